@@ -1,0 +1,33 @@
+// Builds dist/: the Worker, the command line, and what suites need.
+import { rm } from 'node:fs/promises'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+import { buildSuiteSupport } from './build-suite-support.js'
+import { esbuildTextImports } from './text-imports.js'
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+
+const shared = { bundle: true, format: 'esm', plugins: [esbuildTextImports], logLevel: 'warning' }
+
+await rm('dist', { recursive: true, force: true })
+await buildSuiteSupport()
+await build({
+  ...shared,
+  entryPoints: ['src/index.ts'],
+  outfile: 'dist/worker/index.js',
+  target: 'es2024',
+  conditions: ['workerd', 'worker', 'browser'],
+  external: ['cloudflare:*', 'node:*', '*.wasm'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+})
+// Last, because scripts/ready.js takes this file's age for the age of the whole build.
+await build({
+  ...shared,
+  entryPoints: ['src/cli/main.ts'],
+  outfile: 'dist/cli.js',
+  platform: 'node',
+  target: 'node20',
+  packages: 'external',
+})

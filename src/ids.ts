@@ -1,0 +1,25 @@
+function hex(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
+}
+
+function randomHex(bytes: number): string {
+  return hex(crypto.getRandomValues(new Uint8Array(bytes)))
+}
+
+let lastTick = 0
+
+/** An id that sorts by the time it was made, so that lists can page by id alone. */
+export function newId(prefix: string): string {
+  // A Worker's clock stands still between I/O, so ids of one millisecond are told apart by a count.
+  lastTick = Math.max(lastTick + 1, Date.now() * 1000)
+  return `${prefix}_${lastTick.toString(36).padStart(11, '0')}${randomHex(4)}`
+}
+
+/** An unguessable string: a key, or the token of a report's link. */
+export function newToken(prefix = ''): string {
+  return prefix + randomHex(20)
+}
+
+export async function sha256(text: string): Promise<string> {
+  return hex(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))))
+}

@@ -1,0 +1,118 @@
+import { ApiError } from '../errors.ts'
+import { newId } from '../ids.ts'
+import { type Call, isOverhead, type Payer } from '../scoring/call.ts'
+import { formatUsd, type Nano, toNano, toUsd } from '../scoring/money.ts'
+import { ConstraintError } from './model.ts'
+
+/** A call that is about to be sent. */
+export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'> {
+  /** The most that it can cost, or null if it has no price or no output cap. */
+  worstCase: Nano | null
+  maxCostUsd?: number
+}
+
+export type CallOutcome = Pick<Call, 'status' | 'usage' | 'price' | 'cost' | 'costSource' | 'latencyMs' | 'repairs'>
+
+/** A call with its worst case reserved. End it with exactly one of the two methods. */
+export interface OpenCall {
+  settle(outcome: CallOutcome): Promise<Call>
+  /** For a request that no model worked on, such as one that got a 429: it leaves no row. */
+  release(): Promise<void>
+}
+
+/** The one way from a request or an episode into the ledger. */
+export interface Meter {
+  /** Every call so far, failed attempts included. */
+  readonly calls: readonly Call[]
+  /** Whether each request must carry an output cap: true in an evaluation and under a budget. */
+  readonly capped: boolean
+  /** What is left under a `maxCostUsd`, open calls counted at their worst. */
+  room(maxCostUsd: number): Nano
+  /** Reserves a call's worst case. Throws a `ConstraintError` or a `BudgetError` if it cannot fit. */
+  open(plan: CallPlan, signal: AbortSignal): Promise<OpenCall>
+}
+
+/** The ledger's side of an open call: `close` writes its row, if it has one, and frees the reservation. */
+export interface Reservation {
+  close(call: Call | null): Promise<void>
+}
+
+export interface MeterOptions {
+  payer: Payer
+  capped: boolean
+  /** `ifLost` is the row to write should the call never be closed. Its cost is the amount to reserve. */
+  reserve(ifLost: Call, signal: AbortSignal): Promise<Reservation>
+  /** The calls from before a restart, and where to keep new ones. */
+  history?: { calls: Call[]; keep(call: Call): void }
+}
+
+export function unpricedError(id: string, limit: string): ApiError {
+  const message = `"${id}" has no price, so ${limit} cannot hold. Set its price, or drop ${limit}.`
+  return new ApiError(422, 'unpriced_model', message)
+}
+
+export function createMeter({ payer, capped, reserve, history }: MeterOptions): Meter {
+  const calls = [...(history?.calls ?? [])]
+  const inFlight = new Set<Call>()
+
+  function room(maxCostUsd: number): Nano {
+    const own = [...calls, ...inFlight].filter((call) => !isOverhead(call))
+    return own.reduce((left, call) => left - (call.cost ?? 0), toNano(maxCostUsd))
+  }
+
+  function holdCeiling({ model, worstCase, maxCostUsd }: CallPlan): void {
+    if (maxCostUsd === undefined) return
+    if (worstCase === null) throw new ConstraintError('maxCostUsd', unpricedError(model, 'maxCostUsd').message)
+    const left = Math.max(0, room(maxCostUsd))
+    if (worstCase <= left) return
+    throw new ConstraintError(
+      'maxCostUsd',
+      `A call to "${model}" could cost ${formatUsd(toUsd(worstCase))}, and maxCostUsd leaves ` +
+        `${formatUsd(toUsd(left))}. Raise maxCostUsd, or lower the output cap.`,
+    )
+  }
+
+  async function open(plan: CallPlan, signal: AbortSignal): Promise<OpenCall> {
+    holdCeiling(plan)
+    const ifLost = rowIfLost(plan, payer)
+    inFlight.add(ifLost)
+    const reservation = await reserve(ifLost, signal).catch((error: unknown) => {
+      inFlight.delete(ifLost)
+      throw error
+    })
+    return {
+      async settle(outcome) {
+        const call = { ...ifLost, ...outcome }
+        await reservation.close(call)
+        inFlight.delete(ifLost)
+        calls.push(call)
+        history?.keep(call)
+        return call
+      },
+      async release() {
+        inFlight.delete(ifLost)
+        await reservation.close(null)
+      },
+    }
+  }
+
+  return { calls, capped, room, open }
+}
+
+function rowIfLost({ model, role, path, price, worstCase }: CallPlan, payer: Payer): Call {
+  return {
+    ...payer,
+    id: newId('call'),
+    createdAt: Date.now(),
+    model,
+    role,
+    path,
+    status: 'lost',
+    usage: null,
+    price,
+    cost: worstCase,
+    costSource: worstCase === null ? null : 'estimate',
+    latencyMs: 0,
+    repairs: [],
+  }
+}

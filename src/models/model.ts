@@ -1,0 +1,120 @@
+import { ApiError } from '../errors.ts'
+import type { Role } from '../scoring/call.ts'
+import type { AssistantMessage, Message, ToolDefinition } from '../scoring/messages.ts'
+import type { Constraints, Preferences } from '../scoring/preferences.ts'
+import type { Decision } from '../scoring/result.ts'
+import type { Store } from '../store/store.ts'
+import type { Journal } from './journal.ts'
+import type { Meter } from './meter.ts'
+import type { ModelRecord } from './spec.ts'
+
+/** The output cap in an evaluation or under a budget, where neither the request nor the model sets one. */
+export const DEFAULT_OUTPUT_CAP = 8192
+
+/** A chat completion request without `model`, `stream` and Rostrum's own fields. Further fields go upstream. */
+export interface ChatRequest {
+  messages: Message[]
+  tools?: ToolDefinition[]
+  [field: string]: unknown
+}
+
+export type FinishReason = 'stop' | 'tool_calls' | 'length' | 'content_filter'
+
+/** A model's answer. Plain data, because it is journaled. */
+export interface Reply {
+  /** The id of the model that wrote it, which for a router is one of its candidates. */
+  model: string
+  /** Normalised and fit to be echoed: the answer alone in `content`, unique call ids, arguments that are JSON. */
+  message: AssistantMessage
+  finishReason: FinishReason
+  /** Calls in `message` that the model got wrong and that must not run, by id, with what it really wrote. */
+  brokenCalls?: Record<string, { problem: string; written: string }>
+  /** The output cap that was sent. */
+  maxOutputTokens?: number
+  /** Suspicions that the results should show, such as a prompt that the server seems to have cut. */
+  warnings?: string[]
+  /** The rest of the upstream reply, which only the proxy passes on: further fields of the body and of its choice. */
+  extra?: { body?: Record<string, unknown>; choice?: Record<string, unknown> }
+}
+
+/** A piece of a reply, as a stock client expects a chunk's `delta`. */
+export interface Delta {
+  content?: string
+  tool_calls?: { index: number; [field: string]: unknown }[]
+  [field: string]: unknown
+}
+
+/** Recorded tool calls and a closing reply, for a baseline to play. */
+export interface Script {
+  calls: { name: string; arguments: unknown }[]
+  reply: string
+}
+
+/** What a model needs of the server around it. */
+export interface Host {
+  store: Store
+  /** A model by its id, with the settings that the evaluation pinned if there is one. Throws a 404 for an unknown id. */
+  resolve(id: string): Promise<Model>
+  /** Waits for one of a model's `maxConcurrency` places. Dispose of the result to give it back. */
+  admit(id: string, maxConcurrency: number, signal: AbortSignal): Promise<Disposable>
+  /** Sends a chat request's body to a device, and returns the response of the server on it. */
+  relay(id: string, body: string, signal: AbortSignal): Promise<Response>
+  /** Searches the uploaded documents. */
+  search(query: string, limit: number): Promise<{ id: string; title: string; text: string }[]>
+}
+
+/** Everything that lives above a model, handed in with each request. */
+export interface CallContext {
+  host: Host
+  meter: Meter
+  journal: Journal
+  /** This call's key in the journal. A model that calls others extends it, the same way on every replay. */
+  path: string
+  role: Role
+  signal: AbortSignal
+  preferences?: Preferences
+  constraints: Constraints
+  /** Keeps the reason for a choice. Called on a replay too. */
+  explain(decision: Decision): void
+  /** Set when the caller streams. A model that sends no delta has its whole reply streamed for it. */
+  onDelta?(delta: Delta, model: string): void
+  /** The task's recorded solution and its tempting mistake. Only an episode has them. */
+  scripts?(): Promise<{ solution: Script; mistake?: Script }>
+}
+
+/** Anything that answers a chat completion. */
+export interface Model {
+  record: ModelRecord
+  complete(request: ChatRequest, context: CallContext): Promise<Reply>
+}
+
+/** A fault of the plumbing, after any retries. It is never a model's failure. */
+export class ModelError extends ApiError {
+  constructor(
+    status: number,
+    code: string,
+    message: string,
+    /** `fatal` means that no later request will fare better (a bad key, no credit), so the model's episodes end. */
+    readonly details: { model: string; fatal: boolean; retryAfterSeconds?: number },
+  ) {
+    const wait = details.retryAfterSeconds
+    super(status, code, message, null, wait === undefined ? {} : { 'retry-after': String(Math.ceil(wait)) })
+  }
+}
+
+/** A request that `localOnly` or `maxCostUsd` rules out. Nothing was sent. */
+export class ConstraintError extends ApiError {
+  constructor(
+    readonly constraint: keyof Constraints,
+    message: string,
+  ) {
+    super(422, 'constraints_unmet', message, `constraints.${constraint}`)
+  }
+}
+
+/** The budget of an evaluation, a key or a job has no room for the next call. Nothing may fall back from this. */
+export class BudgetError extends ApiError {
+  constructor(message: string) {
+    super(402, 'budget_spent', message)
+  }
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod'
+import { priceSchema } from '../scoring/call.ts'
+import { constraintsSchema, preferencesSchema } from '../scoring/preferences.ts'
+
+export const modelIdSchema = z
+  .string()
+  .max(200)
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u, 'use letters, digits and _ . : @ + / -, starting with a letter or digit')
+
+/** An address that Rostrum may call. Credentials are refused here because addresses are stored and shown in the clear. */
+export const httpUrlSchema = z
+  .url({ protocol: /^https?$/, error: 'use a URL that starts with http:// or https://', abort: true })
+  .max(2000)
+  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'leave the user and password out of the URL, and send a key instead')
+
+export const apiKeySchema = z
+  .string()
+  .trim()
+  .max(8000)
+  .regex(/^[\x20-\x7e]*$/, 'a key holds only printable ASCII')
+  .meta({ writeOnly: true, description: 'Encrypted at rest, and never shown again.' })
+
+const RESERVED_PARAMS = ['model', 'messages', 'tools', 'stream']
+
+const common = {
+  id: modelIdSchema,
+  card: z.string().max(4000).optional().describe('Its strengths and weaknesses, for a conductor.'),
+  family: z.string().max(200).optional(),
+}
+
+const leaf = {
+  ...common,
+  model: z.string().min(1).max(500).optional().describe('The upstream name. Default: the id.'),
+  price: priceSchema.optional(),
+  params: z
+    .record(z.string(), z.unknown())
+    .refine((params) => RESERVED_PARAMS.every((name) => !(name in params)), `leave out ${RESERVED_PARAMS.join(', ')}`)
+    .optional()
+    .describe('Defaults for each request, such as {"max_tokens": 200}.'),
+}
+
+const maxConcurrency = z.int().min(1).max(1000)
+
+const composite = { ...common, preferences: preferencesSchema.optional(), constraints: constraintsSchema.optional() }
+
+export const endpointSpecSchema = z.strictObject({
+  kind: z.literal('endpoint'),
+  ...leaf,
+  baseUrl: httpUrlSchema,
+  local: z.boolean().default(false),
+  maxConcurrency: maxConcurrency.optional(),
+})
+
+export const deviceSpecSchema = z.strictObject({
+  kind: z.literal('device'),
+  ...leaf,
+  local: z.boolean().default(true),
+  maxConcurrency: maxConcurrency.default(1),
+})
+
+export const routerSpecSchema = z.strictObject({
+  kind: z.literal('router'),
+  ...composite,
+  models: z.array(modelIdSchema).min(1).max(64),
+})
+
+export const orchestratorSpecSchema = z.strictObject({
+  kind: z.literal('orchestrator'),
+  ...composite,
+  conductor: modelIdSchema,
+  models: z.array(modelIdSchema).max(64).default([]),
+  tools: z.array(z.string().max(200)).max(64).default([]),
+  maxTurns: z.int().min(1).max(200).default(50),
+  format: z.enum(['default', 'orchestrator-8b']).default('default'),
+  prompts: z.record(z.string(), z.string().max(20_000)).optional().describe("Replaces the conductor's prompts, by name."),
+})
+
+export const baselineSpecSchema = z.strictObject({ kind: z.literal('baseline'), ...common })
+
+export type EndpointSpec = z.infer<typeof endpointSpecSchema>
+export type DeviceSpec = z.infer<typeof deviceSpecSchema>
+export type RouterSpec = z.infer<typeof routerSpecSchema>
+export type OrchestratorSpec = z.infer<typeof orchestratorSpecSchema>
+export type BaselineSpec = z.infer<typeof baselineSpecSchema>
+
+/** A model's settings. It never holds a secret. */
+export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | OrchestratorSpec | BaselineSpec
+
+/** All that it takes to build a model. */
+export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
+  spec: Spec
+  apiKey?: string
+  /** What its server has taught us about itself, such as a parameter that it refuses. */
+  adaptations: Record<string, string>
+  /** A router's policy, or null while it is untrained. */
+  policyVersion: number | null
+}
+
+/** The ids of the models that this one may call. */
+export function membersOf(spec: ModelSpec): string[] {
+  if (spec.kind === 'router') return spec.models
+  return spec.kind === 'orchestrator' ? [spec.conductor, ...spec.models] : []
+}

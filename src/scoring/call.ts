@@ -1,0 +1,58 @@
+import { z } from 'zod'
+import type { Nano } from './money.ts'
+
+const rate = z.number().min(0).max(100_000)
+
+export const priceSchema = z
+  .strictObject({ input: rate, output: rate, cachedInput: rate.optional(), cacheWrite: rate.optional() })
+  .describe('USD per million tokens. `cachedInput` and `cacheWrite` default to `input`.')
+export type Price = z.infer<typeof priceSchema>
+
+/** Input includes cache reads and writes, and output includes reasoning. */
+export interface Usage {
+  inputTokens: number
+  cachedInputTokens: number
+  cacheWriteTokens: number
+  outputTokens: number
+  reasoningTokens: number
+}
+
+export const ROLES = ['agent', 'conductor', 'expert', 'tool', 'judge', 'user', 'author', 'check'] as const
+export type Role = (typeof ROLES)[number]
+
+/** `failed` is an attempt that was billed and not used, `cut` was hung up on, and `lost` was in flight at a crash. */
+export const CALL_STATUSES = ['ok', 'failed', 'cut', 'lost'] as const
+export const COST_SOURCES = ['provider', 'price', 'estimate'] as const
+
+/** Whose spending a call is. */
+export interface Payer {
+  request?: string
+  key?: string
+  evaluation?: string
+  episode?: string
+  job?: string
+}
+
+/** One request that reached a real model or a paid tool: one row of the ledger. */
+export interface Call extends Payer {
+  id: string
+  createdAt: number
+  /** The id of the model or tool. */
+  model: string
+  role: Role
+  /** Where it stands among the calls of its request or episode, such as `turn/3/expert/1`. */
+  path: string
+  status: (typeof CALL_STATUSES)[number]
+  usage: Usage | null
+  price: Price | null
+  cost: Nano | null
+  costSource: (typeof COST_SOURCES)[number] | null
+  latencyMs: number
+  /** The name of each repair made to the request or the reply. */
+  repairs: string[]
+}
+
+/** The judge and the simulated user belong to the suite, so their calls are no part of a model's own cost. */
+export function isOverhead({ role }: Pick<Call, 'role'>): boolean {
+  return role === 'judge' || role === 'user'
+}

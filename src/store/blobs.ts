@@ -1,0 +1,57 @@
+import type { Store } from './store.ts'
+
+/** A UTF-16 unit is at most three bytes of UTF-8, so a part stays under the 2 MB that a row may hold. */
+const PART_LENGTH = 600_000
+
+/** Cuts text into parts that each fit a row, never between the halves of a surrogate pair. */
+export function splitText(text: string): string[] {
+  const parts: string[] = []
+  let start = 0
+  do {
+    let end = start + PART_LENGTH
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end -= 1
+    parts.push(text.slice(start, end))
+    start = end
+  } while (start < text.length)
+  return parts
+}
+
+/** The statements that replace a blob, for a batch that writes it together with a row. */
+export function blobStatements({ d1 }: Store, key: string, text: string): D1PreparedStatement[] {
+  const parts = splitText(text)
+  const insert = d1.prepare('insert or replace into blobs (key, part, text) values (?, ?, ?)')
+  return [
+    ...parts.map((part, index) => insert.bind(key, index, part)),
+    d1.prepare('delete from blobs where key = ? and part >= ?').bind(key, parts.length),
+  ]
+}
+
+export async function putBlob(store: Store, key: string, text: string): Promise<void> {
+  await store.d1.batch(blobStatements(store, key, text))
+}
+
+export async function getBlob({ d1 }: Store, key: string): Promise<string | undefined> {
+  const parts = await d1.prepare('select text from blobs where key = ? order by part').bind(key).raw<[string]>()
+  return parts.length === 0 ? undefined : parts.map(([text]) => text).join('')
+}
+
+export function putJson(store: Store, key: string, value: unknown): Promise<void> {
+  return putBlob(store, key, JSON.stringify(value))
+}
+
+export async function getJson<Value>(store: Store, key: string): Promise<Value | undefined> {
+  const text = await getBlob(store, key)
+  return text === undefined ? undefined : JSON.parse(text)
+}
+
+/** The bounds of all keys that start with `prefix`. D1 refuses a LIKE pattern of over 50 bytes. */
+export function prefixRange(prefix: string): [from: string, to: string] {
+  return [prefix, `${prefix}\u{10ffff}`]
+}
+
+export async function deleteBlobs({ d1 }: Store, prefix: string): Promise<void> {
+  await d1
+    .prepare('delete from blobs where key >= ? and key < ?')
+    .bind(...prefixRange(prefix))
+    .run()
+}

@@ -1,0 +1,173 @@
+// Money is in nano-dollars and times are in milliseconds since 1970. After a change here, run `npm run migrations`.
+import { sql } from 'drizzle-orm'
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
+import { CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../scoring/call.ts'
+import type { Diagnosis, Tally } from '../scoring/result.ts'
+
+const json = <Value>() => text({ mode: 'json' }).$type<Value>()
+
+export const models = sqliteTable('models', {
+  id: text().primaryKey(),
+  spec: json<unknown>().notNull(),
+  sealedKey: text(),
+  /** The hash of a device's connect token. */
+  tokenHash: text(),
+  adaptations: json<Record<string, string>>().notNull().default({}),
+  policyVersion: integer(),
+  /** The job that last trained this router. */
+  trainingJob: text(),
+  createdAt: integer().notNull(),
+})
+
+export const keys = sqliteTable('keys', {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  hash: text().notNull().unique(),
+  scopes: json<('chat' | 'evaluate' | 'read' | 'admin')[]>().notNull(),
+  models: json<string[]>(),
+  budget: integer(),
+  requestsPerMinute: integer(),
+  createdAt: integer().notNull(),
+  revokedAt: integer(),
+})
+
+export const calls = sqliteTable(
+  'calls',
+  {
+    id: text().primaryKey(),
+    createdAt: integer().notNull(),
+    request: text(),
+    key: text(),
+    evaluation: text(),
+    episode: text(),
+    job: text(),
+    model: text().notNull(),
+    role: text({ enum: ROLES }).notNull(),
+    path: text().notNull(),
+    status: text({ enum: CALL_STATUSES }).notNull(),
+    inputTokens: integer(),
+    cachedInputTokens: integer(),
+    cacheWriteTokens: integer(),
+    outputTokens: integer(),
+    reasoningTokens: integer(),
+    price: json<Price>(),
+    cost: integer(),
+    costSource: text({ enum: COST_SOURCES }),
+    latencyMs: integer().notNull(),
+    repairs: json<string[]>().notNull(),
+  },
+  (table) => [
+    index('calls_request').on(table.request, table.id).where(sql`request is not null`),
+    index('calls_evaluation').on(table.evaluation, table.id).where(sql`evaluation is not null`),
+    index('calls_model').on(table.model, table.id),
+  ],
+)
+
+export const evaluations = sqliteTable(
+  'evaluations',
+  {
+    id: text().primaryKey(),
+    name: text(),
+    notes: text(),
+    share: text({ enum: ['full', 'summary', 'none'] }).notNull(),
+    /** The token of the report's link, or null while there is no link. */
+    token: text().unique(),
+    suite: text().notNull(),
+    suiteVersion: text().notNull(),
+    models: json<string[]>().notNull(),
+    repetitions: integer().notNull(),
+    budget: integer(),
+    status: text({ enum: ['running', 'done', 'stopped', 'cancelled'] }).notNull(),
+    reason: text(),
+    total: integer().notNull(),
+    /** Grows with every change that a report would show, other than episodes that finish while it is running. */
+    revision: integer().notNull().default(1),
+    key: text(),
+    /** A hash of the caller and the Idempotency-Key, and one of the request that came with them. */
+    idempotencyHash: text(),
+    requestHash: text(),
+    createdAt: integer().notNull(),
+    finishedAt: integer(),
+  },
+  (table) => [uniqueIndex('evaluations_idempotency').on(table.idempotencyHash)],
+)
+
+export const episodes = sqliteTable(
+  'episodes',
+  {
+    /** In an evaluation it starts with the evaluation's id, so that its episodes are one range of this key. */
+    id: text().primaryKey(),
+    /** Null for an episode that an outside client drove. */
+    evaluation: text(),
+    suite: text().notNull(),
+    model: text().notNull(),
+    task: text().notNull(),
+    variant: integer(),
+    repetition: integer().notNull(),
+    status: text({ enum: ['passed', 'failed', 'error'] }).notNull(),
+    turns: integer().notNull(),
+    cost: integer(),
+    latencyMs: integer().notNull(),
+    diagnosis: json<Diagnosis>(),
+    tally: json<Tally>().notNull(),
+    finishedAt: integer().notNull(),
+  },
+  (table) => [index('episodes_model').on(table.model, table.finishedAt)],
+)
+
+/** Every version of every suite that is not built in. The one added last is the current one. */
+export const suites = sqliteTable(
+  'suites',
+  {
+    id: text().notNull(),
+    version: text().notNull(),
+    kind: text({ enum: ['module', 'hosted', 'questions', 'tau2'] }).notNull(),
+    /** What lists show, so that they need not load the suite. */
+    summary: json<unknown>().notNull(),
+    /** Small settings of its kind. Sources and data are blobs. */
+    settings: json<unknown>().notNull(),
+    sealedKey: text(),
+    createdAt: integer().notNull(),
+    /** A removed suite keeps its rows, for the evaluations that used it. */
+    removedAt: integer(),
+  },
+  (table) => [primaryKey({ columns: [table.id, table.version] })],
+)
+
+export const jobs = sqliteTable('jobs', {
+  id: text().primaryKey(),
+  kind: text().notNull(),
+  status: text({ enum: ['running', 'done', 'failed'] }).notNull(),
+  progress: json<{ finished: number; total: number; stage?: string }>(),
+  result: json<unknown>(),
+  error: text(),
+  createdAt: integer().notNull(),
+  finishedAt: integer(),
+})
+
+/** Every version of every router's policy. The weights are blobs. */
+export const policies = sqliteTable(
+  'policies',
+  {
+    model: text().notNull(),
+    version: integer().notNull(),
+    summary: json<unknown>().notNull(),
+    createdAt: integer().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.model, table.version] })],
+)
+
+/** Search services and MCP servers. */
+export const tools = sqliteTable('tools', {
+  id: text().primaryKey(),
+  spec: json<unknown>().notNull(),
+  sealedKey: text(),
+  createdAt: integer().notNull(),
+})
+
+/** Text of any length, in parts that each fit a row. */
+export const blobs = sqliteTable(
+  'blobs',
+  { key: text().notNull(), part: integer().notNull(), text: text().notNull() },
+  (table) => [primaryKey({ columns: [table.key, table.part] })],
+)

@@ -1,0 +1,35 @@
+import { ApiError } from '../errors.ts'
+import type { Store } from './store.ts'
+
+const FORMAT = 'v1'
+
+const toBase64 = (bytes: Uint8Array): string => btoa(String.fromCharCode(...bytes))
+const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (character) => character.charCodeAt(0))
+
+async function cipherKey({ secret }: Store): Promise<CryptoKey> {
+  if (!secret) {
+    throw new ApiError(503, 'no_secret', 'The server has no ROSTRUM_SECRET to encrypt keys with. Set it and restart.')
+  }
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(secret))
+  return crypto.subtle.importKey('raw', digest, 'AES-GCM', false, ['encrypt', 'decrypt'])
+}
+
+/** Encrypts a key for storage. */
+export async function seal(store: Store, text: string): Promise<string> {
+  const iv = crypto.getRandomValues(new Uint8Array(12))
+  const sealed = await crypto.subtle.encrypt({ name: 'AES-GCM', iv }, await cipherKey(store), new TextEncoder().encode(text))
+  return [FORMAT, toBase64(iv), toBase64(new Uint8Array(sealed))].join('.')
+}
+
+/** Decrypts a stored key. `owner` names whose it is, should that fail. */
+export async function unseal(store: Store, sealed: string, owner: string): Promise<string> {
+  const [, iv = '', data = ''] = sealed.split('.')
+  const key = await cipherKey(store)
+  try {
+    const text = await crypto.subtle.decrypt({ name: 'AES-GCM', iv: fromBase64(iv) }, key, fromBase64(data))
+    return new TextDecoder().decode(text)
+  } catch {
+    const message = `The key of "${owner}" was stored under another ROSTRUM_SECRET. Restore that secret, or send the key again.`
+    throw new ApiError(409, 'unreadable_key', message)
+  }
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config'
+import { viteTextImports } from './scripts/text-imports.js'
+
+export default defineConfig({
+  plugins: [viteTextImports],
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    // Most tests wait on a server, so even a small machine has room for three.
+    maxWorkers: 3,
+  },
+})
