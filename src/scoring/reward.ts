@@ -1,0 +1,59 @@
+// ToolOrchestra's reward and group advantage (Su, Diao et al., arXiv 2511.21689).
+import type { Weights } from './preferences.ts'
+
+/** One attempt at a task. Cost and latency may be in any unit, since only their place within the group counts. */
+export interface Rollout {
+  passed: boolean
+  cost: number
+  latency: number
+  /** Calls by the name of the tool or model. */
+  calls?: Record<string, number> | undefined
+}
+
+export interface GroupScore {
+  rewards: number[]
+  advantages: number[]
+  /** Whether the rewards differ enough to learn from. */
+  keep: boolean
+}
+
+const LEAST_SPREAD = 0.1
+const LARGEST_ADVANTAGE = 3
+const EPSILON = 1e-6
+
+/** Places each value between the group's lowest (0) and highest (1). Where all are equal, all are 0. */
+function scaleInGroup(values: readonly number[]): number[] {
+  const lowest = values.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)
+  const highest = values.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY)
+  return values.map((value) => (highest > lowest ? (value - lowest) / (highest - lowest) : 0))
+}
+
+function callsOf({ calls }: Rollout, name: string): number {
+  // Names are free, so one may be "constructor".
+  return calls && Object.hasOwn(calls, name) ? (calls[name] ?? 0) : 0
+}
+
+/** The reward of each rollout of one task. It means nothing outside that group. */
+export function rewardsOf(group: readonly Rollout[], weights: Weights): number[] {
+  const column = (weight: number, read: (rollout: Rollout) => number): number[] =>
+    scaleInGroup(group.map(read)).map((scaled) => scaled * weight)
+  const columns = [
+    ...Object.entries(weights.tools ?? {}).map(([name, weight]) => column(weight, (rollout) => callsOf(rollout, name))),
+    column(weights.outcome, ({ passed }) => Number(passed)),
+    column(weights.cost, ({ cost }) => -cost),
+    column(weights.latency, ({ latency }) => -latency),
+  ]
+  return group.map(({ passed }, row) => (passed ? columns.reduce((sum, terms) => sum + (terms[row] ?? 0), 0) : 0))
+}
+
+/** Rewards, and how far each stands from the group's mean in sample standard deviations. */
+export function scoreGroup(group: readonly Rollout[], weights: Weights): GroupScore {
+  const rewards = rewardsOf(group, weights)
+  const mean = rewards.reduce((sum, reward) => sum + reward, 0) / rewards.length
+  const squares = rewards.reduce((sum, reward) => sum + (reward - mean) ** 2, 0)
+  const spread = rewards.length > 1 ? Math.sqrt(squares / (rewards.length - 1)) : 0
+  const advantages = rewards.map((reward) =>
+    Math.max(-LARGEST_ADVANTAGE, Math.min(LARGEST_ADVANTAGE, (reward - mean) / (spread + EPSILON))),
+  )
+  return { rewards, advantages, keep: spread > LEAST_SPREAD }
+}
