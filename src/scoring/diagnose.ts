@@ -1,0 +1,127 @@
+import type { Diagnosis, Grade, OutcomeRecord, Trace } from './result.ts'
+
+/** A diagnosis is stored with every failed episode, so it names only the first few of everything. */
+const MOST_NAMED = 3
+const MOST_CHARACTERS = 160
+
+function clip(text: string): string {
+  return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}…` : text
+}
+
+function show(value: unknown): string {
+  return clip(JSON.stringify(value) ?? 'nothing')
+}
+
+function some(items: string[], separator: string): string {
+  const rest = items.length - MOST_NAMED
+  return [...items.slice(0, MOST_NAMED), ...(rest > 0 ? [`and ${rest} more`] : [])].join(separator)
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null
+}
+
+/** Each field that differs, followed down into nested records so that the message names the value itself. */
+function differences(actual: unknown, expected: unknown, path = ''): string[] {
+  if (isObject(actual) && isObject(expected)) {
+    const names = new Set([...Object.keys(expected), ...Object.keys(actual)])
+    return [...names].flatMap((name) => differences(actual[name], expected[name], path ? `${path}.${name}` : name))
+  }
+  return actual === expected ? [] : [`${path} ${show(actual)} instead of ${show(expected)}`]
+}
+
+function did(record: OutcomeRecord): string {
+  return `${record.verb ?? 'recorded'} ${clip(record.label)}`
+}
+
+/** Removes and returns the candidate that is most like `wanted`. */
+function takeNearest(
+  pool: OutcomeRecord[],
+  wanted: OutcomeRecord,
+  fits: (candidate: OutcomeRecord) => boolean,
+): OutcomeRecord | undefined {
+  const distance = (candidate: OutcomeRecord): number => differences(candidate.fields, wanted.fields).length
+  const [nearest] = pool.filter(fits).sort((first, second) => distance(first) - distance(second))
+  if (nearest) pool.splice(pool.indexOf(nearest), 1)
+  return nearest
+}
+
+/** Pairs what is missing with what took its place, and lists the findings with the most telling kind first. */
+function stateFindings({ missing, unexpected, untold }: Grade): Diagnosis[] {
+  const spare = [...unexpected]
+  const details: Diagnosis[] = []
+  const unmatched: OutcomeRecord[] = []
+  for (const wanted of missing) {
+    const made = takeNearest(spare, wanted, ({ kind, subject }) => kind === wanted.kind && subject === wanted.subject)
+    if (made) {
+      const wrong = some(differences(made.fields, wanted.fields), ', ')
+      details.push({ kind: 'wrong_detail', text: wrong ? `${did(made)} with ${wrong}` : mistook(made, wanted) })
+    } else unmatched.push(wanted)
+  }
+
+  const choices: Diagnosis[] = []
+  const steps: Diagnosis[] = []
+  for (const wanted of unmatched) {
+    const made = takeNearest(spare, wanted, ({ kind }) => kind === wanted.kind)
+    if (made) choices.push({ kind: 'wrong_choice', text: mistook(made, wanted) })
+    else steps.push({ kind: 'missing_step', text: `never ${did(wanted)}` })
+  }
+
+  const extras = spare.map((made): Diagnosis => ({ kind: 'unwanted_action', text: `${did(made)}, which was not asked for` }))
+  const facts = untold.map((fact): Diagnosis => ({ kind: 'fact_not_told', text: `never said ${show(fact)}` }))
+  return [...choices, ...extras, ...details, ...steps, ...facts]
+}
+
+function mistook(made: OutcomeRecord, wanted: OutcomeRecord): string {
+  return `${did(made)}; expected ${clip(wanted.label)}`
+}
+
+function badCalls(failedCalls: Trace['failedCalls']): Diagnosis | undefined {
+  const last = failedCalls.at(-1)
+  if (!last) return undefined
+  const which = failedCalls.length === 1 ? 'a tool call was refused' : `${failedCalls.length} tool calls were refused, last`
+  return { kind: 'bad_tool_calls', text: `${which} (${clip(last.name)}: ${clip(last.problem)})` }
+}
+
+/** What ended the episode before the model was done, if anything did. */
+function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): Diagnosis | undefined {
+  switch (ending) {
+    case 'turn_limit':
+      return { kind: 'turn_limit', text: `was still going at the limit of ${turns} ${turns === 1 ? 'turn' : 'turns'}` }
+    case 'cost_limit':
+      return { kind: 'cost_limit', text: 'reached the cost limit of an episode' }
+    case 'cut_off':
+      return { kind: 'cut_off_reply', text: `its reply was cut off${maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''}` }
+    case 'error_limit':
+      return badCalls(failedCalls) ?? { kind: 'bad_tool_calls', text: 'too many tool calls were refused' }
+    default:
+      return undefined
+  }
+}
+
+/** The refused calls of tools that the model never went on to call properly. */
+function unrecovered({ messages, failedCalls }: Trace): Trace['failedCalls'] {
+  const lastCallOf = new Map(messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => [call.function.name, call.id])))
+  const refused = new Set(failedCalls.map(({ id }) => id))
+  const finalCall = messages.findLast(({ tool_calls }) => tool_calls?.length)?.tool_calls?.at(-1)
+  // A model that went on to other work after a refusal did not fail because of it.
+  if (finalCall && !refused.has(finalCall.id)) return []
+  return failedCalls.filter(({ name, id }) => refused.has(lastCallOf.get(name) ?? id))
+}
+
+/**
+ * Why an episode failed, from its state difference and its trace alone. The kind is that of the cause: a limit or a
+ * refused call explains what was left undone, but it does not excuse a wrong action.
+ */
+export function diagnose(grade: Grade, trace: Trace): Diagnosis {
+  const findings = [...(grade.diagnosis ? [grade.diagnosis] : []), ...stateFindings(grade)]
+  const onlyOmissions = findings.every(({ kind }) => kind === 'missing_step' || kind === 'fact_not_told')
+  const cause = interruption(trace) ?? (onlyOmissions ? badCalls(unrecovered(trace)) : undefined)
+  const all = cause ? [cause, ...findings] : findings
+  const [first] = all
+  if (!first) return { kind: 'wrong_answer', text: 'the suite failed it, and gave no reason' }
+
+  const texts = all.map(({ text }) => text)
+  const calledNothing = first.kind === 'missing_step' && !trace.messages.some(({ tool_calls }) => tool_calls?.length)
+  return { kind: first.kind, text: `${calledNothing ? 'called no tool; ' : ''}${some(texts, '; ')}` }
+}

@@ -1,0 +1,92 @@
+import type { Price } from './call.ts'
+import type { Nano } from './money.ts'
+import type { Settings } from './plan.ts'
+import type { Preferences } from './preferences.ts'
+import type { Counts, EpisodeResult, Transcript } from './result.ts'
+
+/** A finished episode as a report sees it. Its tally is summed into its model's `totals`, which saves memory. */
+export type Outcome = Omit<EpisodeResult, 'tally'>
+
+/** The tallies of all of one model's episodes, summed. */
+export interface Totals {
+  toolCalls: Counts
+  failedCalls: number
+  answeredBy: Counts
+  callsBy: Counts
+  costBy: Record<string, Nano>
+  repairs: Counts
+  /** How many episodes gave each warning. */
+  warnings: Counts
+}
+
+/** What a report may say of a model. It never holds a key or an address. */
+export interface ModelFacts {
+  id: string
+  kind: 'endpoint' | 'device' | 'baseline' | 'router' | 'orchestrator'
+  family?: string
+  /** The user runs it. */
+  local?: boolean
+  /** The price that its calls were charged at, or null if it has none. */
+  price: Price | null
+  /** Whether that price was set by the user or taken from the list of prices. */
+  priceSource?: 'set' | 'list'
+  /** The output cap of its replies. */
+  maxOutputTokens?: number
+  /** Its sampling settings, such as `temperature`. */
+  params?: Record<string, unknown>
+  /** A router's or an orchestrator's models. */
+  members?: string[]
+  conductor?: string
+  preferences?: Preferences
+  policyVersion?: number
+}
+
+export interface TaskFacts {
+  id: string
+  name?: string
+  summary?: string
+  prompt?: string
+}
+
+/** Everything that a report shows: the page is a pure function of it. Whatever may not be shared is already gone. */
+export interface Snapshot {
+  id: string
+  name: string | null
+  /** The author's own, in Markdown. */
+  notes: string | null
+  status: 'running' | 'done' | 'stopped' | 'cancelled'
+  reason: string | null
+  createdAt: number
+  finishedAt: number | null
+  repetitions: number
+  settings: Settings
+  budget: Nano | null
+  /** All that the ledger holds for the evaluation: judge, simulated user and retried attempts included. */
+  spent: { cost: Nano; calls: number; unknownCalls: number; estimatedCalls: number; judge: Nano; user: Nano }
+  /** A `summary` has no prompts, no transcripts, and of each diagnosis only the kind. */
+  detail: 'full' | 'summary'
+  suite: {
+    id: string
+    version: string
+    description: string
+    /** How many tasks it has, of which the evaluation may have run only some. */
+    size: number
+    maxTurns: number
+    distractors: string[]
+    writtenBy?: string
+  }
+  tasks: TaskFacts[]
+  /** The ids of the evaluated models. */
+  models: string[]
+  /** The evaluated models, those that they call, the judge and the simulated user. */
+  facts: ModelFacts[]
+  /** By evaluated model. */
+  totals: Map<string, Totals>
+  episodes: Outcome[]
+}
+
+/** What a transcript's page shows. */
+export interface EpisodeSnapshot {
+  result: Outcome
+  transcript: Transcript
+}
