@@ -1,0 +1,37 @@
+import { type Message, textOf } from '../scoring/messages.ts'
+import type { Environment } from './suite.ts'
+
+const DONE = '###STOP###'
+
+const USER_GUIDANCE = [
+  'You are playing a customer who is talking to an assistant. Write only what the customer says next, briefly.',
+  'Give a detail when you are asked for it, and not before. If your instructions do not hold it, say that you do not know.',
+].join(' ')
+
+interface Opening {
+  system?: string
+  prompt: string
+  /** The simulated user's instructions, and the guidance that precedes them. */
+  user?: string
+  userSystem?: string
+}
+
+/** How an episode of a module or of a hosted suite opens, and how its simulated user ends it. */
+export function conversationOf(opening: Opening): Pick<Environment, 'messages' | 'user' | 'stops'> {
+  const { system, prompt, user, userSystem = USER_GUIDANCE } = opening
+  const messages: Message[] = [{ role: 'user', content: prompt }]
+  if (system) messages.unshift({ role: 'system', content: system })
+  if (user === undefined) return { messages }
+
+  const ending = `Once the assistant has done what you want, or cannot, answer with ${DONE} alone.`
+  return {
+    messages,
+    user: { system: [userSystem, ending, `Your instructions:\n${user}`].join('\n\n'), tools: [] },
+    stops: (message, by) => by === 'user' && textOf(message).includes(DONE),
+  }
+}
+
+/** What the agent said in words. */
+export function repliesIn(messages: Message[]): string[] {
+  return messages.filter(({ role }) => role === 'assistant').map(textOf)
+}

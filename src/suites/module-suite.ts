@@ -1,0 +1,68 @@
+import { conversationOf, repliesIn } from './conversation.ts'
+import type { SuiteModule } from './module.ts'
+import { parseArguments, signatureOf } from './runtime/arguments.ts'
+import { createEngine, type Engine, type Outline } from './runtime/engine.ts'
+import { untoldFacts } from './runtime/facts.ts'
+import type { Overlay } from './runtime/state.ts'
+import { unknownTool } from './runtime/toolbox.ts'
+import type { Environment, Start, Suite, ToolResult } from './suite.ts'
+
+type Identity = Pick<Suite, 'id' | 'version' | 'kind'>
+type Operation = Exclude<keyof Engine, 'outline'>
+
+/** An engine that may have to be waited for, as the sandbox's does. */
+export type EngineClient = {
+  [Name in Operation]: (
+    ...input: Parameters<Engine[Name]>
+  ) => ReturnType<Engine[Name]> | Promise<ReturnType<Engine[Name]>>
+}
+
+/** A suite from one of the project's own modules, which runs outside the sandbox. */
+export function builtInSuite<State extends object>(id: string, version: string, module: SuiteModule<State>): Suite {
+  const engine = createEngine(module)
+  return suiteOver(engine, engine.outline(), { id, version, kind: 'built-in' })
+}
+
+export function suiteOver(engine: EngineClient, outline: Outline, identity: Identity): Suite {
+  const { system, userSystem, errorField, tools, ...shown } = outline
+  return { ...identity, ...shown, open: (start) => openEnvironment(engine, outline, start) }
+}
+
+async function openEnvironment(engine: EngineClient, outline: Outline, { task, seed }: Start): Promise<Environment> {
+  const { system, userSystem, errorField, tools } = outline
+  const refuse = (problem: string): string => JSON.stringify({ [errorField]: problem })
+  const refused = (problem: string): ToolResult => ({ content: refuse(problem), failed: true })
+  let overlay: Overlay = []
+
+  return {
+    ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
+    tools,
+    refuse,
+    async call({ name, arguments: written }) {
+      const reading = readCall(tools, name, written)
+      if ('problem' in reading) return refused(reading.problem)
+      const result = await engine.call({ task, seed, overlay, name, args: reading.args })
+      if ('problem' in result) return refused(result.problem)
+      overlay = result.overlay
+      return { content: result.content, failed: false }
+    },
+    async grade({ messages }) {
+      const { facts, passed, ...states } = await engine.compare({ task, seed, overlay })
+      const untold = untoldFacts(facts, repliesIn(messages))
+      return { passed: passed && untold.length === 0, ...states, untold }
+    },
+    scripts: async () => engine.scripts({ task, seed }),
+  }
+}
+
+/** The arguments of a call to one of these tools, or why there are none. */
+export function readCall(tools: Outline['tools'], name: string, written: string): ReturnType<typeof parseArguments> {
+  const tool = tools.find((candidate) => candidate.function.name === name)
+  if (!tool) {
+    const known = tools.map((candidate) => candidate.function.name)
+    return { problem: unknownTool(name, known) }
+  }
+  const reading = parseArguments(written)
+  if ('args' in reading) return reading
+  return { problem: `${reading.problem} ${signatureOf(name, tool.function.parameters)}` }
+}

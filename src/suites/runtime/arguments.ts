@@ -1,0 +1,98 @@
+import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
+import { quote } from '../../errors.ts'
+import { isObject } from './json.ts'
+
+export const NO_PARAMETERS = { type: 'object', properties: {} }
+
+/** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
+const MAX_DEPTH = 24
+const MAX_LENGTH = 200_000
+
+export type Reading = { args: Record<string, unknown> } | { problem: string }
+
+/** Parses arguments as a model wrote them. It needs no schema, so it runs outside the sandbox. */
+export function parseArguments(text: string): Reading {
+  if (text.length > MAX_LENGTH) return { problem: `The arguments are over ${MAX_LENGTH} characters long.` }
+  let args: unknown
+  try {
+    args = JSON.parse(text.trim() || '{}')
+  } catch {
+    return { problem: 'The arguments are not valid JSON.' }
+  }
+  if (!isObject(args)) return { problem: `The arguments must be a JSON object, not ${quote(args)}.` }
+  return deeperThan(MAX_DEPTH, args) ? { problem: `The arguments are nested over ${MAX_DEPTH} deep.` } : { args }
+}
+
+function deeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return depth === 0 || Object.values(value).some((child) => deeperThan(depth - 1, child))
+}
+
+/** What a tool accepts, for a model that got it wrong. */
+export function signatureOf(name: string, parameters: Schema = {}): string {
+  const fields = Object.entries(parameters.properties ?? {}).map(([field, schema]) => {
+    const optional = parameters.required?.includes(field) ? '' : '?'
+    const type = isObject(schema) && schema.type ? `: ${[schema.type].flat().join(' | ')}` : ''
+    return `${field}${optional}${type}`
+  })
+  return `Expected ${name}(${fields.join(', ')}).`
+}
+
+type References = Record<string, Schema>
+
+/** Makes the function that checks a tool's arguments, and accepts "3" where the schema wants a number. */
+export function argumentChecker(schema: Schema): (args: Record<string, unknown>) => Reading {
+  const references = referencesOf(schema)
+  return (given) => {
+    const args = withNumbers(given, schema, references) as Record<string, unknown>
+    const { errors } = validate(args, schema, '2020-12', references, false)
+    return errors.length === 0 ? { args } : { problem: explain(errors) }
+  }
+}
+
+/** The validator would resolve `$ref` with `URL`, which the sandbox lacks. Tools only ever point into their own schema. */
+function referencesOf(root: Schema): References {
+  const references: References = {}
+  JSON.stringify(root, (field, value) => {
+    if (field !== '$ref' || typeof value !== 'string') return value
+    const steps = value.split('/').map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'))
+    const target = steps.slice(1).reduce<Schema | undefined>((node, step) => node?.[step], root)
+    if (steps[0] !== '#' || target === undefined)
+      throw new Error(`$ref ${quote(value)} points to nothing in the schema`)
+    references[value] = target
+    return value
+  })
+  return references
+}
+
+function withNumbers(value: unknown, schema: unknown, references: References): unknown {
+  if (!isObject(schema)) return value
+  if (typeof schema.$ref === 'string') return withNumbers(value, references[schema.$ref], references)
+  if (Array.isArray(value)) return value.map((item) => withNumbers(item, schema.items, references))
+  if (isObject(value)) {
+    const properties = isObject(schema.properties) ? schema.properties : {}
+    const fields = Object.entries(value)
+    return Object.fromEntries(fields.map(([field, item]) => [field, withNumbers(item, properties[field], references)]))
+  }
+  if (typeof value !== 'string' || !/^\s*-?\d{1,15}\s*$/.test(value)) return value
+  const types = [schema, schema.anyOf, schema.oneOf].flat().flatMap((choice) => (isObject(choice) ? choice.type : []))
+  const wantsNumber = types.includes('integer') || types.includes('number')
+  return wantsNumber && !types.includes('string') ? Number(value) : value
+}
+
+/** These only say that something beneath them failed. */
+const SUMMARIES = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'anyOf', 'false'])
+
+function explain(errors: OutputUnit[]): string {
+  const causes = errors.filter(({ keyword }) => !SUMMARIES.has(keyword))
+  const sentences = (causes.length > 0 ? causes : errors).slice(0, 4).map(({ instanceLocation, error }) => {
+    const field = instanceLocation.slice(2).replaceAll('/', '.')
+    const sentence = error
+      .replace(/^Instance does not have required property/, 'Missing')
+      .replace(/^Instance type (".*?") is invalid\. Expected/, 'Got $1, expected')
+      .replace(/^Instance does not match (any of )?(?=["[\d])/, (_, many) => (many ? 'Must be one of ' : 'Must be '))
+      .replace(/^Property (".*") does not match additional properties schema/, 'Unknown argument $1')
+    return field ? `${field}: ${sentence}` : sentence
+  })
+  return sentences.join(' ')
+}

@@ -1,0 +1,159 @@
+// Runs a suite module, natively for the built-in suites and inside the sandbox for uploads. It keeps nothing of an
+// episode, whose overlay comes with each request: one engine serves all episodes, and can be replaced between any two calls.
+import { oneOf, quote } from '../../errors.ts'
+import type { Script } from '../../models/model.ts'
+import type { ToolDefinition } from '../../scoring/messages.ts'
+import type { Grade } from '../../scoring/result.ts'
+import type { Fact, Scenario, SuiteModule } from '../module.ts'
+import type { Suite } from '../suite.ts'
+import { drawScenario } from './draw.ts'
+import { ModuleFault } from './fault.ts'
+import { plain } from './json.ts'
+import { type Played, play } from './play.ts'
+import { type Effect, effectsBetween, entriesOf, type Outcome, without } from './records.ts'
+import { checkModule } from './shape.ts'
+import { type Base, baseOf, draftOf, type Overlay } from './state.ts'
+import { type Performed, toolboxOf } from './toolbox.ts'
+
+/** What a module says of itself, as plain data. */
+export interface Outline extends Omit<Suite, 'id' | 'version' | 'kind' | 'open'> {
+  system?: string
+  userSystem?: string
+  errorField: string
+  tools: ToolDefinition[]
+}
+
+export interface Draw {
+  task: string
+  seed?: number
+}
+
+export interface Engine {
+  outline(): Outline
+  open(draw: Draw): { prompt: string; user?: string }
+  call(
+    request: Draw & { overlay: Overlay; name: string; args: Record<string, unknown> },
+  ): { content: string; overlay: Overlay } | { problem: string }
+  scripts(draw: Draw): { solution: Script; mistake?: Script }
+  /** Compares an episode's state with the reference's. Whether the facts were told is for the caller to see. */
+  compare(request: Draw & { overlay: Overlay }): Omit<Grade, 'untold'> & { facts: Fact[] }
+}
+
+interface Drawn extends Draw {
+  scenario: Scenario
+  base: Base
+  reference?: Played
+}
+
+const DEFAULT_MAX_TURNS = 20
+const DRAWS_KEPT = 128
+
+/** `reseed` is told all that the code about to run depends on, so that the sandbox can make `Math.random` repeat. */
+export function createEngine(module: unknown, reseed: (...causes: unknown[]) => void = () => {}): Engine {
+  checkModule(module)
+  const { outcome, describeRecord } = module
+  const toolbox = toolboxOf(module.tools)
+  const tasks = new Map(module.tasks.map((task) => [task.id, task]))
+  const sharedBase = baseOf(module.state ?? {})
+  const draws = new Map<string, Drawn>()
+
+  function drawn({ task: id, seed }: Draw): Drawn {
+    const key = `${seed} ${id}`
+    const kept = draws.get(key)
+    if (kept) return kept
+    const task = tasks.get(id)
+    if (!task) throw new ModuleFault(`There is no task ${quote(id)}. The tasks are ${oneOf([...tasks.keys()])}.`)
+    reseed(id, seed)
+    const scenario = drawScenario(task, seed)
+    const fresh = { task: id, seed, scenario, base: baseOf(scenario.state ?? {}, sharedBase) }
+    if (draws.size >= DRAWS_KEPT) draws.delete(draws.keys().next().value ?? '')
+    draws.set(key, fresh)
+    return fresh
+  }
+
+  function perform(draw: Drawn, overlay: Overlay, name: string, args: Record<string, unknown>): Performed {
+    reseed(draw.task, draw.seed, overlay, name, args)
+    return toolbox.perform(draw.base, overlay, name, args)
+  }
+
+  function played(draw: Drawn, what: 'solve' | 'mistake'): Played {
+    reseed(draw.task, draw.seed, what)
+    const solution = draw.scenario[what] ?? draw.scenario.solve
+    return play(what, solution, (overlay, name, args) => perform(draw, overlay, name, args))
+  }
+
+  function referenceOf(draw: Drawn): Played {
+    draw.reference ??= played(draw, 'solve')
+    return draw.reference
+  }
+
+  /** Without an `outcome` the whole state counts, but only the fields in `changed` can differ. */
+  function outcomeOf({ base }: Drawn, overlay: Overlay, changed: string[]): Outcome {
+    const { state } = draftOf(base, overlay)
+    reseed()
+    const counted = outcome ? outcome(state) : Object.fromEntries(changed.map((field) => [field, state[field]]))
+    if (counted === undefined)
+      throw new ModuleFault('outcome returned nothing. Return the records that count.', outcome)
+    return { entries: entriesOf(plain(counted)), describe: (record) => describeRecord?.(record, state) }
+  }
+
+  return {
+    outline: () => outlineOf(module, toolbox.definitions),
+    open(request) {
+      const { prompt, user } = drawn(request).scenario
+      return { prompt, user }
+    },
+    call(request) {
+      const performed = perform(drawn(request), request.overlay, request.name, request.args)
+      if ('problem' in performed) return { problem: performed.problem }
+      return { content: performed.content, overlay: performed.overlay }
+    },
+    scripts(request) {
+      const draw = drawn(request)
+      return { solution: referenceOf(draw).script, mistake: draw.scenario.mistake && played(draw, 'mistake').script }
+    },
+    compare(request) {
+      const draw = drawn(request)
+      const reference = referenceOf(draw)
+      const changed = [...reference.overlay, ...request.overlay].map(([field]) => field)
+      const start = outcomeOf(draw, [], changed)
+      const right = outcomeOf(draw, reference.overlay, changed)
+      const reached = outcomeOf(draw, request.overlay, changed)
+      const [expected, actual] = [effectsBetween(start, right), effectsBetween(start, reached)]
+      const recordsOf = (effects: Effect[]): Grade['missing'] => effects.map(({ record }) => record)
+      return {
+        passed: right.entries.length === reached.entries.length && without(right.entries, reached.entries).length === 0,
+        expected: expected.map(({ shown }) => shown),
+        actual: actual.map(({ shown }) => shown),
+        missing: recordsOf(without(expected, actual)),
+        unexpected: recordsOf(without(actual, expected)),
+        facts: reference.facts,
+      }
+    },
+  }
+}
+
+function outlineOf(module: SuiteModule, tools: ToolDefinition[]): Outline {
+  const { system, userSystem, splits, defaultSplit, writtenBy } = module
+  return {
+    description: module.description ?? '',
+    tasks: module.tasks.map(({ id, prompt, name, summary, user }) => ({
+      id,
+      prompt,
+      name,
+      summary,
+      needs: user === undefined ? undefined : ['user'],
+    })),
+    splits,
+    defaultSplit,
+    hasVariants: module.tasks.some((task) => task.variant),
+    maxTurns: module.maxTurns ?? DEFAULT_MAX_TURNS,
+    distractors: Object.keys(module.tools).filter((name) => module.tools[name]?.distractor),
+    private: module.private,
+    writtenBy,
+    system,
+    userSystem,
+    errorField: module.errorField ?? 'error',
+    tools,
+  }
+}

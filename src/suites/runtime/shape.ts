@@ -1,0 +1,122 @@
+// Checks a module's shape by hand: it holds functions, and a schema library would be loaded into every sandbox.
+import { oneOf, quote } from '../../errors.ts'
+import type { SuiteModule } from '../module.ts'
+import { ModuleFault } from './fault.ts'
+import { isObject } from './json.ts'
+
+interface Rule {
+  expected: string
+  holds(value: unknown): boolean
+}
+
+const text: Rule = { expected: 'text', holds: (value) => typeof value === 'string' }
+const words: Rule = { expected: 'text', holds: (value) => typeof value === 'string' && value.trim() !== '' }
+const flag: Rule = { expected: 'true or false', holds: (value) => typeof value === 'boolean' }
+const code: Rule = { expected: 'a function', holds: (value) => typeof value === 'function' }
+const object: Rule = { expected: 'an object', holds: isObject }
+
+const SCENARIO = { prompt: words, state: object, user: words, solve: code, mistake: code }
+const TASK = { id: words, name: text, summary: text, variant: code, ...SCENARIO }
+const TOOL = { description: text, parameters: object, run: code, distractor: flag }
+const MODULE: Record<keyof SuiteModule, Rule> = {
+  apiVersion: { expected: '1, the only version that this server knows', holds: (value) => value === 1 },
+  description: text,
+  system: text,
+  state: object,
+  tools: { expected: 'an object of tools by name', holds: isObject },
+  tasks: { expected: 'a list of at least one task', holds: (value) => Array.isArray(value) && value.length > 0 },
+  outcome: code,
+  describeRecord: code,
+  maxTurns: {
+    expected: 'a whole number from 1 to 1000',
+    holds: (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000,
+  },
+  splits: {
+    expected: 'an object of lists of task ids',
+    holds: (value) => isObject(value) && Object.values(value).every(Array.isArray),
+  },
+  defaultSplit: words,
+  userSystem: words,
+  errorField: words,
+  now: {
+    expected: 'an ISO 8601 time',
+    holds: (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value)),
+  },
+  private: flag,
+  writtenBy: words,
+}
+
+function checkFields(what: string, value: unknown, rules: Record<string, Rule>, required: string[]): void {
+  if (!isObject(value)) throw new ModuleFault(`${what} must be an object, not ${quote(value)}.`, value)
+  const origin = Object.values(value).find(code.holds)
+  const unknown = Object.keys(value).find((field) => !Object.hasOwn(rules, field))
+  if (unknown !== undefined) {
+    const known = oneOf(Object.keys(rules), 20)
+    throw new ModuleFault(`${what} has an unknown field, ${quote(unknown)}. Its fields are ${known}.`, origin)
+  }
+  for (const [field, { expected, holds }] of Object.entries(rules)) {
+    const given = value[field]
+    if (given === undefined ? !required.includes(field) : holds(given)) continue
+    const found = given === undefined ? 'is missing' : `is ${quote(given)}`
+    throw new ModuleFault(`${what}: ${field} ${found}. It must be ${expected}.`, origin)
+  }
+}
+
+/** A Map, a Set or a Date would silently turn into something else between two calls. */
+function checkPlain(value: unknown, path: string, origin?: unknown): void {
+  if (value === null || value === undefined || ['string', 'boolean'].includes(typeof value)) return
+  if (Number.isFinite(value)) return
+  const kind = Object.prototype.toString.call(value).slice(8, -1)
+  if (kind !== 'Object' && kind !== 'Array') {
+    const found = kind === 'Number' ? String(value) : `a ${kind}`
+    throw new ModuleFault(`${path} is ${found}. A state holds only JSON: objects, lists, text and numbers.`, origin)
+  }
+  for (const [field, child] of Object.entries(value)) checkPlain(child, `${path}.${field}`, origin)
+}
+
+export function checkVariant(task: string, variant: unknown): void {
+  checkFields(`The variant of task ${quote(task)}`, variant, SCENARIO, [])
+}
+
+export function checkModule(value: unknown): asserts value is SuiteModule {
+  if (value === undefined)
+    throw new ModuleFault('The module has no default export. Add: export default { tools, tasks }')
+  checkFields('The suite', value, MODULE, ['tools', 'tasks'])
+  const { tools, tasks, state } = value as SuiteModule
+  checkPlain(state, 'state')
+
+  for (const [name, tool] of Object.entries(tools)) {
+    const what = `Tool ${quote(name)}`
+    checkFields(what, tool, TOOL, ['run'])
+    if (!/^[\w-]{1,64}$/.test(name)) {
+      throw new ModuleFault(`${what}: providers accept only 1 to 64 letters, digits, _ and - in a name.`, tool.run)
+    }
+    const { parameters = {} } = tool
+    if (Object.keys(parameters).length > 0 && (parameters.type ?? (parameters.properties && 'object')) !== 'object') {
+      const example = "{ type: 'object', properties: { id: { type: 'string' } }, required: ['id'] }"
+      throw new ModuleFault(`${what}: parameters must be the JSON Schema of an object, such as ${example}.`, tool.run)
+    }
+  }
+
+  const ids = new Set<string>()
+  for (const [index, task] of tasks.entries()) {
+    checkFields(`Task ${quote(task?.id ?? index + 1)}`, task, TASK, ['id', 'prompt', 'solve'])
+    checkPlain(task.state, `Task ${quote(task.id)}: state`, task.solve)
+    if (ids.has(task.id)) throw new ModuleFault(`Two tasks have the id ${quote(task.id)}. Rename one.`, task.solve)
+    ids.add(task.id)
+  }
+  checkSplits(value as SuiteModule, ids)
+}
+
+export function checkSplits(suite: Pick<SuiteModule, 'splits' | 'defaultSplit'>, ids: Set<string>): void {
+  const { splits = {}, defaultSplit } = suite
+  for (const [split, members] of Object.entries(splits)) {
+    if (members.length === 0) throw new ModuleFault(`Split ${quote(split)} is empty. List its tasks, or remove it.`)
+    const stranger = members.find((id) => !ids.has(id))
+    if (stranger === undefined) continue
+    throw new ModuleFault(`Split ${quote(split)} lists ${quote(stranger)}. The tasks are ${oneOf([...ids])}.`)
+  }
+  if (defaultSplit !== undefined && !Object.hasOwn(splits, defaultSplit)) {
+    throw new ModuleFault(`defaultSplit is ${quote(defaultSplit)}, but splits has no such entry.`)
+  }
+}

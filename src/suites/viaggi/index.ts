@@ -1,0 +1,42 @@
+import { hashSeed } from '../../scoring/random.ts'
+import type { SuiteModule, SuiteTask } from '../module.ts'
+import { builtInSuite } from '../module-suite.ts'
+import type { Suite } from '../suite.ts'
+import { type Agency, agency, describeRecord, outcome } from './agency.ts'
+import type { Ways } from './desk.ts'
+import { easyWays } from './easy.ts'
+import { longWays } from './long.ts'
+import written from './tasks.json'
+import { bookingTools, longTools } from './tools.ts'
+
+/** Raise it with any change to what a tool does, to grading or to the variants. The data is hashed into the version. */
+const REVISION = 1
+
+type Id = 'viaggi' | 'viaggi-long'
+
+function tasksOf(id: Id, ways: Record<string, Ways>): SuiteTask<Agency>[] {
+  return written[id].map((task) => {
+    const own = ways[task.id]
+    if (!own) throw new Error(`Task ${task.id} has no solution.`)
+    return { ...task, ...own }
+  })
+}
+
+function travelSuite(id: Id, own: Pick<SuiteModule<Agency>, 'description' | 'tools' | 'tasks'>): Suite {
+  const content = { system: written.system, state: agency, maxTurns: 14, errorField: 'errore', ...own }
+  const version = `${REVISION}-${hashSeed(JSON.stringify(content)).toString(16).padStart(8, '0')}`
+  return builtInSuite(id, version, { ...content, outcome, describeRecord })
+}
+
+export const viaggiSuites: Suite[] = [
+  travelSuite('viaggi', {
+    description: 'Five easy bookings at an Italian travel agency.',
+    tools: bookingTools,
+    tasks: tasksOf('viaggi', easyWays),
+  }),
+  travelSuite('viaggi-long', {
+    description: 'Six bookings under constraints at an Italian travel agency, each with a trap.',
+    tools: longTools,
+    tasks: tasksOf('viaggi-long', longWays),
+  }),
+]
