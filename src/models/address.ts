@@ -1,0 +1,12 @@
+/** The chat completions URL under a base URL, whose path and query are kept. */
+export function completionsUrl(baseUrl: string, prefix = ''): URL {
+  const url = new URL(baseUrl)
+  const path = url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '')
+  url.pathname = `${path || prefix}/chat/completions`
+  return url
+}
+
+/** Only a base URL with no path at all may have left out the usual `/v1`. */
+export function isBareHost(baseUrl: string): boolean {
+  return /^\/*$/.test(new URL(baseUrl).pathname)
+}

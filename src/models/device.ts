@@ -1,0 +1,11 @@
+import { leafModel } from './leaf.ts'
+import type { Model } from './model.ts'
+import type { DeviceSpec, ModelRecord } from './spec.ts'
+
+/** A model on a machine that dials in. */
+export function deviceModel(record: ModelRecord<DeviceSpec>): Model {
+  return leafModel(record, {
+    address: () => "its connector's --upstream",
+    send: (body, _adaptations, { host }, signal) => host.relay(record.spec.id, body, signal),
+  })
+}

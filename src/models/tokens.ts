@@ -1,0 +1,62 @@
+// Token counts without a tokenizer: a bound for reservations, and a guess for calls that report no usage.
+import type { Message } from '../scoring/messages.ts'
+import type { ChatRequest } from './model.ts'
+
+const USUAL_BYTES_PER_TOKEN = 4
+
+/** What a chat template adds of its own, and what it adds to explain tool calls. */
+const TEMPLATE_TOKENS = 128
+const TOOL_TEMPLATE_TOKENS = 512
+
+/** The dearest known count for one image is about 48,000 tokens, and a usual one 1,000. */
+const MOST_MEDIA_TOKENS = 50_000
+const USUAL_MEDIA_TOKENS = 1000
+
+/** A file or a video named by its address may fill any context window. */
+const MOST_LINKED_TOKENS = 1_000_000
+
+const TEXT_PARTS = new Set(['text', 'refusal', 'thinking'])
+
+export interface PromptSize {
+  /** A count that no tokenizer exceeds, since a token holds at least one byte. */
+  most: number
+  likely: number
+  /** The size of the words alone, which every server has to read. */
+  textBytes: number
+}
+
+const encoder = new TextEncoder()
+
+function bytesOf(value: unknown): number {
+  return value === undefined ? 0 : encoder.encode(JSON.stringify(value)).length
+}
+
+export function guessTokens(bytes: number): number {
+  return Math.ceil(bytes / USUAL_BYTES_PER_TOKEN)
+}
+
+function textLength({ content }: Message): number {
+  if (!Array.isArray(content)) return content?.length ?? 0
+  return content.reduce((sum, part) => sum + (part.text?.length ?? 0), 0)
+}
+
+export function measurePrompt(request: ChatRequest): PromptSize {
+  const { messages, tools, functions, response_format, prediction, documents } = request
+  const media = messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
+    .filter((part) => !TEXT_PARTS.has(part.type))
+  let bytes = bytesOf([messages, tools, functions, response_format, prediction, documents].filter(Boolean))
+  let allowance = TEMPLATE_TOKENS + (tools?.length || functions ? TOOL_TEMPLATE_TOKENS : 0)
+  for (const part of media) {
+    const size = bytesOf(part)
+    const linked = size < 4096
+    bytes -= size
+    if (part.type === 'image_url') allowance += MOST_MEDIA_TOKENS
+    else allowance += linked ? MOST_LINKED_TOKENS : Math.min(MOST_LINKED_TOKENS, MOST_MEDIA_TOKENS + size)
+  }
+  return {
+    most: bytes + allowance,
+    likely: guessTokens(bytes) + media.length * USUAL_MEDIA_TOKENS,
+    textBytes: messages.reduce((sum, message) => sum + textLength(message), 0),
+  }
+}

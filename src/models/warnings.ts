@@ -1,0 +1,44 @@
+// Suspicions about a reply. They change no score, and the results show them.
+import type { Call } from '../scoring/call.ts'
+import { LARGER_CONTEXT } from './advice.ts'
+import type { Reading } from './wire/read.ts'
+
+/** No server's window is smaller, so a shorter prompt was not cut. */
+const SMALLEST_WINDOW = 1024
+
+/** Twice what prose takes. */
+const IMPLAUSIBLE_BYTES_PER_TOKEN = 8
+
+export interface Asked {
+  textBytes: number
+  cap: number | undefined
+  /** The same model's call for the turn before, whose prompt this one extends. */
+  previous: Call | undefined
+}
+
+function seemsCut(inputTokens: number, { textBytes, previous }: Asked): boolean {
+  const fewest = textBytes / IMPLAUSIBLE_BYTES_PER_TOKEN
+  if (inputTokens > 0 && fewest > SMALLEST_WINDOW && inputTokens < fewest) return true
+  const before = previous?.costSource === 'estimate' ? 0 : (previous?.usage?.inputTokens ?? 0)
+  return inputTokens >= SMALLEST_WINDOW && textBytes > inputTokens && inputTokens <= before
+}
+
+/** The texts name no figures, so that the results can show each once. */
+export function warningsOf(id: string, { usage, choices, repairs }: Reading, asked: Asked): string[] {
+  const warnings: string[] = []
+  if (usage && seemsCut(usage.inputTokens, asked)) {
+    warnings.push(
+      `"${id}" counted fewer prompt tokens than were sent, so its server may have cut the prompt. ${LARGER_CONTEXT}`,
+    )
+  }
+  if (usage && asked.cap && choices[0]?.finishReason === 'length' && usage.outputTokens < asked.cap * 0.9) {
+    warnings.push(`"${id}" was cut off before its output cap, so its context window may be full. ${LARGER_CONTEXT}`)
+  }
+  if (repairs.has('call_in_content')) {
+    warnings.push(
+      `"${id}" left tool calls in its text, from where they were lifted. Check its server's tool call parser: ` +
+        '--jinja for llama.cpp, --tool-call-parser for vLLM.',
+    )
+  }
+  return warnings
+}

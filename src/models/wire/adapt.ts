@@ -1,0 +1,58 @@
+import type { Failure } from './failure.ts'
+import { type Fields, fieldsOf, stringOf } from './json.ts'
+import { type Adaptations, adaptationKey, CAP_NAMES, DROPPED } from './request.ts'
+
+/** The server does not take the thing at all. A value out of range is the caller's mistake, and must not match. */
+const REFUSAL =
+  /unsupported|not support|n't support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed|accepted|recogni[sz]ed)|extra[_ ](forbidden|inputs|fields)|deprecated|only the default|only \S+ is allowed|cannot both|additional propert|no longer/i
+
+/** Without one of these the reply would answer another question, or have no limit. */
+const ESSENTIAL = new Set<string>([
+  ...CAP_NAMES,
+  ...['model', 'messages', 'tools', 'functions', 'stream', 'n', 'response_format'],
+  ...['modalities', 'audio', 'web_search_options'],
+])
+
+const ESSENTIAL_IN_MESSAGES = new Set(['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'])
+
+const OTHER_CAP_NAME = { max_tokens: 'max_completion_tokens', max_completion_tokens: 'max_tokens' }
+const PLAINER_ROLE = { developer: 'system', system: 'user' }
+
+/** A name that is also an everyday word, such as `user` or `stop`, counts only in quotes or after a colon. */
+function mentions(said: string, name: string): boolean {
+  if (!/^\w+$/.test(name)) return false
+  const distinct = name.includes('_') || name === 'temperature' || name === 'logprobs'
+  return new RegExp(distinct ? `\\b${name}\\b` : `(['"\`]|: |parameter |field )${name}\\b`, 'i').test(said)
+}
+
+function adaptMessages(said: string, messages: Fields[]): Adaptations | undefined {
+  if (!/message|role/i.test(said)) return undefined
+  const fields = new Set(messages.flatMap(Object.keys))
+  const refused = [...fields].filter((name) => !ESSENTIAL_IN_MESSAGES.has(name) && mentions(said, name))
+  if (refused.length > 0) return Object.fromEntries(refused.map((name) => [`messages.${name}`, DROPPED]))
+  for (const [role, plainer] of Object.entries(PLAINER_ROLE)) {
+    const sent = messages.some((message) => message.role === role)
+    if (sent && /role/i.test(said) && said.toLowerCase().includes(role)) return { [`role.${role}`]: plainer }
+  }
+  return undefined
+}
+
+/** The change that a refusal of this body asks for, if it is one that leaves the question the same. */
+export function adaptationFor({ kind, said, error = {} }: Failure, body: Fields): Adaptations | undefined {
+  const capName = CAP_NAMES.find((name) => name in body)
+  const asksForOtherCap = capName && mentions(said, OTHER_CAP_NAME[capName]) && /\binstead\b/i.test(said)
+  if (kind !== 'request' || !(asksForOtherCap || REFUSAL.test(`${stringOf(error.code)} ${said}`))) return undefined
+
+  const inMessages = adaptMessages(said, [body.messages].flat().map(fieldsOf))
+  if (inMessages) return inMessages
+  const [param = ''] = stringOf(error.param).split('.')
+  if (param.startsWith('messages')) return undefined
+  const names = Object.keys(body)
+  const name = names.includes(param)
+    ? param
+    : names.find((each) => (each === capName || !ESSENTIAL.has(each)) && mentions(said, each))
+  if (!name) return undefined
+  if (name === capName) return { [capName]: OTHER_CAP_NAME[capName] }
+  if (name === 'seed' && /extra_forbidden/.test(said)) return { seed: 'random_seed' }
+  return ESSENTIAL.has(name) ? undefined : { [adaptationKey(name, body[name])]: DROPPED }
+}

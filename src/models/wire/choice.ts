@@ -1,0 +1,137 @@
+import type { AssistantMessage } from '../../scoring/messages.ts'
+import type { Delta, FinishReason, Reply } from '../model.ts'
+import { liftCalls, type WrittenCall } from './arguments.ts'
+import { createAssembler } from './calls.ts'
+import { createSplitter, restoreThinkTag, type Split } from './content.ts'
+import { type Fields, fieldsOf, isFields, stringOf } from './json.ts'
+import { mergeFields } from './merge.ts'
+
+/** Marks a `reasoning_content` that we took out of the content. The server never sent it, so it is not sent back. */
+export const SEPARATED = 'rostrum_separated'
+
+/** One choice of a reply, normalised. */
+export interface Choice extends Pick<Reply, 'message' | 'finishReason' | 'brokenCalls'> {
+  /** Further fields of the choice, such as `logprobs`. */
+  rest: Fields
+}
+
+export interface ChoiceOptions {
+  /** The names of the tools that the model may call. */
+  offered: readonly string[]
+  usedIds(): Set<string>
+  repairs: Set<string>
+  onDelta?: ((delta: Delta) => void) | undefined
+}
+
+export interface ChoiceBuilder {
+  /** The server's own finish reason, or '' while it has given none. */
+  readonly label: string
+  /** How much the model has written, for an estimate of its tokens. */
+  readonly size: number
+  push(choice: Fields): void
+  /** `rejected` is a call that the server refused to pass on. */
+  end(rejected?: WrittenCall): Choice
+}
+
+function finishReasonOf(label: string, hasCalls: boolean): FinishReason {
+  if (/length|max_?(output_?)?tokens|context_window|token_limit/i.test(label)) return 'length'
+  if (hasCalls) return 'tool_calls'
+  return /filter|safety|sensitive|recitation|refusal|prohibited|blocklist/i.test(label) ? 'content_filter' : 'stop'
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === null || value === '' || (Array.isArray(value) && value.length === 0)
+}
+
+/** Builds a choice from a stream's deltas, or from a whole message, which is read as one large delta. */
+export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptions): ChoiceBuilder {
+  const splitter = createSplitter(offered.length > 0)
+  const assembler = createAssembler(usedIds, repairs)
+  const state: Fields = {}
+  const rest: Fields = {}
+  const text: Split = { answer: '', reasoning: '' }
+  let label = ''
+  let size = 0
+
+  function passOn({ answer, reasoning }: Split, others: Fields, calls: Delta['tool_calls'] = []): void {
+    text.answer += answer
+    text.reasoning += reasoning
+    if (!onDelta) return
+    const delta: Delta = Object.fromEntries(Object.entries(others).filter(([, value]) => !isEmpty(value)))
+    if (reasoning) delta.reasoning_content = stringOf(others.reasoning_content) + reasoning
+    if (answer) delta.content = answer
+    if (calls.length > 0) delta.tool_calls = calls
+    if (Object.keys(delta).length > 0) onDelta(delta)
+  }
+
+  function push({ index: _index, delta, message, finish_reason, ...further }: Fields): void {
+    label = stringOf(finish_reason) || label
+    mergeFields(rest, further)
+    // Some servers close a stream with the whole message once more.
+    const whole = isFields(message) && size === 0 && Object.keys(fieldsOf(delta)).length === 0
+    const {
+      role: _role,
+      index: _at,
+      channel: _channel,
+      content,
+      tool_calls,
+      ...others
+    } = fieldsOf(whole ? message : delta)
+    const calls = [tool_calls].flat().filter(isFields)
+    if (offered.length > 0 && isFields(others.function_call)) {
+      if (calls.length === 0) calls.push({ function: others.function_call })
+      delete others.function_call
+    }
+    if (Array.isArray(content)) repairs.add('content_parts')
+    const split = splitter.push(whole ? restoreThinkTag(content) : content)
+    for (const call of calls) assembler.push(call, whole)
+
+    size += typeof content === 'string' ? content.length : split.answer.length + split.reasoning.length
+    size += stringOf(others.reasoning_content ?? others.reasoning).length
+    for (const call of calls) size += JSON.stringify(call.function ?? call).length
+    if (whole) Object.assign(state, others)
+    else mergeFields(state, others)
+    passOn(split, others, onDelta && assembler.flush())
+  }
+
+  function end(rejected?: WrittenCall): Choice {
+    const { held, ...last } = splitter.end()
+    const lifted = held && assembler.count === 0 ? liftCalls(held, offered) : { calls: [], rest: held }
+    for (const call of lifted.calls) assembler.add(call)
+    if (lifted.calls.some((call) => !call.problem)) repairs.add('call_in_content')
+    if (rejected) assembler.add(rejected)
+
+    const finishReason = finishReasonOf(label, assembler.count > 0)
+    if (finishReason === 'tool_calls' && label === 'stop' && !held) repairs.add('finish_reason')
+    const { calls, broken, deltas } = assembler.end(finishReason === 'length')
+    passOn({ ...last, answer: last.answer + lifted.rest }, {}, deltas)
+
+    const answer = lifted.calls.length > 0 ? text.answer.trim() : text.answer
+    // An empty `reasoning_content` stays, because DeepSeek wants the field back even then.
+    const kept = Object.entries(state).filter(
+      ([name, value]) => !isEmpty(value) || (name === 'reasoning_content' && value === ''),
+    )
+    const message: AssistantMessage = {
+      role: 'assistant',
+      content: answer || (calls.length > 0 ? null : ''),
+      ...Object.fromEntries(kept),
+    }
+    if (calls.length > 0) message.tool_calls = calls
+    if (text.reasoning) repairs.add('reasoning_in_content')
+    if (text.reasoning.trim() && !message.reasoning_content) {
+      Object.assign(message, { reasoning_content: text.reasoning.trim(), [SEPARATED]: true })
+    }
+    return { message, finishReason, rest, ...(Object.keys(broken).length > 0 && { brokenCalls: broken }) }
+  }
+
+  return {
+    get label() {
+      return label
+    },
+    get size() {
+      return size
+    },
+    push,
+    end,
+  }
+}

@@ -1,0 +1,119 @@
+import type { Usage } from '../../scoring/call.ts'
+import type { ChatRequest, Delta } from '../model.ts'
+import { readWrittenCall } from './arguments.ts'
+import { type BodyEnd, readBody } from './body.ts'
+import { type Choice, type ChoiceBuilder, createChoice } from './choice.ts'
+import { classify, type Failure } from './failure.ts'
+import { amountOf, type Fields, fieldsOf, isFields, stringOf } from './json.ts'
+import { choicesAskedFor } from './request.ts'
+import { readStatedCost, readUsage } from './usage.ts'
+
+/** Finish reasons with which a server says that it, and not the model, ended the reply. */
+const UNFINISHED = /error|abort|cancel|time_?out|insufficient|overload|interrupt|fail|unavailable/i
+
+/** What came of one attempt. It has `choices`, a `failure`, or both when the server rejected the model's call. */
+export interface Reading {
+  choices: Choice[]
+  failure?: Failure
+  usage: Usage | null
+  statedCostUsd?: number | undefined
+  /** Whether a model seems to have worked on the request, and the characters that it wrote. */
+  worked: boolean
+  written: number
+  repairs: Set<string>
+  /** Further fields of the body, and of its usage. */
+  rest: Fields
+}
+
+export interface ReadOptions {
+  onDelta?: ((delta: Delta) => void) | undefined
+  onBytes?: () => void
+}
+
+function offeredTools({ tools, tool_choice }: ChatRequest): string[] {
+  if (tool_choice === 'none') return []
+  return (tools ?? []).flatMap((tool) => stringOf(fieldsOf(tool.function).name) || [])
+}
+
+/** Why a body that holds no error is still no reply. */
+function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Response, body: Fields): Failure | undefined {
+  if (end.form === 'oversized') return { kind: 'request', said: 'The reply is too large to read.' }
+  if (end.form === 'other') {
+    if (!response.ok) return classify(end.text, response)
+    if (/^[{[:]|^$/.test(end.text)) return { kind: 'cut', said: 'The body ended before its JSON did.' }
+    return { ...classify(end.text, response), kind: 'address' }
+  }
+  if (!response.ok) return classify(body, response)
+  const labels = builders.map((builder) => builder.label)
+  if (end.form === 'stream' && (end.damaged || !(end.done || (labels.length > 0 && labels.every(Boolean))))) {
+    return { kind: 'cut', said: 'The stream ended before the reply did.' }
+  }
+  if (builders.length === 0)
+    return classify(
+      { ...body, message: body.message ?? body.detail ?? body.msg ?? 'The reply has no choices.' },
+      response,
+    )
+  const label = labels.find((each) => UNFINISHED.test(each) || /malformed_function_call/i.test(each))
+  return label ? classify(`The reply ended with finish_reason "${label}".`, response) : undefined
+}
+
+/** The one reader of chat completions, streamed or whole. It never throws at what a server sends. */
+export async function readReply(response: Response, request: ChatRequest, options: ReadOptions = {}): Promise<Reading> {
+  const repairs = new Set<string>()
+  const offered = offeredTools(request)
+  const wanted = choicesAskedFor(request)
+  const builders = new Map<number, ChoiceBuilder>()
+  const rest: Fields = {}
+  let ids: Set<string> | undefined
+  let usage: Usage | null = null
+  let statedCostUsd: number | undefined
+  let failure: Failure | undefined
+
+  function usedIds(): Set<string> {
+    ids ??= new Set(request.messages.flatMap(({ tool_calls }) => tool_calls?.map((call) => call.id) ?? []))
+    return ids
+  }
+
+  function builderAt(index: number): ChoiceBuilder {
+    const onDelta = index === 0 ? options.onDelta : undefined
+    const builder = builders.get(index) ?? createChoice({ offered, usedIds, repairs, onDelta })
+    builders.set(index, builder)
+    return builder
+  }
+
+  function takeUsage(reported: unknown): void {
+    if (!isFields(reported)) return
+    usage = readUsage(reported, repairs) ?? usage
+    statedCostUsd = readStatedCost(reported) ?? statedCostUsd
+    rest.usage = reported
+  }
+
+  function onValue(value: unknown): void {
+    const { choices, usage: reported, error, ...others } = fieldsOf(Array.isArray(value) ? value[0] : value)
+    const list = Array.isArray(choices) ? choices.filter(isFields) : []
+    Object.assign(rest, others)
+    takeUsage(reported ?? fieldsOf(others.x_groq).usage ?? list[0]?.usage)
+    const fault = [error, list[0]?.error].find((each) => (isFields(each) ? Object.values(each).some(Boolean) : each))
+    if (fault || others.object === 'error' || others.type === 'error')
+      failure ??= classify({ ...others, error: fault }, response)
+    if (failure || !response.ok) return
+    for (const [position, choice] of list.slice(0, wanted).entries()) {
+      const index = wanted === 1 ? 0 : (amountOf(choice.index) ?? position)
+      const speaks = isFields(choice.delta) || isFields(choice.message) || choice.finish_reason
+      if (index < wanted && (speaks || builders.has(index))) builderAt(index).push(choice)
+    }
+  }
+
+  const end = await readBody(response, { onValue, onBytes: options.onBytes })
+  const ordered = [...builders].sort(([a], [b]) => a - b).map(([, builder]) => builder)
+  failure ??= failureOfEnd(end, ordered, response, rest)
+
+  const generated = stringOf(failure?.error?.failed_generation)
+  const written = ordered.reduce((sum, builder) => sum + builder.size, generated.length)
+  let choices = failure ? [] : ordered.map((builder) => builder.end())
+  if (failure?.kind === 'rejected_call') {
+    choices = [builderAt(0).end({ ...readWrittenCall(generated), problem: failure.said })]
+  }
+  const worked = usage !== null || written > 0 || choices.length > 0 || failure?.kind === 'cut'
+  return { choices, usage, statedCostUsd, worked, written, repairs, rest, ...(failure && { failure }) }
+}
