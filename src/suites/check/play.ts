@@ -1,0 +1,43 @@
+import type { Script } from '../../models/model.ts'
+import type { Message } from '../../scoring/messages.ts'
+import type { Grade, Trace } from '../../scoring/result.ts'
+import type { Environment, Side, Start, Suite, ToolResult } from '../suite.ts'
+
+export interface Run {
+  results: ToolResult[]
+  grade: Grade
+}
+
+/** Opens an episode for as long as `work` takes. */
+export async function inEpisode<Result>(
+  suite: Suite,
+  start: Start,
+  work: (environment: Environment) => Promise<Result>,
+): Promise<Result> {
+  const environment = await suite.open(start)
+  try {
+    return await work(environment)
+  } finally {
+    environment.close?.()
+  }
+}
+
+/** Plays recorded calls and a closing reply a call a turn, and has the suite grade them. */
+export async function playScript(environment: Environment, { calls, reply }: Script): Promise<Run> {
+  const messages: Message[] = [...environment.messages]
+  const results: ToolResult[] = []
+  const steps: (Script['calls'][number] & { by?: Side })[] = calls
+  for (const [index, { name, arguments: args, by = 'agent' }] of steps.entries()) {
+    const request = { name, arguments: JSON.stringify(args) }
+    const result = await environment.call({ ...request, by, index })
+    results.push(result)
+    if (by === 'user') continue
+    const id = `call_${index}`
+    messages.push({ role: 'assistant', content: null, tool_calls: [{ id, type: 'function', function: request }] })
+    messages.push({ role: 'tool', tool_call_id: id, content: result.content })
+  }
+  messages.push({ role: 'assistant', content: reply })
+  const ending = environment.stops ? 'stop' : 'reply'
+  const trace: Trace = { messages, asides: [], ending, turns: calls.length + 1, failedCalls: [] }
+  return { results, grade: await environment.grade(trace, undefined) }
+}

@@ -1,0 +1,107 @@
+import { quote } from '../../errors.ts'
+import { newId } from '../../ids.ts'
+import type { Script } from '../../models/model.ts'
+import type { Grade } from '../../scoring/result.ts'
+import { canonical } from '../runtime/json.ts'
+import type { Start, Suite } from '../suite.ts'
+import { inEpisode, playScript, type Run } from './play.ts'
+
+/** An error makes a task's results meaningless. A warning means that it tests less than its author may think. */
+export const SEVERITIES = {
+  crashes: 'error',
+  reference_fails: 'error',
+  not_repeatable: 'error',
+  idle_passes: 'error',
+  step_not_needed: 'warning',
+  repeat_not_caught: 'warning',
+  mistake_passes: 'warning',
+  too_few_turns: 'warning',
+  result_as_fact: 'warning',
+} as const
+
+export interface Finding {
+  kind: keyof typeof SEVERITIES
+  message: string
+}
+
+type Play = (script: Script) => Promise<Run>
+
+const SHARED_STATE = 'Episodes share everything but the state, so keep counters and records there.'
+
+/** Checks one task, or one variant of it, through the interface that a model's episode uses. */
+export async function checkTask(suite: Suite, draw: Omit<Start, 'episode'>): Promise<Finding[]> {
+  const start = (): Start => ({ ...draw, episode: newId('check') })
+  const play: Play = (script) => inEpisode(suite, start(), (environment) => playScript(environment, script))
+  const { solution, mistake } = await inEpisode(suite, start(), (environment) => environment.scripts())
+
+  const [once, again] = [await play(solution), await play(solution)]
+  if (canonical(once) !== canonical(again)) {
+    const message = `Two runs of the reference differ: ${firstDifference(solution, once, again)}. ${SHARED_STATE}`
+    return [{ kind: 'not_repeatable', message }]
+  }
+  if (!once.grade.passed) return [{ kind: 'reference_fails', message: `The reference fails: ${whyNot(once.grade)}.` }]
+  if ((await play({ calls: [], reply: '' })).grade.passed) {
+    const remedy = 'Have its solution change something that counts, or return what a reply must say.'
+    return [{ kind: 'idle_passes', message: `A model that does nothing passes. ${remedy}` }]
+  }
+
+  const findings = [...(await checkSteps(play, solution, once)), ...checkForm(suite, solution, once)]
+  if (mistake && (await play(mistake)).grade.passed) {
+    findings.push({ kind: 'mistake_passes', message: 'Its mistake passes, so the trap catches nobody.' })
+  }
+  return findings
+}
+
+/** Drops and doubles each step. Looking something up may be skipped or repeated, so only steps with an effect count. */
+async function checkSteps(play: Play, { calls, reply }: Script, reference: Run): Promise<Finding[]> {
+  const findings: Finding[] = []
+  const stateAfter = async (steps: number): Promise<string> => {
+    const { grade } = steps === calls.length ? reference : await play({ calls: calls.slice(0, steps), reply })
+    return canonical(grade.actual)
+  }
+
+  let before = await stateAfter(0)
+  for (const [index, step] of calls.entries()) {
+    const after = await stateAfter(index + 1)
+    const hasEffect = after !== before
+    before = after
+    if (!hasEffect) continue
+
+    const named = `step ${index + 1}, ${step.name}(${quote(step.arguments)})`
+    if ((await play({ calls: calls.toSpliced(index, 1), reply })).grade.passed) {
+      findings.push({ kind: 'step_not_needed', message: `It passes without ${named}.` })
+    }
+    const doubled = await play({ calls: calls.toSpliced(index, 0, step), reply })
+    if (doubled.grade.passed && !doubled.results[index + 1]?.failed) {
+      const remedy = 'If repeating it does harm, have the tool refuse or the outcome show it.'
+      findings.push({ kind: 'repeat_not_caught', message: `It passes with ${named}, made twice. ${remedy}` })
+    }
+  }
+  return findings
+}
+
+function checkForm({ maxTurns }: Suite, { calls, reply }: Script, { results }: Run): Finding[] {
+  const findings: Finding[] = []
+  if (calls.length + 1 > maxTurns) {
+    const message = `At a call a turn, the reference needs ${calls.length + 1} turns, and maxTurns is ${maxTurns}.`
+    findings.push({ kind: 'too_few_turns', message })
+  }
+  if (results.at(-1)?.content === reply && /^(ok|done|success)$/i.test(reply)) {
+    const remedy = "If its solution returns a tool's result by accident, put its body in braces."
+    findings.push({ kind: 'result_as_fact', message: `A reply must say ${quote(reply)} to pass. ${remedy}` })
+  }
+  return findings
+}
+
+function firstDifference({ calls }: Script, once: Run, again: Run): string {
+  const step = once.results.findIndex((result, index) => canonical(result) !== canonical(again.results[index]))
+  if (step < 0) return `one leaves ${quote(once.grade.actual)} and the other ${quote(again.grade.actual)}`
+  const [first, second] = [once, again].map(({ results }) => quote(results[step]?.content))
+  return `${calls[step]?.name} answers ${first} and then ${second}`
+}
+
+function whyNot({ diagnosis, untold, expected, actual }: Grade): string {
+  if (diagnosis) return diagnosis.text.replace(/\.$/, '')
+  if (untold.length > 0) return `its reply does not say ${quote(untold)}`
+  return `it leaves ${quote(actual)} where ${quote(expected)} is expected`
+}

@@ -1,0 +1,21 @@
+import { ApiError } from '../errors.ts'
+
+/** A line of the suite's source, in the file that its author wrote. */
+export interface Place {
+  file: string
+  line: number
+}
+
+export function withPlace(message: string, place: Place | undefined): string {
+  return place ? `${place.file}:${place.line}: ${message}` : message
+}
+
+/** A fault of a suite's own code or server. It refuses an upload, and ends an episode as an error. */
+export class SuiteError extends ApiError {
+  constructor(
+    readonly problem: string,
+    readonly place?: Place,
+  ) {
+    super(422, 'invalid_suite', withPlace(problem, place))
+  }
+}

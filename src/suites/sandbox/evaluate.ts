@@ -1,0 +1,43 @@
+import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
+import { isObject } from '../runtime/json.ts'
+
+/** What sandboxed code threw. */
+export class Thrown extends Error {
+  constructor(
+    message: string,
+    readonly trace: string,
+  ) {
+    super(message)
+  }
+}
+
+type Outcome = { value: QuickJSHandle; error?: undefined } | { error: QuickJSHandle }
+
+export function unwrap(context: QuickJSContext, outcome: Outcome): QuickJSHandle {
+  if (!outcome.error) return outcome.value
+  const thrown: unknown = context.dump(outcome.error)
+  if (!isObject(thrown) || thrown.message === undefined) throw new Thrown(`Thrown: ${JSON.stringify(thrown)}`, '')
+  throw new Thrown(`${thrown.name ?? 'Error'}: ${thrown.message}`, String(thrown.stack ?? ''))
+}
+
+/** Runs code to its end, promises included, and returns its last value or, for a module, its exports. */
+export function evaluate(
+  context: QuickJSContext,
+  code: string,
+  name: string,
+  type: 'global' | 'module',
+): QuickJSHandle {
+  const result = unwrap(context, context.evalCode(code, name, { type }))
+  const { error } = context.runtime.executePendingJobs()
+  if (error) unwrap(context, { error })
+  const state = context.getPromiseState(result)
+  if (state.type === 'pending') throw new Thrown('It waits for a promise that nothing will resolve.', '')
+  return unwrap(context, state)
+}
+
+/** Takes a global away from the code that runs next. */
+export function takeGlobal(context: QuickJSContext, name: string): QuickJSHandle {
+  const handle = context.getProp(context.global, name)
+  context.setProp(context.global, name, context.undefined)
+  return handle
+}
