@@ -1,5 +1,6 @@
 // What to tell the user when a call has failed for good.
 import { ModelError } from './model.ts'
+import { redact } from './redact.ts'
 import type { DeviceSpec, EndpointSpec, ModelRecord } from './spec.ts'
 import type { Failure, FailureKind } from './wire/failure.ts'
 import { stringOf } from './wire/json.ts'
@@ -67,21 +68,6 @@ const VERDICTS: Record<FailureKind, [number, string, boolean, string, string]> =
     "Set a lower max_tokens, in the request or in the model's params.",
   ],
   request: [400, 'upstream_refused', false, 'refused the request', "Correct the request, or the model's params."],
-}
-
-/** Any stretch of a key this long is taken for the key. */
-const TELLING_LENGTH = 8
-
-/** Providers quote a key that they refuse, whole or with its middle starred out. */
-export function redact(text: string, key: string | undefined): string {
-  if (!key) return text
-  const whole = key.length < 4 ? text : text.replaceAll(key, '[key]')
-  return whole.replace(/[\w*.+/=%-]{8,}/g, (word) => {
-    for (let start = 0; start + TELLING_LENGTH <= word.length; start++) {
-      if (key.includes(word.slice(start, start + TELLING_LENGTH))) return '[key]'
-    }
-    return word.includes('***') ? '[key]' : word
-  })
 }
 
 function quoteServer({ said, status }: Failure, key: string | undefined): string {

@@ -32,8 +32,9 @@ export function readUsage(usage: Fields, repairs: Set<string>): Usage | null {
   if (prompt === undefined && split === undefined && !(total && completion)) return null
 
   const stated = Math.round(prompt ?? (split === undefined ? Math.max(0, total - completion) : split + cached))
-  // A cache count above the prompt's can only mean that the server counts the two apart.
-  const inputTokens = cached > stated ? stated + cached : stated
+  // A cache count above the prompt's can only mean that the server counts the two apart. Their sum may be
+  // above it all the same, since Gemini reads in one call the tokens that it has just written.
+  const inputTokens = Math.max(cachedInputTokens, cacheWriteTokens) > stated ? stated + cached : stated
   const outputTokens = Math.max(completion, total - inputTokens)
   if (inputTokens + outputTokens === 0) return null
 

@@ -1,0 +1,66 @@
+import { text } from 'node:stream/consumers'
+import { WebSocket } from 'ws'
+import { type DeviceFrame, PING, PING_EVERY_MS, type ServerFrame, SILENCE_MS } from '../../models/relay.ts'
+import { fieldsOf, parseJson, stringOf } from '../../models/wire/json.ts'
+import type { Forward } from './upstream.ts'
+
+/** How a link ended: the server's HTTP status if it refused, else the socket's close code. */
+export interface LinkEnd {
+  status?: number | undefined
+  code?: number
+  reason: string
+}
+
+export interface LinkOptions {
+  url: string
+  key: string
+  forward: Forward
+  onOpen(): void
+}
+
+/** The message in one of the server's error bodies. */
+export function refusalIn(body: string, status: number | undefined): string {
+  return stringOf(fieldsOf(fieldsOf(parseJson(body)).error).message) || `The server answered HTTP ${status}.`
+}
+
+/** Serves one WebSocket for as long as it lasts. */
+export function link({ url, key, forward, onOpen }: LinkOptions): Promise<LinkEnd> {
+  const socket = new WebSocket(url, { headers: { authorization: `Bearer ${key}` } })
+  const running = new Map<string, AbortController>()
+  let heardAt = performance.now()
+
+  const heartbeat = setInterval(() => {
+    if (performance.now() - heardAt > SILENCE_MS) socket.terminate()
+    else if (socket.readyState === WebSocket.OPEN) socket.send(PING)
+  }, PING_EVERY_MS)
+
+  function send(frame: DeviceFrame): void {
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(frame))
+  }
+
+  function receive(data: unknown): void {
+    heardAt = performance.now()
+    const frame = parseJson(String(data)) as ServerFrame | undefined
+    if (frame?.type === 'cancel') running.get(frame.id)?.abort()
+    if (frame?.type !== 'request') return
+    const controller = new AbortController()
+    running.set(frame.id, controller)
+    forward(frame.id, frame.body, send, controller.signal).finally(() => running.delete(frame.id))
+  }
+
+  const ended = new Promise<LinkEnd>((resolve) => {
+    socket.on('open', onOpen).on('message', receive)
+    socket.on('error', (error: NodeJS.ErrnoException) => resolve({ reason: error.message || String(error.code) }))
+    socket.on('close', (code, reason) => resolve({ code, reason: String(reason) || 'The connection was lost.' }))
+    socket.on('unexpected-response', async (_request, response) => {
+      const body = await text(response).catch(() => '')
+      resolve({ status: response.statusCode, reason: refusalIn(body, response.statusCode) })
+    })
+  })
+  return ended.finally(() => {
+    clearInterval(heartbeat)
+    // The server repeats these calls, and a small machine should not work on each twice at once.
+    for (const controller of running.values()) controller.abort()
+    socket.terminate()
+  })
+}

@@ -1,0 +1,59 @@
+import { request as httpRequest, type IncomingMessage } from 'node:http'
+import { request as httpsRequest } from 'node:https'
+import { text } from 'node:stream/consumers'
+import { messageOf } from '../../errors.ts'
+import { completionsUrl } from '../../models/address.ts'
+import { redact } from '../../models/redact.ts'
+import type { DeviceFrame } from '../../models/relay.ts'
+
+/** The model server on this machine. */
+export interface Upstream {
+  baseUrl: string
+  key?: string | undefined
+}
+
+export type Forward = (
+  id: string,
+  body: string,
+  send: (frame: DeviceFrame) => void,
+  signal: AbortSignal,
+) => Promise<void>
+
+/** With Node's `fetch`, a model that thinks for five minutes before its first byte would be given up on. */
+function post(url: URL, body: string, key: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
+  const request = url.protocol === 'https:' ? httpsRequest : httpRequest
+  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) }
+  return new Promise((resolve, reject) => {
+    request(url, { method: 'POST', headers, signal }, resolve).on('error', reject).end(body)
+  })
+}
+
+function errorBody(error: unknown, url: URL): string {
+  const { code: cause } = error as NodeJS.ErrnoException
+  const code = cause === 'ECONNRESET' || cause === 'EPIPE' ? 'device_upstream_reset' : 'device_upstream_unreachable'
+  return JSON.stringify({ error: { code, message: `${url.origin}${url.pathname}: ${messageOf(error) || cause}` } })
+}
+
+/** Relays requests to the one chat completions URL of the upstream. It never throws. */
+export function forwarder({ baseUrl, key }: Upstream): Forward {
+  // A bare host gets /v1, under which Ollama, llama.cpp, vLLM and LM Studio all answer.
+  const url = completionsUrl(baseUrl, '/v1')
+
+  return async (id, body, send, signal) => {
+    let response: IncomingMessage | undefined
+    try {
+      response = await post(url, body, key, signal)
+      const status = response.statusCode ?? 502
+      send({ type: 'head', id, status, retryAfter: response.headers['retry-after'] })
+      if (status >= 300) send({ type: 'data', id, text: redact(await text(response), key) })
+      else for await (const piece of response.setEncoding('utf8')) send({ type: 'data', id, text: piece })
+    } catch (error) {
+      // Once the head is sent, the server's reader sees for itself that the body stops short.
+      if (!response) {
+        send({ type: 'head', id, status: 502 })
+        send({ type: 'data', id, text: errorBody(error, url) })
+      }
+    }
+    send({ type: 'end', id })
+  }
+}

@@ -1,0 +1,121 @@
+import { describe, expect, test } from 'vitest'
+import { redact } from '../src/models/redact.ts'
+import { BRISK, PATIENT, waitBeforeRetry } from '../src/models/retry.ts'
+import { adaptationFor } from '../src/models/wire/adapt.ts'
+import { readReply } from '../src/models/wire/read.ts'
+
+async function failureOf(status, body, headers = {}) {
+  const response = new Response(typeof body === 'string' ? body : JSON.stringify(body), { status, headers })
+  return (await readReply(response, { messages: [] })).failure
+}
+
+const error = (message, more = {}) => ({ error: { message, ...more } })
+
+test.each([
+  [200, { error: { code: 502 } }, 'server'],
+  [200, { error: { code: 429 } }, 'rate_limit'],
+  [200, { error: { code: '402' } }, 'credit'],
+  [200, { error: 'The worker died.' }, 'server'],
+  [200, { choices: [] }, 'server'],
+  [200, { choices: [{ message: { content: 'a' }, error: { code: 503 } }] }, 'server'],
+  [200, 'data: {"error":{"code":401}}\n\n', 'key'],
+  [200, 'event: error\ndata: overloaded\n\n', 'server'],
+  [200, 'error: {"code":400,"message":"the request exceeds the available context size"}\n\n', 'context'],
+  [200, { error: 'Unexpected endpoint or method. (POST /chat/completions). Returning 200 anyway' }, 'address'],
+  [200, '<!doctype html><title>Welcome</title>', 'address'],
+  [404, '404 page not found', 'address'],
+  [404, error('model "qwen9" not found, try pulling it first'), 'unknown_model'],
+  [400, error('Model Not Exist'), 'unknown_model'],
+  [307, '', 'redirect'],
+  [429, error('Rate limit reached. Upgrade under billing.'), 'rate_limit'],
+  [
+    429,
+    [error('You exceeded your current quota, check your plan and billing.', { status: 'RESOURCE_EXHAUSTED' })],
+    'rate_limit',
+  ],
+  [429, error('You exceeded your current quota.', { code: 'insufficient_quota' }), 'credit'],
+  [429, error('Insufficient balance or no resource package.', { code: '1113' }), 'credit'],
+  [400, error('Your credit balance is too low.'), 'credit'],
+  [402, '', 'credit'],
+  [400, [error('API key not valid.')], 'key'],
+  [403, error('Forbidden'), 'key'],
+  [403, error('Your input was flagged by moderation.'), 'request'],
+  [408, '', 'server'],
+  [502, '<html><h1>Bad gateway</h1></html>', 'server'],
+  [503, error('The model was not found on this worker, try again.'), 'server'],
+  [503, error('Loading model'), 'loading'],
+  [500, error('tools param requires --jinja flag'), 'no_tools'],
+  [400, error('gemma does not support tools'), 'no_tools'],
+  [500, error('error parsing tool call: unexpected end of JSON input'), 'rejected_call'],
+  [400, { object: 'error', message: "This model's maximum context length is 4096 tokens." }, 'context'],
+  [400, error('max_tokens is too large: 8192.'), 'output_cap'],
+])('HTTP %i with %j means %s', async (status, body, kind) => {
+  expect((await failureOf(status, body)).kind).toBe(kind)
+})
+
+describe('waiting', () => {
+  const first = { failures: 1, elapsedMs: 0, known: true }
+  const limited = (header) => failureOf(429, '', { 'retry-after': header })
+
+  test('lasts at least as long as Retry-After, in seconds or as a date', async () => {
+    expect(waitBeforeRetry(await limited('20'), first, PATIENT)).toBeGreaterThanOrEqual(20_000)
+    const date = new Date(Date.now() + 60_000).toUTCString()
+    expect(waitBeforeRetry(await limited(date), first, PATIENT)).toBeGreaterThan(50_000)
+    expect(waitBeforeRetry(await limited('soon'), first, PATIENT)).toBeLessThan(1000)
+  })
+
+  test('is refused when it is long, or cannot help', async () => {
+    expect(waitBeforeRetry(await limited('7200'), first, PATIENT)).toBeUndefined()
+    expect(waitBeforeRetry(await limited('20'), first, BRISK)).toBeUndefined()
+    expect(waitBeforeRetry({ kind: 'credit' }, first, PATIENT)).toBeUndefined()
+    expect(waitBeforeRetry({ kind: 'server' }, { ...first, failures: PATIENT.attempts }, PATIENT)).toBeUndefined()
+  })
+
+  test('allows a model minutes to load, and a device a short absence', () => {
+    expect(waitBeforeRetry({ kind: 'loading' }, { ...first, elapsedMs: 300_000 }, PATIENT)).toBeGreaterThan(0)
+    expect(waitBeforeRetry({ kind: 'offline', error: { away_ms: 30_000 } }, first, PATIENT)).toBeGreaterThan(0)
+    expect(waitBeforeRetry({ kind: 'offline', error: { away_ms: 90_000 } }, first, PATIENT)).toBeUndefined()
+  })
+})
+
+describe('a refused parameter', () => {
+  const messages = [{ role: 'developer' }, { role: 'assistant', reasoning_content: 'hm' }]
+  const body = {
+    model: 'm',
+    messages,
+    tools: [],
+    max_tokens: 9,
+    temperature: 0,
+    seed: 1,
+    user: 'u',
+    tool_choice: 'required',
+  }
+  const mistral = (name) => ({ message: { detail: [{ type: 'extra_forbidden', loc: ['body', name] }] } })
+
+  test.each([
+    [
+      error("'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
+      { max_tokens: 'max_completion_tokens' },
+    ],
+    [error('Only the default (1) value is supported.', { param: 'temperature' }), { temperature: 'dropped' }],
+    [mistral('seed'), { seed: 'random_seed' }],
+    [mistral('user'), { user: 'dropped' }],
+    [error('This model does not support this tool_choice'), { 'tool_choice=required': 'dropped' }],
+    [error("'messages.1': property 'reasoning_content' is unsupported"), { 'messages.reasoning_content': 'dropped' }],
+    [error("Unsupported value: 'messages[0].role' does not support 'developer'."), { 'role.developer': 'system' }],
+    [error('temperature must be between 1 and 2', { param: 'temperature' }), undefined],
+    [error('Unsupported parameter', { param: 'tools' }), undefined],
+    [error('Unexpected image from the user'), undefined],
+    [error('The reasoning_content of each message must be passed back.'), undefined],
+  ])('%j leads to %j', async (refusal, change) => {
+    expect(adaptationFor(await failureOf(400, refusal), body)).toEqual(change)
+  })
+})
+
+test('a key is taken out of a message, whole, in part or starred', () => {
+  const key = 'sk-test-0123456789abcdef'
+  expect(redact(`Bad: ${key}, sk-test-01…, sk-t****cdef and "Bearer%20${key}" in settings`, key)).not.toMatch(
+    /sk-t|cdef/,
+  )
+  expect(redact('Incorrect credentials provided.', key)).toBe('Incorrect credentials provided.')
+})

@@ -1,0 +1,399 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { readReply } from '../src/models/wire/read.ts'
+import { needShared } from './support/shared.ts'
+
+const request = { messages: [], tools: [{ type: 'function', function: { name: 'find' } }] }
+
+/** A response whose bytes come `step` at a time, so that reads split lines and characters. */
+function trickle(text, step = 1 << 20, status = 200) {
+  const bytes = new TextEncoder().encode(text)
+  const pieces = Array.from({ length: Math.ceil(bytes.length / step) }, (_, at) =>
+    bytes.slice(at * step, (at + 1) * step),
+  )
+  return new Response(ReadableStream.from(pieces), { status })
+}
+
+const events = (...chunks) =>
+  chunks.map((chunk) => `data: ${typeof chunk === 'string' ? chunk : JSON.stringify(chunk)}\n\n`).join('')
+const delta = (fields, finish_reason) => ({ choices: [{ index: 0, delta: fields, finish_reason }] })
+const call = (values, more = {}) => ({
+  id: 'c1',
+  type: 'function',
+  function: { name: 'find', arguments: values },
+  ...more,
+})
+const piece = (index, id, name, text) => delta({ tool_calls: [{ index, id, function: { name, arguments: text } }] })
+const callsOf = ({ message }) => (message.tool_calls ?? []).map((each) => [each.function.name, each.function.arguments])
+
+async function read(text, { step, asked = request, status } = {}) {
+  const deltas = []
+  const reading = await readReply(trickle(text, step, status), asked, { onDelta: (each) => deltas.push(each) })
+  return { ...reading, ...reading.choices[0], deltas, repairs: [...reading.repairs] }
+}
+
+const whole = (message, finish_reason = 'stop', options = {}) =>
+  read(JSON.stringify({ choices: [{ message, finish_reason }] }), options)
+const billed = (usage) => read(JSON.stringify({ choices: [{ message: { content: 'hi' } }], usage }))
+
+/** What a client that only joins pieces by index makes of the deltas. */
+function assemble(deltas) {
+  const calls = []
+  for (const { index, id = '', function: called } of deltas.flatMap((each) => each.tool_calls ?? [])) {
+    expect(index).toBeLessThanOrEqual(calls.length)
+    calls[index] ??= { id: '', type: 'function', function: { name: '', arguments: '' } }
+    calls[index].id += id
+    calls[index].function.name += called.name ?? ''
+    calls[index].function.arguments += called.arguments
+  }
+  return { content: deltas.map((each) => each.content ?? '').join(''), calls }
+}
+
+test('every recorded reply reads as expected, and its deltas add up to it', async (context) => {
+  const folder = needShared(context, 'providers/recorded')
+  const lines = readdirSync(folder)
+    .filter((name) => name.endsWith('.jsonl'))
+    .flatMap((name) => readFileSync(join(folder, name), 'utf8').trim().split('\n'))
+  expect(lines).toHaveLength(240)
+  for (const line of lines) {
+    const { sse, body, status, source, expect: wanted } = JSON.parse(line)
+    const reading = await read(sse ?? JSON.stringify(body), { step: 97, status })
+    expect(reading.failure !== undefined, source).toBe(wanted.error === true)
+    if (wanted.error) continue
+    const { toolCalls, reportedCostUsd, ...counts } = wanted
+    for (const [name, count] of Object.entries(counts))
+      expect(reading.usage?.[name] ?? null, `${source} ${name}`).toBe(count)
+    expect(
+      callsOf(reading).map(([name, text]) => ({ name, arguments: JSON.parse(text) })),
+      source,
+    ).toEqual(toolCalls)
+    if (reportedCostUsd === undefined) expect(reading.statedCostUsd, source).toBeUndefined()
+    else expect(reading.statedCostUsd, source).toBeCloseTo(reportedCostUsd, 12)
+    const { content, calls } = assemble(reading.deltas)
+    expect(content, source).toBe(reading.message.content ?? '')
+    expect(reading.message.tool_calls ?? [], source).toMatchObject(calls)
+  }
+})
+
+describe('tool calls', () => {
+  test.each([
+    [{ id: 7 }, '{"id":7}', ['object_arguments']],
+    ['', '{}', ['empty_arguments']],
+    [null, '{}', ['empty_arguments']],
+    [undefined, '{}', ['empty_arguments']],
+    [JSON.stringify('{"id":"{\\"a\\":1}"}'), '{"id":"{\\"a\\":1}"}', ['double_encoded_arguments']],
+    ['{ "id": 2.0 }', '{ "id": 2.0 }', []],
+  ])('arguments %j are read as %s', async (values, text, repairs) => {
+    const reading = await whole({ tool_calls: [call(values)] }, 'tool_calls')
+    expect([callsOf(reading), reading.repairs, reading.brokenCalls]).toEqual([[['find', text]], repairs, undefined])
+    expect(assemble(reading.deltas).calls).toEqual(reading.message.tool_calls)
+  })
+
+  test.each(['{"id":', '[1]', '7', '{"a":1}{"a":2}', JSON.stringify(JSON.stringify('{}'))])(
+    '%s is broken, and is not guessed at',
+    async (written) => {
+      const reading = await whole({ tool_calls: [call(written), call('{"id":1}', { id: 'c2' })] }, 'tool_calls')
+      expect(callsOf(reading)).toEqual([
+        ['find', '{}'],
+        ['find', '{"id":1}'],
+      ])
+      expect(reading.brokenCalls).toEqual({ c1: { problem: expect.stringContaining('JSON'), written } })
+    },
+  )
+
+  test('ids that are missing, empty, doubled or used before are replaced', async () => {
+    const asked = { ...request, messages: [{ role: 'assistant', tool_calls: [call('{}', { id: 'old' })] }] }
+    const given = ['a', undefined, '', 'a', 'old'].map((id) => call('{}', { id, type: undefined }))
+    const { message } = await whole({ tool_calls: given }, 'tool_calls', { asked })
+    const [kept, ...minted] = message.tool_calls.map(({ id }) => id)
+    expect([kept, new Set(minted).size]).toEqual(['a', 4])
+    for (const id of minted) expect(id).toMatch(/^[a-zA-Z0-9]{9}$/)
+    expect(message.tool_calls.every(({ type }) => type === 'function')).toBe(true)
+  })
+
+  test('the calls decide the finish reason, not the label', async () => {
+    expect(await whole({ tool_calls: [call('{}')] }, 'stop')).toMatchObject({
+      finishReason: 'tool_calls',
+      repairs: ['finish_reason'],
+    })
+    const empty = await whole({ content: null, tool_calls: [], refusal: null }, 'tool_calls')
+    expect([empty.finishReason, empty.message]).toEqual(['stop', { role: 'assistant', content: '' }])
+  })
+
+  const block = '<tool_call>\n{"name":"find","arguments":{"id":7}}\n</tool_call>'
+
+  test('calls left in the content are lifted, wherever a stream breaks', async () => {
+    const text = `<think>try <tool_call>{}</tool_call></think>\n\nLooking. ${block}\n${block}`
+    const streamed = await read(events(...[...text].map((content) => delta({ content })), '[DONE]'))
+    for (const reading of [streamed, await whole({ content: text })]) {
+      expect(callsOf(reading)).toEqual([
+        ['find', '{"id":7}'],
+        ['find', '{"id":7}'],
+      ])
+      expect(reading.message).toMatchObject({ content: 'Looking.', reasoning_content: 'try <tool_call>{}</tool_call>' })
+      expect(reading.repairs).toContain('call_in_content')
+      expect(assemble(reading.deltas)).toEqual({ content: 'Looking. ', calls: reading.message.tool_calls })
+    }
+  })
+
+  test('a block stays text beside structured calls, or where no tool was offered', async () => {
+    const beside = await whole({ content: block, tool_calls: [call('{}')] })
+    expect([beside.message.content, callsOf(beside)]).toEqual([block, [['find', '{}']]])
+    expect((await whole({ content: block }, 'stop', { asked: { messages: [] } })).message).toEqual({
+      role: 'assistant',
+      content: block,
+    })
+  })
+
+  test.each([
+    '<tool_call>{"name":"find","arguments":{</tool_call>',
+    '<tool_call>find it',
+    block.replace('find', 'lose'),
+  ])('%j is a broken call', async (content) => {
+    const { message, brokenCalls } = await whole({ content })
+    expect(Object.keys(brokenCalls)).toEqual([message.tool_calls[0].id])
+    expect(message.tool_calls[0].function.arguments).toBe('{}')
+  })
+
+  test('a generation that the server rejects is a broken call, and is billed', async () => {
+    const error = {
+      code: 'tool_use_failed',
+      message: 'No such field.',
+      failed_generation: '{"name":"find","arguments":{"x":1}}',
+    }
+    for (const reading of [
+      await read(JSON.stringify({ error }), { status: 400 }),
+      await read(events(delta({ reasoning: 'hm' }), { error })),
+    ]) {
+      expect([callsOf(reading), reading.worked]).toEqual([[['find', '{}']], true])
+      expect(Object.values(reading.brokenCalls)).toEqual([{ problem: 'No such field.', written: '{"x":1}' }])
+    }
+  })
+
+  test.each(['{"id":', ''])('a call cut off at %j does not run', async (written) => {
+    const reading = await whole({ tool_calls: [call('{}', { id: 'c0' }), call(written)] }, 'length')
+    expect([reading.finishReason, Object.keys(reading.brokenCalls)]).toEqual(['length', ['c1']])
+  })
+})
+
+describe('streams', () => {
+  const [none, open, one, two] = [undefined, '{"id":', '1}', '2}']
+  test.each([
+    [
+      'lack an index',
+      [
+        [none, 'a', 'find', open],
+        [none, none, none, one],
+        [none, 'b', 'find', open],
+        [none, none, none, two],
+      ],
+    ],
+    [
+      'all say 0',
+      [
+        [0, 'a', 'find', open],
+        [0, '', '', one],
+        [0, 'b', 'find', open],
+        [0, '', '', two],
+      ],
+    ],
+    [
+      'start at 1 and interleave',
+      [
+        [1, 'a', 'find', open],
+        [2, 'b', 'find', open],
+        [1, none, none, one],
+        [2, none, none, two],
+      ],
+    ],
+    [
+      'repeat id and name',
+      [
+        [0, 'a', 'find', open],
+        [0, 'a', 'find', one],
+        [0, 'a', 'find', ''],
+        [1, 'b', 'find', open + two],
+      ],
+    ],
+    [
+      'share one id',
+      [
+        [0, 'a', 'find', open],
+        [1, 'a', 'find', open],
+        [0, 'a', none, one],
+        [1, 'a', none, two],
+      ],
+    ],
+    [
+      'have no id and one index',
+      [
+        [0, none, 'find', open + one],
+        [0, none, 'find', ''],
+        [0, none, none, open + two],
+      ],
+    ],
+    [
+      'bring a new id each',
+      [
+        [0, 'a', 'find', open],
+        [0, 'x', none, one],
+        [1, 'b', 'find', open],
+        [1, 'y', none, two],
+      ],
+    ],
+    [
+      'give the name late',
+      [
+        [0, 'a', none, ''],
+        [0, none, 'find', open + one],
+        [1, 'b', none, ''],
+        [1, none, 'find', open + two],
+      ],
+    ],
+  ])('deltas that %s make two calls', async (_name, pieces) => {
+    const reading = await read(events(...pieces.map((each) => piece(...each)), '[DONE]'))
+    expect(callsOf(reading)).toEqual([
+      ['find', '{"id":1}'],
+      ['find', '{"id":2}'],
+    ])
+    expect(assemble(reading.deltas).calls).toEqual(reading.message.tool_calls)
+  })
+
+  test('noise is skipped, whichever bytes a read ends on', async () => {
+    const usage = { prompt_tokens: 3, completion_tokens: 2 }
+    const text = `: waiting\n\ndata:\n\n${events({ choices: [] }, delta({ content: 'Così 🙂' }, 'stop'), 'ping', { choices: [], usage })}`
+    for (const framed of [text, text.replaceAll('\n', '\r\n'), text.replaceAll('\n\n', '\n')]) {
+      expect(await read(framed, { step: 1 })).toMatchObject({
+        deltas: [{ content: 'Così 🙂' }],
+        usage: { inputTokens: 3 },
+      })
+    }
+    expect((await read('\n \n: wait\n\n{"choices":[{"message":{"content":"hi"}}]}', { step: 1 })).message.content).toBe(
+      'hi',
+    )
+  })
+
+  test('a finish reason or [DONE] is enough, and with neither the turn is discarded', async () => {
+    expect((await read(events(delta({ content: 'a' }, 'stop')))).message.content).toBe('a')
+    expect((await read(events(delta({ content: 'a' }), '[DONE]'))).message.content).toBe('a')
+    for (const text of [
+      events(delta({ content: 'a' })),
+      events(delta({ content: 'a' }), '{"choi', '[DONE]'),
+      '{"choices":[{"mess',
+    ]) {
+      expect(await read(text)).toMatchObject({ choices: [], failure: { kind: 'cut' }, worked: true })
+    }
+  })
+
+  test.each(['error', 'insufficient_system_resource', 'network_error', 'abort'])(
+    'finish reason %s is no answer',
+    async (label) => {
+      expect(await whole({ content: 'The ans' }, label)).toMatchObject({
+        choices: [],
+        failure: { kind: 'server' },
+        worked: true,
+      })
+    },
+  )
+
+  test.each([
+    [
+      [
+        { type: 'thinking', thinking: [{ type: 'text', text: 'hm' }] },
+        { type: 'text', text: 'Yes' },
+      ],
+      'Yes',
+      'hm',
+    ],
+    ['\n<think>hm</think>\n\nYes', 'Yes', 'hm'],
+    ['hm\n</think>\n\nYes', 'Yes', 'hm'],
+    ['<think>Yes, or', '', 'Yes, or'],
+    ['Write <think> first, 1 < 2 <', 'Write <think> first, 1 < 2 <', undefined],
+  ])('the answer in %j is %j', async (content, answer, reasoning) => {
+    const { message } = await whole({ content })
+    expect([message.content, message.reasoning_content]).toEqual([answer, reasoning])
+  })
+
+  test('reasoning state is put together as it would have come whole', async () => {
+    const detail = (fields) => delta({ reasoning_details: [{ type: 'reasoning.text', index: 0, ...fields }] })
+    const sealed = { type: 'reasoning.encrypted', data: 'x', index: 0 }
+    const extra_content = { google: { thought_signature: 'sig' } }
+    const chunks = [detail({ text: 'a', signature: '' }), detail({ text: 'b' }), detail({ signature: 's' })]
+    chunks.push(
+      delta({ reasoning_details: [sealed, sealed], reasoning_content: 'c' }),
+      delta({ reasoning_content: 'd' }),
+    )
+    const { message } = await read(events(...chunks, delta({ tool_calls: [call('{}', { extra_content })] }), '[DONE]'))
+    expect(message).toMatchObject({
+      reasoning_details: [{ text: 'ab', signature: 's' }, sealed, sealed],
+      reasoning_content: 'cd',
+      tool_calls: [{ extra_content }],
+    })
+  })
+})
+
+describe('usage', () => {
+  test('of running totals the last one counts', async () => {
+    const total = (completion_tokens) => ({
+      ...delta({ content: 'a' }),
+      usage: { prompt_tokens: 9, completion_tokens },
+    })
+    const { usage } = await read(events(total(1), total(2), delta({}, 'stop'), { usage: null }, '[DONE]'))
+    expect(usage).toMatchObject({ inputTokens: 9, outputTokens: 2 })
+  })
+
+  test.each([undefined, {}, { prompt_tokens: 0, completion_tokens: 0 }, { prompt_tokens: -4 }])(
+    '%j is unknown',
+    async (usage) => {
+      expect((await billed(usage)).usage).toBeNull()
+    },
+  )
+
+  test.each([
+    [
+      { prompt_cache_hit_tokens: 8, prompt_tokens_details: { cached_tokens: 8, cache_write_tokens: 2 } },
+      { cachedInputTokens: 8, cacheWriteTokens: 2 },
+    ],
+    [{ total_tokens: 95 }, { outputTokens: 75, reasoningTokens: 70 }],
+    [
+      { total_tokens: 25, completion_tokens_details: { reasoning_tokens: 4 } },
+      { outputTokens: 5, reasoningTokens: 4 },
+    ],
+    [
+      { cache_read_input_tokens: 100, total_tokens: 125 },
+      { inputTokens: 120, outputTokens: 5 },
+    ],
+  ])('%j', async (more, wanted) => {
+    expect((await billed({ prompt_tokens: 20, completion_tokens: 5, ...more })).usage).toMatchObject({
+      inputTokens: 20,
+      ...wanted,
+    })
+  })
+
+  test("the upstream's cost is added for one's own key only", async () => {
+    const usage = { cost: 0.25, cost_details: { upstream_inference_cost: 1 } }
+    expect((await billed(usage)).statedCostUsd).toBe(0.25)
+    expect((await billed({ ...usage, is_byok: true })).statedCostUsd).toBe(1.25)
+  })
+})
+
+test('any JSON in the places of a reply gives a well-formed message or a failure', async () => {
+  const any = fc.jsonValue({ maxDepth: 2 })
+  const loose = (fields) => fc.oneof({ arbitrary: fc.record(fields, { requiredKeys: [] }), weight: 5 }, any)
+  const calls = fc.array(loose({ index: any, id: any, function: loose({ name: any, arguments: any }) }), {
+    maxLength: 3,
+  })
+  const message = loose({ content: any, tool_calls: fc.oneof(calls, any), reasoning_details: any, function_call: any })
+  const chunk = loose({
+    choices: fc.array(loose({ delta: message, message, finish_reason: any }), { maxLength: 2 }),
+    usage: any,
+  })
+  const property = fc.asyncProperty(fc.array(chunk, { maxLength: 4 }), async (chunks) => {
+    const { message, failure } = await read(events(...chunks, '[DONE]'))
+    expect(Boolean(message) !== Boolean(failure)).toBe(true)
+    for (const each of message?.tool_calls ?? []) expect(JSON.parse(each.function.arguments)).toBeTypeOf('object')
+  })
+  await fc.assert(property, { seed: 1, numRuns: 500 })
+})
