@@ -1,0 +1,106 @@
+// How two worlds differ. They share their base, so only the rows in their overlays can.
+import type { Grade, OutcomeRecord } from '../../scoring/result.ts'
+import { dumps, isDict } from './python/json.ts'
+import { WholeFloat } from './python/numbers.ts'
+import type { World } from './world.ts'
+
+interface Field {
+  path: string[]
+  expected: unknown
+  actual: unknown
+}
+
+interface RowDifference {
+  kind: string
+  id: string
+  fields: Field[]
+}
+
+/** The original compares a hash of JSON: the order of a list counts, that of a map does not, and `2.0` is not `2`. */
+function differingFields(expected: unknown, actual: unknown, path: string[] = []): Field[] {
+  if (Object.is(expected, actual)) return []
+  if (isDict(expected) && isDict(actual)) {
+    const names = new Set([...Object.keys(expected), ...Object.keys(actual)])
+    return [...names].flatMap((name) => differingFields(expected[name], actual[name], [...path, name]))
+  }
+  const areSameList =
+    Array.isArray(expected) &&
+    Array.isArray(actual) &&
+    expected.length === actual.length &&
+    expected.every((item, at) => same(item, actual[at]))
+  const areSameFloat = expected instanceof WholeFloat && actual instanceof WholeFloat && expected.value === actual.value
+  return areSameList || areSameFloat ? [] : [{ path, expected, actual }]
+}
+
+function same(left: unknown, right: unknown): boolean {
+  return differingFields(left, right).length === 0
+}
+
+export function differingRows(expected: World, actual: World): RowDifference[] {
+  return Object.entries(expected.tables).flatMap(([kind, table]) => {
+    const other = actual.tables[kind]
+    const ids = new Set([...table.overlay.keys(), ...(other?.overlay.keys() ?? [])])
+    const rows = [...ids].map((id) => ({ kind, id, fields: differingFields(table.get(id), other?.get(id)) }))
+    return rows.filter(({ fields }) => fields.length > 0)
+  })
+}
+
+function valueAt(row: unknown, path: string[]): unknown {
+  return path.reduce((value, name) => (isDict(value) ? value[name] : undefined), row)
+}
+
+type Version = 'expected' | 'actual'
+
+/** What one world did to a row. A list of records is too long to show, so it is only named, and last. */
+function listChanges(fields: Field[], version: Version): string {
+  const isLong = ({ [version]: value }: Field): boolean => Array.isArray(value) && value.some(isDict)
+  const short = fields
+    .filter((field) => !isLong(field))
+    .map((field) => `${field.path.join('.')} to ${dumps(field[version])}`)
+  return [...short, ...fields.filter(isLong).map((field) => `its ${field.path.join('.')}`)].join(', ')
+}
+
+function shown(value: unknown): unknown {
+  return value instanceof WholeFloat ? `the float ${dumps(value)}` : value
+}
+
+/** A record for each world that moved the row's differing fields from where they started. */
+function describeRow({ kind, id, fields }: RowDifference, before: unknown): Partial<Record<Version, OutcomeRecord>> {
+  const moved = (['expected', 'actual'] as const).filter((version) =>
+    fields.some((field) => !same(field[version], valueAt(before, field.path))),
+  )
+  // Where both did, the diagnosis sets their fields side by side, and the label need not repeat them.
+  const describe = (version: Version): OutcomeRecord => ({
+    kind,
+    subject: id,
+    verb: before ? 'changed' : 'created',
+    label: before && moved.length === 1 ? `${kind} ${id} (${listChanges(fields, version)})` : `${kind} ${id}`,
+    fields: Object.fromEntries(fields.map((field) => [field.path.join('.') || kind, shown(field[version])])),
+  })
+  return Object.fromEntries(moved.map((version) => [version, describe(version)]))
+}
+
+/** Sorts the differences into what the episode left undone and what it did instead, as a diagnosis wants them. */
+export function explain(start: World, expected: World, actual: World): Pick<Grade, 'missing' | 'unexpected'> {
+  const rows = differingRows(expected, actual)
+  const causes = rows
+    .map((row) => ({
+      ...row,
+      fields: row.fields.filter(({ path }) => !start.sideEffects.test([row.kind, ...path].join('.'))),
+    }))
+    .filter(({ fields }) => fields.length > 0)
+  const records = (causes.length > 0 ? causes : rows).map((row) =>
+    describeRow(row, start.tables[row.kind]?.get(row.id)),
+  )
+  return {
+    missing: records.flatMap((record) => record.expected ?? []),
+    unexpected: records.flatMap((record) => record.actual ?? []),
+  }
+}
+
+/** The rows that differ from the start, by name: all that is kept of an episode's state. */
+export function changedRows(start: World, end: World): Record<string, unknown> {
+  return Object.fromEntries(
+    differingRows(start, end).map(({ kind, id }) => [`${kind} ${id}`, end.tables[kind]?.get(id)]),
+  )
+}

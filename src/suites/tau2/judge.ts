@@ -1,0 +1,63 @@
+import { z } from 'zod'
+import { quote } from '../../errors.ts'
+import { type Message, textOf } from '../../scoring/messages.ts'
+import type { Trace } from '../../scoring/result.ts'
+import type { Judge } from '../suite.ts'
+import { many } from './fields.ts'
+import { readArguments } from './play.ts'
+import { laxBool } from './python/build.ts'
+
+/** A verdict on one assertion in natural language. */
+export interface Ruling {
+  claim: string
+  met: boolean
+  reasoning?: string | null | undefined
+}
+
+const INSTRUCTIONS = `You review a conversation between a support agent (the assistant) and a customer (the user).
+You are given outcomes that the conversation should have had. Decide for each one, on its own, whether it did.
+Answer with JSON alone, with one entry for each outcome:
+{"results": [{"expectedOutcome": "the outcome, as given", "reasoning": "why, in brief", "metExpectation": true or false}]}`
+
+/** A quirk of the original: a judge that returns no results passes the episode. */
+const answerSchema = z.object({
+  results: many(
+    z.object({ expectedOutcome: z.string().nullish(), reasoning: z.string().nullish(), metExpectation: laxBool }),
+  ),
+})
+
+/** Both sides' messages in the order they happened. */
+function interleave({ messages, asides }: Trace): Message[] {
+  const before = (index: number): Message[] =>
+    asides.filter(({ after }) => after === index).flatMap((aside) => aside.messages)
+  return [...messages.flatMap((message, index) => [...before(index), message]), ...before(messages.length)]
+}
+
+function transcript(trace: Trace): string {
+  const spoken = interleave(trace).filter(({ role }) => role !== 'system')
+  return spoken.map((message) => `${message.role}: ${message.content == null ? 'None' : textOf(message)}`).join('\n')
+}
+
+/** Throws when the judge's answer cannot be read, which makes the episode an error and not a failure. */
+export async function askJudge(judge: Judge, claims: string[], trace: Trace): Promise<Ruling[]> {
+  const question = `Conversation:\n${transcript(trace)}\n\nExpected outcomes:\n${JSON.stringify(claims, null, 1)}`
+  const { message, model } = await judge({
+    messages: [
+      { role: 'system', content: INSTRUCTIONS },
+      { role: 'user', content: question },
+    ],
+    temperature: 0,
+  })
+  const text = textOf(message)
+  const answer = answerSchema.safeParse(readArguments(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)))
+  if (!answer.success) {
+    throw new Error(
+      `The judge "${model}" did not answer with the JSON it was asked for: ${quote(text)}. Try a stronger judge.`,
+    )
+  }
+  return answer.data.results.map(({ expectedOutcome, reasoning, metExpectation }, index) => ({
+    claim: expectedOutcome ?? claims[index] ?? '',
+    met: metExpectation,
+    reasoning,
+  }))
+}

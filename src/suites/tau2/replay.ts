@@ -1,0 +1,150 @@
+// Makes a recorded conversation's tool calls again, and grades it against the task that was recorded with it.
+import { ApiError, quote } from '../../errors.ts'
+import type { Message, ToolCall } from '../../scoring/messages.ts'
+import type { Ending, Grade, Trace } from '../../scoring/result.ts'
+import type { Side, ToolResult } from '../suite.ts'
+import type { Domain } from './bundle.ts'
+import { type Checks, runChecks } from './checks.ts'
+import { toGrade } from './grade.ts'
+import type { Ruling } from './judge.ts'
+import { toLines, unreadable } from './lines.ts'
+import { countedIds, type Play, startPlay } from './play.ts'
+import { loads } from './python/json.ts'
+import { type RecordedMessage, type Recording, recordingSchema } from './recording.ts'
+
+export interface OutputDifference {
+  /** The place of the tool's result among the recorded messages, from 0. */
+  message: number
+  tool: string
+  /** The first character that differs, from 0. */
+  offset: number
+  recorded: string
+  replayed: string
+}
+
+export interface Replay {
+  recording: Recording
+  play: Play
+  trace: Trace
+  checks: Checks
+  /** The judge's, as they were recorded. */
+  rulings: Ruling[]
+  grade: Grade
+  difference: OutputDifference | null
+}
+
+const ENDINGS: Record<string, Ending> = {
+  user_stop: 'stop',
+  agent_stop: 'stop',
+  max_steps: 'turn_limit',
+  too_many_errors: 'error_limit',
+}
+
+/** Without the parts of a failure that change with the versions of Pydantic and Python. */
+function stablePart(output: string): string {
+  return (
+    /^Error: (\d+ validation errors? for \w+|\S+ got an unexpected keyword argument '[^']*')/.exec(output)?.[0] ??
+    output
+  )
+}
+
+function compare(
+  recorded: RecordedMessage,
+  { content, failed }: ToolResult,
+): Omit<OutputDifference, 'message' | 'tool'> | null {
+  const text = recorded.content ?? ''
+  if (stablePart(text) === stablePart(content) && (recorded.error ?? failed) === failed) return null
+  let offset = 0
+  while (offset < text.length && text[offset] === content[offset]) offset += 1
+  return { offset, recorded: text, replayed: content }
+}
+
+/** The original draws a new bill's id at random, so a replay takes them from the recording. */
+function recordedIds({ messages }: Recording): () => string {
+  const outputs = messages.flatMap(({ role, content }) => (role === 'tool' ? [content] : [])).join('\n')
+  const ids = [...new Set(outputs.match(/(?<="B)[0-9a-f]{8}(?=")/g))]
+  const fresh = countedIds(0)
+  return () => ids.shift() ?? fresh()
+}
+
+/** Files a message where its side saw it. What the user's tools did is hidden from the agent. */
+function file(trace: Trace, message: Message, isAside: boolean): void {
+  const after = trace.messages.length
+  const last = trace.asides.at(-1)
+  if (!isAside) trace.messages.push(message)
+  else if (last?.after === after) last.messages.push(message)
+  else trace.asides.push({ after, messages: [message] })
+}
+
+function playBack(play: Play, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
+  const trace: Trace = { messages: [], asides: [], ending: ENDINGS[termination] ?? 'reply', turns: 0, failedCalls: [] }
+  let difference: OutputDifference | null = null
+  // Results follow their calls in order. Ids cannot pair them, since some providers repeat one.
+  let waiting: ToolCall[] = []
+  let caller: Side = 'agent'
+  for (const [index, message] of messages.entries()) {
+    const { role, content = null } = message
+    if (role !== 'tool') {
+      caller = role === 'user' ? 'user' : 'agent'
+      waiting = message.tool_calls.map(({ id, ...call }, at) => ({
+        id: id || `call_${index}_${at}`,
+        type: 'function',
+        function: call,
+      }))
+      file(
+        trace,
+        { role, content, ...(waiting.length > 0 && { tool_calls: [...waiting] }) },
+        caller === 'user' && waiting.length > 0,
+      )
+      // The greeting is not the model's.
+      if (role === 'assistant' && (index > 0 || play.solo)) trace.turns += 1
+      continue
+    }
+    const call = waiting.shift()
+    if (!call) throw new Error(`message ${index} is the result of no tool call`)
+    const { name } = call.function
+    const result = play.call(caller, name, call.function.arguments)
+    const differs = compare(message, result)
+    difference ??= differs && { message: index, tool: name, ...differs }
+    file(trace, { role, content, tool_call_id: call.id }, caller === 'user')
+    if (result.failed && caller === 'agent') trace.failedCalls.push({ id: call.id, name, problem: result.content })
+  }
+  return { trace, difference }
+}
+
+export function replay(domain: Domain, recording: Recording): Replay {
+  const play = startPlay(
+    { open: domain.open, task: recording.task, solo: recording.mode === 'solo' },
+    recordedIds(recording),
+  )
+  const { trace, difference } = playBack(play, recording)
+  const checks = runChecks(play, trace.messages)
+  const rulings = (recording.reward_breakdown?.nl_assertions ?? []).map(({ assertion, ...ruling }) => ({
+    claim: assertion,
+    ...ruling,
+  }))
+  const grade = toGrade(play, checks, rulings, { stopped: trace.ending === 'stop' })
+  if (trace.ending === 'reply')
+    grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(recording.termination)}` }
+  return { recording, play, trace, checks, rulings, grade, difference }
+}
+
+/** Replays one conversation at a time, so that only one is ever held parsed. */
+export function* replayFile(domain: Domain, text: string): Generator<Replay> {
+  for (const [index, line] of toLines(text).entries()) {
+    if (line.trim() === '') continue
+    const read = <Value>(step: () => Value): Value => {
+      try {
+        return step()
+      } catch (error) {
+        throw unreadable(`Conversation ${index + 1}`, error)
+      }
+    }
+    const recording = read(() => recordingSchema.parse(loads(line)))
+    if (recording.domain !== undefined && recording.domain !== domain.name) {
+      const problem = `Conversation ${index + 1} was recorded in ${quote(recording.domain)}, and this suite is ${domain.name}.`
+      throw new ApiError(422, 'wrong_domain', `${problem} Replay it with the suite of its own domain.`, 'file')
+    }
+    yield read(() => replay(domain, recording))
+  }
+}

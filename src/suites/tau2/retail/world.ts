@@ -1,0 +1,26 @@
+import { shareRows } from '../table.ts'
+import { calculateTool, NO_TOOLS, toolkit, transferTool } from '../toolkit.ts'
+import type { OpenWorld } from '../world.ts'
+import { itemTools } from './items.ts'
+import { lookupTools } from './lookups.ts'
+import { orderTools } from './orders.ts'
+import type { RetailRecords } from './records.ts'
+
+const tools = {
+  ...lookupTools,
+  ...orderTools,
+  ...itemTools,
+  calculate: calculateTool,
+  transfer_to_human_agents: transferTool,
+}
+
+export function retailWorld(records: RetailRecords): OpenWorld {
+  const products = shareRows(records.products, (product) => product.product_id)
+  const users = shareRows(records.users, (user) => user.user_id)
+  const orders = shareRows(records.orders, (order) => order.order_id)
+  return () => {
+    const tables = { order: orders(), user: users(), product: products() }
+    const toolkits = { agent: toolkit('RetailTools', tools, tables), user: NO_TOOLS }
+    return { tables, toolkits, sideEffects: /^user\.payment_methods/ }
+  }
+}

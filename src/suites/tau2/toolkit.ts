@@ -1,0 +1,91 @@
+import type { ToolDefinition } from '../../scoring/messages.ts'
+import type { ToolResult } from '../suite.ts'
+import { calculate } from './python/calculate.ts'
+import { fail, ToolError } from './python/values.ts'
+
+export type Arguments = Record<string, unknown>
+/** JSON Schema. It tells the model what to send, and nothing is checked against it. One with a `default` is optional. */
+export type Parameter = Record<string, unknown>
+
+export interface Tool<State> {
+  description: string
+  parameters?: Record<string, Parameter>
+  run(state: State, args: Arguments): string
+}
+
+export type Tools<State> = Record<string, Tool<State>>
+
+/** One party's tools, bound to one episode's state. */
+export interface Toolkit {
+  definitions(): ToolDefinition[]
+  has(name: string): boolean
+  call(name: string, args: Arguments): ToolResult
+}
+
+export const text = (description: string): Parameter => ({ type: 'string', description })
+export const integer = (description: string): Parameter => ({ type: 'integer', description })
+export const choice = (values: readonly string[], description: string): Parameter => ({
+  ...text(description),
+  enum: values,
+})
+export const list = (items: Parameter, description: string): Parameter => ({ type: 'array', items, description })
+
+export function object(properties: Record<string, Parameter>): Parameter {
+  const required = Object.keys(properties).filter((name) => properties[name]?.default === undefined)
+  return { type: 'object', properties, required }
+}
+
+export const transferTool: Tool<unknown> = {
+  description:
+    'Hand the customer over to a human. Only for when they ask for one, or when the policy and your tools cannot settle the matter.',
+  parameters: { summary: text('What the customer needs, in brief.') },
+  run: () => 'Transfer successful',
+}
+
+export const calculateTool: Tool<unknown> = {
+  description: 'Work out an arithmetic expression, to two decimals.',
+  parameters: { expression: text('Numbers, spaces, parentheses and + - * /, such as "(12.5 - 3) * 2".') },
+  run: (_, { expression }) => calculate(expression),
+}
+
+export function refusal(problem: string): ToolResult {
+  return { content: `Error: ${problem}`, failed: true }
+}
+
+const inWords = new Intl.ListFormat('en-US')
+
+/** Fails as a Python method does when it is called with the wrong keywords. */
+function checkKeywords(method: string, parameters: Record<string, Parameter>, args: Arguments): void {
+  const unknown = Object.keys(args).find((name) => !Object.hasOwn(parameters, name))
+  if (unknown !== undefined) fail(`${method}() got an unexpected keyword argument '${unknown}'`)
+  const missing = Object.keys(parameters).filter((name) => !(name in args) && parameters[name]?.default === undefined)
+  if (missing.length === 0) return
+  const names = inWords.format(missing.map((name) => `'${name}'`))
+  fail(`${method}() missing ${missing.length} required positional argument${missing.length > 1 ? 's' : ''}: ${names}`)
+}
+
+/** `className` is the original's, which its error messages give away. */
+export function toolkit<State>(className: string, tools: Tools<State>, state: State): Toolkit {
+  const has = (name: string): boolean => Object.hasOwn(tools, name)
+  return {
+    has,
+    definitions: () =>
+      Object.entries(tools).map(([name, { description, parameters = {} }]) => ({
+        type: 'function',
+        function: { name, description, parameters: object(parameters) },
+      })),
+    call(name, args) {
+      const tool = has(name) ? tools[name] : undefined
+      if (!tool) return refusal(`Tool '${name}' not found.`)
+      try {
+        checkKeywords(`${className}.${name}`, tool.parameters ?? {}, args)
+        return { content: tool.run(state, args), failed: false }
+      } catch (error) {
+        if (error instanceof ToolError) return refusal(error.message)
+        throw error
+      }
+    },
+  }
+}
+
+export const NO_TOOLS = toolkit('', {}, undefined)
