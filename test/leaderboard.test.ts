@@ -19,7 +19,10 @@ const shapeOf = (models, rest = {}) => ({ models, tasks: TASKS, repetitions: 2, 
 describe('standings', () => {
   test("reproduces the travel benchmark's first round", () => {
     const fails = {
-      h: [['L2', 'L3', 'L4', 'L5'], ['L3', 'L5']],
+      h: [
+        ['L2', 'L3', 'L4', 'L5'],
+        ['L3', 'L5'],
+      ],
       g: [['L5'], ['L5']],
       e: [['L5'], []],
       f: [[], ['L5']],
@@ -45,8 +48,13 @@ describe('standings', () => {
   })
 
   test('keeps errors out of the score, and gives no rank under 90% graded', () => {
-    const flaky = play('flaky', [[], []]).map((result) => (result.task === 'L5' ? { ...result, status: 'error' } : result))
-    const { leaderboard } = standings(shapeOf(['flaky', 'steady', 'absent']), [...flaky, ...play('steady', [['L5'], []])])
+    const flaky = play('flaky', [[], []]).map((result) =>
+      result.task === 'L5' ? { ...result, status: 'error' } : result,
+    )
+    const { leaderboard } = standings(shapeOf(['flaky', 'steady', 'absent']), [
+      ...flaky,
+      ...play('steady', [['L5'], []]),
+    ])
     expect(leaderboard).toMatchObject([
       { model: 'steady', rank: 1 },
       { model: 'flaky', rank: null, mean: 1, graded: 10, errors: 2, coverage: 10 / 12 },
@@ -62,7 +70,10 @@ describe('standings', () => {
   test('one unknown cost makes the costs unknown, never 0', () => {
     const results = play('a', [[], []])
     results[3].cost = null
-    expect(standings(shapeOf(['a']), results).leaderboard[0]).toMatchObject({ costPerRunUsd: null, costPerPassUsd: null })
+    expect(standings(shapeOf(['a']), results).leaderboard[0]).toMatchObject({
+      costPerRunUsd: null,
+      costPerPassUsd: null,
+    })
   })
 
   test('variants add no tasks, and pass^k repeats one variant', () => {
@@ -82,7 +93,9 @@ describe('standings', () => {
   })
 
   test('takes 200,000 repetitions of one task', () => {
-    const results = Array.from({ length: 200_000 }, (_, index) => episode('a', 'L1', index + 1, index % 2 ? 'passed' : 'failed'))
+    const results = Array.from({ length: 200_000 }, (_, index) =>
+      episode('a', 'L1', index + 1, index % 2 ? 'passed' : 'failed'),
+    )
     const [row] = standings({ models: ['a'], tasks: ['L1'], repetitions: 200_000 }, results).leaderboard
     expect(row).toMatchObject({ rank: 1, mean: 0.5, min: 0, max: 1 })
   })

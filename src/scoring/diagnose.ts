@@ -67,7 +67,9 @@ function stateFindings({ missing, unexpected, untold }: Grade): Diagnosis[] {
     else steps.push({ kind: 'missing_step', text: `never ${did(wanted)}` })
   }
 
-  const extras = spare.map((made): Diagnosis => ({ kind: 'unwanted_action', text: `${did(made)}, which was not asked for` }))
+  const extras = spare.map(
+    (made): Diagnosis => ({ kind: 'unwanted_action', text: `${did(made)}, which was not asked for` }),
+  )
   const facts = untold.map((fact): Diagnosis => ({ kind: 'fact_not_told', text: `never said ${show(fact)}` }))
   return [...choices, ...extras, ...details, ...steps, ...facts]
 }
@@ -79,7 +81,8 @@ function mistook(made: OutcomeRecord, wanted: OutcomeRecord): string {
 function badCalls(failedCalls: Trace['failedCalls']): Diagnosis | undefined {
   const last = failedCalls.at(-1)
   if (!last) return undefined
-  const which = failedCalls.length === 1 ? 'a tool call was refused' : `${failedCalls.length} tool calls were refused, last`
+  const which =
+    failedCalls.length === 1 ? 'a tool call was refused' : `${failedCalls.length} tool calls were refused, last`
   return { kind: 'bad_tool_calls', text: `${which} (${clip(last.name)}: ${clip(last.problem)})` }
 }
 
@@ -91,7 +94,10 @@ function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): D
     case 'cost_limit':
       return { kind: 'cost_limit', text: 'reached the cost limit of an episode' }
     case 'cut_off':
-      return { kind: 'cut_off_reply', text: `its reply was cut off${maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''}` }
+      return {
+        kind: 'cut_off_reply',
+        text: `its reply was cut off${maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''}`,
+      }
     case 'error_limit':
       return badCalls(failedCalls) ?? { kind: 'bad_tool_calls', text: 'too many tool calls were refused' }
     default:
@@ -101,7 +107,9 @@ function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): D
 
 /** The refused calls of tools that the model never went on to call properly. */
 function unrecovered({ messages, failedCalls }: Trace): Trace['failedCalls'] {
-  const lastCallOf = new Map(messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => [call.function.name, call.id])))
+  const lastCallOf = new Map(
+    messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => [call.function.name, call.id])),
+  )
   const refused = new Set(failedCalls.map(({ id }) => id))
   const finalCall = messages.findLast(({ tool_calls }) => tool_calls?.length)?.tool_calls?.at(-1)
   // A model that went on to other work after a refusal did not fail because of it.

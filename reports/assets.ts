@@ -1,0 +1,21 @@
+import script from './browser/main.ts?script'
+import base from './style/base.css?raw'
+import cells from './style/cells.css?raw'
+import grid from './style/grid.css?raw'
+import print from './style/print.css?raw'
+import tables from './style/tables.css?raw'
+import transcript from './style/transcript.css?raw'
+
+export const SCRIPT = script
+export const STYLE = [base, tables, grid, cells, transcript, print].join('').replace(/\/\*.*?\*\/|\n\s*/gs, ' ')
+
+async function hashOf(text: string): Promise<string> {
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))
+  return `'sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}'`
+}
+
+/** Lets a page run its own script and style, and nothing else: no other host, no frame, no form. */
+export async function securityPolicy(): Promise<string> {
+  const [scriptHash, styleHash] = await Promise.all([hashOf(SCRIPT), hashOf(STYLE)])
+  return `default-src 'none'; script-src ${scriptHash}; style-src ${styleHash}; img-src data:; base-uri 'none'; form-action 'none'`
+}

@@ -1,0 +1,12 @@
+// The page is complete without this script, which only adds conveniences.
+import { addCopyButtons, followProgress, unfoldForPrint } from './page.ts'
+import { addFilters, addSorting } from './tables.ts'
+import { addTips } from './tips.ts'
+
+document.documentElement.classList.add('scripted')
+addSorting()
+addFilters()
+addTips()
+addCopyButtons()
+unfoldForPrint()
+followProgress()

@@ -1,0 +1,17 @@
+import { cost } from './cells/cost.ts'
+import { errors, failures } from './cells/failures.ts'
+import { headToHead } from './cells/head-to-head.ts'
+import { leaderboard } from './cells/leaderboard.ts'
+import { measures } from './cells/measures.ts'
+import { method } from './cells/method.ts'
+import { notes } from './cells/notes.ts'
+import { tasks } from './cells/tasks.ts'
+import { verdict } from './cells/verdict.ts'
+import type { Cell, Report, Section } from './report.ts'
+
+/** The report, from top to bottom. */
+const CELLS: Cell[] = [verdict, notes, leaderboard, cost, tasks, failures, errors, headToHead, measures, method]
+
+export function sectionsOf(report: Report): Section[] {
+  return CELLS.flatMap((cell) => cell(report) ?? [])
+}

@@ -1,0 +1,66 @@
+import type { Standing } from '../../src/scoring/leaderboard.ts'
+import { formatUsd } from '../../src/scoring/money.ts'
+import { frontierOf, isPriced, type Priced } from '../findings.ts'
+import { figure } from '../parts/figure.ts'
+import { type Content, html } from '../parts/html.ts'
+import { modelLabel } from '../parts/labels.ts'
+import { table } from '../parts/table.ts'
+import { count, list, percent, points } from '../parts/words.ts'
+import type { Report, Section } from '../report.ts'
+import { costChart } from './cost/chart.ts'
+
+function offer({ model, mean, costPerRunUsd }: Priced): Content {
+  return html`${modelLabel(model)} (${percent(mean)} for ${costPerRunUsd === 0 ? 'nothing' : formatUsd(costPerRunUsd)})`
+}
+
+function summary({ contenders }: Report, frontier: Priced[]): Content {
+  const [cheapest, dearest] = [frontier[0], frontier.at(-1)]
+  if (!cheapest || !dearest) return 'No ranked model has both a known cost and a pass, so there is no frontier to draw.'
+  const beaten = contenders.filter(isPriced).length - frontier.length
+  const rest =
+    beaten > 0 &&
+    ` For ${beaten === 1 ? 'the one other priced model' : `each of the other ${count(beaten, 'priced model')}`}, one on the frontier scores at least as well for no more money.`
+  if (cheapest === dearest)
+    return html`${offer(cheapest)} is alone on the frontier: no priced model is cheaper and passes anything, and none scores higher.`
+  if (frontier.length <= 3)
+    return html`The frontier, the best score that each price buys, is ${list(frontier.map(offer))}.${rest}`
+  return html`The frontier, the best score that each price buys, climbs through ${count(frontier.length, 'model')} from ${offer(cheapest)} to ${offer(dearest)}.${rest}`
+}
+
+export function cost(report: Report): Section | null {
+  const scored = report.leaderboard.filter(({ mean }) => mean !== null)
+  if (scored.filter(({ scripted }) => !scripted).length < 2) return null
+  const frontier = frontierOf(report)
+  const onFrontier = new Set<Standing>(frontier)
+  const rows = [...frontier.toReversed(), ...scored.filter((row) => !onFrontier.has(row))]
+  const notes = [
+    frontier.length > 0 && 'The large blue dots are the frontier: up and to the left is better.',
+    scored.some(({ costPerRunUsd }) => costPerRunUsd) && 'The cost scale is logarithmic.',
+    scored.some(({ scripted, rank }) => scripted || rank === null) && 'Hollow dots are scripted or unranked.',
+    scored.some(({ costPerRunUsd, scripted }) => costPerRunUsd === 0 && !scripted) &&
+      '“Free” counts no hardware or power.',
+    !scored.every(isPriced) && 'A model of unknown cost has a lane of its own, and cannot be on the frontier.',
+    scored.length > 8 && 'Where a name has no room, it is in the data below.',
+  ]
+  const body = html`<p>${summary(report, frontier)}</p>
+    ${figure({
+      label: "Each model's score against its cost per run",
+      caption: notes.filter(Boolean).join(' '),
+      chart: (width, narrow) => costChart(rows, frontier, width, narrow),
+      data: table({
+        label: 'Cost and score',
+        rows: scored,
+        columns: [
+          { title: 'Model', cell: ({ model }) => modelLabel(model) },
+          { title: 'Score', cell: ({ mean }) => points(mean, 1) },
+          {
+            title: 'Cost per run',
+            cell: ({ costPerRunUsd }) => formatUsd(costPerRunUsd),
+            sort: ({ costPerRunUsd }) => costPerRunUsd,
+          },
+          { title: 'On the frontier', kind: 'text', cell: (row) => (onFrontier.has(row) ? 'yes' : 'no') },
+        ],
+      }),
+    })}`
+  return { id: 'cost', title: 'Cost against score', body }
+}

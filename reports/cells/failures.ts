@@ -1,0 +1,123 @@
+import { groupBy, type Standing } from '../../src/scoring/leaderboard.ts'
+import { DIAGNOSIS_KINDS } from '../../src/scoring/result.ts'
+import type { Outcome } from '../../src/scoring/snapshot.ts'
+import { sum } from '../../src/scoring/statistics.ts'
+import { type Content, type Html, html } from '../parts/html.ts'
+import { KINDS, modelLabel, modelText, taskLabel } from '../parts/labels.ts'
+import { type Column, disclosure, table } from '../parts/table.ts'
+import { capitalise, count, integer, list, percent, shorten } from '../parts/words.ts'
+import { episodesOf, type Report, type Section, type TaskResult } from '../report.ts'
+import { bySize, causes } from './failures/causes.ts'
+
+const OPEN_TASKS = 5
+const MOST_TASKS = 60
+
+const modelOf = ({ model }: Outcome): string => modelText(model, 60)
+const taskOf = ({ task }: Outcome): string => shorten(task, 40)
+
+function summary(failed: Outcome[], graded: number): Html {
+  const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
+    const kind = group[0]?.diagnosis?.kind
+    return kind ? [`${KINDS[kind].name} (${integer(group.length)})`] : []
+  })
+  return html`<p>${integer(failed.length)} of ${count(graded, 'graded episode')} failed: ${list(kinds, 6)}. A diagnosis is worked out by rule, from the
+    difference between what the episode did and what the task needed.</p>`
+}
+
+function byTask(report: Report, failed: Outcome[]): Html {
+  const groups = groupBy(failed, ({ task }) => task)
+  const tasks = report.tasks.filter(({ id }) => groups.has(id))
+  const entry = (task: TaskResult): Html => {
+    const episodes = groups.get(task.id) ?? []
+    const about = task.summary ?? task.prompt
+    return html`<div class="case"><h4>${taskLabel(task)}</h4>${about && html`<p class="note">${shorten(about, 240)}</p>`}
+      ${causes(report, episodes, modelOf, 4)}</div>`
+  }
+  const folded = tasks.slice(OPEN_TASKS, MOST_TASKS)
+  const which =
+    tasks.length > MOST_TASKS
+      ? `The next ${folded.length} of ${integer(tasks.length)} tasks with failures`
+      : count(folded.length, 'more task')
+  return html`${tasks.slice(0, OPEN_TASKS).map(entry)}${folded.length > 0 && disclosure(which, folded.map(entry))}`
+}
+
+/** How often each model called a tool that no task needs. */
+function distractorCalls({ snapshot }: Report, model: string): number {
+  const calls = Object.entries(snapshot.totals.get(model)?.toolCalls ?? {})
+  return sum(calls.flatMap(([tool, times]) => (snapshot.suite.distractors.includes(tool) ? times : [])))
+}
+
+function distraction(report: Report): Content {
+  const { distractors } = report.snapshot.suite
+  if (distractors.length === 0) return null
+  const tools = list(distractors.map((tool) => html`<code>${tool}</code>`))
+  const lured = report.leaderboard.filter(({ model }) => distractorCalls(report, model) > 0)
+  const who =
+    lured.length === 0
+      ? 'No model called one.'
+      : html`${list(lured.map(({ model }) => modelLabel(model)))} called one or more.`
+  return html`<p class="note">Distractors are tools that no task needs: ${tools}. ${who} The last columns count calls in all episodes, passed ones too.</p>`
+}
+
+function byModel(report: Report, failed: Outcome[]): Html {
+  const groups = groupBy(failed, ({ model }) => model)
+  const tally = (number: number): Content => (number === 0 ? html`<span class="quiet">0</span>` : integer(number))
+  const kinds = DIAGNOSIS_KINDS.filter((kind) => failed.some(({ diagnosis }) => diagnosis?.kind === kind))
+  const columns = kinds.map(
+    (kind): Column<Standing> => ({
+      title: capitalise(KINDS[kind].name),
+      hint: KINDS[kind].meaning,
+      cell: ({ model }) => {
+        const times = (groups.get(model) ?? []).filter(({ diagnosis }) => diagnosis?.kind === kind).length
+        return times === 0 ? tally(0) : html`<span class="count">${integer(times)}</span>`
+      },
+    }),
+  )
+  const details = report.leaderboard.flatMap(({ model }) => {
+    const episodes = groups.get(model)
+    return episodes
+      ? [html`<div class="case"><h4>${modelLabel(model)}</h4>${causes(report, episodes, taskOf, 5)}</div>`]
+      : []
+  })
+  return html`${table({
+    label: 'Failures by model',
+    rows: report.leaderboard.filter(({ graded }) => graded > 0),
+    columns: [
+      { title: 'Model', cell: ({ model }) => modelLabel(model) },
+      failed.length > 0 && { title: 'Failed', cell: ({ model }) => tally(groups.get(model)?.length ?? 0) },
+      ...columns,
+      {
+        title: 'Refused calls',
+        hint: 'Tool calls that ran nothing, in all episodes',
+        cell: ({ model }) => tally(report.snapshot.totals.get(model)?.failedCalls ?? 0),
+      },
+      report.snapshot.suite.distractors.length > 0 && {
+        title: 'Distractor calls',
+        cell: ({ model }) => tally(distractorCalls(report, model)),
+      },
+    ],
+  })}
+    ${distraction(report)}${details.length > 0 && disclosure("Each model's commonest failures", details)}`
+}
+
+export function failures(report: Report): Section | null {
+  const graded = sum(report.leaderboard.map((row) => row.graded))
+  if (graded === 0) return null
+  const failed = report.leaderboard
+    .flatMap(({ model }) => episodesOf(report, model))
+    .filter(({ status }) => status === 'failed')
+  const body =
+    failed.length === 0
+      ? html`<p>No episode failed.</p>${byModel(report, failed)}`
+      : html`${summary(failed, graded)}<h3>By task</h3>${byTask(report, failed)}<h3>By model</h3>${byModel(report, failed)}`
+  return { id: 'failures', title: 'Why they failed', body }
+}
+
+export function errors(report: Report): Section | null {
+  const lost = report.snapshot.episodes.filter(({ status }) => status === 'error')
+  if (lost.length === 0) return null
+  const body = html`<p>${count(lost.length, 'episode')} (${percent(lost.length / report.snapshot.episodes.length)}) could not be graded, because of a fault
+    outside the model such as a refused key or a timeout. <code>rostrum extend ${report.snapshot.id}</code> runs ${lost.length === 1 ? 'it' : 'them'} again.</p>
+    ${causes(report, lost, modelOf, 10)}`
+  return { id: 'errors', title: 'Errors', body }
+}

@@ -1,0 +1,108 @@
+import type { Standing } from '../../src/scoring/leaderboard.ts'
+import { formatUsd } from '../../src/scoring/money.ts'
+import { type Content, html } from '../parts/html.ts'
+import { modelLabel } from '../parts/labels.ts'
+import { rangeBar } from '../parts/ranges.ts'
+import { type Column, disclosure, table } from '../parts/table.ts'
+import { duration, integer, NOTHING, percent, points, span } from '../parts/words.ts'
+import type { Report, Section } from '../report.ts'
+
+/** Beyond this many repetitions, pass^k for the largest k says little. */
+const LARGEST_K = 8
+
+function intervalOf(row: Standing): Content {
+  const { mean, interval } = row
+  if (mean === null || interval === null) return NOTHING
+  const muted = row.scripted || row.rank === null
+  return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [0, 1], guides: [0, 0.5, 1], muted })}<span>${span(...interval)}</span></span>`
+}
+
+function costPerPass({ costPerPassUsd, costPerRunUsd, graded }: Standing): string {
+  return graded === 0 || (costPerRunUsd !== null && costPerPassUsd === null) ? NOTHING : formatUsd(costPerPassUsd)
+}
+
+function columnsOf({ snapshot, leaderboard }: Report, k: number): (Column<Standing> | false)[] {
+  const repeated = snapshot.repetitions > 1
+  return [
+    { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
+    { title: 'Model', kind: 'name', cell: ({ model }) => modelLabel(model) },
+    { title: 'Score', cell: ({ mean }) => html`<strong>${points(mean, 1)}</strong>`, sort: ({ mean }) => mean },
+    { title: '95% interval', kind: 'graphic', cell: intervalOf, sort: ({ interval }) => interval?.[0] ?? null },
+    repeated && {
+      title: 'Range',
+      hint: 'The scores of its worst run and its best',
+      cell: ({ min, max }) => (min === null || max === null ? NOTHING : span(min, max)),
+      sort: ({ min }) => min,
+    },
+    repeated && {
+      title: `pass^${k}`,
+      hint: `The chance that ${k} tries at a task all pass`,
+      cell: ({ passK }) => points(passK[k - 1] ?? null),
+      sort: ({ passK }) => passK[k - 1] ?? null,
+    },
+    {
+      title: 'Cost per run',
+      hint: 'One pass over all tasks',
+      cell: ({ graded, costPerRunUsd }) => (graded === 0 ? NOTHING : formatUsd(costPerRunUsd)),
+      sort: ({ costPerRunUsd }) => costPerRunUsd,
+    },
+    {
+      title: 'Cost per success',
+      hint: 'All its cost, over the episodes that passed',
+      cell: costPerPass,
+      sort: ({ costPerPassUsd }) => costPerPassUsd,
+    },
+    {
+      title: 'Median latency',
+      hint: "An episode's time in the model's calls",
+      cell: ({ latencyMs }) => duration(latencyMs.p50),
+      sort: ({ latencyMs }) => latencyMs.p50,
+    },
+    {
+      title: 'p95',
+      hint: 'One episode in twenty is slower',
+      cell: ({ latencyMs }) => duration(latencyMs.p95),
+      sort: ({ latencyMs }) => latencyMs.p95,
+    },
+    {
+      title: 'Errors',
+      hint: 'Episodes lost to the plumbing, which count in no score',
+      cell: ({ errors }) => integer(errors),
+    },
+    leaderboard.some(({ coverage }) => coverage < 1) && {
+      title: 'Graded',
+      hint: 'A rank needs 90%',
+      cell: ({ coverage }) => percent(coverage),
+    },
+  ]
+}
+
+export function leaderboard(report: Report): Section {
+  const k = Math.min(report.snapshot.repetitions, LARGEST_K)
+  const reliability =
+    k > 1 &&
+    html` The range is from its worst run to its best, and pass^${k} is the chance that ${k} tries at one task all pass.`
+  const body = html`${table({
+    label: 'Leaderboard',
+    className: 'leaderboard',
+    columns: columnsOf(report, k),
+    rows: report.leaderboard,
+    rowClass: ({ scripted, rank }) => (scripted || rank === null ? 'aside' : undefined),
+  })}
+    <p class="note">A score is the percentage of episodes that a model passed, each task weighing the same. The interval is where its score on
+    more tasks like these would probably lie. A run is one pass over all tasks.${reliability}</p>
+    ${k > 2 && everyK(report, k)}`
+  return { id: 'leaderboard', title: 'Leaderboard', body }
+}
+
+function everyK({ leaderboard }: Report, largest: number): Content {
+  const columns = Array.from(
+    { length: largest },
+    (_, index): Column<Standing> => ({
+      title: `pass^${index + 1}`,
+      cell: ({ passK }) => points(passK[index] ?? null, 1),
+    }),
+  )
+  const model: Column<Standing> = { title: 'Model', cell: (row) => modelLabel(row.model) }
+  return disclosure('pass^k for each k', table({ label: 'pass^k', columns: [model, ...columns], rows: leaderboard }))
+}

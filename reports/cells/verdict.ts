@@ -1,0 +1,39 @@
+import { FEW_TASKS, type Findings, findingsOf } from '../findings.ts'
+import { html } from '../parts/html.ts'
+import { count, list } from '../parts/words.ts'
+import type { Report, Section } from '../report.ts'
+import { allFailed, baselines, gaps, hardestTask, saturation, stability } from './verdict/caveats.ts'
+import { certainty, decidingPair, headline, scores } from './verdict/choice.ts'
+
+/** Why the headline might not survive more data. */
+function doubts(report: Report, findings: Findings): string[] {
+  const { status, tasks } = report.snapshot
+  if (findings.leaders.length === 0) return []
+  const pair = decidingPair(report, findings)
+  const unranked = report.subjects.filter(({ rank }) => rank === null).length
+  return [
+    status === 'running' && 'the evaluation is still running',
+    status !== 'running' && status !== 'done' && 'the evaluation ended early',
+    status === 'done' && unranked > 0 && `${count(unranked, 'model')} could not be ranked`,
+    tasks.length < FEW_TASKS && `it rests on only ${count(tasks.length, 'task')}`,
+    pair?.[2].separated === false && 'the data cannot separate the top models',
+  ].filter((doubt) => doubt !== false)
+}
+
+export function verdict(report: Report): Section {
+  const findings = findingsOf(report)
+  const reasons = doubts(report, findings)
+  const body = html`<p class="headline">${headline(report, findings)}</p>
+    ${reasons.length > 0 && html`<p class="provisional"><strong>Provisional:</strong> ${list(reasons)}.</p>`}
+    <div class="findings">${[
+      scores(report, findings),
+      allFailed(report, findings),
+      certainty(report, findings),
+      stability(report),
+      hardestTask(report),
+      saturation(report, findings),
+      gaps(report),
+      baselines(report),
+    ]}</div>`
+  return { id: 'verdict', title: 'Verdict', body }
+}

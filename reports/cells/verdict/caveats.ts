@@ -1,0 +1,125 @@
+// The verdict's second half: what else the reader should know before acting on it.
+import { groupBy } from '../../../src/scoring/leaderboard.ts'
+import { EPSILON } from '../../../src/scoring/statistics.ts'
+import { type Findings, progressOf, scoreOf, unstableTasks } from '../../findings.ts'
+import { type Html, html } from '../../parts/html.ts'
+import { KINDS, modelLabel, taskLabel } from '../../parts/labels.ts'
+import { count, integer, list, percent, shorten, span } from '../../parts/words.ts'
+import { episodesOf, type Report } from '../../report.ts'
+
+const SATURATED = 0.95
+
+export function stability(report: Report): Html | null {
+  const { contenders, snapshot } = report
+  if (!contenders.some((row) => scoreOf(row) > 0)) return null
+  if (snapshot.repetitions === 1) {
+    return html`<p><strong>Stability is unknown.</strong> Each task ran once, so a lucky pass looks like a sure one.</p>`
+  }
+  const unstable = contenders
+    .map((row) => ({ row, flips: unstableTasks(report, row.model).length }))
+    .filter(({ flips }) => flips > 0)
+    .sort((first, second) => second.flips - first.flips)
+  const [worst, ...others] = unstable
+  if (!worst)
+    return html`<p><strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.</p>`
+  const { model, min, max } = worst.row
+  const runs = min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${span(min, max)}%`
+  const rest =
+    others.length > 0 &&
+    html` ${list(
+      others.map(({ row }) => modelLabel(row.model)),
+      3,
+    )} also changed outcome on a task or more.`
+  return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
+}
+
+function commonestFailure(report: Report, task: string): string | null {
+  const failures = report.subjects
+    .flatMap(({ model }) => report.episodes.get(model)?.get(task) ?? [])
+    .flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis ? [diagnosis] : []))
+  const [top] = [...groupBy(failures, ({ kind }) => kind)].sort(([, first], [, second]) => second.length - first.length)
+  if (!top) return null
+  const [kind, { length }] = top
+  const share =
+    length === failures.length
+      ? length === 1
+        ? 'its one failure'
+        : `all ${integer(length)} failures`
+      : `${integer(length)} of its ${integer(failures.length)} failures`
+  return ` The diagnosis of ${share} is “${KINDS[kind].name}”.`
+}
+
+export function hardestTask(report: Report): Html | null {
+  const rated = report.tasks.filter(({ rate }) => rate !== null)
+  const [hardest] = rated
+  if (!hardest || report.contenders.length === 0) return null
+  const tied = rated.filter(({ rate }) => (rate ?? 0) - (hardest.rate ?? 0) < EPSILON)
+  if (tied.length === rated.length) return null
+  const rate = hardest.rate === 0 ? 'never passed' : `passed ${percent(hardest.rate)} of the time`
+  if (tied.length > 1) {
+    const names = list(tied.map(({ id }) => taskLabel({ id })))
+    return html`<p><strong>The hardest tasks</strong> are ${names}, which ${hardest.rate === 0 ? 'were' : 'were each'} ${rate}.</p>`
+  }
+  const about = hardest.summary && ` (“${shorten(hardest.summary.replace(/\.$/, ''), 120)}”)`
+  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id })}${about}, which was ${rate}.${commonestFailure(report, hardest.id)}</p>`
+}
+
+export function saturation({ contenders }: Report, { leaders }: Findings): Html | null {
+  const [best] = leaders
+  if (!best) return null
+  const atCeiling = contenders.filter((row) => scoreOf(row) >= SATURATED - EPSILON)
+  if (atCeiling.length > 1) {
+    const level = atCeiling.every((row) => scoreOf(row) > 1 - EPSILON) ? 'passed everything' : 'scored 95% or more'
+    const who =
+      atCeiling.length === contenders.length
+        ? 'Every ranked model'
+        : `${atCeiling.length} of ${contenders.length} ranked models`
+    return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, so it takes harder tasks to tell them apart.</p>`
+  }
+  if (atCeiling.length === 1) {
+    return html`<p><strong>The suite is close to saturated.</strong> At ${percent(best.mean)}, it has little room to show a better model.</p>`
+  }
+  return html`<p><strong>The suite is not saturated.</strong> The best score leaves ${percent(1 - scoreOf(best))} of episodes failed.</p>`
+}
+
+/** When everything fails, the cause is more often the setup than the models. */
+export function allFailed(report: Report, { leaders }: Findings): Html | null {
+  if (leaders.length > 0 || report.contenders.length === 0) return null
+  const diagnoses = report.contenders
+    .flatMap(({ model }) => episodesOf(report, model))
+    .flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis) || [])
+  const [top] = [...groupBy(diagnoses, ({ kind }) => kind)].sort(
+    ([, first], [, second]) => second.length - first.length,
+  )
+  const cause =
+    top &&
+    html`The commonest diagnosis is “${KINDS[top[0]].name}”, in ${integer(top[1].length)} of ${count(diagnoses.length, 'failure')}. `
+  return html`<p>${cause}Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap, or a server that drops
+    tool calls, also scores zero.</p>`
+}
+
+export function baselines({ leaderboard, contenders }: Report): Html | null {
+  const scripts = leaderboard.filter(({ scripted, mean }) => scripted && mean !== null)
+  if (scripts.length === 0) return null
+  const results = list(
+    scripts.map(({ model, mean }) => html`<span class="model">${model}</span> scored ${percent(mean)}`),
+  )
+  const role =
+    contenders.length > 0
+      ? 'They mark the scale, and win nothing.'
+      : 'They check that the suite tells right from wrong, and say nothing of any language model.'
+  return html`<p><strong>Baselines are scripts, not models.</strong> ${results}. ${role}</p>`
+}
+
+export function gaps(report: Report): Html | null {
+  const { errors } = progressOf(report)
+  const unranked = report.snapshot.status === 'running' ? [] : report.leaderboard.filter(({ rank }) => rank === null)
+  if (errors === 0 && unranked.length === 0) return null
+  const faults =
+    errors > 0 &&
+    html`${count(errors, 'episode')} ended in <a href="#errors">an error</a>, which is no fault of a model and counts in no score. `
+  const ranks =
+    unranked.length > 0 &&
+    html`${list(unranked.map(({ model }) => modelLabel(model)))} ${unranked.length === 1 ? 'has' : 'have'} no rank, with under 90% of episodes graded.`
+  return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}</p>`
+}

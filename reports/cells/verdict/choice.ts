@@ -1,0 +1,122 @@
+// The verdict's first half: which model to use, and how sure that is.
+import type { Standing } from '../../../src/scoring/leaderboard.ts'
+import { formatUsd } from '../../../src/scoring/money.ts'
+import type { Comparison } from '../../../src/scoring/paired.ts'
+import { EPSILON } from '../../../src/scoring/statistics.ts'
+import { comparisonOf, type Findings, isPriced, type Priced, scoreOf } from '../../findings.ts'
+import { type Content, type Html, html } from '../../parts/html.ts'
+import { modelLabel } from '../../parts/labels.ts'
+import { count, integer, list, percent, pValue, signed, span } from '../../parts/words.ts'
+import type { Report } from '../../report.ts'
+
+const name = ({ model }: Standing): Html => modelLabel(model)
+
+function atCost({ costPerRunUsd }: Standing): string {
+  if (costPerRunUsd === null) return 'at an unknown cost'
+  return costPerRunUsd === 0 ? 'at no cost' : `at ${formatUsd(costPerRunUsd)} a run`
+}
+
+function pointsApart(difference: number): string {
+  const size = Number(Math.abs(difference * 100).toFixed(1))
+  if (size === 0) return 'under 0.1 points'
+  return `${size} ${size === 1 ? 'point' : 'points'}`
+}
+
+function withoutWinner({ snapshot, contenders, subjects }: Report): Html {
+  const [only] = contenders
+  if (only)
+    return contenders.length === 1 ? html`${name(only)} passed no episode.` : html`No ranked model passed an episode.`
+  if (subjects.every(({ scripted }) => scripted))
+    return html`Only scripted baselines ran, so there is no model to choose yet.`
+  if (snapshot.status === 'running') return html`It is too early to name a best model.`
+  return html`No model has enough graded episodes to be ranked.`
+}
+
+/** The one sentence for a reader who reads no other. */
+export function headline(report: Report, { leaders, value }: Findings): Html {
+  const [best] = leaders
+  if (!best) return withoutWinner(report)
+  const score = percent(best.mean)
+  if (report.contenders.length === 1) return html`${name(best)} scored ${score}, ${atCost(best)}.`
+  if (value && !leaders.includes(value)) {
+    return html`${name(value)} comes within ${pointsApart(scoreOf(best) - scoreOf(value))} of the best score, ${atCost(value)}.`
+  }
+  if (leaders.length === 1) return html`${name(best)} scored highest: ${score}, ${atCost(best)}.`
+  const cheapest = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === value?.costPerRunUsd)
+  if (cheapest.length !== 1) return html`${list(leaders.map(name), 3)} share the top score, ${score}.`
+  const priced = leaders.every(isPriced) ? '' : ' with a known cost'
+  return html`${integer(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
+}
+
+function saving(value: Priced, best: Standing): string {
+  if (!best.costPerRunUsd || value.costPerRunUsd === 0) return ''
+  const share = (value.costPerRunUsd / best.costPerRunUsd) * 100
+  return `, which is ${share < 1 ? 'under 1' : Math.min(99, Math.round(share))}% of what the best costs`
+}
+
+function onPrice({ leaders, near, value }: Findings, best: Standing): Content {
+  const unpriced = near.filter((row) => !isPriced(row))
+  if (near.length === 1) return 'No other model comes within five points.'
+  if (!value) return 'No model within five points of the top has a known cost, so none can be called the cheapest.'
+  const gap = unpriced.length > 0 && html` The cost of ${list(unpriced.map(name))} is unknown, and may be lower.`
+  if (!leaders.includes(value)) {
+    return html`The cheapest within five points is ${name(value)}: ${percent(value.mean)} ${atCost(value)}${saving(value, best)}.${gap}`
+  }
+  const dearest = near.filter(isPriced).reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
+  if (dearest.costPerRunUsd === value.costPerRunUsd)
+    return gap || 'Those within five points of the top all cost the same.'
+  return html`Within five points of the top, a run costs from ${formatUsd(value.costPerRunUsd)} (${name(value)}) to
+    ${formatUsd(dearest.costPerRunUsd)} (${name(dearest)}).${gap}`
+}
+
+export function scores(report: Report, findings: Findings): Html | null {
+  const [best] = findings.leaders
+  if (!best?.interval) return null
+  const interval = `${span(...best.interval)}%`
+  if (report.contenders.length === 1) {
+    return html`<p>On more tasks like these, its pass rate would probably lie within ${interval} (a 95% interval).
+      There is no other ranked model to compare it with.</p>`
+  }
+  const top =
+    findings.leaders.length === 1
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes ${atCost(best)}, with a 95% interval of ${interval}.`
+      : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
+  return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
+}
+
+function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
+  const { difference, interval, tasks, wins, losses, p, separated, tasksNeeded } = comparison
+  const range = `${signed(interval[0])} to ${signed(interval[1])} points`
+  const [ahead, behind] = difference < 0 ? [rival, best] : [best, rival]
+  if (separated) {
+    return html`<strong>The lead holds up.</strong> ${name(ahead)} is ${pointsApart(difference)} ahead of ${name(behind)}:
+      better on ${count(Math.max(wins, losses), 'task')} and worse on ${integer(Math.min(wins, losses))}
+      (paired 95% interval ${range}, ${pValue(p)}).`
+  }
+  const level = Math.abs(difference) < EPSILON
+  const state = level
+    ? html`${name(best)} and ${name(rival)} are level`
+    : html`${name(best)} is ${pointsApart(difference)} ${difference > 0 ? 'ahead of' : 'behind'} ${name(rival)}`
+  const remedy =
+    tasksNeeded === null
+      ? 'Only more tasks can narrow that.'
+      : `A gap of this size takes about ${integer(tasksNeeded)} tasks to show.`
+  return html`<strong>Too close to call.</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
+    from ${range}. That is no evidence of a difference, and no proof that they are equal. ${remedy}`
+}
+
+/** The comparison that the choice rests on: the best against the cheaper pick, or else against its nearest rival. */
+export function decidingPair(
+  report: Report,
+  { leaders, value, runnerUp }: Findings,
+): [Standing, Standing, Comparison] | null {
+  const [best, second] = leaders
+  const rival = value && !leaders.includes(value) ? value : (second ?? runnerUp)
+  const comparison = best && rival && comparisonOf(report, best, rival)
+  return best && rival && comparison ? [best, rival, comparison] : null
+}
+
+export function certainty(report: Report, findings: Findings): Html | null {
+  const pair = decidingPair(report, findings)
+  return pair && html`<p>${weigh(...pair)}</p>`
+}

@@ -1,0 +1,78 @@
+// What the verdict concludes, as data. The sentences are in cells/verdict.ts.
+import { groupBy, type Standing } from '../src/scoring/leaderboard.ts'
+import { type Comparison, compare } from '../src/scoring/paired.ts'
+import { EPSILON } from '../src/scoring/statistics.ts'
+import type { Report } from './report.ts'
+
+/** A model that scores within this of the best is good enough to be chosen on price. */
+export const NEAR = 0.05
+
+/** With fewer tasks, one lucky task moves a score by over three points. */
+export const FEW_TASKS = 30
+
+export type Priced = Standing & { costPerRunUsd: number }
+
+export interface Findings {
+  /** The contenders with the top score, the cheapest first. Empty if there are none, or if none passed anything. */
+  leaders: Standing[]
+  /** The contenders near the top, leaders included. */
+  near: Standing[]
+  /** The cheapest of those, if any of them has a price. */
+  value: Priced | undefined
+  /** The best contender outside `leaders`. */
+  runnerUp: Standing | undefined
+}
+
+export function isPriced(row: Standing): row is Priced {
+  return row.costPerRunUsd !== null
+}
+
+export function scoreOf({ mean }: Standing): number {
+  return mean ?? 0
+}
+
+export function findingsOf({ contenders }: Report): Findings {
+  const top = contenders[0]?.mean ?? 0
+  const within = (gap: number): Standing[] =>
+    contenders.filter((row) => scoreOf(row) > 0 && scoreOf(row) >= top - gap - EPSILON)
+  const leaders = within(0)
+  const near = within(NEAR)
+  const [value] = near.filter(isPriced).sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
+  return { leaders, near, value, runnerUp: contenders[leaders.length] }
+}
+
+export function comparisonOf({ rates }: Report, first: Standing, second: Standing): Comparison | null {
+  return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
+}
+
+/** The tasks on which a model both passed and failed the very same input. */
+export function unstableTasks({ episodes }: Report, model: string): string[] {
+  const flips = [...(episodes.get(model) ?? [])].filter(([, ofTask]) =>
+    [...groupBy(ofTask, ({ variant }) => variant).values()].some(
+      (trials) => trials.some(({ status }) => status === 'passed') && trials.some(({ status }) => status === 'failed'),
+    ),
+  )
+  return flips.map(([task]) => task)
+}
+
+/** The priced contenders that no other matches on both cost and score while beating on one, the cheapest first. */
+export function frontierOf({ contenders }: Report): Priced[] {
+  const priced = contenders.filter(isPriced).filter((row) => scoreOf(row) > 0)
+  const beats = (first: Priced, second: Priced): boolean => {
+    const lead = scoreOf(first) - scoreOf(second)
+    const saving = second.costPerRunUsd - first.costPerRunUsd
+    return lead > -EPSILON && saving >= 0 && (lead > EPSILON || saving > 0)
+  }
+  return priced
+    .filter((row) => !priced.some((other) => beats(other, row)))
+    .sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
+}
+
+export function progressOf({ snapshot }: Report): { finished: number; total: number; errors: number } {
+  const { models, tasks, repetitions, settings, episodes } = snapshot
+  return {
+    finished: episodes.length,
+    total: models.length * tasks.length * repetitions * (settings.variants ?? 1),
+    errors: episodes.filter(({ status }) => status === 'error').length,
+  }
+}

@@ -1,0 +1,41 @@
+import { isScripted } from '../../src/scoring/leaderboard.ts'
+import type { Diagnosis } from '../../src/scoring/result.ts'
+import type { Outcome, TaskFacts } from '../../src/scoring/snapshot.ts'
+import { type Html, html } from './html.ts'
+
+/** A model's name in prose or a table. A baseline is always marked as scripted. */
+export function modelLabel(id: string): Html {
+  return html`<span class="model">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
+}
+
+/** A model's name for a chart, where there is no markup and little room. The end of an id tells the most. */
+export function modelText(id: string, most = 30): string {
+  const name = isScripted(id) ? `${id.slice('baseline/'.length)} (scripted)` : id
+  return name.length > most ? `…${name.slice(1 - most).toWellFormed()}` : name
+}
+
+export function taskLabel({ id, name }: TaskFacts): Html {
+  return html`<span class="task">${id}</span>${name && name !== id ? html` <span class="quiet">${name}</span>` : null}`
+}
+
+/** Which of a model's episodes on a task this is. */
+export function attemptText({ variant, repetition }: Outcome): string {
+  return variant === null ? `run ${repetition}` : `variant ${variant}, run ${repetition}`
+}
+
+export const KINDS: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
+  wrong_choice: { name: 'wrong choice', meaning: 'It took the right kind of action, on the wrong thing.' },
+  missing_step: { name: 'missing step', meaning: 'It left out something that the task needs.' },
+  unwanted_action: { name: 'unwanted action', meaning: 'It did something that was not asked for, or did it twice.' },
+  wrong_detail: {
+    name: 'wrong detail',
+    meaning: 'It chose the right thing, and got a date, a name or a number wrong.',
+  },
+  fact_not_told: { name: 'fact not told', meaning: 'No reply held a fact that the user needed.' },
+  wrong_answer: { name: 'wrong answer', meaning: 'Its answer was not the expected one.' },
+  turn_limit: { name: 'turn limit', meaning: 'It ran out of turns.' },
+  cost_limit: { name: 'cost limit', meaning: 'It reached the most that an episode may cost.' },
+  cut_off_reply: { name: 'cut-off reply', meaning: 'A reply hit the output cap. A higher cap may change the score.' },
+  bad_tool_calls: { name: 'bad tool calls', meaning: 'Its calls were refused, and it never recovered.' },
+  error: { name: 'error', meaning: 'A fault of the plumbing, which counts in no score.' },
+}

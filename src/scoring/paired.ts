@@ -1,0 +1,115 @@
+import { EPSILON, type Interval, mean, sum, Z } from './statistics.ts'
+
+export const SIGNIFICANCE = 0.05
+
+/** With fewer tasks on which two models differ, not even a clean sweep is significant. */
+export const FEWEST_DECISIVE = 6
+
+/** The normal quantile of 80% power. */
+const POWER_Z = 0.841621
+
+/** Differences are counted in sixtieths, which is exact for up to six repetitions. Rounding keeps the test valid. */
+const STEPS = 60
+
+/** Two models, on the tasks that both have. Everything reads from the first one's side. */
+export interface Comparison {
+  tasks: number
+  wins: number
+  losses: number
+  difference: number
+  interval: Interval
+  /** Two-sided, from the exact test. */
+  p: number
+  separated: boolean
+  /** About how many tasks like these would show this difference four times in five. Null if there is no difference. */
+  tasksNeeded: number | null
+}
+
+function greatestDivisor(first: number, second: number): number {
+  return second === 0 ? first : greatestDivisor(second, first % second)
+}
+
+/** The chance of each number of heads in so many fair tosses. Logarithms keep thousands of tosses from underflowing. */
+function coinChances(tosses: number): number[] {
+  let logChance = -tosses * Math.LN2
+  return Array.from({ length: tosses + 1 }, (_, heads) => {
+    const chance = Math.exp(logChance)
+    logChance += Math.log((tosses - heads) / (heads + 1))
+    return chance
+  })
+}
+
+/** Adds a group of equal weights, each counted on a coin toss, to the distribution of a sum. */
+function addTosses(chances: Float64Array, weight: number, tosses: number): Float64Array {
+  const next = new Float64Array(chances.length + weight * tosses)
+  const coins = [...coinChances(tosses).entries()].filter(([, chance]) => chance > 1e-20)
+  for (const [total, chance] of chances.entries()) {
+    if (chance < 1e-20) continue
+    for (const [heads, coin] of coins)
+      next[total + heads * weight] = (next[total + heads * weight] ?? 0) + chance * coin
+  }
+  return next
+}
+
+/**
+ * The exact sign-flip test. If two models are alike, each task's difference could as well have had the other sign:
+ * this is the share of all such assignments whose sum is at least as far from zero as the one seen.
+ */
+export function signFlipTest(differences: readonly number[]): number {
+  const steps = differences
+    .filter((difference) => Math.abs(difference) > EPSILON)
+    .map((difference) => Math.sign(difference) * Math.max(1, Math.round(Math.abs(difference) * STEPS)))
+  const unit = steps.reduce((divisor, step) => greatestDivisor(Math.abs(step), divisor), 0)
+  const groups = new Map<number, number>()
+  for (const step of steps) groups.set(Math.abs(step) / unit, (groups.get(Math.abs(step) / unit) ?? 0) + 1)
+
+  let chances: Float64Array = Float64Array.of(1)
+  for (const [weight, tosses] of groups) chances = addTosses(chances, weight, tosses)
+  const seen = Math.abs(sum(steps.map((step) => step / unit)))
+  const whole = chances.length - 1
+  return Math.min(1, sum(chances.filter((_, positive) => Math.abs(2 * positive - whole) >= seen)))
+}
+
+/** Bonett and Price's interval: one imagined win and one imagined loss keep a run of ties from looking certain. */
+function differenceInterval(differences: readonly number[]): Interval {
+  const padded = [...differences, 1, -1]
+  const centre = mean(padded)
+  const margin = Z * Math.sqrt(mean(padded.map((difference) => (difference - centre) ** 2)) / padded.length)
+  return [Math.max(-1, centre - margin), Math.min(1, centre + margin)]
+}
+
+function tasksNeeded(differences: readonly number[], decisive: number): number | null {
+  const average = mean(differences)
+  if (Math.abs(average) < EPSILON) return null
+  const square = mean(differences.map((difference) => difference ** 2))
+  const spread = Math.sqrt(Math.max(0, square - average ** 2))
+  const forPower = ((Z * Math.sqrt(square) + POWER_Z * spread) / average) ** 2
+  return Math.ceil(Math.max(forPower, (FEWEST_DECISIVE * differences.length) / decisive, differences.length + 1))
+}
+
+/** Compares two models' pass rates by task. Null if they have no task in common. */
+export function compare(first: ReadonlyMap<string, number>, second: ReadonlyMap<string, number>): Comparison | null {
+  const differences: number[] = []
+  for (const [task, rate] of first) {
+    const other = second.get(task)
+    if (other !== undefined) differences.push(rate - other)
+  }
+  if (differences.length === 0) return null
+
+  const wins = differences.filter((difference) => difference > EPSILON).length
+  const losses = differences.filter((difference) => difference < -EPSILON).length
+  const p = signFlipTest(differences)
+  const separated = p <= SIGNIFICANCE
+  const [low, high] = differenceInterval(differences)
+  return {
+    tasks: differences.length,
+    wins,
+    losses,
+    difference: mean(differences),
+    // The interval is approximate and the test is exact, so the interval may not rule out zero on its own.
+    interval: separated ? [low, high] : [Math.min(low, 0), Math.max(high, 0)],
+    p,
+    separated,
+    tasksNeeded: tasksNeeded(differences, wins + losses),
+  }
+}
