@@ -44,7 +44,7 @@ export function cost(report: Report): Section | null {
   ]
   const body = html`<p>${summary(report, frontier)}</p>
     ${figure({
-      label: "Each model's score against its cost per run",
+      label: 'Each model’s score against its cost per run',
       caption: notes.filter(Boolean).join(' '),
       chart: (width, narrow) => costChart(rows, frontier, width, narrow),
       data: table({

@@ -20,8 +20,8 @@ function summary(failed: Outcome[], graded: number): Html {
     const kind = group[0]?.diagnosis?.kind
     return kind ? [`${KINDS[kind].name} (${integer(group.length)})`] : []
   })
-  return html`<p>${integer(failed.length)} of ${count(graded, 'graded episode')} failed: ${list(kinds, 6)}. A diagnosis is worked out by rule, from the
-    difference between what the episode did and what the task needed.</p>`
+  return html`${integer(failed.length)} of ${count(graded, 'graded episode')} failed: ${list(kinds, 6)}. A diagnosis is worked out by rule, from the
+    difference between what the episode did and what the task needed.`
 }
 
 function byTask(report: Report, failed: Outcome[]): Html {
@@ -33,12 +33,13 @@ function byTask(report: Report, failed: Outcome[]): Html {
     return html`<div class="case"><h4>${taskLabel(task)}</h4>${about && html`<p class="note">${shorten(about, 240)}</p>`}
       ${causes(report, episodes, modelOf, 4)}</div>`
   }
-  const folded = tasks.slice(OPEN_TASKS, MOST_TASKS)
+  const open = tasks.length <= OPEN_TASKS + 1 ? tasks.length : OPEN_TASKS
+  const folded = tasks.slice(open, MOST_TASKS)
   const which =
     tasks.length > MOST_TASKS
       ? `The next ${folded.length} of ${integer(tasks.length)} tasks with failures`
       : count(folded.length, 'more task')
-  return html`${tasks.slice(0, OPEN_TASKS).map(entry)}${folded.length > 0 && disclosure(which, folded.map(entry))}`
+  return html`${tasks.slice(0, open).map(entry)}${folded.length > 0 && disclosure(which, folded.map(entry))}`
 }
 
 /** How often each model called a tool that no task needs. */
@@ -97,19 +98,22 @@ function byModel(report: Report, failed: Outcome[]): Html {
       },
     ],
   })}
-    ${distraction(report)}${details.length > 0 && disclosure("Each model's commonest failures", details)}`
+    ${distraction(report)}${details.length > 0 && disclosure('Each model’s commonest failures', details)}`
 }
 
 export function failures(report: Report): Section | null {
-  const graded = sum(report.leaderboard.map((row) => row.graded))
+  const graded = sum(report.subjects.map((row) => row.graded))
   if (graded === 0) return null
-  const failed = report.leaderboard
-    .flatMap(({ model }) => episodesOf(report, model))
-    .filter(({ status }) => status === 'failed')
-  const body =
+  const failuresOf = (rows: Standing[]): Outcome[] =>
+    rows.flatMap(({ model }) => episodesOf(report, model)).filter(({ status }) => status === 'failed')
+  // A baseline fails on purpose, which would bury what the real models got wrong.
+  const failed = failuresOf(report.subjects)
+  const apart = report.subjects.length < report.leaderboard.length ? 'Baselines aside, ' : ''
+  const opening =
     failed.length === 0
-      ? html`<p>No episode failed.</p>${byModel(report, failed)}`
-      : html`${summary(failed, graded)}<h3>By task</h3>${byTask(report, failed)}<h3>By model</h3>${byModel(report, failed)}`
+      ? html`<p>${capitalise(`${apart}no episode failed.`)}</p>`
+      : html`<p>${apart}${summary(failed, graded)}</p><h3>By task</h3>${byTask(report, failed)}`
+  const body = html`${opening}<h3>By model</h3>${byModel(report, failuresOf(report.leaderboard))}`
   return { id: 'failures', title: 'Why they failed', body }
 }
 

@@ -16,7 +16,7 @@ function summary(best: Standing, duels: Duel[], tasks: number): Html {
   const names = (some: Duel[]): Html => list(some.map(({ rival }) => modelLabel(rival.model)))
   const apart = duels.filter(({ separated }) => separated)
   const close = duels.filter(({ separated }) => !separated)
-  const others = duels.length > 1 ? `any of the other ${integer(duels.length)}` : names(duels)
+  const others = duels.length > 3 ? `any of the other ${integer(duels.length)}` : names(duels)
   const result =
     apart.length === 0
       ? html`The data cannot separate ${modelLabel(best.model)} from ${others}.`
@@ -91,7 +91,7 @@ export function headToHead(report: Report): Section | null {
   const body = html`${summary(best, duels, report.tasks.length)}
     <h3>${modelLabel(best.model)} against the rest</h3>
     ${duelTable(best, duels)}
-    <p class="note">Each pair is compared task by task, on the tasks that both have, with an exact test. A pair is separated at p ≤ 0.05.
+    <p class="note">Each pair is compared task by task, on the tasks that both have, with an exact test. A pair is separated at p&nbsp;≤&nbsp;0.05.
       ${duels.length > 1 && 'Each test stands alone, so among many equal models up to one pair in twenty is separated by chance.'}</p>
     ${top.length > 2 && disclosure(top.length < models.length ? `Every pair of the top ${top.length}` : 'Every pair', matrix(report, top))}`
   return { id: 'head-to-head', title: 'Head to head', body }

@@ -28,6 +28,18 @@ function columnsOf({ snapshot, leaderboard }: Report, k: number): (Column<Standi
     { title: 'Model', kind: 'name', cell: ({ model }) => modelLabel(model) },
     { title: 'Score', cell: ({ mean }) => html`<strong>${points(mean, 1)}</strong>`, sort: ({ mean }) => mean },
     { title: '95% interval', kind: 'graphic', cell: intervalOf, sort: ({ interval }) => interval?.[0] ?? null },
+    {
+      title: 'Cost per run',
+      hint: 'One pass over all tasks',
+      cell: ({ graded, costPerRunUsd }) => (graded === 0 ? NOTHING : formatUsd(costPerRunUsd)),
+      sort: ({ costPerRunUsd }) => costPerRunUsd,
+    },
+    {
+      title: 'Cost per success',
+      hint: 'All its cost, over the episodes that passed',
+      cell: costPerPass,
+      sort: ({ costPerPassUsd }) => costPerPassUsd,
+    },
     repeated && {
       title: 'Range',
       hint: 'The scores of its worst run and its best',
@@ -41,20 +53,8 @@ function columnsOf({ snapshot, leaderboard }: Report, k: number): (Column<Standi
       sort: ({ passK }) => passK[k - 1] ?? null,
     },
     {
-      title: 'Cost per run',
-      hint: 'One pass over all tasks',
-      cell: ({ graded, costPerRunUsd }) => (graded === 0 ? NOTHING : formatUsd(costPerRunUsd)),
-      sort: ({ costPerRunUsd }) => costPerRunUsd,
-    },
-    {
-      title: 'Cost per success',
-      hint: 'All its cost, over the episodes that passed',
-      cell: costPerPass,
-      sort: ({ costPerPassUsd }) => costPerPassUsd,
-    },
-    {
       title: 'Median latency',
-      hint: "An episode's time in the model's calls",
+      hint: 'An episode’s time in the model’s calls',
       cell: ({ latencyMs }) => duration(latencyMs.p50),
       sort: ({ latencyMs }) => latencyMs.p50,
     },

@@ -10,6 +10,8 @@ import type { Report, Section } from '../report.ts'
 const rates = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
 
 function spending({ spent, budget }: Snapshot): string {
+  if (spent.cost === 0 && spent.unknownCalls > 0)
+    return `Unknown, for ${integer(spent.unknownCalls)} of ${count(spent.calls, 'call')}.`
   const parts = [
     `${spent.unknownCalls > 0 ? 'At least ' : ''}${formatUsd(toUsd(spent.cost))} in ${count(spent.calls, 'call')}`,
     budget !== null && `, of a budget of ${formatUsd(toUsd(budget))}`,
@@ -23,7 +25,7 @@ function spending({ spent, budget }: Snapshot): string {
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt } = snapshot
   const apart = (model: string | undefined, cost: number): Content =>
-    model && html`${modelLabel(model)}, for a known cost of ${formatUsd(toUsd(cost))} that is in no model's own`
+    model && html`${modelLabel(model)}, for a known cost of ${formatUsd(toUsd(cost))} that is in no model’s own`
   const code = (value: unknown): Content => value !== undefined && html`<code>${JSON.stringify(value)}</code>`
   return facts([
     ['Evaluation', html`<code>${snapshot.id}</code>`],
@@ -92,7 +94,7 @@ function prices({ facts: all, createdAt }: Snapshot): Content {
   })
   return html`<h3>Models and prices</h3>${priced}
     <p class="note">US dollars for a million tokens, as they stood when each model joined the evaluation, which began on ${day(createdAt)}.
-    Where a provider reported a call's cost, that figure was used.</p>`
+    Where a provider reported a call’s cost, that figure was used.</p>`
 }
 
 function repairs({ models, totals }: Snapshot): Html {
@@ -111,7 +113,7 @@ function repairs({ models, totals }: Snapshot): Html {
     )}</ul>`
   const [repaired, warned] = [lines('repairs'), lines('warnings')]
   return html`<h3>Repairs</h3>
-    ${repaired.length === 0 ? html`<p>No request or reply needed a repair.</p>` : html`<p>Where a server's format strayed from the standard, it was repaired so as not to count against the model.</p>${items(repaired)}`}
+    ${repaired.length === 0 ? html`<p>No request or reply needed a repair.</p>` : html`<p>Where a server’s format strayed from the standard, it was repaired so as not to count against the model.</p>${items(repaired)}`}
     ${warned.length > 0 && html`<h3>Warnings</h3>${items(warned)}`}`
 }
 
@@ -146,9 +148,9 @@ export function method({ snapshot, links }: Report): Section {
     )
   const body = html`${settingsOf(snapshot)}
     <h3>Statistics</h3>
-    <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score's interval is Agresti
-      and Coull's, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
-      differences by task. No model wrote any of this report's own text.</p>
+    <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
+      and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
+      differences by task. No model wrote any of this report’s own text.</p>
     ${prices(snapshot)}${repairs(snapshot)}${repeat(snapshot)}
     ${files && html`<p class="needs-links">Every episode is in one file, as ${join(files, ' or ')}.</p>`}`
   return { id: 'method', title: 'Method', body }

@@ -19,7 +19,7 @@ export function notes({ snapshot }: Report): Section | null {
   if (!snapshot.notes?.trim()) return null
   return {
     id: 'notes',
-    title: "The author's notes",
+    title: 'The author’s notes',
     body: html`<div class="notes">${new Html(markdown.render(snapshot.notes))}</div>`,
   }
 }

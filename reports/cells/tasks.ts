@@ -20,13 +20,13 @@ function bars(tasks: Rated[], caption: string): Html {
     const labels = tasks.map(({ id, name }) => shorten(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44))
     const y = (_: Rated, index: number): number => index
     return {
-      height: tasks.length * 26 + 8,
+      height: tasks.length * 24 + 8,
       marginTop: 4,
       marginBottom: 4,
       marginLeft: marginFor(labels),
       marginRight: 48,
       x: { domain: [0, 1], axis: null },
-      y: { type: 'band', padding: 0.42, tickSize: 0, label: null, tickFormat: (index: number) => labels[index] },
+      y: { type: 'band', padding: 0.62, tickSize: 0, label: null, tickFormat: (index: number) => labels[index] },
       marks: [
         Plot.barX(tasks, { x: 1, y, fill: COLOURS.rule }),
         Plot.barX(tasks, { x: 'rate', y, fill: COLOURS.good, title: ({ id, summary }: Rated) => summary ?? id }),
@@ -46,12 +46,12 @@ function bars(tasks: Rated[], caption: string): Html {
 }
 
 function histogram(tasks: Rated[], caption: string): Html {
-  const names = ['never', '≤ 20%', '≤ 40%', '≤ 60%', '≤ 80%', '< 100%', 'always']
+  const names = ['never', '1–20', '21–40', '41–60', '61–80', '81–99', 'always']
   const binOf = (task: Rated): number => (isAlways(task) ? 6 : Math.ceil(task.rate * 5 - EPSILON))
   const bins = names.map((name, bin) => ({ name, tasks: tasks.filter((task) => binOf(task) === bin).length }))
   return figure({
     label: 'How many tasks have each pass rate',
-    caption: `${caption}: how many tasks fall in each band.`,
+    caption: `${caption}: how many tasks fall in each band, in percent.`,
     chart: () => ({
       height: 200,
       marginTop: 24,

@@ -1,4 +1,4 @@
-import { isScripted } from '../../src/scoring/leaderboard.ts'
+import { groupBy, isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Diagnosis } from '../../src/scoring/result.ts'
 import type { Outcome, TaskFacts } from '../../src/scoring/snapshot.ts'
 import { type Html, html } from './html.ts'
@@ -10,8 +10,19 @@ export function modelLabel(id: string): Html {
 
 /** A model's name for a chart, where there is no markup and little room. The end of an id tells the most. */
 export function modelText(id: string, most = 30): string {
-  const name = isScripted(id) ? `${id.slice('baseline/'.length)} (scripted)` : id
-  return name.length > most ? `…${name.slice(1 - most).toWellFormed()}` : name
+  if (isScripted(id)) return `${id.slice('baseline/'.length)} (scripted)`
+  const last = id.slice(id.lastIndexOf('/'))
+  if (id.length <= most) return id
+  return `…${(last.startsWith('/') && last.length < most ? last : id.slice(1 - most)).toWellFormed()}`
+}
+
+/** Names for a crowded chart: without the provider, wherever that leaves no two alike. */
+export function briefNames(ids: string[]): Map<string, string> {
+  const byEnding = groupBy(ids, (id) => id.slice(id.lastIndexOf('/') + 1))
+  const entries = [...byEnding].flatMap(([ending, same]) =>
+    same.map((id): [string, string] => [id, same.length === 1 && ending && !isScripted(id) ? ending : id]),
+  )
+  return new Map(entries)
 }
 
 export function taskLabel({ id, name }: TaskFacts): Html {
@@ -22,6 +33,8 @@ export function taskLabel({ id, name }: TaskFacts): Html {
 export function attemptText({ variant, repetition }: Outcome): string {
   return variant === null ? `run ${repetition}` : `variant ${variant}, run ${repetition}`
 }
+
+export const GLYPHS: Record<Outcome['status'], string> = { passed: '✓', failed: '✕', error: '!' }
 
 export const KINDS: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
   wrong_choice: { name: 'wrong choice', meaning: 'It took the right kind of action, on the wrong thing.' },

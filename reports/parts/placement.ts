@@ -23,7 +23,7 @@ export interface Placed {
 
 const DOT = 6
 const GAP = 3
-const DISTANCES = [8, 20, 34, 50, 70]
+const DISTANCES = [8, 18, 30, 44, 60, 80]
 const DIRECTIONS = [
   [1, 0],
   [-1, 0],
@@ -41,6 +41,10 @@ const DIRECTIONS = [
 
 function around({ x, y }: Point, halfWidth: number, halfHeight = halfWidth): Box {
   return { left: x - halfWidth, right: x + halfWidth, top: y - halfHeight, bottom: y + halfHeight }
+}
+
+function grow({ left, top, right, bottom }: Box, across: number, down: number): Box {
+  return { left: left - across, right: right + across, top: top - down, bottom: bottom + down }
 }
 
 function overlap(first: Box, second: Box): boolean {
@@ -89,20 +93,14 @@ export function placeLabels(dots: (Point & { text: string })[], frame: Box, line
     const others = marks.filter((_, other) => other !== index)
     const apart = others.filter((mark) => !overlap(mark, around(dot, DOT)))
     for (const { box, ...label } of candidates(dot, dot.text)) {
-      const margin = label.leader ? 0 : DOT
-      const halo = {
-        left: box.left - margin - GAP,
-        right: box.right + margin + GAP,
-        top: box.top - margin / 2,
-        bottom: box.bottom + margin / 2,
-      }
+      const halo = label.leader ? grow(box, GAP, GAP) : grow(box, 4 * DOT, DOT)
       const path = label.leader ? trail(...label.leader) : []
       const blocked =
         others.some((mark) => overlap(halo, mark)) ||
         [...lines, ...taken].some((obstacle) => overlap(box, obstacle)) ||
         path.some((step) => [...apart, ...taken].some((obstacle) => overlap(step, obstacle)))
       if (blocked || !contains(frame, box)) continue
-      taken.push({ ...box, left: box.left - GAP, right: box.right + GAP }, ...path)
+      taken.push(grow(box, GAP, 0), ...path)
       placed.push(label)
       break
     }

@@ -15,6 +15,13 @@ export function count(value: number, singular: string, plural = `${singular}s`):
   return `${integer(value)} ${value === 1 ? singular : plural}`
 }
 
+const SMALL_NUMBERS = ['no', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine']
+
+/** A number that opens a sentence. */
+export function spelt(value: number): string {
+  return capitalise(SMALL_NUMBERS[value] ?? integer(value))
+}
+
 /** A rate in points out of 100. Rounding never turns a near miss into a perfect or an empty score. */
 export function points(rate: number | null, digits = 0): string {
   if (rate === null) return NOTHING

@@ -4,7 +4,7 @@ import { formatUsd } from '../../../src/scoring/money.ts'
 import { extent } from '../../../src/scoring/statistics.ts'
 import { type Priced, scoreOf } from '../../findings.ts'
 import { COLOURS } from '../../parts/figure.ts'
-import { modelText } from '../../parts/labels.ts'
+import { briefNames, modelText } from '../../parts/labels.ts'
 import { type Point, placeLabels, trail } from '../../parts/placement.ts'
 import { percent } from '../../parts/words.ts'
 
@@ -68,10 +68,12 @@ export function costChart(rows: Standing[], frontier: Priced[], width: number, n
   const step = lowest >= 0.4 ? 0.1 : 0.2
   const levels = Array.from({ length: Math.round((1 - lowest) / step) + 1 }, (_, index) => lowest + index * step)
 
+  const names = briefNames(narrow || rows.length > 10 ? rows.map(({ model }) => model) : [])
   const spots = groupBy(rows, (row) => `${Math.round(pointOf(row).x)} ${Math.round(pointOf(row).y)}`)
   const dots = [...spots.values()].flatMap(([row, ...hidden]) => {
     if (!row) return []
-    const text = modelText(row.model, narrow ? 22 : 32) + (hidden.length > 0 ? ` +${hidden.length}` : '')
+    const text =
+      modelText(names.get(row.model) ?? row.model, narrow ? 24 : 36) + (hidden.length > 0 ? ` +${hidden.length}` : '')
     const tips = [row, ...hidden].map(
       (each) => `${modelText(each.model, 200)}: ${percent(each.mean)}, ${formatUsd(each.costPerRunUsd)} a run`,
     )
@@ -83,7 +85,7 @@ export function costChart(rows: Standing[], frontier: Priced[], width: number, n
     .map(pointOf)
     .flatMap((point, index, all) => [point, { x: all[index + 1]?.x ?? point.x, y: point.y }])
   const lines = stairs.flatMap((point, index) => trail(point, stairs[index + 1] ?? point))
-  const labels = placeLabels(dots, { left: MARGIN.left + 2, right: width, top: 18, bottom: floor }, lines)
+  const labels = placeLabels(dots, { left: MARGIN.left + 2, right: width, top: 18, bottom: floor - 10 }, lines)
 
   const styled = (wanted: string): typeof dots => dots.filter(({ style }) => style === wanted)
   const dot = { x: 'x', y: 'y', r: 4.5, title: 'tip' }

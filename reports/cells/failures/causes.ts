@@ -5,7 +5,7 @@ import { attemptText, KINDS } from '../../parts/labels.ts'
 import { capitalise, count, integer, shorten } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
 
-const MOST_WITNESSES = 8
+const MOST_WITNESSES = 6
 
 export function bySize<Item>(groups: Map<unknown, Item[]>): Item[][] {
   return [...groups.values()].sort((first, second) => second.length - first.length)

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../../src/scoring/snapshot.ts'
-import { attributes, type Content, type Html, html } from '../../parts/html.ts'
-import { attemptText, KINDS, modelLabel, modelText, taskLabel } from '../../parts/labels.ts'
+import { attributes, type Html, html } from '../../parts/html.ts'
+import { attemptText, GLYPHS, KINDS, modelLabel, modelText, taskLabel } from '../../parts/labels.ts'
 import { scroller } from '../../parts/table.ts'
 import { count, integer, NOTHING, points, shorten } from '../../parts/words.ts'
 import type { Report, TaskResult } from '../../report.ts'
@@ -10,8 +10,6 @@ const MOST_SQUARES = 10_000
 const MOST_TASKS = 500
 /** Up to this many, each episode has a square of its own. */
 const MOST_EPISODES = 2500
-
-const GLYPHS = { passed: '✓', failed: '✕', error: '!' }
 
 function square(href: string | undefined, className: string, tip: string, content: string): Html {
   const shared = attributes({ class: className, title: tip })
@@ -53,6 +51,33 @@ function key(itemised: boolean, linked: boolean): Html {
   return html`<p class="note squares key">${squares}${sample('error', GLYPHS.error, 'error')}${linked && html`<span class="needs-links">${opens}</span>`}</p>`
 }
 
+type DrawCell = (model: string, task: TaskResult) => Html
+
+function tasksAcross(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+  const head = tasks.map(({ id, summary }) => html`<th scope="col"${attributes({ title: summary })}>${id}</th>`)
+  const rows = models.map((model) => {
+    const cells = tasks.map((task) => cell(model, task))
+    return html`<tr><th scope="row">${modelLabel(model)}</th>${cells}</tr>`
+  })
+  return html`<thead><tr><th scope="col">Model</th>${head}</tr></thead><tbody>${rows}</tbody>`
+}
+
+function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+  const turned = attributes({ class: models.length > 4 && 'upright' })
+  const head = models.map(
+    (model) => html`<th scope="col" title="${model}"><span${turned}>${modelText(model)}</span></th>`,
+  )
+  const described =
+    models.length <= 12 && tasks.every(({ id, summary, prompt }) => id.length <= 24 && (summary ?? prompt))
+  const rows = tasks.map((task) => {
+    const cells = models.map((model) => cell(model, task))
+    const about = described && html`<td class="about">${shorten(task.summary ?? task.prompt ?? '', 60)}</td>`
+    return html`<tr><th scope="row">${taskLabel({ id: task.id })}</th>${cells}${about}</tr>`
+  })
+  const last = described && html`<th scope="col" class="about">What it asks</th>`
+  return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
+}
+
 /** Models down the side when the tasks fit across the page, since names read best level. Otherwise tasks go down. */
 export function grid(report: Report): Html {
   const { leaderboard, snapshot, episodes } = report
@@ -61,43 +86,16 @@ export function grid(report: Report): Html {
   const across = tasks.length <= 12 && tasks.every(({ id }) => id.length <= 12)
   const columns = across ? tasks.length : leaderboard.length
   const itemised = each === 1 || (each <= 5 && columns * each <= 30 && snapshot.episodes.length <= MOST_EPISODES)
-
-  const cell = (model: string, { id }: TaskResult): Html => {
+  const cell: DrawCell = (model, { id }) => {
     const found = episodes.get(model)?.get(id) ?? []
     if (found.length === 0) return html`<td>${NOTHING}</td>`
     return html`<td>${itemised ? found.map((episode) => episodeSquare(report, episode)) : summarySquare(report, found)}</td>`
   }
-  const row = (heading: Content, cells: Html[]): Html => html`<tr><th scope="row">${heading}</th>${cells}</tr>`
-  const upright = leaderboard.length > 4
-  const head = across
-    ? tasks.map(({ id, summary }) => html`<th scope="col"${attributes({ title: summary })}>${id}</th>`)
-    : leaderboard.map(
-        ({ model }) =>
-          html`<th scope="col" title="${model}"><span${attributes({ class: upright && 'upright' })}>${modelText(model)}</span></th>`,
-      )
-  const rows = across
-    ? leaderboard.map(({ model }) =>
-        row(
-          modelLabel(model),
-          tasks.map((task) => cell(model, task)),
-        ),
-      )
-    : tasks.map((task) =>
-        row(
-          taskLabel({ id: shorten(task.id, 300) }),
-          leaderboard.map(({ model }) => cell(model, task)),
-        ),
-      )
-
+  const layOut = across ? tasksAcross : tasksDown
+  const models = leaderboard.map(({ model }) => model)
+  const drawn = html`<table class="grid squares">${layOut(models, tasks, cell)}</table>`
+  const linked = snapshot.episodes.some(({ id }) => report.links.episode(id))
   const rest = report.tasks.length - tasks.length
-  return html`${key(
-    itemised,
-    snapshot.episodes.some(({ id }) => report.links.episode(id)),
-  )}
-    ${scroller(
-      'Outcomes by model and task',
-      html`<table class="grid squares"><thead><tr><th scope="col">${across ? 'Model' : 'Task'}</th>${head}</tr></thead><tbody>${rows}</tbody></table>`,
-      rows.length > 40 ? 'tall' : '',
-    )}
+  return html`${key(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
     ${rest > 0 && html`<p class="note">These are the ${integer(tasks.length)} hardest tasks. The exported episodes hold the other ${integer(rest)}.</p>`}`
 }

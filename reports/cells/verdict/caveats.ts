@@ -1,11 +1,14 @@
 // The verdict's second half: what else the reader should know before acting on it.
 import { groupBy } from '../../../src/scoring/leaderboard.ts'
+import type { Diagnosis } from '../../../src/scoring/result.ts'
+import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { type Findings, progressOf, scoreOf, unstableTasks } from '../../findings.ts'
 import { type Html, html } from '../../parts/html.ts'
 import { KINDS, modelLabel, taskLabel } from '../../parts/labels.ts'
-import { count, integer, list, percent, shorten, span } from '../../parts/words.ts'
+import { count, integer, list, percent, shorten, span, spelt } from '../../parts/words.ts'
 import { episodesOf, type Report } from '../../report.ts'
+import { bySize } from '../failures/causes.ts'
 
 const SATURATED = 0.95
 
@@ -33,20 +36,22 @@ export function stability(report: Report): Html | null {
   return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
 }
 
-function commonestFailure(report: Report, task: string): string | null {
-  const failures = report.subjects
-    .flatMap(({ model }) => report.episodes.get(model)?.get(task) ?? [])
-    .flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis ? [diagnosis] : []))
-  const [top] = [...groupBy(failures, ({ kind }) => kind)].sort(([, first], [, second]) => second.length - first.length)
-  if (!top) return null
-  const [kind, { length }] = top
+function diagnosesOf(episodes: Outcome[]): Diagnosis[] {
+  return episodes.flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis ? [diagnosis] : []))
+}
+
+/** The commonest kind of failure, with its commonest instance. */
+function commonestFailure(episodes: Outcome[]): string | null {
+  const diagnoses = diagnosesOf(episodes)
+  const [ofKind = []] = bySize(groupBy(diagnoses, ({ kind }) => kind))
+  const [[example] = []] = bySize(groupBy(ofKind, ({ text }) => text))
+  if (!example) return null
   const share =
-    length === failures.length
-      ? length === 1
-        ? 'its one failure'
-        : `all ${integer(length)} failures`
-      : `${integer(length)} of its ${integer(failures.length)} failures`
-  return ` The diagnosis of ${share} is “${KINDS[kind].name}”.`
+    diagnoses.length === 1
+      ? 'The one failure'
+      : `The commonest failure (${integer(ofKind.length)} of ${integer(diagnoses.length)})`
+  const instance = example.text && `: ${shorten(example.text.replace(/\.$/, ''), 130)}`
+  return ` ${share} is “${KINDS[example.kind].name}”${instance}.`
 }
 
 export function hardestTask(report: Report): Html | null {
@@ -60,8 +65,9 @@ export function hardestTask(report: Report): Html | null {
     const names = list(tied.map(({ id }) => taskLabel({ id })))
     return html`<p><strong>The hardest tasks</strong> are ${names}, which ${hardest.rate === 0 ? 'were' : 'were each'} ${rate}.</p>`
   }
+  const episodes = report.subjects.flatMap(({ model }) => report.episodes.get(model)?.get(hardest.id) ?? [])
   const about = hardest.summary && ` (“${shorten(hardest.summary.replace(/\.$/, ''), 120)}”)`
-  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id })}${about}, which was ${rate}.${commonestFailure(report, hardest.id)}</p>`
+  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id })}${about}, which was ${rate}.${commonestFailure(episodes)}</p>`
 }
 
 export function saturation({ contenders }: Report, { leaders }: Findings): Html | null {
@@ -73,7 +79,7 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
     const who =
       atCeiling.length === contenders.length
         ? 'Every ranked model'
-        : `${atCeiling.length} of ${contenders.length} ranked models`
+        : `${spelt(atCeiling.length)} of the ${contenders.length} ranked models`
     return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, so it takes harder tasks to tell them apart.</p>`
   }
   if (atCeiling.length === 1) {
@@ -85,16 +91,8 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
 /** When everything fails, the cause is more often the setup than the models. */
 export function allFailed(report: Report, { leaders }: Findings): Html | null {
   if (leaders.length > 0 || report.contenders.length === 0) return null
-  const diagnoses = report.contenders
-    .flatMap(({ model }) => episodesOf(report, model))
-    .flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis) || [])
-  const [top] = [...groupBy(diagnoses, ({ kind }) => kind)].sort(
-    ([, first], [, second]) => second.length - first.length,
-  )
-  const cause =
-    top &&
-    html`The commonest diagnosis is “${KINDS[top[0]].name}”, in ${integer(top[1].length)} of ${count(diagnoses.length, 'failure')}. `
-  return html`<p>${cause}Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap, or a server that drops
+  const cause = commonestFailure(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap, or a server that drops
     tool calls, also scores zero.</p>`
 }
 

@@ -6,14 +6,14 @@ import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, scoreOf } from '../../findings.ts'
 import { type Content, type Html, html } from '../../parts/html.ts'
 import { modelLabel } from '../../parts/labels.ts'
-import { count, integer, list, percent, pValue, signed, span } from '../../parts/words.ts'
+import { count, integer, list, percent, pValue, signed, span, spelt } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
 
 const name = ({ model }: Standing): Html => modelLabel(model)
 
 function atCost({ costPerRunUsd }: Standing): string {
   if (costPerRunUsd === null) return 'at an unknown cost'
-  return costPerRunUsd === 0 ? 'at no cost' : `at ${formatUsd(costPerRunUsd)} a run`
+  return costPerRunUsd === 0 ? 'at no cost' : `at ${formatUsd(costPerRunUsd)} a\u00a0run`
 }
 
 function pointsApart(difference: number): string {
@@ -44,8 +44,8 @@ export function headline(report: Report, { leaders, value }: Findings): Html {
   if (leaders.length === 1) return html`${name(best)} scored highest: ${score}, ${atCost(best)}.`
   const cheapest = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === value?.costPerRunUsd)
   if (cheapest.length !== 1) return html`${list(leaders.map(name), 3)} share the top score, ${score}.`
-  const priced = leaders.every(isPriced) ? '' : ' with a known cost'
-  return html`${integer(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
+  const priced = leaders.every(isPriced) || best.costPerRunUsd === 0 ? '' : ' with a known cost'
+  return html`${spelt(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
 }
 
 function saving(value: Priced, best: Standing): string {
@@ -58,7 +58,8 @@ function onPrice({ leaders, near, value }: Findings, best: Standing): Content {
   const unpriced = near.filter((row) => !isPriced(row))
   if (near.length === 1) return 'No other model comes within five points.'
   if (!value) return 'No model within five points of the top has a known cost, so none can be called the cheapest.'
-  const gap = unpriced.length > 0 && html` The cost of ${list(unpriced.map(name))} is unknown, and may be lower.`
+  const doubt = value.costPerRunUsd > 0 && ', and may be lower'
+  const gap = unpriced.length > 0 && html` The cost of ${list(unpriced.map(name))} is unknown${doubt}.`
   if (!leaders.includes(value)) {
     return html`The cheapest within five points is ${name(value)}: ${percent(value.mean)} ${atCost(value)}${saving(value, best)}.${gap}`
   }
