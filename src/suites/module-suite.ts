@@ -1,10 +1,9 @@
 import { conversationOf, repliesIn } from './conversation.ts'
 import type { SuiteModule } from './module.ts'
-import { parseArguments, signatureOf } from './runtime/arguments.ts'
 import { createEngine, type Engine, type Outline } from './runtime/engine.ts'
 import { untoldFacts } from './runtime/facts.ts'
+import { readCall } from './runtime/signatures.ts'
 import type { Overlay } from './runtime/state.ts'
-import { unknownTool } from './runtime/toolbox.ts'
 import type { Environment, Start, Suite, ToolResult } from './suite.ts'
 
 type Identity = Pick<Suite, 'id' | 'version' | 'kind'>
@@ -53,16 +52,4 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
     },
     scripts: async () => engine.scripts({ task, seed }),
   }
-}
-
-/** The arguments of a call to one of these tools, or why there are none. */
-export function readCall(tools: Outline['tools'], name: string, written: string): ReturnType<typeof parseArguments> {
-  const tool = tools.find((candidate) => candidate.function.name === name)
-  if (!tool) {
-    const known = tools.map((candidate) => candidate.function.name)
-    return { problem: unknownTool(name, known) }
-  }
-  const reading = parseArguments(written)
-  if ('args' in reading) return reading
-  return { problem: `${reading.problem} ${signatureOf(name, tool.function.parameters)}` }
 }

@@ -19,3 +19,6 @@ export class SuiteError extends ApiError {
     super(422, 'invalid_suite', withPlace(problem, place))
   }
 }
+
+/** A task has no recorded solution, which only a hosted suite may leave out. */
+export class NoReferenceError extends SuiteError {}

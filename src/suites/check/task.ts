@@ -2,8 +2,9 @@ import { quote } from '../../errors.ts'
 import { newId } from '../../ids.ts'
 import type { Script } from '../../models/model.ts'
 import type { Grade } from '../../scoring/result.ts'
+import { NoReferenceError } from '../problem.ts'
 import { canonical } from '../runtime/json.ts'
-import type { Start, Suite } from '../suite.ts'
+import type { Environment, Start, Suite } from '../suite.ts'
 import { inEpisode, playScript, type Run } from './play.ts'
 
 /** An error makes a task's results meaningless. A warning means that it tests less than its author may think. */
@@ -17,6 +18,7 @@ export const SEVERITIES = {
   mistake_passes: 'warning',
   too_few_turns: 'warning',
   result_as_fact: 'warning',
+  no_reference: 'warning',
 } as const
 
 export interface Finding {
@@ -32,24 +34,42 @@ const SHARED_STATE = 'Episodes share everything but the state, so keep counters 
 export async function checkTask(suite: Suite, draw: Omit<Start, 'episode'>): Promise<Finding[]> {
   const start = (): Start => ({ ...draw, episode: newId('check') })
   const play: Play = (script) => inEpisode(suite, start(), (environment) => playScript(environment, script))
-  const { solution, mistake } = await inEpisode(suite, start(), (environment) => environment.scripts())
+  const scripts = await inEpisode(suite, start(), scriptsOf)
+  if (!scripts) {
+    const message = 'It has no solution, so nothing shows that it can be passed, and baselines cannot play it.'
+    return [...(await checkIdling(play)), { kind: 'no_reference', message }]
+  }
 
+  const { solution, mistake } = scripts
   const [once, again] = [await play(solution), await play(solution)]
   if (canonical(once) !== canonical(again)) {
     const message = `Two runs of the reference differ: ${firstDifference(solution, once, again)}. ${SHARED_STATE}`
     return [{ kind: 'not_repeatable', message }]
   }
   if (!once.grade.passed) return [{ kind: 'reference_fails', message: `The reference fails: ${whyNot(once.grade)}.` }]
-  if ((await play({ calls: [], reply: '' })).grade.passed) {
-    const remedy = 'Have its solution change something that counts, or return what a reply must say.'
-    return [{ kind: 'idle_passes', message: `A model that does nothing passes. ${remedy}` }]
-  }
+  const idling = await checkIdling(play)
+  if (idling.length > 0) return idling
 
   const findings = [...(await checkSteps(play, solution, once)), ...checkForm(suite, solution, once)]
   if (mistake && (await play(mistake)).grade.passed) {
     findings.push({ kind: 'mistake_passes', message: 'Its mistake passes, so the trap catches nobody.' })
   }
   return findings
+}
+
+async function scriptsOf(environment: Environment): Promise<{ solution: Script; mistake?: Script } | undefined> {
+  try {
+    return await environment.scripts()
+  } catch (error) {
+    if (error instanceof NoReferenceError) return undefined
+    throw error
+  }
+}
+
+async function checkIdling(play: Play): Promise<Finding[]> {
+  if (!(await play({ calls: [], reply: '' })).grade.passed) return []
+  const remedy = 'Have its solution change something that counts, or return what a reply must say.'
+  return [{ kind: 'idle_passes', message: `A model that does nothing passes. ${remedy}` }]
 }
 
 /** Drops and doubles each step. Looking something up may be skipped or repeated, so only steps with an effect count. */

@@ -2,15 +2,12 @@ import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../errors.ts'
 import { isObject } from './json.ts'
 
-export const NO_PARAMETERS = { type: 'object', properties: {} }
-
 /** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
 const MAX_DEPTH = 24
 const MAX_LENGTH = 200_000
 
 export type Reading = { args: Record<string, unknown> } | { problem: string }
 
-/** Parses arguments as a model wrote them. It needs no schema, so it runs outside the sandbox. */
 export function parseArguments(text: string): Reading {
   if (text.length > MAX_LENGTH) return { problem: `The arguments are over ${MAX_LENGTH} characters long.` }
   let args: unknown
@@ -26,16 +23,6 @@ export function parseArguments(text: string): Reading {
 function deeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false
   return depth === 0 || Object.values(value).some((child) => deeperThan(depth - 1, child))
-}
-
-/** What a tool accepts, for a model that got it wrong. */
-export function signatureOf(name: string, parameters: Schema = {}): string {
-  const fields = Object.entries(parameters.properties ?? {}).map(([field, schema]) => {
-    const optional = parameters.required?.includes(field) ? '' : '?'
-    const type = isObject(schema) && schema.type ? `: ${[schema.type].flat().join(' | ')}` : ''
-    return `${field}${optional}${type}`
-  })
-  return `Expected ${name}(${fields.join(', ')}).`
 }
 
 type References = Record<string, Schema>

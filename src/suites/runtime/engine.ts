@@ -10,8 +10,8 @@ import { drawScenario } from './draw.ts'
 import { ModuleFault } from './fault.ts'
 import { plain } from './json.ts'
 import { type Played, play } from './play.ts'
-import { type Effect, effectsBetween, entriesOf, type Outcome, without } from './records.ts'
-import { checkModule } from './shape.ts'
+import { differenceOf, effectsBetween, entriesOf, type Outcome, without } from './records.ts'
+import { checkModule, DEFAULT_MAX_TURNS } from './shape.ts'
 import { type Base, baseOf, draftOf, type Overlay } from './state.ts'
 import { type Performed, toolboxOf } from './toolbox.ts'
 
@@ -45,7 +45,6 @@ interface Drawn extends Draw {
   reference?: Played
 }
 
-const DEFAULT_MAX_TURNS = 20
 const DRAWS_KEPT = 128
 
 /** `reseed` is told all that the code about to run depends on, so that the sandbox can make `Math.random` repeat. */
@@ -120,13 +119,11 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
       const right = outcomeOf(draw, reference.overlay, changed)
       const reached = outcomeOf(draw, request.overlay, changed)
       const [expected, actual] = [effectsBetween(start, right), effectsBetween(start, reached)]
-      const recordsOf = (effects: Effect[]): Grade['missing'] => effects.map(({ record }) => record)
       return {
         passed: right.entries.length === reached.entries.length && without(right.entries, reached.entries).length === 0,
         expected: expected.map(({ shown }) => shown),
         actual: actual.map(({ shown }) => shown),
-        missing: recordsOf(without(expected, actual)),
-        unexpected: recordsOf(without(actual, expected)),
+        ...differenceOf(expected, actual),
         facts: reference.facts,
       }
     },

@@ -1,4 +1,4 @@
-import type { OutcomeRecord } from '../../scoring/result.ts'
+import type { Grade, OutcomeRecord } from '../../scoring/result.ts'
 import type { RecordDescription } from '../module.ts'
 import { canonical, isObject } from './json.ts'
 
@@ -65,6 +65,13 @@ export function effectsBetween(start: Outcome, end: Outcome): Effect[] {
     return effectOf(entry, end, 'changed')
   })
   return [...made, ...gone]
+}
+
+export function differenceOf(expected: Effect[], actual: Effect[]): Pick<Grade, 'missing' | 'unexpected'> {
+  return {
+    missing: without(expected, actual).map(({ record }) => record),
+    unexpected: without(actual, expected).map(({ record }) => record),
+  }
 }
 
 function effectOf(entry: Entry, outcome: Outcome, how: 'added' | 'changed' | 'removed'): Effect {

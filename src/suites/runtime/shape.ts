@@ -4,6 +4,8 @@ import type { SuiteModule } from '../module.ts'
 import { ModuleFault } from './fault.ts'
 import { isObject } from './json.ts'
 
+export const DEFAULT_MAX_TURNS = 20
+
 interface Rule {
   expected: string
   holds(value: unknown): boolean

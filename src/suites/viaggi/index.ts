@@ -8,17 +8,18 @@ import { easyWays } from './easy.ts'
 import { longWays } from './long.ts'
 import written from './tasks.json'
 import { bookingTools, longTools } from './tools.ts'
+import { longVariants, type Variants } from './variants.ts'
 
 /** Raise it with any change to what a tool does, to grading or to the variants. The data is hashed into the version. */
 const REVISION = 1
 
 type Id = 'viaggi' | 'viaggi-long'
 
-function tasksOf(id: Id, ways: Record<string, Ways>): SuiteTask<Agency>[] {
+function tasksOf(id: Id, ways: Record<string, Ways>, variants: Variants = {}): SuiteTask<Agency>[] {
   return written[id].map((task) => {
     const own = ways[task.id]
     if (!own) throw new Error(`Task ${task.id} has no solution.`)
-    return { ...task, ...own }
+    return { ...task, ...own, variant: variants[task.id] }
   })
 }
 
@@ -37,6 +38,6 @@ export const viaggiSuites: Suite[] = [
   travelSuite('viaggi-long', {
     description: 'Six bookings under constraints at an Italian travel agency, each with a trap.',
     tools: longTools,
-    tasks: tasksOf('viaggi-long', longWays),
+    tasks: tasksOf('viaggi-long', longWays, longVariants),
   }),
 ]

@@ -20,7 +20,7 @@ function show(value: unknown): string {
 }
 
 function log(...values: unknown[]): void {
-  hasRoom &&= print(values.map(show).join(' '))
+  if (hasRoom) hasRoom = print(values.map(show).join(' '))
 }
 
 Object.assign(globalThis, { $print: log, print: log, console: { log, info: log, warn: log, error: log, debug: log } })

@@ -1,0 +1,50 @@
+import type { Schema } from '@cfworker/json-schema'
+import { messageOf, oneOf, quote } from '../../errors.ts'
+import type { ToolDefinition } from '../../scoring/messages.ts'
+import { argumentChecker, parseArguments, type Reading } from './arguments.ts'
+import { ModuleFault } from './fault.ts'
+import { isObject } from './json.ts'
+
+/** A suite's tools as a model sees them. */
+export interface Signatures {
+  definitions: ToolDefinition[]
+  /** The arguments as the tool gets them, or what is wrong with the call and what would be accepted. */
+  check(name: string, args: Record<string, unknown>): Reading
+}
+
+export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknown })[]): Signatures {
+  const definitions: ToolDefinition[] = []
+  const checkers = new Map<string, ReturnType<typeof argumentChecker>>()
+  for (const { name, description, parameters: given, run } of tools) {
+    const parameters: Schema = { type: 'object', properties: {}, ...given }
+    definitions.push({ type: 'function', function: { name, description, parameters } })
+    try {
+      checkers.set(name, argumentChecker(parameters))
+    } catch (error) {
+      throw new ModuleFault(`Tool ${quote(name)}: ${messageOf(error)}.`, run)
+    }
+  }
+  return { definitions, check: (name, args) => explained(definitions, name, checkers.get(name)?.(args)) }
+}
+
+/** Parses a call as a model wrote it. It uses no schema, so it is safe outside the sandbox. */
+export function readCall(tools: ToolDefinition[], name: string, written: string): Reading {
+  return explained(tools, name, parseArguments(written))
+}
+
+function explained(tools: ToolDefinition[], name: string, reading: Reading | undefined): Reading {
+  const tool = tools.find((candidate) => candidate.function.name === name)
+  if (!tool || !reading) {
+    const known = tools.map((candidate) => candidate.function.name)
+    return { problem: `There is no tool ${quote(name)}. The tools are ${oneOf(known, 64)}.` }
+  }
+  if ('args' in reading) return reading
+  return { problem: `${reading.problem} Call it as ${name}(${fieldsOf(tool.function.parameters).join(', ')}).` }
+}
+
+function fieldsOf({ properties = {}, required = [] }: Schema = {}): string[] {
+  return Object.entries(properties).map(([field, schema]) => {
+    const type = isObject(schema) && schema.type ? `: ${[schema.type].flat().join(' | ')}` : ''
+    return `${field}${required.includes(field) ? '' : '?'}${type}`
+  })
+}
