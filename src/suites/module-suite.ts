@@ -16,6 +16,11 @@ export type EngineClient = {
   ) => ReturnType<Engine[Name]> | Promise<ReturnType<Engine[Name]>>
 }
 
+/** A tool's result, and whether it changed the state, even where the outcome does not look. */
+export interface StepResult extends ToolResult {
+  changed?: boolean
+}
+
 /** A suite from one of the project's own modules, which runs outside the sandbox. */
 export function builtInSuite<State extends object>(id: string, version: string, module: SuiteModule<State>): Suite {
   const engine = createEngine(module)
@@ -37,13 +42,14 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
     ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
     tools,
     refuse,
-    async call({ name, arguments: written }) {
+    async call({ name, arguments: written }): Promise<StepResult> {
       const reading = readCall(tools, name, written)
       if ('problem' in reading) return refused(reading.problem)
       const result = await engine.call({ task, seed, overlay, name, args: reading.args })
       if ('problem' in result) return refused(result.problem)
+      const changed = JSON.stringify(result.overlay) !== JSON.stringify(overlay)
       overlay = result.overlay
-      return { content: result.content, failed: false }
+      return { content: result.content, failed: false, changed }
     },
     async grade({ messages }) {
       const { facts, passed, ...states } = await engine.compare({ task, seed, overlay })

@@ -115,5 +115,11 @@ test('seeds draw different tasks', async () => {
 
 test('what a version shows to a model never changes: raise REVISION in src/suites/viaggi/index.ts if this fails', async () => {
   const met = await Promise.all(ids.flatMap((task) => [undefined, 0, 1, 2].map((seed) => meet(task, seed))))
-  expect([easy.version, long.version, hashSeed(JSON.stringify(met))]).toMatchInlineSnapshot()
+  expect([easy.version, long.version, hashSeed(JSON.stringify(met))]).toMatchInlineSnapshot(`
+    [
+      "1-9d3fd7d2",
+      "1-1ed5a20c",
+      2519553113,
+    ]
+  `)
 })

@@ -1,10 +1,11 @@
 import type { Script } from '../../models/model.ts'
 import type { Message } from '../../scoring/messages.ts'
 import type { Grade, Trace } from '../../scoring/result.ts'
-import type { Environment, Side, Start, Suite, ToolResult } from '../suite.ts'
+import type { StepResult } from '../module-suite.ts'
+import type { Environment, Side, Start, Suite } from '../suite.ts'
 
 export interface Run {
-  results: ToolResult[]
+  results: StepResult[]
   grade: Grade
 }
 
@@ -25,7 +26,7 @@ export async function inEpisode<Result>(
 /** Plays recorded calls and a closing reply a call a turn, and has the suite grade them. */
 export async function playScript(environment: Environment, { calls, reply }: Script): Promise<Run> {
   const messages: Message[] = [...environment.messages]
-  const results: ToolResult[] = []
+  const results: StepResult[] = []
   const steps: (Script['calls'][number] & { by?: Side })[] = calls
   for (const [index, { name, arguments: args, by = 'agent' }] of steps.entries()) {
     const request = { name, arguments: JSON.stringify(args) }

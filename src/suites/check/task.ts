@@ -75,21 +75,23 @@ async function checkIdling(play: Play): Promise<Finding[]> {
 /** Drops and doubles each step. Looking something up may be skipped or repeated, so only steps with an effect count. */
 async function checkSteps(play: Play, { calls, reply }: Script, reference: Run): Promise<Finding[]> {
   const findings: Finding[] = []
-  const stateAfter = async (steps: number): Promise<string> => {
-    const { grade } = steps === calls.length ? reference : await play({ calls: calls.slice(0, steps), reply })
-    return canonical(grade.actual)
+  const states = new Map([[calls.length, canonical(reference.grade.actual)]])
+  async function stateAfter(steps: number): Promise<string> {
+    const state = states.get(steps) ?? canonical((await play({ calls: calls.slice(0, steps), reply })).grade.actual)
+    states.set(steps, state)
+    return state
   }
 
-  let before = await stateAfter(0)
   for (const [index, step] of calls.entries()) {
-    const after = await stateAfter(index + 1)
-    const hasEffect = after !== before
-    before = after
+    const hasEffect = reference.results[index]?.changed ?? (await stateAfter(index)) !== (await stateAfter(index + 1))
     if (!hasEffect) continue
 
     const named = `step ${index + 1}, ${step.name}(${quote(step.arguments)})`
     if ((await play({ calls: calls.toSpliced(index, 1), reply })).grade.passed) {
-      findings.push({ kind: 'step_not_needed', message: `It passes without ${named}.` })
+      findings.push({
+        kind: 'step_not_needed',
+        message: `It passes without ${named}. If that step matters, have the outcome show it.`,
+      })
     }
     const doubled = await play({ calls: calls.toSpliced(index, 0, step), reply })
     if (doubled.grade.passed && !doubled.results[index + 1]?.failed) {

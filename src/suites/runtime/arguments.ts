@@ -1,6 +1,7 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../errors.ts'
 import { isObject } from './json.ts'
+import { type References, readSchema } from './schema.ts'
 
 /** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
 const MAX_DEPTH = 24
@@ -25,31 +26,14 @@ function deeperThan(depth: number, value: unknown): boolean {
   return depth === 0 || Object.values(value).some((child) => deeperThan(depth - 1, child))
 }
 
-type References = Record<string, Schema>
-
 /** Makes the function that checks a tool's arguments, and accepts "3" where the schema wants a number. */
 export function argumentChecker(schema: Schema): (args: Record<string, unknown>) => Reading {
-  const references = referencesOf(schema)
+  const references = readSchema(schema)
   return (given) => {
     const args = withNumbers(given, schema, references) as Record<string, unknown>
     const { errors } = validate(args, schema, '2020-12', references, false)
     return errors.length === 0 ? { args } : { problem: explain(errors) }
   }
-}
-
-/** The validator would resolve `$ref` with `URL`, which the sandbox lacks. Tools only ever point into their own schema. */
-function referencesOf(root: Schema): References {
-  const references: References = {}
-  JSON.stringify(root, (field, value) => {
-    if (field !== '$ref' || typeof value !== 'string') return value
-    const steps = value.split('/').map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'))
-    const target = steps.slice(1).reduce<Schema | undefined>((node, step) => node?.[step], root)
-    if (steps[0] !== '#' || target === undefined)
-      throw new Error(`$ref ${quote(value)} points to nothing in the schema`)
-    references[value] = target
-    return value
-  })
-  return references
 }
 
 function withNumbers(value: unknown, schema: unknown, references: References): unknown {

@@ -20,21 +20,34 @@ export function changesBetween(before: unknown, after: unknown, path: Path): Cha
   return [...fields].flatMap((field) => changesBetween(own(before, field), own(after, field), [...path, field]))
 }
 
+/** Walks both lists, skipping to the next row that they share, so that taking a row out does not edit every later one. */
 function listChanges(before: unknown[], after: unknown[], path: Path): Change[] {
-  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
-  // Without the common tail, taking one row out of a long list is one edit instead of an edit of every later row.
-  let shared = Math.min(before.length, after.length)
-  let tail = 0
-  while (before.length !== after.length && shared > 0 && same(before.at(-1 - tail), after.at(-1 - tail))) {
-    shared--
-    tail++
+  const [old, now] = [before.map((row) => JSON.stringify(row)), after.map((row) => JSON.stringify(row))]
+  const changes: Change[] = []
+  for (let from = 0, at = 0; from < old.length || at < now.length; from++, at++) {
+    if (old[from] === now[at]) continue
+    const { remove, add } = gapAt(old, from, now, at)
+    if (remove === 1 && add === 1) changes.push(...changesBetween(before[from], after[at], [...path, at]))
+    else changes.push({ path, splice: { start: at, remove, insert: after.slice(at, at + add) } })
+    from += remove
+    at += add
   }
-  const edits = after
-    .slice(0, shared)
-    .flatMap((item, index) => (same(before[index], item) ? [] : changesBetween(before[index], item, [...path, index])))
-  if (before.length === after.length) return edits
-  const insert = after.slice(shared, after.length - tail)
-  return [...edits, { path, splice: { start: shared, remove: before.length - tail - shared, insert } }]
+  return changes
+}
+
+/** The fewest rows to pass over in both lists until they agree again. */
+function gapAt(old: string[], from: number, now: string[], at: number): { remove: number; add: number } {
+  const [passedOld, passedNow] = [new Map<string, number>(), new Map<string, number>()]
+  for (let step = 0; from + step < old.length || at + step < now.length; step++) {
+    const [oldRow, newRow] = [old[from + step], now[at + step]]
+    if (oldRow !== undefined) passedOld.set(oldRow, step)
+    if (newRow !== undefined) passedNow.set(newRow, step)
+    const remove = newRow === undefined ? undefined : passedOld.get(newRow)
+    if (remove !== undefined) return { remove, add: step }
+    const add = oldRow === undefined ? undefined : passedNow.get(oldRow)
+    if (add !== undefined) return { remove: step, add }
+  }
+  return { remove: old.length - from, add: now.length - at }
 }
 
 /** Edits `root` in place. It then shares values with `changes`. */
