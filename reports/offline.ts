@@ -1,42 +1,43 @@
-import type { EpisodeSnapshot, Snapshot } from '../src/scoring/snapshot.ts'
-import { article, headOf, titleOf } from './page.ts'
+import type { EpisodeSnapshot, Outcome, Snapshot } from '../src/scoring/snapshot.ts'
+import { article, headOf } from './page.ts'
 import { html } from './parts/html.ts'
+import { titleOf } from './parts/labels.ts'
 import { integer } from './parts/words.ts'
 import { analyse, type Links } from './report.ts'
 import { CLOSING, opening } from './shell.ts'
 import { transcriptOf } from './transcript.ts'
 
 /** A browser struggles with a file that holds more. */
-export const MOST_TRANSCRIPTS = 2000
+const MOST_TRANSCRIPTS = 2000
 const MOST_SIBLINGS = 50
 
 const ORDER = { failed: 0, error: 1, passed: 2 }
 
 /** The transcripts that a file holds: failures first, since those are what people open. */
-function chosen({ detail, episodes }: Snapshot): string[] {
+function chosen({ detail, episodes }: Snapshot): Outcome[] {
   if (detail === 'summary') return []
   const sorted = episodes.toSorted((first, second) => ORDER[first.status] - ORDER[second.status])
-  return sorted.slice(0, MOST_TRANSCRIPTS).map(({ id }) => id)
+  return sorted.slice(0, MOST_TRANSCRIPTS)
 }
 
 /** The report and its transcripts as one file, in pieces, so that no more than a few transcripts are in memory. */
 export async function* offlineFile(
   snapshot: Snapshot,
-  read: (ids: string[]) => AsyncIterable<EpisodeSnapshot>,
+  read: (episodes: Outcome[]) => AsyncIterable<EpisodeSnapshot>,
 ): AsyncGenerator<string> {
-  const ids = chosen(snapshot)
-  const anchors = new Map(ids.map((id, index) => [id, `episode-${index + 1}`]))
+  const included = chosen(snapshot)
+  const anchors = new Map(included.map(({ id }, index) => [id, `episode-${index + 1}`]))
   const links: Links = { episode: (id) => (anchors.has(id) ? `#${anchors.get(id)}` : undefined) }
   const report = analyse(snapshot, links)
-  const partial = ids.length > 0 && ids.length < snapshot.episodes.length
+  const partial = included.length > 0 && included.length < snapshot.episodes.length
   const footnote =
     partial &&
-    `This file holds ${integer(ids.length)} of the ${integer(snapshot.episodes.length)} transcripts, failures first.`
+    `This file holds ${integer(included.length)} of the ${integer(snapshot.episodes.length)} transcripts, failures first.`
   yield await opening(headOf(report))
   yield article(report, footnote).markup
 
   const back = { title: titleOf(snapshot), href: '#tasks' }
-  for await (const episode of read(ids)) {
+  for await (const episode of read(included)) {
     const { id, model, task } = episode.result
     const siblings = report.episodes.get(model)?.get(task)?.slice(0, MOST_SIBLINGS) ?? []
     yield html`<main class="sheet attached" id="${anchors.get(id)}">${transcriptOf(episode, { report: back, siblings, links })}</main>`

@@ -1,21 +1,13 @@
 import { formatUsd, toUsd } from '../src/scoring/money.ts'
-import type { Snapshot } from '../src/scoring/snapshot.ts'
 import { headline } from './cells/verdict/choice.ts'
 import { sectionsOf } from './cells.ts'
 import { findingsOf, progressOf } from './findings.ts'
 import { attributes, type Content, type Html, html, plainText } from './parts/html.ts'
+import { titleOf } from './parts/labels.ts'
 import { caution } from './parts/table.ts'
 import { count, day, integer } from './parts/words.ts'
 import type { Report } from './report.ts'
 import { type Head, wholePage } from './shell.ts'
-
-export function titleOf({
-  name,
-  models,
-  suite,
-}: Pick<Snapshot, 'name' | 'models'> & { suite: { id: string } }): string {
-  return name || `${models.length === 1 ? models[0] : count(models.length, 'model')} on ${suite.id}`
-}
 
 function scope(report: Report): string {
   const { models, tasks, repetitions, settings, spent } = report.snapshot

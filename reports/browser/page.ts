@@ -27,19 +27,21 @@ export function unfoldForPrint(): void {
   })
 }
 
-/** Reloads a running evaluation's report, until the reader opens, sorts or types something that a reload would undo. */
+/** Reloads a running report while its top is in view, until the reader does something that a reload would undo. */
 export function followProgress(): void {
   const banner = document.querySelector('[data-live] p')
   if (!banner) return
   const timer = setInterval(() => {
-    if (!document.hidden && getSelection()?.isCollapsed !== false) location.reload()
+    const watching = !document.hidden && scrollY < innerHeight && getSelection()?.isCollapsed !== false
+    if (watching) location.reload()
   }, RELOAD_MS)
   const paused = new AbortController()
-  const pause = ({ target }: Event): void => {
-    if (!(target instanceof Element && target.closest('summary, button, input'))) return
+  const pause = ({ type, target }: Event): void => {
+    const atControl = target instanceof Element && target.closest('summary, button, input')
+    if (type === 'click' && !atControl) return
     clearInterval(timer)
     paused.abort()
     banner.append(' Reload the page for newer results.')
   }
-  for (const type of ['click', 'input']) document.addEventListener(type, pause, { signal: paused.signal })
+  for (const type of ['click', 'focusin']) document.addEventListener(type, pause, { signal: paused.signal })
 }

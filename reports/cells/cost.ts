@@ -10,7 +10,7 @@ import type { Report, Section } from '../report.ts'
 import { costChart } from './cost/chart.ts'
 
 function offer({ model, mean, costPerRunUsd }: Priced): Content {
-  return html`${modelLabel(model)} (${percent(mean)} for ${costPerRunUsd === 0 ? 'nothing' : formatUsd(costPerRunUsd)})`
+  return html`${modelLabel(model)} (${percent(mean)}, ${costPerRunUsd === 0 ? 'free' : formatUsd(costPerRunUsd)})`
 }
 
 function summary({ contenders }: Report, frontier: Priced[]): Content {
@@ -21,7 +21,7 @@ function summary({ contenders }: Report, frontier: Priced[]): Content {
     beaten > 0 &&
     ` For ${beaten === 1 ? 'the one other priced model' : `each of the other ${count(beaten, 'priced model')}`}, one on the frontier scores at least as well for no more money.`
   if (cheapest === dearest)
-    return html`${offer(cheapest)} is alone on the frontier: no priced model is cheaper and passes anything, and none scores higher.`
+    return html`${offer(cheapest)} is alone on the frontier: among ranked models with a known cost, none scores higher, and none that passes anything is cheaper.`
   if (frontier.length <= 3)
     return html`The frontier, the best score that each price buys, is ${list(frontier.map(offer))}.${rest}`
   return html`The frontier, the best score that each price buys, climbs through ${count(frontier.length, 'model')} from ${offer(cheapest)} to ${offer(dearest)}.${rest}`

@@ -23,7 +23,7 @@ function spending({ spent, budget }: Snapshot): string {
 }
 
 function settingsOf(snapshot: Snapshot): Html {
-  const { suite, settings, spent, repetitions, createdAt, finishedAt } = snapshot
+  const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
   const apart = (model: string | undefined, cost: number): Content =>
     model && html`${modelLabel(model)}, for a known cost of ${formatUsd(toUsd(cost))} that is in no model’s own`
   const code = (value: unknown): Content => value !== undefined && html`<code>${JSON.stringify(value)}</code>`
@@ -36,9 +36,10 @@ function settingsOf(snapshot: Snapshot): Html {
     ],
     ['Repetitions', integer(repetitions)],
     ['Variants', settings.variants && `${integer(settings.variants)} of each task, from seed ${settings.seed}`],
-    ['Turn limit', integer(settings.maxTurns ?? suite.maxTurns)],
-    ['Concurrency', `${count(settings.concurrency, 'episode')} at a time`],
-    ['Judge', apart(settings.judge, spent.judge) || 'None: no model graded anything'],
+    ['Turn limit', settings.maxTurns ?? suite.maxTurns],
+    ['Imported from', importedFrom],
+    ['Concurrency', !importedFrom && `${count(settings.concurrency, 'episode')} at a time`],
+    ['Judge', apart(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],
     ['Simulated user', apart(settings.user, spent.user)],
     ['Extra tools', settings.tools?.join(', ')],
     ['Preferences', code(settings.preferences)],
@@ -47,20 +48,11 @@ function settingsOf(snapshot: Snapshot): Html {
   ])
 }
 
-function setupOf({
-  kind,
-  local,
-  priceSource,
-  price,
-  params = {},
-  members,
-  conductor,
-  policyVersion,
-}: ModelFacts): string {
+function setupOf({ kind, local, priceList, params = {}, members, conductor, policyVersion }: ModelFacts): string {
   const parts = [
     kind !== 'endpoint' && kind,
     local && 'local',
-    price && priceSource === 'list' && 'list price',
+    priceList && 'list price',
     conductor && `conducted by ${conductor}`,
     members?.length && `over ${members.join(', ')}`,
     policyVersion && `policy ${policyVersion}`,
@@ -92,8 +84,10 @@ function prices({ facts: all, createdAt }: Snapshot): Content {
       models.some((model) => setupOf(model) !== NOTHING) && { title: 'Setup', kind: 'text', cell: setupOf },
     ],
   })
+  const days = [...new Set(models.map(({ pricedAt = createdAt }) => day(pricedAt)))]
+  const lists = [...new Set(models.flatMap(({ priceList }) => priceList ?? []))]
   return html`<h3>Models and prices</h3>${priced}
-    <p class="note">US dollars for a million tokens, as they stood when each model joined the evaluation, which began on ${day(createdAt)}.
+    <p class="note">US dollars for a million tokens, as of ${list(days)}. ${lists.length > 0 && html`List prices are from ${list(lists)}.`}
     Where a provider reported a call’s cost, that figure was used.</p>`
 }
 
@@ -118,21 +112,21 @@ function repairs({ models, totals }: Snapshot): Html {
 }
 
 /** The request that runs the same evaluation again, on a server that has the same models. */
-export function requestOf({ suite, models, repetitions, tasks, settings, budget }: Snapshot): Record<string, unknown> {
+function requestOf({ suite, models, repetitions, selection, settings, budget }: Snapshot): Record<string, unknown> {
   return {
     suite: suite.id,
     models,
     repetitions,
-    ...(tasks.length < suite.size && { tasks: tasks.map(({ id }) => id) }),
+    ...selection,
     ...settings,
     ...(budget !== null && { budgetUsd: toUsd(budget) }),
   }
 }
 
 function repeat(snapshot: Snapshot): Html {
-  const fields = Object.entries(requestOf(snapshot)).map(
-    ([name, value]) => `  "${name}": ${JSON.stringify(value).replaceAll('","', '", "')}`,
-  )
+  const fields = Object.entries(requestOf(snapshot))
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `  "${name}": ${JSON.stringify(value).replaceAll('","', '", "')}`)
   const body = `{\n${fields.join(',\n')}\n}`.replaceAll("'", String.raw`'\''`)
   const command = `curl "$ROSTRUM_URL/v1/evaluations" \\\n  -H "Authorization: Bearer $ROSTRUM_API_KEY" \\\n  -H "Content-Type: application/json" -d '${body}'`
   const block = html`<pre tabindex="0"><code>${command}</code></pre>`
@@ -151,7 +145,7 @@ export function method({ snapshot, links }: Report): Section {
     <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
       and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
       differences by task. No model wrote any of this report’s own text.</p>
-    ${prices(snapshot)}${repairs(snapshot)}${repeat(snapshot)}
-    ${files && html`<p class="needs-links">Every episode is in one file, as ${join(files, ' or ')}.</p>`}`
+    ${prices(snapshot)}${repairs(snapshot)}${!snapshot.importedFrom && repeat(snapshot)}
+    ${files && html`<p class="needs-links">Every episode’s result is in one file, as ${join(files, ' or ')}.</p>`}`
   return { id: 'method', title: 'Method', body }
 }

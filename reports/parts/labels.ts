@@ -1,11 +1,12 @@
 import { groupBy, isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Diagnosis } from '../../src/scoring/result.ts'
-import type { Outcome, TaskFacts } from '../../src/scoring/snapshot.ts'
+import type { Outcome, Snapshot, TaskFacts } from '../../src/scoring/snapshot.ts'
 import { type Html, html } from './html.ts'
+import { count } from './words.ts'
 
 /** A model's name in prose or a table. A baseline is always marked as scripted. */
 export function modelLabel(id: string): Html {
-  return html`<span class="model">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
+  return html`<span class="model${id.length <= 26 && ' short'}">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
 }
 
 /** A model's name for a chart, where there is no markup and little room. The end of an id tells the most. */
@@ -23,6 +24,14 @@ export function briefNames(ids: string[]): Map<string, string> {
     same.map((id): [string, string] => [id, same.length === 1 && ending && !isScripted(id) ? ending : id]),
   )
   return new Map(entries)
+}
+
+export function titleOf({
+  name,
+  models,
+  suite,
+}: Pick<Snapshot, 'name' | 'models'> & { suite: { id: string } }): string {
+  return name || `${models.length === 1 ? models[0] : count(models.length, 'model')} on ${suite.id}`
 }
 
 export function taskLabel({ id, name }: TaskFacts): Html {

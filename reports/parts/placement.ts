@@ -15,8 +15,9 @@ export interface Box {
 
 export interface Placed {
   text: string
-  /** The label's centre. */
+  /** Its near end, or its middle if it stands above or below. Widths are estimates, so the far end takes the slack. */
   at: Point
+  anchor: 'start' | 'middle' | 'end'
   /** A line from the dot to its label, where the two stand apart. */
   leader: [Point, Point] | null
 }
@@ -73,10 +74,11 @@ function* candidates(dot: Point, text: string): Generator<Placed & { box: Box }>
   for (const distance of DISTANCES) {
     for (const [dx, dy] of DIRECTIONS) {
       const along = (length: number): Point => ({ x: dot.x + dx * length, y: dot.y + dy * length })
-      const end = along(distance + 1)
-      const at = { x: end.x + Math.sign(dx) * halfWidth, y: end.y + Math.sign(dy) * halfHeight }
+      const end = along(distance + 2)
+      const centre = { x: end.x + Math.sign(dx) * halfWidth, y: end.y + Math.sign(dy) * halfHeight }
       const leader: Placed['leader'] = distance > DOT + GAP ? [along(DOT), along(distance)] : null
-      yield { text, at, leader, box: around(at, halfWidth, halfHeight) }
+      const anchor = dx === 0 ? 'middle' : dx > 0 ? 'start' : 'end'
+      yield { text, at: { x: end.x, y: centre.y }, anchor, leader, box: around(centre, halfWidth, halfHeight) }
     }
   }
 }

@@ -28,8 +28,9 @@ export interface ModelFacts {
   local?: boolean
   /** The price that its calls were charged at, or null if it has none. */
   price: Price | null
-  /** Whether that price was set by the user or taken from the list of prices. */
-  priceSource?: 'set' | 'list'
+  /** The list that the price came from, unless the user set it. */
+  priceList?: string
+  pricedAt?: number
   /** The output cap of its replies. */
   maxOutputTokens?: number
   /** Its sampling settings, such as `temperature`. */
@@ -60,6 +61,10 @@ export interface Snapshot {
   finishedAt: number | null
   repetitions: number
   settings: Settings
+  /** How the request chose its tasks. */
+  selection?: { tasks?: string[]; split?: string }
+  /** Where its episodes came from, if they were run elsewhere. */
+  importedFrom?: string
   budget: Nano | null
   /** All that the ledger holds for the evaluation: judge, simulated user and retried attempts included. */
   spent: { cost: Nano; calls: number; unknownCalls: number; estimatedCalls: number; judge: Nano; user: Nano }
@@ -71,7 +76,7 @@ export interface Snapshot {
     description: string
     /** How many tasks it has, of which the evaluation may have run only some. */
     size: number
-    maxTurns: number
+    maxTurns?: number
     distractors: string[]
     writtenBy?: string
   }

@@ -77,9 +77,7 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
   if (atCeiling.length > 1) {
     const level = atCeiling.every((row) => scoreOf(row) > 1 - EPSILON) ? 'passed everything' : 'scored 95% or more'
     const who =
-      atCeiling.length === contenders.length
-        ? 'Every ranked model'
-        : `${spelt(atCeiling.length)} of the ${contenders.length} ranked models`
+      atCeiling.length === contenders.length ? 'Every ranked model' : `${spelt(atCeiling.length)} ranked models`
     return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, so it takes harder tasks to tell them apart.</p>`
   }
   if (atCeiling.length === 1) {

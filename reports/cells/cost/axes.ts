@@ -1,0 +1,63 @@
+// The scales of the cost chart, from data to pixels.
+import { extent } from '../../../src/scoring/statistics.ts'
+
+export const MARGIN = { top: 44, right: 4, bottom: 54, left: 40 }
+const tickNumber = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 })
+
+interface CostAxis {
+  place(cost: number | null): number
+  ticks: { x: number; text: string }[]
+  /** Where a lane meets the scale. */
+  borders: number[]
+}
+
+/** Round costs between two ends, as many as fit. */
+function roundCosts(low: number, high: number, most: number): number[] {
+  const first = Math.floor(Math.log10(low))
+  const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, index) => 10 ** (first + index))
+  const choices = [[1, 2, 5], [1, 3], [1]].map((digits) =>
+    decades.flatMap((decade) => digits.map((digit) => digit * decade)).filter((cost) => cost >= low && cost <= high),
+  )
+  const ticks = choices.find(({ length }) => length <= most) ?? choices.at(-1) ?? []
+  return ticks.filter((_, index) => index % Math.ceil(ticks.length / most) === 0)
+}
+
+/** A logarithmic scale has no place for zero or for unknown, so each of those gets a lane beside it. */
+export function costAxis(costs: (number | null)[], width: number, narrow: boolean): CostAxis {
+  const paid = extent(costs.flatMap((cost) => cost || []))
+  const [hasFree, hasUnknown] = [costs.includes(0), costs.includes(null)]
+  const room = width - MARGIN.left - MARGIN.right
+  const lane = paid ? (narrow ? 56 : 84) : room / (Number(hasFree) + Number(hasUnknown))
+  const left = MARGIN.left + (hasFree ? lane : 0)
+  const right = width - MARGIN.right - (hasUnknown ? lane : 0)
+  const [low, high] = paid ? [paid[0] / 1.8, paid[1] * 1.8] : [1, 10]
+  const place = (cost: number | null): number => {
+    if (cost === null) return right + lane / 2
+    return cost === 0 ? left - lane / 2 : left + ((right - left) * Math.log(cost / low)) / Math.log(high / low)
+  }
+  const scale = (paid ? roundCosts(low, high, Math.floor((right - left) / 64)) : [])
+    .map((cost) => ({ x: place(cost), text: `$${tickNumber.format(cost)}` }))
+    .filter(({ x }) => x > left + 12 && x < right - 20)
+  const lanes = [hasFree && { x: place(0), text: 'free' }, hasUnknown && { x: place(null), text: 'unknown' }]
+  return {
+    place,
+    ticks: [...scale, ...lanes.filter((tick) => tick !== false)],
+    borders: [hasFree && left, hasUnknown && right].filter((border) => border !== false),
+  }
+}
+
+interface ScoreAxis {
+  place(score: number): number
+  levels: number[]
+}
+
+/** It always reaches 100%, and starts no higher than 60%, so that small gaps look small. */
+export function scoreAxis(scores: number[], floor: number): ScoreAxis {
+  const worst = extent(scores)?.[0] ?? 0
+  const lowest = Math.min(0.6, Math.max(0, Math.floor((worst - 0.04) * 5) / 5))
+  const step = lowest >= 0.4 ? 0.1 : 0.2
+  return {
+    place: (score) => floor - ((score - lowest) / (1 - lowest)) * (floor - MARGIN.top),
+    levels: Array.from({ length: Math.round((1 - lowest) / step) + 1 }, (_, index) => lowest + index * step),
+  }
+}
