@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Price } from './call.ts'
 import { constraintsSchema, preferencesSchema } from './preferences.ts'
 
 const id = z.string().min(1).max(200)
@@ -17,3 +18,49 @@ export const settingsSchema = z.strictObject({
   constraints: constraintsSchema.optional(),
 })
 export type Settings = z.infer<typeof settingsSchema>
+
+/** A model as it was when an evaluation first used it. */
+export interface Pin<Spec = { id: string; kind: string; [setting: string]: unknown }> {
+  /** Its settings. They hold no key, but they do hold an endpoint's address. */
+  spec: Spec
+  policyVersion: number | null
+  price: Price | null
+  /** Where the price came from, if not from the model's own settings. */
+  priceList?: string
+  pinnedAt: number
+}
+
+/** What an evaluation runs, beside the models and repetitions in its row. */
+export interface Plan {
+  format: 1
+  settings: Settings
+  tasks: string[]
+  /** How the request chose the tasks, so that it can be repeated. */
+  selection: { tasks?: string[]; split?: string }
+  /** Every model that it may call, by id: those evaluated, their members, the judge and the user. */
+  pins: Record<string, Pin>
+  /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
+  importedFrom?: string
+}
+
+/** The episodes of one run: one model's pass over all tasks in one repetition. */
+export function episodesPerRun({ tasks, settings }: Pick<Plan, 'tasks' | 'settings'>): number {
+  return tasks.length * (settings.variants ?? 1)
+}
+
+export interface Slot {
+  task: string
+  variant: number | null
+  repetition: number
+}
+
+/** What a model's nth episode is. Tasks turn fastest and repetitions slowest, so an early stop has seen every task. */
+export function slotAt(plan: Plan, position: number): Slot {
+  const perRun = episodesPerRun(plan)
+  const inRun = position % perRun
+  return {
+    task: plan.tasks[inRun % plan.tasks.length] ?? '',
+    variant: plan.settings.variants ? Math.floor(inRun / plan.tasks.length) + 1 : null,
+    repetition: Math.floor(position / perRun) + 1,
+  }
+}

@@ -80,6 +80,9 @@ export const evaluations = sqliteTable(
     status: text({ enum: ['running', 'done', 'stopped', 'cancelled'] }).notNull(),
     reason: text(),
     total: integer().notNull(),
+    /** As of the last change of status. While it is running, its Durable Object has the current counts. */
+    finished: integer().notNull().default(0),
+    errors: integer().notNull().default(0),
     /** Grows with every change that a report would show, other than episodes that finish while it is running. */
     revision: integer().notNull().default(1),
     key: text(),

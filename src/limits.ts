@@ -1,0 +1,14 @@
+const MB = 1024 * 1024
+
+/** The ceilings that docs/limits.md states. Those of single fields are in their schemas. */
+export const LIMITS = {
+  bodyBytes: 1 * MB,
+  /** For routes that take conversations or files. */
+  uploadBytes: 32 * MB,
+  nesting: 100,
+  episodesPerEvaluation: 200_000,
+  modelsPerEvaluation: 200,
+  /** Routers and orchestrators inside one another. */
+  modelDepth: 8,
+  pageSize: 1000,
+}

@@ -1,0 +1,101 @@
+import { and, count, eq, gt, gte, lt, type SQL, sql } from 'drizzle-orm'
+import type { Call } from '../scoring/call.ts'
+import type { Nano } from '../scoring/money.ts'
+import { upsertStatement } from './bulk.ts'
+import { calls } from './schema.ts'
+import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+
+type CallRow = typeof calls.$inferSelect
+
+export async function saveCalls(store: Store, batch: Call[]): Promise<void> {
+  const rows = batch.map(({ usage, ...call }) => ({ ...call, ...usage }))
+  await upsertStatement(store, calls, rows).run()
+}
+
+function toCall(row: CallRow): Call {
+  const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens, ...call } = row
+  const usage = {
+    inputTokens: inputTokens ?? 0,
+    cachedInputTokens: cachedInputTokens ?? 0,
+    cacheWriteTokens: cacheWriteTokens ?? 0,
+    outputTokens: outputTokens ?? 0,
+    reasoningTokens: reasoningTokens ?? 0,
+  }
+  return {
+    ...call,
+    request: row.request ?? undefined,
+    key: row.key ?? undefined,
+    evaluation: row.evaluation ?? undefined,
+    episode: row.episode ?? undefined,
+    job: row.job ?? undefined,
+    usage: inputTokens === null ? null : usage,
+  }
+}
+
+const FILTERS = ['request', 'evaluation', 'episode', 'job', 'key', 'model'] as const
+
+/** `since` is inclusive and `until` is not. */
+export type CallFilter = Partial<Record<(typeof FILTERS)[number], string>> & { since?: number; until?: number }
+
+function matching(filter: CallFilter): SQL | undefined {
+  return and(
+    ...FILTERS.map((name) => (filter[name] === undefined ? undefined : eq(calls[name], filter[name]))),
+    filter.since === undefined ? undefined : gte(calls.createdAt, filter.since),
+    filter.until === undefined ? undefined : lt(calls.createdAt, filter.until),
+  )
+}
+
+export async function listCalls({ db }: Store, filter: CallFilter, page: PageRequest): Promise<Page<Call>> {
+  const rows = await db
+    .select()
+    .from(calls)
+    .where(and(matching(filter), gt(calls.id, page.after ?? '')))
+    .orderBy(calls.id)
+    .limit(page.limit + 1)
+  return toPage(rows.map(toCall), page.limit, (call) => call.id)
+}
+
+const GROUPS = {
+  model: sql<string>`${calls.model}`,
+  key: sql<string>`coalesce(${calls.key}, 'admin')`,
+  day: sql<string>`date(${calls.createdAt} / 1000, 'unixepoch')`,
+  evaluation: sql<string>`coalesce(${calls.evaluation}, 'none')`,
+}
+
+export interface UsageRow {
+  group: string
+  calls: number
+  unknownCalls: number
+  inputTokens: number
+  cachedInputTokens: number
+  outputTokens: number
+  reasoningTokens: number
+  /** The sum of the known costs, or null when none is known. */
+  cost: Nano | null
+}
+
+export async function sumUsage(
+  { db }: Store,
+  by: keyof typeof GROUPS,
+  filter: CallFilter,
+  page: PageRequest,
+): Promise<Page<UsageRow>> {
+  const group = GROUPS[by]
+  const rows = await db
+    .select({
+      group,
+      calls: count(),
+      unknownCalls: sql<number>`count(*) - count(${calls.cost})`,
+      inputTokens: sql<number>`total(${calls.inputTokens})`,
+      cachedInputTokens: sql<number>`total(${calls.cachedInputTokens})`,
+      outputTokens: sql<number>`total(${calls.outputTokens})`,
+      reasoningTokens: sql<number>`total(${calls.reasoningTokens})`,
+      cost: sql<Nano | null>`sum(${calls.cost})`,
+    })
+    .from(calls)
+    .where(and(matching(filter), gt(group, page.after ?? '')))
+    .groupBy(group)
+    .orderBy(group)
+    .limit(page.limit + 1)
+  return toPage(rows, page.limit, (row) => row.group)
+}

@@ -1,0 +1,125 @@
+import { and, eq, gt, inArray, lt } from 'drizzle-orm'
+import type { EpisodeResult, EpisodeStatus, Transcript } from '../scoring/result.ts'
+import { blobStatements, getJson, prefixRange } from './blobs.ts'
+import { batchesOf, upsertStatement } from './bulk.ts'
+import { episodes } from './schema.ts'
+import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+
+export type EpisodeRow = typeof episodes.$inferSelect
+
+/** Where episodes belong. One that an outside client drove has no evaluation. */
+export interface Origin {
+  evaluation: string | null
+  suite: string
+}
+
+/** The id of an evaluation's episode. It sorts by position first, which is the order that episodes are run in. */
+export function episodeId(evaluation: string, position: number, modelIndex: number): string {
+  return `${evaluation}-${String(position).padStart(6, '0')}-${String(modelIndex).padStart(3, '0')}`
+}
+
+/** An id of the evaluation's episodes starts with this. */
+export const episodePrefix = (evaluation: string): string => `${evaluation}-`
+
+export const transcriptKey = (episode: string): string => `transcript/${episode}`
+
+function resultsStatement(store: Store, origin: Origin, results: EpisodeResult[]): D1PreparedStatement {
+  const rows = results.map((result) => ({ ...result, ...origin, finishedAt: Date.now() }))
+  return upsertStatement(store, episodes, rows)
+}
+
+/** Writes results with their transcripts, all or nothing. Writing one again replaces it. */
+export async function saveEpisodes(
+  store: Store,
+  origin: Origin,
+  played: { result: EpisodeResult; transcript: Transcript }[],
+): Promise<void> {
+  const results = played.map(({ result }) => result)
+  const transcripts = played.flatMap(({ result, transcript }) =>
+    blobStatements(store, transcriptKey(result.id), JSON.stringify(transcript)),
+  )
+  await store.d1.batch([resultsStatement(store, origin, results), ...transcripts])
+}
+
+/** Writes the results of episodes that never began. They have no transcript. */
+export async function saveResults(store: Store, origin: Origin, results: EpisodeResult[]): Promise<void> {
+  await resultsStatement(store, origin, results).run()
+}
+
+export function getEpisode({ db }: Store, id: string): Promise<EpisodeRow | undefined> {
+  return db.select().from(episodes).where(eq(episodes.id, id)).get()
+}
+
+export const EMPTY_TRANSCRIPT: Transcript = {
+  messages: [],
+  asides: [],
+  tools: [],
+  ending: null,
+  failedCalls: [],
+  calls: [],
+  decisions: [],
+  expected: null,
+  actual: null,
+}
+
+export async function getTranscript(store: Store, id: string): Promise<Transcript> {
+  return (await getJson<Transcript>(store, transcriptKey(id))) ?? EMPTY_TRANSCRIPT
+}
+
+export interface EpisodeFilter {
+  model?: string
+  task?: string
+  status?: EpisodeStatus
+}
+
+export async function listEpisodes(
+  { db }: Store,
+  evaluation: string,
+  { limit, after = '' }: PageRequest,
+  { model, task, status }: EpisodeFilter = {},
+): Promise<Page<EpisodeRow>> {
+  const [from, to] = prefixRange(episodePrefix(evaluation))
+  const wanted = and(
+    gt(episodes.id, after > from ? after : from),
+    lt(episodes.id, to),
+    model === undefined ? undefined : eq(episodes.model, model),
+    task === undefined ? undefined : eq(episodes.task, task),
+    status === undefined ? undefined : eq(episodes.status, status),
+  )
+  const rows = await db
+    .select()
+    .from(episodes)
+    .where(wanted)
+    .orderBy(episodes.id)
+    .limit(limit + 1)
+  return toPage(rows, limit, (row) => row.id)
+}
+
+/** All of an evaluation's results, a page at a time, so that the caller need keep only what it uses. */
+export async function* episodePages(
+  store: Store,
+  evaluation: string,
+  filter: EpisodeFilter = {},
+): AsyncGenerator<EpisodeRow[]> {
+  let after: string | null = ''
+  while (after !== null) {
+    const page: Page<EpisodeRow> = await listEpisodes(store, evaluation, { limit: 2000, after }, filter)
+    yield page.data
+    after = page.next
+  }
+}
+
+/** Forgets the results that ended in an error, before they are run again. */
+export async function deleteErrors({ d1 }: Store, evaluation: string): Promise<void> {
+  const errors = `from episodes where id > ? and id < ? and status = 'error'`
+  const range = prefixRange(episodePrefix(evaluation))
+  await d1.batch([
+    d1.prepare(`delete from blobs where key in (select '${transcriptKey('')}' || id ${errors})`).bind(...range),
+    d1.prepare(`delete ${errors}`).bind(...range),
+  ])
+}
+
+export async function getEpisodes({ db }: Store, ids: string[]): Promise<EpisodeRow[]> {
+  const batches = [...batchesOf(ids, 100)].map((some) => db.select().from(episodes).where(inArray(episodes.id, some)))
+  return (await Promise.all(batches)).flat()
+}

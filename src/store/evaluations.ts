@@ -1,0 +1,74 @@
+import { desc, eq, lt, sql } from 'drizzle-orm'
+import type { Plan } from '../scoring/plan.ts'
+import { blobStatements, getJson, prefixRange } from './blobs.ts'
+import { episodePrefix, transcriptKey } from './episodes.ts'
+import { evaluations } from './schema.ts'
+import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+
+export type EvaluationRow = typeof evaluations.$inferSelect
+export type EvaluationChange = Partial<Omit<EvaluationRow, 'id' | 'revision' | 'createdAt'>>
+
+/** Blobs under this prefix are deleted with their evaluation. */
+export const evaluationBlobs = (id: string): string => `evaluation/${id}/`
+
+const planKey = (id: string): string => `${evaluationBlobs(id)}plan`
+
+/** Runs a Drizzle query and the writing of a plan as one transaction. */
+async function withPlan(
+  store: Store,
+  query: { sql: string; params: unknown[] },
+  id: string,
+  plan: Plan,
+): Promise<void> {
+  const statement = store.d1.prepare(query.sql).bind(...query.params)
+  await store.d1.batch([statement, ...blobStatements(store, planKey(id), JSON.stringify(plan))])
+}
+
+export function insertEvaluation(store: Store, row: typeof evaluations.$inferInsert, plan: Plan): Promise<void> {
+  return withPlan(store, store.db.insert(evaluations).values(row).toSQL(), row.id, plan)
+}
+
+/** Changes an evaluation, with its plan if one is given, and makes its report stale. */
+export async function updateEvaluation(store: Store, id: string, change: EvaluationChange, plan?: Plan): Promise<void> {
+  const query = store.db
+    .update(evaluations)
+    .set({ ...change, revision: sql`${evaluations.revision} + 1` })
+    .where(eq(evaluations.id, id))
+  await (plan ? withPlan(store, query.toSQL(), id, plan) : query)
+}
+
+export function findEvaluation(
+  { db }: Store,
+  by: 'id' | 'token' | 'idempotencyHash',
+  value: string,
+): Promise<EvaluationRow | undefined> {
+  return db.select().from(evaluations).where(eq(evaluations[by], value)).get()
+}
+
+export async function getPlan(store: Store, id: string): Promise<Plan> {
+  const plan = await getJson<Plan>(store, planKey(id))
+  if (!plan) throw new Error(`The evaluation ${id} has no plan.`)
+  return plan
+}
+
+/** Newest first. */
+export async function listEvaluations({ db }: Store, { limit, after }: PageRequest): Promise<Page<EvaluationRow>> {
+  const rows = await db
+    .select()
+    .from(evaluations)
+    .where(after ? lt(evaluations.id, after) : undefined)
+    .orderBy(desc(evaluations.id))
+    .limit(limit + 1)
+  return toPage(rows, limit, (row) => row.id)
+}
+
+/** Removes all of an evaluation but its calls: the money was spent, so the ledger keeps them. */
+export async function deleteEvaluation({ d1 }: Store, id: string): Promise<void> {
+  const blobs = d1.prepare('delete from blobs where key >= ? and key < ?')
+  await d1.batch([
+    blobs.bind(...prefixRange(evaluationBlobs(id))),
+    blobs.bind(...prefixRange(transcriptKey(episodePrefix(id)))),
+    d1.prepare('delete from episodes where id >= ? and id < ?').bind(...prefixRange(episodePrefix(id))),
+    d1.prepare('delete from evaluations where id = ?').bind(id),
+  ])
+}

@@ -1,0 +1,40 @@
+import { and, eq, gt, isNull } from 'drizzle-orm'
+import { keys } from './schema.ts'
+import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+
+export type KeyRow = typeof keys.$inferSelect
+
+export async function insertKey({ db }: Store, row: KeyRow): Promise<void> {
+  await db.insert(keys).values(row)
+}
+
+export function findKeyByHash({ db }: Store, hash: string): Promise<KeyRow | undefined> {
+  return db
+    .select()
+    .from(keys)
+    .where(and(eq(keys.hash, hash), isNull(keys.revokedAt)))
+    .get()
+}
+
+export function getKey({ db }: Store, id: string): Promise<KeyRow | undefined> {
+  return db
+    .select()
+    .from(keys)
+    .where(and(eq(keys.id, id), isNull(keys.revokedAt)))
+    .get()
+}
+
+export async function listKeys({ db }: Store, { limit, after = '' }: PageRequest): Promise<Page<KeyRow>> {
+  const live = and(gt(keys.id, after), isNull(keys.revokedAt))
+  const rows = await db
+    .select()
+    .from(keys)
+    .where(live)
+    .orderBy(keys.id)
+    .limit(limit + 1)
+  return toPage(rows, limit, (row) => row.id)
+}
+
+export async function updateKey({ db }: Store, row: KeyRow): Promise<void> {
+  await db.update(keys).set(row).where(eq(keys.id, row.id))
+}
