@@ -46,7 +46,8 @@ export interface Delta {
 
 /** Recorded tool calls and a closing reply, for a baseline to play. */
 export interface Script {
-  calls: { name: string; arguments: unknown }[]
+  /** A call is the agent's unless it says otherwise. */
+  calls: { name: string; arguments: unknown; by?: 'agent' | 'user' }[]
   reply: string
 }
 
@@ -76,6 +77,8 @@ export interface CallContext {
   constraints: Constraints
   /** Keeps the reason for a choice. Called on a replay too. */
   explain(decision: Decision): void
+  /** Set where a client is waiting, as in the proxy: retries are brief. */
+  interactive?: boolean
   /** Set when the caller streams. A model that sends no delta has its whole reply streamed for it. */
   onDelta?(delta: Delta, model: string): void
   /** The task's recorded solution and its tempting mistake. Only an episode has them. */

@@ -5,7 +5,10 @@ import { constraintsSchema, preferencesSchema } from '../scoring/preferences.ts'
 export const modelIdSchema = z
   .string()
   .max(200)
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u, 'use letters, digits and _ . : @ + / -, starting with a letter or digit')
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u,
+    'use letters, digits and _ . : @ + / -, starting with a letter or digit',
+  )
 
 /** An address that Rostrum may call. Credentials are refused here because addresses are stored and shown in the clear. */
 export const httpUrlSchema = z
@@ -32,6 +35,12 @@ const leaf = {
   ...common,
   model: z.string().min(1).max(500).optional().describe('The upstream name. Default: the id.'),
   price: priceSchema.optional(),
+  timeoutSeconds: z
+    .number()
+    .min(0.1)
+    .max(86_400)
+    .optional()
+    .describe('How long its server may stay silent. Default: 600, or 3,600 for a local model.'),
   params: z
     .record(z.string(), z.unknown())
     .refine((params) => RESERVED_PARAMS.every((name) => !(name in params)), `leave out ${RESERVED_PARAMS.join(', ')}`)
@@ -72,7 +81,10 @@ export const orchestratorSpecSchema = z.strictObject({
   tools: z.array(z.string().max(200)).max(64).default([]),
   maxTurns: z.int().min(1).max(200).default(50),
   format: z.enum(['default', 'orchestrator-8b']).default('default'),
-  prompts: z.record(z.string(), z.string().max(20_000)).optional().describe("Replaces the conductor's prompts, by name."),
+  prompts: z
+    .record(z.string(), z.string().max(20_000))
+    .optional()
+    .describe("Replaces the conductor's prompts, by name."),
 })
 
 export const baselineSpecSchema = z.strictObject({ kind: z.literal('baseline'), ...common })

@@ -75,7 +75,9 @@ export interface Environment {
   messages: Message[]
   tools: ToolDefinition[]
   /** With a simulated user, a reply without tool calls passes the turn instead of ending the episode. */
-  user?: { system: string; tools: ToolDefinition[] }
+  user?: { system: string; tools: ToolDefinition[]; params?: Record<string, unknown> }
+  /** Fields for the agent's requests, such as a benchmark's temperature. A model's own `params` outrank them. */
+  params?: Record<string, unknown>
   /** Ceilings on steps (a model's message, or a batch of tool results) and on both sides' failed calls. */
   limits?: { steps: number; failedCalls: number }
   /** Its state lives outside Rostrum, so its results are journaled instead of recomputed. */

@@ -1,0 +1,23 @@
+import type { CallContext, ChatRequest, Model, Reply } from '../models/model.ts'
+
+/** Calls the judge or the simulated user. `path` is the call's key in the journal. */
+export type Ask = (request: ChatRequest, path: string, suiteParams?: Record<string, unknown>) => Promise<Reply>
+
+/** The request fields that a suite asks for, less those that the model's own `params` set. */
+export function paramsFor(
+  { record: { spec } }: Model,
+  suiteParams: Record<string, unknown> = {},
+): Record<string, unknown> {
+  const own = ('params' in spec && spec.params) || {}
+  return Object.fromEntries(Object.entries(suiteParams).filter(([name]) => !(name in own)))
+}
+
+/** The judge and the user belong to the suite: the agent's preferences and cost limit are not theirs, but `localOnly` is. */
+export function askerFor(role: 'judge' | 'user', id: string, context: CallContext): Ask {
+  const constraints = { localOnly: context.constraints.localOnly }
+  return async (request, path, suiteParams) => {
+    const model = await context.host.resolve(id)
+    const own = { ...context, role, path, constraints, preferences: undefined }
+    return model.complete({ ...paramsFor(model, suiteParams), ...request }, own)
+  }
+}

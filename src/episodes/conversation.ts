@@ -1,0 +1,113 @@
+import type { Journal } from '../models/journal.ts'
+import type { Reply } from '../models/model.ts'
+import { type AssistantMessage, type Message, textOf } from '../scoring/messages.ts'
+import type { Aside, Ending, Trace } from '../scoring/result.ts'
+import type { Environment, Side, ToolResult } from '../suites/suite.ts'
+import type { Ask } from './ask.ts'
+import { type SimulatedUser, simulatedUser } from './simulated-user.ts'
+
+/** One turn of the agent, from a model or from an outside client. */
+export type Turn = Pick<Reply, 'message' | 'finishReason' | 'brokenCalls' | 'maxOutputTokens'>
+
+export interface ConversationOptions {
+  maxTurns: number
+  journal: Journal
+  /** Calls the model that plays the user. */
+  askUser?: Ask
+}
+
+/** An episode's conversation with its environment. Whoever produces the agent's turns, they all pass through `step`. */
+export class Conversation {
+  readonly messages: Message[]
+  readonly asides: Aside[] = []
+  readonly failedCalls: Trace['failedCalls'] = []
+  ending: Ending | null = null
+  turns = 0
+  maxOutputTokens: number | undefined
+
+  readonly #user: SimulatedUser | undefined
+  #steps = 0
+  #calls = 0
+  #failures = 0
+
+  constructor(
+    readonly environment: Environment,
+    private readonly options: ConversationOptions,
+  ) {
+    this.messages = [...environment.messages]
+    this.#user = environment.user && simulatedUser(environment.user, environment.messages, options.askUser)
+  }
+
+  /** Lets a simulated user answer the suite's greeting. Call it once, before the first step. */
+  async begin(): Promise<void> {
+    if (this.messages.at(-1)?.role !== 'user') await this.#hearUser()
+  }
+
+  /** Takes the agent's turn, and returns the messages that answer it: tool results, or what the user says. */
+  async step(turn: Turn): Promise<Message[]> {
+    const before = this.messages.push(turn.message)
+    this.turns += 1
+    this.#steps += 1
+    this.maxOutputTokens = turn.maxOutputTokens
+    await this.#answer(turn)
+    if (!this.ending && this.turns >= this.options.maxTurns) this.ending = 'turn_limit'
+    return this.messages.slice(before)
+  }
+
+  async #answer({ message, finishReason, brokenCalls }: Turn): Promise<void> {
+    const acts = Boolean(message.tool_calls?.length)
+    const speaksToUser = this.#user !== undefined && !acts && textOf(message).trim() !== ''
+    if (finishReason === 'length' && !speaksToUser) return this.#pause('cut_off')
+    if (this.environment.stops?.(message, 'agent')) return this.#pause('stop')
+    if (acts) {
+      this.messages.push(...(await this.#runCalls(message, 'agent', brokenCalls)))
+      return this.#pause()
+    }
+    if (!speaksToUser) return this.#pause('reply')
+    this.#pause()
+    this.#user?.hear(textOf(message))
+    await this.#hearUser()
+  }
+
+  async #hearUser(): Promise<void> {
+    while (this.#user && !this.ending) {
+      const message = await this.#user.speak()
+      this.#steps += 1
+      if (!message.tool_calls?.length) {
+        this.messages.push({ role: 'user', content: textOf(message) })
+        return this.#pause(this.environment.stops?.(message, 'user') ? 'stop' : null)
+      }
+      const results = await this.#runCalls(message, 'user')
+      this.#user.see(results)
+      this.asides.push({ after: this.messages.length, messages: [{ ...message, role: 'user' }, ...results] })
+      this.#pause()
+    }
+  }
+
+  /** A point where no call awaits its result. The suite's limits are checked here, and outrank any other ending. */
+  #pause(ending: Ending | null = null): void {
+    const { steps = Infinity, failedCalls = Infinity } = this.environment.limits ?? {}
+    if (this.#failures >= failedCalls) this.ending = 'error_limit'
+    else this.ending = this.#steps >= steps ? 'turn_limit' : ending
+  }
+
+  async #runCalls(message: AssistantMessage, by: Side, broken: Turn['brokenCalls'] = {}): Promise<Message[]> {
+    const answers: Message[] = []
+    for (const { id, function: call } of message.tool_calls ?? []) {
+      const problem = Object.hasOwn(broken, id) ? broken[id]?.problem : undefined
+      const { content, failed } =
+        problem === undefined ? await this.#call(call, by) : { content: this.environment.refuse(problem), failed: true }
+      if (failed) this.#failures += 1
+      if (failed && by === 'agent') this.failedCalls.push({ id, name: call.name, problem: problem ?? content })
+      answers.push({ role: 'tool', tool_call_id: id, content })
+    }
+    this.#steps += 1
+    return answers
+  }
+
+  async #call(call: { name: string; arguments: string }, by: Side): Promise<ToolResult> {
+    const request = { name: call.name, arguments: call.arguments, by, index: this.#calls++ }
+    const run = async (): Promise<ToolResult> => this.environment.call(request)
+    return this.environment.external ? this.options.journal.once(`tool/${request.index}`, run) : run()
+  }
+}

@@ -1,0 +1,104 @@
+import { messageOf } from '../errors.ts'
+import type { CallContext, Reply } from '../models/model.ts'
+import { diagnose } from '../scoring/diagnose.ts'
+import type { Settings } from '../scoring/plan.ts'
+import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../scoring/result.ts'
+import type { Start, Suite } from '../suites/suite.ts'
+import { askerFor } from './ask.ts'
+import { Conversation } from './conversation.ts'
+import { tallyEpisode } from './tally.ts'
+
+/** A diagnosis is read in lists, and the transcript has the rest. */
+const DIAGNOSIS_LENGTH = 1000
+
+export interface EpisodeOptions {
+  suite: Suite
+  start: Start
+  settings: Pick<Settings, 'maxTurns' | 'maxOutputTokens' | 'judge' | 'user'>
+  /** With a meter and a journal that are this episode's alone. */
+  context: CallContext
+}
+
+/** An episode's result, less what only its caller knows: its id, its model and its place in an evaluation. */
+export type Outcome = Pick<EpisodeResult, 'status' | 'turns' | 'cost' | 'latencyMs' | 'diagnosis' | 'tally'>
+
+export interface Played {
+  outcome: Outcome
+  transcript: Transcript
+}
+
+/** An episode under way: its conversation, and what is gathered beside it for the result. */
+export interface Episode {
+  conversation: Conversation
+  /** For the agent's calls: it keeps their decisions, and offers baselines their scripts. */
+  context: CallContext
+  /** The agent's replies. Whoever drives the episode adds them. */
+  replies: Pick<Reply, 'model' | 'warnings'>[]
+  /** Grades the conversation, which must have ended. */
+  grade(): Promise<Played>
+  /** The result of an episode that a fault of the plumbing ended. */
+  fail(error: unknown): Played
+  /** The transcript so far. */
+  transcript(): Transcript
+  close(): void
+}
+
+export function errorDiagnosis(error: unknown): Diagnosis {
+  return { kind: 'error', text: messageOf(error).slice(0, DIAGNOSIS_LENGTH) }
+}
+
+export async function openEpisode({ suite, start, settings, context }: EpisodeOptions): Promise<Episode> {
+  const environment = await suite.open(start)
+  const conversation = new Conversation(environment, {
+    maxTurns: settings.maxTurns ?? suite.maxTurns,
+    journal: context.journal,
+    askUser: settings.user === undefined ? undefined : askerFor('user', settings.user, context),
+  })
+  const replies: Episode['replies'] = []
+  const decisions: Decision[] = []
+  let scripts: ReturnType<typeof environment.scripts> | undefined
+
+  function transcript(verdict?: Grade): Transcript {
+    const { messages, asides, ending, failedCalls } = conversation
+    const { expected = null, actual = null } = verdict ?? {}
+    const calls = [...context.meter.calls]
+    return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, expected, actual }
+  }
+
+  function played(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): Played {
+    const { messages, turns, failedCalls } = conversation
+    const tally = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
+    return { outcome: { status, turns, diagnosis, ...tally }, transcript: transcript(verdict) }
+  }
+
+  async function grade(): Promise<Played> {
+    const { messages, asides, ending, turns, failedCalls, maxOutputTokens } = conversation
+    const trace = { messages, asides, ending: ending ?? 'reply', turns, failedCalls, maxOutputTokens }
+    const askJudge = settings.judge === undefined ? undefined : askerFor('judge', settings.judge, context)
+    let asked = 0
+    const verdict = await environment.grade(trace, askJudge && ((request) => askJudge(request, `judge/${asked++}`)))
+    if (verdict.passed) return played('passed', null, verdict)
+    const { kind, text } = diagnose(verdict, trace)
+    return played('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)
+  }
+
+  return {
+    conversation,
+    context: {
+      ...context,
+      explain(decision) {
+        decisions.push(decision)
+        context.explain(decision)
+      },
+      scripts() {
+        scripts ??= environment.scripts()
+        return scripts
+      },
+    },
+    replies,
+    grade,
+    fail: (error) => played('error', errorDiagnosis(error)),
+    transcript,
+    close: () => environment.close?.(),
+  }
+}

@@ -1,0 +1,68 @@
+import { BudgetError, ConstraintError, type Model, ModelError, type Reply } from '../models/model.ts'
+import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
+import { paramsFor } from './ask.ts'
+import { type Episode, type EpisodeOptions, errorDiagnosis, type Outcome, openEpisode, type Played } from './episode.ts'
+
+export interface PlayOptions extends EpisodeOptions {
+  model: Model
+  /** Hands over the episode as it opens, for a caller that shows it while it runs. */
+  onOpen?(episode: Episode): void
+}
+
+/** The outcome of an episode that a fault kept from beginning. */
+export function unplayed(error: unknown): Outcome {
+  return { status: 'error', turns: 0, cost: 0, latencyMs: 0, diagnosis: errorDiagnosis(error), tally: {} }
+}
+
+/** The model's next reply, or null if `maxCostUsd` has run out on the way: that is the model's doing, and is graded. */
+async function nextReply({ conversation, context }: Episode, { model, settings }: PlayOptions): Promise<Reply | null> {
+  const { messages, environment, turns } = conversation
+  const request = {
+    ...paramsFor(model, environment.params),
+    messages: [...messages],
+    ...(environment.tools.length > 0 && { tools: environment.tools }),
+    ...(settings.maxOutputTokens && { max_tokens: settings.maxOutputTokens }),
+  }
+  try {
+    return await model.complete(request, { ...context, path: `turn/${turns + 1}` })
+  } catch (error) {
+    if (error instanceof ConstraintError && error.constraint === 'maxCostUsd' && turns > 0) return null
+    throw error
+  }
+}
+
+async function converse(episode: Episode, options: PlayOptions): Promise<void> {
+  const { conversation } = episode
+  await conversation.begin()
+  while (!conversation.ending) {
+    options.context.signal.throwIfAborted()
+    const reply = await nextReply(episode, options)
+    if (reply) {
+      episode.replies.push({ model: reply.model, warnings: reply.warnings })
+      await conversation.step(reply)
+    } else {
+      conversation.ending = 'cost_limit'
+    }
+  }
+}
+
+/**
+ * Runs one episode with a model. A fault makes its status `error`, with `fatal` set if the model's other episodes would
+ * end the same way. Only a spent budget and an abort are thrown: such an episode is cut off, and can go on from its journal.
+ */
+export async function playEpisode(options: PlayOptions): Promise<Played & { fatal?: boolean }> {
+  let episode: Episode | undefined
+  try {
+    episode = await openEpisode(options)
+    options.onOpen?.(episode)
+    await converse(episode, options)
+    return await episode.grade()
+  } catch (error) {
+    if (error instanceof BudgetError || options.context.signal.aborted) throw error
+    // A judge that cannot go on does not doom the episodes that need no judge.
+    const fatal = error instanceof ModelError && error.details.fatal && !episode?.conversation.ending
+    return { ...(episode?.fail(error) ?? { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT }), fatal }
+  } finally {
+    episode?.close()
+  }
+}
