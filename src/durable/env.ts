@@ -1,0 +1,50 @@
+import type { Registry } from '../models/registry.ts'
+import { openStore, type Store } from '../store/store.ts'
+import type { Device } from './device.ts'
+import type { Documents } from './documents.ts'
+import type { Evaluation } from './evaluation.ts'
+import type { Gate } from './gate.ts'
+import type { Job } from './job.ts'
+import type { Ledger } from './ledger.ts'
+import type { Runner } from './runner.ts'
+import type { Stepper } from './stepper.ts'
+
+/** The bindings of wrangler.toml, and the Worker's secrets. */
+export interface Env {
+  DB: D1Database
+  EVALUATIONS: DurableObjectNamespace<Evaluation>
+  RUNNERS: DurableObjectNamespace<Runner>
+  STEPPERS: DurableObjectNamespace<Stepper>
+  LEDGER: DurableObjectNamespace<Ledger>
+  GATES: DurableObjectNamespace<Gate>
+  DEVICES: DurableObjectNamespace<Device>
+  JOBS: DurableObjectNamespace<Job>
+  DOCUMENTS: DurableObjectNamespace<Documents>
+  ROSTRUM_API_KEY?: string
+  ROSTRUM_SECRET?: string
+  /** The origin of links, where it differs from the one that requests arrive at. */
+  ROSTRUM_PUBLIC_URL?: string
+  /** Providers' keys, under their usual names. */
+  [variable: `${string}_API_KEY`]: string | undefined
+}
+
+const stores = new WeakMap<Env, Store>()
+
+export function storeOf(env: Env): Store {
+  const store = stores.get(env) ?? openStore(env.DB, env.ROSTRUM_SECRET)
+  stores.set(env, store)
+  return store
+}
+
+export function registryOf(env: Env): Registry {
+  return { store: storeOf(env), variable: (name) => env[name as `${string}_API_KEY`] || undefined }
+}
+
+/** A stub breaks for good when its object restarts, so ask for a new one each time. */
+export function ledgerOf(env: Env): DurableObjectStub<Ledger> {
+  return env.LEDGER.getByName('ledger')
+}
+
+export function documentsOf(env: Env): DurableObjectStub<Documents> {
+  return env.DOCUMENTS.getByName('documents')
+}

@@ -1,0 +1,207 @@
+import { DurableObject } from 'cloudflare:workers'
+import { messageOf } from '../errors.ts'
+import { log } from '../log.ts'
+import { specOf } from '../models/registry.ts'
+import type { Nano } from '../scoring/money.ts'
+import { episodesPerRun, type Plan, type Slot, slotAt } from '../scoring/plan.ts'
+import { deleteErrors, episodeId, getEpisodes } from '../store/episodes.ts'
+import {
+  deleteEvaluation,
+  type EvaluationRow,
+  findEvaluation,
+  getPlan,
+  updateEvaluation,
+} from '../store/evaluations.ts'
+import { getModelRow } from '../store/models.ts'
+import { type Env, ledgerOf, storeOf } from './env.ts'
+import { type Progress, Queue, type Ticket } from './queue.ts'
+import { retrying } from './retry.ts'
+import { runnerOf, Scheduler } from './scheduler.ts'
+import { oneAtATime } from './turns.ts'
+
+/** How often a running evaluation looks for episodes that lost their runner. The alarm also wakes it after a restart. */
+const HEARTBEAT_MS = 3000
+
+/** What `extend` adds. Totals only grow, so two extensions at once both hold. */
+export interface Extension {
+  models: string[]
+  pins: Plan['pins']
+  repetitions: number
+  budget: Nano | null | undefined
+  /** The key that pays from now on. */
+  key: string | null
+}
+
+/** An episode that has not ended. Its transcript is JSON. */
+export interface RunningEpisode extends Slot {
+  model: string
+  transcript: string
+}
+
+/** One evaluation's life. D1 says what to run and whether to run it; this object holds the queue and changes the status. */
+export class Evaluation extends DurableObject<Env> {
+  readonly #store = storeOf(this.env)
+  readonly #inTurn = oneAtATime()
+  #openQueue: Queue | undefined
+  #scheduler: Scheduler | undefined
+
+  get #queue(): Queue {
+    this.#openQueue ??= new Queue(this.ctx.storage)
+    return this.#openQueue
+  }
+
+  /** The counts so far. It also starts the evaluation, if D1 says that it is running and nothing is. */
+  async progress(id: string): Promise<Progress> {
+    if (!this.#scheduler) await this.#inTurn(() => this.#start(id))
+    return this.#queue.progress
+  }
+
+  override async alarm(): Promise<void> {
+    const id = this.ctx.storage.kv.get<string>('id')
+    if (id === undefined) return
+    await this.#keepAwake(id)
+    try {
+      if (this.#scheduler) this.#scheduler.resume()
+      else await this.#inTurn(() => this.#start(id))
+    } catch (error) {
+      log('warn', 'evaluation_not_resumed', { evaluation: id, error: messageOf(error) })
+    }
+  }
+
+  /** The indexes of the models that have episodes which are missing or ended in an error. */
+  unfinishedModels(): number[] {
+    return this.#queue.unfinishedModels()
+  }
+
+  extend(id: string, extension: Extension): Promise<void> {
+    return this.#inTurn(async () => {
+      const row = await findEvaluation(this.#store, 'id', id)
+      if (!row) return
+      const plan = await getPlan(this.#store, id)
+      const models = [...new Set([...row.models, ...extension.models])]
+      const repetitions = Math.max(row.repetitions, extension.repetitions)
+      const total = models.length * repetitions * episodesPerRun(plan)
+      const { budget, key } = extension
+      await this.#retire()
+      await this.#keepAwake(id)
+      if (budget !== undefined) await ledgerOf(this.env).setBudget(`evaluation:${id}`, budget)
+      const change = {
+        models,
+        repetitions,
+        total,
+        budget,
+        key,
+        status: 'running',
+        reason: null,
+        finishedAt: null,
+      } as const
+      await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...extension.pins, ...plan.pins } })
+      this.#queue.requeueErrors()
+      await retrying(() => deleteErrors(this.#store, id))
+      await this.#start(id)
+    })
+  }
+
+  /** Cuts off what is running, and returns once nothing more can be spent. */
+  cancel(id: string): Promise<void> {
+    return this.#inTurn(async () => {
+      const row = await findEvaluation(this.#store, 'id', id)
+      if (row?.status !== 'running') return
+      await this.#retire()
+      const tickets = [...this.#queue.assigned.values()]
+      await Promise.all(tickets.map(({ runner }) => retrying(async () => runnerOf(this.env, id, runner).abort())))
+      await this.#collect(id)
+      await this.#end(id, 'cancelled', 'It was cancelled. Extend it to run the rest.')
+    })
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#retire()
+      if (await findEvaluation(this.#store, 'id', id)) await this.#clearRunners(id)
+      await deleteEvaluation(this.#store, id)
+      await this.ctx.storage.deleteAlarm()
+      await this.ctx.storage.deleteAll()
+      this.#openQueue = undefined
+    })
+  }
+
+  /** An episode that a runner has in hand, as it stands. */
+  async peek(row: EvaluationRow, episode: string): Promise<RunningEpisode | undefined> {
+    const ticket = this.#ticketsByEpisode(row.id).get(episode)
+    if (!ticket) return undefined
+    const transcript = await runnerOf(this.env, row.id, ticket.runner).peek()
+    const slot = slotAt(await getPlan(this.#store, row.id), ticket.position)
+    return { model: row.models[ticket.model] ?? '', ...slot, transcript }
+  }
+
+  async #start(id: string): Promise<void> {
+    if (this.#scheduler) return
+    const row = await findEvaluation(this.#store, 'id', id)
+    if (row?.status !== 'running') return this.ctx.storage.deleteAlarm()
+    const plan = await getPlan(this.#store, id)
+    const limits = await Promise.all(row.models.map((model) => this.#limitOf(model)))
+    await this.#keepAwake(id)
+    this.#queue.grow(row.models.length, row.repetitions * episodesPerRun(plan))
+    const onIdle = (budget?: string): void => this.#finish(id, scheduler, budget)
+    const scheduler = new Scheduler({ env: this.env, row, plan, queue: this.#queue, limits, onIdle })
+    this.#scheduler = scheduler
+    scheduler.resume()
+  }
+
+  /** The model's gate enforces this. Here it only keeps episodes that would queue there from taking up runners. */
+  async #limitOf(model: string): Promise<number> {
+    const row = await getModelRow(this.#store, model)
+    const spec = row && specOf(row)
+    return (spec && 'maxConcurrency' in spec && spec.maxConcurrency) || Infinity
+  }
+
+  #finish(id: string, scheduler: Scheduler, budget: string | undefined): void {
+    const ending = this.#inTurn(async () => {
+      if (this.#scheduler !== scheduler) return
+      await this.#retire()
+      await this.#end(id, budget ? 'stopped' : 'done', budget ?? null)
+      if (!budget) await this.#clearRunners(id)
+    })
+    // D1 still says that it is running, so the next heartbeat comes back here.
+    ending.catch((error: unknown) => log('warn', 'evaluation_not_ended', { evaluation: id, error: messageOf(error) }))
+  }
+
+  async #end(id: string, status: EvaluationRow['status'], reason: string | null): Promise<void> {
+    const { finished, errors } = this.#queue.progress
+    await updateEvaluation(this.#store, id, { status, reason, finished, errors, finishedAt: Date.now() })
+    await this.ctx.storage.deleteAlarm()
+    log('info', 'evaluation_ended', { evaluation: id, status, finished, errors })
+  }
+
+  #ticketsByEpisode(id: string): Map<string, Ticket> {
+    const tickets = [...this.#queue.assigned.values()]
+    return new Map(tickets.map((ticket) => [episodeId(id, ticket.position, ticket.model), ticket]))
+  }
+
+  /** Counts the episodes that reached D1 while no scheduler was listening. */
+  async #collect(id: string): Promise<void> {
+    const tickets = this.#ticketsByEpisode(id)
+    for (const result of await getEpisodes(this.#store, [...tickets.keys()])) {
+      const ticket = tickets.get(result.id)
+      if (ticket) this.#queue.finish(ticket, result.status === 'error' ? 'error' : 'graded')
+    }
+  }
+
+  async #keepAwake(id: string): Promise<void> {
+    this.ctx.storage.kv.put('id', id)
+    await this.ctx.storage.setAlarm(Date.now() + HEARTBEAT_MS)
+  }
+
+  async #retire(): Promise<void> {
+    const scheduler = this.#scheduler
+    this.#scheduler = undefined
+    await scheduler?.retire()
+  }
+
+  async #clearRunners(id: string): Promise<void> {
+    const { settings } = await getPlan(this.#store, id)
+    const runners = Math.min(settings.concurrency, this.#queue.progress.total)
+    await Promise.all(Array.from({ length: runners }, (_, runner) => runnerOf(this.env, id, runner).clear()))
+  }
+}

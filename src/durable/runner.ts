@@ -1,0 +1,129 @@
+import { DurableObject } from 'cloudflare:workers'
+import type { Episode, Played } from '../episodes/episode.ts'
+import { playEpisode, unplayed } from '../episodes/play.ts'
+import { ApiError } from '../errors.ts'
+import { BudgetError } from '../models/model.ts'
+import { withTools } from '../routing/tools/with-tools.ts'
+import type { Plan, Slot } from '../scoring/plan.ts'
+import { hashSeed } from '../scoring/random.ts'
+import type { EpisodeStatus } from '../scoring/result.ts'
+import { EMPTY_TRANSCRIPT, saveEpisodes } from '../store/episodes.ts'
+import { loadSuite } from '../suites/catalog.ts'
+import { createContext, createHost } from './context.ts'
+import { type Env, storeOf } from './env.ts'
+import { retrying } from './retry.ts'
+import { JOURNAL_TABLE, migrate, openMemory } from './storage.ts'
+
+/** One episode of an evaluation, with all that it takes to run it. */
+export interface Assignment extends Pick<Plan, 'settings' | 'pins'> {
+  id: string
+  /** Tells a fresh try of an episode that ended in an error from the replay of one that was cut off. */
+  attempt: number
+  evaluation: string
+  key: string | undefined
+  suite: string
+  suiteVersion: string
+  model: string
+  slot: Slot
+}
+
+export type RunReport =
+  /** The result is in D1. `fatal` says why the model's other episodes would be errors too. */
+  | { ended: true; status: EpisodeStatus; fatal?: string }
+  /** Cut off by a budget, with its message, or by an abort. The journal is kept. */
+  | { ended: false; budget?: string }
+
+interface Current {
+  id: string
+  report: Promise<RunReport>
+  controller: AbortController
+  episode?: Episode
+}
+
+/**
+ * Runs an evaluation's episodes, one after another: a new object for each would leave a file behind for each. The
+ * environment lives in its memory, and is rebuilt from the journal after a crash.
+ */
+export class Runner extends DurableObject<Env> {
+  #current: Current | undefined
+
+  /** Runs an episode to its end. Asking again for the one that is running joins it. */
+  async run(assignment: Assignment): Promise<RunReport> {
+    if (this.#current?.id === assignment.id) return this.#current.report
+    const { promise, resolve } = Promise.withResolvers<RunReport>()
+    this.#current = { id: assignment.id, report: promise, controller: new AbortController() }
+    resolve(this.#run(assignment, this.#current))
+    try {
+      return await promise
+    } finally {
+      this.#current = undefined
+    }
+  }
+
+  /** The transcript so far, as JSON: the types of calls between objects cannot express a message's open shape. */
+  peek(): string {
+    return JSON.stringify(this.#current?.episode?.transcript() ?? EMPTY_TRANSCRIPT)
+  }
+
+  /** Cuts the running episode off, and returns once its calls are billed. */
+  async abort(): Promise<void> {
+    this.#current?.controller.abort()
+    await this.#current?.report.catch(() => undefined)
+  }
+
+  async clear(): Promise<void> {
+    await this.abort()
+    await this.ctx.storage.deleteAll()
+  }
+
+  async #run(assignment: Assignment, current: Current): Promise<RunReport> {
+    const { id, evaluation, suite, model, slot } = assignment
+    let played: Played & { fatal?: boolean }
+    try {
+      played = await this.#play(assignment, current)
+    } catch (error) {
+      if (error instanceof BudgetError) return { ended: false, budget: error.message }
+      if (current.controller.signal.aborted) return { ended: false }
+      // Anything but a model or suite that is gone is a passing fault: the evaluation will ask again.
+      if (!(error instanceof ApiError)) throw error
+      played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
+    }
+    const { outcome, transcript, fatal } = played
+    const result = { id, model, ...slot, ...outcome }
+    await retrying(() => saveEpisodes(storeOf(this.env), { evaluation, suite }, [{ result, transcript }]))
+    return { ended: true, status: outcome.status, fatal: fatal ? outcome.diagnosis?.text : undefined }
+  }
+
+  async #play(assignment: Assignment, current: Current): ReturnType<typeof playEpisode> {
+    const { id, evaluation, key, settings, slot } = assignment
+    const { storage } = this.ctx
+    const scope = `${id}.${assignment.attempt}`
+    const host = createHost(this.env, assignment.pins)
+    const [suite, model] = await Promise.all([
+      loadSuite(host.store, assignment.suite, assignment.suiteVersion),
+      host.resolve(assignment.model),
+    ])
+    migrate(storage, [JOURNAL_TABLE])
+    storage.sql.exec('delete from journal where scope != ?', scope)
+    const context = createContext(this.env, {
+      host,
+      payer: { evaluation, episode: id, key },
+      reserves: true,
+      memory: openMemory(storage.sql, scope),
+      signal: current.controller.signal,
+      preferences: settings.preferences,
+      constraints: settings.constraints,
+    })
+    const seed = slot.variant === null ? undefined : hashSeed(settings.seed, slot.task, slot.variant)
+    return playEpisode({
+      suite,
+      start: { task: slot.task, seed, episode: scope },
+      model: settings.tools?.length ? withTools(model, settings.tools) : model,
+      settings,
+      context,
+      onOpen(episode) {
+        current.episode = episode
+      },
+    })
+  }
+}

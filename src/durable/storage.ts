@@ -1,0 +1,62 @@
+import type { Journal } from '../models/journal.ts'
+import type { MeterOptions } from '../models/meter.ts'
+import type { Call } from '../scoring/call.ts'
+import { splitText } from '../store/blobs.ts'
+
+/** Brings an object's tables up to date. A list of steps is append only, like migrations/. */
+export function migrate(storage: DurableObjectStorage, steps: string[]): void {
+  const applied = storage.kv.get<number>('migrations') ?? 0
+  if (applied >= steps.length) return
+  for (const step of steps.slice(applied)) storage.sql.exec(step)
+  storage.kv.put('migrations', steps.length)
+}
+
+/** The first migration of any object that keeps journals. A value may pass 2 MB, so it is stored in parts. */
+export const JOURNAL_TABLE = `create table journal (
+  scope text not null, path text not null, part integer not null, text text not null,
+  primary key (scope, path, part)
+) without rowid`
+
+export function writeEntry(sql: SqlStorage, scope: string, path: string, value: unknown): void {
+  splitText(JSON.stringify(value) ?? 'null').forEach((text, part) => {
+    sql.exec('insert or replace into journal values (?, ?, ?, ?)', scope, path, part, text)
+  })
+}
+
+/** A scope's entries as JSON text, in the order of their paths. */
+export function readEntries(sql: SqlStorage, scope: string): Map<string, string> {
+  const entries = new Map<string, string>()
+  const query = 'select path, text from journal where scope = ? order by path, part'
+  for (const { path, text } of sql.exec<{ path: string; text: string }>(query, scope)) {
+    entries.set(path, (entries.get(path) ?? '') + text)
+  }
+  return entries
+}
+
+export interface Memory {
+  journal: Journal
+  history: NonNullable<MeterOptions['history']>
+}
+
+const CALLS = '#call/'
+
+/**
+ * The journal of one episode, and the calls that it has paid for. Nothing that follows a write can leave the object
+ * before the write is on disk, so a reply is kept before it is acted on.
+ */
+export function openMemory(sql: SqlStorage, scope: string): Memory {
+  const entries = readEntries(sql, scope)
+  const calls = [...entries].filter(([path]) => path.startsWith(CALLS)).map(([, text]): Call => JSON.parse(text))
+  return {
+    journal: {
+      async once(path, produce) {
+        const kept = entries.get(path)
+        if (kept !== undefined) return JSON.parse(kept)
+        const value = await produce()
+        writeEntry(sql, scope, path, value)
+        return value
+      },
+    },
+    history: { calls, keep: (call) => writeEntry(sql, scope, CALLS + call.id, call) },
+  }
+}
