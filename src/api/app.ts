@@ -1,0 +1,83 @@
+import { Hono } from 'hono'
+import { routePath } from 'hono/route'
+import { z } from 'zod'
+import { ApiError, quote } from '../errors.ts'
+import { newId } from '../ids.ts'
+import { log } from '../log.ts'
+import { cardRoutes } from './cards.ts'
+import { chatRoutes } from './chat.ts'
+import { deviceRoutes } from './devices.ts'
+import { episodeRoutes } from './episodes.ts'
+import { evaluationRoutes } from './evaluations/routes.ts'
+import { authorise, SCOPES } from './framework/caller.ts'
+import { asApiError, errorResponse } from './framework/failure.ts'
+import { type AppEnv, originOf, type Route, route } from './framework/route.ts'
+import { jobRoutes } from './jobs.ts'
+import { keyRoutes } from './keys.ts'
+import { ledgerRoutes } from './ledger.ts'
+import { modelRoutes } from './models/routes.ts'
+import { reportRoutes } from './reports.ts'
+import { routingRoutes } from './routing.ts'
+import { steppingRoutes } from './stepping.ts'
+import { suiteRoutes } from './suites.ts'
+import { synthesisRoutes } from './synthesis.ts'
+import { tau2Routes } from './tau2.ts'
+import { toolRoutes } from './tools.ts'
+
+const health = route({
+  method: 'get',
+  path: '/health',
+  summary: 'Answers once the server is ready',
+  scopes: 'public',
+  response: z.object({ status: z.literal('ok') }),
+  handle: async () => ({ status: 'ok' as const }),
+})
+
+const openApi = route({
+  method: 'get',
+  path: '/openapi.json',
+  summary: 'This document',
+  scopes: 'public',
+  response: z.unknown(),
+  async handle({ c }) {
+    const { openApiDocument } = await import('./framework/openapi.ts')
+    return openApiDocument(routes, originOf(c))
+  },
+})
+
+const routes: Route[] = [
+  ...[chatRoutes, modelRoutes, cardRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
+  ...[evaluationRoutes, episodeRoutes, steppingRoutes, reportRoutes],
+  ...[synthesisRoutes, tau2Routes, suiteRoutes, routingRoutes, toolRoutes, jobRoutes],
+  [health, openApi],
+].flat()
+
+export const app = new Hono<AppEnv>()
+
+app.use(async (c, next) => {
+  const request = newId('req')
+  const start = Date.now()
+  c.set('requestId', request)
+  await next()
+  const { status } = c.res
+  if (status !== 101) c.res.headers.set('x-request-id', request)
+  // The route's pattern and not the path, which may hold a report's token.
+  log('info', 'request', { request, method: c.req.method, route: routePath(c, -1), status, ms: Date.now() - start })
+})
+
+for (const { method, path, serve } of routes) app.on(method, path, serve)
+
+app.onError((error, c) => errorResponse(asApiError(error, c.get('requestId'))))
+
+app.notFound(async (c) => {
+  const { path, method } = c.req
+  const matches = (pattern: string): boolean => new RegExp(`^${pattern.replace(/:\w+/g, '[^/]+')}$`).test(path)
+  const allow = [...new Set(routes.filter((known) => matches(known.path)).map((known) => known.method.toUpperCase()))]
+  if (allow.length > 0) {
+    const message = `${quote(path)} takes ${allow.join(' or ')}, not ${method}.`
+    return errorResponse(new ApiError(405, 'method_not_allowed', message, null, { allow: allow.join(', ') }))
+  }
+  if (path.startsWith('/v1/')) await authorise(c.env, c.req.raw, SCOPES)
+  const message = `There is no route ${quote(path)}. /openapi.json lists them; a "/" in a model's id is written %2F.`
+  return errorResponse(new ApiError(404, 'not_found', message))
+})

@@ -1,0 +1,3 @@
+import type { Route } from './framework/route.ts'
+
+export const deviceRoutes: Route[] = []

@@ -1,0 +1,79 @@
+import { z } from 'zod'
+import type { Env } from '../../durable/env.ts'
+import { ApiError, quote } from '../../errors.ts'
+import { changesSince } from '../../models/pins.ts'
+import type { ModelRecord } from '../../models/spec.ts'
+import { toNano } from '../../scoring/money.ts'
+import type { Plan } from '../../scoring/plan.ts'
+import { usdSchema } from '../../scoring/preferences.ts'
+import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
+import { loadSuite } from '../../suites/catalog.ts'
+import { requireModels } from '../framework/caller.ts'
+import { route } from '../framework/route.ts'
+import { evaluationFields } from './create.ts'
+import { assistantsOf, checkLimits, checkSize, findWithMembers, hasBudget, pinAll } from './planning.ts'
+import { evaluationSchema, freshView, requireEvaluation } from './view.ts'
+
+const extensionSchema = z.strictObject({
+  models: evaluationFields.models.optional().describe('Models to add.'),
+  repetitions: evaluationFields.repetitions.optional().describe('The new total.'),
+  budgetUsd: usdSchema.nullish().describe('The new total, which counts what is already spent. Null removes it.'),
+})
+
+/** The models that an extension would give episodes to. */
+async function modelsToRun(env: Env, row: EvaluationRow, models: string[], repetitions: number): Promise<string[]> {
+  if (repetitions > row.repetitions) return models
+  const unfinished = await env.EVALUATIONS.getByName(row.id).unfinishedModels()
+  return models.filter((_, index) => index >= row.models.length || unfinished.includes(index))
+}
+
+function checkUnchanged({ pins }: Plan, records: Map<string, ModelRecord>): void {
+  for (const [id, pin] of Object.entries(pins)) {
+    const record = records.get(id)
+    const changes = record ? changesSince(pin, record) : []
+    if (changes.length === 0) continue
+    const message =
+      `${quote(id)} has changed since this evaluation began (${changes.join(', ')}), so new episodes would not ` +
+      'compare with its old ones. Change it back, or start a new evaluation.'
+    throw new ApiError(409, 'model_changed', message, 'models')
+  }
+}
+
+export const extend = route({
+  method: 'post',
+  path: '/v1/evaluations/:id/extend',
+  summary: 'Add models, repetitions or budget, and run what is missing or ended in an error',
+  description: "The caller's key pays for what is run from now on.",
+  scopes: ['evaluate'],
+  body: extensionSchema,
+  status: 202,
+  response: evaluationSchema,
+  async handle({ c, env, store, caller, params: { id }, body }) {
+    const row = await requireEvaluation(store, id)
+    const plan = await getPlan(store, id)
+    const { repetitions = row.repetitions, budgetUsd } = body
+    if (plan.importedFrom) {
+      throw new ApiError(409, 'imported', `This evaluation was imported from ${plan.importedFrom}. Start a new one.`)
+    }
+    if (repetitions < row.repetitions) {
+      const message = `"repetitions" is the new total, so it cannot be ${repetitions}: there are ${row.repetitions} already.`
+      throw new ApiError(422, 'fewer_repetitions', message, 'repetitions')
+    }
+    const models = [...new Set([...row.models, ...(body.models ?? [])])]
+    checkSize(plan, models, repetitions)
+    await loadSuite(store, row.suite, row.suiteVersion)
+
+    const running = await modelsToRun(env, row, models, repetitions)
+    const called = running.length > 0 ? [...running, ...assistantsOf(plan.settings)] : []
+    requireModels(caller, called, 'models')
+    const records = await findWithMembers(env, called)
+    checkUnchanged(plan, records)
+    const pins = await pinAll(records)
+    const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
+    const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)
+    if (running.length > 0) checkLimits({ ...plan, pins }, running, budgeted)
+
+    await env.EVALUATIONS.getByName(id).extend(id, { models, pins, repetitions, budget, key: caller.key?.id ?? null })
+    return freshView(c, id)
+  },
+})

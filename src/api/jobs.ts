@@ -1,0 +1,59 @@
+import { z } from 'zod'
+import { ledgerOf } from '../durable/env.ts'
+import { ApiError, quote } from '../errors.ts'
+import { spentUsd } from '../models/budget.ts'
+import { getJob, type JobRow } from '../store/jobs.ts'
+import type { Store } from '../store/store.ts'
+import { route } from './framework/route.ts'
+
+export const jobSchema = z
+  .object({
+    id: z.string(),
+    kind: z.string(),
+    status: z.enum(['running', 'done', 'failed']),
+    progress: z.object({ finished: z.number(), total: z.number(), stage: z.string().optional() }).nullable(),
+    result: z.unknown(),
+    error: z.string().nullable(),
+    costUsd: z.number().nullable().optional(),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Job' })
+
+export type JobView = z.infer<typeof jobSchema>
+
+export function jobView({ id, kind, status, progress, result, error, createdAt }: JobRow): JobView {
+  return { id, kind, status, progress, result, error, createdAt: new Date(createdAt).toISOString() }
+}
+
+export async function requireJob(store: Store, id: string): Promise<JobRow> {
+  const job = await getJob(store, id)
+  if (!job) throw new ApiError(404, 'job_not_found', `There is no job ${quote(id)}. Check the id.`, 'id')
+  return job
+}
+
+const show = route({
+  method: 'get',
+  path: '/v1/jobs/:id',
+  summary: 'Show a training or synthesis job',
+  scopes: ['read'],
+  response: jobSchema,
+  async handle({ env, store, params: { id } }) {
+    return { ...jobView(await requireJob(store, id)), costUsd: spentUsd(await ledgerOf(env).account(`job:${id}`)) }
+  },
+})
+
+const cancel = route({
+  method: 'post',
+  path: '/v1/jobs/:id/cancel',
+  summary: 'Stop a job. It spends no more, and soon shows as failed',
+  scopes: ['admin'],
+  status: 202,
+  response: jobSchema,
+  async handle({ env, store, params: { id } }) {
+    const job = await requireJob(store, id)
+    await env.JOBS.getByName(id).cancel()
+    return jobView(job)
+  },
+})
+
+export const jobRoutes = [show, cancel]

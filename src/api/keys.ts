@@ -1,0 +1,119 @@
+import { z } from 'zod'
+import { type Env, ledgerOf } from '../durable/env.ts'
+import { ApiError } from '../errors.ts'
+import { newId, newToken, sha256 } from '../ids.ts'
+import { type Account, spentUsd } from '../models/budget.ts'
+import { modelIdSchema } from '../models/spec.ts'
+import { toNano, toUsd } from '../scoring/money.ts'
+import { usdSchema } from '../scoring/preferences.ts'
+import { getKey, insertKey, type KeyRow, listKeys, updateKey } from '../store/keys.ts'
+import type { Store } from '../store/store.ts'
+import { SCOPES } from './framework/caller.ts'
+import { pageOf, pageQuery, route } from './framework/route.ts'
+
+const keyFields = z.strictObject({
+  name: z.string().min(1).max(200),
+  scopes: z.array(z.enum(SCOPES)).min(1).max(SCOPES.length),
+  models: z.array(modelIdSchema).max(1000).nullish().describe('The ids that it may name. Default: all.'),
+  budgetUsd: usdSchema.nullish().describe('The most that it may ever spend, on requests and evaluations together.'),
+  requestsPerMinute: z.int().min(1).max(1_000_000).nullish(),
+})
+
+const keySchema = z
+  .object({ id: z.string(), ...keyFields.shape, spentUsd: z.number().nullable(), createdAt: z.iso.datetime() })
+  .meta({ id: 'Key' })
+
+export type KeyView = z.infer<typeof keySchema>
+
+function keyView(
+  { id, name, scopes, models, budget, requestsPerMinute, createdAt }: KeyRow,
+  account?: Account,
+): KeyView {
+  const money = { budgetUsd: toUsd(budget), spentUsd: account ? spentUsd(account) : 0 }
+  return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
+}
+
+async function requireKey(store: Store, id: string): Promise<KeyRow> {
+  const key = await getKey(store, id)
+  if (!key) throw new ApiError(404, 'key_not_found', 'No key has that id. GET /v1/keys lists their ids.', 'id')
+  return key
+}
+
+/** Tells the ledger of a budget, which it must know before the key's row shows it. */
+async function applyBudget(env: Env, id: string, budgetUsd: number | null): Promise<number | null> {
+  const budget = budgetUsd === null ? null : toNano(budgetUsd)
+  await ledgerOf(env).setBudget(`key:${id}`, budget)
+  return budget
+}
+
+const create = route({
+  method: 'post',
+  path: '/v1/keys',
+  summary: 'Make a key. Only this answer shows it',
+  scopes: ['admin'],
+  body: keyFields,
+  status: 201,
+  response: z.object({ ...keySchema.shape, key: z.string() }),
+  async handle({ env, store, body: { name, scopes, models = null, budgetUsd = null, requestsPerMinute = null } }) {
+    const id = newId('key')
+    const key = newToken('rk_')
+    const limits = { models, requestsPerMinute, budget: await applyBudget(env, id, budgetUsd) }
+    const row = { id, name, scopes, ...limits, hash: await sha256(key), createdAt: Date.now(), revokedAt: null }
+    await insertKey(store, row)
+    return { ...keyView(row), key }
+  },
+})
+
+const list = route({
+  method: 'get',
+  path: '/v1/keys',
+  summary: 'List the keys that have not been revoked',
+  scopes: ['admin'],
+  query: pageQuery,
+  response: pageOf(keySchema),
+  async handle({ env, store, query }) {
+    const { data, next } = await listKeys(store, query)
+    const accounts = await ledgerOf(env).accounts(data.map(({ id }) => `key:${id}` as const))
+    return { data: data.map((key, index) => keyView(key, accounts[index])), next }
+  },
+})
+
+const show = route({
+  method: 'get',
+  path: '/v1/keys/:id',
+  summary: 'Show a key, with what it has spent',
+  scopes: ['admin'],
+  response: keySchema,
+  async handle({ env, store, params: { id } }) {
+    return keyView(await requireKey(store, id), await ledgerOf(env).account(`key:${id}`))
+  },
+})
+
+const change = route({
+  method: 'patch',
+  path: '/v1/keys/:id',
+  summary: 'Change a key. Null removes a limit',
+  scopes: ['admin'],
+  body: keyFields.partial(),
+  response: keySchema,
+  async handle({ env, store, params: { id }, body: { budgetUsd, ...fields } }) {
+    const key = { ...(await requireKey(store, id)), ...fields }
+    if (budgetUsd !== undefined) key.budget = await applyBudget(env, id, budgetUsd)
+    await updateKey(store, key)
+    return keyView(key, await ledgerOf(env).account(`key:${id}`))
+  },
+})
+
+const revoke = route({
+  method: 'delete',
+  path: '/v1/keys/:id',
+  summary: 'Revoke a key. Evaluations that it pays for stop',
+  scopes: ['admin'],
+  async handle({ env, store, params: { id } }) {
+    const key = await requireKey(store, id)
+    await applyBudget(env, id, 0)
+    await updateKey(store, { ...key, revokedAt: Date.now() })
+  },
+})
+
+export const keyRoutes = [create, list, show, change, revoke]

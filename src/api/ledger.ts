@@ -1,0 +1,119 @@
+import { z } from 'zod'
+import { ledgerOf } from '../durable/env.ts'
+import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../scoring/call.ts'
+import { toUsd } from '../scoring/money.ts'
+import { listCalls, sumUsage } from '../store/calls.ts'
+import { pageOf, pageQuery, route } from './framework/route.ts'
+
+const id = z.string().nullable()
+const tokens = z.int().nullable()
+
+export const callSchema = z
+  .object({
+    id: z.string(),
+    createdAt: z.iso.datetime(),
+    request: id,
+    key: id,
+    evaluation: id,
+    episode: id,
+    job: id,
+    model: z.string(),
+    role: z.enum(ROLES),
+    path: z.string().describe('Where it stands among the calls of its request or episode.'),
+    status: z
+      .enum(CALL_STATUSES)
+      .describe('`failed`: billed and not used. `cut`: hung up on. `lost`: in flight at a crash.'),
+    inputTokens: tokens.describe('Cache reads and writes included.'),
+    cachedInputTokens: tokens,
+    cacheWriteTokens: tokens,
+    outputTokens: tokens.describe('Reasoning included.'),
+    reasoningTokens: tokens,
+    price: priceSchema.nullable(),
+    costUsd: z.number().nullable().describe('Null when it is unknown.'),
+    costSource: z.enum(COST_SOURCES).nullable(),
+    latencyMs: z.number(),
+    repairs: z.array(z.string()),
+  })
+  .meta({ id: 'Call' })
+
+const NO_USAGE = {
+  inputTokens: null,
+  cachedInputTokens: null,
+  cacheWriteTokens: null,
+  outputTokens: null,
+  reasoningTokens: null,
+}
+
+export function callView({ usage, cost, createdAt, ...call }: Call): z.infer<typeof callSchema> {
+  const { request = null, key = null, evaluation = null, episode = null, job = null } = call
+  const payer = { request, key, evaluation, episode, job }
+  return {
+    ...call,
+    ...payer,
+    ...(usage ?? NO_USAGE),
+    costUsd: toUsd(cost),
+    createdAt: new Date(createdAt).toISOString(),
+  }
+}
+
+const name = z.string().max(200).optional()
+const moment = z
+  .union([z.iso.date(), z.iso.datetime({ offset: true })], 'use a date such as 2027-01-31, or an ISO 8601 time')
+  .transform((text) => Date.parse(text))
+  .optional()
+
+const filterQuery = pageQuery.extend({
+  request: name,
+  evaluation: name,
+  episode: name,
+  job: name,
+  key: name.describe("A key's id."),
+  model: name,
+  since: moment.describe('From this date or time on. Days are in UTC.'),
+  until: moment.describe('Before this date or time.'),
+})
+
+const calls = route({
+  method: 'get',
+  path: '/v1/calls',
+  summary: 'List the rows of the ledger, oldest first',
+  scopes: ['read'],
+  query: filterQuery,
+  response: pageOf(callSchema),
+  async handle({ env, store, query }) {
+    await ledgerOf(env).ship()
+    const { data, next } = await listCalls(store, query, query)
+    return { data: data.map(callView), next }
+  },
+})
+
+const usageSchema = z.object({
+  group: z.string(),
+  calls: z.int(),
+  unknownCalls: z.int().describe('Calls with no known cost, which `costUsd` leaves out.'),
+  inputTokens: z.int(),
+  cachedInputTokens: z.int(),
+  outputTokens: z.int(),
+  reasoningTokens: z.int(),
+  costUsd: z.number().nullable().describe('Null when no call has a known cost.'),
+})
+
+export type UsageView = z.infer<typeof usageSchema>
+
+const usage = route({
+  method: 'get',
+  path: '/v1/usage',
+  summary: 'Sum the ledger',
+  description:
+    "By key, the server's own key is the group `admin`. By evaluation, calls outside any are the group `none`.",
+  scopes: ['read'],
+  query: filterQuery.extend({ by: z.enum(['model', 'key', 'day', 'evaluation']).default('model') }),
+  response: pageOf(usageSchema),
+  async handle({ env, store, query }) {
+    await ledgerOf(env).ship()
+    const { data, next } = await sumUsage(store, query.by, query, query)
+    return { data: data.map(({ cost, ...sums }) => ({ ...sums, costUsd: toUsd(cost) })), next }
+  },
+})
+
+export const ledgerRoutes = [calls, usage]
