@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Agent, fetch, type Response } from 'undici'
+import type { JobView } from '../api/jobs.ts'
+import { messageOf } from '../errors.ts'
+import { CliError } from './output.ts'
+
+/** A check of a slow model may take longer than the five minutes that Node waits by default. */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+
+export interface Client {
+  url: string
+  key: string
+  /** Its server was started for this command, and ends with it. */
+  temporary: boolean
+  /** The response, if it is a success. A body that is not already bytes is sent as JSON. */
+  send(method: string, path: string, body?: unknown): Promise<Response>
+  /** The JSON of a success. */
+  call<Answer>(method: string, path: string, body?: unknown): Promise<Answer>
+  /** Every row of a list. */
+  all<Row>(path: string): Promise<Row[]>
+}
+
+async function refusalOf(response: Response, url: string): Promise<CliError> {
+  const body = (await response.json().catch(() => undefined)) as
+    | { error?: { message?: string; code?: string } }
+    | undefined
+  const message = body?.error?.message ?? `${url} answered ${response.status}. Is that the address of a Rostrum server?`
+  return new CliError(message, body?.error?.code)
+}
+
+export function createClient(address: string, key: string, temporary = false): Client {
+  const url = address.replace(/\/+$/, '').replace(/\/v1$/, '')
+
+  async function send(method: string, path: string, body?: unknown): Promise<Response> {
+    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
+    const bytes = body instanceof Uint8Array ? body : JSON.stringify(body)
+    const response = await fetch(url + path, { method, headers, body: bytes, dispatcher, redirect: 'manual' }).catch(
+      (error: Error) => {
+        throw new CliError(
+          `Cannot reach ${url}: ${messageOf(error.cause ?? error)}. Is the server running?`,
+          'unreachable',
+        )
+      },
+    )
+    if (!response.ok) throw await refusalOf(response, url)
+    return response
+  }
+
+  async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+    const response = await send(method, path, body)
+    return (response.status === 204 ? undefined : await response.json()) as Answer
+  }
+
+  async function all<Row>(path: string): Promise<Row[]> {
+    const rows: Row[] = []
+    let after = ''
+    for (;;) {
+      const query = `${path.includes('?') ? '&' : '?'}limit=1000${after}`
+      const page = await call<{ data: Row[]; next: string | null }>('GET', path + query)
+      rows.push(...page.data)
+      if (page.next === null) return rows
+      after = `&after=${encodeURIComponent(page.next)}`
+    }
+  }
+
+  return { url, key, temporary, send, call, all }
+}
+
+/** Runs `work`, and has Ctrl-C call `cancel` meanwhile. A second Ctrl-C leaves at once. */
+export async function cancellable<Result>(
+  cancel: () => Promise<unknown>,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  let firstAt: number | undefined
+  function onSignal(): void {
+    // Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
+    if (firstAt !== undefined && Date.now() - firstAt > 500) process.exit(130)
+    if (firstAt !== undefined) return
+    firstAt = Date.now()
+    process.exitCode = 130
+    cancel().catch((error: unknown) => console.error(`Could not cancel: ${messageOf(error)}`))
+  }
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP']
+  for (const signal of signals) process.on(signal, onSignal)
+  try {
+    return await work()
+  } finally {
+    for (const signal of signals) process.off(signal, onSignal)
+  }
+}
+
+/** Follows a job to its end. Ctrl-C cancels it, and a failure throws. */
+export function followJob(client: Client, id: string, onProgress: (job: JobView) => void): Promise<JobView> {
+  return cancellable(
+    () => client.call('POST', `/v1/jobs/${id}/cancel`),
+    async () => {
+      for (;;) {
+        const job = await client.call<JobView>('GET', `/v1/jobs/${id}`)
+        if (job.status === 'failed') throw new CliError(job.error ?? 'The job failed.')
+        if (job.status === 'done') return job
+        onProgress(job)
+        await sleep(250)
+      }
+    },
+  )
+}

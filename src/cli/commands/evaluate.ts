@@ -1,0 +1,132 @@
+import { type Command, Option } from 'commander'
+import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { type Client, cancellable } from '../client.ts'
+import { followEvaluation } from '../evaluation/follow.ts'
+import { describeEvaluation } from '../evaluation/summary.ts'
+import { fraction, list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import { note, PROGRAM, print } from '../output.ts'
+import { provideKeys } from '../provide-keys.ts'
+import { withClient } from '../session.ts'
+import { writeReport } from './report.ts'
+
+interface RunFlags {
+  model?: string[]
+  repetitions?: number
+  budget?: number
+  minScore?: number
+  out?: string
+}
+
+interface EvalFlags extends RunFlags, RoutingFlags {
+  task?: string[]
+  tool?: string[]
+  judge?: string
+  user?: string
+}
+
+/** Exit statuses beyond 0, and 1 for a score that is too low. */
+const INCOMPLETE = 3
+
+function shortfalls({ leaderboard }: EvaluationView, minScore: number): string[] {
+  return leaderboard.flatMap(({ model, rank, mean }) => {
+    if (rank === null || mean === null) return [`${model} has no rank: too few of its episodes were graded.`]
+    // A mean of thirds must not miss its own value by a rounding error.
+    return mean < minScore - 1e-9 ? [`${model} scored ${Number(mean.toFixed(4))}, below --min-score ${minScore}.`] : []
+  })
+}
+
+async function keepReport(
+  client: Client,
+  { id, reportUrl }: EvaluationView,
+  out: string | undefined,
+  command: Command,
+): Promise<void> {
+  const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
+  if (!file) return
+  await writeReport(client, id, file)
+  note(`Offline report: ${file}`)
+  const { data } = command.optsWithGlobals()
+  if (client.temporary && reportUrl)
+    note(`The link works while a server runs: ${PROGRAM} serve${data ? ` --data ${data}` : ''}`)
+}
+
+/** Starts or extends an evaluation, follows it to its end, and sets the exit status. */
+async function run(
+  client: Client,
+  begin: () => Promise<EvaluationView>,
+  flags: RunFlags,
+  command: Command,
+): Promise<void> {
+  const started = begin()
+  const evaluation = await cancellable(
+    async () => client.call('POST', `/v1/evaluations/${(await started).id}/cancel`),
+    async () => followEvaluation(client, await started),
+  )
+  print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
+  await keepReport(client, evaluation, flags.out, command)
+  const failures = flags.minScore === undefined ? [] : shortfalls(evaluation, flags.minScore)
+  for (const failure of failures) note(failure)
+  const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
+  if (failures.length > 0) process.exitCode ??= 1
+  else if (evaluation.status === 'cancelled' || (evaluation.status === 'done' && nothingGraded))
+    process.exitCode ??= INCOMPLETE
+}
+
+function withRunFlags(command: Command): Command {
+  return command
+    .option('--min-score <fraction>', 'exit with 1 unless every model is ranked and scores at least this', fraction)
+    .option('--out <file>', 'also write the offline report here')
+}
+
+function evaluate(suite: string, flags: EvalFlags, command: Command): Promise<void> {
+  const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
+  const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, ...sameNames } = flags
+  const request = { suite, models, tasks, tools, budgetUsd, ...sameNames, ...routingFields(flags) }
+  return withClient(command, async (client) => {
+    await provideKeys(client, [...models, flags.judge, flags.user])
+    await run(client, () => client.call('POST', '/v1/evaluations', request), flags, command)
+  })
+}
+
+function extend(id: string, flags: RunFlags, command: Command): Promise<void> {
+  const request = { models: flags.model, repetitions: flags.repetitions, budgetUsd: flags.budget }
+  const path = `/v1/evaluations/${encodeURIComponent(id)}`
+  return withClient(command, async (client) => {
+    const { models } = await client.call<EvaluationView>('GET', path)
+    await provideKeys(client, [...models, ...(flags.model ?? [])])
+    await run(client, () => client.call('POST', `${path}/extend`, request), flags, command)
+  })
+}
+
+export function addEvaluateCommands(program: Command): void {
+  const evalCommand = program
+    .command('eval <suite>')
+    .description('evaluate models on a suite')
+    .requiredOption('-m, --model <id...>', 'the models to evaluate', list)
+    .option('--repetitions <n>', 'runs of each model (default: 2)', number)
+    .option('--budget <usd>', 'the most to spend', number)
+    .option('--task <id...>', 'run only these tasks')
+    .option('--split <name>', 'run only the tasks of this split')
+    .option('--variants <n>', 'run this many seeded draws of each task', number)
+    .option('--seed <n>', 'chooses the draws (default: 0)', number)
+    .option('--concurrency <n>', 'episodes at a time (default: 16)', number)
+    .option('--max-turns <n>', "replies in an episode (default: the suite's)", number)
+    .option('--max-output-tokens <n>', "tokens in a reply (default: the model's, or 8192)", number)
+    .option('--judge <id>', 'the model that judges, where the suite asks for one')
+    .option('--user <id>', 'the model that plays the user, where the suite has one')
+    .option('--tool <id...>', 'tools to give to every model', list)
+    .option('--name <text>', "the report's title")
+    .option('--notes <markdown>', 'your own notes, for the report')
+    .addOption(
+      new Option('--share <level>', 'what the link shows (default: full)').choices(['full', 'summary', 'none']),
+    )
+  withRunFlags(withRoutingFlags(evalCommand, 'episode')).action(evaluate)
+
+  const extendCommand = program
+    .command('extend <evaluation>')
+    .description('add models, repetitions or budget to an evaluation, and run what is missing or ended in an error')
+    .option('-m, --model <id...>', 'models to add', list)
+    .option('--repetitions <n>', 'the new total', number)
+    .option('--budget <usd>', 'the new total', number)
+  withRunFlags(extendCommand).action(extend)
+}

@@ -1,0 +1,86 @@
+import type { Command } from 'commander'
+import type { KeyView } from '../../api/keys.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import { list, number } from '../flags.ts'
+import { PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+
+interface KeyFlags {
+  scopes?: string[]
+  models?: string[]
+  budget?: number | 'none'
+  requestsPerMinute?: number | 'none'
+}
+
+const limit = (text: string): number | 'none' => (text === 'none' ? text : number(text))
+const pathOf = (id: string): string => `/v1/keys/${encodeURIComponent(id)}`
+
+function keyFields({ scopes, models, budget, requestsPerMinute }: KeyFlags): object {
+  const orNull = (value: unknown): unknown => (value === 'none' ? null : value)
+  return { scopes, models, budgetUsd: orNull(budget), requestsPerMinute: orNull(requestsPerMinute) }
+}
+
+function keyTable(keys: KeyView[]): string {
+  const rows = keys.map(({ id, name, scopes, models, spentUsd, budgetUsd = null, requestsPerMinute }) => {
+    const budget = budgetUsd === null ? 'none' : formatUsd(budgetUsd)
+    return [
+      id,
+      name,
+      scopes.join(', '),
+      models?.join(', ') ?? 'all',
+      formatUsd(spentUsd),
+      budget,
+      requestsPerMinute ?? 'any',
+    ]
+  })
+  return table(['Id', 'Name', 'Scopes', 'Models', '>Spent', '>Budget', '>A minute'], rows)
+}
+
+function withKeyFlags(command: Command): Command {
+  return command
+    .option('--scopes <scope...>', 'any of chat, evaluate, read and admin (a new key: chat)', list)
+    .option('--models <id...>', 'the models that it may name (a new key: all)', list)
+    .option('--budget <usd>', 'the most that it may ever spend, or none', limit)
+    .option('--requests-per-minute <n>', 'its rate limit, or none', limit)
+}
+
+export function addKeysCommands(program: Command): void {
+  const keys = program.command('keys').description('make, list, change and revoke keys')
+
+  keys
+    .command('list', { isDefault: true })
+    .description('list the keys, with what each has spent')
+    .action(async (_flags: object, command: Command) => {
+      const data = await withClient(command, (client) => client.all<KeyView>('/v1/keys'))
+      print(
+        command,
+        { data },
+        data.length > 0 ? keyTable(data) : `There are none yet. Make one: ${PROGRAM} keys add NAME`,
+      )
+    })
+
+  withKeyFlags(keys.command('add <name>').description('make a key')).action(
+    async (name: string, flags: KeyFlags, command: Command) => {
+      const fields = { name, ...keyFields({ scopes: ['chat'], ...flags }) }
+      const made = await withClient(command, (client) =>
+        client.call<KeyView & { key: string }>('POST', '/v1/keys', fields),
+      )
+      print(command, made, `${keyTable([made])}\n\nThe key is shown only now: ${made.key}`)
+    },
+  )
+
+  withKeyFlags(keys.command('change <id>').description('change a key')).action(
+    async (id: string, flags: KeyFlags, command: Command) => {
+      const key = await withClient(command, (client) => client.call<KeyView>('PATCH', pathOf(id), keyFields(flags)))
+      print(command, key, keyTable([key]))
+    },
+  )
+
+  keys
+    .command('revoke <id>')
+    .description('revoke a key')
+    .action(async (id: string, _flags: object, command: Command) => {
+      await withClient(command, (client) => client.call('DELETE', pathOf(id)))
+      print(command, { id, revoked: true }, `Revoked ${id}.`)
+    })
+}

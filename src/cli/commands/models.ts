@@ -1,0 +1,104 @@
+import { type Command, Option } from 'commander'
+import type { ModelView } from '../../api/models/view.ts'
+import type { Check } from '../../models/check.ts'
+import { providerOf } from '../../models/providers.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import { group } from '../flags.ts'
+import { type ModelFlags, modelFields, withModelFlags } from '../model-flags.ts'
+import { PROGRAM, print, table } from '../output.ts'
+import { modelPath, provideKeys } from '../provide-keys.ts'
+import { withClient } from '../session.ts'
+
+function priceText({ kind, price, priceSource }: ModelView): string {
+  if (kind !== 'endpoint' && kind !== 'device') return ''
+  if (!price) return 'unknown'
+  if (priceSource === 'self-hosted') return '$0 (self-hosted)'
+  return `${formatUsd(price.input)} in, ${formatUsd(price.output)} out${priceSource === 'list' ? ' (list)' : ''}`
+}
+
+function whereText(model: ModelView): string {
+  if (model.kind === 'baseline') return 'scripted'
+  if (model.kind === 'device') return model.online ? 'online' : 'offline'
+  return model.kind === 'endpoint'
+    ? String(model.baseUrl ?? '')
+    : [model.conductor ?? [], model.models].flat().join(', ')
+}
+
+function modelTable(models: ModelView[]): string {
+  const rows = models.map((model) => [model.id, model.kind, priceText(model), whereText(model)])
+  return table(['Model', 'Kind', 'Price a million tokens', 'Where'], rows)
+}
+
+function afterAdding({ id, connectToken }: ModelView, url: string): string {
+  if (!connectToken) return `Try it: ${PROGRAM} models check ${id}`
+  const connect = `ROSTRUM_URL=${url} ROSTRUM_API_KEY=${connectToken} rostrum connect ${id} --upstream http://localhost:11434/v1`
+  return `Its token is shown only now. On the device:\n\n  ${connect}`
+}
+
+function add(id: string, flags: ModelFlags & { baseUrl?: string }, command: Command): Promise<void> {
+  const kind = flags.kind ?? ((flags.conductor && 'orchestrator') || (flags.models && 'router') || 'endpoint')
+  const variable = kind === 'endpoint' && !flags.baseUrl ? providerOf(id)?.keyVariable : undefined
+  const apiKeyEnv = flags.apiKeyEnv ?? (variable && process.env[variable] ? variable : undefined)
+  const registration = { id, ...modelFields({ ...flags, kind, apiKeyEnv }) }
+  return withClient(command, async (client) => {
+    await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
+    const model = await client.call<ModelView>('POST', '/v1/models', registration)
+    print(
+      command,
+      model,
+      `${modelTable([model])}\n\n${afterAdding(model, client.temporary ? 'SERVER_URL' : client.url)}`,
+    )
+  })
+}
+
+function change(id: string, flags: ModelFlags & { baseUrl?: string }, command: Command): Promise<void> {
+  const fields = modelFields(flags)
+  return withClient(command, async (client) => {
+    const before = await client.call<ModelView>('GET', modelPath(id))
+    await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
+    const model = await client.call<ModelView>('PATCH', modelPath(id), fields)
+    const dropped =
+      before.hasApiKey && !model.hasApiKey ? '\n\nIts key was dropped. Send it again with --api-key-env.' : ''
+    print(command, model, modelTable([model]) + dropped)
+  })
+}
+
+function check(id: string, _flags: object, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    await provideKeys(client, [id])
+    const result = await client.call<Check>('POST', `${modelPath(id)}/check`)
+    const facts = result.ok ? ` It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.` : ''
+    const repairs = result.repairs.length > 0 ? `\nRepaired on the way: ${result.repairs.join(', ')}.` : ''
+    print(command, result, result.message + facts + repairs)
+    if (!result.ok) process.exitCode = 1
+  })
+}
+
+export function addModelsCommands(program: Command): void {
+  const models = group(program, 'models', 'register, list, change, check and remove models')
+
+  models
+    .command('list', { isDefault: true })
+    .description('list the registered models and the baselines')
+    .action(async (_flags: object, command: Command) => {
+      const data = await withClient(command, (client) => client.all<ModelView>('/v1/models'))
+      print(command, { data }, modelTable(data))
+    })
+
+  const kind = new Option('--kind <kind>', 'default: what the other flags imply')
+  withModelFlags(models.command('add <id>').description('register a model'))
+    .addOption(kind.choices(['endpoint', 'device', 'router', 'orchestrator']))
+    .action(add)
+
+  withModelFlags(models.command('change <id>').description('change the settings that are given')).action(change)
+
+  models.command('check <id>').description('try one tool call, and say what is wrong').action(check)
+
+  models
+    .command('remove <id>')
+    .description('remove a model; its results stay')
+    .action(async (id: string, _flags: object, command: Command) => {
+      await withClient(command, (client) => client.call('DELETE', modelPath(id)))
+      print(command, { id, removed: true }, `Removed ${id}.`)
+    })
+}

@@ -1,0 +1,98 @@
+import { join, relative } from 'node:path'
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { baselineRecords } from '../../models/baselines.ts'
+import { type Client, createClient } from '../client.ts'
+import { followEvaluation } from '../evaluation/follow.ts'
+import { describeEvaluation } from '../evaluation/summary.ts'
+import { CliError, note, PROGRAM, print } from '../output.ts'
+import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
+import { untilUnused } from '../server/temporary.ts'
+
+interface ServeFlags {
+  port: number
+  host: string
+  publicUrl?: string
+  temporary?: boolean
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Use a port from 0 to 65535.')
+  return Number(text)
+}
+
+function origin(text: string): string {
+  if (!/^https?:\/\//.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError('Use a URL such as https://rostrum.example.com.')
+  return text
+}
+
+function withServeFlags(command: Command): Command {
+  return command
+    .option('--port <number>', 'the port to listen on, or 0 for any free one', port, DEFAULT_PORT)
+    .option('--host <address>', 'the address to listen on; 0.0.0.0 opens it to your network', '127.0.0.1')
+    .option(
+      '--public-url <url>',
+      'the origin of report links, behind a reverse proxy',
+      origin,
+      process.env.ROSTRUM_PUBLIC_URL,
+    )
+}
+
+async function serve(flags: ServeFlags, command: Command): Promise<Client> {
+  const folder = dataFolder(command)
+  // Loaded here because miniflare takes a while, and other commands do without it.
+  const { startServer } = await import('../server/start.ts')
+  // A temporary server's port goes with it, so its links point to where `rostrum serve` will be.
+  const publicUrl = flags.publicUrl ?? (flags.temporary ? `http://127.0.0.1:${DEFAULT_PORT}` : undefined)
+  const { url, stop } = await startServer({ ...flags, folder, publicUrl })
+  if (flags.temporary) void untilUnused(folder).finally(() => stop().finally(() => process.exit()))
+  const keyPlace = process.env.ROSTRUM_API_KEY ? 'ROSTRUM_API_KEY' : `in ${shortPath(join(folder, 'admin-key'))}`
+  const text = `Rostrum is serving at ${url}\nThe admin key is ${keyPlace}. Ctrl-C stops the server.`
+  print(command, { url, data: folder }, text)
+  return createClient(url, adminKeyOf(folder))
+}
+
+function shortPath(path: string): string {
+  const fromHere = relative(process.cwd(), path)
+  return fromHere.startsWith('..') ? path : fromHere
+}
+
+function nextStep(command: Command): string {
+  const { data } = command.optsWithGlobals()
+  const evaluate = `${PROGRAM} eval viaggi-long --model openai/gpt-5-mini --budget 1${data ? ` --data ${data}` : ''}`
+  return `To evaluate a real model for at most $1, in another terminal:\n\n  OPENAI_API_KEY=… ${evaluate}\n`
+}
+
+async function welcome(flags: ServeFlags, command: Command): Promise<void> {
+  const [stray] = command.args
+  if (stray) throw new CliError(`There is no command "${stray}". \`${PROGRAM} --help\` lists them.`)
+  const client = await serve(flags, command)
+  const { data } = await client.call<{ data: EvaluationView[] }>('GET', '/v1/evaluations?limit=1')
+  if (data.length === 0) {
+    note('\nThis is a first run, so the scripted baselines are being evaluated. They call no model and cost nothing.')
+    const request = {
+      suite: 'viaggi-long',
+      name: 'Scripted baselines',
+      models: baselineRecords.map(({ spec }) => spec.id),
+    }
+    const evaluation = await followEvaluation(client, await client.call('POST', '/v1/evaluations', request))
+    if (!command.optsWithGlobals().json) print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
+  } else if (data[0]?.reportUrl) {
+    note(`The latest report: ${data[0].reportUrl}`)
+  }
+  if (!command.optsWithGlobals().json) console.log(`\n${nextStep(command)}`)
+}
+
+export function addServeCommands(program: Command): void {
+  withServeFlags(program.command('start', { isDefault: true, hidden: true }))
+    .allowExcessArguments()
+    .action(welcome)
+
+  withServeFlags(program.command('serve'))
+    .description('run the server on this machine')
+    .addOption(new Option('--temporary', 'leave when no command is using the server').hideHelp())
+    .action(async (flags: ServeFlags, command: Command) => {
+      await serve(flags, command)
+    })
+}

@@ -1,0 +1,3 @@
+import type { Command } from 'commander'
+
+export function addTau2Commands(_program: Command): void {}

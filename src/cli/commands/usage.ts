@@ -1,0 +1,53 @@
+import { type Command, Option } from 'commander'
+import type { UsageView } from '../../api/ledger.ts'
+import { formatUsd, toNano, toUsd } from '../../scoring/money.ts'
+import { print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+
+function totalOf(rows: UsageView[]): UsageView {
+  const sum = (of: (row: UsageView) => number): number => rows.reduce((total, row) => total + of(row), 0)
+  return {
+    group: 'Total',
+    calls: sum((row) => row.calls),
+    unknownCalls: sum((row) => row.unknownCalls),
+    inputTokens: sum((row) => row.inputTokens),
+    cachedInputTokens: sum((row) => row.cachedInputTokens),
+    outputTokens: sum((row) => row.outputTokens),
+    reasoningTokens: sum((row) => row.reasoningTokens),
+    costUsd: rows.every((row) => row.costUsd === null) ? null : toUsd(sum((row) => toNano(row.costUsd ?? 0))),
+  }
+}
+
+function usageTable(by: string, rows: UsageView[]): string {
+  const cells = [...rows, totalOf(rows)].map((row) => {
+    const counts = [row.calls, row.inputTokens, row.cachedInputTokens, row.outputTokens].map((count) =>
+      count.toLocaleString('en-US'),
+    )
+    return [row.group, ...counts, formatUsd(row.costUsd), row.unknownCalls]
+  })
+  const heading = by.replace(/^./, (letter) => letter.toUpperCase())
+  return table(
+    [heading, '>Calls', '>Input tokens', '>Cached', '>Output tokens', '>Cost', '>Calls of unknown cost'],
+    cells,
+  )
+}
+
+export function addUsageCommand(program: Command): void {
+  program
+    .command('usage')
+    .description('show calls, tokens and cost')
+    .addOption(
+      new Option('--by <group>', 'what to sum by').choices(['model', 'key', 'day', 'evaluation']).default('model'),
+    )
+    .option('--since <date>', 'from this day on, in UTC')
+    .option('--until <date>', 'before this day')
+    .option('--model <id>', 'only this model')
+    .option('--key <id>', 'only this key')
+    .option('--evaluation <id>', 'only this evaluation')
+    .action(async (flags: { by: string }, command: Command) => {
+      const data = await withClient(command, (client) =>
+        client.all<UsageView>(`/v1/usage?${new URLSearchParams(flags)}`),
+      )
+      print(command, { data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
+    })
+}

@@ -1,0 +1,86 @@
+import type { EpisodeView } from '../../api/episodes.ts'
+import type { EvaluationView } from '../../api/evaluations/view.ts'
+import type { Standing } from '../../scoring/leaderboard.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import type { Client } from '../client.ts'
+import { PROGRAM, table } from '../output.ts'
+
+const NONE = '–'
+const MOST_TASKS_SHOWN = 12
+
+const percent = (rate: number | null, digits = 1): string => (rate === null ? NONE : (rate * 100).toFixed(digits))
+const span = (low: number | null, high: number | null): string =>
+  low === null ? NONE : `${percent(low, 0)}–${percent(high, 0)}`
+
+function row({
+  rank,
+  model,
+  scripted,
+  mean,
+  min,
+  max,
+  interval,
+  graded,
+  errors,
+  costPerRunUsd,
+  latencyMs,
+}: Standing): (string | number)[] {
+  return [
+    rank ?? NONE,
+    scripted ? `${model} (scripted)` : model,
+    percent(mean),
+    span(min, max),
+    interval ? span(...interval) : NONE,
+    graded > 0 ? formatUsd(costPerRunUsd) : NONE,
+    latencyMs.p50 === null || scripted ? NONE : `${(latencyMs.p50 / 1000).toFixed(2)} s`,
+    errors,
+  ]
+}
+
+function taskLine({ tasks }: EvaluationView): string {
+  const graded = tasks.filter(({ passRate }) => passRate !== null)
+  const many = graded.length > MOST_TASKS_SHOWN
+  const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
+  const rates = shown.map(({ task, passRate }) => `${task} ${percent(passRate, 0)}%`).join('  ')
+  return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}: ${rates}`
+}
+
+/** The cause of one error for each model that had any. */
+async function errorLines(client: Client, { id, leaderboard }: EvaluationView): Promise<string[]> {
+  const lines = leaderboard
+    .filter(({ errors }) => errors > 0)
+    .map(async ({ model, errors }) => {
+      const query = `status=error&limit=1&model=${encodeURIComponent(model)}`
+      const { data } = await client.call<{ data: EpisodeView[] }>('GET', `/v1/evaluations/${id}/episodes?${query}`)
+      return `${model} had ${errors} ${errors === 1 ? 'error' : 'errors'}: ${data[0]?.diagnosis?.text}`
+    })
+  return Promise.all(lines)
+}
+
+function nextLine({ id, status, reason, progress }: EvaluationView): string {
+  const extend = `${PROGRAM} extend ${id}`
+  if (status === 'stopped')
+    return `Stopped after ${progress.finished} of ${progress.total} episodes. ${reason}\nTo go on: ${extend} --budget USD`
+  if (status === 'cancelled')
+    return `Cancelled after ${progress.finished} of ${progress.total} episodes. To go on: ${extend}`
+  if (status === 'running') return `Still running: ${progress.finished} of ${progress.total} episodes are finished.`
+  return progress.errors > 0 ? `Errors are in no score. To run them again: ${extend}` : ''
+}
+
+/** An evaluation for people: the leaderboard, what went wrong, and where the report is. */
+export async function describeEvaluation(client: Client, evaluation: EvaluationView): Promise<string> {
+  const { id, leaderboard, costUsd, unknownCalls, reportUrl } = evaluation
+  const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
+  const unknown = unknownCalls > 0 && costUsd !== null ? `, and ${unknownCalls} calls of unknown cost` : ''
+  const closing = [`Evaluation: ${id}`, `Spent: ${formatUsd(costUsd)}${unknown}`, reportUrl && `Report: ${reportUrl}`]
+  const blocks = [
+    [table(headings, leaderboard.map(row))],
+    [taskLine(evaluation)],
+    [...(await errorLines(client, evaluation)), nextLine(evaluation)],
+    closing,
+  ]
+  return blocks
+    .map((lines) => lines.filter(Boolean).join('\n'))
+    .filter(Boolean)
+    .join('\n\n')
+}

@@ -1,0 +1,49 @@
+import Table from 'cli-table3'
+import type { Command } from 'commander'
+
+/** A failure that the user can put right. It is shown as its message alone. */
+export class CliError extends Error {
+  constructor(
+    message: string,
+    /** The API's error code, if the server refused. */
+    readonly code?: string,
+  ) {
+    super(message)
+  }
+}
+
+/** Text with control and direction characters made visible, so that what a model wrote cannot drive the terminal. */
+export function plain(text: string): string {
+  const show = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, show)
+}
+
+/** Tells the user something on standard error, which keeps standard output for results. */
+export function note(text: string): void {
+  console.error(plain(text))
+}
+
+/** Prints a command's result: the JSON with `--json`, and else the text for people. */
+export function print(command: Command, json: unknown, text: string): void {
+  console.log(command.optsWithGlobals().json ? JSON.stringify(json, null, 2) : plain(text))
+}
+
+const BORDERS = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-left`, `${edge}-mid`, `${edge}-right`])
+const NO_LINES = Object.fromEntries(
+  [...BORDERS, 'left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid'].map((name) => [name, '']),
+)
+
+/** Columns without rules. A heading that starts with ">" aligns its column to the right. */
+export function table(headings: string[], rows: (string | number)[][]): string {
+  const drawn = new Table({
+    head: headings.map((heading) => heading.replace(/^>/, '')),
+    colAligns: headings.map((heading) => (heading.startsWith('>') ? 'right' : 'left')),
+    chars: { ...NO_LINES, middle: '  ' },
+    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
+  })
+  for (const row of rows) drawn.push(row.map((cell) => plain(String(cell))))
+  return drawn.toString().replace(/ +$/gm, '')
+}
+
+/** How the user ran this program, for the commands that it suggests. */
+export const PROGRAM = process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'rostrum'

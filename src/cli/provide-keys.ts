@@ -1,0 +1,30 @@
+import type { ModelView } from '../api/models/view.ts'
+import { providerOf } from '../models/providers.ts'
+import type { Client } from './client.ts'
+import { CliError, note } from './output.ts'
+
+export const modelPath = (id: string): string => `/v1/models/${encodeURIComponent(id)}`
+
+async function provideKey(client: Client, id: string): Promise<void> {
+  const provider = providerOf(id)
+  const apiKey = provider?.keyVariable && process.env[provider.keyVariable]?.trim()
+  if (!apiKey) return
+  const known = await client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
+    if (error instanceof CliError && error.code === 'model_not_found') return undefined
+    throw error
+  })
+  if (!known) {
+    await client.call('POST', '/v1/models', { id, apiKey })
+    note(`Registered ${id} with the key in ${provider.keyVariable}, which the server stores encrypted.`)
+  } else if (known.hasApiKey && known.baseUrl === provider.baseUrl) {
+    // The key of the command in hand outranks one that was stored before, which may have been mistyped.
+    await client.call('PATCH', modelPath(id), { apiKey }).catch((error: unknown) => {
+      if (!(error instanceof CliError && error.code === 'insufficient_scope')) throw error
+    })
+  }
+}
+
+/** Hands the server the keys of `provider/model` ids that this command has in its environment and the server lacks. */
+export async function provideKeys(client: Client, ids: (string | undefined)[]): Promise<void> {
+  for (const id of new Set(ids)) if (id) await provideKey(client, id)
+}

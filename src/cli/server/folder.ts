@@ -1,0 +1,38 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Command } from 'commander'
+import { messageOf } from '../../errors.ts'
+import { newToken } from '../../ids.ts'
+import { CliError } from '../output.ts'
+
+export const DEFAULT_FOLDER = '.rostrum'
+export const DEFAULT_PORT = 8787
+
+/** The folder that holds a local server's data, made if it is missing. */
+export function dataFolder(command: Command): string {
+  const folder = resolve(command.optsWithGlobals().data ?? (process.env.ROSTRUM_DATA || DEFAULT_FOLDER))
+  try {
+    const isNew = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined
+    if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n')
+  } catch (error) {
+    throw new CliError(`Cannot use ${folder} as the data folder: ${messageOf(error)}. Name another with --data.`)
+  }
+  return folder
+}
+
+/** A secret that is made once and kept in the folder, readable by its owner alone. */
+export function keptSecret(folder: string, name: string, prefix = ''): string {
+  const path = join(folder, name)
+  if (!existsSync(path)) writeFileSync(path, `${newToken(prefix)}\n`, { mode: 0o600, flag: 'wx', flush: true })
+  const secret = readFileSync(path, 'utf8').trim()
+  if (!secret) throw new CliError(`${path} is empty. Restore it from a backup, or delete it to have a new one made.`)
+  return secret
+}
+
+export function adminKeyOf(folder: string): string {
+  return process.env.ROSTRUM_API_KEY || keptSecret(folder, 'admin-key', 'rk_')
+}
+
+export function secretOf(folder: string): string {
+  return process.env.ROSTRUM_SECRET || keptSecret(folder, 'secret')
+}

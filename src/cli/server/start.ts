@@ -1,0 +1,94 @@
+import { createServer } from 'node:net'
+import type { Readable } from 'node:stream'
+import { Miniflare } from 'miniflare'
+import { KEY_VARIABLES } from '../../models/providers.ts'
+import { CliError, note } from '../output.ts'
+import { storageOptions, workerOptions } from './config.ts'
+import { adminKeyOf, secretOf } from './folder.ts'
+import { takeLock } from './lock.ts'
+import { logPathOf, openLog } from './log-file.ts'
+import { migrateFolder } from './migrate.ts'
+import { superviseRuntime } from './watchdog.ts'
+
+export interface ServerOptions {
+  folder: string
+  host: string
+  port: number
+  publicUrl?: string
+  temporary?: boolean
+}
+
+export interface Server {
+  /** Where this machine reaches it. */
+  url: string
+  stop(): Promise<void>
+}
+
+const REASONS: Record<string, string> = {
+  EADDRINUSE: 'the port is taken. Stop what is using it, or choose another with --port',
+  EACCES: 'this user may not open that port. Choose one above 1023 with --port',
+}
+
+/** The runtime's own complaint about a port is a page of C++, so try the port first. */
+function checkPort(host: string, port: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const probe = createServer()
+    probe.once('error', ({ code = '' }: NodeJS.ErrnoException) => {
+      const reason = REASONS[code] ?? `that is no address of this machine (${code}). Check --host`
+      reject(new CliError(`Cannot listen on ${host}:${port}: ${reason}.`))
+    })
+    probe.listen(port, host, () => probe.close(() => resolve()))
+  })
+}
+
+function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {
+  const given = [...KEY_VARIABLES.map((name) => [name, process.env[name]?.trim()]), ['ROSTRUM_PUBLIC_URL', publicUrl]]
+  const set = Object.fromEntries(given.filter(([, value]) => value))
+  return { ...set, ROSTRUM_API_KEY: adminKeyOf(folder), ROSTRUM_SECRET: secretOf(folder) }
+}
+
+function reachableUrl(host: string, port: string): string {
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`
+}
+
+/** Runs the built Worker on workerd, with its data in a folder. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { folder, host, port } = options
+  const lock = await takeLock(folder, options.temporary ?? false)
+  process.once('exit', lock.release)
+  await checkPort(host, port)
+  await migrateFolder(folder)
+
+  let stopping = false
+  const stopWatching = superviseRuntime(() => {
+    if (stopping) return
+    note(
+      `The runtime stopped. ${logPathOf(folder)} may say why. Start the server again: evaluations go on by themselves.`,
+    )
+    process.exit(1)
+  })
+  const log = openLog(folder)
+  const runtime = new Miniflare({
+    ...workerOptions(),
+    ...storageOptions(folder),
+    bindings: variablesOf(options),
+    // Straight to the Worker. Miniflare's own entry, which stays on loopback, would halve the proxy's speed.
+    unsafeDirectSockets: [{ host, port }],
+    handleRuntimeStdio(stdout: Readable, stderr: Readable) {
+      stdout.on('data', log)
+      stderr.on('data', log)
+    },
+  })
+  const url = reachableUrl(host, (await runtime.unsafeGetDirectURL()).port || '80')
+  stopWatching()
+  lock.update({ url })
+  return {
+    url,
+    async stop() {
+      stopping = true
+      await runtime.dispose()
+      lock.release()
+    },
+  }
+}

@@ -1,0 +1,23 @@
+import type { Command } from 'commander'
+import { type Client, createClient } from './client.ts'
+import { CliError } from './output.ts'
+import { adminKeyOf, dataFolder } from './server/folder.ts'
+import { borrowServer } from './server/temporary.ts'
+
+/** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
+export async function withClient<Result>(command: Command, work: (client: Client) => Promise<Result>): Promise<Result> {
+  const { ROSTRUM_URL: url, ROSTRUM_API_KEY: key } = process.env
+  if (url) {
+    if (!/^https?:\/\//.test(url))
+      throw new CliError(`ROSTRUM_URL must start with http:// or https://, and is "${url}".`)
+    if (!key) throw new CliError(`ROSTRUM_URL is set, so set ROSTRUM_API_KEY to a key of ${url} too.`)
+    return work(createClient(url, key))
+  }
+  const folder = dataFolder(command)
+  const server = await borrowServer(folder)
+  try {
+    return await work(createClient(server.url, adminKeyOf(folder), server.temporary))
+  } finally {
+    await server.giveBack()
+  }
+}
