@@ -4,6 +4,8 @@ import { floatText, round2 } from './numbers.ts'
 import { fail, itemsOf, typeName } from './values.ts'
 
 const TOKEN = /\d+\.?\d*|\.\d+|\*\*|\/\/|\S/g
+/** Stands last where a parenthesis is left open, so that an earlier error is found first. */
+const UNCLOSED = 'unclosed'
 const MOST_TOKENS = 2000
 
 /** Nothing is computed until the whole expression has parsed, since a syntax error comes before any other. */
@@ -26,7 +28,13 @@ function tokenize(expression: string): string[] {
     if (depth < 0) syntaxError("unmatched ')'")
     if (depth > 200) syntaxError('too many nested parentheses')
   }
-  return depth > 0 ? syntaxError("'(' was never closed") : tokens
+  if (tokens.length === 0) fail('invalid syntax (<string>, line 0)')
+  return depth > 0 ? [...tokens, UNCLOSED] : tokens
+}
+
+function take(tokens: string[]): string {
+  const token = tokens.shift() ?? ''
+  return token === UNCLOSED ? syntaxError("'(' was never closed") : token
 }
 
 function chain(tokens: string[], operators: string[], parseOperand: (tokens: string[]) => Deferred): Deferred {
@@ -66,12 +74,12 @@ function parseCall(tokens: string[]): Deferred {
 }
 
 function parseAtom(tokens: string[]): Deferred {
-  const token = tokens.shift() ?? ''
+  const token = take(tokens)
   if (/\d/.test(token)) return () => (token.includes('.') ? Number(token) : BigInt(token))
   if (token !== '(') return syntaxError()
   const notANumber: Deferred = () => fail("float() argument must be a string or a real number, not 'tuple'")
   const inner = tokens[0] === ')' ? notANumber : parseSum(tokens)
-  return tokens.shift() === ')' ? inner : syntaxError('invalid syntax. Perhaps you forgot a comma?')
+  return take(tokens) === ')' ? inner : syntaxError('invalid syntax. Perhaps you forgot a comma?')
 }
 
 export function calculate(expression: unknown): string {

@@ -1,0 +1,27 @@
+import { loadBundle, readBundle } from '../../src/suites/tau2/bundle.ts'
+import type { DomainName } from '../../src/suites/tau2/files.ts'
+import { startPlay } from '../../src/suites/tau2/play.ts'
+import { taskSchema } from '../../src/suites/tau2/task.ts'
+import { inventedFiles, task } from './tau2-checkout.ts'
+
+/** A domain as a server has it, after its way through storage. */
+export async function loadDomain(domain: DomainName, files = inventedFiles(domain)) {
+  return loadBundle(JSON.parse(JSON.stringify(await readBundle(domain, files))))
+}
+
+export const domains = {
+  retail: await loadDomain('retail'),
+  airline: await loadDomain('airline'),
+  telecom: await loadDomain('telecom'),
+}
+
+/** An episode in one of the invented domains. */
+export function start(domain: keyof typeof domains, setUp: object[] = []) {
+  const play = startPlay({ open: domains[domain].open, task: taskSchema.parse(task('t', {}, setUp)), solo: false })
+  const by =
+    (side) =>
+    (name, args = {}) =>
+      play.call(side, name, typeof args === 'string' ? args : JSON.stringify(args)).content
+  const agent = by('agent')
+  return { play, agent, user: by('user'), read: (name, args) => JSON.parse(agent(name, args)) }
+}
