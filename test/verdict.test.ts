@@ -24,7 +24,7 @@ describe('the verdict', () => {
   test('prefers a cheaper model at five points behind, and not at ten', () => {
     const best = { runs: 'p'.repeat(20), usd: 0.1 }
     const near = verdictOf({ best, cheap: { runs: `f${'p'.repeat(19)}`, usd: 0.01 } })
-    expect(near).toMatch(/^cheap comes within 5 points of the best score/)
+    expect(near).toMatch(/^best scored highest, 100%\. cheap comes within 5 points, at \$0\.20 a run/)
     expect(near).toContain('10% of what the best costs')
     expect(verdictOf({ best, cheap: { runs: `ff${'p'.repeat(18)}`, usd: 0.01 } })).toMatch(/^best scored highest/)
   })

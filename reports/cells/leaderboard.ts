@@ -10,24 +10,35 @@ import type { Report, Section } from '../report.ts'
 /** Beyond this many repetitions, pass^k for the largest k says little. */
 const LARGEST_K = 8
 
-function intervalOf(row: Standing): Content {
+/** Where the drawn intervals' scale starts, so that narrow ones near the top are not all squeezed into a dot. */
+function scaleStart({ leaderboard }: Report): number {
+  return Math.floor(Math.min(0.8, ...leaderboard.map(({ interval }) => interval?.[0] ?? 1)) * 5) / 5
+}
+
+function intervalOf(row: Standing, start: number): Content {
   const { mean, interval } = row
   if (mean === null || interval === null) return NOTHING
   const muted = row.scripted || row.rank === null
-  return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [0, 1], guides: [0, 0.5, 1], muted })}<span>${span(...interval)}</span></span>`
+  return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${span(...interval)}</span></span>`
 }
 
 function costPerPass({ costPerPassUsd, costPerRunUsd, graded }: Standing): string {
   return graded === 0 || (costPerRunUsd !== null && costPerPassUsd === null) ? NOTHING : formatUsd(costPerPassUsd)
 }
 
-function columnsOf({ snapshot, leaderboard }: Report, k: number): (Column<Standing> | false)[] {
+function columnsOf({ snapshot, leaderboard }: Report, k: number, start: number): (Column<Standing> | false)[] {
   const repeated = snapshot.repetitions > 1
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
     { title: 'Model', kind: 'name', cell: ({ model }) => modelLabel(model) },
     { title: 'Score', cell: ({ mean }) => html`<strong>${points(mean, 1)}</strong>`, sort: ({ mean }) => mean },
-    { title: '95% interval', kind: 'graphic', cell: intervalOf, sort: ({ interval }) => interval?.[0] ?? null },
+    {
+      title: '95% interval',
+      kind: 'graphic',
+      hint: `Drawn on a scale from ${points(start)} to 100`,
+      cell: (row) => intervalOf(row, start),
+      sort: ({ interval }) => interval?.[0] ?? null,
+    },
     {
       title: 'Cost per run',
       hint: 'One pass over all tasks',
@@ -85,7 +96,7 @@ export function leaderboard(report: Report): Section {
   const body = html`${table({
     label: 'Leaderboard',
     className: 'leaderboard',
-    columns: columnsOf(report, k),
+    columns: columnsOf(report, k, scaleStart(report)),
     rows: report.leaderboard,
     rowClass: ({ scripted, rank }) => (scripted || rank === null ? 'aside' : undefined),
   })}

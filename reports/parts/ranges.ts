@@ -17,5 +17,5 @@ export function rangeBar({ value, interval, domain: [from, to], guides, muted }:
   const at = (position: number): string => `${Number((((position - from) / (to - from)) * 100).toFixed(1))}%`
   return html`<svg class="range${muted && ' muted'}" aria-hidden="true">${guides.map(
     (guide) => html`<line class="guide" x1="${at(guide)}" x2="${at(guide)}" y2="100%"/>`,
-  )}<line x1="${at(interval[0])}" x2="${at(interval[1])}" y1="50%" y2="50%"/><circle cx="${at(value)}" cy="50%" r="4"/></svg>`
+  )}<line x1="${at(interval[0])}" x2="${at(interval[1])}" y1="50%" y2="50%"/><circle cx="${at(value)}" cy="50%" r="3.5"/></svg>`
 }

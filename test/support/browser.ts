@@ -2,16 +2,18 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import axe from 'axe-core'
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core'
+import { missing } from './shared.ts'
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)))
   .find((path) => existsSync(path))
 
-/** Why browser tests must skip, or undefined if they can run. Where everything is required, they fail instead. */
-export const noBrowser =
-  executablePath || process.env.ROSTRUM_REQUIRE_TEST_DATA
-    ? undefined
-    : 'Chromium is not on PATH: install it to run this.'
+export const hasBrowser = executablePath !== undefined
+
+/** For a test's first line: skips it, with the reason, where there is no Chromium. */
+export function needBrowser(context: Parameters<typeof missing>[0]): void {
+  if (!hasBrowser) missing(context, 'needs Chromium on PATH')
+}
 
 export function launchBrowser(): Promise<Browser> {
   if (!executablePath) throw new Error('Chromium is not on PATH. Install it, for example with `apt install chromium`.')

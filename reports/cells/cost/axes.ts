@@ -54,7 +54,7 @@ interface ScoreAxis {
 /** It always reaches 100%, and starts no higher than 60%, so that small gaps look small. */
 export function scoreAxis(scores: number[], floor: number): ScoreAxis {
   const worst = extent(scores)?.[0] ?? 0
-  const lowest = Math.min(0.6, Math.max(0, Math.floor((worst - 0.04) * 5) / 5))
+  const lowest = Math.min(0.6, Math.max(0, Math.floor((worst - 0.02) * 5) / 5))
   const step = lowest >= 0.4 ? 0.1 : 0.2
   return {
     place: (score) => floor - ((score - lowest) / (1 - lowest)) * (floor - MARGIN.top),

@@ -39,7 +39,10 @@ export function headline(report: Report, { leaders, value }: Findings): Html {
   const score = percent(best.mean)
   if (report.contenders.length === 1) return html`${name(best)} scored ${score}, ${atCost(best)}.`
   if (value && !leaders.includes(value)) {
-    return html`${name(value)} comes within ${pointsApart(scoreOf(best) - scoreOf(value))} of the best score, ${atCost(value)}.`
+    const top =
+      leaders.length === 1 ? html`${name(best)} scored highest` : `${spelt(leaders.length)} models share the top score`
+    const gap = pointsApart(scoreOf(best) - scoreOf(value))
+    return html`${top}, ${score}. ${name(value)} comes within ${gap}, ${atCost(value)}.`
   }
   if (leaders.length === 1) return html`${name(best)} scored highest: ${score}, ${atCost(best)}.`
   const cheapest = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === value?.costPerRunUsd)

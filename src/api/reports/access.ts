@@ -1,0 +1,33 @@
+import { ApiError } from '../../errors.ts'
+import type { ModelSpec } from '../../models/spec.ts'
+import type { Plan } from '../../scoring/plan.ts'
+import { type Redactor, redactorOf } from '../../scoring/redaction.ts'
+import type { Snapshot } from '../../scoring/snapshot.ts'
+import type { EvaluationRow } from '../../store/evaluations.ts'
+import type { Store } from '../../store/store.ts'
+import { loadSuite } from '../../suites/catalog.ts'
+import type { Suite } from '../../suites/suite.ts'
+
+export type Detail = Snapshot['detail']
+
+/** Undefined once the suite is removed, or an upgrade has replaced a built-in one. Results outlive their suite. */
+export function findSuite(store: Store, id: string, version?: string): Promise<Suite | undefined> {
+  return loadSuite(store, id, version).catch((error: unknown) => {
+    if (error instanceof ApiError && ['suite_changed', 'suite_not_found'].includes(error.code)) return undefined
+    throw error
+  })
+}
+
+/** How much a copy of the report may show. Marking a suite private also closes the reports of its earlier versions. */
+export async function detailOf(store: Store, { share, suite, suiteVersion }: EvaluationRow): Promise<Detail> {
+  if (share === 'summary') return 'summary'
+  const versions = await Promise.all([findSuite(store, suite, suiteVersion), findSuite(store, suite)])
+  return versions.some((version) => version?.private) ? 'summary' : 'full'
+}
+
+export function redactorFor(detail: Detail, { pins }: Plan): Redactor {
+  const specs = Object.values(pins).map(({ spec }) => spec as ModelSpec)
+  const hosts = specs.flatMap((spec) => (spec.kind === 'endpoint' ? new URL(spec.baseUrl).hostname : []))
+  // A host that is also a model's id is on the page anyway, and messages read badly without it.
+  return redactorOf(detail, new Set(hosts.filter((host) => !Object.hasOwn(pins, host))))
+}

@@ -1,0 +1,54 @@
+import { securityPolicy } from '../../../reports/assets.ts'
+
+/** A browser asks again each time, so that a withdrawn link closes at once. */
+const PRIVATE = {
+  'cache-control': 'private, no-cache',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'x-robots-tag': 'noindex, nofollow',
+}
+
+const MEDIA_TYPES = { html: 'text/html', md: 'text/markdown', csv: 'text/csv', jsonl: 'application/x-ndjson' }
+
+export async function pageResponse(page: string | null, status = 200, etag?: string): Promise<Response> {
+  const headers = {
+    ...PRIVATE,
+    ...(etag && { etag }),
+    'content-type': 'text/html; charset=utf-8',
+    'content-security-policy': `${await securityPolicy()}; frame-ancestors 'none'`,
+  }
+  return new Response(page, { status, headers })
+}
+
+/** Pieces are joined up to this length, since a write for each short line is slow. */
+const CHUNK_LENGTH = 64_000
+
+/** Pulls pieces only as fast as the client reads them. */
+function streamOf(pieces: AsyncIterator<string>): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    async pull(controller) {
+      let chunk = ''
+      let done = false
+      while (!done && chunk.length < CHUNK_LENGTH) {
+        const next = await pieces.next()
+        if (next.done) done = true
+        else chunk += next.value
+      }
+      if (chunk) controller.enqueue(new TextEncoder().encode(chunk))
+      if (done) controller.close()
+    },
+  })
+}
+
+export function fileResponse(
+  name: string,
+  extension: keyof typeof MEDIA_TYPES,
+  content: string | AsyncIterator<string>,
+): Response {
+  const headers = {
+    ...PRIVATE,
+    'content-type': `${MEDIA_TYPES[extension]}; charset=utf-8`,
+    'content-disposition': `attachment; filename="${name}.${extension}"`,
+  }
+  return new Response(typeof content === 'string' ? content : streamOf(content), { headers })
+}

@@ -1,0 +1,41 @@
+import { titleOf } from '../../../reports/parts/labels.ts'
+import { renderTranscript } from '../../../reports/transcript.ts'
+import type { Redactor } from '../../scoring/redaction.ts'
+import type { EpisodeSnapshot, Outcome } from '../../scoring/snapshot.ts'
+import { getEpisode, getTranscript, listEpisodes } from '../../store/episodes.ts'
+import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
+import type { Store } from '../../store/store.ts'
+import { withTranscripts } from '../../store/transcripts.ts'
+import { redactorFor } from './access.ts'
+import { SERVED_LINKS } from './stored-page.ts'
+
+const MOST_SIBLINGS = 200
+
+/** The page of one of this evaluation's episodes. Undefined for any other, since a token opens one report alone. */
+export async function transcriptPage(store: Store, row: EvaluationRow, id: string): Promise<string | undefined> {
+  const episode = await getEpisode(store, id)
+  if (episode?.evaluation !== row.id) return undefined
+  const { model, task, diagnosis } = episode
+  const [plan, transcript, siblings] = await Promise.all([
+    getPlan(store, row.id),
+    getTranscript(store, id),
+    listEpisodes(store, row.id, { limit: MOST_SIBLINGS }, { model, task }),
+  ])
+  const redact = redactorFor('full', plan)
+  const report = { title: titleOf({ ...row, suite: { id: row.suite } }), href: `${row.token}#tasks` }
+  return renderTranscript(
+    { result: { ...episode, diagnosis: redact.diagnosis(diagnosis) }, transcript: redact.transcript(transcript) },
+    { report, siblings: siblings.data, links: SERVED_LINKS },
+  )
+}
+
+/** The transcripts of a snapshot's episodes, for the offline file. */
+export async function* readTranscripts(
+  store: Store,
+  episodes: Outcome[],
+  redact: Redactor,
+): AsyncGenerator<EpisodeSnapshot> {
+  for await (const [result, transcript] of withTranscripts(store, [episodes])) {
+    yield { result, transcript: redact.transcript(transcript) }
+  }
+}
