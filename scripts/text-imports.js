@@ -12,7 +12,9 @@ const BUNDLES = {
     platform: 'node',
     target: 'node18',
     // Bundled CommonJS packages still call require for Node's own modules.
-    banner: { js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);" },
+    banner: {
+      js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);",
+    },
   },
 }
 

@@ -1,0 +1,47 @@
+// Evaluates a real model on both travel suites, and leaves the offline reports, with every transcript, in .cache/.
+// usage: npm run real-model -- [MODEL] [--device]     With --device it is reached through `rostrum connect`.
+import { parseArgs } from 'node:util'
+import { startCli, startRostrum, until } from '../../test/support/server.ts'
+import { startRealModel } from './model.ts'
+
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { device: { type: 'boolean' } } })
+const model = await startRealModel(positionals[0] ?? 'SmolLM2-1.7B-Instruct')
+const rostrum = await startRostrum()
+const settings = { id: model.name, local: true, maxConcurrency: 1, params: { temperature: 0, max_tokens: 256 } }
+let connector: ReturnType<typeof startCli> | undefined
+
+try {
+  if (values.device) {
+    const { connectToken } = await rostrum.call('POST', '/v1/models', { ...settings, kind: 'device' })
+    const env = { ROSTRUM_URL: rostrum.url, ROSTRUM_API_KEY: connectToken }
+    connector = startCli(['connect', model.name, '--upstream', model.url], { env })
+    await until(async () => (await rostrum.call('GET', `/v1/models/${model.name}`)).online)
+  } else {
+    await rostrum.call('POST', '/v1/models', { ...settings, baseUrl: model.url })
+  }
+  console.log((await rostrum.cli(['models', 'check', model.name])).stdout)
+
+  for (const suite of ['viaggi', 'viaggi-long']) {
+    const out = `.cache/${model.name}-${suite}${values.device ? '-device' : ''}.html`
+    // At temperature 0 a second repetition would only repeat the first.
+    const { stdout, stderr } = await rostrum.cli([
+      'eval',
+      suite,
+      '--model',
+      model.name,
+      '--repetitions',
+      '1',
+      '--out',
+      out,
+    ])
+    console.log(`# ${suite}\n${stdout || stderr}\nOffline report: ${out}\n`)
+    const [{ id }] = await rostrum.all('/v1/evaluations')
+    for (const { task, status, turns, diagnosis } of await rostrum.episodes(id)) {
+      console.log(`${task} ${status} after ${turns} turns. ${diagnosis?.text ?? ''}`)
+    }
+  }
+} finally {
+  connector?.child.kill()
+  await rostrum.stop()
+  model.stop()
+}
