@@ -1,10 +1,57 @@
+import { getBlob } from '../store/blobs.ts'
+import { unseal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { SuiteRow } from '../store/suites.ts'
+import { hostedSuite } from './hosted/suite.ts'
+import { sandboxedSuite } from './sandbox/suite.ts'
+import { suiteBlob } from './stored.ts'
 import type { Suite } from './suite.ts'
 
-export async function loadModuleSuite(_store: Store, _row: SuiteRow): Promise<Suite> {
-  throw new Error('Not built yet.')
+export interface HostedSettings {
+  url: string
 }
-export async function loadHostedSuite(_store: Store, _row: SuiteRow): Promise<Suite> {
-  throw new Error('Not built yet.')
+
+const SUITES_KEPT = 6
+const PATIENCE_MS = 5000
+
+const kept = new Map<string, Suite>()
+const loadingSince = new Map<string, number>()
+
+/** Loads a suite once for all the episodes that start together, since each copy of a large one takes megabytes. */
+async function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {
+  // The same content may be added again with another key or source map, which only `createdAt` shows.
+  const key = `${row.id} ${row.version} ${row.createdAt}`
+  // A promise cannot be shared: it never settles if the request that made it is cancelled.
+  while (Date.now() - (loadingSince.get(key) ?? 0) < PATIENCE_MS) await new Promise((resolve) => setTimeout(resolve, 5))
+  let suite = kept.get(key)
+  if (!suite) {
+    loadingSince.set(key, Date.now())
+    suite = await load().finally(() => loadingSince.delete(key))
+  }
+  kept.delete(key)
+  kept.set(key, suite)
+  if (kept.size > SUITES_KEPT) kept.delete(kept.keys().next().value ?? '')
+  return suite
+}
+
+/** A module's source, or what a hosted suite's server said of itself. */
+export async function contentOf(store: Store, row: SuiteRow): Promise<string> {
+  const content = await getBlob(store, suiteBlob(row, 'content'))
+  if (content === undefined) throw new Error(`Version ${row.version} of the suite ${row.id} has lost its content.`)
+  return content
+}
+
+export function loadModuleSuite(store: Store, row: SuiteRow): Promise<Suite> {
+  return once(row, async () =>
+    sandboxedSuite({ id: row.id, version: row.version, source: await contentOf(store, row) }),
+  )
+}
+
+export function loadHostedSuite(store: Store, row: SuiteRow): Promise<Suite> {
+  const { id, version, sealedKey } = row
+  const { url } = row.settings as HostedSettings
+  return once(row, async () => {
+    const apiKey = sealedKey === null ? undefined : await unseal(store, sealedKey, id)
+    return hostedSuite({ id, version }, { url, apiKey }, JSON.parse(await contentOf(store, row)))
+  })
 }

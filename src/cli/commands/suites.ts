@@ -1,3 +1,170 @@
+import { mkdir, writeFile } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
+import template from '../../../examples/library.js?raw'
+import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
+import { group, list, number } from '../flags.ts'
+import { modelFields } from '../model-flags.ts'
+import { CliError, PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
+import { type CheckFlags, checkStored, count, describeCheck, suitePath } from '../suites/check.ts'
 
-export function addSuitesCommands(_program: Command): void {}
+interface AddFlags {
+  id?: string
+  check: boolean
+  apiKey?: string
+  apiKeyEnv?: string
+}
+
+const clip = (text: string): string => text.replace(/\s+/g, ' ').replace(/(?<=^.{69}).{2,}/u, '…')
+
+/** A file's name, or its folder's if the file has a name that any suite might. */
+function idOf(file: string): string {
+  const name = basename(file).replace(MODULE_FILE, '')
+  const telling = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
+  return telling.replace(/[^\w.-]+/g, '-')
+}
+
+function suiteTable(suites: SuiteView[]): string {
+  const rows = suites.map((suite) => {
+    const notes = [
+      suite.hasVariants && 'variants',
+      ...suite.needs.map((part) => `needs --${part}`),
+      suite.private && 'private',
+      suite.writtenBy && `written by the model ${suite.writtenBy}`,
+    ]
+    return [suite.id, suite.kind, suite.version, suite.tasks, notes.filter(Boolean).join(', '), clip(suite.description)]
+  })
+  return table(['Id', 'Kind', 'Version', '>Tasks', 'Notes', 'Description'], rows)
+}
+
+async function init(name: string, _flags: object, command: Command): Promise<void> {
+  const file = MODULE_FILE.test(name) ? name : join(name, 'suite.js')
+  try {
+    await mkdir(dirname(file), { recursive: true })
+    await writeFile(file, template, { flag: 'wx' })
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException
+    throw new CliError(
+      code === 'EEXIST' ? `${file} exists already. Name another file.` : `Cannot write ${file}: ${message}`,
+    )
+  }
+  print(
+    command,
+    { file },
+    `Wrote ${file}. Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`,
+  )
+}
+
+async function add(target: string, { id, check, ...key }: AddFlags, command: Command): Promise<void> {
+  const hosted = /^https?:\/\//.test(target)
+  if (hosted && id === undefined) throw new CliError('A hosted suite needs a name. Give it one with --id.')
+  if (!hosted && (key.apiKey || key.apiKeyEnv)) throw new CliError('Only a hosted suite takes a key.')
+  const content = hosted ? { url: target, ...modelFields(key) } : { source: await bundleSuite(target) }
+  const body = { id: id ?? idOf(target), check, ...content }
+  const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
+
+  const unchecked = added.tasks - (added.check?.tasks ?? 0)
+  const parts = added.needs.map((part) => ` --${part} MODEL`).join('')
+  const lines = [
+    ...(added.check ? [describeCheck(added.check)] : []),
+    ...(unchecked > 0 ? [`Not checked: ${count(unchecked, 'task')}. See: ${PROGRAM} suites check ${added.id}`] : []),
+    `Added ${added.id}, version ${added.version}. Try it on the scripted baselines, and then on your own models:`,
+    `\n  ${PROGRAM} eval ${added.id} --model baseline/reference --model baseline/tempted${parts}`,
+  ]
+  print(command, added, lines.join('\n'))
+}
+
+async function check(target: string, flags: CheckFlags, command: Command): Promise<void> {
+  const { task: tasks, ...options } = flags
+  const source = MODULE_FILE.test(target) ? await bundleSuite(target) : undefined
+  const report = await withClient(command, (client) =>
+    source === undefined
+      ? checkStored(client, target, flags)
+      : client.call<CheckView>('POST', '/v1/suites/check', { source, tasks, ...options }),
+  )
+  print(command, report, describeCheck(report))
+  if (!report.passed) process.exitCode = 1
+}
+
+async function show(id: string, _flags: object, command: Command): Promise<void> {
+  const [suite, tasks] = await withClient(
+    command,
+    async (client) =>
+      [
+        await client.call<SuiteDetail>('GET', suitePath(id)),
+        await client.all<TaskView>(`${suitePath(id)}/tasks`),
+      ] as const,
+  )
+  const splits = Object.entries(suite.splits).map(([name, size]) => [
+    name,
+    size,
+    name === suite.defaultSplit ? 'yes' : '',
+  ])
+  const versions = suite.versions.map(({ version, createdAt }) => [version, createdAt ?? 'built in'])
+  const prompts = tasks.map((task) => [task.id, clip(task.summary ?? task.prompt)])
+  const tables = [
+    suiteTable([suite]),
+    table(['Task', 'About'], prompts),
+    ...(splits.length > 0 ? [table(['Split', '>Tasks', 'Default'], splits)] : []),
+    ...(versions.length > 1 ? [table(['Version', 'Added'], versions)] : []),
+  ]
+  print(command, { suite, tasks }, tables.join('\n\n'))
+}
+
+export function addSuitesCommands(program: Command): void {
+  const suites = group(program, 'suites', 'write, add, import, list and check suites')
+
+  suites
+    .command('list', { isDefault: true })
+    .description('list the suites')
+    .action(async (_flags: object, command: Command) => {
+      const data = await withClient(command, (client) => client.all<SuiteView>('/v1/suites'))
+      print(command, { data }, suiteTable(data))
+    })
+
+  suites.command('show <id>').description("show a suite's tasks, splits and versions").action(show)
+
+  suites
+    .command('init')
+    .argument('[file]', 'a .js or .ts file, or a folder', 'my-suite.js')
+    .description('write a small suite to start from')
+    .action(init)
+
+  suites
+    .command('add <file-or-url>')
+    .description('check and add a module or a hosted suite, or a new version of one')
+    .option('--id <id>', "its name (default: the file's)")
+    .option('--no-check', 'add it without the check')
+    .option('--api-key-env <variable>', "the environment variable that holds a hosted suite's key")
+    .option('--api-key <key>', "that key; --api-key-env keeps it out of your shell's history")
+    .action(add)
+
+  suites
+    .command('check <id-or-file>')
+    .description('check that its tasks can be passed, and only by doing them')
+    .option('--task <id...>', 'only these tasks', list)
+    .option('--split <name>', 'only this split')
+    .option('--variants <n>', 'draws of each task to check as well (default: 5)', number)
+    .option('--seed <n>', "the first draw's seed (default: 0)", number)
+    .action(check)
+
+  suites
+    .command('source <id>')
+    .description("print a module's source")
+    .action(async (id: string, _flags: object, command: Command) => {
+      const source = await withClient(command, async (client) =>
+        (await client.send('GET', `${suitePath(id)}/source`)).text(),
+      )
+      print(command, { id, source }, source)
+    })
+
+  suites
+    .command('remove <id>')
+    .description('remove a suite; its evaluations and reports stay')
+    .action(async (id: string, _flags: object, command: Command) => {
+      await withClient(command, (client) => client.call('DELETE', suitePath(id)))
+      print(command, { id, removed: true }, `Removed ${id}.`)
+    })
+}

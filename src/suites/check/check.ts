@@ -28,12 +28,18 @@ export interface CheckOptions {
   /** Variants of each task to check beside the task as written, drawn from the seeds `seed`, `seed + 1`, … */
   variants?: number
   seed?: number
+  /** Gives up after many tasks have crashed. A fault that they share, such as an endless loop, is slow in each. */
+  stopEarly?: boolean
 }
 
 export const DEFAULT_VARIANTS = 5
 
-/** A fault that all tasks share, such as an endless loop, costs its full allowance in each of them. */
-const MAX_CRASHES = 20
+const MAX_CRASHES = 10
+
+/** How many tasks and variants one request may check. Each of a hosted suite's takes dozens of a Worker's 10,000 subrequests. */
+export function mostDraws({ kind }: Pick<Suite, 'kind'>): number {
+  return kind === 'hosted' ? 100 : 10_000
+}
 
 type Checkable = Suite & { placeOf?(task: string): Place | undefined }
 
@@ -44,11 +50,13 @@ export async function checkSuite(suite: Checkable, options: CheckOptions = {}): 
   const report: CheckReport = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
 
   for (const task of tasks) {
-    if (!options.tasks && report.errors.filter(({ kind }) => kind === 'crashes').length >= MAX_CRASHES) break
+    if (options.stopEarly && report.errors.filter(({ kind }) => kind === 'crashes').length >= MAX_CRASHES) break
     report.tasks++
     const seen = new Set<Finding['kind']>()
     for (const seed of [undefined, ...seeds]) {
       if (seed !== undefined) report.variants++
+      // A module's check does no I/O, so without a pause no other request would be served until it ends.
+      if (suite.kind !== 'questions') await new Promise((resolve) => setTimeout(resolve))
       // One example of each kind is enough: a weakness of a task tends to be in all its variants.
       const problems = (await problemsOf(suite, task, seed)).filter(({ kind }) => !seen.has(kind))
       for (const problem of problems) {

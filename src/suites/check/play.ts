@@ -2,7 +2,7 @@ import type { Script } from '../../models/model.ts'
 import type { Message } from '../../scoring/messages.ts'
 import type { Grade, Trace } from '../../scoring/result.ts'
 import type { StepResult } from '../module-suite.ts'
-import type { Environment, Side, Start, Suite } from '../suite.ts'
+import type { Environment, Start, Suite } from '../suite.ts'
 
 export interface Run {
   results: StepResult[]
@@ -27,8 +27,7 @@ export async function inEpisode<Result>(
 export async function playScript(environment: Environment, { calls, reply }: Script): Promise<Run> {
   const messages: Message[] = [...environment.messages]
   const results: StepResult[] = []
-  const steps: (Script['calls'][number] & { by?: Side })[] = calls
-  for (const [index, { name, arguments: args, by = 'agent' }] of steps.entries()) {
+  for (const [index, { name, arguments: args, by = 'agent' }] of calls.entries()) {
     const request = { name, arguments: JSON.stringify(args) }
     const result = await environment.call({ ...request, by, index })
     results.push(result)

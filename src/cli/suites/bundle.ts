@@ -1,0 +1,72 @@
+import { readFile, stat } from 'node:fs/promises'
+import { dirname, relative, resolve } from 'node:path'
+import type { BuildFailure, Message, Plugin } from 'esbuild'
+import { CliError } from '../output.ts'
+
+export const MODULE_FILE = /\.[cm]?[jt]s$/
+
+const LARGE_JSON = 50_000
+
+/** The sandbox parses JSON in a fraction of the memory that the same data takes to compile as code. */
+const largeJsonAsText: Plugin = {
+  name: 'large-json',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.json$/ }, async ({ path }) => {
+      const text = await readFile(path, 'utf8')
+      if (text.length < LARGE_JSON) return undefined
+      try {
+        return { contents: `module.exports = JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(text)))})` }
+      } catch {
+        // esbuild's own loader then names the line.
+        return undefined
+      }
+    })
+  },
+}
+
+function explain({ text, location }: Message, shown: (path: string) => string): string {
+  const place = location ? `${shown(location.file)}:${location.line}: ` : ''
+  const missing = text.match(/^Could not resolve "([^./].*)"/)
+  const remedy = ". A suite may import installed packages of plain JavaScript, but none of Node's own modules."
+  return place + text + (missing ? remedy : '')
+}
+
+/** A module with all that it imports, as one source with a map back to the user's files. */
+export async function bundleSuite(file: string): Promise<string> {
+  if (!(await stat(file).catch(() => undefined))?.isFile()) throw new CliError(`There is no file ${file}.`)
+  if (!MODULE_FILE.test(file)) {
+    throw new CliError(
+      `${file} is not a .js or .ts module. A file of questions is added with \`suites import questions\`.`,
+    )
+  }
+  // Bundled from its own folder, so that its version does not depend on where the command is run.
+  const folder = dirname(resolve(file))
+  const shown = (path: string): string => relative('.', resolve(folder, path))
+
+  const { build } = await import('esbuild')
+  const { outputFiles } = await build({
+    entryPoints: [resolve(file)],
+    absWorkingDir: folder,
+    outfile: 'bundle.js',
+    write: false,
+    bundle: true,
+    format: 'esm',
+    platform: 'neutral',
+    mainFields: ['module', 'main'],
+    target: 'es2022',
+    charset: 'utf8',
+    loader: { '.md': 'text', '.txt': 'text' },
+    sourcemap: 'external',
+    sourcesContent: false,
+    plugins: [largeJsonAsText],
+    logLevel: 'silent',
+  }).catch((failure: BuildFailure) => {
+    throw new CliError(failure.errors?.map((error) => explain(error, shown)).join('\n') ?? failure.message)
+  })
+
+  const textOf = (ending: string): string => outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? ''
+  const map = JSON.parse(textOf('.map'))
+  const sources = map.sources.map((source: string) => shown(decodeURIComponent(source)))
+  const encoded = Buffer.from(JSON.stringify({ ...map, sources })).toString('base64')
+  return `${textOf('.js')}\n//# sourceMappingURL=data:application/json;base64,${encoded}`
+}

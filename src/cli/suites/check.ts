@@ -1,0 +1,55 @@
+import type { CheckView, SuiteView, TaskView } from '../../api/suites/view.ts'
+import type { Client } from '../client.ts'
+import { progressBar } from '../progress.ts'
+
+export interface CheckFlags {
+  task?: string[]
+  split?: string
+  variants?: number
+  seed?: number
+}
+
+/** Few enough for one request, even of a hosted suite with the default variants. */
+const TASKS_AT_A_TIME = 16
+
+export const suitePath = (id: string): string => `/v1/suites/${encodeURIComponent(id)}`
+
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`
+
+/** Checks a stored suite a few tasks at a time, so that one of any size fits, and shows progress. */
+export async function checkStored(client: Client, id: string, flags: CheckFlags): Promise<CheckView> {
+  const { task: named, variants, seed } = flags
+  const suite = await client.call<SuiteView>('GET', suitePath(id))
+  const split = flags.split ?? (suite.kind === 'tau2' && !named ? suite.defaultSplit : null) ?? undefined
+  const query = split === undefined ? '' : `?split=${encodeURIComponent(split)}`
+  const ids = named
+    ? [...new Set(named)]
+    : (await client.all<TaskView>(`${suitePath(id)}/tasks${query}`)).map((task) => task.id)
+
+  const whole: CheckView = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
+  const bar = progressBar('tasks')
+  try {
+    while (whole.tasks < ids.length) {
+      if (ids.length > TASKS_AT_A_TIME) bar.show(whole.tasks, ids.length, count(whole.errors.length, 'error'))
+      const tasks = ids.slice(whole.tasks, whole.tasks + TASKS_AT_A_TIME)
+      const part = await client.call<CheckView>('POST', `${suitePath(id)}/check`, { tasks, split, variants, seed })
+      whole.passed &&= part.passed
+      whole.tasks += part.tasks
+      whole.variants += part.variants
+      whole.errors.push(...part.errors)
+      whole.warnings.push(...part.warnings)
+    }
+  } finally {
+    bar.stop()
+  }
+  return whole
+}
+
+export function describeCheck({ tasks, variants, errors, warnings }: CheckView): string {
+  const checked = count(tasks, 'task') + (variants > 0 ? ` and ${count(variants, 'variant')}` : '')
+  return [
+    ...errors.map(({ message }) => `error: ${message}`),
+    ...warnings.map(({ message }) => `warning: ${message}`),
+    `Checked ${checked}: ${count(errors.length, 'error')}, ${count(warnings.length, 'warning')}.`,
+  ].join('\n')
+}
