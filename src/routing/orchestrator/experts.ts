@@ -1,0 +1,72 @@
+// Models as a conductor sees them: under an alias, with a card, a price and a latency.
+import type { Host } from '../../models/model.ts'
+import { priceOf } from '../../models/prices.ts'
+import type { ModelSpec } from '../../models/spec.ts'
+import type { Price } from '../../scoring/call.ts'
+import type { Constraints } from '../../scoring/preferences.ts'
+import { latencyOf, latencyWords } from '../tools/latency.ts'
+
+/** Plain data, so that a training episode can keep it, and show another price in place of the true one. */
+export interface Expert {
+  id: string
+  alias: string
+  /** With the model's own names taken out. */
+  card: string | undefined
+  /** Null for a model without a price, and for one that picks among others. */
+  price: Price | null
+  latencyMs: number | null
+}
+
+/** The endpoints, devices and baselines that could take a model's first call under these constraints. */
+export async function leavesOf(host: Host, id: string, constraints: Constraints): Promise<ModelSpec[]> {
+  const { spec } = (await host.resolve(id)).record
+  if (spec.kind === 'orchestrator') return leavesOf(host, spec.conductor, constraints)
+  if (spec.kind === 'router') {
+    return (await Promise.all(spec.models.map((member) => leavesOf(host, member, constraints)))).flat()
+  }
+  if (constraints.localOnly && spec.kind !== 'baseline' && !spec.local) return []
+  return constraints.maxCostUsd !== undefined && (await priceOf(spec)) === null ? [] : [spec]
+}
+
+/** Conductors favour models by name, their own family's above all, so a card must not give the name away. */
+export function anonymous(text: string, spec: ModelSpec): string {
+  const names = [spec.id, 'model' in spec ? spec.model : undefined, spec.id.split('/').at(-1), spec.family]
+  // An id such as "strong" or "fast" is more likely meant as a word, and taking it out would garble the card.
+  const telling = names.filter(
+    (name): name is string => Boolean(name) && (name === spec.family || /\P{L}/u.test(name ?? '')),
+  )
+  if (telling.length === 0) return text
+  const escaped = telling.sort((a, b) => b.length - a.length).map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+  return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])(${escaped.join('|')})(?![\\p{L}\\p{N}])`, 'giu'), 'this model')
+}
+
+/** The models that the constraints allow, as `expert-1`, `expert-2`… by their places in `ids`. */
+export async function findExperts(
+  host: Host,
+  ids: readonly string[],
+  constraints: Constraints = {},
+): Promise<Expert[]> {
+  async function find(id: string, index: number): Promise<Expert[]> {
+    if ((await leavesOf(host, id, constraints)).length === 0) return []
+    const { spec } = (await host.resolve(id)).record
+    const [price, latencyMs] = await Promise.all([priceOf(spec), latencyOf(host, id)])
+    return [{ id, alias: `expert-${index + 1}`, card: spec.card && anonymous(spec.card, spec), price, latencyMs }]
+  }
+  return (await Promise.all(ids.map(find))).flat()
+}
+
+export const NO_CARD = 'Nothing is known of its strengths.'
+
+export function rateWords(rate: number | undefined): string {
+  return rate === undefined ? 'unknown' : `$${Number(rate.toPrecision(3))}`
+}
+
+function priceWords(price: Price | null): string {
+  if (!price) return 'unknown'
+  if (price.input === 0 && price.output === 0) return 'free'
+  return `${rateWords(price.input)} per million input tokens, ${rateWords(price.output)} per million output tokens`
+}
+
+export function describeExpert({ card, price, latencyMs }: Expert): string {
+  return `${card || NO_CARD} Price: ${priceWords(price)}. Mean latency: ${latencyWords(latencyMs)}.`
+}
