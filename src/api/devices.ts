@@ -1,3 +1,69 @@
-import type { Route } from './framework/route.ts'
+import { z } from 'zod'
+import connector from '../cli/connector/main.ts?node'
+import { disconnect } from '../durable/device.ts'
+import { ApiError, quote } from '../errors.ts'
+import { newToken, sha256 } from '../ids.ts'
+import { specOf } from '../models/registry.ts'
+import { isDeviceToken, updateModel } from '../store/models.ts'
+import type { Store } from '../store/store.ts'
+import { authorise, bearerOf } from './framework/caller.ts'
+import { route } from './framework/route.ts'
+import { requireModelRow } from './models/routes.ts'
 
-export const deviceRoutes: Route[] = []
+const TOKEN_PREFIX = 'rd_'
+
+async function requireDevice(store: Store, id: string): Promise<void> {
+  const { kind } = specOf(await requireModelRow(store, id))
+  if (kind === 'device') return
+  throw new ApiError(422, 'not_a_device', `${quote(id)} is of the kind ${kind}, not a device. Choose another id.`, 'id')
+}
+
+const socket = route({
+  method: 'get',
+  path: '/v1/devices/:id/socket',
+  summary: 'The WebSocket that `rostrum connect` opens',
+  description: "Takes the device's connect token, which opens nothing else, or an admin key.",
+  scopes: 'public',
+  status: 101,
+  async handle({ c, env, store, params: { id } }) {
+    const token = bearerOf(c.req.raw) ?? ''
+    if (!token.startsWith(TOKEN_PREFIX)) {
+      await authorise(env, c.req.raw, ['admin'])
+      await requireDevice(store, id)
+    } else if (!env.ROSTRUM_API_KEY || !(await isDeviceToken(store, id, await sha256(token)))) {
+      const message = `That is not the token of a device ${quote(id)}. Check the id, or get a new one: \`rostrum models token ID\`.`
+      throw new ApiError(401, 'invalid_api_key', message, null, { 'www-authenticate': 'Bearer' })
+    }
+    if (c.req.header('upgrade')?.toLowerCase() !== 'websocket') {
+      const message = 'This route takes only a WebSocket. Use `rostrum connect`, and let any proxy pass upgrades.'
+      throw new ApiError(426, 'upgrade_required', message, null, { upgrade: 'websocket' })
+    }
+    return env.DEVICES.getByName(id).fetch(c.req.raw)
+  },
+})
+
+const token = route({
+  method: 'post',
+  path: '/v1/devices/:id/token',
+  summary: 'Give a device a new connect token in place of the old, and disconnect it. Only this answer shows it',
+  scopes: ['admin'],
+  response: z.object({ id: z.string(), connectToken: z.string() }),
+  async handle({ env, store, params: { id } }) {
+    await requireDevice(store, id)
+    const connectToken = newToken(TOKEN_PREFIX)
+    await updateModel(store, id, { tokenHash: await sha256(connectToken) })
+    await disconnect(env, id)
+    return { id, connectToken }
+  },
+})
+
+const file = route({
+  method: 'get',
+  path: '/connect.mjs',
+  summary: 'The connector as one file, for a device that has only Node',
+  scopes: 'public',
+  produces: ['text/javascript'],
+  handle: async () => new Response(connector, { headers: { 'content-type': 'text/javascript; charset=utf-8' } }),
+})
+
+export const deviceRoutes = [socket, token, file]

@@ -1,14 +1,171 @@
 import { DurableObject } from 'cloudflare:workers'
+import { newId } from '../ids.ts'
+import {
+  type DeviceFrame,
+  DISMISSED,
+  PING,
+  PING_EVERY_MS,
+  PONG,
+  type ServerFrame,
+  SILENCE_MS,
+} from '../models/relay.ts'
+import { parseJson } from '../models/wire/json.ts'
 import type { Env } from './env.ts'
 
-export class Device extends DurableObject<Env> {}
-
-export async function relay(_env: Env, _id: string, _body: string, _signal: AbortSignal): Promise<Response> {
-  throw new Error('Not built yet.')
+/** A request that a connector is working on. */
+interface Exchange {
+  socket: WebSocket
+  /** Only its first call counts. */
+  respond(response: Response): void
+  body?: WritableStreamDefaultWriter<Uint8Array>
+  watchdog: ReturnType<typeof setInterval>
 }
 
-export async function isOnline(_env: Env, _id: string): Promise<boolean> {
-  return false
+const encoder = new TextEncoder()
+
+function failure(status: number, code: string, message: string, more: object = {}): Response {
+  return Response.json({ error: { code, message, ...more } }, { status })
 }
 
-export async function disconnect(_env: Env, _id: string): Promise<void> {}
+function ignore(): void {}
+
+/** The server's end of one device's socket. It hibernates between calls, and the socket stays open. */
+export class Device extends DurableObject<Env> {
+  readonly #exchanges = new Map<string, Exchange>()
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env)
+    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG))
+  }
+
+  /** A connector's upgrade, or a request to relay. Both use `fetch`, since RPC cannot carry a socket. */
+  override async fetch(request: Request): Promise<Response> {
+    if (request.method === 'GET') return this.#accept()
+    return this.#relay(new URL(request.url).pathname.slice(1), await request.text())
+  }
+
+  online(): boolean {
+    return this.#socket() !== undefined
+  }
+
+  cancel(id: string): void {
+    const socket = this.#exchanges.get(id)?.socket
+    if (socket) this.#send(socket, { type: 'cancel', id })
+    this.#finish(id)
+  }
+
+  dismiss(reason: string): void {
+    for (const socket of this.ctx.getWebSockets()) this.#drop(socket, DISMISSED, reason)
+  }
+
+  override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): void {
+    const frame = parseJson(String(message)) as DeviceFrame | undefined
+    const exchange = frame && this.#exchanges.get(frame.id)
+    if (!frame || exchange?.socket !== socket) return
+    if (frame.type === 'head') this.#begin(exchange, frame)
+    else if (frame.type === 'data') exchange.body?.write(encoder.encode(frame.text)).catch(() => this.cancel(frame.id))
+    else if (frame.type === 'end') this.#finish(frame.id)
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#drop(socket)
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#drop(socket)
+  }
+
+  #accept(): Response {
+    this.dismiss('Another connector has connected as this device. Give each machine an id of its own.')
+    const { 0: client, 1: server } = new WebSocketPair()
+    this.ctx.acceptWebSocket(server)
+    server.serializeAttachment(Date.now())
+    this.ctx.storage.kv.delete('awaySince')
+    return new Response(null, { status: 101, webSocket: client })
+  }
+
+  /** The connector's socket, if it has been heard from lately. */
+  #socket(): WebSocket | undefined {
+    const socket = this.ctx.getWebSockets().find(({ readyState }) => readyState === WebSocket.OPEN)
+    if (!socket) return undefined
+    const heardAt = this.ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? socket.deserializeAttachment()
+    if (Date.now() - heardAt < SILENCE_MS) return socket
+    this.#drop(socket)
+    return undefined
+  }
+
+  #relay(id: string, body: string): Response | Promise<Response> {
+    const socket = this.#socket()
+    if (!socket) return this.#offline()
+    return new Promise((respond) => {
+      const watchdog = setInterval(() => this.#socket(), PING_EVERY_MS)
+      this.#exchanges.set(id, { socket, respond, watchdog })
+      this.#send(socket, { type: 'request', id, body })
+    })
+  }
+
+  /**
+   * The caller does the waiting, since it knows its own patience. An absence counts from the first call that met it,
+   * so that the calls queued behind that one do not each wait in turn.
+   */
+  #offline(): Response {
+    const { kv } = this.ctx.storage
+    const known = kv.get<number>('awaySince')
+    if (known === undefined) kv.put('awaySince', Date.now())
+    const awayMs = known === undefined ? 0 : Date.now() - known
+    const message = `no connector has answered for at least ${Math.round(awayMs / 1000)} s`
+    return failure(503, 'device_offline', message, { away_ms: awayMs })
+  }
+
+  #begin(exchange: Exchange, { status, retryAfter }: DeviceFrame & { type: 'head' }): void {
+    if (exchange.body) return
+    const { readable, writable } = new IdentityTransformStream()
+    const mayHaveBody = status >= 200 && status < 600 && ![204, 205, 304].includes(status)
+    const headers = new Headers(
+      typeof retryAfter === 'string' && /^[ -~]+$/.test(retryAfter) ? { 'retry-after': retryAfter } : {},
+    )
+    exchange.body = writable.getWriter()
+    exchange.respond(new Response(readable, { status: mayHaveBody ? status : 502, headers }))
+  }
+
+  #finish(id: string): void {
+    const exchange = this.#exchanges.get(id)
+    if (!exchange) return
+    this.#exchanges.delete(id)
+    clearInterval(exchange.watchdog)
+    if (exchange.body) exchange.body.close().catch(ignore)
+    else exchange.respond(failure(502, 'device_disconnected', 'the device went away during the call'))
+  }
+
+  #send(socket: WebSocket, frame: ServerFrame): void {
+    try {
+      socket.send(JSON.stringify(frame))
+    } catch {
+      this.#drop(socket)
+    }
+  }
+
+  #drop(socket: WebSocket, code = 1001, reason = ''): void {
+    for (const [id, exchange] of this.#exchanges) if (exchange.socket === socket) this.#finish(id)
+    if (socket.readyState !== WebSocket.CLOSED) socket.close(code, reason)
+  }
+}
+
+/** Sends a request's body to a device. Like `fetch`, it gives up on the response and its body when `signal` aborts. */
+export async function relay(env: Env, device: string, body: string, signal: AbortSignal): Promise<Response> {
+  const stub = env.DEVICES.getByName(device)
+  const id = newId('relay')
+  // A signal does not reach into a Durable Object, so the connector is told to stop by a call of its own.
+  signal.addEventListener('abort', () => stub.cancel(id).catch(ignore), { once: true })
+  return stub.fetch(`https://device/${id}`, { method: 'POST', body, signal, redirect: 'manual' })
+}
+
+export function isOnline(env: Env, device: string): Promise<boolean> {
+  return env.DEVICES.getByName(device).online()
+}
+
+export function disconnect(env: Env, device: string): Promise<void> {
+  return env.DEVICES.getByName(device).dismiss(
+    'The device was removed or given a new token. Connect with a valid token.',
+  )
+}

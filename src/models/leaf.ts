@@ -4,7 +4,6 @@ import { log } from '../log.ts'
 import { saveAdaptations } from '../store/models.ts'
 import { errorOf } from './advice.ts'
 import { attempt, type Order } from './attempt.ts'
-import { noJournal } from './journal.ts'
 import {
   type CallContext,
   type ChatRequest,
@@ -52,7 +51,7 @@ async function prepare({ spec }: LeafRecord, asked: ChatRequest, context: CallCo
   const prompt = measurePrompt(request)
   const tariff = await tariffOf(spec)
   const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
-  const timeoutMs = 1000 * (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS)
+  const timeoutMs = 1000 * (spec.timeoutSeconds ?? (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS))
   const onDelta: Order['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, spec.id))
   return { model: spec.id, request, prompt, cap, tariff, worstCase, timeoutMs, onDelta }
 }
@@ -79,7 +78,7 @@ async function persist(record: LeafRecord, transport: Transport, order: Order, c
   const { id, model = id } = record.spec
   const { cap, onDelta } = order
   const capName = transport.capName ?? capNameFor(record, order, context)
-  const patience = context.journal === noJournal ? BRISK : PATIENT
+  const patience = context.interactive ? BRISK : PATIENT
   const startedAt = Date.now()
   const learnt: Adaptations = {}
   const taught = record.adaptations
@@ -156,7 +155,7 @@ async function answer(
     ...reply,
     ...(order.cap !== undefined && { maxOutputTokens: order.cap }),
     ...(warnings.length > 0 && { warnings }),
-    ...(context.journal === noJournal && { extra: { body: { ...reading.rest, choices: others }, choice: rest } }),
+    ...(context.interactive && { extra: { body: { ...reading.rest, choices: others }, choice: rest } }),
   }
 }
 

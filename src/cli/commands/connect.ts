@@ -1,3 +1,44 @@
 import type { Command } from 'commander'
+import { messageOf } from '../../errors.ts'
+import { type Connection, connect } from '../connector/connect.ts'
+import { group, number } from '../flags.ts'
+import { CliError, note, print } from '../output.ts'
+import { withClient } from '../session.ts'
 
-export function addConnectCommands(_program: Command): void {}
+type ConnectFlags = Pick<Connection, 'upstream' | 'model' | 'maxConcurrency'>
+
+function run(id: string, flags: ConnectFlags, command: Command): Promise<void> {
+  return withClient(command, async ({ url, key, temporary }) => {
+    if (temporary)
+      note('ROSTRUM_URL is not set, so this connects to a local server that lasts as long as this command.')
+    await connect({ server: url, key, id, ...flags }).catch((error: unknown) => {
+      throw new CliError(messageOf(error))
+    })
+  })
+}
+
+async function renewToken(id: string, _flags: object, command: Command): Promise<void> {
+  const path = `/v1/devices/${encodeURIComponent(id)}/token`
+  const renewed = await withClient(command, (client) => client.call<{ connectToken: string }>('POST', path))
+  print(command, renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
+}
+
+export function addConnectCommands(program: Command): void {
+  program
+    .command('connect <id>')
+    .description("make this machine's model server a device, without opening a port")
+    .requiredOption('--upstream <url>', 'the model server, such as http://localhost:11434/v1')
+    .option('--model <name>', 'its name upstream (default: the id); needs an admin key')
+    .option('--max-concurrency <n>', 'its calls at a time (default: 1); needs an admin key', number)
+    .addHelpText(
+      'after',
+      "\nROSTRUM_API_KEY is the device's connect token, or an admin key to register the device too." +
+        "\nROSTRUM_UPSTREAM_KEY is the model server's own key, if it wants one.",
+    )
+    .action(run)
+
+  group(program, 'models', 'register, list, change, check and remove models')
+    .command('token <id>')
+    .description('give a device a new connect token, and disconnect it')
+    .action(renewToken)
+}

@@ -52,7 +52,7 @@ function isFinal({ status, code }: LinkEnd): boolean {
 export async function connect(given: Connection): Promise<never> {
   checkUrl('ROSTRUM_URL', given.server, 'http://192.168.1.20:8787')
   checkUrl('--upstream', given.upstream, 'http://localhost:11434/v1')
-  const connection = { ...given, server: given.server.replace(/\/+$/, '') }
+  const connection = { ...given, server: given.server.replace(/(\/v1)?\/*$/, '') }
   const { server, key, id, upstream } = connection
   const url = server.replace(/^http/, 'ws') + socketPath(id)
   const forward = forwarder({ baseUrl: upstream, key: process.env.ROSTRUM_UPSTREAM_KEY })
