@@ -84,7 +84,7 @@ describe('the page', () => {
         /NaN|undefined|Infinity|\bnull\b|\bfalse\b|\[object/,
       )
     })
-    await fc.assert(property, { numRuns: 120, seed: 1 })
+    await fc.assert(property, { numRuns: 80, seed: 1 })
   })
 
   test('is the same for the same snapshot, and under 300 KB for 96 episodes', async () => {

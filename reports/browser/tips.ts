@@ -20,7 +20,7 @@ export function addTips(): void {
   const hide = (): void => {
     tip.hidden = true
   }
-  const show = ({ target }: Event): void => {
+  const show = ({ target }: Pick<Event, 'target'>): void => {
     const owner =
       target instanceof Element && target.closest<HTMLElement | SVGElement>('[title], [data-tip], svg :has(> title)')
     const text = owner && tipOf(owner)
@@ -35,7 +35,8 @@ export function addTips(): void {
   }
   document.addEventListener('pointerover', show)
   document.addEventListener('focusin', show)
-  document.addEventListener('scroll', hide, true)
+  // Focus scrolls its element into view, and that must not take its tip away.
+  document.addEventListener('scroll', () => show({ target: document.querySelector(':focus-visible') }), true)
   window.addEventListener('hashchange', hide)
   document.addEventListener('keydown', ({ key }) => key === 'Escape' && hide())
 }

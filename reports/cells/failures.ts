@@ -3,7 +3,7 @@ import { DIAGNOSIS_KINDS } from '../../src/scoring/result.ts'
 import type { Outcome } from '../../src/scoring/snapshot.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
-import { KINDS, modelLabel, modelText, taskLabel } from '../parts/labels.ts'
+import { KINDS, modelLabel, modelText, taskLabel, taskText } from '../parts/labels.ts'
 import { type Column, disclosure, table } from '../parts/table.ts'
 import { capitalise, count, integer, list, percent, shorten } from '../parts/words.ts'
 import { episodesOf, type Report, type Section, type TaskResult } from '../report.ts'
@@ -13,7 +13,7 @@ const OPEN_TASKS = 5
 const MOST_TASKS = 60
 
 const modelOf = ({ model }: Outcome): string => modelText(model, 60)
-const taskOf = ({ task }: Outcome): string => shorten(task, 40)
+const taskOf = ({ task }: Outcome): string => taskText(task, 40)
 
 function summary(failed: Outcome[], graded: number): Html {
   const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {

@@ -74,7 +74,7 @@ function matrix(report: Report, models: Standing[]): Html {
   const rows = models.map(
     (row) => html`<tr><th scope="row">${modelLabel(row.model)}</th>${models.map((column) => cell(row, column))}</tr>`,
   )
-  return html`<p class="note">The row's lead over the column, in points. A star marks a pair that the test separates.</p>
+  return html`<p class="note">The row’s lead over the column, in points. A star marks a pair that the test separates.</p>
     ${scroller('Every pair of models', html`<table class="pairs"><thead><tr><th scope="col">Model</th>${head}</tr></thead><tbody>${rows}</tbody></table>`)}`
 }
 

@@ -15,10 +15,14 @@ function scaleStart({ leaderboard }: Report): number {
   return Math.floor(Math.min(0.8, ...leaderboard.map(({ interval }) => interval?.[0] ?? 1)) * 5) / 5
 }
 
-function intervalOf(row: Standing, start: number): Content {
+/** Rows that the report is not about, or cannot rank, are set in grey. */
+function isAside({ subjects }: Report, row: Standing): boolean {
+  return row.rank === null || !subjects.includes(row)
+}
+
+function intervalOf(row: Standing, start: number, muted: boolean): Content {
   const { mean, interval } = row
   if (mean === null || interval === null) return NOTHING
-  const muted = row.scripted || row.rank === null
   return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${span(...interval)}</span></span>`
 }
 
@@ -26,7 +30,9 @@ function costPerPass({ costPerPassUsd, costPerRunUsd, graded }: Standing): strin
   return graded === 0 || (costPerRunUsd !== null && costPerPassUsd === null) ? NOTHING : formatUsd(costPerPassUsd)
 }
 
-function columnsOf({ snapshot, leaderboard }: Report, k: number, start: number): (Column<Standing> | false)[] {
+function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
+  const { snapshot, leaderboard } = report
+  const start = scaleStart(report)
   const repeated = snapshot.repetitions > 1
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
@@ -36,7 +42,7 @@ function columnsOf({ snapshot, leaderboard }: Report, k: number, start: number):
       title: '95% interval',
       kind: 'graphic',
       hint: `Drawn on a scale from ${points(start)} to 100`,
-      cell: (row) => intervalOf(row, start),
+      cell: (row) => intervalOf(row, start, isAside(report, row)),
       sort: ({ interval }) => interval?.[0] ?? null,
     },
     {
@@ -96,9 +102,9 @@ export function leaderboard(report: Report): Section {
   const body = html`${table({
     label: 'Leaderboard',
     className: 'leaderboard',
-    columns: columnsOf(report, k, scaleStart(report)),
+    columns: columnsOf(report, k),
     rows: report.leaderboard,
-    rowClass: ({ scripted, rank }) => (scripted || rank === null ? 'aside' : undefined),
+    rowClass: (row) => (isAside(report, row) ? 'aside' : undefined),
   })}
     <p class="note">A score is the percentage of episodes that a model passed, each task weighing the same. The interval is where its score on
     more tasks like these would probably lie. A run is one pass over all tasks.${reliability}</p>

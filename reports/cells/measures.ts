@@ -17,7 +17,7 @@ export function measures({ snapshot }: Report): Section {
     rows: shown,
     className: 'prompts',
     columns: [
-      { title: 'Task', cell: taskLabel },
+      { title: 'Task', cell: (task) => taskLabel(task, 300) },
       {
         title: 'What it asks',
         kind: 'text',

@@ -2,9 +2,9 @@ import * as Plot from '@observablehq/plot'
 import { EPSILON } from '../../src/scoring/statistics.ts'
 import { COLOURS, figure, marginFor } from '../parts/figure.ts'
 import { type Html, html } from '../parts/html.ts'
-import { taskLabel } from '../parts/labels.ts'
+import { taskLabel, taskText } from '../parts/labels.ts'
 import { table } from '../parts/table.ts'
-import { count, integer, list, percent, shorten } from '../parts/words.ts'
+import { count, integer, list, percent } from '../parts/words.ts'
 import type { Report, Section, TaskResult } from '../report.ts'
 import { grid } from './tasks/grid.ts'
 
@@ -17,7 +17,7 @@ const isAlways = ({ rate }: Rated): boolean => rate > 1 - EPSILON
 
 function bars(tasks: Rated[], caption: string): Html {
   const chart = (_width: number, narrow: boolean): Plot.PlotOptions => {
-    const labels = tasks.map(({ id, name }) => shorten(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44))
+    const labels = tasks.map(({ id, name }) => taskText(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44))
     const y = (_: Rated, index: number): number => index
     return {
       height: tasks.length * 24 + 8,

@@ -2,7 +2,7 @@ import { FEW_TASKS, type Findings, findingsOf } from '../findings.ts'
 import { html } from '../parts/html.ts'
 import { count, list } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
-import { allFailed, baselines, gaps, hardestTask, saturation, stability } from './verdict/caveats.ts'
+import { allFailed, baselines, gaps, hardestTask, nextStep, saturation, stability } from './verdict/caveats.ts'
 import { certainty, decidingPair, headline, scores } from './verdict/choice.ts'
 
 /** Why the headline might not survive more data. */
@@ -34,6 +34,7 @@ export function verdict(report: Report): Section {
       saturation(report, findings),
       gaps(report),
       baselines(report),
+      nextStep(report),
     ]}</div>`
   return { id: 'verdict', title: 'Verdict', body }
 }

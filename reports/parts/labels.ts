@@ -1,8 +1,8 @@
 import { groupBy, isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Diagnosis } from '../../src/scoring/result.ts'
 import type { Outcome, Snapshot, TaskFacts } from '../../src/scoring/snapshot.ts'
-import { type Html, html } from './html.ts'
-import { count } from './words.ts'
+import { attributes, type Html, html } from './html.ts'
+import { shorten, spelt } from './words.ts'
 
 /** A model's name in prose or a table. A baseline is always marked as scripted. */
 export function modelLabel(id: string): Html {
@@ -31,11 +31,21 @@ export function titleOf({
   models,
   suite,
 }: Pick<Snapshot, 'name' | 'models'> & { suite: { id: string } }): string {
-  return name || `${models.length === 1 ? models[0] : count(models.length, 'model')} on ${suite.id}`
+  const noun = models.every(isScripted) ? 'scripted baseline' : 'model'
+  const several = `${spelt(models.length)} ${noun}s`
+  return name || `${models.length === 1 ? modelText(models[0] ?? '', 200) : several} on ${suite.id}`
 }
 
-export function taskLabel({ id, name }: TaskFacts): Html {
-  return html`<span class="task">${id}</span>${name && name !== id ? html` <span class="quiet">${name}</span>` : null}`
+/** Long ids of one suite tend to begin alike, so it is the middle that goes. */
+export function taskText(id: string, most: number): string {
+  const half = Math.floor(most / 2)
+  return id.length > most ? `${id.slice(0, half - 1)}…${id.slice(-half)}`.toWellFormed() : id
+}
+
+export function taskLabel({ id, name }: TaskFacts, most = 80): Html {
+  const tip = attributes({ title: id.length > most && id })
+  const named = name && name !== id && html` <span class="quiet">${shorten(name, 80)}</span>`
+  return html`<span class="task"${tip}>${taskText(id, most)}</span>${named}`
 }
 
 /** Which of a model's episodes on a task this is. */

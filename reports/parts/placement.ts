@@ -69,10 +69,12 @@ export function trail(from: Point, to: Point): Box[] {
 }
 
 /** Where a label could go, the nearest places first. */
-function* candidates(dot: Point, text: string): Generator<Placed & { box: Box }> {
+function* candidates(dot: Point, text: string, inRow: boolean): Generator<Placed & { box: Box }> {
   const [halfWidth, halfHeight] = [textWidth(text) / 2, FONT_SIZE / 2 + 1]
+  // Between two dots of one row, a name could belong to either.
+  const directions = inRow ? [[0, -1] as const, ...DIRECTIONS] : DIRECTIONS
   for (const distance of DISTANCES) {
-    for (const [dx, dy] of DIRECTIONS) {
+    for (const [dx, dy] of directions) {
       const along = (length: number): Point => ({ x: dot.x + dx * length, y: dot.y + dy * length })
       const end = along(distance + 2)
       const centre = { x: end.x + Math.sign(dx) * halfWidth, y: end.y + Math.sign(dy) * halfHeight }
@@ -94,7 +96,8 @@ export function placeLabels(dots: (Point & { text: string })[], frame: Box, line
   for (const [index, dot] of dots.entries()) {
     const others = marks.filter((_, other) => other !== index)
     const apart = others.filter((mark) => !overlap(mark, around(dot, DOT)))
-    for (const { box, ...label } of candidates(dot, dot.text)) {
+    const inRow = dots.some((other) => other !== dot && Math.abs(other.y - dot.y) < DOT)
+    for (const { box, ...label } of candidates(dot, dot.text, inRow)) {
       const halo = label.leader ? grow(box, GAP, GAP) : grow(box, 4 * DOT, DOT)
       const path = label.leader ? trail(...label.leader) : []
       const blocked =

@@ -6,7 +6,7 @@ import { count } from '../parts/words.ts'
 
 /** Longer text is folded, so that a policy of ten pages does not bury the conversation. */
 const LONGEST_OPEN = 1500
-const WIDEST_LINE = 160
+const WIDEST_LINE = 170
 
 const SPEAKERS: Record<Message['role'], string> = {
   system: 'System',
@@ -18,16 +18,17 @@ const SPEAKERS: Record<Message['role'], string> = {
 }
 
 /** JSON with a short record on each line, which is how a list of search results reads best. */
-export function layOut(value: unknown, indent = ''): string {
+export function layOut(value: unknown, widest = WIDEST_LINE, indent = ''): string {
   const flat =
     JSON.stringify(value, null, 1)
       ?.replace(/(?<=[[{])\n *|\n *(?=[\]}])/g, '')
       .replace(/\n */g, ' ') ?? 'null'
-  if (typeof value !== 'object' || value === null || flat.length <= WIDEST_LINE || indent.length > 16) return flat
+  if (typeof value !== 'object' || value === null || flat.length <= widest || indent.length > 16) return flat
   const inner = `${indent}  `
   const [open, close] = Array.isArray(value) ? '[]' : '{}'
   const lines = Object.entries(value).map(
-    ([name, item]) => `${inner}${Array.isArray(value) ? '' : `${JSON.stringify(name)}: `}${layOut(item, inner)}`,
+    ([name, item]) =>
+      `${inner}${Array.isArray(value) ? '' : `${JSON.stringify(name)}: `}${layOut(item, widest, inner)}`,
   )
   return `${open}\n${lines.join(',\n')}\n${indent}${close}`
 }

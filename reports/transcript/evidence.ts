@@ -1,5 +1,6 @@
 // What stands behind an episode's grade and its cost.
 import type { Call } from '../../src/scoring/call.ts'
+import { groupBy } from '../../src/scoring/leaderboard.ts'
 import { formatUsd, toUsd } from '../../src/scoring/money.ts'
 import type { Transcript } from '../../src/scoring/result.ts'
 import { type Content, type Html, html, join } from '../parts/html.ts'
@@ -8,19 +9,23 @@ import { type Column, disclosure, table } from '../parts/table.ts'
 import { count, duration, integer, NOTHING } from '../parts/words.ts'
 import { layOut } from './conversation.ts'
 
-/** Marks the lines that the other state lacks. */
+/** Narrow enough to give each field of a record a line, so that a mark falls on the field that differs. */
+const WIDEST_LINE = 40
+
+/** Marks the lines that the other state lacks, or has fewer of. */
 function state(title: string, own: string[], other: string[], marked: boolean): Html {
   const bare = (line: string): string => line.trim().replace(/,$/, '')
-  const known = new Set(other.map(bare))
-  const lines = own.map((line) =>
-    !marked || known.has(bare(line)) || /^[[\]{}]+$/.test(bare(line)) ? line : html`<mark>${line}</mark>`,
-  )
+  const unmatched = groupBy(other, bare)
+  const lines = own.map((line) => {
+    const matched = unmatched.get(bare(line))?.pop() !== undefined || /^[[\]{}]+$/.test(bare(line))
+    return marked && !matched ? html`<mark>${line}</mark>` : line
+  })
   return html`<div><h3>${title}</h3><pre>${join(lines, '\n')}</pre></div>`
 }
 
 export function states({ expected, actual }: Transcript, failed: boolean): Content {
   if ((expected ?? actual ?? null) === null) return null
-  const [wanted, found] = [layOut(expected).split('\n'), layOut(actual).split('\n')]
+  const [wanted, found] = [layOut(expected, WIDEST_LINE).split('\n'), layOut(actual, WIDEST_LINE).split('\n')]
   return html`<h2>What was graded</h2><div class="states">${state('Expected', wanted, found, failed)}${state('Actual', found, wanted, failed)}</div>`
 }
 

@@ -72,7 +72,7 @@ function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html 
   const rows = tasks.map((task) => {
     const cells = models.map((model) => cell(model, task))
     const about = described && html`<td class="about">${shorten(task.summary ?? task.prompt ?? '', 60)}</td>`
-    return html`<tr><th scope="row">${taskLabel({ id: task.id })}</th>${cells}${about}</tr>`
+    return html`<tr><th scope="row">${taskLabel({ id: task.id }, 40)}</th>${cells}${about}</tr>`
   })
   const last = described && html`<th scope="col" class="about">What it asks</th>`
   return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`

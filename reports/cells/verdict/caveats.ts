@@ -44,13 +44,15 @@ function diagnosesOf(episodes: Outcome[]): Diagnosis[] {
 function commonestFailure(episodes: Outcome[]): string | null {
   const diagnoses = diagnosesOf(episodes)
   const [ofKind = []] = bySize(groupBy(diagnoses, ({ kind }) => kind))
-  const [[example] = []] = bySize(groupBy(ofKind, ({ text }) => text))
+  const [alike = []] = bySize(groupBy(ofKind, ({ text }) => text))
+  const [example] = alike
   if (!example) return null
-  const share =
-    diagnoses.length === 1
-      ? 'The one failure'
-      : `The commonest failure (${integer(ofKind.length)} of ${integer(diagnoses.length)})`
-  const instance = example.text && `: ${shorten(example.text.replace(/\.$/, ''), 130)}`
+  const tally = `${integer(ofKind.length)} of ${integer(diagnoses.length)}`
+  const every = diagnoses.length === 1 ? 'The one failure' : 'Every failure'
+  const share = ofKind.length === diagnoses.length ? every : `The commonest failure (${tally})`
+  const instance =
+    example.text &&
+    `${alike.length < ofKind.length ? ', for example' : ''}: ${shorten(example.text.replace(/\.$/, ''), 130)}`
   return ` ${share} is “${KINDS[example.kind].name}”${instance}.`
 }
 
@@ -62,12 +64,12 @@ export function hardestTask(report: Report): Html | null {
   if (tied.length === rated.length) return null
   const rate = hardest.rate === 0 ? 'never passed' : `passed ${percent(hardest.rate)} of the time`
   if (tied.length > 1) {
-    const names = list(tied.map(({ id }) => taskLabel({ id })))
+    const names = list(tied.map(({ id }) => taskLabel({ id }, 40)))
     return html`<p><strong>The hardest tasks</strong> are ${names}, which ${hardest.rate === 0 ? 'were' : 'were each'} ${rate}.</p>`
   }
   const episodes = report.subjects.flatMap(({ model }) => report.episodes.get(model)?.get(hardest.id) ?? [])
   const about = hardest.summary && ` (“${shorten(hardest.summary.replace(/\.$/, ''), 120)}”)`
-  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id })}${about}, which was ${rate}.${commonestFailure(episodes)}</p>`
+  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id }, 60)}${about}, which was ${rate}.${commonestFailure(episodes)}</p>`
 }
 
 export function saturation({ contenders }: Report, { leaders }: Findings): Html | null {
@@ -105,6 +107,12 @@ export function baselines({ leaderboard, contenders }: Report): Html | null {
       ? 'They mark the scale, and win nothing.'
       : 'They check that the suite tells right from wrong, and say nothing of any language model.'
   return html`<p><strong>Baselines are scripts, not models.</strong> ${results}. ${role}</p>`
+}
+
+export function nextStep({ subjects, snapshot }: Report): Html | null {
+  if (!subjects.every(({ scripted }) => scripted)) return null
+  return html`<p><strong>Next, add a real model.</strong> <code>rostrum extend ${snapshot.id} --model ID</code> runs it on the same
+    tasks, and this report then says how it did and what it cost.</p>`
 }
 
 export function gaps(report: Report): Html | null {

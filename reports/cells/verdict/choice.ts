@@ -69,7 +69,8 @@ function onPrice({ leaders, near, value }: Findings, best: Standing): Content {
   const dearest = near.filter(isPriced).reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
   if (dearest.costPerRunUsd === value.costPerRunUsd)
     return gap || 'Those within five points of the top all cost the same.'
-  return html`Within five points of the top, a run costs from ${formatUsd(value.costPerRunUsd)} (${name(value)}) to
+  const among = near.length === leaders.length ? 'Among them' : 'Within five points of the top'
+  return html`${among}, a run over all tasks costs from ${formatUsd(value.costPerRunUsd)} (${name(value)}) to
     ${formatUsd(dearest.costPerRunUsd)} (${name(dearest)}).${gap}`
 }
 
@@ -83,19 +84,19 @@ export function scores(report: Report, findings: Findings): Html | null {
   }
   const top =
     findings.leaders.length === 1
-      ? html`${name(best)} passed ${percent(best.mean)} of its episodes ${atCost(best)}, with a 95% interval of ${interval}.`
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes, with a 95% interval of ${interval}${best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''}.`
       : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
   return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
 }
 
 function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
   const { difference, interval, tasks, wins, losses, p, separated, tasksNeeded } = comparison
-  const range = `${signed(interval[0])} to ${signed(interval[1])} points`
-  const [ahead, behind] = difference < 0 ? [rival, best] : [best, rival]
+  const range = `${signed(interval[0])}\u00a0to\u00a0${signed(interval[1])} points`
   if (separated) {
-    return html`<strong>The lead holds up.</strong> ${name(ahead)} is ${pointsApart(difference)} ahead of ${name(behind)}:
-      better on ${count(Math.max(wins, losses), 'task')} and worse on ${integer(Math.min(wins, losses))}
-      (paired 95% interval ${range}, ${pValue(p)}).`
+    // Errors can leave the higher score behind on the tasks that both have.
+    const [finding, side] = difference > 0 ? ['The lead holds up.', 'ahead of'] : ['The lead does not hold.', 'behind']
+    return html`<strong>${finding}</strong> ${name(best)} is ${pointsApart(difference)} ${side} ${name(rival)}:
+      better on ${count(wins, 'task')} and worse on ${integer(losses)} (paired 95% interval ${range}, ${pValue(p)}).`
   }
   const level = Math.abs(difference) < EPSILON
   const state = level
