@@ -3,11 +3,14 @@ import base from './style/base.css?raw'
 import cells from './style/cells.css?raw'
 import grid from './style/grid.css?raw'
 import print from './style/print.css?raw'
+import routing from './style/routing.css?raw'
 import tables from './style/tables.css?raw'
 import transcript from './style/transcript.css?raw'
 
 export const SCRIPT = script
-export const STYLE = [base, tables, grid, cells, transcript, print].join('').replace(/\/\*.*?\*\/|\n\s*/gs, ' ')
+export const STYLE = [base, tables, grid, cells, routing, transcript, print]
+  .join('')
+  .replace(/\/\*.*?\*\/|\n\s*/gs, ' ')
 
 async function hashOf(text: string): Promise<string> {
   const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))

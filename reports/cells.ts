@@ -5,12 +5,27 @@ import { leaderboard } from './cells/leaderboard.ts'
 import { measures } from './cells/measures.ts'
 import { method } from './cells/method.ts'
 import { notes } from './cells/notes.ts'
+import { preferences } from './cells/preferences.ts'
+import { routers } from './cells/routers.ts'
 import { tasks } from './cells/tasks.ts'
 import { verdict } from './cells/verdict.ts'
 import type { Cell, Report, Section } from './report.ts'
 
 /** The report, from top to bottom. */
-const CELLS: Cell[] = [verdict, notes, leaderboard, cost, tasks, failures, errors, headToHead, measures, method]
+const CELLS: Cell[] = [
+  verdict,
+  notes,
+  leaderboard,
+  cost,
+  preferences,
+  routers,
+  tasks,
+  failures,
+  errors,
+  headToHead,
+  measures,
+  method,
+]
 
 export function sectionsOf(report: Report): Section[] {
   return CELLS.flatMap((cell) => cell(report) ?? [])

@@ -1,5 +1,6 @@
 // The page is complete without this script, which only adds conveniences.
 import { addCopyButtons, followProgress, unfoldForPrint } from './page.ts'
+import { addSliders } from './preferences.ts'
 import { addFilters, addSorting } from './tables.ts'
 import { addTips } from './tips.ts'
 
@@ -7,6 +8,7 @@ document.documentElement.classList.add('scripted')
 addSorting()
 addFilters()
 addTips()
+addSliders()
 addCopyButtons()
 unfoldForPrint()
 followProgress()

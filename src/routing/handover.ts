@@ -71,7 +71,8 @@ function withoutState(message: Message): Message {
 function meet(demand: Demand | undefined, message: Message, calls: ToolCall[]): Message {
   if (demand === 'reasoning_content') return { reasoning_content: '', ...message, tool_calls: calls }
   // Gemini signs only the first of parallel calls, and checks only that one.
-  const signed = (call: ToolCall, index: number): ToolCall => (index === 0 ? { extra_content: UNSIGNED, ...call } : call)
+  const signed = (call: ToolCall, index: number): ToolCall =>
+    index === 0 ? { extra_content: UNSIGNED, ...call } : call
   return { ...message, tool_calls: demand === 'signature' ? calls.map(signed) : calls }
 }
 
@@ -79,7 +80,7 @@ function meet(demand: Demand | undefined, message: Message, calls: ToolCall[]): 
 export function handOver(messages: readonly Message[], to: ModelSpec, demand = demandOf(to)): Message[] {
   const mark = markOf(to)
   return messages.map((message) => {
-    if (message.tool_call_id !== undefined) return { ...message, tool_call_id: idFor(mark, message.tool_call_id) }
+    if (typeof message.tool_call_id === 'string') return { ...message, tool_call_id: idFor(mark, message.tool_call_id) }
     if (message.role !== 'assistant') return message
     const { [PRODUCER_FIELD]: _, ...own } = message
     const visible = bears(message, mark) ? (own as Message) : withoutState(message)

@@ -11,3 +11,9 @@ export function hashText(text: string, start = FNV_OFFSET): number {
   for (let index = 0; index < text.length; index++) hash = mix(hash, text.charCodeAt(index))
   return hash
 }
+
+/** 52 bits, for telling apart more texts than 32 could. */
+export function fingerprint(text: string): number {
+  const hash = hashText(text)
+  return hash * 2 ** 20 + (hashText(text, hash) >>> 12)
+}

@@ -40,6 +40,8 @@ export interface ModelFacts {
   conductor?: string
   preferences?: Preferences
   policyVersion?: number
+  /** How many of the tasks a router learnt from: as they ran here, or only as other variants. */
+  trainedOn?: { same: number; related: number }
 }
 
 export interface TaskFacts {

@@ -1,3 +1,95 @@
-import type { Store } from './store.ts'
+import { and, desc, eq, lt } from 'drizzle-orm'
+import { blobStatements, getBlob, getJson, prefixRange } from './blobs.ts'
+import { policies } from './schema.ts'
+import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
-export async function deletePolicies(_store: Store, _model: string): Promise<void> {}
+export interface PolicyRow<Summary> {
+  model: string
+  version: number
+  summary: Summary
+  createdAt: number
+}
+
+/** An id may hold a slash, and one id may start with another. */
+const blobsOf = (model: string): string => `router/${encodeURIComponent(model)}/`
+
+const weightsKey = (model: string, job: string): string => `${blobsOf(model)}policy/${job}/weights`
+const seenKey = (model: string, job: string): string => `${blobsOf(model)}policy/${job}/seen`
+
+/** Where a training run keeps its working data. Runs are named so that they sort by time. */
+export const scratchOf = (model: string, run: string): string => `${blobsOf(model)}training/${run}/`
+
+function deleteRange({ d1 }: Store, [from, to]: [string, string]): D1PreparedStatement {
+  return d1.prepare('delete from blobs where key >= ? and key < ?').bind(from, to)
+}
+
+/** Drops a run's working data, and what any earlier run left behind when it was cancelled. */
+export async function deleteScratch(store: Store, model: string, run: string): Promise<void> {
+  await deleteRange(store, [`${blobsOf(model)}training/`, prefixRange(scratchOf(model, run))[1]]).run()
+}
+
+export async function getPolicyRow<Summary>(
+  { db }: Store,
+  model: string,
+  version: number,
+): Promise<PolicyRow<Summary> | undefined> {
+  const wanted = and(eq(policies.model, model), eq(policies.version, version))
+  return (await db.select().from(policies).where(wanted).get()) as PolicyRow<Summary> | undefined
+}
+
+/** Newest first. The cursor is a version. */
+export async function listPolicyRows<Summary>(
+  { db }: Store,
+  model: string,
+  { limit, after }: PageRequest,
+): Promise<Page<PolicyRow<Summary>>> {
+  const rows = await db
+    .select()
+    .from(policies)
+    .where(and(eq(policies.model, model), after ? lt(policies.version, Number(after) || 0) : undefined))
+    .orderBy(desc(policies.version))
+    .limit(limit + 1)
+  return toPage(rows as PolicyRow<Summary>[], limit, ({ version }) => String(version))
+}
+
+export function getPolicyWeights(store: Store, model: string, job: string): Promise<string | undefined> {
+  return getBlob(store, weightsKey(model, job))
+}
+
+/** The fingerprints of the tasks that a policy learnt from. */
+export async function getPolicySeen(store: Store, model: string, job: string): Promise<number[]> {
+  return (await getJson<{ fingerprints: number[] }>(store, seenKey(model, job)))?.fingerprints ?? []
+}
+
+/** The version that a job has saved, if it has. */
+export async function versionOfJob({ d1 }: Store, model: string, job: string): Promise<number | null> {
+  return d1
+    .prepare(`select version from policies where model = ? and summary ->> 'job' = ?`)
+    .bind(model, job)
+    .first<number>('version')
+}
+
+/** Adds the next version of a router's policy and puts it to use, all or nothing. */
+export async function savePolicy(
+  store: Store,
+  model: string,
+  { summary, weights, seen }: { summary: { job: string }; weights: string; seen: number[] },
+): Promise<void> {
+  const { d1 } = store
+  const latest = '(select coalesce(max(version), 0) from policies where model = ?1)'
+  await d1.batch([
+    ...blobStatements(store, weightsKey(model, summary.job), weights),
+    ...blobStatements(store, seenKey(model, summary.job), JSON.stringify({ format: 1, fingerprints: seen })),
+    d1
+      .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
+      .bind(model, JSON.stringify(summary), Date.now()),
+    d1.prepare(`update models set policyVersion = ${latest} where id = ?1`).bind(model),
+  ])
+}
+
+export async function deletePolicies(store: Store, model: string): Promise<void> {
+  await store.d1.batch([
+    store.d1.prepare('delete from policies where model = ?').bind(model),
+    deleteRange(store, prefixRange(blobsOf(model))),
+  ])
+}

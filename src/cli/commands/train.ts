@@ -1,3 +1,143 @@
 import type { Command } from 'commander'
+import type { JobView } from '../../api/jobs.ts'
+import type { ModelView } from '../../api/models/view.ts'
+import type { PolicyView } from '../../api/routing/policies.ts'
+import type { RouteDecision } from '../../api/routing/route.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import { type Client, followJob } from '../client.ts'
+import { list, number, preferences, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import { CliError, note, PROGRAM, print } from '../output.ts'
+import { progressBar } from '../progress.ts'
+import { modelPath, provideKeys } from '../provide-keys.ts'
+import { withClient } from '../session.ts'
+import { readOutcomes } from '../training/outcomes-file.ts'
+import { describePolicy, policyTable } from '../training/summary.ts'
 
-export function addTrainCommands(_program: Command): void {}
+interface TrainFlags {
+  evaluation?: string[]
+  outcomes?: string
+  suite?: string
+  budget?: number
+  task?: string[]
+  judge?: string
+  user?: string
+  models?: string[]
+  preferences?: unknown
+}
+
+/** Makes the router if there is none of this name, and otherwise changes what the flags name. */
+async function prepare(
+  client: Client,
+  id: string,
+  settings: Pick<TrainFlags, 'models' | 'preferences'>,
+): Promise<void> {
+  const known = await client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
+    if (error instanceof CliError && error.code === 'model_not_found') return undefined
+    throw error
+  })
+  if (!known) {
+    if (!settings.models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
+    await client.call('POST', '/v1/models', { id, kind: 'router', ...settings })
+    note(`Created the router ${id}.`)
+  } else if (known.kind === 'router' && (settings.models || settings.preferences)) {
+    await client.call('PATCH', modelPath(id), settings)
+    note(`Changed the settings of the router ${id}.`)
+  }
+}
+
+async function follow(client: Client, id: string): Promise<JobView> {
+  const bar = progressBar('steps')
+  return followJob(client, id, ({ progress, costUsd }) => {
+    const spent = costUsd ? `, ${formatUsd(costUsd)} spent` : ''
+    if (progress) bar.show(progress.finished, progress.total, `${progress.stage}${spent}`)
+  }).finally(bar.stop)
+}
+
+function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
+  const { evaluation, outcomes, budget, task, models, preferences, ...sameNames } = flags
+  if ([evaluation, outcomes, flags.suite].filter(Boolean).length !== 1) {
+    throw new CliError(
+      'Say what to learn from, with one of --evaluation ID, --outcomes FILE and --suite ID --budget USD.',
+    )
+  }
+  const body = {
+    ...sameNames,
+    evaluations: evaluation,
+    budgetUsd: budget,
+    tasks: task,
+    outcomes: outcomes && readOutcomes(outcomes),
+  }
+  return withClient(command, async (client) => {
+    await provideKeys(client, [...(models ?? []), flags.judge, flags.user])
+    await prepare(client, id, { models, preferences })
+    const job = await follow(client, (await client.call<JobView>('POST', `${modelPath(id)}/train`, body)).id)
+    const policy = job.result as PolicyView
+    const cost = job.costUsd ? ` Training cost ${formatUsd(job.costUsd)}.` : ''
+    const next = `${id} now uses version ${policy.version} of its policy.${cost} Try it: ${PROGRAM} route ${id} "A prompt" --preferences balanced`
+    print(command, job, `${describePolicy(policy)}\n\n${next}`)
+  })
+}
+
+async function route(model: string, prompts: string[], flags: RoutingFlags, command: Command): Promise<void> {
+  const body = { model, prompts, ...routingFields(flags) }
+  const answer = await withClient(command, (client) =>
+    client.call<{ data: RouteDecision[] }>('POST', '/v1/route', body),
+  )
+  print(command, answer, answer.data.map((decision) => `${decision.model}\n  ${decision.reason}`).join('\n'))
+}
+
+async function showPolicies(id: string, _flags: object, command: Command): Promise<void> {
+  const data = await withClient(command, (client) => client.all<PolicyView>(`${modelPath(id)}/policies`))
+  const active = data.find((policy) => policy.active)
+  const detail = active ? describePolicy(active) : `${id} uses no policy, and goes by prices and results.`
+  print(command, { data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
+}
+
+async function rollBack(id: string, version: number | undefined, _flags: object, command: Command): Promise<void> {
+  const model = await withClient(command, (client) =>
+    client.call<ModelView>('POST', `${modelPath(id)}/rollback`, { version }),
+  )
+  print(
+    command,
+    model,
+    `${id} now uses ${model.policyVersion ? `version ${model.policyVersion} of its policy` : 'no policy'}.`,
+  )
+}
+
+export function addTrainCommands(program: Command): void {
+  program
+    .command('train <router>')
+    .description('train a router, and show how it does on held-out tasks')
+    .option('--models <id...>', 'create the router with these models, or change its models', list)
+    .option('--preferences <preset or JSON>', "the router's default preferences", preferences)
+    .option('--seed <n>', 'chooses every random draw (default: 0)', number)
+    .optionsGroup('What to learn from (one of these):')
+    .option('--evaluation <id...>', 'the episodes of evaluations', list)
+    .option('--outcomes <file>', 'a table of recorded outcomes: JSON or JSON Lines, gzipped or not')
+    .option('--suite <id>', 'live rollouts on a suite')
+    .optionsGroup('For live rollouts:')
+    .option('--budget <usd>', 'the most to spend (required)', number)
+    .option('--variants <n>', 'learn from this many seeded draws of each task', number)
+    .option('--groups <n>', 'groups of 8 episodes to learn from (default: 64)', number)
+    .option('--task <id...>', 'use only these tasks')
+    .option('--split <name>', 'use only the tasks of this split')
+    .option('--max-turns <n>', "replies in an episode (default: the suite's)", number)
+    .option('--max-output-tokens <n>', "tokens in a reply (default: the model's, or 8192)", number)
+    .option('--judge <id>', 'the model that judges, where the suite asks for one')
+    .option('--user <id>', 'the model that plays the user, where the suite has one')
+    .action(train)
+
+  const routing = program
+    .command('route <router> <prompt...>')
+    .description('show which model a router would choose, and why')
+  withRoutingFlags(routing, 'request').action(route)
+
+  program.command('policies <router>').description("list the versions of a router's policy").action(showPolicies)
+
+  program
+    .command('rollback')
+    .description('have a router use another version of its policy')
+    .argument('<router>')
+    .argument('[version]', 'default: the one before the present one; 0 is no policy', number)
+    .action(rollBack)
+}

@@ -1,0 +1,64 @@
+import { formatUsd, toUsd } from '../../src/scoring/money.ts'
+import type { ModelFacts } from '../../src/scoring/snapshot.ts'
+import { sum } from '../../src/scoring/statistics.ts'
+import { type Content, type Html, html } from '../parts/html.ts'
+import { modelLabel } from '../parts/labels.ts'
+import { caution, table } from '../parts/table.ts'
+import { count, integer, NOTHING, percent } from '../parts/words.ts'
+import type { Report, Section } from '../report.ts'
+
+function overlapNote({ id, trainedOn }: ModelFacts, tasks: number): Content {
+  if (!trainedOn) return null
+  const of = `of these ${count(tasks, 'task')}`
+  if (trainedOn.same > 0) {
+    return caution(
+      html`${modelLabel(id)} was trained on ${integer(trainedOn.same)} ${of}, so its score here flatters it. Evaluate it on other tasks, or on variants with another seed.`,
+    )
+  }
+  return (
+    trainedOn.related > 0 &&
+    html`<p class="note">It learnt from other variants of ${integer(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
+  )
+}
+
+function shares(report: Report, router: ModelFacts): Html {
+  const totals = report.snapshot.totals.get(router.id)
+  const calls = new Map(Object.entries(totals?.callsBy ?? {}))
+  const costs = new Map(Object.entries(totals?.costBy ?? {}))
+  const isLeaf = (model: string): boolean => !report.facts.get(model)?.members
+  const callsOf = (model: string): number => calls.get(model) ?? 0
+  const rows = [...new Set([...calls.keys(), ...(router.members ?? []).filter(isLeaf)])].sort(
+    (a, b) => callsOf(b) - callsOf(a),
+  )
+  const all = sum(calls.values())
+  const costOf = (model: string): number | null =>
+    report.facts.get(model)?.price === null && !costs.get(model) ? null : (costs.get(model) ?? 0)
+  return table({
+    label: `The calls of ${router.id}`,
+    rows,
+    columns: [
+      { title: 'Model', cell: modelLabel },
+      { title: 'Share of calls', cell: (model) => (all > 0 ? percent(callsOf(model) / all) : NOTHING), sort: callsOf },
+      { title: 'Calls', cell: (model) => integer(callsOf(model)), sort: callsOf },
+      {
+        title: 'Cost',
+        cell: (model) => (callsOf(model) > 0 ? formatUsd(toUsd(costOf(model))) : NOTHING),
+        sort: costOf,
+      },
+    ],
+  })
+}
+
+export function routers(report: Report): Section | null {
+  const evaluated = report.leaderboard.flatMap(({ model }) => report.facts.get(model) ?? [])
+  const parts = evaluated
+    .filter(({ kind }) => kind === 'router')
+    .map((router) => {
+      const policy = router.policyVersion
+        ? `with version ${router.policyVersion} of its policy`
+        : 'untrained, by prices and earlier results'
+      return html`<p>${modelLabel(router.id)} chose a model for each turn, ${policy}.</p>
+        ${overlapNote(router, report.tasks.length)}${shares(report, router)}`
+    })
+  return parts.length > 0 ? { id: 'routing', title: 'Where the calls went', body: html`${parts}` } : null
+}

@@ -1,0 +1,122 @@
+// What a router can be trained from, and the checks that each passes before anything is spent.
+import { z } from 'zod'
+import { type Env, storeOf } from '../../durable/env.ts'
+import { ApiError, oneOf, quote } from '../../errors.ts'
+import type { Run } from '../../routing/router/training/run.ts'
+import { toNano } from '../../scoring/money.ts'
+import { settingsSchema } from '../../scoring/plan.ts'
+import { usdSchema } from '../../scoring/preferences.ts'
+import { loadSuite } from '../../suites/catalog.ts'
+import { planEvaluation } from '../evaluations/planning.ts'
+import { requireEvaluation } from '../evaluations/view.ts'
+import type { Caller } from '../framework/caller.ts'
+import { rowSchema, type Upload } from './upload.ts'
+
+const id = z.string().min(1).max(200)
+
+const rolloutFields = {
+  budgetUsd: usdSchema.optional().describe('The most that live rollouts may cost. They need it.'),
+  tasks: z.array(id).min(1).optional(),
+  split: id.optional(),
+  groups: z.int().min(1).max(512).optional().describe('Groups of 8 episodes to learn from. Default: 64.'),
+  ...settingsSchema.pick({ variants: true, maxTurns: true, maxOutputTokens: true, judge: true, user: true }).shape,
+}
+
+export const trainingSchema = z
+  .strictObject({
+    evaluations: z.array(id).min(1).max(100).optional().describe('Learn from the episodes of these.'),
+    outcomes: z.array(rowSchema).optional().describe('Learn from this table, of up to 32 MB.'),
+    suite: id.optional().describe('Learn from live rollouts on this.'),
+    ...rolloutFields,
+    seed: settingsSchema.shape.seed.describe('The same seed and outcomes give the same policy.'),
+  })
+  .refine(
+    ({ evaluations, outcomes, suite }) => [evaluations, outcomes, suite].filter(Boolean).length === 1,
+    'give one of "evaluations", "outcomes" and "suite"',
+  )
+
+type Training = z.infer<typeof trainingSchema>
+
+interface Asked {
+  env: Env
+  caller: Caller
+  body: Training
+  upload: Upload
+  /** The router's candidates. */
+  models: string[]
+}
+
+function noOutcomes(where: string, models: string[], param: string): ApiError {
+  const message = `${where} no outcome of this router's models, which are ${oneOf(models)}. Check their ids.`
+  return new ApiError(422, 'no_outcomes', message, param)
+}
+
+async function evaluationsSource({ env, models }: Asked, ids: string[]): Promise<Run['source']> {
+  const evaluations = [...new Set(ids)]
+  for (const evaluation of evaluations) {
+    const row = await requireEvaluation(storeOf(env), evaluation)
+    if (row.status === 'running') {
+      throw new ApiError(
+        409,
+        'evaluation_running',
+        `${quote(row.id)} is still running. Wait for it, or cancel it.`,
+        'evaluations',
+      )
+    }
+    if (!row.models.some((model) => models.includes(model)))
+      throw noOutcomes(`${quote(row.id)} has`, models, 'evaluations')
+  }
+  return { kind: 'evaluations', evaluations }
+}
+
+async function rolloutSource({ env, caller, body, models }: Asked, suiteId: string): Promise<Run['source']> {
+  const { budgetUsd, tasks, split, groups, variants, maxTurns, maxOutputTokens, judge, user, seed } = body
+  if (budgetUsd === undefined) {
+    throw new ApiError(
+      400,
+      'missing_field',
+      'Live rollouts cost money, so they need "budgetUsd" (--budget).',
+      'budgetUsd',
+    )
+  }
+  const suite = await loadSuite(storeOf(env), suiteId)
+  const settings = { maxTurns, maxOutputTokens, judge, user }
+  const asEvaluation = { ...settings, variants, seed, concurrency: 1 }
+  const plan = await planEvaluation(env, caller, {
+    suite,
+    models,
+    selection: { tasks, split },
+    settings: asEvaluation,
+    budgeted: true,
+  })
+  if (plan.tasks.length < 2 && !variants) {
+    throw new ApiError(
+      422,
+      'too_few_tasks',
+      'Training holds tasks out, so it needs at least two, or variants.',
+      'tasks',
+    )
+  }
+  const budget = toNano(budgetUsd)
+  return {
+    kind: 'rollouts',
+    suite: suite.id,
+    suiteVersion: suite.version,
+    tasks: plan.tasks,
+    variants,
+    groups,
+    budget,
+    settings,
+  }
+}
+
+export async function sourceOf(asked: Asked): Promise<Run['source']> {
+  const { body, upload, models } = asked
+  if (body.suite !== undefined) return rolloutSource(asked, body.suite)
+  const stray = Object.keys(rolloutFields).find((field) => field in body)
+  if (stray)
+    throw new ApiError(400, 'unknown_field', `"${stray}" is only for live rollouts on a "suite". Drop it.`, stray)
+  if (body.evaluations) return evaluationsSource(asked, body.evaluations)
+  if (upload.stock.rows === 0) throw noOutcomes('The table has', models, 'outcomes')
+  return { kind: 'outcomes', stock: upload.stock, warnings: upload.warnings }
+}

@@ -1,0 +1,76 @@
+import { createHost } from '../../durable/context.ts'
+import { startJob } from '../../durable/job.ts'
+import { ApiError, quote } from '../../errors.ts'
+import { newId } from '../../ids.ts'
+import type { Host } from '../../models/model.ts'
+import type { RouterSpec } from '../../models/spec.ts'
+import { exclusionsOf } from '../../routing/router/decide.ts'
+import type { Candidate } from '../../routing/router/options.ts'
+import { resolveMembers } from '../../routing/router/panel.ts'
+import { toNano } from '../../scoring/money.ts'
+import { deleteBlobs } from '../../store/blobs.ts'
+import { getJob } from '../../store/jobs.ts'
+import { type ModelRow, updateModel } from '../../store/models.ts'
+import { scratchOf } from '../../store/policies.ts'
+import type { Store } from '../../store/store.ts'
+import { requireModels } from '../framework/caller.ts'
+import { parse } from '../framework/parse.ts'
+import { type Route, route } from '../framework/route.ts'
+import { jobSchema, jobView, requireJob } from '../jobs.ts'
+import { requireModelRow } from '../models/routes.ts'
+import { asRouter } from './inputs.ts'
+import { sourceOf, trainingSchema } from './sources.ts'
+import { readUpload } from './upload.ts'
+
+async function requireIdle(store: Store, id: string): Promise<ModelRow> {
+  const row = await requireModelRow(store, id)
+  const job = row.trainingJob ? await getJob(store, row.trainingJob) : undefined
+  if (job?.status !== 'running') return row
+  const message = `${quote(id)} is being trained. Wait for that, or stop it with POST /v1/jobs/${job.id}/cancel.`
+  throw new ApiError(409, 'training_running', message, 'id')
+}
+
+/** The members that the router may ever call, at their present prices. */
+async function candidatesOf(host: Host, { models, constraints }: RouterSpec): Promise<Candidate[]> {
+  const members = await resolveMembers(host, models)
+  const limits = { constraints: { localOnly: constraints?.localOnly }, room: toNano }
+  const exclusions = await exclusionsOf({ members }, { messages: [] }, limits)
+  return members
+    .map(({ model, tariff }) => ({ id: model.record.spec.id, price: tariff?.(0) ?? null }))
+    .filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))
+}
+
+const train = route({
+  method: 'post',
+  path: '/v1/models/:id/train',
+  summary: 'Train a router, from evaluations, a table of outcomes or live rollouts',
+  description:
+    "The job's `result` is the new policy's version and summary. The router uses it as soon as the job is done.",
+  scopes: ['admin'],
+  status: 202,
+  response: jobSchema,
+  async handle({ c, env, store, caller, params: { id } }) {
+    requireModels(caller, [id])
+    const host = createHost(env)
+    const { spec } = asRouter((await host.resolve(id)).record, 'id')
+    const candidates = await candidatesOf(host, spec)
+    const place = { id: newId('run'), router: id, candidates }
+    try {
+      const upload = await readUpload(store, place, c.req.raw)
+      const body = parse(trainingSchema, upload.rest)
+      const source = await sourceOf({ env, caller, body, upload, models: candidates.map((candidate) => candidate.id) })
+      const { createdAt } = await requireIdle(store, id)
+      const budget = source.kind === 'rollouts' ? source.budget : undefined
+      const run = { ...place, routerCreatedAt: createdAt, seed: body.seed, source }
+      const job = await startJob(env, 'training', run, { key: caller.key?.id, budget })
+      await updateModel(store, id, { trainingJob: job })
+      return jobView(await requireJob(store, job))
+    } catch (error) {
+      await deleteBlobs(store, scratchOf(id, place.id))
+      throw error
+    }
+  },
+})
+
+/** The handler reads the body itself, as it arrives, so its schema is added here for /openapi.json alone. */
+export const trainRoute: Route = { ...train, body: trainingSchema }

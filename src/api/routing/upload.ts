@@ -1,0 +1,114 @@
+// Reads a request to train as it arrives, and stores its table of outcomes a shard at a time.
+import { z } from 'zod'
+import { ApiError, oneOf } from '../../errors.ts'
+import { LIMITS } from '../../limits.ts'
+import { measurePrompt } from '../../models/tokens.ts'
+import { fingerprint } from '../../routing/hash.ts'
+import { viewOf } from '../../routing/router/features.ts'
+import { RowSplitter } from '../../routing/router/training/row-splitter.ts'
+import type { Run, Stock } from '../../routing/router/training/run.ts'
+import { addShard, emptyStock, type Row } from '../../routing/router/training/table.ts'
+import { toNano } from '../../scoring/money.ts'
+import { usdSchema } from '../../scoring/preferences.ts'
+import type { Store } from '../../store/store.ts'
+import { parse, parseJson } from '../framework/parse.ts'
+import { conversationFields, requestOf } from './inputs.ts'
+
+const SHARD_LENGTH = 1_000_000
+const MOST_BESIDE_TABLE = 256 * 1024
+const MOST_STRANGERS = 100
+
+const label = z.union([z.string(), z.number()]).optional().describe('For your own use. A router never sees it.')
+
+export const rowSchema = z
+  .strictObject({
+    prompt: z.string().optional(),
+    ...conversationFields,
+    outcomes: z.record(
+      z.string().max(200),
+      z.strictObject({
+        correct: z.boolean(),
+        costUsd: usdSchema.nullish(),
+        latencyMs: z.number().min(0).max(1e9).nullish(),
+      }),
+    ),
+    id: label,
+    source: label,
+  })
+  .refine(({ prompt, messages }) => (prompt === undefined) !== !messages, 'give either "prompt" or "messages"')
+
+type Place = Pick<Run, 'id' | 'router' | 'candidates'>
+
+export interface Upload {
+  /** The body, with its table left empty. */
+  rest: unknown
+  stock: Stock
+  warnings: string[]
+}
+
+function tooLarge(): ApiError {
+  const message = `The table may hold ${LIMITS.uploadBytes / 2 ** 20} MB, and the other fields ${MOST_BESIDE_TABLE / 1024} KB. Send fewer rows.`
+  return new ApiError(413, 'too_large', message)
+}
+
+async function* piecesOf({ body, headers }: Request): AsyncGenerator<string> {
+  if (Number(headers.get('content-length')) > LIMITS.uploadBytes) throw tooLarge()
+  const decoder = new TextDecoder()
+  let bytes = 0
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    bytes += chunk.byteLength
+    if (bytes > LIMITS.uploadBytes) throw tooLarge()
+    yield decoder.decode(chunk, { stream: true })
+  }
+}
+
+function parseRow(text: string, index: number): z.infer<typeof rowSchema> {
+  const where = `outcomes[${index}]`
+  try {
+    return parse(rowSchema, parseJson(text, 'It'), 'It')
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    const param = error.param ? `${where}.${error.param}` : where
+    throw new ApiError(error.status, error.code, `The row ${where} is wrong. ${error.message}`, param)
+  }
+}
+
+function rowOf(given: z.infer<typeof rowSchema>, ids: readonly string[]): Row {
+  const request = requestOf(given, given.prompt)
+  const view = viewOf(request)
+  const outcomes = Object.entries(given.outcomes).flatMap(([id, { correct, costUsd, latencyMs }]) => {
+    const cost = typeof costUsd === 'number' ? toNano(costUsd) : null
+    return ids.includes(id) ? [{ model: ids.indexOf(id), passed: correct, cost, latencyMs: latencyMs ?? null }] : []
+  })
+  return { fingerprints: [fingerprint(view.request)], view, inputTokens: measurePrompt(request).likely, outcomes }
+}
+
+export async function readUpload(store: Store, run: Place, request: Request): Promise<Upload> {
+  const ids = run.candidates.map(({ id }) => id)
+  const splitter = new RowSplitter('outcomes')
+  const strangers = new Set<string>()
+  let stock = emptyStock(run)
+  let shard = { rows: [] as Row[], length: 0 }
+  let index = 0
+
+  for await (const piece of piecesOf(request)) {
+    for (const text of splitter.push(piece)) {
+      const given = parseRow(text, index++)
+      for (const id of Object.keys(given.outcomes))
+        if (!ids.includes(id) && strangers.size < MOST_STRANGERS) strangers.add(id)
+      const row = rowOf(given, ids)
+      if (row.outcomes.length > 0) shard.rows.push(row)
+      shard.length += text.length
+      if (shard.length < SHARD_LENGTH) continue
+      stock = await addShard(store, run, stock, shard.rows)
+      shard = { rows: [], length: 0 }
+    }
+    if (splitter.rest.length > MOST_BESIDE_TABLE) throw tooLarge()
+  }
+  const rest = parseJson(splitter.rest.trim() || '{}')
+  const warnings =
+    strangers.size > 0
+      ? [`The table has models that the router does not, which were left out: ${oneOf([...strangers])}.`]
+      : []
+  return { rest, warnings, stock: await addShard(store, run, stock, shard.rows) }
+}

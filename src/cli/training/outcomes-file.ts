@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs'
+import { gunzipSync } from 'node:zlib'
+import { messageOf } from '../../errors.ts'
+import { CliError } from '../output.ts'
+
+function readText(file: string): string {
+  try {
+    const bytes = readFileSync(file)
+    return new TextDecoder().decode(file.endsWith('.gz') ? gunzipSync(bytes) : bytes)
+  } catch (error) {
+    throw new CliError(`Cannot read ${file}: ${messageOf(error)}`)
+  }
+}
+
+/** The rows of a JSON array or of JSON Lines, gzipped or not. */
+export function readOutcomes(file: string): unknown[] {
+  const text = readText(file)
+  const parse = (json: string, where: string): unknown[] => {
+    try {
+      return [JSON.parse(json)].flat()
+    } catch {
+      throw new CliError(`${where} is not JSON. Use one row a line, or one array of rows.`)
+    }
+  }
+  if (text.trimStart().startsWith('[')) return parse(text, file)
+  return text
+    .split('\n')
+    .flatMap((line, index) => (line.trim() === '' ? [] : parse(line, `Line ${index + 1} of ${file}`)))
+}

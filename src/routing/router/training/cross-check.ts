@@ -1,0 +1,43 @@
+// Every recorded task is held out once: a policy fitted to the other folds routes it, and its outcome is looked up.
+import { appraise, rank } from '../options.ts'
+import { billOf, type Dataset, type Example, fitRecorded, type Outcome } from './fit-recorded.ts'
+import { type Block, SWEEP } from './held-out.ts'
+
+export const FOLDS = 5
+const BLOCKS_PER_FOLD = 12
+
+/** The blocks of one fold. Tasks must be numbered from 0 in a random order. */
+export async function crossCheck(dataset: Dataset, fold: number, seed: number): Promise<Block[]> {
+  const { candidates, examples } = dataset
+  const isHeldOut = ({ task }: Example): boolean => task % FOLDS === fold
+  if (!examples.some(isHeldOut)) return []
+  const policy = await fitRecorded({ ...dataset, examples: examples.filter((example) => !isHeldOut(example)) }, seed)
+  const coverage = candidates.map((_, index) => {
+    return examples.filter(({ outcomes }) => outcomes.some(({ model }) => model === index)).length / examples.length
+  })
+
+  const blocks = new Map<number, Block>()
+  for (const example of examples.filter(isHeldOut)) {
+    const key = example.task % (FOLDS * BLOCKS_PER_FOLD)
+    const block = blocks.get(key) ?? [...SWEEP, ...candidates].map(() => [0, 0, 0])
+    blocks.set(key, block)
+    const options = appraise(candidates, {
+      inputTokens: example.inputTokens,
+      reading: { policy, input: example.input },
+    })
+    const chosen = [...SWEEP.map((weights) => rank(options, weights)[0]), ...candidates]
+    const outcomes = new Map<string | undefined, Outcome>(
+      example.outcomes.map((one) => [candidates[one.model]?.id, one]),
+    )
+    for (const [column, sums] of block.entries()) {
+      const outcome = outcomes.get(chosen[column]?.id)
+      if (!outcome) continue
+      // A row that lacks the chosen model cannot be scored, so the rows that have it stand in for it.
+      const count = 1 / (coverage[outcome.model] ?? 1)
+      sums[0] += count
+      sums[1] += count * Number(outcome.passed)
+      sums[2] += count * (billOf(outcome, example, candidates) ?? 0)
+    }
+  }
+  return [...blocks.values()]
+}

@@ -1,0 +1,70 @@
+// Reads evaluations as a table. One model played each episode throughout, so a row is a task's opening, and what is
+// learnt is which model to give the whole task to.
+import { measurePrompt } from '../../../models/tokens.ts'
+import type { Plan } from '../../../scoring/plan.ts'
+import { type EpisodeRow, getTranscript, listEpisodes } from '../../../store/episodes.ts'
+import { getPlan } from '../../../store/evaluations.ts'
+import type { Store } from '../../../store/store.ts'
+import { costByPrice } from '../costs.ts'
+import { viewOf } from '../features.ts'
+import type { Candidate } from '../options.ts'
+import { fingerprintsOf, seedOfVariant } from '../seen.ts'
+import type { Outcome } from './fit-recorded.ts'
+import type { Row } from './table.ts'
+
+/** More than the models of an evaluation, so that a page always holds a whole row, and fewer than a step's queries. */
+const PAGE = 400
+
+/** An episode's outcome, with its cost brought from the price of its day to the present one. */
+function outcomeOf(
+  episode: EpisodeRow,
+  candidates: readonly Candidate[],
+  { pins }: Plan,
+  inputTokens: number,
+): Outcome {
+  const model = candidates.findIndex(({ id }) => id === episode.model)
+  const prices = [pins[episode.model]?.price, candidates[model]?.price]
+  const [before, now] = prices.map((price) => price && costByPrice(price, inputTokens))
+  const change = before && typeof now === 'number' ? now / before : 1
+  const wasFree = before === 0 && Boolean(now)
+  const cost = episode.cost === null || wasFree ? null : episode.cost * change
+  return { model, passed: episode.status === 'passed', cost, latencyMs: episode.latencyMs / Math.max(1, episode.turns) }
+}
+
+async function rowOf(
+  store: Store,
+  episodes: EpisodeRow[],
+  candidates: readonly Candidate[],
+  plan: Plan,
+): Promise<Row[]> {
+  const usable = episodes.filter(({ model, status }) => status !== 'error' && candidates.some(({ id }) => id === model))
+  const [first] = usable
+  if (!first) return []
+  const { messages, tools } = await getTranscript(store, first.id)
+  const asked = messages.findIndex(({ role }) => role === 'user')
+  const opening = { messages: messages.slice(0, asked + 1).filter(({ role }) => role !== 'assistant'), tools }
+  const inputTokens = measurePrompt(opening).likely
+  const { suite, task, variant } = first
+  const fingerprints = fingerprintsOf(suite, { task, seed: seedOfVariant(plan.settings.seed, task, variant) })
+  const outcomes = usable.map((episode) => outcomeOf(episode, candidates, plan, inputTokens))
+  return [{ fingerprints, view: viewOf(opening), inputTokens, outcomes }]
+}
+
+/** The next rows of an evaluation, and the cursor of those after them. */
+export async function readRows(
+  store: Store,
+  evaluation: string,
+  candidates: readonly Candidate[],
+  after: string | undefined,
+): Promise<{ rows: Row[]; next: string | undefined }> {
+  const plan = await getPlan(store, evaluation)
+  const page = await listEpisodes(store, evaluation, { limit: PAGE, after })
+  const groups = [
+    ...Map.groupBy(page.data, ({ task, variant, repetition }) => `${variant} ${repetition} ${task}`).values(),
+  ]
+  // The last group of a page may go on in the next.
+  const whole = page.next === null ? groups : groups.slice(0, -1)
+  const rows: Row[] = []
+  for (const episodes of whole) rows.push(...(await rowOf(store, episodes, candidates, plan)))
+  return { rows, next: page.next === null ? undefined : whole.at(-1)?.at(-1)?.id }
+}

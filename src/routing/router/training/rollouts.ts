@@ -1,0 +1,168 @@
+// Plays whole episodes for a trainer: groups with sampled choices to learn from, and plain routings to measure.
+
+import type { Played } from '../../../episodes/episode.ts'
+import { playEpisode } from '../../../episodes/play.ts'
+import { ApiError } from '../../../errors.ts'
+import type { JobServices } from '../../../models/job.ts'
+import { BudgetError, type Model } from '../../../models/model.ts'
+import { costOf } from '../../../models/prices.ts'
+import type { ModelRecord, RouterSpec } from '../../../models/spec.ts'
+import type { Call } from '../../../scoring/call.ts'
+import { sumCosts } from '../../../scoring/money.ts'
+import type { Weights } from '../../../scoring/preferences.ts'
+import { hashSeed, seededRandom } from '../../../scoring/random.ts'
+import { sum } from '../../../scoring/statistics.ts'
+import type { Suite } from '../../../suites/suite.ts'
+import { takeTurn } from '../../handover.ts'
+import { allowed, exclusionsOf, optionsOf } from '../decide.ts'
+import { viewOf } from '../features.ts'
+import { type Option, rank } from '../options.ts'
+import type { Panel } from '../panel.ts'
+import type { Draw } from '../seen.ts'
+import type { Group, PlayedEpisode, PlayedTurn } from './fit-rollouts.ts'
+import { chancesOf, drawIndex, drawWeights } from './grpo.ts'
+import type { Block } from './held-out.ts'
+import type { RolloutSource, Run } from './run.ts'
+
+const GROUP_SIZE = 8
+
+/** This share of choices is made blindly, or a model that had a bad start at some step would never be tried there again. */
+const EXPLORATION = 0.4
+
+/** All that it takes to play an episode of a run. */
+export interface Stage {
+  run: Run<RolloutSource>
+  record: ModelRecord<RouterSpec>
+  suite: Suite
+  panel: Panel
+  services: JobServices
+}
+
+type Choice = Pick<PlayedTurn, 'chosen' | 'chance'>
+type Chooser = (options: Option[], path: string) => Choice
+type Turn = Omit<PlayedTurn, 'cost' | 'latencyMs'> & { path: string }
+type Episode = Played & { turns: Turn[]; fatal?: boolean }
+
+/** What came of some episodes that were played side by side. */
+export interface Batch<Result> {
+  result: Result
+  spent: number
+  /** Set if the budget cut them off. */
+  stopped: BudgetError | undefined
+  /** What ended them, if faults ended them all. */
+  fault: string | undefined
+}
+
+/** The router with its choices made by `choose`. It never falls back, since a rollout must show what the choice did. */
+function steered({ record, panel }: Stage, choose: Chooser, turns: Turn[]): Model {
+  return {
+    record,
+    async complete(request, context) {
+      const { path, meter } = context
+      const constraints = record.spec.constraints ?? {}
+      const turn = await context.journal.once(`${path}/route`, async (): Promise<Turn> => {
+        const exclusions = await exclusionsOf(panel, request, { constraints, room: meter.room })
+        const options = allowed(optionsOf(panel, request), exclusions)
+        const terms = options.map(({ id, quality, costShare, latencyShare, turnShare }) => ({
+          id,
+          quality,
+          costShare,
+          latencyShare,
+          turnShare,
+        }))
+        return { path, view: viewOf(request), options: terms, ...choose(options, path) }
+      })
+      turns.push(turn)
+      return takeTurn(await context.host.resolve(turn.chosen), request, { ...context, constraints })
+    },
+  }
+}
+
+async function playAll(
+  stage: Stage,
+  name: string,
+  draw: Draw,
+  choosers: Chooser[],
+): Promise<Batch<(Episode | undefined)[]>> {
+  const { run, suite, services } = stage
+  const contexts: { meter: { calls: readonly Call[] } }[] = []
+  const play = async (choose: Chooser, index: number): Promise<Episode> => {
+    const context = { ...services.contextFor(`${name}/${index}`), constraints: stage.record.spec.constraints ?? {} }
+    contexts.push(context)
+    const turns: Turn[] = []
+    const start = { ...draw, episode: `${services.id}/${name}/${index}` }
+    const model = steered(stage, choose, turns)
+    return { ...(await playEpisode({ suite, start, settings: run.source.settings, context, model })), turns }
+  }
+  const settled = await Promise.allSettled(choosers.map(play))
+  const thrown = settled.flatMap((one): unknown[] => (one.status === 'rejected' ? [one.reason] : []))
+  for (const error of thrown) if (!(error instanceof BudgetError)) throw error
+
+  const episodes = settled.map((one) => (one.status === 'fulfilled' ? one.value : undefined))
+  const fatal = episodes.find((episode) => episode?.fatal)
+  if (fatal) throw new ApiError(502, 'model_failed', fatal.outcome.diagnosis?.text ?? 'A model cannot go on.')
+  const result = episodes.map((episode) => (episode?.outcome.status === 'error' ? undefined : episode))
+  return {
+    result,
+    spent: sum(contexts.flatMap(({ meter }) => meter.calls.map(({ cost }) => cost ?? 0))),
+    stopped: thrown.find((error) => error instanceof BudgetError),
+    fault: result.some(Boolean) ? undefined : episodes[0]?.outcome.diagnosis?.text,
+  }
+}
+
+function costWithoutCache({ usage, price, cost }: Call): number | null {
+  if (!usage?.cachedInputTokens || !price) return cost
+  return costOf({ ...usage, cachedInputTokens: 0, cacheWriteTokens: 0 }, price)
+}
+
+function lessonFrom({ outcome, transcript, turns }: Episode): PlayedEpisode {
+  const billed = ({ path, ...turn }: Turn): PlayedTurn => {
+    const own = transcript.calls.filter((call) => call.status === 'ok' && `${call.path}/`.startsWith(`${path}/`))
+    return { ...turn, cost: sumCosts(own.map(costWithoutCache)), latencyMs: sum(own.map((call) => call.latencyMs)) }
+  }
+  const answered = transcript.ending === 'reply' || transcript.ending === 'stop'
+  return { passed: outcome.status === 'passed', answered, turns: turns.map(billed) }
+}
+
+/** Plays one task several times under one random set of preferences, with each turn's model drawn from the policy. */
+export async function playGroup(stage: Stage, draw: Draw, number: number): Promise<Batch<Group>> {
+  const { seed } = stage.run
+  const weights = drawWeights(seededRandom(hashSeed(seed, number)))
+  const sampler =
+    (member: number): Chooser =>
+    (options, path) => {
+      const chances = chancesOf(options, weights).map(
+        (chance) => chance * (1 - EXPLORATION) + EXPLORATION / options.length,
+      )
+      const index = drawIndex(chances, seededRandom(hashSeed(seed, number, member, path)))
+      return { chosen: options[index]?.id ?? '', chance: chances[index] ?? 1 }
+    }
+  const samplers = Array.from({ length: GROUP_SIZE }, (_, member) => sampler(member))
+  const batch = await playAll(stage, `group/${number}`, draw, samplers)
+  return {
+    ...batch,
+    result: { weights, episodes: batch.result.flatMap((episode) => (episode ? [lessonFrom(episode)] : [])) },
+  }
+}
+
+/** Plays one held-out task under each set of preferences, and with each model alone. */
+export async function playTrial(
+  stage: Stage,
+  draw: Draw,
+  number: number,
+  sweep: readonly Weights[],
+): Promise<Batch<Block>> {
+  const routings = sweep.map(
+    (weights): Chooser =>
+      (options) => ({ chosen: rank(options, weights)[0]?.id ?? '', chance: 1 }),
+  )
+  const singles = stage.run.candidates.map(
+    ({ id }): Chooser =>
+      () => ({ chosen: id, chance: 1 }),
+  )
+  const batch = await playAll(stage, `trial/${number}`, draw, [...routings, ...singles])
+  const result: Block = batch.result.map((episode) =>
+    episode ? [1, Number(episode.outcome.status === 'passed'), episode.outcome.cost ?? 0] : [0, 0, 0],
+  )
+  return { ...batch, result }
+}

@@ -1,0 +1,87 @@
+// Recorded outcomes on their way from an upload or an evaluation to a fit. They wait in blobs, a shard at a time.
+import { seededRandom, shuffled } from '../../../scoring/random.ts'
+import { sum } from '../../../scoring/statistics.ts'
+import { getJson, putJson } from '../../../store/blobs.ts'
+import { scratchOf } from '../../../store/policies.ts'
+import type { Store } from '../../../store/store.ts'
+import type { View } from '../features.ts'
+import { encode, FeatureCount } from '../vocabulary.ts'
+import type { Dataset, Example, Outcome } from './fit-recorded.ts'
+import { mostFeaturesFor } from './learner.ts'
+import type { Run, Stock } from './run.ts'
+
+/** What fits in a Worker's memory. A table with more is thinned evenly. */
+const MOST_ROWS = 60_000
+const MOST_OUTCOMES = 300_000
+const MOST_CHARACTERS = 32 * 2 ** 20
+
+export interface Row {
+  /** First the fingerprint of its task, then any of what that task is a variant of. */
+  fingerprints: [number, ...number[]]
+  view: View
+  inputTokens: number
+  outcomes: Outcome[]
+}
+
+type Place = Pick<Run, 'id' | 'router' | 'candidates'>
+
+const shardKey = ({ router, id }: Place, shard: number): string => `${scratchOf(router, id)}shard/${shard}`
+
+export function emptyStock({ candidates }: Place): Stock {
+  return { shards: 0, rows: 0, characters: 0, outcomes: candidates.map(() => 0) }
+}
+
+export async function addShard(store: Store, run: Place, stock: Stock, rows: readonly Row[]): Promise<Stock> {
+  if (rows.length === 0) return stock
+  await putJson(store, shardKey(run, stock.shards), { format: 1, rows })
+  const outcomes = [...stock.outcomes]
+  for (const { model } of rows.flatMap((row) => row.outcomes)) outcomes[model] = (outcomes[model] ?? 0) + 1
+  const characters = stock.characters + sum(rows.map(({ view }) => view.request.length))
+  return { shards: stock.shards + 1, rows: stock.rows + rows.length, characters, outcomes }
+}
+
+export function shareKept({ rows, outcomes, characters }: Stock): number {
+  return Math.min(1, MOST_ROWS / rows, MOST_OUTCOMES / sum(outcomes), MOST_CHARACTERS / characters)
+}
+
+async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row[]> {
+  const share = shareKept(stock)
+  const random = seededRandom(run.seed)
+  for (let shard = 0; shard < stock.shards; shard++) {
+    const stored = await getJson<{ rows: Row[] }>(store, shardKey(run, shard))
+    if (!stored) throw new Error('The table is gone, because a later training of this router has finished.')
+    yield stored.rows.filter(() => random() < share)
+  }
+}
+
+export interface Table extends Dataset {
+  tasks: number
+  seen: number[]
+}
+
+/** Reads the shards twice, since the text of them all would not fit in memory: for the vocabulary, then to encode. */
+export async function loadTable(store: Store, run: Run, stock: Stock): Promise<Table> {
+  const count = new FeatureCount()
+  const tasks = new Set<number>()
+  const seen = new Set<number>()
+  for await (const rows of rowsOf(store, run, stock)) {
+    for (const { view, fingerprints } of rows) {
+      count.add(view)
+      tasks.add(fingerprints[0])
+      for (const fingerprint of fingerprints) seen.add(fingerprint)
+    }
+  }
+
+  const covered = [...run.candidates.keys()].filter((model) => stock.outcomes[model])
+  const vocabulary = count.toVocabulary(mostFeaturesFor(covered.length))
+  const numbers = new Map(shuffled([...tasks], seededRandom(run.seed)).map((task, index) => [task, index]))
+  const examples: Example[] = []
+  for await (const rows of rowsOf(store, run, stock)) {
+    for (const { view, fingerprints, inputTokens, outcomes } of rows) {
+      for (const outcome of outcomes) outcome.model = covered.indexOf(outcome.model)
+      examples.push({ task: numbers.get(fingerprints[0]) ?? 0, input: encode(vocabulary, view), inputTokens, outcomes })
+    }
+  }
+  const candidates = run.candidates.filter((_, model) => covered.includes(model))
+  return { candidates, vocabulary, examples, tasks: tasks.size, seen: [...seen] }
+}

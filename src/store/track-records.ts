@@ -1,0 +1,34 @@
+// What the ledger and past evaluations say of a model, for a router to go by.
+import type { Store } from './store.ts'
+
+const LATEST_CALLS = 50
+const LATEST_EPISODES = 1000
+
+export interface TrackRecord {
+  model: string
+  /** The means of its latest answered calls. */
+  recent: { calls: number; latencyMs: number; outputTokens: number | null } | undefined
+  /** Its latest graded episodes. */
+  suites: { suite: string; passed: number; graded: number }[]
+}
+
+const QUERY = `
+  select
+    ids.value,
+    (select json_object('calls', count(*), 'latencyMs', avg(latencyMs), 'outputTokens', avg(outputTokens))
+     from (select latencyMs, outputTokens from calls
+           where model = ids.value and status = 'ok' order by id desc limit ${LATEST_CALLS})),
+    (select json_group_array(json_object('suite', suite, 'passed', passed, 'graded', graded))
+     from (select suite, sum(status = 'passed') as passed, count(*) as graded
+           from (select suite, status from episodes
+                 where model = ids.value and status != 'error' order by finishedAt desc limit ${LATEST_EPISODES})
+           group by suite))
+  from json_each(?) as ids`
+
+export async function getTrackRecords({ d1 }: Store, ids: readonly string[]): Promise<TrackRecord[]> {
+  const rows = await d1.prepare(QUERY).bind(JSON.stringify(ids)).raw<[string, string, string]>()
+  return rows.map(([model, calls, suites]) => {
+    const recent: NonNullable<TrackRecord['recent']> = JSON.parse(calls)
+    return { model, recent: recent.calls > 0 ? recent : undefined, suites: JSON.parse(suites) }
+  })
+}
