@@ -5,6 +5,8 @@ export default defineConfig({
   plugins: [viteTextImports],
   test: {
     include: ['test/**/*.test.ts'],
+    // Otherwise Vitest empties every stylesheet, even one imported as text.
+    css: true,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Most tests wait on a server, so even a small machine has room for three.

@@ -3,7 +3,7 @@ import type { Redactor } from '../scoring/redaction.ts'
 import { type EpisodeFilter, type EpisodeRow, episodePages } from '../store/episodes.ts'
 import type { Store } from '../store/store.ts'
 import { withTranscripts } from '../store/transcripts.ts'
-import { type EpisodeView, episodeDetail, episodeView } from './episodes.ts'
+import { type EpisodeView, episodeDetail, episodeView } from './episode-view.ts'
 import { fileResponse } from './reports/responses.ts'
 
 export type ExportFormat = 'csv' | 'jsonl'

@@ -4,62 +4,14 @@ import type { RunningEpisode } from '../durable/evaluation.ts'
 import { peekStepped } from '../durable/stepper.ts'
 import { tallyEpisode } from '../episodes/tally.ts'
 import { ApiError, quote } from '../errors.ts'
-import { toUsd } from '../scoring/money.ts'
-import { DIAGNOSIS_KINDS, type EpisodeResult, type Transcript } from '../scoring/result.ts'
+import type { Transcript } from '../scoring/result.ts'
 import { getEpisode, getTranscript, listEpisodes } from '../store/episodes.ts'
 import { findEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 import { exportEpisodes } from './episode-exports.ts'
+import { detailSchema, episodeDetail, episodeSchema, episodeView } from './episode-view.ts'
 import { requireEvaluation } from './evaluations/view.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
-import { callSchema, callView } from './ledger.ts'
-
-const episodeSchema = z
-  .object({
-    id: z.string(),
-    model: z.string(),
-    task: z.string(),
-    variant: z.int().nullable().describe('From 1, or null for the task as it is written.'),
-    repetition: z.int().describe('From 1.'),
-    status: z.enum(['passed', 'failed', 'error', 'running']),
-    turns: z.int(),
-    costUsd: z.number().nullable().describe("The model's own: no judge, simulated user or retried attempt."),
-    judgeCostUsd: z.number().nullable(),
-    userCostUsd: z.number().nullable(),
-    latencyMs: z.number(),
-    diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
-    repairs: z.record(z.string(), z.int()).describe('How often each deviation of the server was put right.'),
-    warnings: z.array(z.string()),
-  })
-  .meta({ id: 'Episode' })
-
-export type EpisodeView = z.infer<typeof episodeSchema>
-
-const detailSchema = z.object({
-  ...episodeSchema.shape,
-  messages: z.array(z.unknown()).describe('The conversation as the agent saw it.'),
-  asides: z.array(z.unknown()).describe("The simulated user's own tool calls."),
-  tools: z.array(z.unknown()),
-  ending: z.string().nullable(),
-  failedCalls: z.array(z.object({ id: z.string(), name: z.string(), problem: z.string() })),
-  calls: z.array(callSchema),
-  decisions: z.array(z.object({ path: z.string(), by: z.string(), chose: z.string(), reason: z.string() })),
-  expected: z.unknown().describe('The state that counts, after the reference solution.'),
-  actual: z.unknown().describe('The same after this episode.'),
-})
-
-type Shown = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
-
-export function episodeView(result: Shown): EpisodeView {
-  const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
-  const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
-  const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
-  return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, diagnosis, repairs, warnings }
-}
-
-export function episodeDetail(result: Shown, transcript: Transcript): z.infer<typeof detailSchema> {
-  return { ...episodeView(result), ...transcript, calls: transcript.calls.map(callView) }
-}
 
 async function findRunning(env: Env, store: Store, id: string): Promise<RunningEpisode | undefined> {
   const evaluation = await findEvaluation(store, 'id', id.split('-')[0] ?? '')

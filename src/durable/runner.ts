@@ -4,8 +4,7 @@ import { playEpisode, unplayed } from '../episodes/play.ts'
 import { ApiError } from '../errors.ts'
 import { BudgetError } from '../models/model.ts'
 import { withTools } from '../routing/tools/with-tools.ts'
-import type { Plan, Slot } from '../scoring/plan.ts'
-import { hashSeed } from '../scoring/random.ts'
+import { type Plan, type Slot, seedOfVariant } from '../scoring/plan.ts'
 import type { EpisodeStatus } from '../scoring/result.ts'
 import { EMPTY_TRANSCRIPT, saveEpisodes } from '../store/episodes.ts'
 import { loadSuite } from '../suites/catalog.ts'
@@ -114,7 +113,7 @@ export class Runner extends DurableObject<Env> {
       preferences: settings.preferences,
       constraints: settings.constraints,
     })
-    const seed = slot.variant === null ? undefined : hashSeed(settings.seed, slot.task, slot.variant)
+    const seed = slot.variant === null ? undefined : seedOfVariant(settings.seed, slot.task, slot.variant)
     return playEpisode({
       suite,
       start: { task: slot.task, seed, episode: scope },

@@ -22,7 +22,12 @@ function keyFromVariable(registry: Registry, spec: ModelSpec): string | undefine
   return atProvider && provider.keyVariable ? registry.variable(provider.keyVariable) : undefined
 }
 
+const NO_AUTO =
+  '"auto" is the usual name of a router, and none has it yet. Make one with `rostrum models add auto --models CHEAP ' +
+  'STRONG`, or POST /v1/models {"id": "auto", "kind": "router", "models": […]}.'
+
 function unknownModel(id: string, keyVariable?: string): ApiError {
+  if (id === 'auto') return new ApiError(404, 'model_not_found', NO_AUTO, 'model')
   const remedy = keyVariable
     ? `Set ${keyVariable} for the server or for the command, or register the model with an apiKey.`
     : 'Register it with `rostrum models add` or POST /v1/models, or name one such as openai/gpt-5-mini.'

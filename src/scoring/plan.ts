@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Price } from './call.ts'
 import { constraintsSchema, preferencesSchema } from './preferences.ts'
+import { hashSeed } from './random.ts'
 
 const id = z.string().min(1).max(200)
 
@@ -46,6 +47,11 @@ export interface Plan {
 /** The episodes of one run: one model's pass over all tasks in one repetition. */
 export function episodesPerRun({ tasks, settings }: Pick<Plan, 'tasks' | 'settings'>): number {
   return tasks.length * (settings.variants ?? 1)
+}
+
+/** The seed of one draw of a task. It does not depend on the model, so all models get the same draws. */
+export function seedOfVariant(seed: number, task: string, variant: number): number {
+  return hashSeed(seed, task, variant)
 }
 
 export interface Slot {

@@ -86,6 +86,9 @@ export interface Tally {
   costBy?: Record<string, Nano>
   judgeCost?: Nano | null
   userCost?: Nano | null
+  /** Of an episode that a trainer drove: the group that it is scored in, and its cost at that group's drawn prices. */
+  group?: string
+  drawnCost?: Nano | null
   repairs?: Counts
   warnings?: string[]
 }

@@ -2,12 +2,12 @@ import { type Command, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { type Client, cancellable } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
+import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { fraction, list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
-import { note, PROGRAM, print } from '../output.ts'
+import { note, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
-import { writeReport } from './report.ts'
 
 interface RunFlags {
   model?: string[]
@@ -33,21 +33,6 @@ function shortfalls({ leaderboard }: EvaluationView, minScore: number): string[]
     // A mean of thirds must not miss its own value by a rounding error.
     return mean < minScore - 1e-9 ? [`${model} scored ${Number(mean.toFixed(4))}, below --min-score ${minScore}.`] : []
   })
-}
-
-async function keepReport(
-  client: Client,
-  { id, reportUrl }: EvaluationView,
-  out: string | undefined,
-  command: Command,
-): Promise<void> {
-  const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
-  if (!file) return
-  await writeReport(client, id, file)
-  note(`Offline report: ${file}`)
-  const { data } = command.optsWithGlobals()
-  if (client.temporary && reportUrl)
-    note(`The link works while a server runs: ${PROGRAM} serve${data ? ` --data ${data}` : ''}`)
 }
 
 /** Starts or extends an evaluation, follows it to its end, and sets the exit status. */

@@ -1,4 +1,4 @@
-import type { EpisodeView } from '../../api/episodes.ts'
+import type { EpisodeView } from '../../api/episode-view.ts'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { Standing } from '../../scoring/leaderboard.ts'
 import { formatUsd } from '../../scoring/money.ts'
