@@ -46,6 +46,11 @@ describe('the verdict', () => {
     expect(text).toContain('lucky has no rank')
   })
 
+  test('doubts a router that wins on tasks that it was trained on', () => {
+    const auto = { runs: 'p'.repeat(40), facts: { kind: 'router', trainedOn: { same: 40, related: 0 } } }
+    expect(verdictOf({ auto, weak: { runs: 'pf'.repeat(20) } })).toContain('Provisional: auto was trained on tasks')
+  })
+
   test('never takes an unknown cost for a low one', () => {
     const text = verdictOf({ unpriced: { runs: PERFECT, usd: null }, priced: { runs: PERFECT } })
     expect(text).toContain('The cheapest with a known cost is priced')

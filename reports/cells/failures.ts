@@ -15,13 +15,13 @@ const MOST_TASKS = 60
 const modelOf = ({ model }: Outcome): string => modelText(model, 60)
 const taskOf = ({ task }: Outcome): string => taskText(task, 40)
 
-function summary(failed: Outcome[], graded: number): Html {
+function summary(failed: Outcome[], graded: number, judge: string | undefined): Html {
   const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
     const kind = group[0]?.diagnosis?.kind
     return kind ? [`${KINDS[kind].name} (${integer(group.length)})`] : []
   })
   return html`${integer(failed.length)} of ${count(graded, 'graded episode')} failed: ${list(kinds, 6)}. A diagnosis is worked out by rule, from the
-    difference between what the episode did and what the task needed.`
+    difference between what the episode did and what the task needed.${judge && html` Where the suite asks for a judge, that was ${modelLabel(judge)}.`}`
 }
 
 function byTask(report: Report, failed: Outcome[]): Html {
@@ -112,7 +112,7 @@ export function failures(report: Report): Section | null {
   const opening =
     failed.length === 0
       ? html`<p>${capitalise(`${apart}no episode failed.`)}</p>`
-      : html`<p>${apart}${summary(failed, graded)}</p><h3>By task</h3>${byTask(report, failed)}`
+      : html`<p>${apart}${summary(failed, graded, report.snapshot.settings.judge)}</p><h3>By task</h3>${byTask(report, failed)}`
   const body = html`${opening}<h3>By model</h3>${byModel(report, failuresOf(report.leaderboard))}`
   return { id: 'failures', title: 'Why they failed', body }
 }

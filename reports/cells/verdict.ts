@@ -1,6 +1,6 @@
 import { FEW_TASKS, type Findings, findingsOf } from '../findings.ts'
-import { html } from '../parts/html.ts'
-import { count, list } from '../parts/words.ts'
+import { html, join } from '../parts/html.ts'
+import { count } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
 import { allFailed, baselines, gaps, hardestTask, nextStep, saturation, stability } from './verdict/caveats.ts'
 import { certainty, decidingPair, headline, scores } from './verdict/choice.ts'
@@ -11,7 +11,9 @@ function doubts(report: Report, findings: Findings): string[] {
   if (findings.leaders.length === 0) return []
   const pair = decidingPair(report, findings)
   const unranked = report.subjects.filter(({ rank }) => rank === null).length
+  const rehearsed = findings.near.find(({ model }) => report.facts.get(model)?.trainedOn?.same)
   return [
+    rehearsed !== undefined && `${rehearsed.model} was trained on tasks that it is scored on`,
     status === 'running' && 'the evaluation is still running',
     status !== 'running' && status !== 'done' && 'the evaluation ended early',
     status === 'done' && unranked > 0 && `${count(unranked, 'model')} could not be ranked`,
@@ -24,7 +26,7 @@ export function verdict(report: Report): Section {
   const findings = findingsOf(report)
   const reasons = doubts(report, findings)
   const body = html`<p class="headline">${headline(report, findings)}</p>
-    ${reasons.length > 0 && html`<p class="provisional"><strong>Provisional:</strong> ${list(reasons)}.</p>`}
+    ${reasons.length > 0 && html`<p class="provisional"><strong>Provisional:</strong> ${join(reasons, '; ')}.</p>`}
     <div class="findings">${[
       scores(report, findings),
       allFailed(report, findings),

@@ -34,10 +34,11 @@ export function layOut(value: unknown, widest = WIDEST_LINE, indent = ''): strin
 }
 
 function readable(text: string): string {
-  // Parsing would round a long number, and a transcript must show what was written.
-  if (/\d{16}/.test(text)) return text
+  const bare = (json: string): string => json.replace(/\s/g, '')
   try {
-    return layOut(JSON.parse(text))
+    const value: unknown = JSON.parse(text)
+    // Parsing can round a number or drop a repeated key, and a transcript must show what was written.
+    return bare(JSON.stringify(value)) === bare(text) ? layOut(value) : text
   } catch {
     return text
   }

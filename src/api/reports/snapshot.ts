@@ -1,13 +1,15 @@
 import { type Env, ledgerOf, storeOf } from '../../durable/env.ts'
-import type { Plan } from '../../scoring/plan.ts'
+import { trainedOn } from '../../routing/router/seen.ts'
+import type { Pin, Plan } from '../../scoring/plan.ts'
 import type { Redactor } from '../../scoring/redaction.ts'
 import type { Diagnosis } from '../../scoring/result.ts'
-import type { Outcome, Snapshot } from '../../scoring/snapshot.ts'
+import type { ModelFacts, Outcome, Snapshot } from '../../scoring/snapshot.ts'
 import { addTally, emptyTotals } from '../../scoring/totals.ts'
 import { episodePages } from '../../store/episodes.ts'
 import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
 import { spendingOf } from '../../store/spending.ts'
 import type { Store } from '../../store/store.ts'
+import type { Suite } from '../../suites/suite.ts'
 import { type Detail, findSuite, redactorFor } from './access.ts'
 import { factsOf } from './facts.ts'
 
@@ -53,17 +55,11 @@ async function readResults(
   return { episodes, totals }
 }
 
-async function describeSuite(
-  store: Store,
-  row: EvaluationRow,
-  plan: Plan,
-  detail: Detail,
-): Promise<Pick<Snapshot, 'suite' | 'tasks'>> {
+function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan): Pick<Snapshot, 'suite' | 'tasks'> {
   const identity = { id: row.suite, version: row.suiteVersion }
-  const suite = await findSuite(store, row.suite, row.suiteVersion)
-  const described = new Map(detail === 'full' ? suite?.tasks.map((task) => [task.id, task]) : [])
+  const known = new Map(suite?.tasks.map((task) => [task.id, task]))
   const tasks = plan.tasks.map((id) => {
-    const { name, summary, prompt } = described.get(id) ?? {}
+    const { name, summary, prompt } = known.get(id) ?? {}
     return { id, name, summary, prompt }
   })
   if (!suite) return { tasks, suite: { ...identity, description: '', size: tasks.length, distractors: [] } }
@@ -78,13 +74,18 @@ export async function takeSnapshot(env: Env, row: EvaluationRow, detail: Detail)
   const [plan] = await Promise.all([getPlan(store, id), ledgerOf(env).ship()])
   const { settings, selection, importedFrom } = plan
   const redact = redactorFor(detail, plan)
+  const { suite, tasks } = describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
+  const describeModel = async (pin: Pin): Promise<ModelFacts> => ({
+    ...factsOf(pin, plan),
+    trainedOn: await trainedOn(store, pin.spec.id, plan, row.suite, tasks),
+  })
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
-    ...{ settings, selection, importedFrom },
-    ...(await describeSuite(store, row, plan, detail)),
+    ...{ settings, selection, importedFrom, suite },
+    tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
     ...(await readResults(store, row, redact)),
     reason: reason && redact.text(reason),
     spent: await spendingOf(store, id),
-    facts: Object.values(plan.pins).map((pin) => factsOf(pin, plan)),
+    facts: await Promise.all(Object.values(plan.pins).map(describeModel)),
   }
 }
