@@ -1,3 +1,107 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
+import type { EvaluationView } from '../../api/evaluations/view.ts'
+import type { SuiteView } from '../../api/suites/view.ts'
+import type { Verdict } from '../../suites/tau2/verdict.ts'
+import type { Client } from '../client.ts'
+import { keepReport } from '../evaluation/keep-report.ts'
+import { describeEvaluation } from '../evaluation/summary.ts'
+import { group } from '../flags.ts'
+import { PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+import { readCheckout, readParts } from '../tau2/files.ts'
+import { describeReplay } from '../tau2/summary.ts'
 
-export function addTau2Commands(_program: Command): void {}
+interface ImportFlags {
+  into?: string
+  model?: string
+  name?: string
+  notes?: string
+  share?: string
+  out?: string
+}
+
+async function importCheckout(checkout: string, _flags: object, command: Command): Promise<void> {
+  const domains = readCheckout(checkout)
+  const data: SuiteView[] = []
+  await withClient(command, async (client) => {
+    for (const body of domains)
+      data.push(...(await client.call<{ data: SuiteView[] }>('POST', '/v1/suites/tau2', body)).data)
+  })
+  const rows = data.map(({ id, version, splits }) => [
+    id,
+    version,
+    Object.entries(splits)
+      .map((split) => split.join(' '))
+      .join(', '),
+  ])
+  const next = `Run one: ${PROGRAM} eval ${data[0]?.id} --model ID --user ID --judge ID --budget USD`
+  print(command, { data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
+}
+
+async function replay(suite: string, path: string, _flags: object, command: Command): Promise<void> {
+  const parts = await readParts(path)
+  const data: Verdict[] = []
+  await withClient(command, async (client) => {
+    const route = `/v1/suites/${encodeURIComponent(suite)}/replay`
+    for (const file of parts) data.push(...(await client.call<{ data: Verdict[] }>('POST', route, { file })).data)
+  })
+  print(command, { data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
+}
+
+/** Sends files part by part. If one is refused, an evaluation that this made is removed, so that none is left half full. */
+async function sendParts(
+  client: Client,
+  parts: string[],
+  fields: object,
+  into: string | undefined,
+): Promise<EvaluationView> {
+  let evaluation = into
+  try {
+    for (const file of parts) {
+      evaluation = (
+        await client.call<EvaluationView>('POST', '/v1/evaluations/import', { ...fields, file, evaluation })
+      ).id
+    }
+  } catch (error) {
+    if (evaluation !== into) await client.call('DELETE', `/v1/evaluations/${evaluation}`).catch(() => undefined)
+    throw error
+  }
+  return client.call('GET', `/v1/evaluations/${evaluation}`)
+}
+
+async function importResults(suite: string, paths: string[], flags: ImportFlags, command: Command): Promise<void> {
+  const { into, out, ...fields } = flags
+  const parts: string[] = []
+  for (const path of paths) parts.push(...(await readParts(path)))
+  await withClient(command, async (client) => {
+    const evaluation = await sendParts(client, parts, { suite, ...fields }, into)
+    print(command, evaluation, await describeEvaluation(client, evaluation))
+    await keepReport(client, evaluation, out, command)
+  })
+}
+
+export function addTau2Commands(program: Command): void {
+  const suites = group(program, 'suites', 'list, add, import and check suites')
+  group(suites, 'import', 'make suites from data that you have')
+    .command('tau2 <checkout>')
+    .description("make τ²-bench's retail, airline and telecom suites from your copy of it")
+    .action(importCheckout)
+
+  suites
+    .command('replay <suite> <file>')
+    .description("grade τ²-bench conversations again, from its results file or JSONL, and compare the tools' outputs")
+    .action(replay)
+
+  group(program, 'evaluations', 'list and manage evaluations')
+    .command('import <suite> <file...>')
+    .description("make an evaluation, with a report, from τ²-bench's results files")
+    .option('--into <evaluation>', 'add to one that was imported before')
+    .option('--model <name>', 'what to call the agent (default: its recorded name)')
+    .option('--name <text>', "the report's title")
+    .option('--notes <markdown>', 'your own notes, for the report')
+    .addOption(
+      new Option('--share <level>', 'what the link shows (default: full)').choices(['full', 'summary', 'none']),
+    )
+    .option('--out <file>', 'also write the offline report here')
+    .action(importResults)
+}

@@ -39,6 +39,7 @@ export function unreadable(where: string, error: unknown): ApiError {
 
 function linesOfResults(results: unknown): string[] {
   const { info, tasks, simulations } = resultsSchema.parse(results)
+  if (simulations.length === 0) throw new Error('it holds no simulation')
   const tasksById = new Map(tasks.map((task) => [task.id, task]))
   return simulations.map(({ task_id, termination_reason, reward_info, ...simulation }) => {
     const task = tasksById.get(task_id)
@@ -74,6 +75,7 @@ function isConversation(line: string): boolean {
 /** JSONL keeps its lines, blank ones too, so that an error can name one by its number. */
 export function toLines(file: string): string[] {
   const content = file.replace(/^\uFEFF/, '')
+  if (content.trim() === '') throw unreadable('The file', 'it is empty')
   if (isConversation(/\S[^\n]*/.exec(content)?.[0] ?? '')) return content.split('\n')
   try {
     return linesOfResults(loads(content))

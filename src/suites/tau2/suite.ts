@@ -52,6 +52,10 @@ function solutionOf({ task, solo }: Play): Script {
 }
 
 async function grade(play: Play, trace: Trace, judge: Judge | undefined): Promise<Grade> {
+  const last = trace.messages.at(-1)
+  if (trace.ending === 'reply' && last && textOf(last).trim() === '') {
+    throw new Error("The agent's message was blank. τ²-bench does not grade such an episode, but runs it again.")
+  }
   const stopped = trace.ending === 'stop'
   const messages = trace.messages.map((message) =>
     play.solo && callsDone(message) ? { role: message.role, content: STOP } : message,

@@ -1,0 +1,41 @@
+// The built product with the runtime's inspector open, which is the only way to read an isolate's heap.
+import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { type AddressInfo, createServer } from 'node:net'
+import { join } from 'node:path'
+import { WebSocket } from 'ws'
+import { startRostrum, tempFolder } from '../test/support/server.ts'
+
+/** `heapMb` is what the Worker's isolate holds, its Durable Objects and its garbage included. */
+export async function startInspected(folder = tempFolder()) {
+  const probe = createServer().listen(0, '127.0.0.1')
+  await once(probe, 'listening')
+  const address = `127.0.0.1:${(probe.address() as AddressInfo).port}`
+  await once(probe.close(), 'close')
+
+  const wrapper = join(folder, 'workerd')
+  const runtime = createRequire(import.meta.url)('workerd').default
+  writeFileSync(wrapper, `#!/bin/sh\nexec "${runtime}" "$@" --inspector-addr=${address}\n`, { mode: 0o755 })
+  const rostrum = await startRostrum({ folder, env: { MINIFLARE_WORKERD_PATH: wrapper } })
+
+  const socket = new WebSocket(`ws://${address}/core:user:rostrum`)
+  await once(socket, 'open')
+  const waiting = new Map()
+  socket.on('message', (data) => {
+    const { id, result } = JSON.parse(String(data))
+    waiting.get(id)?.(result)
+  })
+  socket.on('error', () => socket.terminate())
+
+  async function heapMb(): Promise<number> {
+    const id = waiting.size + 1
+    const usage = await new Promise<Record<string, number>>((resolve) => {
+      waiting.set(id, resolve)
+      socket.send(JSON.stringify({ id, method: 'Runtime.getHeapUsage' }))
+    })
+    return (usage.usedSize + (usage.embedderHeapUsedSize ?? 0) + (usage.backingStorageSize ?? 0)) / 2 ** 20
+  }
+
+  return { rostrum, heapMb }
+}

@@ -1,0 +1,52 @@
+import type { Verdict } from '../../suites/tau2/verdict.ts'
+
+const MOST_SHOWN = 20
+const CONTEXT = 40
+
+function around(text: string, offset: number): string {
+  const start = Math.max(0, offset - CONTEXT)
+  const end = offset + CONTEXT
+  return `${start > 0 ? '…' : ''}${text.slice(start, end).replaceAll('\n', '\\n')}${end < text.length ? '…' : ''}`
+}
+
+function outputLines({ firstDifference }: Verdict): string[] {
+  if (!firstDifference) return []
+  const { message, tool, offset, recorded, replayed } = firstDifference
+  const where = recorded === replayed ? 'in whether it is flagged as an error' : `at character ${offset}`
+  return [
+    `  message ${message}, the output of ${tool}, differs ${where}`,
+    `    recorded: ${around(recorded, offset)}`,
+    `    replayed: ${around(replayed, offset)}`,
+  ]
+}
+
+function verdictLines({ passed, recordedPassed, diagnosis }: Verdict): string[] {
+  if (recordedPassed !== !passed) return []
+  return [
+    passed ? '  it passes, and was recorded as failing' : `  it was recorded as passing, and fails: ${diagnosis?.text}`,
+  ]
+}
+
+/** A replay for people: each conversation that came out differently, and then the counts. */
+export function describeReplay(verdicts: Verdict[]): string {
+  const count = (test: (verdict: Verdict) => boolean): number => verdicts.filter(test).length
+  const differing = verdicts.flatMap((verdict) => {
+    const lines = [...outputLines(verdict), ...verdictLines(verdict)]
+    return lines.length > 0 ? [`${verdict.id} (task ${verdict.task})\n${lines.join('\n')}\n`] : []
+  })
+  const recorded = count(({ recordedPassed }) => recordedPassed !== null)
+  const judged = count(({ judgement }) => judgement === 'recorded')
+  const unjudged = count(({ judgement }) => judgement === 'missing')
+  return [
+    ...differing.slice(0, MOST_SHOWN),
+    differing.length > MOST_SHOWN && `${differing.length - MOST_SHOWN} more differ. --json lists them all.\n`,
+    `Passed: ${count(({ passed }) => passed)} of ${verdicts.length}`,
+    `Same tool outputs as recorded: ${count(({ outputsMatch }) => outputsMatch)} of ${verdicts.length}`,
+    recorded > 0 &&
+      `Same verdict as recorded: ${count(({ passed, recordedPassed }) => passed === recordedPassed)} of ${recorded}`,
+    judged > 0 && `Taking the recorded judge's word: ${judged}`,
+    unjudged > 0 && `Without the judge's verdict that they need, which counts as met: ${unjudged}`,
+  ]
+    .filter(Boolean)
+    .join('\n')
+}
