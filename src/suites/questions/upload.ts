@@ -1,10 +1,21 @@
 import { z } from 'zod'
+import { sha256 } from '../../ids.ts'
+import { putBlob } from '../../store/blobs.ts'
 import type { Store } from '../../store/store.ts'
-import { suiteIdSchema } from '../stored.ts'
+import { refuseBuiltIn, storeSuite, suiteBlob, suiteIdSchema } from '../stored.ts'
 import type { Added } from '../uploads.ts'
+import { questionSetOf, questionSuiteFields } from './schema.ts'
+import { questionSuite } from './suite.ts'
 
-export const questionSuiteSchema = z.strictObject({ id: suiteIdSchema, questions: z.array(z.unknown()) })
+export const questionSuiteSchema = z.strictObject({ id: suiteIdSchema, ...questionSuiteFields })
 
-export async function addQuestionSuite(_store: Store, _body: z.infer<typeof questionSuiteSchema>): Promise<Added> {
-  throw new Error('Not built yet.')
+/** It needs no check: each question's answer passes, and saying nothing fails. */
+export async function addQuestionSuite(store: Store, body: z.infer<typeof questionSuiteSchema>): Promise<Added> {
+  refuseBuiltIn(body.id)
+  const set = questionSetOf(body)
+  const content = JSON.stringify(set)
+  const suite = questionSuite(body.id, (await sha256(content)).slice(0, 12), set)
+  await putBlob(store, suiteBlob(suite, 'content'), content)
+  await storeSuite(store, suite)
+  return { suite, check: null }
 }

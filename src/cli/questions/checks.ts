@@ -1,0 +1,83 @@
+// What can be wrong or in doubt about rows that were read well.
+import { quote } from '../../errors.ts'
+import { LETTERS, letterOf } from '../../suites/questions/choices.ts'
+import type { Question } from '../../suites/questions/schema.ts'
+import { CliError } from '../output.ts'
+import type { Reading } from './table.ts'
+
+/** A question that still knows its row. */
+export interface Draft extends Question {
+  place: string
+  answerCell: unknown
+}
+
+export function checkIds(drafts: Draft[]): void {
+  const remedy = 'Give each row its own, or name another column with --id-column.'
+  const places = new Map<string, string>()
+  for (const { id, place } of drafts) {
+    if (id === '') throw new CliError(`The id is missing on ${place}. ${remedy}`)
+    if (places.has(id)) throw new CliError(`The id ${quote(id)} is on both ${places.get(id)} and ${place}. ${remedy}`)
+    places.set(id, place)
+  }
+}
+
+function resolveChoice(draft: Draft, { answerIndex }: Reading): Draft {
+  const { answer, choices, place } = draft
+  if (!choices) return draft
+  if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
+    const remedy = 'Give 2 to 26, none of them empty, as a JSON list or with "|" between them.'
+    throw new CliError(`The choices on ${place} read as ${quote(choices)}. ${remedy}`)
+  }
+  const isNumber = /^\d+$/.test(answer)
+  const isPosition = isNumber && answerIndex !== undefined
+  const letter = isPosition ? LETTERS.slice(0, choices.length)[Number(answer) - answerIndex] : letterOf(answer, choices)
+  if (letter) return { ...draft, answer: letter }
+  const remedy = isNumber
+    ? 'If it is a position, say whether the first choice is 0 or 1 with --answer-index.'
+    : "Give the right one's letter or its text."
+  throw new CliError(`The answer ${quote(answer)} on ${place} is none of its choices, ${quote(choices)}. ${remedy}`)
+}
+
+/** Turns the answer to each question with choices into its letter. */
+export function resolveChoices(drafts: Draft[], reading: Reading): Draft[] {
+  return drafts.map((draft) => resolveChoice(draft, reading))
+}
+
+export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
+  function warnOfFirst(isDoubtful: (draft: Draft) => boolean, doubt: string): void {
+    const found = drafts.find(isDoubtful)
+    if (found) warn(`The answer ${quote(found.answer)} on ${found.place} ${doubt}`)
+  }
+  warnOfFirst(
+    ({ answerCell }) => answerCell instanceof Date,
+    'is stored as a date. If it was typed otherwise, such as 1/2, format the column as text.',
+  )
+  warnOfFirst(
+    ({ answerCell }) => Array.isArray(answerCell) && answerCell.length > 1,
+    'is the first of a list, any one of which counts as right. If all are needed, join them into one text.',
+  )
+  warnOfFirst(
+    ({ answer }) => /^\d[.,]\d+E\+\d\d$/.test(answer),
+    'looks like a long number that a spreadsheet has rounded. If so, format the column as text and type it again.',
+  )
+  warnOfFirst(
+    ({ answer, choices = [] }) => LETTERS.includes(answer) && ![-1, LETTERS.indexOf(answer)].includes(choices.indexOf(answer)),
+    "is the text of one choice and the letter of another. It was read as the letter.",
+  )
+  const hasDecimalCommas = drafts.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
+  warnOfFirst(
+    ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),
+    'is graded as in English, where a comma marks thousands, but other answers have decimal commas. Check it.',
+  )
+
+  const seen = new Map<string, Draft>()
+  for (const draft of drafts) {
+    const key = [draft.question, ...(draft.choices ?? [])].join('\n')
+    const earlier = seen.get(key)
+    if (earlier) {
+      const how = earlier.answer === draft.answer ? 'and counts twice' : 'with different answers'
+      return warn(`The same question is on ${earlier.place} and ${draft.place}, ${how}.`)
+    }
+    seen.set(key, draft)
+  }
+}

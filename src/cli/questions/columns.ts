@@ -1,0 +1,121 @@
+import { oneOf, quote } from '../../errors.ts'
+import { CliError } from '../output.ts'
+import type { ReadOptions } from './table.ts'
+
+/** For each part, the headings that surely mean it, and then those that mean it only where none of the first is there. */
+const HEADINGS = {
+  question: [
+    /^(questions?|prompts?|problem|query|frage|domanda|pregunta|pergunta|vraag)(text)?$/,
+    /^(input|q|instruction|task|text)$/,
+  ],
+  answer: [
+    /^((correct|expected|final|gold|golden|reference|right|true)?answers?(key|text)?|antwort|risposta|respuesta|resposta|reponse|antwoord)$/,
+    /^(expected(output)?|target|gold|groundtruth|ideal)$/,
+    /^(solution|output|label|reference|response|correct)$/,
+  ],
+  id: [/^(question|task|problem)?id$/, /^(qid|uid|uuid)$/],
+  alternatives: [/^(alternatives|alternativeanswers|(answer)?aliases)$/],
+  choices: [/^(answer)?(choices|options)$/],
+  category: [/^category$/, /^(subject|topic)$/],
+}
+
+const IMAGE = /^(question)?(images?|img|picture|photo)(url|path|file|base64|\d+)?$/
+const CHOICE = /^(?:(?:option|choice|answer)?([a-z])|(?:option|choice)(\d\d?))$/
+/** The row numbers that pandas writes, as FRAMES has them. */
+const INDEX = /^(unnamed0|indexlevel0)?$/
+
+type Part = keyof typeof HEADINGS
+
+/** Where each part of a question is, by the index of its column. */
+export interface Layout {
+  question: number[]
+  answer: number
+  id?: number
+  alternatives?: number
+  /** One column that holds a list, or a column for each choice. */
+  choices: number[]
+  category?: number
+  images: number[]
+}
+
+/** A heading without its case, accents, spacing, punctuation or a remark in brackets. */
+export function keyOf(heading: string): string {
+  const plain = heading.normalize('NFKD').toLowerCase()
+  return plain.replace(/(?<=\S)\s*[([].*[)\]]\W*$/, '').replace(/[^\p{L}\p{N}]/gu, '')
+}
+
+function indexesOf(columns: string[], fits: (key: string) => boolean): number[] {
+  return columns.flatMap((column, index) => (fits(keyOf(column)) ? [index] : []))
+}
+
+function candidates(columns: string[], part: Part, named?: string): number[] {
+  if (named !== undefined) {
+    const exact = columns.flatMap((column, index) => (column === named ? [index] : []))
+    return exact.length > 0 ? exact : indexesOf(columns, (key) => key === keyOf(named))
+  }
+  const tiers = HEADINGS[part].map((pattern) => indexesOf(columns, (key) => pattern.test(key)))
+  // "A" is the answer beside "Q", and a choice beside "B".
+  if (part === 'answer' && choiceColumns(columns).length === 0) tiers.push(indexesOf(columns, (key) => key === 'a'))
+  return tiers.find((tier) => tier.length > 0) ?? []
+}
+
+/** Columns such as A, B, C or option_1, option_2, in that order. */
+function choiceColumns(columns: string[]): number[] {
+  const labels = columns.map((column) => keyOf(column).match(CHOICE)?.slice(1).find(Boolean))
+  const series = [[...'abcdefghijklmnopqrstuvwxyz'], ...[0, 1].map((from) => labels.map((_, n) => String(from + n)))]
+  const runs = series.map((wanted) => {
+    const found = [...wanted.map((label) => labels.indexOf(label)), -1]
+    return found.slice(0, found.indexOf(-1))
+  })
+  return runs.find((run) => run.length > 1) ?? []
+}
+
+/** How many of the question's and the answer's headings a row holds. */
+export function headingsIn(cells: string[], options: ReadOptions): number {
+  const question = candidates(cells, 'question', options.questionColumn?.[0])
+  return [question, candidates(cells, 'answer', options.answerColumn)].filter((found) => found.length > 0).length
+}
+
+function required(columns: string[], part: 'question' | 'answer' | 'id', named?: string): number {
+  const [found, ...others] = candidates(columns, part, named)
+  if (found === undefined) {
+    const lack = named === undefined ? `No column is called ${quote(part)}` : `There is no column ${quote(named)}`
+    const known = oneOf(columns.filter(Boolean).map(quote), 20)
+    const remedy = `Name the right one with --${part}-column, or add a row of headings if there is none.`
+    throw new CliError(`${lack}. The columns are ${known}. ${remedy}`)
+  }
+  if (others.length === 0) return found
+  const names = [found, ...others].map((index) => quote(columns[index]))
+  const remedy = new Set(names).size > 1 ? `Choose one with --${part}-column.` : 'Rename all but one.'
+  throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
+}
+
+export function layoutOf(columns: string[], options: ReadOptions): Layout {
+  const { questionColumn = [undefined], answerColumn, idColumn } = options
+  const hasIds = idColumn !== undefined || candidates(columns, 'id').length > 0
+  const listed = candidates(columns, 'choices').slice(0, 1)
+  return {
+    question: questionColumn.map((named) => required(columns, 'question', named)),
+    answer: required(columns, 'answer', answerColumn),
+    id: hasIds ? required(columns, 'id', idColumn) : undefined,
+    alternatives: candidates(columns, 'alternatives')[0],
+    choices: listed.length > 0 ? listed : choiceColumns(columns),
+    category: candidates(columns, 'category')[0],
+    images: indexesOf(columns, (key) => IMAGE.test(key)),
+  }
+}
+
+export function isIndex(heading: string): boolean {
+  return INDEX.test(keyOf(heading))
+}
+
+export function usedBy({ question, answer, id, alternatives, choices, category, images }: Layout): Set<number> {
+  const all = [...question, answer, id, alternatives, ...choices, category, ...images]
+  return new Set(all.filter((index) => index !== undefined))
+}
+
+/** HLE's columns, or the canary with which a benchmark asks not to be published. */
+export function asksForPrivacy(columns: string[]): boolean {
+  const keys = new Set(columns.map(keyOf))
+  return keys.has('canary') || (keys.has('image') && keys.has('answertype'))
+}

@@ -1,0 +1,90 @@
+import { basename } from 'node:path'
+import { type Command, InvalidArgumentError } from 'commander'
+import type { AddedView } from '../../api/suites/view.ts'
+import { oneOf } from '../../errors.ts'
+import { note, PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+import { count } from '../suites/check.ts'
+import { type QuestionFile, readQuestionFile } from './file.ts'
+import type { ReadOptions } from './table.ts'
+
+interface ImportFlags extends ReadOptions {
+  id?: string
+  private?: boolean
+  description?: string
+  system?: string
+  dryRun?: boolean
+}
+
+const ROWS_SHOWN = 20
+
+const clip = (text: string, most: number): string => {
+  const characters = [...text.replace(/\s+/g, ' ')]
+  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')
+}
+
+function zeroOrOne(text: string): number {
+  if (text !== '0' && text !== '1') throw new InvalidArgumentError('Use 0 or 1.')
+  return Number(text)
+}
+
+function describeFile({ questions, leftOut, unusedColumns }: QuestionFile, isPrivate: boolean): string {
+  const lines = [
+    `Read ${count(questions.length, 'question')}.`,
+    leftOut.images > 0 && `Left out ${count(leftOut.images, 'row')} with an image.`,
+    leftOut.incomplete > 0 && `Left out ${count(leftOut.incomplete, 'row')} without a question or an answer.`,
+    unusedColumns.length > 0 && `Columns not used: ${oneOf(unusedColumns)}.`,
+    isPrivate && 'The suite is private: its questions, answers and transcripts stay out of shared reports.',
+  ]
+  return lines.filter(Boolean).join('\n')
+}
+
+function preview({ questions }: QuestionFile): string {
+  const rows = questions.slice(0, ROWS_SHOWN).map(({ id, question, answer }) => {
+    return [clip(id, 24), clip(question, 70), clip(answer, 30)]
+  })
+  const rest = questions.length - rows.length
+  return table(['Id', 'Question', 'Answer'], rows) + (rest > 0 ? `\n… and ${rest} more, which --json shows.` : '')
+}
+
+async function importQuestions(path: string, flags: ImportFlags, command: Command): Promise<void> {
+  const file = await readQuestionFile(path, flags)
+  const { questions, leftOut, unusedColumns, warnings } = file
+  for (const warning of warnings) note(`Warning: ${warning}`)
+
+  const name = basename(path).replace(/(\.\w+)?(\.gz)?$/, '')
+  const { id = name.replace(/[^\w.-]+/g, '-'), description, system } = flags
+  const isPrivate = flags.private ?? (file.private || /^hle(\b|_)/i.test(id))
+  const findings = { leftOut, unusedColumns, warnings }
+  const summary = describeFile(file, isPrivate)
+  if (flags.dryRun) {
+    const text = `${preview(file)}\n\n${summary}\nNothing was imported, since this is a dry run.`
+    return print(command, { id, private: isPrivate, questions, ...findings }, text)
+  }
+
+  const body = { id, description, system, private: isPrivate, questions }
+  const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
+  const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
+  print(command, { ...added, ...findings }, `${summary}\n${next}`)
+}
+
+export function addImportQuestions(imports: Command): void {
+  const repeated = (name: string, earlier: string[] = []): string[] => [...earlier, name]
+  imports
+    .command('questions <file>')
+    .description('add the questions and answers in a CSV, TSV, JSON, JSONL, xlsx or Parquet file')
+    .option('--id <id>', "the suite's name (default: the file's)")
+    .option('--dry-run', 'show what was read, and import nothing')
+    .option('--private', 'keep questions, answers and transcripts out of shared reports (default for HLE)')
+    .option('--no-private', 'let shared reports show them')
+    .option('--description <text>', 'a sentence for lists and reports')
+    .option('--system <text>', 'a system prompt in place of the standard one')
+    .option('--question-column <name>', 'where the question is; repeat it to join several', repeated)
+    .option('--answer-column <name>', 'where the answer is')
+    .option('--id-column <name>', "where the question's id is")
+    .option('--answer-index <0 or 1>', 'answers are positions among the choices, counted from this', zeroOrOne)
+    .option('--sheet <name>', "which of a workbook's sheets")
+    .option('--encoding <name>', 'of a text file that is not Unicode, such as windows-1251')
+    .option('--skip-incomplete', 'leave out rows without a question or an answer')
+    .action(importQuestions)
+}

@@ -1,0 +1,54 @@
+/** A file's content, whatever its format: named columns, and rows that know where they came from. */
+export interface Table {
+  columns: string[]
+  rows: Row[]
+}
+
+export interface Row {
+  /** For messages: "line 7". */
+  place: string
+  cells: unknown[]
+}
+
+/** What the user has said about a file, where it would otherwise be ambiguous. */
+export interface ReadOptions {
+  questionColumn?: string[]
+  answerColumn?: string
+  idColumn?: string
+  answerIndex?: number
+  sheet?: string
+  encoding?: string
+  skipIncomplete?: boolean
+}
+
+export interface Reading extends ReadOptions {
+  /** Tells the user of a guess that they should check. */
+  warn(message: string): void
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]'
+}
+
+/** A single value as text. Nothing is read as a number, so "06" stays "06". */
+export function textOf(cell: unknown): string {
+  if (cell === null || cell === undefined || Number.isNaN(cell)) return ''
+  if (cell instanceof Date) return cell.toISOString().replace(/T00:00:00\.000Z$|\.000Z$/, '')
+  const text = typeof cell === 'object' ? JSON.stringify(cell, (_, value) => bigintAsText(value)) : String(cell)
+  // ="06" is how exports keep a spreadsheet from dropping the zero.
+  return text
+    .replace(/\r\n?/g, '\n')
+    .normalize('NFC')
+    .trim()
+    .replace(/^="([^"]*)"$/, '$1')
+}
+
+function bigintAsText(value: unknown): unknown {
+  return typeof value === 'bigint' ? String(value) : value
+}
+
+export function isEmpty(cell: unknown): boolean {
+  if (Array.isArray(cell)) return cell.every(isEmpty)
+  if (cell instanceof Uint8Array) return cell.length === 0
+  return isRecord(cell) ? Object.values(cell).every(isEmpty) : textOf(cell) === ''
+}

@@ -1,0 +1,30 @@
+import { messageOf, oneOf, quote } from '../../errors.ts'
+import { CliError } from '../output.ts'
+import { findHeading, tableOf } from './grid.ts'
+import type { Reading, Table } from './table.ts'
+
+/** A spreadsheet shows 15 digits, and stores 0.3 as 0.30000000000000004. */
+function asShown(stored: string): string {
+  return /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)))
+}
+
+/** The one sheet of an xlsx file that holds questions. */
+export async function readSheet(bytes: Buffer, reading: Reading): Promise<Table> {
+  const { default: readWorkbook } = await import('read-excel-file/node')
+  const workbook = await readWorkbook(bytes, { parseNumber: asShown }).catch((error: unknown) => {
+    throw new CliError(`It is a zip file, but no xlsx workbook (${messageOf(error)}). Save it as xlsx or CSV.`)
+  })
+  const sheets = workbook.map(({ sheet, data }) => {
+    const rows = data.map((cells, index) => ({ place: `row ${index + 1}`, cells }))
+    return { name: sheet, rows, ...findHeading(rows, reading) }
+  })
+  const namesOf = (some: typeof sheets): string => oneOf(some.map(({ name }) => quote(name)))
+
+  const wanted = reading.sheet?.toLowerCase()
+  const offered = sheets.filter(({ name }) => wanted === undefined || name.toLowerCase() === wanted)
+  const sure = offered.filter(({ isSure }) => isSure)
+  if (sure.length > 1) throw new CliError(`The sheets ${namesOf(sure)} all hold questions. Choose one with --sheet.`)
+  const [best] = offered.sort((one, other) => other.score - one.score)
+  if (!best) throw new CliError(`There is no sheet ${quote(reading.sheet)}. The sheets are ${namesOf(sheets)}.`)
+  return tableOf(best.rows, reading)
+}

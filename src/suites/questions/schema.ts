@@ -1,0 +1,64 @@
+import { z } from 'zod'
+import { quote } from '../../errors.ts'
+import { LETTERS, rightLetters } from './choices.ts'
+
+const MOST_QUESTIONS = 100_000
+
+const words = (most: number): z.ZodString => z.string().max(most).regex(/\S/, 'It is blank. Give it some text.')
+
+/** JSON numbers and booleans are taken as they print. Only a string keeps a spelling such as "06". */
+function scalar(most: number): z.ZodType<string> {
+  return z.preprocess((value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value), words(most))
+}
+
+const questionSchema = z
+  .strictObject({
+    id: scalar(200).optional().describe('Default: its place in the list, from 1.'),
+    question: words(500_000),
+    answer: scalar(20_000).describe('With `choices`, the letter or the text of the right one.'),
+    alternatives: z.array(scalar(20_000)).max(1000).optional().describe('Other answers that are right too.'),
+    choices: z.array(scalar(20_000)).min(2).max(LETTERS.length).optional().describe('Shown as A, B, C and so on.'),
+    category: scalar(200).optional().describe('Each category becomes a split.'),
+  })
+  .meta({ id: 'Question' })
+
+type Given = z.infer<typeof questionSchema>
+
+export type Question = Given & { id: string }
+
+function checkQuestions(questions: Given[], context: z.RefinementCtx): void {
+  const places = new Map<string, number>()
+  for (const [index, question] of questions.entries()) {
+    const { id = String(index + 1), answer, choices } = question
+    if (places.has(id)) {
+      const message = `The id ${quote(id)} is that of questions[${places.get(id)}] too. Give each question its own.`
+      return context.addIssue({ code: 'custom', path: [index, 'id'], message })
+    }
+    places.set(id, index)
+    if (choices && rightLetters([answer], choices).length === 0) {
+      const message = `${quote(answer)} is none of its choices. Give the right one's letter or its text.`
+      return context.addIssue({ code: 'custom', path: [index, 'answer'], message })
+    }
+  }
+}
+
+/** The body of `POST /v1/suites` for a question suite, without its id. */
+export const questionSuiteFields = {
+  questions: z.array(questionSchema).min(1).max(MOST_QUESTIONS).superRefine(checkQuestions),
+  description: z.string().max(1000).optional(),
+  system: z.string().max(100_000).optional().describe('Replaces the system prompt, which asks for an "Answer:" line.'),
+  private: z.boolean().optional().describe('Keeps its questions, answers and transcripts out of shared reports.'),
+}
+
+export type QuestionSuiteFields = z.infer<z.ZodObject<typeof questionSuiteFields>>
+
+/** A question suite as it is stored. */
+export interface QuestionSet extends Omit<QuestionSuiteFields, 'questions'> {
+  format: 1
+  questions: Question[]
+}
+
+export function questionSetOf({ questions, description, system, private: hidden }: QuestionSuiteFields): QuestionSet {
+  const named = questions.map(({ id, ...rest }, index) => ({ id: id ?? String(index + 1), ...rest }))
+  return { format: 1, description, system, private: hidden || undefined, questions: named }
+}

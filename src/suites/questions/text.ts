@@ -1,0 +1,43 @@
+/** What may surround an answer without being part of it. Each pattern captures the inside. */
+const WRAPPERS = [
+  /^(.*[^.])[.。]$/s,
+  // "5!" and "n!" are factorials.
+  /^(.*\p{L}{3})!$/su,
+  /^\*{1,3}([^*]+)\*{1,3}$/,
+  /^`+([^`]+)`+$/,
+  /^"([^"]+)"$/,
+  /^'([^']+)'$/,
+  /^\$\$?([^$]+)\$\$?$/,
+  /^\\[([](.+)\\[)\]]$/s,
+  /^\\(?:boxed|text|textbf|mathrm)\{(.+)\}$/s,
+]
+
+const MOST_WRAPPERS = 10
+
+function unwrap(text: string): string {
+  let inner = text
+  for (let depth = 0; depth < MOST_WRAPPERS; depth++) {
+    const next = WRAPPERS.map((wrapper) => inner.match(wrapper)?.[1]?.trim()).find(Boolean)
+    if (next === undefined) break
+    inner = next
+  }
+  return inner
+}
+
+/** An answer without its case, spacing, typography and wrapping. Not NFKC, which would turn 10² into 102. */
+export function simplify(text: string): string {
+  const plain = text
+    .normalize('NFC')
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
+    .replace(/[\u00ad\u200b\ufeff]/g, '')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”„]/g, '"')
+    .replace(/[‐‑–−]/g, '-')
+    .replace(/\s+/g, ' ')
+  return unwrap(plain.trim().toLowerCase())
+}
+
+export function sameText(first: string, second: string): boolean {
+  const [one, other] = [first, second].map((text) => simplify(text).replace(/^the (?=\p{L})/u, ''))
+  return one === other
+}
