@@ -61,8 +61,9 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
     'looks like a long number that a spreadsheet has rounded. If so, format the column as text and type it again.',
   )
   warnOfFirst(
-    ({ answer, choices = [] }) => LETTERS.includes(answer) && ![-1, LETTERS.indexOf(answer)].includes(choices.indexOf(answer)),
-    "is the text of one choice and the letter of another. It was read as the letter.",
+    ({ answer, choices = [] }) =>
+      LETTERS.includes(answer) && ![-1, LETTERS.indexOf(answer)].includes(choices.indexOf(answer)),
+    'is the text of one choice and the letter of another. It was read as the letter.',
   )
   const hasDecimalCommas = drafts.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
@@ -76,7 +77,8 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
     const earlier = seen.get(key)
     if (earlier) {
       const how = earlier.answer === draft.answer ? 'and counts twice' : 'with different answers'
-      return warn(`The same question is on ${earlier.place} and ${draft.place}, ${how}.`)
+      warn(`The same question is on ${earlier.place} and ${draft.place}, ${how}.`)
+      return
     }
     seen.set(key, draft)
   }

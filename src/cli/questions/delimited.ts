@@ -61,7 +61,9 @@ function checkWidths({ columns, rows }: Table, delimiter: string): void {
   const wide = rows.find(({ cells }) => cells.length > Math.max(width, columns.length) || !isEmpty(cells.slice(named)))
   if (!wide) return
   const cause = `A value may hold a ${quote(delimiter)}, or a column may lack its heading`
-  throw new CliError(`There are ${wide.cells.length} cells on ${wide.place}, and ${named} headings. ${cause}. ${QUOTING}`)
+  throw new CliError(
+    `There are ${wide.cells.length} cells on ${wide.place}, and ${named} headings. ${cause}. ${QUOTING}`,
+  )
 }
 
 /** CSV, TSV and their relatives. */

@@ -44,7 +44,8 @@ function decodeLegacy(bytes: Buffer, { warn }: Reading): string {
   const isValid = (line: string): boolean => isUtf8(Buffer.from(line, 'latin1'))
   const line = lines.findIndex((text) => !isValid(text)) + 1
   const utf8Line = lines.findIndex((text) => /\P{ASCII}/u.test(text) && isValid(text)) + 1
-  if (utf8Line > 0) throw new CliError(`It mixes encodings: line ${utf8Line} is UTF-8, and line ${line} is not. ${REMEDY}`)
+  if (utf8Line > 0)
+    throw new CliError(`It mixes encodings: line ${utf8Line} is UTF-8, and line ${line} is not. ${REMEDY}`)
 
   const readings = LEGACY.map((encoding) => {
     const text = decodeAs(encoding, bytes)

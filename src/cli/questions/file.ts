@@ -11,7 +11,7 @@ import type { Reading, ReadOptions, Table } from './table.ts'
 import { readSheet } from './workbook.ts'
 
 const LOOK_ALIKES: [start: RegExp, problem: string][] = [
-  [/^\xd0\xcf\x11\xe0/, 'It is an old Excel workbook (.xls), or has a password. Save it as plain xlsx or CSV.'],
+  [/^\xd0\xcf.\xe0\xa1\xb1/, 'It is an old Excel workbook (.xls), or has a password. Save it as plain xlsx or CSV.'],
   [/^version https:\/\/git-lfs/, 'It is a Git LFS pointer, and not the data. Fetch that with: git lfs pull'],
   [/^\s*<(!doctype|html|\?xml)/i, 'It is a web page or XML. Download the raw file, or save it as CSV.'],
 ]

@@ -29,7 +29,13 @@ function parseAt(text: string, line: number): Item {
     return { place: `line ${line}`, value: JSON.parse(text) }
   } catch (error) {
     const [, reason, position] = messageOf(error).match(/^(.*?)(?: in JSON)? at position (\d+)/) ?? []
-    const at = line + text.slice(0, Number(position ?? 0)).trimEnd().split('\n').length - 1
+    const at =
+      line +
+      text
+        .slice(0, Number(position ?? 0))
+        .trimEnd()
+        .split('\n').length -
+      1
     const where = position === undefined ? `The value that starts on line ${line}` : `Line ${at}`
     throw new CliError(`${where} is not valid JSON: ${reason ?? messageOf(error)}. Mend it, and try again.`)
   }

@@ -32,12 +32,12 @@ function checkQuestions(questions: Given[], context: z.RefinementCtx): void {
     const { id = String(index + 1), answer, choices } = question
     if (places.has(id)) {
       const message = `The id ${quote(id)} is that of questions[${places.get(id)}] too. Give each question its own.`
-      return context.addIssue({ code: 'custom', path: [index, 'id'], message })
+      context.addIssue({ code: 'custom', path: [index, 'id'], message })
     }
     places.set(id, index)
     if (choices && rightLetters([answer], choices).length === 0) {
       const message = `${quote(answer)} is none of its choices. Give the right one's letter or its text.`
-      return context.addIssue({ code: 'custom', path: [index, 'answer'], message })
+      context.addIssue({ code: 'custom', path: [index, 'answer'], message })
     }
   }
 }
