@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import type { Command } from 'commander'
+import type { JobView } from '../../api/jobs.ts'
+import { messageOf } from '../../errors.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import { FILTERS, type Filter, slugOf } from '../../suites/synthesis/draft.ts'
+import type { SynthesisResult } from '../../suites/synthesis/result.ts'
+import { type Client, followJob } from '../client.ts'
+import { list, number } from '../flags.ts'
+import { CliError, note, PROGRAM, print, table } from '../output.ts'
+import { progressBar } from '../progress.ts'
+import { provideKeys } from '../provide-keys.ts'
+import { withClient } from '../session.ts'
+import { count } from '../suites/check.ts'
+
+interface SynthesisFlags {
+  model: string
+  budget: number
+  id?: string
+  out?: string
+  tasks?: number
+  solver?: string[]
+  tries?: number
+  maxOutputTokens?: number
+}
+
+const FILTER_NAMES: Record<Filter, string> = {
+  unreadable: 'Its code does not load',
+  referenceFails: 'Its reference solution fails',
+  idlePasses: 'Doing nothing passes',
+  unsolved: 'No model solves it',
+}
+
+function describeResult(result: SynthesisResult, costUsd: number | null, file: string): string {
+  const { suite, written, kept, unproven, dropped, drops, repairs, stopped, warnings } = result
+  const filters = FILTERS.map((filter) => [FILTER_NAMES[filter], dropped[filter]])
+  const paragraphs = [
+    `Kept ${kept} of ${count(written, 'task')}, after ${count(repairs, 'repair')}, for ${formatUsd(costUsd)}.`,
+    table(['Filter', '>Dropped'], filters),
+    drops.map(({ task, reason }) => `Dropped ${task}: ${reason.split('\n')[0]}`).join('\n'),
+    warnings.map((warning) => `Warning: ${warning}`).join('\n'),
+    stopped && `It stopped early. ${stopped}`,
+    unproven > 0 && `Kept without a model having solved them: ${count(unproven, 'task')}.`,
+    `Added ${suite}, marked as model-written. Read ${file} before you rely on it. To add your changes, and to run it:`,
+    `  ${PROGRAM} suites add ${file} --id ${suite}\n  ${PROGRAM} eval ${suite} --model MODEL`,
+  ]
+  return paragraphs.filter(Boolean).join('\n\n')
+}
+
+async function saveSource(client: Client, job: string, file: string): Promise<void> {
+  const source = await (await client.send('GET', `/v1/jobs/${job}/source`)).text()
+  try {
+    await mkdir(dirname(file), { recursive: true })
+    await writeFile(file, source)
+  } catch (error) {
+    throw new CliError(`Cannot write ${file}: ${messageOf(error)}. The module is at GET /v1/jobs/${job}/source.`)
+  }
+}
+
+async function follow(client: Client, job: string, file: string): Promise<JobView> {
+  const bar = progressBar('steps')
+  try {
+    return await followJob(client, job, ({ progress, costUsd }) => {
+      if (progress) bar.show(progress.finished, progress.total, `${progress.stage}  ${formatUsd(costUsd ?? null)}`)
+    }).finally(bar.stop)
+  } catch (error) {
+    // What was paid for is kept, under a name that does not stand in the way of another run.
+    const draft = file.replace(/(\.\w+)?$/, `.${job}$1`)
+    await saveSource(client, job, draft).then(
+      () => note(`What was written so far is in ${draft}.`),
+      () => undefined,
+    )
+    throw error
+  }
+}
+
+async function synthesize(domain: string, flags: SynthesisFlags, command: Command): Promise<void> {
+  const { budget, solver: solvers, out, ...fields } = flags
+  const file = out ?? `${fields.id ?? slugOf(domain)}.js`
+  if (existsSync(file)) throw new CliError(`${file} exists already. Name another file with --out.`)
+  await withClient(command, async (client) => {
+    await provideKeys(client, [fields.model, ...(solvers ?? [])])
+    const body = { ...fields, domain, solvers, budgetUsd: budget }
+    const { id } = await client.call<JobView>('POST', '/v1/suites/synthesize', body)
+    const job = await follow(client, id, file)
+    await saveSource(client, id, file)
+    print(command, { ...job, file }, describeResult(job.result as SynthesisResult, job.costUsd ?? null, file))
+  })
+}
+
+export function addSynthesize(suites: Command): void {
+  suites
+    .command('synthesize <domain>')
+    .description('have a model write a suite for a domain, such as "veterinary clinic"')
+    .requiredOption('--model <id>', 'the model that writes it')
+    .requiredOption('--budget <usd>', 'the most that writing and trying the tasks may cost', number)
+    .option('--id <id>', "the suite's name (default: made from the domain)")
+    .option('--out <file>', 'where to write the module (default: ID.js)')
+    .option('--tasks <n>', 'how many to write; each also gets a harder version (default: 8)', number)
+    .option('--solver <id...>', 'the models that try the tasks (default: the author)', list)
+    .option('--tries <n>', 'for each task and solver; 0 keeps tasks without trying them (default: 8)', number)
+    .option('--max-output-tokens <n>', "the cap on each reply (default: the model's, or 8192)", number)
+    .action(synthesize)
+}
