@@ -1,4 +1,7 @@
-import { fileURLToPath } from 'node:url'
+import { createRequire } from 'node:module'
+import { dirname } from 'node:path'
 
-/** The installed package, or the clone. This code runs from its dist/cli.js. */
-export const PACKAGE_ROOT = fileURLToPath(new URL('..', import.meta.url))
+export const resolvePackageFile = createRequire(import.meta.url).resolve
+
+/** The installed package, or the clone. */
+export const PACKAGE_ROOT = dirname(resolvePackageFile('rostrum/package.json'))

@@ -4,7 +4,7 @@ import { log } from '../log.ts'
 import { specOf } from '../models/registry.ts'
 import type { Nano } from '../scoring/money.ts'
 import { episodesPerRun, type Plan, type Slot, slotAt } from '../scoring/plan.ts'
-import { deleteErrors, episodeId, getEpisodes } from '../store/episodes.ts'
+import { deleteErrors, episodeId, episodePages, getEpisodes, placeOf } from '../store/episodes.ts'
 import {
   deleteEvaluation,
   type EvaluationRow,
@@ -69,8 +69,11 @@ export class Evaluation extends DurableObject<Env> {
   }
 
   /** The indexes of the models that have episodes which are missing or ended in an error. */
-  unfinishedModels(): number[] {
-    return this.#queue.unfinishedModels()
+  unfinishedModels(row: EvaluationRow): Promise<number[]> {
+    return this.#inTurn(async () => {
+      await this.#fillQueue(row, await getPlan(this.#store, row.id))
+      return this.#queue.unfinishedModels()
+    })
   }
 
   extend(id: string, extension: Extension): Promise<void> {
@@ -84,6 +87,7 @@ export class Evaluation extends DurableObject<Env> {
       const { budget, key } = extension
       await this.#retire()
       await this.#keepAwake(id)
+      await this.#fillQueue(row, plan)
       if (budget !== undefined) await ledgerOf(this.env).setBudget(`evaluation:${id}`, budget)
       const change = {
         models,
@@ -142,11 +146,23 @@ export class Evaluation extends DurableObject<Env> {
     const plan = await getPlan(this.#store, id)
     const limits = await Promise.all(row.models.map((model) => this.#limitOf(model)))
     await this.#keepAwake(id)
-    this.#queue.grow(row.models.length, row.repetitions * episodesPerRun(plan))
+    await this.#fillQueue(row, plan)
     const onIdle = (budget?: string): void => this.#finish(id, scheduler, budget)
     const scheduler = new Scheduler({ env: this.env, row, plan, queue: this.#queue, limits, onIdle })
     this.#scheduler = scheduler
     scheduler.resume()
+  }
+
+  /** Makes the queue as large as the row says. A new queue takes up any results in D1, which a restore leaves there. */
+  async #fillQueue({ id, models, repetitions }: EvaluationRow, plan: Plan): Promise<void> {
+    const stored = []
+    if (this.#queue.progress.total === 0) {
+      for await (const page of episodePages(this.#store, id)) {
+        stored.push(...page.map((result) => ({ ...placeOf(result.id), status: result.status })))
+      }
+    }
+    this.#queue.grow(models.length, repetitions * episodesPerRun(plan))
+    if (stored.length > 0) this.#queue.adopt(stored)
   }
 
   /** The model's gate enforces this. Here it only keeps episodes that would queue there from taking up runners. */
@@ -184,7 +200,7 @@ export class Evaluation extends DurableObject<Env> {
     const tickets = this.#ticketsByEpisode(id)
     for (const result of await getEpisodes(this.#store, [...tickets.keys()])) {
       const ticket = tickets.get(result.id)
-      if (ticket) this.#queue.finish(ticket, result.status === 'error' ? 'error' : 'graded')
+      if (ticket) this.#queue.finish(ticket, result.status)
     }
   }
 

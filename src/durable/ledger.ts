@@ -12,6 +12,7 @@ import {
 } from '../models/budget.ts'
 import type { Call } from '../scoring/call.ts'
 import type { Nano } from '../scoring/money.ts'
+import { readAccounts } from '../store/accounts.ts'
 import { saveCalls } from '../store/calls.ts'
 import { type Env, storeOf } from './env.ts'
 import { migrate } from './storage.ts'
@@ -66,6 +67,17 @@ export class Ledger extends DurableObject<Env> {
     // No hold survives a restart. A caller that did will still write its call, in place of the estimate.
     const orphans = this.#sql.exec<{ call: string }>(`select call from entries where state = 'open'`).toArray()
     for (const { call } of orphans) this.write(JSON.parse(call))
+    if (!ctx.storage.kv.get('opened')) void ctx.blockConcurrencyWhile(() => this.#openAccounts())
+  }
+
+  /** A new ledger beside an old database, as after a restore, takes up the budgets and the spending that D1 shows. */
+  async #openAccounts(): Promise<void> {
+    for (const kind of ['key', 'evaluation'] as const) {
+      for (const { id, ...sums } of await readAccounts(storeOf(this.env), kind)) {
+        this.ctx.storage.kv.put(`${kind}:${id}`, { ...emptyAccount(`${kind}:${id}`), ...sums })
+      }
+    }
+    this.ctx.storage.kv.put('opened', true)
   }
 
   account(name: AccountName): Account {

@@ -1,3 +1,4 @@
+import type { EpisodeStatus } from '../scoring/result.ts'
 import { migrate } from './storage.ts'
 
 const MIGRATIONS = [
@@ -42,6 +43,13 @@ export class Queue {
     this.#reload()
   }
 
+  /** Marks the episodes whose results are already stored. */
+  adopt(results: { model: number; position: number; status: EpisodeStatus }[]): void {
+    for (const { model, position, status } of results) this.#end(model, [position], status)
+    this.#next.clear()
+    this.#reload()
+  }
+
   requeueErrors(): void {
     this.#sql.exec(`update queue set state = 'waiting', attempt = attempt + 1 where state = 'error'`)
     this.#reload()
@@ -74,9 +82,9 @@ export class Queue {
     return ticket
   }
 
-  finish({ model, position, runner }: Ticket, state: 'graded' | 'error'): void {
+  finish({ model, position, runner }: Ticket, status: EpisodeStatus): void {
     this.assigned.delete(runner)
-    this.#end(model, [position], state)
+    this.#end(model, [position], status)
   }
 
   /** A model's first waiting positions. */
@@ -92,7 +100,8 @@ export class Queue {
     this.#findNext(model)
   }
 
-  #end(model: number, positions: number[], state: 'graded' | 'error'): void {
+  #end(model: number, positions: number[], status: EpisodeStatus): void {
+    const state = status === 'error' ? 'error' : 'graded'
     const update = 'update queue set state = ?, runner = null where model = ? and position = ?'
     for (const position of positions) this.#sql.exec(update, state, model, position)
     this.#progress.finished += positions.length

@@ -99,7 +99,7 @@ export class Scheduler {
     this.#busy.delete(ticket.runner)
     if (this.#retired) return
     if (report.ended) {
-      queue.finish(ticket, report.status === 'error' ? 'error' : 'graded')
+      queue.finish(ticket, report.status)
       if (report.fatal) this.#doomed.set(ticket.model, report.fatal)
     } else {
       this.#budget ??= report.budget

@@ -18,6 +18,12 @@ export function episodeId(evaluation: string, position: number, modelIndex: numb
   return `${evaluation}-${String(position).padStart(6, '0')}-${String(modelIndex).padStart(3, '0')}`
 }
 
+/** The reverse of `episodeId`. */
+export function placeOf(episode: string): { position: number; model: number } {
+  const [, position, model] = episode.split('-')
+  return { position: Number(position), model: Number(model) }
+}
+
 /** An id of the evaluation's episodes starts with this. */
 export const episodePrefix = (evaluation: string): string => `${evaluation}-`
 

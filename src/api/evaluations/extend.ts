@@ -23,7 +23,7 @@ const extensionSchema = z.strictObject({
 /** The models that an extension would give episodes to. */
 async function modelsToRun(env: Env, row: EvaluationRow, models: string[], repetitions: number): Promise<string[]> {
   if (repetitions > row.repetitions) return models
-  const unfinished = await env.EVALUATIONS.getByName(row.id).unfinishedModels()
+  const unfinished = await env.EVALUATIONS.getByName(row.id).unfinishedModels(row)
   return models.filter((_, index) => index >= row.models.length || unfinished.includes(index))
 }
 
