@@ -6,6 +6,7 @@ import { findModel } from '../models/registry.ts'
 import { createModel } from '../routing/create-model.ts'
 import type { Call, Payer } from '../scoring/call.ts'
 import type { Pin } from '../scoring/plan.ts'
+import { recent } from '../store/recent.ts'
 import { relay } from './device.ts'
 import { documentsOf, type Env, ledgerOf, registryOf, storeOf } from './env.ts'
 import { retrying } from './retry.ts'
@@ -35,7 +36,8 @@ export function createHost(env: Env, pins: Record<string, Pin> = {}): Host {
     store: storeOf(env),
     async resolve(id) {
       const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
-      const model = models.get(id) ?? createModel(asPinned(pin, await findModel(registryOf(env), id)))
+      const model =
+        models.get(id) ?? createModel(asPinned(pin, await recent(`model/${id}`, () => findModel(registryOf(env), id))))
       models.set(id, model)
       return model
     },

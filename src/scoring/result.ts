@@ -1,6 +1,7 @@
 import type { Call } from './call.ts'
 import type { Message, ToolDefinition } from './messages.ts'
 import type { Nano } from './money.ts'
+import type { Preferences } from './preferences.ts'
 
 /** Why an episode's conversation ended. `stop` is the suite's own signal, such as a simulated user who is done. */
 export type Ending = 'reply' | 'stop' | 'turn_limit' | 'error_limit' | 'cost_limit' | 'cut_off'
@@ -89,6 +90,8 @@ export interface Tally {
   /** Of an episode that a trainer drove: the group that it is scored in, and its cost at that group's drawn prices. */
   group?: string
   drawnCost?: Nano | null
+  /** The preferences that it was told, which its reward then follows. */
+  preferences?: Preferences
   repairs?: Counts
   warnings?: string[]
 }

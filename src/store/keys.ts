@@ -1,4 +1,5 @@
 import { and, eq, gt, isNull } from 'drizzle-orm'
+import { changing } from './recent.ts'
 import { keys } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
@@ -36,5 +37,5 @@ export async function listKeys({ db }: Store, { limit, after = '' }: PageRequest
 }
 
 export async function updateKey({ db }: Store, row: KeyRow): Promise<void> {
-  await db.update(keys).set(row).where(eq(keys.id, row.id))
+  await changing(db.update(keys).set(row).where(eq(keys.id, row.id)))
 }

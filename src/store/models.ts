@@ -1,4 +1,5 @@
 import { and, eq, gt } from 'drizzle-orm'
+import { changing } from './recent.ts'
 import { models } from './schema.ts'
 import type { Store } from './store.ts'
 
@@ -15,16 +16,16 @@ export function listModelRows({ db }: Store, after = '', limit = -1): Promise<Mo
 
 /** False if the id is taken. */
 export async function insertModel({ db }: Store, row: typeof models.$inferInsert): Promise<boolean> {
-  const { meta } = await db.insert(models).values(row).onConflictDoNothing()
+  const { meta } = await changing(db.insert(models).values(row).onConflictDoNothing())
   return meta.changes > 0
 }
 
 export async function updateModel({ db }: Store, id: string, change: ModelChange): Promise<void> {
-  await db.update(models).set(change).where(eq(models.id, id))
+  await changing(db.update(models).set(change).where(eq(models.id, id)))
 }
 
 export async function deleteModel({ db }: Store, id: string): Promise<void> {
-  await db.delete(models).where(eq(models.id, id))
+  await changing(db.delete(models).where(eq(models.id, id)))
 }
 
 /** A provider's model that nobody registered has no row to keep these in, so the isolate keeps them. */
@@ -35,7 +36,7 @@ export function adaptationsOfUnregistered(id: string): Record<string, string> {
 }
 
 export async function saveAdaptations({ db }: Store, id: string, adaptations: Record<string, string>): Promise<void> {
-  const { meta } = await db.update(models).set({ adaptations }).where(eq(models.id, id))
+  const { meta } = await changing(db.update(models).set({ adaptations }).where(eq(models.id, id)))
   if (meta.changes === 0) unregistered.set(id, adaptations)
 }
 

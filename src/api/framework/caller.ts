@@ -2,6 +2,7 @@ import { type Env, storeOf } from '../../durable/env.ts'
 import { ApiError, oneOf, quote } from '../../errors.ts'
 import { sha256 } from '../../ids.ts'
 import { findKeyByHash, type KeyRow } from '../../store/keys.ts'
+import { recent } from '../../store/recent.ts'
 
 export const SCOPES = ['chat', 'evaluate', 'read', 'admin'] as const
 export type Scope = (typeof SCOPES)[number]
@@ -35,7 +36,7 @@ async function identify(env: Env, request: Request): Promise<Caller> {
   const token = bearerOf(request)
   if (!token) throw unauthorised('The request has no key. Send the header "Authorization: Bearer KEY".')
   if (sameText(token, env.ROSTRUM_API_KEY)) return { scopes: ['admin'] }
-  const key = await findKeyByHash(storeOf(env), await sha256(token))
+  const key = await recent(`key/${token}`, async () => findKeyByHash(storeOf(env), await sha256(token)))
   if (!key) throw unauthorised('The key is unknown or has been revoked. Ask an admin for one: `rostrum keys add`.')
   return { scopes: key.scopes, key }
 }

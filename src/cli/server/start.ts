@@ -5,6 +5,7 @@ import { KEY_VARIABLES } from '../../models/providers.ts'
 import { CliError, note } from '../output.ts'
 import { storageOptions, workerOptions } from './config.ts'
 import { adminKeyOf, secretOf } from './folder.ts'
+import { openFront } from './front.ts'
 import { takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
 import { migrateFolder } from './migrate.ts'
@@ -74,19 +75,21 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     ...storageOptions(folder),
     bindings: variablesOf(options),
     // Straight to the Worker. Miniflare's own entry, which stays on loopback, would halve the proxy's speed.
-    unsafeDirectSockets: [{ host, port }],
+    unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],
     handleRuntimeStdio(stdout: Readable, stderr: Readable) {
       stdout.on('data', log)
       stderr.on('data', log)
     },
   })
-  const url = reachableUrl(host, (await runtime.unsafeGetDirectURL()).port || '80')
+  const front = await openFront(host, port, Number((await runtime.unsafeGetDirectURL()).port))
+  const url = reachableUrl(host, String(front.port))
   stopWatching()
   lock.update({ url })
   return {
     url,
     async stop() {
       stopping = true
+      front.close()
       await runtime.dispose()
       lock.release()
     },
