@@ -1,3 +1,108 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
+import type { ToolCallView, ToolView } from '../../api/tools.ts'
+import { oneOf } from '../../errors.ts'
+import { formatUsd } from '../../scoring/money.ts'
+import { json, list, number } from '../flags.ts'
+import { modelFields } from '../model-flags.ts'
+import { PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+import { addCardCommand } from './cards.ts'
+import { addDocumentsCommands } from './documents.ts'
 
-export function addToolsCommands(_program: Command): void {}
+interface ToolFlags {
+  apiKeyEnv?: string
+  price?: number
+}
+
+const pathOf = (id: string): string => `/v1/tools/${encodeURIComponent(id)}`
+
+function toolFields({ price, ...flags }: ToolFlags): object {
+  return { ...modelFields(flags), pricePerCallUsd: price }
+}
+
+function toolTable(tools: ToolView[]): string {
+  const rows = tools.map(({ id, kind, pricePerCallUsd, local, functions }) => {
+    const names = functions.map(({ name }) => name)
+    return [id, kind, formatUsd(pricePerCallUsd), local ? 'yes' : 'no', kind === 'mcp' ? oneOf(names, 6) : '']
+  })
+  return table(['Tool', 'Kind', '>A call', 'Local', 'Functions'], rows)
+}
+
+function withToolFlags(command: Command): Command {
+  return command
+    .option('--url <url>', "its address (Tavily's is known)")
+    .option('--api-key-env <variable>', 'the environment variable that holds its key')
+    .option('--api-key <key>', "its key; --api-key-env keeps it out of your shell's history")
+    .option('--price <usd>', 'what one call costs', number)
+    .option('--local', 'an MCP server that you run, and that sends nothing on')
+    .option('--no-local', 'an MCP server that localOnly rules out')
+    .option('--only <name...>', "offer only these of an MCP server's tools", list)
+}
+
+async function add(id: string, flags: ToolFlags, command: Command): Promise<void> {
+  const fields = { id, ...toolFields(flags) }
+  const tool = await withClient(command, (client) => client.call<ToolView>('POST', '/v1/tools', fields))
+  const trial = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
+  print(command, tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${trial}`)
+}
+
+async function change(id: string, flags: ToolFlags, command: Command): Promise<void> {
+  const fields = toolFields(flags)
+  const tool = await withClient(command, (client) => client.call<ToolView>('PATCH', pathOf(id), fields))
+  print(command, tool, toolTable([tool]))
+}
+
+async function call(id: string, args: unknown, { name }: { name?: string }, command: Command): Promise<void> {
+  const body = { name, arguments: args }
+  const result = await withClient(command, (client) => client.call<ToolCallView>('POST', `${pathOf(id)}/call`, body))
+  print(
+    command,
+    result,
+    `${result.content}\n\nIt took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.`,
+  )
+  if (result.failed) process.exitCode = 1
+}
+
+export function addToolsCommands(program: Command): void {
+  const tools = program
+    .command('tools')
+    .description('register, list, change, try and remove search services and MCP servers')
+
+  tools
+    .command('list', { isDefault: true })
+    .description('list the built-in and the registered tools')
+    .action(async (_flags: object, command: Command) => {
+      const data = await withClient(command, (client) => client.all<ToolView>('/v1/tools'))
+      print(command, { data }, toolTable(data))
+    })
+
+  withToolFlags(tools.command('add <id>').description('register a tool'))
+    .addOption(
+      new Option('--kind <kind>', 'what is at its address').choices(['tavily', 'searxng', 'mcp']).makeOptionMandatory(),
+    )
+    .action(add)
+
+  withToolFlags(
+    tools
+      .command('change <id>')
+      .description("change the settings that are given, and read an MCP server's tools again"),
+  ).action(change)
+
+  tools
+    .command('call <id>')
+    .description('call a tool as a model would')
+    .argument('[arguments]', 'a JSON object', json)
+    .option('--name <function>', 'which function, where an MCP server has several')
+    .action(call)
+
+  tools
+    .command('remove <id>')
+    .description('remove a tool; its calls stay')
+    .action(async (id: string, _flags: object, command: Command) => {
+      await withClient(command, (client) => client.call('DELETE', pathOf(id)))
+      print(command, { id, removed: true }, `Removed ${id}.`)
+    })
+
+  addDocumentsCommands(program)
+  addCardCommand(program)
+}

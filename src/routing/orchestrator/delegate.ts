@@ -16,7 +16,7 @@ export function explainSetback({ alias, id }: Expert, { cause, message }: Setbac
     return { ...refusal(`${alias} is not answering. Choose another, or go on without it.`), warnings }
   }
   const why = cause === 'cost' ? 'could cost more than is left to spend' : 'is not allowed for this request'
-  return refusal(`${alias} ${why}. Choose another, or go on without it.`)
+  return { ...refusal(`${alias} ${why}. Choose another, or go on without it.`), tooDear: cause === 'cost' }
 }
 
 /** Puts one prompt to an expert, which sees nothing else. Of the caller's request only the output cap applies. */

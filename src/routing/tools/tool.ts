@@ -7,6 +7,8 @@ import { argumentChecker, parseArguments } from '../../suites/runtime/arguments.
 export interface ToolOutput {
   content: string
   failed?: boolean
+  /** It was not run, because `maxCostUsd` leaves too little. */
+  tooDear?: boolean
   /** What the results should show of it, such as an expert that was down. */
   warnings?: string[]
 }
@@ -19,8 +21,8 @@ export interface Tool {
   name: string
   description: string
   parameters: Record<string, unknown>
-  /** Set where the far side checks the arguments itself, against a schema that we may not be able to read. */
-  checksItself?: boolean
+  /** An MCP server's. It checks the arguments itself, against a schema that we may not be able to read. */
+  foreign?: boolean
   /** Metered, and journaled under the context's path. */
   run(args: Record<string, unknown>, context: CallContext): Promise<ToolOutput>
 }
@@ -41,11 +43,11 @@ export function refusal(problem: string): ToolOutput {
 
 /** A call's arguments, checked against the tool's parameters. */
 export function readCall(
-  { parameters, checksItself }: Pick<Tool, 'parameters' | 'checksItself'>,
+  { parameters, foreign }: Pick<Tool, 'parameters' | 'foreign'>,
   written: string,
 ): ReturnType<typeof parseArguments> {
   const parsed = parseArguments(written)
-  return 'problem' in parsed || checksItself ? parsed : argumentChecker(parameters)(parsed.args)
+  return 'problem' in parsed || foreign ? parsed : argumentChecker(parameters)(parsed.args)
 }
 
 /** Runs a call as a model wrote it. Wrong arguments cost nothing, and are explained in the output. */

@@ -1,10 +1,42 @@
+import { unpricedError } from '../../models/meter.ts'
 import type { Model } from '../../models/model.ts'
 import type { Store } from '../../store/store.ts'
+import { conduct } from '../orchestrator/conduct.ts'
+import { orchestratorModel } from '../orchestrator/model.ts'
+import { DEFAULT_PROMPTS } from '../orchestrator/prompts.ts'
+import { toolFormat } from '../orchestrator/tool-format.ts'
+import { findTools, requireToolRecord } from './catalog.ts'
+import { costPerCall } from './spec.ts'
 
-/** A model with Rostrum's own tools beside the caller's. */
-export function withTools(_model: Model, _ids: string[]): Model {
-  throw new Error('Not built yet.')
+/** As many as a conductor has by default, so that the two can be compared. */
+const MAX_TURNS = 50
+
+/** A model with Rostrum's own tools beside the caller's. It gets no experts and no further prompt. */
+export function withTools(model: Model, ids: string[]): Model {
+  const { record } = model
+  const { spec } = record
+  if (spec.kind === 'baseline') return model
+  if (spec.kind === 'orchestrator')
+    return orchestratorModel({ ...record, spec: { ...spec, tools: [...spec.tools, ...ids] } })
+  return {
+    record,
+    async complete(request, context) {
+      const tools = await findTools(context, ids)
+      if (tools.length === 0) return model.complete(request, context)
+      const setting = { by: spec.id, request, tools, experts: [], prompts: DEFAULT_PROMPTS }
+      return conduct(
+        { ...setting, conductor: model, role: context.role, maxTurns: MAX_TURNS },
+        toolFormat(setting),
+        context,
+      )
+    },
+  }
 }
 
-/** Refuses an id that names no tool. */
-export async function checkTools(_store: Store, _ids: string[]): Promise<void> {}
+/** Refuses an id that names no tool, and under a budget a tool that has no price. */
+export async function checkTools(store: Store, ids: string[], budgeted = false): Promise<void> {
+  for (const id of ids) {
+    const { spec } = await requireToolRecord(store, id)
+    if (budgeted && costPerCall(spec) === null) throw unpricedError(id, 'budgetUsd')
+  }
+}

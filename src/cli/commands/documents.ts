@@ -1,0 +1,56 @@
+import type { Command } from 'commander'
+import type { DocumentView } from '../../api/documents.ts'
+import { inBatches, readDocuments, type Upload } from '../documents/read.ts'
+import { number } from '../flags.ts'
+import { PROGRAM, print, table } from '../output.ts'
+import { withClient } from '../session.ts'
+
+function add(paths: string[], _flags: object, command: Command): Promise<void> {
+  const uploads = readDocuments(paths)
+  return withClient(command, async (client) => {
+    const data: DocumentView[] = []
+    for (const documents of inBatches(uploads)) {
+      data.push(...(await client.call<{ data: DocumentView[] }>('POST', '/v1/documents', { documents })).data)
+    }
+    const added = data.length === 1 ? data[0]?.id : `${data.length} documents`
+    print(command, { data }, `Added ${added}. Try it: ${PROGRAM} documents search WORDS`)
+  })
+}
+
+async function list(_flags: object, command: Command): Promise<void> {
+  const data = await withClient(command, (client) => client.all<DocumentView>('/v1/documents'))
+  const rows = data.map(({ id, title, characters }) => [id, title, characters])
+  const none = `There are none yet. Add some: ${PROGRAM} documents add FOLDER`
+  print(command, { data }, rows.length > 0 ? table(['Document', 'Title', '>Characters'], rows) : none)
+}
+
+async function search(words: string[], { limit }: { limit?: number }, command: Command): Promise<void> {
+  const body = { query: words.join(' '), limit }
+  const found = await withClient(command, (client) =>
+    client.call<{ data: Upload[] }>('POST', '/v1/documents/search', body),
+  )
+  const passages = found.data.map(({ id, text }, index) => `[${index + 1}] ${id}\n${text.trim()}`)
+  print(command, found, passages.join('\n\n') || 'Nothing was found.')
+}
+
+function remove(ids: string[], _flags: object, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    for (const id of ids) await client.call('DELETE', `/v1/documents/${encodeURIComponent(id)}`)
+    print(command, { ids, removed: true }, `Removed ${ids.join(', ')}.`)
+  })
+}
+
+export function addDocumentsCommands(program: Command): void {
+  const documents = program.command('documents').description('add, list, search and remove what local_search finds')
+  documents.command('list', { isDefault: true }).description('list the documents').action(list)
+  documents
+    .command('add <path...>')
+    .description('add text files, folders of them, or .jsonl with a document a line')
+    .action(add)
+  documents
+    .command('search <words...>')
+    .description('show the passages that local_search would find')
+    .option('--limit <n>', 'how many (default: 5)', number)
+    .action(search)
+  documents.command('remove <id...>').description('remove documents').action(remove)
+}

@@ -1,0 +1,85 @@
+import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
+import type { Role } from '../../scoring/call.ts'
+import { clip, type Tool } from '../tools/tool.ts'
+import { explainSetback, handTurnTo } from './delegate.ts'
+import type { Expert } from './experts.ts'
+import { type Finding, withNotes } from './notes.ts'
+import type { Prompts } from './prompts.ts'
+
+const SHOWN_LENGTH = 1500
+
+/** What one request has to work with. */
+export interface Setting {
+  /** The id of the orchestrator, or of the plain model that was given tools. */
+  by: string
+  request: ChatRequest
+  tools: Tool[]
+  experts: Expert[]
+  prompts: Prompts
+}
+
+export interface Session extends Setting {
+  conductor: Model
+  role: Role
+  maxTurns: number
+}
+
+/** One turn of the conductor. */
+export interface Turn {
+  /** Its `maxCostUsd` keeps back what a closing answer needs. */
+  context: CallContext
+  /** With all of `maxCostUsd`, for a call that ends the request. */
+  last: CallContext
+  /** All so far. A format adds to them with `record`. */
+  findings: Finding[]
+}
+
+/** How a conductor is spoken to. It serves one request. */
+export interface Format {
+  prompt(findings: Finding[]): ChatRequest
+  /** Acts on the conductor's reply, and returns the reply for the caller if the work is done. */
+  act(reply: Reply, turn: Turn): Promise<Reply | undefined>
+}
+
+export function under(context: CallContext, step: string): CallContext {
+  return { ...context, path: `${context.path}/${step}` }
+}
+
+/** Keeps a finding, and shows it in the episode's transcript, whose messages hold nothing of the inner work. */
+export function record({ by }: Setting, { findings }: Turn, context: CallContext, finding: Finding): Finding {
+  const reason = `${clip(finding.asked, SHOWN_LENGTH)} → ${clip(finding.content, SHOWN_LENGTH)}`
+  context.explain({ path: context.path, by, chose: finding.source, reason })
+  findings.push(finding)
+  return finding
+}
+
+/** The expert's reply to the caller, or else what kept it from replying. */
+export async function handOver(
+  setting: Setting,
+  turn: Turn,
+  expert: Expert,
+  step: string,
+): Promise<{ reply: Reply } | { finding: Finding }> {
+  const context = under(turn.last, step)
+  const asked = `Handed the turn to ${expert.alias}`
+  const tried = await handTurnTo(expert, withNotes(setting.request, turn.findings, setting.prompts), context)
+  if ('setback' in tried) {
+    const finding = { ...explainSetback(expert, tried.setback), source: expert.id, asked }
+    return { finding: record(setting, turn, context, finding) }
+  }
+  context.explain({ path: context.path, by: setting.by, chose: expert.id, reason: `${asked}.` })
+  return { reply: tried.value }
+}
+
+/** Why a reply without tool calls is no answer, if it is none. One that was cut off or refused is passed on as it is. */
+export function flawOf({ message, finishReason }: Reply): string | undefined {
+  if (finishReason === 'length' || finishReason === 'content_filter' || message.refusal) return undefined
+  if (!message.content?.trim()) return 'Your reply was empty. Call a tool, or reply to the user.'
+  return message.content.includes('<tool_call>') ? 'Your tool call could not be read. Write it again.' : undefined
+}
+
+/** The released conductor may wrap what it says in a tag. */
+export function unwrapped(reply: Reply): Reply {
+  const inner = reply.message.content?.match(/^\s*<message>(.*?)(<\/message>\s*)?$/s)?.[1]
+  return inner === undefined ? reply : { ...reply, message: { ...reply.message, content: inner.trim() } }
+}

@@ -1,0 +1,29 @@
+/** What an orchestrator says to its conductor and its experts. An orchestrator's `prompts` replaces them by name. */
+export const DEFAULT_PROMPTS = {
+  /** To the conductor, in the default format. */
+  system:
+    'You have tools, and other models may be among them. Use a tool for what you do not know or cannot work out, and ' +
+    "weigh its price and latency against the user's preferences. Once you know enough, reply to the user yourself.",
+  /** To the conductor in the orchestrator-8b format, when the caller has no tools. */
+  questions:
+    'Solve the problem by calling one tool at a time, and choose the model that does each step. ' +
+    'When the documents and results are enough, call answer.',
+  /** To the conductor in the orchestrator-8b format, when the caller has tools. */
+  tools: 'Take the next turn yourself, or call call_expert to have an expert take it.',
+  /** To the expert that `search` chose. */
+  query: 'Write one search query for what is still missing. Put it between <query> and </query>.',
+  /** To the same expert where there is nothing to search. */
+  recall: 'Write down the facts that you know and that bear on the problem. Do not solve it.',
+  /** To the expert that `enhance_reasoning` chose. */
+  code:
+    'Write JavaScript that works out the next step and prints it with console.log. It has no network, files or packages. ' +
+    'Put it in one ```javascript block.',
+  /** To the same expert where no code can be run. */
+  reason: 'Work out the next step towards the answer, and state its result.',
+  /** Before what the tools returned, for whoever writes the reply. */
+  notes: 'These are the results of tools that were used on the way. Rely on them where they help.',
+  /** To the conductor at a limit. */
+  closing: 'No more research or delegation is possible. Give your best reply now.',
+}
+
+export type Prompts = typeof DEFAULT_PROMPTS
