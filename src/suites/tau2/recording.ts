@@ -25,7 +25,9 @@ export const recordingSchema = z.object({
   termination: text,
   reward: number,
   reward_breakdown: z
-    .object({ nl_assertions: many(z.object({ assertion: text, met: z.boolean(), reasoning: text.nullish() })) })
+    .object({
+      nl_assertions: many(z.object({ assertion: text.default(''), met: z.boolean(), reasoning: text.nullish() })),
+    })
     .nullish(),
   /** From 0. */
   trial: z.int().min(0).max(999).nullish(),

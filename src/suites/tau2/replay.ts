@@ -33,12 +33,12 @@ export interface Replay {
   difference: OutputDifference | null
 }
 
-const ENDINGS: Record<string, Ending> = {
-  user_stop: 'stop',
-  agent_stop: 'stop',
-  max_steps: 'turn_limit',
-  too_many_errors: 'error_limit',
-}
+const ENDINGS = new Map<string, Ending>([
+  ['user_stop', 'stop'],
+  ['agent_stop', 'stop'],
+  ['max_steps', 'turn_limit'],
+  ['too_many_errors', 'error_limit'],
+])
 
 /** Without the parts of a failure that change with the versions of Pydantic and Python. */
 function stablePart(output: string): string {
@@ -67,8 +67,9 @@ function recordedIds({ messages }: Recording): () => string {
   return () => ids.shift() ?? fresh()
 }
 
-/** Files a message where its side saw it. What the user's tools did is hidden from the agent. */
-function file(trace: Trace, message: Message, isAside: boolean): void {
+/** Puts a message where its side saw it. What the user's tools did is hidden from the agent. */
+function append(trace: Trace, message: Message, side: Side): void {
+  const isAside = side === 'user' && (message.role === 'tool' || message.tool_calls !== undefined)
   const after = trace.messages.length
   const last = trace.asides.at(-1)
   if (!isAside) trace.messages.push(message)
@@ -76,47 +77,45 @@ function file(trace: Trace, message: Message, isAside: boolean): void {
   else trace.asides.push({ after, messages: [message] })
 }
 
+function toMessage({ role, content = null, tool_calls }: RecordedMessage, index: number): Message {
+  const calls = tool_calls.map(
+    ({ id, ...call }, at): ToolCall => ({ id: id || `call_${index}_${at}`, type: 'function', function: call }),
+  )
+  return calls.length > 0 ? { role, content, tool_calls: calls } : { role, content }
+}
+
 function playBack(play: Play, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
-  const trace: Trace = { messages: [], asides: [], ending: ENDINGS[termination] ?? 'reply', turns: 0, failedCalls: [] }
+  const ending = ENDINGS.get(termination) ?? 'reply'
+  const trace: Trace = { messages: [], asides: [], ending, turns: 0, failedCalls: [] }
   let difference: OutputDifference | null = null
   // Results follow their calls in order. Ids cannot pair them, since some providers repeat one.
   let waiting: ToolCall[] = []
-  let caller: Side = 'agent'
-  for (const [index, message] of messages.entries()) {
-    const { role, content = null } = message
-    if (role !== 'tool') {
-      caller = role === 'user' ? 'user' : 'agent'
-      waiting = message.tool_calls.map(({ id, ...call }, at) => ({
-        id: id || `call_${index}_${at}`,
-        type: 'function',
-        function: call,
-      }))
-      file(
-        trace,
-        { role, content, ...(waiting.length > 0 && { tool_calls: [...waiting] }) },
-        caller === 'user' && waiting.length > 0,
-      )
+  let side: Side = 'agent'
+  for (const [index, recorded] of messages.entries()) {
+    const message = toMessage(recorded, index)
+    if (message.role !== 'tool') {
+      side = message.role === 'user' ? 'user' : 'agent'
+      waiting = [...(message.tool_calls ?? [])]
+      append(trace, message, side)
       // The greeting is not the model's.
-      if (role === 'assistant' && (index > 0 || play.solo)) trace.turns += 1
+      if (message.role === 'assistant' && (index > 0 || play.solo)) trace.turns += 1
       continue
     }
     const call = waiting.shift()
     if (!call) throw new Error(`message ${index} is the result of no tool call`)
     const { name } = call.function
-    const result = play.call(caller, name, call.function.arguments)
-    const differs = compare(message, result)
+    const result = play.call(side, name, call.function.arguments)
+    const differs = compare(recorded, result)
     difference ??= differs && { message: index, tool: name, ...differs }
-    file(trace, { role, content, tool_call_id: call.id }, caller === 'user')
-    if (result.failed && caller === 'agent') trace.failedCalls.push({ id: call.id, name, problem: result.content })
+    append(trace, { ...message, tool_call_id: call.id }, side)
+    if (result.failed && side === 'agent') trace.failedCalls.push({ id: call.id, name, problem: result.content })
   }
   return { trace, difference }
 }
 
 export function replay(domain: Domain, recording: Recording): Replay {
-  const play = startPlay(
-    { open: domain.open, task: recording.task, solo: recording.mode === 'solo' },
-    recordedIds(recording),
-  )
+  const { task, mode, termination } = recording
+  const play = startPlay({ open: domain.open, task, solo: mode === 'solo' }, recordedIds(recording))
   const { trace, difference } = playBack(play, recording)
   const checks = runChecks(play, trace.messages)
   const rulings = (recording.reward_breakdown?.nl_assertions ?? []).map(({ assertion, ...ruling }) => ({
@@ -124,8 +123,9 @@ export function replay(domain: Domain, recording: Recording): Replay {
     ...ruling,
   }))
   const grade = toGrade(play, checks, rulings, { stopped: trace.ending === 'stop' })
-  if (trace.ending === 'reply')
-    grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(recording.termination)}` }
+  if (!ENDINGS.has(termination)) {
+    grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(termination)}` }
+  }
   return { recording, play, trace, checks, rulings, grade, difference }
 }
 

@@ -7,6 +7,8 @@ import { dumps } from './python/json.ts'
 const COMPONENTS = ['DB', 'ENV_ASSERTION', 'COMMUNICATE', 'ACTION', 'NL_ASSERTION'] as const
 export type Component = (typeof COMPONENTS)[number]
 
+const DEFAULT_BASIS: Component[] = ['DB', 'COMMUNICATE']
+
 const text = z.string()
 
 export const sideSchema = z
@@ -88,7 +90,7 @@ export const taskSchema = z
       env_assertions: many(stepSchema),
       communicate_info: many(text),
       nl_assertions: many(text),
-      reward_basis: z.array(z.enum(COMPONENTS)).default(['DB', 'COMMUNICATE']),
+      reward_basis: z.array(z.enum(COMPONENTS)).nullish(),
     }),
   })
   .transform(({ user_scenario: scenario, evaluation_criteria: criteria, ...task }) => ({
@@ -104,7 +106,7 @@ export const taskSchema = z
     facts: criteria.communicate_info,
     /** Assertions in natural language, for the judge. */
     claims: criteria.nl_assertions,
-    basis: criteria.reward_basis,
+    basis: criteria.reward_basis ?? DEFAULT_BASIS,
   }))
 
 export type Tau2Task = z.output<typeof taskSchema>
