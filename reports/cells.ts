@@ -1,4 +1,5 @@
 import { cost } from './cells/cost.ts'
+import { delegation } from './cells/delegation.ts'
 import { errors, failures } from './cells/failures.ts'
 import { headToHead } from './cells/head-to-head.ts'
 import { leaderboard } from './cells/leaderboard.ts'
@@ -19,6 +20,7 @@ const CELLS: Cell[] = [
   cost,
   preferences,
   routers,
+  delegation,
   tasks,
   failures,
   errors,

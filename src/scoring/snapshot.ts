@@ -42,6 +42,18 @@ export interface ModelFacts {
   policyVersion?: number
   /** How many of the tasks a router learnt from: as they ran here, or only as other variants. */
   trainedOn?: { same: number; related: number }
+  /** Who did an evaluated orchestrator's work. One model may be both its conductor and an expert. */
+  work?: Work[]
+}
+
+/** The calls that one model or tool took in one role. */
+export interface Work {
+  id: string
+  role: 'conductor' | 'expert' | 'tool'
+  calls: number
+  /** Null when any call's is unknown. */
+  cost: Nano | null
+  meanLatencyMs: number
 }
 
 export interface TaskFacts {

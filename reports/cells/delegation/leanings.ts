@@ -1,0 +1,55 @@
+// Where a conductor's delegations went, beside what an even spread would give.
+import type { ModelFacts, Work } from '../../../src/scoring/snapshot.ts'
+import { sum } from '../../../src/scoring/statistics.ts'
+
+/** With fewer delegations than this, a lopsided share says little. */
+export const LEAST_DELEGATIONS = 10
+
+export interface Leaning {
+  /** The experts in question. */
+  experts: string[]
+  calls: number
+  share: number
+  /** Their share if each expert had been called as often. */
+  even: number
+  /** The share is at least halfway from even to all. */
+  marked: boolean
+}
+
+/** The models that could take a delegation: a router or an orchestrator among the experts stands for its own. */
+export function expertsOf({ members = [] }: ModelFacts, facts: Map<string, ModelFacts>): ModelFacts[] {
+  const known = members.flatMap((id) => facts.get(id) ?? [])
+  return [...new Set(known.flatMap((member) => (member.members ? expertsOf(member, facts) : [member])))]
+}
+
+export function callsOf(work: Work[]): number {
+  return sum(work.map(({ calls }) => calls))
+}
+
+/** Undefined where there was no choice to make: no delegation, or no expert on one side of the line. */
+export function leaningTo(chosen: ModelFacts[], experts: ModelFacts[], work: Work[]): Leaning | undefined {
+  const delegated = work.filter(({ role }) => role === 'expert')
+  const all = callsOf(delegated)
+  if (all === 0 || chosen.length === 0 || chosen.length === experts.length) return undefined
+  const ids = chosen.map(({ id }) => id)
+  const calls = callsOf(delegated.filter(({ id }) => ids.includes(id)))
+  const [share, even] = [calls / all, chosen.length / experts.length]
+  return { experts: ids, calls, share, even, marked: all >= LEAST_DELEGATIONS && share >= (1 + even) / 2 }
+}
+
+/** The experts with the highest value, of those that have one. None, if no two values differ. */
+export function topBy(experts: ModelFacts[], measure: (expert: ModelFacts) => number | undefined): ModelFacts[] {
+  const values = experts.flatMap((expert) => measure(expert) ?? [])
+  const highest = Math.max(...values)
+  return highest === Math.min(...values) ? [] : experts.filter((expert) => measure(expert) === highest)
+}
+
+/** One figure for a price: a million tokens in and a million out. */
+export function rateOf({ price }: ModelFacts): number | undefined {
+  return price ? price.input + price.output : undefined
+}
+
+export function sameFamily(conductor: ModelFacts | undefined, experts: ModelFacts[]): ModelFacts[] {
+  const family = conductor?.family?.toLowerCase()
+  return experts.filter((expert) => expert.id === conductor?.id || (family && expert.family?.toLowerCase() === family))
+}
