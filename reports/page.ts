@@ -10,7 +10,7 @@ import type { Report } from './report.ts'
 import { type Head, wholePage } from './shell.ts'
 
 function scope(report: Report): string {
-  const { models, tasks, repetitions, settings, spent } = report.snapshot
+  const { models, tasks, repetitions, settings, spent, importedFrom } = report.snapshot
   const factors = [
     count(models.length, 'model'),
     count(tasks.length, 'task'),
@@ -19,7 +19,7 @@ function scope(report: Report): string {
   ]
   const known = `${spent.unknownCalls > 0 ? 'at least ' : ''}${formatUsd(toUsd(spent.cost))} spent`
   const cost = spent.unknownCalls > 0 && spent.cost === 0 ? 'cost unknown' : known
-  return `${factors.filter(Boolean).join(' × ')} · ${count(progressOf(report).total, 'episode')} · ${cost}`
+  return `${factors.filter(Boolean).join(' × ')} · ${count(progressOf(report).total, 'episode')} · ${importedFrom ? 'imported' : cost}`
 }
 
 function state(report: Report): Content {

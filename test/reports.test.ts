@@ -2,8 +2,9 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { formatUsd } from '../src/scoring/money.ts'
 import { startRostrum, tempFolder, until } from './support/server.ts'
-import { startStandIn } from './support/stand-in.ts'
+import { say, startStandIn } from './support/stand-in.ts'
 import { evaluateTravellers, travellers } from './support/travellers.ts'
 
 const KEY = 'secret-value-of-the-key'
@@ -33,6 +34,7 @@ beforeAll(async () => {
   const travel = await travellers()
   standIn = await startStandIn((body, { request, response }) => {
     if (body.model === 'stuck') return undefined
+    if (body.model === 'talker') return say('A novelist from Hampshire.')
     if (body.model !== 'refuser') return travel(body)
     const message = `${request.headers.authorization} is no key of http://${request.headers.host}/v1 (${request.headers.host})`
     response.writeHead(401, { 'content-type': 'application/json' }).end(JSON.stringify({ error: { message } }))
@@ -90,6 +92,22 @@ describe('the link', () => {
     await until(async () => /Still running:<\/strong> 5 of 10 episodes/.test((await open(reportUrl)).body), 20_000)
     await rostrum.call('POST', `/v1/evaluations/${id}/cancel`)
     expect((await open(reportUrl)).body).toContain('Cancelled</strong> after 5 of 10 episodes')
+  })
+
+  test("shows a judge's cost apart, and an unpriced judge's as unknown", async () => {
+    await rostrum.call('POST', '/v1/suites', {
+      id: 'quiz',
+      questions: [{ id: 'q', question: 'Who wrote Emma?', answer: 'Jane Austen' }],
+    })
+    const judged = async (judge, price) => {
+      await rostrum.call('POST', '/v1/models', { id: judge, model: 'talker', baseUrl: standIn.url, price })
+      const { id, reportUrl } = await rostrum.evaluate({ suite: 'quiz', models: [judge], judge, repetitions: 1 })
+      return { page: (await open(reportUrl)).body, episode: (await rostrum.episodes(id))[0] }
+    }
+    const { page, episode } = await judged('priced-judge', { input: 1000, output: 1000 })
+    expect(episode.judgeCostUsd).toBeGreaterThan(0)
+    expect(page).toContain(`Its cost, ${formatUsd(episode.judgeCostUsd)}, is charged to no model`)
+    expect((await judged('unpriced-judge', undefined)).page).toContain('Its cost, unknown, is charged to no model')
   })
 
   test('holds a request that repeats the evaluation', async () => {

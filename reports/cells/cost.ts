@@ -30,6 +30,12 @@ function summary({ contenders }: Report, frontier: Priced[]): Content {
 export function cost(report: Report): Section | null {
   const scored = report.leaderboard.filter(({ mean }) => mean !== null)
   if (scored.filter(({ scripted }) => !scripted).length < 2) return null
+  const section = { id: 'cost', title: 'Cost against score' }
+  if (!scored.some((row) => !row.scripted && isPriced(row))) {
+    const body = html`<p>No model’s cost is known, so there is nothing to set against the scores. Give the models a <code>price</code>, and
+      the next evaluation will show which is the best value.</p>`
+    return { ...section, body }
+  }
   const frontier = frontierOf(report)
   const onFrontier = new Set<Standing>(frontier)
   const rows = [...frontier.toReversed(), ...scored.filter((row) => !onFrontier.has(row))]
@@ -62,5 +68,5 @@ export function cost(report: Report): Section | null {
         ],
       }),
     })}`
-  return { id: 'cost', title: 'Cost against score', body }
+  return { ...section, body }
 }

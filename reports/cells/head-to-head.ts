@@ -5,7 +5,7 @@ import { type Content, type Html, html } from '../parts/html.ts'
 import { modelLabel, modelText } from '../parts/labels.ts'
 import { rangeBar } from '../parts/ranges.ts'
 import { disclosure, scroller, table } from '../parts/table.ts'
-import { chance, count, integer, list, NOTHING, pValue, signed } from '../parts/words.ts'
+import { chance, count, integer, list, NOTHING, pValue, roughly, signed } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
 
 const MOST_IN_MATRIX = 16
@@ -30,7 +30,7 @@ function summary(best: Standing, duels: Duel[], tasks: number): Html {
 
 function reading({ separated, tasksNeeded }: Duel): Content {
   if (separated) return html`<strong>yes</strong>`
-  return tasksNeeded === null ? 'no: level so far' : `no: needs about ${integer(tasksNeeded)} tasks`
+  return tasksNeeded === null ? 'no: level so far' : `no: needs ${roughly(tasksNeeded)} tasks`
 }
 
 function duelTable(best: Standing, duels: Duel[]): Html {

@@ -26,8 +26,8 @@ function intervalOf(row: Standing, start: number, muted: boolean): Content {
   return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${span(...interval)}</span></span>`
 }
 
-function costPerPass({ costPerPassUsd, costPerRunUsd, graded }: Standing): string {
-  return graded === 0 || (costPerRunUsd !== null && costPerPassUsd === null) ? NOTHING : formatUsd(costPerPassUsd)
+function costPerPass({ costPerPassUsd, mean }: Standing): string {
+  return mean ? formatUsd(costPerPassUsd) : NOTHING
 }
 
 function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {

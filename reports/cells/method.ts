@@ -24,8 +24,8 @@ function spending({ spent, budget }: Snapshot): string {
 
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
-  const apart = (model: string | undefined, cost: number): Content =>
-    model && html`${modelLabel(model)}, for a known cost of ${formatUsd(toUsd(cost))} that is in no model’s own`
+  const apart = (model: string | undefined, cost: number | null): Content =>
+    model && html`${modelLabel(model)}. Its cost, ${formatUsd(toUsd(cost))}, is charged to no model`
   const code = (value: unknown): Content => value !== undefined && html`<code>${JSON.stringify(value)}</code>`
   return facts([
     ['Evaluation', html`<code>${snapshot.id}</code>`],
@@ -44,7 +44,7 @@ function settingsOf(snapshot: Snapshot): Html {
     ['Extra tools', settings.tools?.join(', ')],
     ['Preferences', code(settings.preferences)],
     ['Constraints', code(settings.constraints)],
-    ['Spent', spending(snapshot)],
+    ['Spent', !importedFrom && spending(snapshot)],
   ])
 }
 

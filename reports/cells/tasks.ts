@@ -15,9 +15,13 @@ type Rated = TaskResult & { rate: number }
 
 const isAlways = ({ rate }: Rated): boolean => rate > 1 - EPSILON
 
+function barLabel({ id, name }: Rated, narrow: boolean): string {
+  return taskText(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44)
+}
+
 function bars(tasks: Rated[], caption: string): Html {
   const chart = (_width: number, narrow: boolean): Plot.PlotOptions => {
-    const labels = tasks.map(({ id, name }) => taskText(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44))
+    const labels = tasks.map((task) => barLabel(task, narrow))
     const y = (_: Rated, index: number): number => index
     return {
       height: tasks.length * 24 + 8,
@@ -89,7 +93,7 @@ function summary(tasks: Rated[]): Html {
     never > 0 && `${were(never)} never passed`,
     mixed > 0 && `${integer(mixed)} went both ways`,
   ].filter(Boolean)
-  return html`Of ${count(tasks.length, 'task')}, ${list(parts)}.`
+  return html`Of ${count(tasks.length, 'graded task')}, ${list(parts)}.`
 }
 
 export function tasks(report: Report): Section | null {
@@ -97,7 +101,8 @@ export function tasks(report: Report): Section | null {
   const rated = report.tasks.filter((task): task is Rated => task.rate !== null)
   const withoutScripts = report.subjects.length < report.leaderboard.length
   const caption = `Pass rate${report.subjects.length > 1 ? ', averaged over the models' : ''}${withoutScripts ? ' (baselines left out)' : ''}`
-  const draw = rated.length > MOST_BARS ? histogram : bars
+  const nameable = rated.length <= MOST_BARS && new Set(rated.map((task) => barLabel(task, true))).size === rated.length
+  const draw = nameable ? bars : histogram
   const body = html`${rated.length > 0 && html`<p>${summary(rated)}${withoutScripts && ' Baselines do not count in this.'}</p>${draw(rated, caption)}`}
     <h3>Every model on every task</h3>
     ${grid(report)}`

@@ -10,6 +10,11 @@ export function integer(value: number): string {
   return whole.format(value)
 }
 
+/** An estimate, to two digits. */
+export function roughly(value: number): string {
+  return `about ${integer(Number(value.toPrecision(2)))}`
+}
+
 /** "1 task", "1,200 tasks". */
 export function count(value: number, singular: string, plural = `${singular}s`): string {
   return `${integer(value)} ${value === 1 ? singular : plural}`

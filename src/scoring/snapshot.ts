@@ -81,7 +81,14 @@ export interface Snapshot {
   importedFrom?: string
   budget: Nano | null
   /** All that the ledger holds for the evaluation: judge, simulated user and retried attempts included. */
-  spent: { cost: Nano; calls: number; unknownCalls: number; estimatedCalls: number; judge: Nano; user: Nano }
+  spent: {
+    cost: Nano
+    calls: number
+    unknownCalls: number
+    estimatedCalls: number
+    judge: Nano | null
+    user: Nano | null
+  }
   /** A `summary` has no prompts, no transcripts, and of each diagnosis only the kind. */
   detail: 'full' | 'summary'
   suite: {

@@ -1,7 +1,15 @@
-import { count, eq, sql } from 'drizzle-orm'
+import { count, eq, type SQL, sql } from 'drizzle-orm'
+import type { Role } from '../scoring/call.ts'
+import type { Nano } from '../scoring/money.ts'
 import type { Snapshot } from '../scoring/snapshot.ts'
 import { calls } from './schema.ts'
 import type { Store } from './store.ts'
+
+/** One role's cost, which is unknown as soon as one of its calls' is. */
+function costOf(role: Role): SQL<Nano | null> {
+  const own = sql`filter (where ${calls.role} = ${role})`
+  return sql`case when total(${calls.cost} is null) ${own} = 0 then total(${calls.cost}) ${own} end`
+}
 
 /** What the ledger holds for one evaluation. */
 export async function spendingOf({ db }: Store, evaluation: string): Promise<Snapshot['spent']> {
@@ -11,8 +19,8 @@ export async function spendingOf({ db }: Store, evaluation: string): Promise<Sna
       calls: count(),
       unknownCalls: sql<number>`count(*) - count(${calls.cost})`,
       estimatedCalls: sql<number>`total(${calls.costSource} = 'estimate')`,
-      judge: sql<number>`total(${calls.cost}) filter (where ${calls.role} = 'judge')`,
-      user: sql<number>`total(${calls.cost}) filter (where ${calls.role} = 'user')`,
+      judge: costOf('judge'),
+      user: costOf('user'),
     })
     .from(calls)
     .where(eq(calls.evaluation, evaluation))

@@ -6,7 +6,7 @@ import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, scoreOf } from '../../findings.ts'
 import { type Content, type Html, html } from '../../parts/html.ts'
 import { modelLabel } from '../../parts/labels.ts'
-import { count, integer, list, percent, pValue, signed, span, spelt } from '../../parts/words.ts'
+import { count, integer, list, percent, pValue, roughly, signed, span, spelt } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
 
 const name = ({ model }: Standing): Html => modelLabel(model)
@@ -105,7 +105,7 @@ function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
   const remedy =
     tasksNeeded === null
       ? 'Only more tasks can narrow that.'
-      : `A gap of this size takes about ${integer(tasksNeeded)} tasks to show.`
+      : `A gap of this size takes ${roughly(tasksNeeded)} tasks to show.`
   return html`<strong>Too close to call.</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
     from ${range}. That is no evidence of a difference, and no proof that they are equal. ${remedy}`
 }
