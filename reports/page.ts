@@ -17,9 +17,12 @@ function scope(report: Report): string {
     settings.variants && count(settings.variants, 'variant'),
     count(repetitions, 'repetition'),
   ]
+  const shape = factors.filter(Boolean).join(' × ')
+  const { finished, total } = progressOf(report)
+  if (importedFrom) return `${shape} · ${count(finished, 'imported episode')}`
   const known = `${spent.unknownCalls > 0 ? 'at least ' : ''}${formatUsd(toUsd(spent.cost))} spent`
   const cost = spent.unknownCalls > 0 && spent.cost === 0 ? 'cost unknown' : known
-  return `${factors.filter(Boolean).join(' × ')} · ${count(progressOf(report).total, 'episode')} · ${importedFrom ? 'imported' : cost}`
+  return `${shape} · ${count(total, 'episode')} · ${cost}`
 }
 
 function state(report: Report): Content {

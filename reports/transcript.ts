@@ -47,7 +47,7 @@ export function transcriptOf({ result, transcript }: EpisodeSnapshot, around: Su
   const price = cost === null ? 'cost unknown' : formatUsd(toUsd(cost))
   return html`<p class="kicker"><a href="${around.report.href}">← ${around.report.title}</a></p>
     <h1>${modelLabel(model)} on ${shorten(task, 300)}</h1>
-    <p class="scope">${capitalise(attemptText(result))} · ${count(turns, 'turn')} · ${price} · ${duration(latencyMs)}</p>
+    <p class="scope">${capitalise(attemptText(result))} · ${count(turns, 'turn')} · ${price}${latencyMs > 0 && ` · ${duration(latencyMs)}`}</p>
     ${outcome(result)}${otherTries(result, around)}
     ${transcript.messages.length > 0 && html`<h2>Conversation</h2>${conversation(transcript)}`}${tools(transcript)}
     ${states(transcript, status === 'failed')}${decisions(transcript)}${calls(transcript)}

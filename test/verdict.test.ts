@@ -92,6 +92,14 @@ describe('the page', () => {
     await fc.assert(property, { numRuns: 80, seed: 1 })
   })
 
+  test('of an import counts what was imported, and claims no spending, latency or way to run it again', async () => {
+    const snapshot = snapshotOf({ a: { runs: 'pfe- p---' } }, { importedFrom: 'results.json' })
+    for (const episode of snapshot.episodes) episode.latencyMs = 0
+    const page = await renderPage(analyse(snapshot, { episode: () => undefined }))
+    expect(page).toContain('4 imported episodes')
+    expect(page).not.toMatch(/[sS]pent|0 ms|rostrum extend|Repairs|Repeat it/)
+  })
+
   test('is the same for the same snapshot, and under 300 KB for 96 episodes', async () => {
     const page = await renderPage(reportOf(crowdOf(8, 6, 2)))
     expect(await renderPage(reportOf(crowdOf(8, 6, 2)))).toBe(page)

@@ -33,6 +33,8 @@ function costPerPass({ costPerPassUsd, mean }: Standing): string {
 function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
   const { snapshot, leaderboard } = report
   const start = scaleStart(report)
+  // Scripts take no time, and imported episodes may have no record of theirs.
+  const timed = leaderboard.some(({ latencyMs }) => latencyMs.p95)
   const repeated = snapshot.repetitions > 1
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
@@ -69,13 +71,13 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
       cell: ({ passK }) => points(passK[k - 1] ?? null),
       sort: ({ passK }) => passK[k - 1] ?? null,
     },
-    {
+    timed && {
       title: 'Median latency',
       hint: 'An episode’s time in the model’s calls',
       cell: ({ latencyMs }) => duration(latencyMs.p50),
       sort: ({ latencyMs }) => latencyMs.p50,
     },
-    {
+    timed && {
       title: 'p95',
       hint: 'One episode in twenty is slower',
       cell: ({ latencyMs }) => duration(latencyMs.p95),

@@ -145,7 +145,7 @@ export function method({ snapshot, links }: Report): Section {
     <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
       and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
       differences by task. No model wrote any of this report’s own text.</p>
-    ${prices(snapshot)}${repairs(snapshot)}${!snapshot.importedFrom && repeat(snapshot)}
+    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeat(snapshot)]}
     ${files && html`<p class="needs-links">Every episode’s result is in one file, as ${join(files, ' or ')}.</p>`}`
   return { id: 'method', title: 'Method', body }
 }

@@ -16,7 +16,7 @@ export function stability(report: Report): Html | null {
   const { contenders, snapshot } = report
   if (!contenders.some((row) => scoreOf(row) > 0)) return null
   if (snapshot.repetitions === 1) {
-    return html`<p><strong>Stability is unknown.</strong> Each task ran once, so a lucky pass looks like a sure one.</p>`
+    return html`<p><strong>Stability is unknown.</strong> Nothing was repeated, so a lucky pass looks like a sure one.</p>`
   }
   const unstable = contenders
     .map((row) => ({ row, flips: unstableTasks(report, row.model).length }))
@@ -27,12 +27,8 @@ export function stability(report: Report): Html | null {
     return html`<p><strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.</p>`
   const { model, min, max } = worst.row
   const runs = min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${span(min, max)}%`
-  const rest =
-    others.length > 0 &&
-    html` ${list(
-      others.map(({ row }) => modelLabel(row.model)),
-      3,
-    )} also changed outcome on a task or more.`
+  const names = others.map(({ row }) => modelLabel(row.model))
+  const rest = others.length > 0 && html` ${list(names, 3)} also changed outcome on a task or more.`
   return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
 }
 

@@ -9,6 +9,9 @@ import { modelLabel } from '../../parts/labels.ts'
 import { count, integer, list, percent, pValue, roughly, signed, span, spelt } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
 
+/** A gap this large is not close, even where the test cannot confirm it. */
+const WIDE_GAP = 0.15
+
 const name = ({ model }: Standing): Html => modelLabel(model)
 
 function atCost({ costPerRunUsd }: Standing): string {
@@ -82,9 +85,10 @@ export function scores(report: Report, findings: Findings): Html | null {
     return html`<p>On more tasks like these, its pass rate would probably lie within ${interval} (a 95% interval).
       There is no other ranked model to compare it with.</p>`
   }
+  const cost = best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''
   const top =
     findings.leaders.length === 1
-      ? html`${name(best)} passed ${percent(best.mean)} of its episodes, with a 95% interval of ${interval}${best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''}.`
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes, with a 95% interval of ${interval}${cost}.`
       : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
   return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
 }
@@ -106,8 +110,8 @@ function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
     tasksNeeded === null
       ? 'Only more tasks can narrow that.'
       : `A gap of this size takes ${roughly(tasksNeeded)} tasks to show.`
-  return html`<strong>Too close to call.</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
-    from ${range}. That is no evidence of a difference, and no proof that they are equal. ${remedy}`
+  return html`<strong>${Math.abs(difference) > WIDE_GAP ? 'Too few tasks to tell.' : 'Too close to call.'}</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
+    from ${range}. That shows neither that they differ nor that they are equal. ${remedy}`
 }
 
 /** The comparison that the choice rests on: the best against the cheaper pick, or else against its nearest rival. */

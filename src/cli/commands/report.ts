@@ -23,7 +23,7 @@ interface ReportFlags {
 }
 
 /** Writes beside the file first, so that a broken download never replaces a good copy. */
-async function save(file: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+export async function save(file: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
   const partial = `${file}.${process.pid}.partial`
   try {
     await mkdir(dirname(file), { recursive: true })
