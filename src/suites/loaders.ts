@@ -18,7 +18,7 @@ const kept = new Map<string, Suite>()
 const loadingSince = new Map<string, number>()
 
 /** Loads a suite once for all the episodes that start together, since each copy of a large one takes megabytes. */
-async function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {
+export async function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {
   // The same content may be added again with another key or source map, which only `createdAt` shows.
   const key = `${row.id} ${row.version} ${row.createdAt}`
   // A promise cannot be shared: it never settles if the request that made it is cancelled.

@@ -2,9 +2,11 @@ import { conversationOf, repliesIn } from './conversation.ts'
 import type { SuiteModule } from './module.ts'
 import { createEngine, type Engine, type Outline } from './runtime/engine.ts'
 import { untoldFacts } from './runtime/facts.ts'
+import { UNTOUCHED } from './runtime/overlay.ts'
 import { readCall } from './runtime/signatures.ts'
-import type { Overlay } from './runtime/state.ts'
 import type { Environment, Start, Suite, ToolResult } from './suite.ts'
+
+export type ModuleSuite = Suite & Pick<Outline, 'fixedTasks'>
 
 type Identity = Pick<Suite, 'id' | 'version' | 'kind'>
 type Operation = Exclude<keyof Engine, 'outline'>
@@ -22,12 +24,16 @@ export interface StepResult extends ToolResult {
 }
 
 /** A suite from one of the project's own modules, which runs outside the sandbox. */
-export function builtInSuite<State extends object>(id: string, version: string, module: SuiteModule<State>): Suite {
+export function builtInSuite<State extends object>(
+  id: string,
+  version: string,
+  module: SuiteModule<State>,
+): ModuleSuite {
   const engine = createEngine(module)
   return suiteOver(engine, engine.outline(), { id, version, kind: 'built-in' })
 }
 
-export function suiteOver(engine: EngineClient, outline: Outline, identity: Identity): Suite {
+export function suiteOver(engine: EngineClient, outline: Outline, identity: Identity): ModuleSuite {
   const { system, userSystem, errorField, tools, ...shown } = outline
   return { ...identity, ...shown, open: (start) => openEnvironment(engine, outline, start) }
 }
@@ -36,7 +42,7 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
   const { system, userSystem, errorField, tools } = outline
   const refuse = (problem: string): string => JSON.stringify({ [errorField]: problem })
   const refused = (problem: string): ToolResult => ({ content: refuse(problem), failed: true })
-  let overlay: Overlay = []
+  let overlay = UNTOUCHED
 
   return {
     ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
@@ -47,7 +53,7 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
       if ('problem' in reading) return refused(reading.problem)
       const result = await engine.call({ task, seed, overlay, name, args: reading.args })
       if ('problem' in result) return refused(result.problem)
-      const changed = JSON.stringify(result.overlay) !== JSON.stringify(overlay)
+      const changed = result.overlay !== overlay
       overlay = result.overlay
       return { content: result.content, failed: false, changed }
     },

@@ -25,7 +25,7 @@ interface Options {
 
 const ERRORS_SHOWN = 10
 
-const versionOf = async (content: string): Promise<string> => (await sha256(content)).slice(0, 12)
+export const versionOf = async (content: string): Promise<string> => (await sha256(content)).slice(0, 12)
 
 /** Checks as much of a suite as fits one request, and refuses it if there is an error. */
 async function admit(suite: Suite): Promise<CheckReport> {

@@ -4,8 +4,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { playScript } from '../../src/suites/check/play.ts'
 import { builtInSuite } from '../../src/suites/module-suite.ts'
+import { draftOf, settle } from '../../src/suites/runtime/draft.ts'
 import { untoldFacts } from '../../src/suites/runtime/facts.ts'
-import { baseOf, draftOf } from '../../src/suites/runtime/state.ts'
+import { overlayBetween, UNTOUCHED, withOverlay } from '../../src/suites/runtime/overlay.ts'
 import { sandboxedSuite } from '../../src/suites/sandbox/suite.ts'
 import { library } from './modules.ts'
 
@@ -133,29 +134,53 @@ describe.each(Object.entries(loaders))('a %s module', (_, load) => {
   })
 })
 
-describe('an overlay', () => {
-  test('restores any state from any base', () => {
-    const state = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.oneof(fc.jsonValue(), fc.array(fc.nat(3))))
-    const property = fc.property(state, fc.array(state, { minLength: 1, maxLength: 3 }), (start, steps) => {
-      const base = baseOf(start)
-      let overlay = []
-      for (const step of steps) {
-        const draft = draftOf(base, overlay)
-        for (const field of Object.keys(draft.state)) if (!(field in step)) delete draft.state[field]
-        Object.assign(draft.state, step)
-        overlay = draft.commit()
-        expect({ ...draftOf(base, overlay).state }).toEqual(JSON.parse(JSON.stringify(step)))
+describe('a draft and its overlay', () => {
+  /** Finds some container inside a state, and does to it one of the things that tools do. */
+  function edit(state, [route, action, value]) {
+    const childrenOf = (node) => Object.values(node).filter((child) => typeof child === 'object' && child !== null)
+    const node = route.reduce((at, step) => childrenOf(at)[step % (childrenOf(at).length || 1)] ?? at, state)
+    const [field = 'new'] = Object.keys(node)
+    const fresh = structuredClone(value)
+    const actions = Array.isArray(node)
+      ? [() => node.push(fresh), () => node.shift(), () => node.reverse(), () => node.splice(1, 1, fresh, 0)]
+      : [
+          () => Object.assign(node, { added: fresh }),
+          () => delete node[field],
+          () => Object.assign(node, { wrapped: [node[field] ?? null], [field]: 0 }),
+          () => Object.assign(node, { rows: node.rows?.filter?.((_, index) => index % 2) ?? [] }),
+        ]
+    actions[action]()
+  }
+
+  test('behave as a plain copy would under any edits, and leave the base alone', () => {
+    const json = fc.jsonValue({ maxDepth: 3 }).map((value) => JSON.parse(JSON.stringify(value)))
+    const bases = fc.record(
+      { rows: fc.array(json), counts: fc.array(fc.nat(2)), other: json },
+      { noNullPrototype: true },
+    )
+    const calls = fc.array(fc.array(fc.tuple(fc.array(fc.nat(5), { maxLength: 3 }), fc.nat(3), json), { maxLength: 4 }))
+    const property = fc.property(bases, calls, (base, edits) => {
+      const untouched = JSON.stringify(base)
+      let overlay = UNTOUCHED
+      for (const ofOneCall of edits) {
+        // Key order may differ after an overlay, so both sides start each call from the same one.
+        const mirror = JSON.parse(JSON.stringify(withOverlay(base, overlay)))
+        const draft = draftOf(withOverlay(base, overlay))
+        for (const step of ofOneCall) for (const state of [draft, mirror]) edit(state, step)
+        overlay = overlayBetween(base, settle(draft))
+        expect(withOverlay(base, overlay)).toEqual(mirror)
       }
+      expect(JSON.stringify(base)).toBe(untouched)
     })
-    fc.assert(property, { seed: 1, numRuns: 500 })
+    fc.assert(property, { seed: 1, numRuns: 300 })
   })
 
-  test('stays small when a long list loses its first row and has its last one edited', () => {
-    const base = baseOf({ rows: Array.from({ length: 5000 }, (_, id) => ({ id, stock: 1 })) })
-    const draft = draftOf(base, [])
-    draft.state.rows.shift()
-    draft.state.rows.at(-1).stock = 0
-    expect(JSON.stringify(draft.commit()).length).toBeLessThan(300)
+  test('stay small when a long list loses its first row and has its last one edited', () => {
+    const base = { rows: Array.from({ length: 5000 }, (_, id) => ({ id, stock: 1 })) }
+    const draft = draftOf(base)
+    draft.rows = draft.rows.filter(({ id }) => id > 0)
+    draft.rows.at(-1).stock = 0
+    expect(overlayBetween(base, settle(draft)).length).toBeLessThan(200)
   })
 })
 

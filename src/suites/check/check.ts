@@ -41,7 +41,7 @@ export function mostDraws({ kind }: Pick<Suite, 'kind'>): number {
   return kind === 'hosted' ? 100 : 10_000
 }
 
-type Checkable = Suite & { placeOf?(task: string): Place | undefined }
+type Checkable = Suite & { fixedTasks?: string[]; placeOf?(task: string): Place | undefined }
 
 /** Tests that a suite's tasks can be passed, and only by doing them. No model is called. */
 export async function checkSuite(suite: Checkable, options: CheckOptions = {}): Promise<CheckReport> {
@@ -53,7 +53,7 @@ export async function checkSuite(suite: Checkable, options: CheckOptions = {}): 
     if (options.stopEarly && report.errors.filter(({ kind }) => kind === 'crashes').length >= MAX_CRASHES) break
     report.tasks++
     const seen = new Set<Finding['kind']>()
-    for (const seed of [undefined, ...seeds]) {
+    for (const seed of suite.fixedTasks?.includes(task) ? [undefined] : [undefined, ...seeds]) {
       if (seed !== undefined) report.variants++
       // A module's check does no I/O, so without a pause no other request would be served until it ends.
       if (suite.kind !== 'questions') await new Promise((resolve) => setTimeout(resolve))

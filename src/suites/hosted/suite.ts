@@ -4,7 +4,7 @@ import type { Grade } from '../../scoring/result.ts'
 import { conversationOf, repliesIn } from '../conversation.ts'
 import { NoReferenceError, SuiteError } from '../problem.ts'
 import { untoldFacts } from '../runtime/facts.ts'
-import { differenceOf, type Effect, effectsBetween, entriesOf, type Outcome } from '../runtime/records.ts'
+import { differenceOf, type Effect, effectsBetween, type Outcome } from '../runtime/records.ts'
 import { checkSplits, DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
 import { readCall, type Signatures, signaturesOf } from '../runtime/signatures.ts'
 import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
@@ -86,7 +86,7 @@ async function openHosted(
 function gradeOf(verdict: z.infer<typeof gradeSchema>, replies: string[]): Grade {
   const { passed, reason, expected = null, actual = null, mustSay = [] } = verdict
   const untold = untoldFacts(mustSay, replies)
-  const outcomeOf = (records: unknown): Outcome => ({ entries: entriesOf(records), describe: () => undefined })
+  const outcomeOf = (records: unknown): Outcome => ({ records, describe: () => undefined })
   const effectsOf = (records: unknown): Effect[] => effectsBetween(outcomeOf([]), outcomeOf(records))
   const comparable = !passed && expected !== null && actual !== null
   return {

@@ -6,13 +6,15 @@ import type { ToolDefinition } from '../../scoring/messages.ts'
 import type { Grade } from '../../scoring/result.ts'
 import type { Fact, Scenario, SuiteModule } from '../module.ts'
 import type { Suite } from '../suite.ts'
+import { draftOf, settle } from './draft.ts'
 import { drawScenario } from './draw.ts'
-import { ModuleFault } from './fault.ts'
+import { ModuleFault, rejectPromise } from './fault.ts'
 import { plain } from './json.ts'
+import { recordsApart } from './multiset.ts'
+import { type Overlay, UNTOUCHED, withOverlay } from './overlay.ts'
 import { type Played, play } from './play.ts'
-import { differenceOf, effectsBetween, entriesOf, type Outcome, without } from './records.ts'
+import { differenceOf, effectsBetween, type Outcome } from './records.ts'
 import { checkModule, DEFAULT_MAX_TURNS } from './shape.ts'
-import { type Base, baseOf, draftOf, type Overlay } from './state.ts'
 import { type Performed, toolboxOf } from './toolbox.ts'
 
 /** What a module says of itself, as plain data. */
@@ -20,6 +22,8 @@ export interface Outline extends Omit<Suite, 'id' | 'version' | 'kind' | 'open'>
   system?: string
   userSystem?: string
   errorField: string
+  /** The ids of the tasks that every seed leaves as they are. */
+  fixedTasks: string[]
   tools: ToolDefinition[]
 }
 
@@ -41,7 +45,7 @@ export interface Engine {
 
 interface Drawn extends Draw {
   scenario: Scenario
-  base: Base
+  base: object
   reference?: Played
 }
 
@@ -53,7 +57,8 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
   const { outcome, describeRecord } = module
   const toolbox = toolboxOf(module.tools)
   const tasks = new Map(module.tasks.map((task) => [task.id, task]))
-  const sharedBase = baseOf(module.state ?? {})
+  // A copy, which the module's own variables cannot reach.
+  const sharedBase = plain(module.state ?? {}) as object
   const draws = new Map<string, Drawn>()
 
   function drawn({ task: id, seed }: Draw): Drawn {
@@ -64,7 +69,7 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
     if (!task) throw new ModuleFault(`There is no task ${quote(id)}. The tasks are ${oneOf([...tasks.keys()])}.`)
     reseed(id, seed)
     const scenario = drawScenario(task, seed)
-    const fresh = { task: id, seed, scenario, base: baseOf(scenario.state ?? {}, sharedBase) }
+    const fresh = { task: id, seed, scenario, base: { ...sharedBase, ...(plain(scenario.state ?? {}) as object) } }
     if (draws.size >= DRAWS_KEPT) draws.delete(draws.keys().next().value ?? '')
     draws.set(key, fresh)
     return fresh
@@ -86,14 +91,13 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
     return draw.reference
   }
 
-  /** Without an `outcome` the whole state counts, but only the fields in `changed` can differ. */
-  function outcomeOf({ base }: Drawn, overlay: Overlay, changed: string[]): Outcome {
-    const { state } = draftOf(base, overlay)
+  function outcomeOf({ base }: Drawn, overlay: Overlay): Outcome {
+    const state = draftOf(withOverlay(base, overlay))
     reseed()
-    const counted = outcome ? outcome(state) : Object.fromEntries(changed.map((field) => [field, state[field]]))
-    if (counted === undefined)
+    const records = settle(outcome ? rejectPromise(outcome(state), 'outcome', outcome) : state)
+    if (records === undefined)
       throw new ModuleFault('outcome returned nothing. Return the records that count.', outcome)
-    return { entries: entriesOf(plain(counted)), describe: (record) => describeRecord?.(record, state) }
+    return { records, describe: (record) => describeRecord?.(plain(record), state) }
   }
 
   return {
@@ -114,13 +118,12 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
     compare(request) {
       const draw = drawn(request)
       const reference = referenceOf(draw)
-      const changed = [...reference.overlay, ...request.overlay].map(([field]) => field)
-      const start = outcomeOf(draw, [], changed)
-      const right = outcomeOf(draw, reference.overlay, changed)
-      const reached = outcomeOf(draw, request.overlay, changed)
+      const start = outcomeOf(draw, UNTOUCHED)
+      const right = outcomeOf(draw, reference.overlay)
+      const reached = request.overlay === reference.overlay ? right : outcomeOf(draw, request.overlay)
       const [expected, actual] = [effectsBetween(start, right), effectsBetween(start, reached)]
       return {
-        passed: right.entries.length === reached.entries.length && without(right.entries, reached.entries).length === 0,
+        passed: recordsApart(right.records, reached.records).flat().length === 0,
         expected: expected.map(({ shown }) => shown),
         actual: actual.map(({ shown }) => shown),
         ...differenceOf(expected, actual),
@@ -144,6 +147,7 @@ function outlineOf(module: SuiteModule, tools: ToolDefinition[]): Outline {
     splits,
     defaultSplit,
     hasVariants: module.tasks.some((task) => task.variant),
+    fixedTasks: module.tasks.filter((task) => !task.variant).map(({ id }) => id),
     maxTurns: module.maxTurns ?? DEFAULT_MAX_TURNS,
     distractors: Object.keys(module.tools).filter((name) => module.tools[name]?.distractor),
     private: module.private,

@@ -3,7 +3,7 @@ import type { Script } from '../../models/model.ts'
 import type { Call, Fact, Solution } from '../module.ts'
 import { isExhaustion, ModuleFault, rejectPromise } from './fault.ts'
 import { isObject, plain } from './json.ts'
-import type { Overlay } from './state.ts'
+import { type Overlay, UNTOUCHED } from './overlay.ts'
 import type { Performed } from './toolbox.ts'
 
 /** A solution, executed. */
@@ -18,7 +18,7 @@ type Perform = (overlay: Overlay, name: string, args: Record<string, unknown>) =
 /** Runs a task's `solve` or `mistake` against the tools, through the same checks as a model's calls. */
 export function play(what: 'solve' | 'mistake', solution: Solution, perform: Perform): Played {
   const calls: Script['calls'] = []
-  let overlay: Overlay = []
+  let overlay: Overlay = UNTOUCHED
 
   const call: Call = <Result>(name: string, given: unknown = {}): Result => {
     const args = plain(given)

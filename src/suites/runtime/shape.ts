@@ -64,16 +64,23 @@ function checkFields(what: string, value: unknown, rules: Record<string, Rule>, 
   }
 }
 
-/** A Map, a Set or a Date would silently turn into something else between two calls. */
-function checkPlain(value: unknown, path: string, origin?: unknown): void {
-  if (value === null || value === undefined || ['string', 'boolean'].includes(typeof value)) return
-  if (Number.isFinite(value)) return
-  const kind = Object.prototype.toString.call(value).slice(8, -1)
-  if (kind !== 'Object' && kind !== 'Array') {
-    const found = kind === 'Number' ? String(value) : `a ${kind}`
-    throw new ModuleFault(`${path} is ${found}. A state holds only JSON: objects, lists, text and numbers.`, origin)
+/** The way to the first value that JSON cannot hold, and what it is. */
+function findStranger(value: unknown): string | undefined {
+  if (typeof value === 'function') return ' is a function'
+  if (typeof value !== 'object') return Number.isNaN(value) ? ' is NaN' : undefined
+  if (value instanceof Map || value instanceof Set || value instanceof Date) return ` is a ${value.constructor.name}`
+  for (const field in value) {
+    const found = findStranger((value as Record<string, unknown>)[field])
+    if (found) return `.${field}${found}`
   }
-  for (const [field, child] of Object.entries(value)) checkPlain(child, `${path}.${field}`, origin)
+  return undefined
+}
+
+/** A Map, a Set or a Date would silently turn into something else. */
+function checkPlain(state: unknown, what: string, origin?: unknown): void {
+  const found = findStranger(state)
+  if (found)
+    throw new ModuleFault(`${what}${found}. A state holds only JSON: objects, lists, text and numbers.`, origin)
 }
 
 export function checkVariant(task: string, variant: unknown): void {

@@ -1,35 +1,42 @@
 import { messageOf, quote } from '../../errors.ts'
 import type { ToolDefinition } from '../../scoring/messages.ts'
 import type { SuiteModule } from '../module.ts'
+import { draftOf, settle } from './draft.ts'
 import { isExhaustion, rejectPromise } from './fault.ts'
+import { type Overlay, overlayBetween, withOverlay } from './overlay.ts'
 import { signaturesOf } from './signatures.ts'
-import { type Base, draftOf, type Overlay } from './state.ts'
 
 export type Performed = { content: string; isText: boolean; overlay: Overlay } | { problem: string; thrown?: unknown }
 
 export interface Toolbox {
   definitions: ToolDefinition[]
-  perform(base: Base, overlay: Overlay, name: string, args: Record<string, unknown>): Performed
+  perform(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): Performed
 }
 
 export function toolboxOf(tools: SuiteModule['tools']): Toolbox {
   const { definitions, check } = signaturesOf(Object.entries(tools).map(([name, tool]) => ({ name, ...tool })))
 
-  function perform(base: Base, overlay: Overlay, name: string, args: Record<string, unknown>): Performed {
+  function perform(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): Performed {
     const reading = check(name, args)
     if ('problem' in reading) return reading
 
-    const draft = draftOf(base, overlay)
+    const before = withOverlay(base, overlay)
+    const draft = draftOf(before)
     let result: unknown
     try {
-      result = tools[name]?.run(draft.state, reading.args)
+      result = tools[name]?.run(draft, reading.args)
     } catch (thrown) {
       if (isExhaustion(thrown)) throw thrown
       return { problem: messageOf(thrown), thrown }
     }
     rejectPromise(result, `Tool ${quote(name)}`, tools[name]?.run)
     const content = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null')
-    return { content, isText: typeof result === 'string', overlay: draft.commit() }
+    const after = settle(draft)
+    return {
+      content,
+      isText: typeof result === 'string',
+      overlay: after === before ? overlay : overlayBetween(base, after),
+    }
   }
 
   return { definitions, perform }

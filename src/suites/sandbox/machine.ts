@@ -28,6 +28,8 @@ export interface Machine {
   jobs: number
   /** A world of its own: no network, no files, no way to another context. It lasts until the machine is scrapped. */
   newContext(): QuickJSContext
+  /** Sets what is left of the job's allowance. */
+  refuel(fuel: number): void
   /** Has the next job start on a wiped machine. */
   scrap(): void
 }
@@ -82,6 +84,9 @@ async function start({ core, variant, wasm }: NonNullable<typeof parts>): Promis
       runtime.setMaxStackSize(STACK_BYTES)
       return runtime.newContext()
     },
+    refuel(fuel) {
+      machine.fuel.value = fuel
+    },
     scrap() {
       if (!machine.scrapped) current = undefined
       machine.scrapped = true
@@ -98,7 +103,7 @@ function haltWhenFull(capped: WebAssembly.Memory, machine: Running): void {
       return WebAssembly.Memory.prototype.grow.call(capped, pages)
     } catch (error) {
       machine.outOfMemory = true
-      machine.fuel.value = 0
+      machine.refuel(0)
       throw error
     }
   }
@@ -122,7 +127,7 @@ export async function onMachine<Result>(
     if (alone && machine.jobs > 0) machine.scrap()
     if (machine.scrapped) continue
 
-    machine.fuel.value = fuel
+    machine.refuel(fuel)
     try {
       return job(machine)
     } catch (error) {

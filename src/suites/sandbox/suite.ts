@@ -1,8 +1,7 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
 import { quote } from '../../errors.ts'
-import { type EngineClient, suiteOver } from '../module-suite.ts'
+import { type EngineClient, type ModuleSuite, suiteOver } from '../module-suite.ts'
 import { type Place, SuiteError } from '../problem.ts'
-import type { Suite } from '../suite.ts'
 import { evaluate, Thrown, takeGlobal, unwrap } from './evaluate.ts'
 import { type Answer, type Loaded, SOURCE_NAME } from './guest/protocol.ts'
 import runtime from './guest/suite.ts?script'
@@ -10,12 +9,13 @@ import { LimitError, type Machine, onMachine } from './machine.ts'
 import { readSource } from './places.ts'
 
 /** For each call, draw or grading. The whole isolate waits while it burns. */
-const FUEL = 300_000_000
+const FUEL = 400_000_000
+const LOADING_FUEL = 1_200_000_000
 /** A tool's result together with the episode's changes. Hundreds of episodes hold theirs in one isolate. */
 const MAX_ANSWER = 500_000
 const MAX_OUTLINE = 8_000_000
 
-export interface SandboxedSuite extends Suite {
+export interface SandboxedSuite extends ModuleSuite {
   /** Where a task's solution is written. */
   placeOf(task: string): Place | undefined
 }
@@ -74,7 +74,12 @@ export async function sandboxedSuite(module: { id: string; version: string; sour
     job: (guest: Guest) => Result,
   ): Promise<Result> {
     try {
-      return await onMachine({ fuel: FUEL }, (machine) => job(guestOn(machine, code)))
+      return await onMachine({ fuel: LOADING_FUEL }, (machine) => {
+        const guest = guestOn(machine, code)
+        // The same allowance whether or not the module had to be loaded again first.
+        machine.refuel(FUEL)
+        return job(guest)
+      })
     } catch (error) {
       if (error instanceof LimitError) throw new SuiteError(`${what} ${error.message}.`, placeOf(trace ?? ''))
       if (error instanceof Thrown) throw new SuiteError(withRemedy(error.message), placeOf(`${error.trace}\n${trace}`))
