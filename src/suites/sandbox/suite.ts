@@ -29,9 +29,13 @@ interface Guest {
 /** By their code, so that a suite that is opened twice is loaded once. */
 const guestsOf = new WeakMap<Machine, Map<string, Guest>>()
 
+/** Like a LimitError, but the machine is unharmed. */
+class Oversized extends Error {}
+
 function readAnswer<Value>(context: QuickJSContext, handle: QuickJSHandle, limit: number): Value {
   const text = handle.consume((string) => context.getString(string))
-  if (text.length > limit) throw new Thrown(`Its result and its changes to the state are over ${limit} characters.`, '')
+  if (text.length > limit)
+    throw new Oversized(`gave over ${limit} characters, counting the episode's changes to the state`)
   const answer: Answer<Value> = JSON.parse(text)
   if ('value' in answer) return answer.value
   if (answer.exhausted) throw new LimitError(/stack/i.test(answer.fault) ? 'stack' : 'memory')
@@ -81,7 +85,8 @@ export async function sandboxedSuite(module: { id: string; version: string; sour
         return job(guest)
       })
     } catch (error) {
-      if (error instanceof LimitError) throw new SuiteError(`${what} ${error.message}.`, placeOf(trace ?? ''))
+      if (error instanceof LimitError || error instanceof Oversized)
+        throw new SuiteError(`${what} ${error.message}.`, placeOf(trace ?? ''))
       if (error instanceof Thrown) throw new SuiteError(withRemedy(error.message), placeOf(`${error.trace}\n${trace}`))
       throw error
     }

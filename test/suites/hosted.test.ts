@@ -1,0 +1,135 @@
+// The Python example, behind a relay that can lose or spoil its answers.
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest'
+import { startRostrum, until } from '../support/server.ts'
+import { missing } from '../support/shared.ts'
+import { play, startStandIn } from '../support/stand-in.ts'
+
+const KEY = 'stockroom-secret-key'
+const hasPython = spawnSync('python3', ['--version']).status === 0
+
+let rostrum
+let python
+let relay
+let standIn
+let url
+/** `(route, answer, response)`: returns true if it has dealt with the response. */
+let meddle
+let onModelCall
+let requests
+
+beforeAll(async () => {
+  if (!hasPython) return
+  python = spawn('python3', ['examples/hosted/server.py', '0'], { env: { ...process.env, SUITE_KEY: KEY } })
+  const example = String((await once(python.stdout, 'data'))[0]).trim()
+  relay = createServer(async (request, response) => {
+    const body = (await text(request)) || undefined
+    requests.push({ route: request.url, ...JSON.parse(body ?? '{}') })
+    const headers = { authorization: request.headers.authorization ?? '' }
+    const upstream = await fetch(example + request.url, { method: request.method, headers, body })
+    const answer = await upstream.json()
+    if (!meddle(request.url, answer, response)) response.writeHead(upstream.status).end(JSON.stringify(answer))
+  })
+  await once(relay.listen(0, '127.0.0.1'), 'listening')
+  url = `http://127.0.0.1:${relay.address().port}`
+
+  const order = (quantity) => ['place_order', { item: 'hinge', quantity }]
+  const steps = { careful: [order('many'), order('17')], careless: [order(20)] }
+  standIn = await startStandIn((body) => (onModelCall(body) ? undefined : play(body, steps[body.model])))
+  rostrum = await startRostrum()
+  for (const id of Object.keys(steps)) await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url })
+})
+
+beforeEach((context) => {
+  if (!hasPython) missing(context, 'python3 is not installed')
+  meddle = () => false
+  onModelCall = () => false
+  requests = []
+})
+
+afterAll(async () => {
+  python?.kill()
+  relay?.closeAllConnections()
+  relay?.close()
+  standIn?.close()
+  await rostrum?.stop()
+})
+
+const add = (more = {}) => rostrum.request('POST', '/v1/suites', { id: 'stockroom', url, apiKey: KEY, ...more })
+const topUp = (model) => ({ suite: 'stockroom', tasks: ['top-up'], models: [model], repetitions: 1 })
+const episodeOf = async (model) => (await rostrum.episodes((await rostrum.evaluate(topUp(model))).id))[0]
+
+test('the example is added, passes its check, and tells the baselines apart', async () => {
+  const args = ['suites', 'add', url, '--id', 'stockroom', '--api-key-env', 'SUITE_KEY']
+  const { stdout } = await rostrum.cli(args, { env: { SUITE_KEY: KEY } })
+  expect(stdout).toContain('Checked 2 tasks: 0 errors, 0 warnings.')
+  const { leaderboard } = await rostrum.evaluate({
+    suite: 'stockroom',
+    models: ['baseline/reference', 'baseline/idle'],
+  })
+  expect(leaderboard.map(({ mean }) => mean)).toEqual([1, 0])
+  const shown = await rostrum.call('GET', '/v1/suites/stockroom')
+  expect(shown).toMatchObject({ kind: 'hosted', url })
+  expect(JSON.stringify(shown)).not.toContain(KEY)
+})
+
+test('a call that misses the schema never reaches the server, and a failure is diagnosed', async () => {
+  expect((await episodeOf('careful')).status).toBe('passed')
+  expect(requests.filter(({ route }) => route === '/call')).toMatchObject([{ index: 1, arguments: { quantity: 17 } }])
+  const diagnosis = { kind: 'wrong_detail', text: expect.stringContaining('quantity 20 instead of 17') }
+  expect(await episodeOf('careless')).toMatchObject({ status: 'failed', diagnosis })
+})
+
+test('a call whose answer is lost is sent again, and takes effect once', async () => {
+  let lost = 0
+  meddle = (route, _, response) => route === '/call' && lost++ === 0 && response.destroy()
+  expect((await episodeOf('careful')).status).toBe('passed')
+  expect(requests.filter(({ route }) => route === '/call').map(({ index }) => index)).toEqual([1, 1])
+})
+
+test('an episode goes on after a crash, without repeating its calls', async () => {
+  let waiting = false
+  onModelCall = ({ messages }) => {
+    waiting = messages.length === 6
+    return waiting
+  }
+  const { id } = await rostrum.call('POST', '/v1/evaluations', topUp('careful'))
+  await until(() => waiting)
+  await rostrum.kill()
+  onModelCall = () => false
+  await rostrum.start()
+  await rostrum.finished(id)
+  expect(await rostrum.episodes(id)).toMatchObject([{ status: 'passed' }])
+  expect(requests.map(({ route }) => route)).toEqual(['/reset', '/call', '/reset', '/grade'])
+})
+
+test.each([
+  ['/reset', 200, { version: '2' }, 'Add it again'],
+  ['/call', 200, { reslt: 1 }, 'wrong shape'],
+  ['/grade', 400, { error: `Bad key ${KEY}` }, 'Bad key [key]'],
+])("a fault in %s is an error, and not the model's failure", async (route, status, answer, words) => {
+  meddle = (asked, _, response) => asked === route && response.writeHead(status).end(JSON.stringify(answer))
+  expect(await episodeOf('careful')).toMatchObject({
+    status: 'error',
+    diagnosis: { text: expect.stringContaining(words) },
+  })
+})
+
+test('a wrong key, a redirect and a bad description are refused with their cause', async () => {
+  const refusal = async (more) => (await add({ id: 'other', ...more })).body.error.message
+  expect(await refusal({ apiKey: 'not-the-right-key' })).toMatch(/401.*apiKey/)
+  meddle = (_, __, response) => response.writeHead(302, { location: `${url}/elsewhere` }).end()
+  expect(await refusal()).toContain('Redirects are not followed')
+  expect(requests.map(({ route }) => route)).not.toContain('/elsewhere')
+  meddle = (_, answer, response) => response.end(JSON.stringify({ ...answer, tasks: [{ id: 'a' }] }))
+  expect(await refusal()).toContain('tasks.0.prompt')
+})
+
+test('a server without solutions is added with a warning', async () => {
+  meddle = (route, _, response) => route === '/reset' && response.end('{}')
+  const { check } = (await add({ id: 'bare' })).body
+  expect(check).toMatchObject({ passed: true, warnings: [{ kind: 'no_reference' }, { kind: 'no_reference' }] })
+})
