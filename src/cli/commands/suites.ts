@@ -34,7 +34,8 @@ function suiteTable(suites: SuiteView[]): string {
       suite.private && 'private',
       suite.writtenBy && `written by the model ${suite.writtenBy}`,
     ]
-    return [suite.id, suite.kind, suite.version, suite.tasks, notes.filter(Boolean).join(', '), clip(suite.description)]
+    const tasks = suite.defaultSplit === null ? suite.tasks : `${suite.splits[suite.defaultSplit]} of ${suite.tasks}`
+    return [suite.id, suite.kind, suite.version, tasks, notes.filter(Boolean).join(', '), clip(suite.description)]
   })
   return table(['Id', 'Kind', 'Version', '>Tasks', 'Notes', 'Description'], rows)
 }

@@ -70,7 +70,7 @@ export async function checkSuite(suite: Checkable, options: CheckOptions = {}): 
 }
 
 function isError(suite: Suite, { kind }: Problem): boolean {
-  // In some of τ²-bench's tasks the right thing is to refuse, and its tasks are not ours to mend.
+  // In some of τ²-bench's tasks the right thing is to refuse.
   if (suite.kind === 'tau2' && kind === 'idle_passes') return false
   return SEVERITIES[kind] === 'error'
 }

@@ -37,7 +37,7 @@ export async function checkTask(suite: Suite, draw: Omit<Start, 'episode'>): Pro
   const scripts = await inEpisode(suite, start(), scriptsOf)
   if (!scripts) {
     const message = 'It has no solution, so nothing shows that it can be passed, and baselines cannot play it.'
-    return [...(await checkIdling(play)), { kind: 'no_reference', message }]
+    return [...(await checkIdling(suite, play)), { kind: 'no_reference', message }]
   }
 
   const { solution, mistake } = scripts
@@ -47,8 +47,9 @@ export async function checkTask(suite: Suite, draw: Omit<Start, 'episode'>): Pro
     return [{ kind: 'not_repeatable', message }]
   }
   if (!once.grade.passed) return [{ kind: 'reference_fails', message: `The reference fails: ${whyNot(once.grade)}.` }]
-  const idling = await checkIdling(play)
-  if (idling.length > 0) return idling
+  const idling = await checkIdling(suite, play)
+  // τ²-bench's tasks are not the user's to mend, so advice on their steps would be noise.
+  if (idling.length > 0 || suite.kind === 'tau2') return idling
 
   const findings = [...(await checkSteps(play, solution, once)), ...checkForm(suite, solution, once)]
   if (mistake && (await play(mistake)).grade.passed) {
@@ -66,9 +67,12 @@ async function scriptsOf(environment: Environment): Promise<{ solution: Script; 
   }
 }
 
-async function checkIdling(play: Play): Promise<Finding[]> {
+async function checkIdling({ kind }: Suite, play: Play): Promise<Finding[]> {
   if (!(await play({ calls: [], reply: '' })).grade.passed) return []
-  const remedy = 'Have its solution change something that counts, or return what a reply must say.'
+  const remedy =
+    kind === 'tau2'
+      ? 'Leaving aside what a judge is asked, it does upstream too.'
+      : 'Have its solution change something that counts, or return what a reply must say.'
   return [{ kind: 'idle_passes', message: `A model that does nothing passes. ${remedy}` }]
 }
 
