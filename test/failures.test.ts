@@ -87,6 +87,7 @@ describe('a refused parameter', () => {
     max_tokens: 9,
     temperature: 0,
     seed: 1,
+    stream: true,
     user: 'u',
     tool_choice: 'required',
   }
@@ -99,6 +100,7 @@ describe('a refused parameter', () => {
     ],
     [error('Only the default (1) value is supported.', { param: 'temperature' }), { temperature: 'dropped' }],
     [mistral('seed'), { seed: 'random_seed' }],
+    [error('Unsupported value.', { param: 'stream' }), { stream: 'dropped' }],
     [mistral('user'), { user: 'dropped' }],
     [error('This model does not support this tool_choice'), { 'tool_choice=required': 'dropped' }],
     [error("'messages.1': property 'reasoning_content' is unsupported"), { 'messages.reasoning_content': 'dropped' }],

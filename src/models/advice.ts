@@ -1,6 +1,7 @@
 // What to tell the user when a call has failed for good.
 import { ModelError } from './model.ts'
 import { redact } from './redact.ts'
+import { PATIENT } from './retry.ts'
 import type { DeviceSpec, EndpointSpec, ModelRecord } from './spec.ts'
 import type { Failure, FailureKind } from './wire/failure.ts'
 import { stringOf } from './wire/json.ts'
@@ -13,61 +14,67 @@ const TOOL_FLAGS =
 
 const RETRY_LATER = "Try again later, or look at its server's log."
 
-/** For each kind: our status and code, whether later calls are doomed too, what happened, and the way out. */
-const VERDICTS: Record<FailureKind, [number, string, boolean, string, string]> = {
-  rate_limit: [429, 'upstream_rate_limit', false, 'is rate-limited', 'Try again later, or lower its maxConcurrency.'],
-  loading: [503, 'upstream_loading', true, 'is still loading', 'Try again when its server is ready.'],
-  server: [502, 'upstream_error', false, 'failed', RETRY_LATER],
-  cut: [502, 'upstream_cut', false, 'broke off its reply', RETRY_LATER],
-  rejected_call: [502, 'upstream_error', false, 'wrote a tool call that its server refused', RETRY_LATER],
-  stall: [504, 'upstream_timeout', false, 'timed out', 'If it is only slow, raise its timeoutSeconds.'],
-  unreachable: [
-    502,
-    'upstream_unreachable',
-    true,
-    'cannot be reached at {address}',
-    'Start its server, or correct the address.',
-  ],
-  offline: [503, 'device_offline', true, 'is offline', 'Run `rostrum connect` on the device, and check its network.'],
-  address: [
-    502,
-    'upstream_address',
-    true,
-    'has no chat completions at {address}',
-    'Correct the base URL, which usually ends in /v1.',
-  ],
-  redirect: [
-    502,
-    'upstream_redirect',
-    true,
-    'redirects from {address}',
-    'Redirects are not followed: give the final address as the base URL.',
-  ],
-  key: [502, 'upstream_key', true, 'refused its API key', 'Give it a key that is valid for this model.'],
-  credit: [502, 'upstream_credit', true, 'has no credit left', "Add credit to the provider's account."],
-  unknown_model: [
+interface Verdict {
+  status: number
+  code: string
+  /** Whether later calls are doomed too. */
+  fatal: boolean
+  happened: string
+  remedy: string
+}
+
+function verdicts(fatal: boolean): (status: number, code: string, happened: string, remedy: string) => Verdict {
+  return (status, code, happened, remedy) => ({ status, code, fatal, happened, remedy })
+}
+
+const passing = verdicts(false)
+const lasting = verdicts(true)
+
+const VERDICTS: Record<FailureKind, Verdict> = {
+  rate_limit: passing(429, 'upstream_rate_limit', 'is rate-limited', 'Try again later, or lower its maxConcurrency.'),
+  server: passing(502, 'upstream_error', 'failed', RETRY_LATER),
+  cut: passing(502, 'upstream_cut', 'broke off its reply', RETRY_LATER),
+  rejected_call: passing(502, 'upstream_error', 'wrote a tool call that its server refused', RETRY_LATER),
+  stall: passing(504, 'upstream_timeout', 'timed out', 'If it is only slow, raise its timeoutSeconds.'),
+  context: passing(400, 'context_length_exceeded', 'found the prompt too long', 'Shorten it, or lower the output cap.'),
+  request: passing(400, 'upstream_refused', 'refused the request', "Correct the request, or the model's params."),
+  loading: lasting(503, 'upstream_loading', 'is still loading', 'Try again when its server is ready.'),
+  unreachable: lasting(502, 'upstream_unreachable', 'cannot be reached at {url}', 'Start its server, or fix the URL.'),
+  offline: lasting(503, 'device_offline', 'is offline', 'Run `rostrum connect` on the device, and check its network.'),
+  address: lasting(502, 'upstream_address', 'has no chat completions at {url}', 'Fix the base URL: most end in /v1.'),
+  redirect: lasting(502, 'upstream_redirect', 'redirects from {url}', 'Give the final address as its base URL.'),
+  key: lasting(502, 'upstream_key', 'refused its API key', 'Give it a key that is valid for this model.'),
+  credit: lasting(502, 'upstream_credit', 'has no credit left', "Add credit to the provider's account."),
+  unknown_model: lasting(
     502,
     'upstream_model',
-    true,
-    'is unknown to the server at {address}',
-    'Set its `model` to a name that the server lists.',
-  ],
-  no_tools: [400, 'tools_unsupported', true, 'cannot call tools', TOOL_FLAGS],
-  context: [
-    400,
-    'context_length_exceeded',
-    false,
-    'found the prompt too long',
-    'Shorten the prompt, or lower the output cap.',
-  ],
-  output_cap: [
+    'is unknown at {url}',
+    'Set its `model` to a name that is served there.',
+  ),
+  no_tools: lasting(400, 'tools_unsupported', 'cannot call tools', TOOL_FLAGS),
+  output_cap: lasting(
     400,
     'output_cap_refused',
-    true,
     'refused the output cap',
-    "Set a lower max_tokens, in the request or in the model's params.",
-  ],
-  request: [400, 'upstream_refused', false, 'refused the request', "Correct the request, or the model's params."],
+    'Lower max_tokens, in the request or its params.',
+  ),
+}
+
+export type LeafRecord = ModelRecord<EndpointSpec | DeviceSpec>
+
+/** What this failure of this model changes in the verdict of its kind. */
+function particularsOf({ kind, error, retryAfterMs = 0 }: Failure, { spec, apiKey }: LeafRecord): Partial<Verdict> {
+  if (retryAfterMs > PATIENT.longestWaitMs) {
+    const minutes = Math.round(retryAfterMs / 60_000)
+    const wait = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`
+    return { fatal: true, remedy: `Its server asks for a wait of ${wait}: try again then.` }
+  }
+  if (kind === 'context' && spec.local) return { fatal: true, remedy: LARGER_CONTEXT }
+  if (kind === 'key' && spec.kind === 'device') return { remedy: 'Set ROSTRUM_UPSTREAM_KEY for its connector.' }
+  if (kind === 'key' && !apiKey) return { happened: 'wants an API key' }
+  // Applications act on a provider's own codes, such as `content_policy_violation`.
+  const code = kind === 'request' && redact(stringOf(error?.code), apiKey).slice(0, 80)
+  return code ? { code } : {}
 }
 
 function quoteServer({ said, status }: Failure, key: string | undefined): string {
@@ -77,23 +84,10 @@ function quoteServer({ said, status }: Failure, key: string | undefined): string
   return parts.length > 0 ? ` (${parts.join(': ')})` : ''
 }
 
-export function errorOf(
-  failure: Failure,
-  { spec, apiKey }: ModelRecord<EndpointSpec | DeviceSpec>,
-  address: string,
-): ModelError {
-  let [status, code, fatal, happened, remedy] = VERDICTS[failure.kind]
-  if (failure.kind === 'context' && spec.local) [fatal, remedy] = [true, LARGER_CONTEXT]
-  if (failure.kind === 'key' && !apiKey) happened = 'wants an API key'
-  // Applications act on a provider's own codes, such as `content_policy_violation`.
-  if (failure.kind === 'request') code = redact(stringOf(failure.error?.code), apiKey).slice(0, 80) || code
-
+export function errorOf(failure: Failure, record: LeafRecord, address: string): ModelError {
+  const { status, code, fatal, happened, remedy } = { ...VERDICTS[failure.kind], ...particularsOf(failure, record) }
+  const { id } = record.spec
+  const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record.apiKey)}. ${remedy}`
   const retryAfterSeconds = failure.retryAfterMs ? Math.ceil(failure.retryAfterMs / 1000) : undefined
-  if (retryAfterSeconds && retryAfterSeconds > 300) {
-    const minutes = Math.round(retryAfterSeconds / 60)
-    const wait = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`
-    ;[fatal, remedy] = [true, `Its server asks for a wait of ${wait}: try again then.`]
-  }
-  const message = `"${spec.id}" ${happened.replace('{address}', () => address)}${quoteServer(failure, apiKey)}. ${remedy}`
-  return new ModelError(status, code, message, { model: spec.id, fatal, retryAfterSeconds })
+  return new ModelError(status, code, message, { model: id, fatal, retryAfterSeconds })
 }

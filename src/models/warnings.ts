@@ -1,6 +1,7 @@
 // Suspicions about a reply. They change no score, and the results show them.
 import type { Call } from '../scoring/call.ts'
 import { LARGER_CONTEXT } from './advice.ts'
+import type { CallContext, ChatRequest } from './model.ts'
 import type { Reading } from './wire/read.ts'
 
 /** No server's window is smaller, so a shorter prompt was not cut. */
@@ -12,8 +13,13 @@ const IMPLAUSIBLE_BYTES_PER_TOKEN = 8
 export interface Asked {
   textBytes: number
   cap: number | undefined
-  /** The same model's call for the turn before, whose prompt this one extends. */
   previous: Call | undefined
+}
+
+/** The call whose prompt this request extends. After a user's message there is none: templates then drop old reasoning. */
+export function turnBefore(id: string, { messages }: ChatRequest, { meter, role }: CallContext): Call | undefined {
+  if (role !== 'agent' || messages.at(-1)?.role !== 'tool') return undefined
+  return meter.calls.findLast((call) => call.model === id && call.role === role && call.status === 'ok')
 }
 
 function seemsCut(inputTokens: number, { textBytes, previous }: Asked): boolean {

@@ -62,7 +62,9 @@ export async function connect(given: Connection): Promise<never> {
   let lastReason = ''
 
   async function onOpen(): Promise<void> {
-    ;[mayRegister, wait, lastReason] = [false, FIRST_WAIT_MS, '']
+    mayRegister = false
+    wait = FIRST_WAIT_MS
+    lastReason = ''
     if (!settled) await register(connection, true).catch(() => say(`The settings of "${id}" could not be sent.`))
     settled = true
     say(`Connected to ${server} as "${id}", relaying to ${upstream}.`)
@@ -73,7 +75,8 @@ export async function connect(given: Connection): Promise<never> {
     // Only an admin key is told that a device does not exist: to any other, that is a 401.
     if (end.status === 404 && mayRegister) {
       await register(connection, false)
-      ;[mayRegister, settled] = [false, true]
+      mayRegister = false
+      settled = true
       continue
     }
     if (isFinal(end)) throw new Error(end.reason)

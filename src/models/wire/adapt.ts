@@ -9,7 +9,7 @@ const REFUSAL =
 /** Without one of these the reply would answer another question, or have no limit. */
 const ESSENTIAL = new Set<string>([
   ...CAP_NAMES,
-  ...['model', 'messages', 'tools', 'functions', 'stream', 'n', 'response_format'],
+  ...['model', 'messages', 'tools', 'functions', 'n', 'response_format'],
   ...['modalities', 'audio', 'web_search_options'],
 ])
 

@@ -62,7 +62,8 @@ export function buildBody(request: ChatRequest, options: BodyOptions): { body: F
   const { model, stream, cap, capName, adaptations } = options
   const { messages, tools, max_tokens: _cap, max_completion_tokens: _newerCap, stream_options, ...params } = request
   if (cap !== undefined) params[capName] = cap
-  if (stream) params.stream_options = { ...fieldsOf(stream_options), include_usage: true }
+  if (stream) params.stream = true
+  if (stream && !adaptations.stream) params.stream_options = { ...fieldsOf(stream_options), include_usage: true }
 
   const repairs = new Set<string>()
   const adapted = Object.entries(params).flatMap(([name, value]) => {
@@ -77,7 +78,6 @@ export function buildBody(request: ChatRequest, options: BodyOptions): { body: F
     messages: messages.map((message) => adaptMessage(message, adaptations, repairs)),
     // Several servers refuse an empty list of tools.
     ...(tools?.length ? { tools } : {}),
-    ...(stream && { stream }),
   }
   return { body, repairs }
 }
