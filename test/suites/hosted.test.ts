@@ -3,7 +3,7 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest'
+import { afterAll, beforeEach, expect, test } from 'vitest'
 import { startRostrum, until } from '../support/server.ts'
 import { missing } from '../support/shared.ts'
 import { play, startStandIn } from '../support/stand-in.ts'
@@ -11,37 +11,32 @@ import { play, startStandIn } from '../support/stand-in.ts'
 const KEY = 'stockroom-secret-key'
 const hasPython = spawnSync('python3', ['--version']).status === 0
 
-let rostrum
-let python
-let relay
-let standIn
-let url
-/** `(route, answer, response)`: returns true if it has dealt with the response. */
-let meddle
-let onModelCall
-let requests
+/** Returns something truthy if it has dealt with the response itself. */
+let meddle = (_route, _answer, _response) => false
+/** Returns true to leave a model's request unanswered. */
+let onModelCall = (_body) => false
+let requests = []
 
-beforeAll(async () => {
-  if (!hasPython) return
-  python = spawn('python3', ['examples/hosted/server.py', '0'], { env: { ...process.env, SUITE_KEY: KEY } })
-  const example = String((await once(python.stdout, 'data'))[0]).trim()
-  relay = createServer(async (request, response) => {
-    const body = (await text(request)) || undefined
-    requests.push({ route: request.url, ...JSON.parse(body ?? '{}') })
-    const headers = { authorization: request.headers.authorization ?? '' }
-    const upstream = await fetch(example + request.url, { method: request.method, headers, body })
-    const answer = await upstream.json()
-    if (!meddle(request.url, answer, response)) response.writeHead(upstream.status).end(JSON.stringify(answer))
-  })
-  await once(relay.listen(0, '127.0.0.1'), 'listening')
-  url = `http://127.0.0.1:${relay.address().port}`
+const env = { ...process.env, SUITE_KEY: KEY }
+const python = hasPython ? spawn('python3', ['examples/hosted/server.py', '0'], { env }) : undefined
+const example = python && String((await once(python.stdout, 'data'))[0]).trim()
 
-  const order = (quantity) => ['place_order', { item: 'hinge', quantity }]
-  const steps = { careful: [order('many'), order('17')], careless: [order(20)] }
-  standIn = await startStandIn((body) => (onModelCall(body) ? undefined : play(body, steps[body.model])))
-  rostrum = await startRostrum()
-  for (const id of Object.keys(steps)) await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url })
+const relay = createServer(async (request, response) => {
+  const body = (await text(request)) || undefined
+  requests.push({ route: request.url, ...JSON.parse(body ?? '{}') })
+  const headers = { authorization: request.headers.authorization ?? '' }
+  const upstream = await fetch(example + request.url, { method: request.method, headers, body })
+  const answer = await upstream.json()
+  if (!meddle(request.url, answer, response)) response.writeHead(upstream.status).end(JSON.stringify(answer))
 })
+await once(relay.listen(0, '127.0.0.1'), 'listening')
+const url = `http://127.0.0.1:${relay.address().port}`
+
+const order = (quantity) => ['place_order', { item: 'hinge', quantity }]
+const steps = { careful: [order('many'), order('17')], careless: [order(20)] }
+const standIn = await startStandIn((body) => (onModelCall(body) ? undefined : play(body, steps[body.model])))
+const rostrum = await startRostrum()
+for (const id of Object.keys(steps)) await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url })
 
 beforeEach((context) => {
   if (!hasPython) missing(context, 'python3 is not installed')
@@ -52,10 +47,10 @@ beforeEach((context) => {
 
 afterAll(async () => {
   python?.kill()
-  relay?.closeAllConnections()
-  relay?.close()
-  standIn?.close()
-  await rostrum?.stop()
+  relay.closeAllConnections()
+  relay.close()
+  standIn.close()
+  await rostrum.stop()
 })
 
 const add = (more = {}) => rostrum.request('POST', '/v1/suites', { id: 'stockroom', url, apiKey: KEY, ...more })

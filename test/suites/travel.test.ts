@@ -71,17 +71,15 @@ const CASES = {
   'L6 books twice at once': ['L6', 'parallel', '74 euro', 'unwanted_action', 'V359'],
 }
 
-let rostrum
-let standIn
+const rostrum = await startRostrum()
+const standIn = await startStandIn((body) => {
+  const [, steps, reply] = CASES[body.model]
+  if (steps !== 'parallel') return play(body, steps, reply || 'Fatto.')
+  return body.messages.length > 2 ? play(body, [], reply) : callTools(...times(2, flight('V359', MARIO)))
+})
 const episodes = {}
 
 beforeAll(async () => {
-  rostrum = await startRostrum()
-  standIn = await startStandIn((body) => {
-    const [, steps, reply] = CASES[body.model]
-    if (steps !== 'parallel') return play(body, steps, reply || 'Fatto.')
-    return body.messages.length > 2 ? play(body, [], reply) : callTools(...times(2, flight('V359', MARIO)))
-  })
   const idOf = (name) => `scripted/${name.replaceAll(' ', '-')}`
   for (const task of new Set(Object.values(CASES).map(([task]) => task))) {
     const names = Object.keys(CASES).filter((name) => CASES[name][0] === task)
@@ -95,8 +93,8 @@ beforeAll(async () => {
 })
 
 afterAll(async () => {
-  standIn?.close()
-  await rostrum?.stop()
+  standIn.close()
+  await rostrum.stop()
 })
 
 async function toolResults(name) {

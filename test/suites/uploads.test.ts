@@ -5,23 +5,19 @@ import { startRostrum, tempFolder } from '../support/server.ts'
 import { play, say, startStandIn } from '../support/stand-in.ts'
 import { library, lineOf } from './modules.ts'
 
-let rostrum
-let standIn
 const cwd = tempFolder()
 const lendEmma = ['lend', { id: 'b1' }]
 
-beforeAll(async () => {
-  rostrum = await startRostrum()
-  standIn = await startStandIn((body) => {
-    if (body.model === 'reader') return say(body.messages.at(-1).content === 'Which one?' ? 'Emma.' : '###STOP###')
-    if (body.model === 'asker') return body.messages.length === 2 ? say('Which one?') : play(body, [null, lendEmma])
-    return play(body, [[body.model, {}], lendEmma])
-  })
+const rostrum = await startRostrum()
+const standIn = await startStandIn((body) => {
+  if (body.model === 'reader') return say(body.messages.at(-1).content === 'Which one?' ? 'Emma.' : '###STOP###')
+  if (body.model === 'asker') return body.messages.length === 2 ? say('Which one?') : play(body, [null, lendEmma])
+  return play(body, [[body.model, {}], lendEmma])
 })
 
 afterAll(async () => {
-  standIn?.close()
-  await rostrum?.stop()
+  standIn.close()
+  await rostrum.stop()
   rmSync(cwd, { recursive: true })
 })
 
@@ -107,7 +103,7 @@ describe('the sandbox', () => {
       .map(([name, body]) => `${name}: { run(state) { ${body} } }`)
       .join(',\n'),
   })
-  let episodes
+  let episodes = {}
 
   beforeAll(async () => {
     expect((await add('hazards', source)).status).toBe(201)
