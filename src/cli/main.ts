@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander'
 import { description, version } from '../../package.json'
 import { addConnectCommands } from './commands/connect.ts'
+import { addDeployCommand } from './commands/deploy.ts'
 import { addEvaluateCommands } from './commands/evaluate.ts'
 import { addEvaluationsCommands } from './commands/evaluations.ts'
 import { addKeysCommands } from './commands/keys.ts'
@@ -45,6 +46,7 @@ for (const add of [
   addToolsCommands,
   addKeysCommands,
   addUsageCommand,
+  addDeployCommand,
 ]) {
   add(program)
 }

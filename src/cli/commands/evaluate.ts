@@ -24,7 +24,7 @@ interface EvalFlags extends RunFlags, RoutingFlags {
   user?: string
 }
 
-/** Exit statuses beyond 0, and 1 for a score that is too low. */
+/** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
 const INCOMPLETE = 3
 
 function shortfalls({ leaderboard }: EvaluationView, minScore: number): string[] {
@@ -53,8 +53,7 @@ async function run(
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
   if (failures.length > 0) process.exitCode ??= 1
-  else if (evaluation.status === 'cancelled' || (evaluation.status === 'done' && nothingGraded))
-    process.exitCode ??= INCOMPLETE
+  else if (evaluation.status !== 'done' || nothingGraded) process.exitCode ??= INCOMPLETE
 }
 
 function withRunFlags(command: Command): Command {

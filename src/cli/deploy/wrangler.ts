@@ -1,0 +1,48 @@
+import { spawnSync } from 'node:child_process'
+import { dirname, join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import { CliError } from '../output.ts'
+import { resolvePackageFile } from '../package.ts'
+
+export interface Wrangler {
+  /** Runs a command and returns its standard output. A failure throws, with what wrangler said. */
+  run(args: string[], input?: string): string
+  json<Answer>(args: string[]): Answer
+  /** Runs a command that talks to the user. */
+  interact(args: string[]): void
+}
+
+/** Wrangler, run in `folder` with its metrics and its update check off. It lists what it deployed in `outputFile`. */
+export function wranglerIn(folder: string, outputFile: string): Wrangler {
+  const script =
+    process.env.ROSTRUM_WRANGLER || join(dirname(resolvePackageFile('wrangler/package.json')), 'bin/wrangler.js')
+  const quiet = { WRANGLER_SEND_METRICS: 'false', WRANGLER_SEND_ERROR_REPORTS: 'false', WRANGLER_HIDE_BANNER: 'true' }
+  const options = { cwd: folder, env: { ...process.env, ...quiet, WRANGLER_OUTPUT_FILE_PATH: outputFile } }
+
+  function run(args: string[], input = ''): string {
+    const { status, stdout, stderr } = spawnSync(process.execPath, [script, ...args], {
+      ...options,
+      input,
+      encoding: 'utf8',
+    })
+    if (status === 0) return stdout
+    const said = stripVTControlCharacters(stderr || stdout).trim()
+    throw new CliError(`\`wrangler ${args.join(' ')}\` failed. Deploying again takes up from here.\n\n${said}`)
+  }
+
+  function json<Answer>(args: string[]): Answer {
+    const output = run(args)
+    try {
+      // A notice, such as one about a proxy, may come first.
+      return JSON.parse(output.slice(output.search(/^[[{]/m)))
+    } catch {
+      throw new CliError(`\`wrangler ${args.join(' ')}\` did not answer with JSON:\n\n${output}`)
+    }
+  }
+
+  return {
+    run,
+    json,
+    interact: (args) => void spawnSync(process.execPath, [script, ...args], { ...options, stdio: ['inherit', 2, 2] }),
+  }
+}
