@@ -28,8 +28,8 @@ export async function until(look, timeoutMs = 100_000) {
 }
 
 /** Starts the command line. `stdout` and `stderr` grow as it runs, and `done` gives them with its exit `code`. */
-export function startCli(args, { env = {}, cwd = undefined, detached = false } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { env: cleanEnv(env), cwd, detached })
+export function startCli(args, { env = {}, cwd = undefined, detached = false, bin = BIN } = {}) {
+  const child = spawn(process.execPath, [bin, ...args], { env: cleanEnv(env), cwd, detached })
   const run = { child, stdout: '', stderr: '', done: undefined }
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {
@@ -98,7 +98,7 @@ export function clientOf(server) {
 }
 
 /** The built product, run as a user runs it: `rostrum serve`, on workerd, with a data folder of its own. */
-export async function startRostrum({ env = {}, folder = tempFolder() } = {}) {
+export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN } = {}) {
   let run: ReturnType<typeof startCli>
   const server = { url: '', key: ADMIN_KEY, folder, pid: 0 }
 
@@ -108,6 +108,7 @@ export async function startRostrum({ env = {}, folder = tempFolder() } = {}) {
     run = startCli(['serve', '--port', port, '--data', folder], {
       env: { ROSTRUM_API_KEY: ADMIN_KEY, ...env },
       detached: true,
+      bin,
     })
     server.pid = run.child.pid
     server.url = await until(() => {

@@ -5,8 +5,8 @@ import { evaluationView, requireEvaluation, summaryOf } from './view.ts'
 
 const POLL_MS = 250
 
-/** Each poll is three subrequests, and a request may make 10,000. Clients of event streams reconnect by themselves. */
-const MOST_POLLS = 3000
+/** Each poll is a D1 query, and a request may make 1,000. Clients of event streams reconnect by themselves. */
+const MOST_POLLS = 800
 const POLLS_A_KEEPALIVE = 60
 
 export const events = route({
@@ -15,7 +15,7 @@ export const events = route({
   summary: 'Follow an evaluation',
   description:
     'A `progress` event, the evaluation without its leaderboard, comes with each change. The last is `end`, with the ' +
-    'whole evaluation. A stream closes after about 12 minutes: if no `end` came, open it again.',
+    'whole evaluation. A stream closes after about three minutes: if no `end` came, open it again.',
   scopes: ['read', 'evaluate'],
   produces: ['text/event-stream'],
   async handle({ c, store, params: { id } }) {

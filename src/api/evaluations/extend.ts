@@ -71,7 +71,7 @@ export const extend = route({
     const pins = await pinAll(records)
     const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
     const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)
-    if (running.length > 0) checkLimits({ ...plan, pins }, running, budgeted)
+    if (running.length > 0) await checkLimits(store, { ...plan, pins }, running, budgeted)
 
     await env.EVALUATIONS.getByName(id).extend(id, { models, pins, repetitions, budget, key: caller.key?.id ?? null })
     return freshView(c, id)

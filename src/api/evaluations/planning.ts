@@ -9,6 +9,7 @@ import { type ModelRecord, type ModelSpec, membersOf } from '../../models/spec.t
 import { checkTools } from '../../routing/tools/with-tools.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { episodesPerRun, type Plan, type Settings } from '../../scoring/plan.ts'
+import type { Store } from '../../store/store.ts'
 import type { Suite } from '../../suites/suite.ts'
 import { checkNeeds, selectTasks } from '../../suites/tasks.ts'
 import { type Caller, requireModels } from '../framework/caller.ts'
@@ -49,8 +50,17 @@ function canAnswer(pins: Plan['pins'], id: string, allows: (id: string, spec: Mo
   return spec.kind === 'baseline' || allows(id, spec)
 }
 
-/** Refuses budgets and constraints that these models could not be held to. */
-export function checkLimits({ pins, settings }: Plan, models: string[], budgeted: boolean): void {
+/** Refuses budgets and constraints that these models and tools could not be held to. */
+export async function checkLimits(
+  store: Store,
+  { pins, settings }: Plan,
+  models: string[],
+  budgeted: boolean,
+): Promise<void> {
+  const specs = Object.values(pins).map(({ spec }) => spec as ModelSpec)
+  const conductorsTools = specs.flatMap((spec) => (spec.kind === 'orchestrator' ? spec.tools : []))
+  await checkTools(store, [...(settings.tools ?? []), ...conductorsTools], budgeted)
+
   const unpriced = Object.values(pins).find(({ spec, price }) => spec.kind === 'endpoint' && price === null)
   if (budgeted && unpriced) throw unpricedError(unpriced.spec.id, 'budgetUsd')
 
@@ -99,10 +109,9 @@ export async function planEvaluation(env: Env, caller: Caller, proposal: Proposa
   const scripted = assistantsOf(settings).find(isScripted)
   if (scripted)
     throw new ApiError(422, 'scripted_model', `${quote(scripted)} is scripted, so it cannot be judge or user.`)
-  await checkTools(storeOf(env), settings.tools ?? [])
 
   const pins = await pinAll(await findWithMembers(env, [...models, ...assistantsOf(settings)]))
   const plan: Plan = { format: 1, settings, selection, tasks: tasks.map(({ id }) => id), pins }
-  checkLimits(plan, models, proposal.budgeted || hasBudget(caller))
+  await checkLimits(storeOf(env), plan, models, proposal.budgeted || hasBudget(caller))
   return plan
 }

@@ -32,7 +32,7 @@ function row({
     span(min, max),
     interval ? span(...interval) : NONE,
     graded > 0 ? formatUsd(costPerRunUsd) : NONE,
-    latencyMs.p50 === null || scripted ? NONE : `${(latencyMs.p50 / 1000).toFixed(2)} s`,
+    latencyMs.p50 ? `${(latencyMs.p50 / 1000).toFixed(2)} s` : NONE,
     errors,
   ]
 }
