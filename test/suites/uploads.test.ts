@@ -109,11 +109,10 @@ describe('the sandbox', () => {
     expect((await add('hazards', source)).status).toBe(201)
     const models = Object.keys(bodies)
     for (const model of models) await register(model)
-    const { id } = await rostrum.evaluate({
-      suite: 'hazards',
-      models: [...models, 'baseline/reference'],
-      repetitions: 1,
-    })
+    const request = { suite: 'hazards', models: [...models, 'baseline/reference'], repetitions: 1 }
+    const { id } = await rostrum.call('POST', '/v1/evaluations', request)
+    // On a busy machine one runaway can outlast an idle connection, but not an open stream.
+    await rostrum.call('GET', `/v1/evaluations/${id}/events`)
     episodes = Object.fromEntries((await rostrum.episodes(id)).map((episode) => [episode.model, episode]))
   })
 

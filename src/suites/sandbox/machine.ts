@@ -9,6 +9,8 @@ const PAGES_PER_MB = 16
 const INITIAL_MB = 16
 /** Any more, and the host's own stack overflows before QuickJS notices. */
 const STACK_BYTES = 128 * 1024
+/** About a quarter of a second of work, after which other requests get a turn. */
+const FUEL_BETWEEN_PAUSES = 100_000_000
 
 const EXCESS = {
   work: 'used up the work that the sandbox allows at a time (an endless loop?)',
@@ -38,10 +40,14 @@ interface Running extends Machine {
   fuel: WebAssembly.Global
   scrapped: boolean
   outOfMemory: boolean
+  /** What the tank held when it was last filled. */
+  filled: number
 }
 
 let memory: WebAssembly.Memory | undefined
 let current: Promise<Running> | undefined
+let burnt = 0
+let burntAtLastPause = 0
 
 async function loadParts() {
   const [core, { default: variant }, wasm] = await Promise.all([
@@ -79,12 +85,15 @@ async function start({ core, variant, wasm }: NonNullable<typeof parts>): Promis
     jobs: 0,
     scrapped: false,
     outOfMemory: false,
+    filled: 0,
     newContext() {
       const runtime = quickJs.newRuntime()
       runtime.setMaxStackSize(STACK_BYTES)
       return runtime.newContext()
     },
     refuel(fuel) {
+      burnt += Math.max(0, machine.filled - Number(machine.fuel.value))
+      machine.filled = fuel
       machine.fuel.value = fuel
     },
     scrap() {
@@ -124,6 +133,10 @@ export async function onMachine<Result>(
   for (;;) {
     current ??= start(parts)
     const machine = await current
+    if (burnt - burntAtLastPause > FUEL_BETWEEN_PAUSES) {
+      await pause()
+      continue
+    }
     if (alone && machine.jobs > 0) machine.scrap()
     if (machine.scrapped) continue
 
@@ -137,10 +150,18 @@ export async function onMachine<Result>(
       if (machine.outOfMemory && machine.jobs > 0) continue
       throw fault
     } finally {
+      machine.refuel(0)
       machine.jobs++
       if (alone) machine.scrap()
     }
   }
+}
+
+/** Jobs do no I/O, so a queue of slow ones would keep the isolate from its sockets until they time out. */
+async function pause(): Promise<void> {
+  const before = burnt
+  await new Promise((resolve) => setTimeout(resolve, 5))
+  burntAtLastPause = Math.max(burntAtLastPause, before)
 }
 
 function limitBehind(error: unknown, machine: Running): LimitError | undefined {
