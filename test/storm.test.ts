@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { seededRandom } from '../src/scoring/random.ts'
-import { startRostrum } from './support/server.ts'
+import { startRostrum, until } from './support/server.ts'
 import { callTool, say, startStandIn } from './support/stand-in.ts'
 import { travellers } from './support/travellers.ts'
 
 /** Set it to a few hundred for a storm of many thousand calls. */
 const REPETITIONS = Number(process.env.STORM_REPETITIONS ?? 8)
+const LONGEST_MS = 120_000 + REPETITIONS * 4000
 
 const price = { input: 1, output: 2 }
 const scripts = new Map()
@@ -27,7 +28,15 @@ afterAll(async () => {
 async function evaluate(id, script, settings = {}, fields = {}) {
   scripts.set(id, script)
   await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price, ...settings })
-  const evaluation = await rostrum.evaluate({ suite: 'viaggi-long', models: [id], repetitions: 1, ...fields })
+  const begun = await rostrum.call('POST', '/v1/evaluations', {
+    suite: 'viaggi-long',
+    models: [id],
+    repetitions: 1,
+    ...fields,
+  })
+  const look = () => rostrum.call('GET', `/v1/evaluations/${begun.id}`)
+  await until(async () => (await look()).status !== 'running', LONGEST_MS)
+  const evaluation = await look()
   const seen = standIn.exchanges.filter(({ body }) => body.model === id)
   return { ...evaluation, row: evaluation.leaderboard[0], episodes: await rostrum.episodes(evaluation.id), seen }
 }
@@ -44,35 +53,39 @@ const FAULTS = [
   (response) => response.end('{"choices":[{"message":{"content":"Fatto."},"finish_reason":"error"}]}'),
 ]
 
-test('faults on three calls in ten change no score, and every attempt that was worked on is in the ledger', async () => {
-  const random = seededRandom(1)
-  const dealt = FAULTS.map(() => 0)
-  function stormy(body, { response }) {
-    if (random() >= 0.3) return solve(body)
-    const fault = Math.floor(random() * FAULTS.length)
-    dealt[fault]++
-    FAULTS[fault](response)
-  }
-  const { id, row, costUsd } = await evaluate(
-    'stormy',
-    stormy,
-    { timeoutSeconds: 1 },
-    { repetitions: REPETITIONS, concurrency: 48 },
-  )
-  expect(row).toMatchObject({ mean: 1, graded: 6 * REPETITIONS, errors: 0 })
-  expect(Math.min(...dealt)).toBeGreaterThan(0)
+test(
+  'faults on three calls in ten change no score, and every attempt that was worked on is in the ledger',
+  async () => {
+    const random = seededRandom(1)
+    const dealt = FAULTS.map(() => 0)
+    function stormy(body, { response }) {
+      if (random() >= 0.3) return solve(body)
+      const fault = Math.floor(random() * FAULTS.length)
+      dealt[fault]++
+      FAULTS[fault](response)
+    }
+    const { id, row, costUsd } = await evaluate(
+      'stormy',
+      stormy,
+      { timeoutSeconds: 1 },
+      { repetitions: REPETITIONS, concurrency: 48 },
+    )
+    expect(row).toMatchObject({ mean: 1, graded: 6 * REPETITIONS, errors: 0 })
+    expect(Math.min(...dealt)).toBeGreaterThan(0)
 
-  const calls = await rostrum.all(`/v1/calls?evaluation=${id}`)
-  const [, , , stalled, , ...brokenOff] = dealt
-  const unfinished = brokenOff.reduce((total, count) => total + count)
-  const failed = calls.filter(({ status }) => status === 'failed')
-  expect(failed.length).toBeGreaterThanOrEqual(stalled + unfinished)
-  // On a busy machine any call may time out, and is then billed. Of the prompt failures, only these may be.
-  expect(failed.filter(({ latencyMs }) => latencyMs < 900).length).toBeLessThanOrEqual(unfinished)
-  const sum = (rows) => rows.reduce((total, call) => total + call.costUsd, 0)
-  expect(costUsd).toBeCloseTo(sum(calls), 9)
-  expect(row.costPerRunUsd * REPETITIONS).toBeCloseTo(sum(calls.filter(({ status }) => status === 'ok')), 6)
-}, 600_000)
+    const calls = await rostrum.all(`/v1/calls?evaluation=${id}`)
+    const [, , , stalled, , ...brokenOff] = dealt
+    const unfinished = brokenOff.reduce((total, count) => total + count)
+    const failed = calls.filter(({ status }) => status === 'failed')
+    expect(failed.length).toBeGreaterThanOrEqual(stalled + unfinished)
+    // On a busy machine any call may time out, and is then billed. Of the prompt failures, only these may be.
+    expect(failed.filter(({ latencyMs }) => latencyMs < 900).length).toBeLessThanOrEqual(unfinished)
+    const sum = (rows) => rows.reduce((total, call) => total + call.costUsd, 0)
+    expect(costUsd).toBeCloseTo(sum(calls), 9)
+    expect(row.costPerRunUsd * REPETITIONS).toBeCloseTo(sum(calls.filter(({ status }) => status === 'ok')), 6)
+  },
+  LONGEST_MS,
+)
 
 test('a server that refuses connections ends its episodes as errors, with advice', async () => {
   const gone = await startStandIn(() => say('ok'))
