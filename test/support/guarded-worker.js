@@ -1,0 +1,134 @@
+// The built Worker, inside a guard that enforces the production limits which workerd does not, and that can make D1's
+// writes fail. A breach throws, as it would when deployed, and is logged.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import * as built from '../../dist/worker/index.js'
+
+const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000 }
+
+const invocation = new AsyncLocalStorage()
+const peaks = { rowBytes: 0, queries: 0, subrequests: 0, failedWrites: 0 }
+let failingShare = 0
+
+function hold(limit, amount) {
+  peaks[limit] = Math.max(peaks[limit], amount)
+  if (amount <= LIMITS[limit]) return
+  console.log(`LIMIT ${limit}: ${amount} ${new Error().stack}`)
+  throw new Error(`Past the production limit on ${limit}.`)
+}
+
+function count(limit) {
+  const counts = invocation.getStore()
+  if (counts) hold(limit, ++counts[limit])
+}
+
+const bytesOf = (value) =>
+  value?.byteLength ?? new TextEncoder().encode(typeof value === 'string' ? value : JSON.stringify(value)).length
+const holdRow = (values) =>
+  hold(
+    'rowBytes',
+    values.reduce((sum, value) => sum + bytesOf(value), 0),
+  )
+
+/** Half of the failures come after the write has happened, which its caller cannot know. */
+async function query(writes, run) {
+  count('queries')
+  count('subrequests')
+  const draw = writes ? Math.random() : 1
+  if (draw >= failingShare) return run()
+  if (draw < failingShare / 2) await run()
+  peaks.failedWrites += 1
+  throw new Error('D1_ERROR: Network connection lost.')
+}
+
+function guardStatement(real, writes) {
+  const runs = ['run', 'all', 'raw', 'first'].map((name) => [
+    name,
+    (...args) => query(writes, () => real[name](...args)),
+  ])
+  function bind(...values) {
+    holdRow(values)
+    return guardStatement(real.bind(...values), writes)
+  }
+  return { real, writes, bind, ...Object.fromEntries(runs) }
+}
+
+function guardBinding(binding) {
+  if (typeof binding === 'string') return binding
+  if (binding.idFromName) {
+    return {
+      getByName(name) {
+        count('subrequests')
+        return binding.getByName(name)
+      },
+    }
+  }
+  return {
+    prepare: (sql) => guardStatement(binding.prepare(sql), /^\s*(insert|update|delete)/i.test(sql)),
+    batch: (statements) =>
+      query(
+        statements.some(({ writes }) => writes),
+        () => binding.batch(statements.map(({ real }) => real)),
+      ),
+  }
+}
+
+const guardEnv = (env) =>
+  Object.fromEntries(Object.entries(env).map(([name, binding]) => [name, guardBinding(binding)]))
+
+function guardStorage({ sql, kv }) {
+  for (const [holder, method] of [
+    [sql, 'exec'],
+    [kv, 'put'],
+  ]) {
+    const real = holder[method].bind(holder)
+    holder[method] = (...values) => {
+      holdRow(values)
+      return real(...values)
+    }
+  }
+}
+
+/** An object's work is counted against the latest event to reach it. */
+function guardObject(Base) {
+  class Guarded extends Base {
+    constructor(ctx, env) {
+      guardStorage(ctx.storage)
+      super(ctx, guardEnv(env))
+      this.counts = {}
+    }
+  }
+  for (const name of Object.getOwnPropertyNames(Base.prototype).filter((method) => method !== 'constructor')) {
+    Guarded.prototype[name] = function (...args) {
+      const run = () => Base.prototype[name].apply(this, args)
+      if (!this.counts || invocation.getStore() === this.counts) return run()
+      return invocation.run(Object.assign(this.counts, { queries: 0, subrequests: 0 }), run)
+    }
+  }
+  return Guarded
+}
+
+const realFetch = globalThis.fetch
+globalThis.fetch = (...args) => {
+  count('subrequests')
+  return realFetch(...args)
+}
+
+export const Device = guardObject(built.Device)
+export const Documents = guardObject(built.Documents)
+export const Evaluation = guardObject(built.Evaluation)
+export const Gate = guardObject(built.Gate)
+export const Job = guardObject(built.Job)
+export const Ledger = guardObject(built.Ledger)
+export const Runner = guardObject(built.Runner)
+export const Stepper = guardObject(built.Stepper)
+
+export default {
+  fetch(request, env, ctx) {
+    const { pathname, searchParams } = new URL(request.url)
+    if (pathname !== '/guard') {
+      return invocation.run({ queries: 0, subrequests: 0 }, () => built.default.fetch(request, guardEnv(env), ctx))
+    }
+    failingShare = Number(searchParams.get('failingShare') ?? failingShare)
+    return Response.json(peaks)
+  },
+}
