@@ -6,7 +6,8 @@ export const LIMITS = {
   /** For routes that take conversations or files. */
   uploadBytes: 32 * MB,
   nesting: 100,
-  episodesPerEvaluation: 200_000,
+  /** A report of this many still renders within a Worker's memory. */
+  episodesPerEvaluation: 120_000,
   modelsPerEvaluation: 200,
   /** Routers and orchestrators inside one another. */
   modelDepth: 8,

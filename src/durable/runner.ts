@@ -4,6 +4,7 @@ import { playEpisode, unplayed } from '../episodes/play.ts'
 import { ApiError } from '../errors.ts'
 import { BudgetError } from '../models/model.ts'
 import { withTools } from '../routing/tools/with-tools.ts'
+import { isScripted } from '../scoring/leaderboard.ts'
 import { type Plan, type Slot, seedOfVariant } from '../scoring/plan.ts'
 import type { EpisodeStatus } from '../scoring/result.ts'
 import { EMPTY_TRANSCRIPT, saveEpisodes } from '../store/episodes.ts'
@@ -97,6 +98,8 @@ export class Runner extends DurableObject<Env> {
     const { id, evaluation, key, settings, slot } = assignment
     const { storage } = this.ctx
     const scope = `${id}.${assignment.attempt}`
+    // Episodes of baselines wait for nothing, and locally an unbroken run of them would keep workerd from its sockets.
+    if (isScripted(assignment.model)) await scheduler.wait(1)
     const host = createHost(this.env, assignment.pins)
     const [suite, model] = await Promise.all([
       loadSuite(host.store, assignment.suite, assignment.suiteVersion),
