@@ -1,5 +1,6 @@
 import { and, desc, eq, lt } from 'drizzle-orm'
 import { blobStatements, getBlob, getJson, prefixRange } from './blobs.ts'
+import { changing } from './recent.ts'
 import { policies } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
@@ -77,14 +78,15 @@ export async function savePolicy(
 ): Promise<void> {
   const { d1 } = store
   const latest = '(select coalesce(max(version), 0) from policies where model = ?1)'
-  await d1.batch([
+  const statements = [
     ...blobStatements(store, weightsKey(model, summary.job), weights),
     ...blobStatements(store, seenKey(model, summary.job), JSON.stringify({ format: 1, fingerprints: seen })),
     d1
       .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
       .bind(model, JSON.stringify(summary), Date.now()),
     d1.prepare(`update models set policyVersion = ${latest} where id = ?1`).bind(model),
-  ])
+  ]
+  await changing(d1.batch(statements))
 }
 
 export async function deletePolicies(store: Store, model: string): Promise<void> {

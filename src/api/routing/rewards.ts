@@ -17,7 +17,7 @@ const givenSchema = z.strictObject({
 })
 type Given = z.infer<typeof givenSchema>
 
-function fromEpisode(id: string, episode: EpisodeRow | undefined, param: string): Given {
+export function fromEpisode(id: string, episode: EpisodeRow | undefined, param: string): Given {
   if (!episode) {
     throw new ApiError(
       404,
@@ -33,14 +33,15 @@ function fromEpisode(id: string, episode: EpisodeRow | undefined, param: string)
   const { status, cost, latencyMs, tally } = episode
   return {
     passed: status === 'passed',
-    costUsd: toUsd(cost),
+    // A trainer's episode may have had a price list of its own.
+    costUsd: toUsd(tally.drawnCost === undefined ? cost : tally.drawnCost),
     latencyMs,
     toolCalls: { ...tally.toolCalls, ...tally.callsBy },
   }
 }
 
 /** What is unknown may be left out only where it has no weight: as 0 it would earn the most. */
-function rolloutOf(given: Given, weights: Weights, where: string): Rollout {
+export function rolloutOf(given: Given, weights: Weights, where: string): Rollout {
   const known = (field: 'costUsd' | 'latencyMs', axis: 'cost' | 'latency'): number => {
     const value = given[field] ?? undefined
     if (value !== undefined || weights[axis] === 0) return value ?? 0

@@ -41,7 +41,7 @@ export const routeRoute = route({
     const host = createHost(env)
     const record = asRouter((await host.resolve(body.model)).record, 'model')
     await ledgerOf(env).ship()
-    const panel = await loadPanel(host, record, 0)
+    const panel = await loadPanel(host, record, { fresh: true })
     const preferences = body.preferences ?? record.spec.preferences
     const limits = { constraints: tighten(record.spec.constraints, body.constraints), room: toNano }
 

@@ -12,22 +12,17 @@ export interface ExpectedCost {
   cold: number | null
 }
 
-export function costByPrice(
-  price: Price,
-  inputTokens: number,
-  outputTokens?: number | null,
-  cachedInputTokens = 0,
-): number {
-  const usage = { inputTokens, cachedInputTokens, cacheWriteTokens: 0, reasoningTokens: 0 }
-  return costOf({ ...usage, outputTokens: outputTokens ?? USUAL_OUTPUT_TOKENS }, price)
+export function costByPrice(price: Price, inputTokens: number, written?: number | null, cachedInputTokens = 0): number {
+  const outputTokens = written ?? USUAL_OUTPUT_TOKENS
+  return costOf({ inputTokens, cachedInputTokens, cacheWriteTokens: 0, outputTokens, reasoningTokens: 0 }, price)
 }
 
 /** Its recorded cost, moved by any change of its price since. Null if that cannot be followed. */
 function costByRecord({ candidate, trained }: Prospect, inputTokens: number, listed: number | null): number | null {
-  if (!trained || trained.cost === null) return null
-  const recorded = trained.cost * trained.size
+  if (!trained || trained.model.cost === null) return null
+  const recorded = trained.model.cost * trained.size
   if (listed === null) return recorded
-  const before = trained.price && costByPrice(trained.price, inputTokens, candidate.recent?.outputTokens)
+  const before = trained.model.price && costByPrice(trained.model.price, inputTokens, candidate.recent?.outputTokens)
   if (before === listed) return recorded
   return before && recorded > 0 ? (recorded * listed) / before : null
 }

@@ -86,7 +86,8 @@ export function optionsOf({ members, evidence, trained }: Panel, request: ChatRe
     const { id } = member.model.record.spec
     const price = member.tariff?.(inputTokens) ?? null
     const discounted = price?.cachedInput !== undefined && price.cachedInput < price.input
-    return { id, price, ...evidence.get(id), cachedTokens: discounted ? cachedTokensOf(member, request) : 0 }
+    const { recent, results } = evidence.get(id) ?? {}
+    return { id, price, recent, results, cachedTokens: discounted ? cachedTokensOf(member, request) : 0 }
   })
   const reading = trained && { policy: trained.policy, input: encode(trained.policy.vocabulary, viewOf(request)) }
   return appraise(candidates, { inputTokens, reading })

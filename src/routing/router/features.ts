@@ -2,19 +2,16 @@
 import type { ChatRequest } from '../../models/model.ts'
 import { type Message, textOf } from '../../scoring/messages.ts'
 import { hashText, mix } from '../hash.ts'
+import { hashWords } from './words.ts'
 
 const FEATURE_BITS = 20
 export const FEATURE_SPACE = 2 ** FEATURE_BITS
 
 const MOST_REQUEST_LENGTH = 4000
 const MOST_RESULT_LENGTH = 300
-const STEM_LENGTH = 4
-
-/** Scripts that are written without spaces are read a character at a time. */
-const TOKEN = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{M}]+|\p{N}+|\S/gu
 
 /** Keeps features of different kinds apart. */
-const KIND = { pair: 1, stem: 2, number: 3, cue: 4, result: 5 }
+const KIND = { cue: 4, result: 5 }
 
 /** The part of a conversation that a decision depends on. It is small, so that training can store many. */
 export interface View {
@@ -60,33 +57,28 @@ export function viewOf(request: ChatRequest): View {
   return { ...view, cues, step: { after, result } }
 }
 
-/** Words, pairs of words, stems, and the size of each number beside what precedes it. */
-function hashWords(text: string): number[] {
-  const hashes: number[] = []
-  let previous = 0
-  for (const token of text.toLowerCase().match(TOKEN) ?? []) {
-    const hash = hashText(token)
-    hashes.push(hash, hashText(token, mix(previous, KIND.pair)))
-    if (token >= '0' && token < ':') hashes.push(mix(mix(previous, KIND.number), token.length))
-    else if (token.length > STEM_LENGTH) hashes.push(mix(hashText(token.slice(0, STEM_LENGTH)), KIND.stem))
-    previous = hash
-  }
-  return hashes
-}
+/** Marks the features found so far, and is all zeros between calls. A `Set` would double the time of a decision. */
+const found = new Uint8Array(FEATURE_SPACE)
 
 /** The view's distinct features, each a number below `FEATURE_SPACE`. */
-export function featuresOf({ request, cues, step }: View): Set<number> {
-  const features = new Set<number>()
-  const add = (hash: number): unknown => features.add(Math.imul(hash, 0x9e3779b1) >>> (32 - FEATURE_BITS))
+export function featuresOf({ request, cues, step }: View): number[] {
+  const features: number[] = []
+  function add(hash: number): void {
+    const feature = Math.imul(hash, 0x9e3779b1) >>> (32 - FEATURE_BITS)
+    if (found[feature] === 0) features.push(feature)
+    found[feature] = 1
+  }
+
   const words = hashWords(request)
   for (const hash of words) add(hash)
   for (const cue of cues) add(mix(hashText(cue), KIND.cue))
-  if (!step) return features
-
-  // A step is hard only for some requests, so words count a second time, tied to the step.
-  const situation = hashText(step.after)
-  add(situation)
-  for (const hash of words) add(mix(hash, situation))
-  for (const hash of hashWords(step.result)) add(mix(mix(hash, situation), KIND.result))
+  if (step) {
+    // A step is hard only for some requests, so words count a second time, tied to the step.
+    const situation = hashText(step.after)
+    add(situation)
+    for (const hash of words) add(mix(hash, situation))
+    for (const hash of hashWords(step.result)) add(mix(mix(hash, situation), KIND.result))
+  }
+  for (const feature of features) found[feature] = 0
   return features
 }

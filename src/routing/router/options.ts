@@ -1,9 +1,9 @@
 // Turns what is known of the candidates into three comparable numbers each, and ranks them under the preferences.
 import type { Price } from '../../scoring/call.ts'
 import type { Weights } from '../../scoring/preferences.ts'
-import { EPSILON, mean } from '../../scoring/statistics.ts'
+import { EPSILON } from '../../scoring/statistics.ts'
 import { expectedCosts } from './costs.ts'
-import { type Forecast, forecast, logit, type Policy, sigmoid, type TrainedModel } from './policy.ts'
+import { type Forecast, forecast, logit, type Policy, sigmoid } from './policy.ts'
 import type { Input } from './vocabulary.ts'
 
 /** A model that a router may choose, as it stands now. */
@@ -20,7 +20,7 @@ export interface Candidate {
 
 export interface Prospect {
   candidate: Candidate
-  trained: (TrainedModel & Forecast) | undefined
+  trained: Forecast | undefined
 }
 
 /** The terms of a choice. The shares are of what the dearest and the slowest candidate take for a whole task. */
@@ -55,23 +55,27 @@ export function sharesOf(values: readonly (number | null)[], among = values): nu
   return values.map((value) => (value === null ? 1 : largest && value / largest))
 }
 
-/** A candidate that the policy has not met starts from its own results, and without any from the weakest that it has. */
-function newcomerQuality({ results }: Candidate, guess: number, policy: Policy | undefined, ease: number): number {
-  const steps = policy?.steps ?? 1
-  const start = policy ? Math.min(...policy.models.map(({ bias }) => sigmoid(bias) ** steps)) : guess
+/**
+ * A candidate that the policy has not met starts from its own results, and without any from the weakest model that it
+ * has. It is taken to find a turn as easy as does the trained model that is nearest to it.
+ */
+function newcomerQuality({ results }: Candidate, guess: number, forecasts: readonly Forecast[], steps: number): number {
+  const start = forecasts.length > 0 ? Math.min(...forecasts.map(({ model }) => sigmoid(model.bias) ** steps)) : guess
   const rate = ((results?.passed ?? 0) + GUESS_WEIGHT * start) / ((results?.graded ?? 0) + GUESS_WEIGHT)
-  return sigmoid(logit(rate ** (1 / steps)) + ease)
+  const bias = logit(rate ** (1 / steps))
+  const [nearest] = forecasts.toSorted((a, b) => Math.abs(a.model.bias - bias) - Math.abs(b.model.bias - bias))
+  return sigmoid(bias + (nearest?.ease ?? 0))
 }
 
 function latencyOf({ candidate: { recent }, trained }: Prospect): number | null {
-  const recorded = trained?.latencyMs ?? null
+  const recorded = trained?.model.latencyMs ?? null
   if (!recent || recorded === null) return recent?.latencyMs ?? recorded
   return (recent.latencyMs * recent.calls + recorded * GUESS_WEIGHT) / (recent.calls + GUESS_WEIGHT)
 }
 
 /** How large this turn's bill is beside a usual one, going by the dearest model in training. */
-function sizeOf(trained: readonly (TrainedModel & Forecast)[]): number {
-  const [dearest] = trained.toSorted((a, b) => (b.cost ?? 0) - (a.cost ?? 0))
+function sizeOf(forecasts: readonly Forecast[]): number {
+  const [dearest] = forecasts.toSorted((a, b) => (b.model.cost ?? 0) - (a.model.cost ?? 0))
   return dearest?.size ?? 1
 }
 
@@ -82,15 +86,11 @@ export interface Turn {
 }
 
 export function appraise(candidates: readonly Candidate[], { inputTokens, reading }: Turn): Option[] {
-  const policy = reading?.policy
+  const steps = reading?.policy.steps ?? 1
   const forecasts = reading ? forecast(reading.policy, reading.input) : []
-  const trained = forecasts.flatMap((expected, index) => {
-    const model = policy?.models[index]
-    return model ? [{ ...model, ...expected }] : []
-  })
   const prospects = candidates.map((candidate) => ({
     candidate,
-    trained: trained.find(({ id }) => id === candidate.id),
+    trained: forecasts.find(({ model }) => model.id === candidate.id),
   }))
 
   const costs = expectedCosts(prospects, inputTokens)
@@ -100,15 +100,14 @@ export function appraise(candidates: readonly Candidate[], { inputTokens, readin
   const latencies = prospects.map(latencyOf)
   // Until something has been timed, a cheaper model is taken to be a faster one.
   const latencyShares = latencies.some((latency) => latency !== null) ? sharesOf(latencies) : coldShares
-  const turnShare = 1 / (policy?.steps ?? 1)
-  const size = sizeOf(trained)
-  const ease = policy ? mean(forecasts.map((expected) => expected.ease)) : 0
+  const turnShare = 1 / steps
+  const size = sizeOf(forecasts)
 
   return prospects.map(({ candidate, trained }, index) => ({
     id: candidate.id,
     candidate,
     basis: (trained && 'policy') ?? (candidate.results?.graded ? 'results' : 'guess'),
-    quality: trained?.quality ?? newcomerQuality(candidate, guessByPrice(coldShares[index] ?? 1), policy, ease),
+    quality: trained?.quality ?? newcomerQuality(candidate, guessByPrice(coldShares[index] ?? 1), forecasts, steps),
     cost: warm[index] ?? null,
     latencyMs: latencies[index] ?? null,
     costShare: (costShares[index] ?? 1) * size * turnShare,

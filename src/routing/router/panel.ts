@@ -3,7 +3,9 @@ import type { Tariff } from '../../models/list-prices.ts'
 import type { Host, Model } from '../../models/model.ts'
 import { tariffOf } from '../../models/prices.ts'
 import { type ModelRecord, membersOf, type RouterSpec } from '../../models/spec.ts'
+import { sum } from '../../scoring/statistics.ts'
 import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'
+import { recent } from '../../store/recent.ts'
 import type { Store } from '../../store/store.ts'
 import { getTrackRecords, type TrackRecord } from '../../store/track-records.ts'
 import type { Candidate } from './options.ts'
@@ -30,16 +32,10 @@ export interface Panel {
   trained: Trained | undefined
 }
 
-/** Under load, one reading of the database serves all requests for this long. */
-const FRESH_MS = 1000
-const MOST_ROUTERS_KEPT = 8
+const MOST_POLICIES_KEPT = 6
 
-interface Kept extends Omit<Panel, 'members'> {
-  readAt: number
-  job: string | undefined
-}
-
-const kept = new Map<string, Kept>()
+/** By the job that made them, since a router that is removed and made again counts its versions afresh. */
+const policies = new Map<string, Policy>()
 
 function dearest(members: readonly Member[]): Tariff | null {
   const rateOf = (tariff: Tariff): number => tariff(0).input + tariff(0).output
@@ -61,38 +57,36 @@ export function resolveMembers(host: Host, ids: readonly string[]): Promise<Memb
 function resultsOf(own: TrackRecord, all: readonly TrackRecord[]): Candidate['results'] {
   const others = new Set(all.flatMap((record) => (record === own ? [] : record.suites.map(({ suite }) => suite))))
   const common = own.suites.filter(({ suite }) => others.has(suite))
-  const add = (a: NonNullable<Candidate['results']>, b: typeof a): typeof a => ({
-    passed: a.passed + b.passed,
-    graded: a.graded + b.graded,
-  })
-  return (common.length > 0 ? common : own.suites).reduce(add, { passed: 0, graded: 0 })
+  const counted = common.length > 0 ? common : own.suites
+  return { passed: sum(counted.map(({ passed }) => passed)), graded: sum(counted.map(({ graded }) => graded)) }
 }
 
-async function read(store: Store, { spec, policyVersion }: ModelRecord<RouterSpec>, before?: Kept): Promise<Kept> {
-  const records = await getTrackRecords(store, spec.models)
-  const evidence = new Map(records.map((own) => [own.model, { recent: own.recent, results: resultsOf(own, records) }]))
-  const readAt = Date.now()
-  if (policyVersion === null) return { readAt, evidence, job: undefined, trained: undefined }
+async function readEvidence(store: Store, ids: readonly string[]): Promise<Panel['evidence']> {
+  const records = await getTrackRecords(store, ids)
+  return new Map(records.map((own) => [own.model, { recent: own.recent, results: resultsOf(own, records) }]))
+}
 
+async function loadTrained(store: Store, id: string, version: number): Promise<Trained> {
   const lost = (): never => {
-    throw new Error(`Version ${policyVersion} of the policy of "${spec.id}" is gone.`)
+    throw new Error(`Version ${version} of the policy of "${id}" is gone.`)
   }
-  const { job, heldOut } = ((await getPolicyRow<PolicySummary>(store, spec.id, policyVersion)) ?? lost()).summary
-  // A router that was removed and made again counts its versions afresh, so only the job tells two policies apart.
-  if (before?.job === job) return { ...before, readAt, evidence }
-  const policy = readPolicy((await getPolicyWeights(store, spec.id, job)) ?? lost())
-  return { readAt, evidence, job, trained: { version: policyVersion, policy, heldOut } }
+  const row = await recent(`policy/${version}/${id}`, () => getPolicyRow<PolicySummary>(store, id, version))
+  const { job, heldOut } = row?.summary ?? lost()
+  const policy = policies.get(job) ?? readPolicy((await getPolicyWeights(store, id, job)) ?? lost())
+  policies.delete(job)
+  policies.set(job, policy)
+  for (const unused of [...policies.keys()].slice(0, -MOST_POLICIES_KEPT)) policies.delete(unused)
+  return { version, policy, heldOut }
 }
 
-export async function loadPanel(host: Host, record: ModelRecord<RouterSpec>, freshMs = FRESH_MS): Promise<Panel> {
+/** Track records may be a second old, unless they are asked for `fresh`. */
+export async function loadPanel(host: Host, record: ModelRecord<RouterSpec>, { fresh = false } = {}): Promise<Panel> {
   const { spec, policyVersion } = record
-  const key = JSON.stringify([spec.id, policyVersion, spec.models])
-  let known = kept.get(key)
-  if (!known || Date.now() - known.readAt >= freshMs) {
-    known = await read(host.store, record, known)
-    kept.delete(key)
-    kept.set(key, known)
-    for (const stale of [...kept.keys()].slice(0, -MOST_ROUTERS_KEPT)) kept.delete(stale)
-  }
-  return { members: await resolveMembers(host, spec.models), evidence: known.evidence, trained: known.trained }
+  const read = (): Promise<Panel['evidence']> => readEvidence(host.store, spec.models)
+  const [members, evidence, trained] = await Promise.all([
+    resolveMembers(host, spec.models),
+    fresh ? read() : recent(`evidence/${spec.models.join(' ')}`, read),
+    policyVersion === null ? undefined : loadTrained(host.store, spec.id, policyVersion),
+  ])
+  return { members, evidence, trained }
 }

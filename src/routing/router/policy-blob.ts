@@ -14,7 +14,7 @@ function toBase64(numbers: Uint32Array | Float32Array): string {
   const bytes = new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength)
   const pieces: string[] = []
   for (let start = 0; start < bytes.length; start += CHUNK) {
-    pieces.push(String.fromCharCode(...bytes.subarray(start, start + CHUNK)))
+    pieces.push(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + CHUNK)))
   }
   return btoa(pieces.join(''))
 }

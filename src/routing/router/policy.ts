@@ -25,6 +25,7 @@ export interface Policy {
 
 /** What a policy expects of one model on one turn. */
 export interface Forecast {
+  model: TrainedModel
   /** The chance that it gets the turn right. */
   quality: number
   /** How much easier this turn is for it than most, in log-odds. */
@@ -52,8 +53,8 @@ export function forecast({ models, vocabulary, weights }: Policy, { places, scal
       sums[column] = (sums[column] ?? 0) + (weights[row + column] ?? 0) * value
     }
   }
-  return models.map(({ bias }, index) => {
+  return models.map((model, index) => {
     const ease = sums[index] ?? 0
-    return { quality: sigmoid(bias + ease), ease, size: Math.exp(sums[models.length + index] ?? 0) }
+    return { model, quality: sigmoid(model.bias + ease), ease, size: Math.exp(sums[models.length + index] ?? 0) }
   })
 }

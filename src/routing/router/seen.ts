@@ -1,6 +1,5 @@
 // Which tasks a policy learnt from, kept as fingerprints, so that a report can tell when it is evaluated on them.
-import type { Plan } from '../../scoring/plan.ts'
-import { hashSeed } from '../../scoring/random.ts'
+import { type Plan, type Settings, seedOfVariant } from '../../scoring/plan.ts'
 import type { ModelFacts } from '../../scoring/snapshot.ts'
 import { getPolicyRow, getPolicySeen } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
@@ -14,8 +13,9 @@ export interface Draw {
   seed?: number | undefined
 }
 
-export function seedOfVariant(seed: number, task: string, variant: number | null): number | undefined {
-  return variant === null ? undefined : hashSeed(seed, task, variant)
+/** What an evaluation with these settings runs as this variant of a task. */
+export function drawOf({ seed }: Pick<Settings, 'seed'>, task: string, variant: number | null): Draw {
+  return { task, seed: variant === null ? undefined : seedOfVariant(seed, task, variant) }
 }
 
 /** One for this very draw, and one that all draws of its task share. */
@@ -39,9 +39,7 @@ export async function trainedOn(
   const seen = new Set(await getPolicySeen(store, router, row.summary.job))
   const variants = settings.variants ? Array.from({ length: settings.variants }, (_, index) => index + 1) : [null]
   const overlaps = tasks.map(({ id, prompt }) => {
-    const draws = variants.map((variant) =>
-      fingerprintsOf(suite, { task: id, seed: seedOfVariant(settings.seed, id, variant) }),
-    )
+    const draws = variants.map((variant) => fingerprintsOf(suite, drawOf(settings, id, variant)))
     const uploaded = seen.has(fingerprint(viewOf({ messages: [{ role: 'user', content: prompt }] }).request))
     const same = draws.some(([draw]) => seen.has(draw)) || (uploaded && !settings.variants)
     return { same, related: !same && (uploaded || draws.some(([, task]) => seen.has(task))) }

@@ -2,6 +2,7 @@
 import { appraise, rank } from '../options.ts'
 import { billOf, type Dataset, type Example, fitRecorded, type Outcome } from './fit-recorded.ts'
 import { type Block, SWEEP } from './held-out.ts'
+import { shareThread } from './learner.ts'
 
 export const FOLDS = 5
 const BLOCKS_PER_FOLD = 12
@@ -17,7 +18,8 @@ export async function crossCheck(dataset: Dataset, fold: number, seed: number): 
   })
 
   const blocks = new Map<number, Block>()
-  for (const example of examples.filter(isHeldOut)) {
+  for (const [index, example] of examples.filter(isHeldOut).entries()) {
+    await shareThread(index)
     const key = example.task % (FOLDS * BLOCKS_PER_FOLD)
     const block = blocks.get(key) ?? [...SWEEP, ...candidates].map(() => [0, 0, 0])
     blocks.set(key, block)

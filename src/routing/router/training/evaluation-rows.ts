@@ -8,7 +8,7 @@ import type { Store } from '../../../store/store.ts'
 import { costByPrice } from '../costs.ts'
 import { viewOf } from '../features.ts'
 import type { Candidate } from '../options.ts'
-import { fingerprintsOf, seedOfVariant } from '../seen.ts'
+import { drawOf, fingerprintsOf } from '../seen.ts'
 import type { Outcome } from './fit-recorded.ts'
 import type { Row } from './table.ts'
 
@@ -45,7 +45,7 @@ async function rowOf(
   const opening = { messages: messages.slice(0, asked + 1).filter(({ role }) => role !== 'assistant'), tools }
   const inputTokens = measurePrompt(opening).likely
   const { suite, task, variant } = first
-  const fingerprints = fingerprintsOf(suite, { task, seed: seedOfVariant(plan.settings.seed, task, variant) })
+  const fingerprints = fingerprintsOf(suite, drawOf(plan.settings, task, variant))
   const outcomes = usable.map((episode) => outcomeOf(episode, candidates, plan, inputTokens))
   return [{ fingerprints, view: viewOf(opening), inputTokens, outcomes }]
 }

@@ -98,7 +98,7 @@ function sampleGroup(example: Example, forecasts: Forecast[], { candidates }: Da
 
 /** A small table needs more passes to be learnt at all, and a large one few. */
 function scheduleFor(examples: number): Schedule {
-  return { epochs: Math.min(60, Math.max(6, Math.round(12_000 / examples))), rate: 0.15, decay: 1.5 }
+  return { epochs: Math.min(30, Math.max(6, Math.round(6000 / examples))), rate: 0.15, decay: 1.5 }
 }
 
 export async function fitRecorded(dataset: Dataset, seed: number): Promise<Policy> {

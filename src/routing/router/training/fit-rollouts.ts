@@ -10,9 +10,13 @@ import { forecast, logit, type Policy, type TrainedModel } from '../policy.ts'
 import { encode, FeatureCount, type Input, type Vocabulary } from '../vocabulary.ts'
 import { meanOfKnown } from './fit-recorded.ts'
 import { grpoSlopes } from './grpo.ts'
-import { blankPolicy, climb, costSlope, flatSlopes, mostFeaturesFor, runEpochs, type Schedule } from './learner.ts'
+import { blankPolicy, climb, costSlope, flatSlopes, mostFeaturesFor, runEpochs, shareThread, type Schedule } from './learner.ts'
 
 const GRPO_WEIGHT = 0.15
+
+/** Failures are rare and need large steps, which would throw the costs about. */
+const COST_WEIGHT = 0.25
+
 const SCHEDULE: Schedule = { epochs: 20, rate: 1.2, decay: 0.02 }
 
 export interface PlayedTurn {
@@ -92,7 +96,7 @@ function study(policy: Policy, { passed, weights, advantage, turns }: Lesson, ra
       const grpo = GRPO_WEIGHT * (fromGroup[options.findIndex((option) => option.id === id)] ?? 0)
       return grpo + (index === model ? surprise * (1 - quality) : 0)
     })
-    slopes.cost[model] = costSlope(turn.cost, policy.models[model]?.cost ?? null, size) / 4
+    slopes.cost[model] = costSlope(turn.cost, policy.models[model]?.cost ?? null, size) * COST_WEIGHT
     climb(policy, turn.input, slopes, rate)
   }
 }
@@ -104,7 +108,10 @@ export async function fitRollouts(
 ): Promise<Policy> {
   const episodes = groups.flatMap((group) => group.episodes)
   const count = new FeatureCount()
-  for (const { view } of episodes.flatMap(({ turns }) => turns)) count.add(view)
+  for (const [index, { view }] of episodes.flatMap(({ turns }) => turns).entries()) {
+    await shareThread(index)
+    count.add(view)
+  }
   const vocabulary = count.toVocabulary(mostFeaturesFor(candidates.length))
   const steps = Math.max(1, mean(episodes.map(({ turns }) => turns.length)))
   const policy = blankPolicy(modelsOf(candidates, episodes, steps), vocabulary, steps)

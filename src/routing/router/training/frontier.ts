@@ -1,12 +1,10 @@
 // Score against cost: a router's curve, and the line that it has to beat.
-import { EPSILON, mean } from '../../../scoring/statistics.ts'
+import { EPSILON } from '../../../scoring/statistics.ts'
 
 export interface Point {
   cost: number
   score: number
 }
-
-const BUDGETS = 400
 
 function byCost<Item extends Point>(points: readonly Item[]): Item[] {
   return points.toSorted((a, b) => a.cost - b.cost || b.score - a.score)
@@ -21,8 +19,9 @@ export function topScore(points: readonly Point[]): number {
   return Math.max(...points.map(({ score }) => score))
 }
 
-function liesAbove(middle: Point, left: Point, right: Point): boolean {
-  return (middle.score - left.score) * (right.cost - left.cost) > (right.score - left.score) * (middle.cost - left.cost)
+/** Whether the middle point lies no higher than the line between the other two. */
+function sags(left: Point | undefined, middle: Point | undefined, right: Point): boolean {
+  return left !== undefined && middle !== undefined && middle.score <= scoreAt([left, right], middle.cost)
 }
 
 /** The best that picking among single models at random can do: their convex hull, from the cheapest to the best. */
@@ -30,10 +29,7 @@ export function randomMix(singles: readonly Point[]): Point[] {
   const hull: Point[] = []
   for (const point of byCost(singles)) {
     if (point.score <= topScore(hull)) continue
-    for (let [left, middle] = hull.slice(-2); left && middle && !liesAbove(middle, left, point); ) {
-      hull.pop()
-      ;[left, middle] = hull.slice(-2)
-    }
+    while (sags(hull.at(-2), hull.at(-1), point)) hull.pop()
     hull.push(point)
   }
   return hull
@@ -53,6 +49,16 @@ export function joinCurve(points: readonly Point[], singles: readonly Point[]): 
   return byCost([...points, ...mix.slice(0, 1), ...mix.slice(-1)])
 }
 
+function areaUnder(line: readonly Point[], from: number, to: number): number {
+  let area = 0
+  for (const [index, right] of line.entries()) {
+    const left = line[index - 1] ?? right
+    const [start, end] = [Math.max(from, left.cost), Math.min(to, right.cost)]
+    if (end > start) area += (end - start) * scoreAt([left, right], (start + end) / 2)
+  }
+  return area
+}
+
 /**
  * How far a router scores above the random mix, on average over the budgets between the cheapest model and the best.
  * Where one model is both, it is how far the router's first point, which has no weight on cost, scores above that one.
@@ -61,7 +67,5 @@ export function gainOverMix(points: readonly Point[], singles: readonly Point[])
   const mix = randomMix(singles)
   const [from = 0, to = 0] = [mix[0]?.cost, mix.at(-1)?.cost]
   if (from === to) return (points[0]?.score ?? 0) - topScore(singles)
-  const curve = joinCurve(points, singles)
-  const budgets = Array.from({ length: BUDGETS }, (_, index) => from + ((to - from) * index) / (BUDGETS - 1))
-  return mean(budgets.map((budget) => scoreAt(curve, budget) - scoreAt(mix, budget)))
+  return (areaUnder(joinCurve(points, singles), from, to) - areaUnder(mix, from, to)) / (to - from)
 }

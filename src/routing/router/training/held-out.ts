@@ -3,7 +3,7 @@ import { formatUsd, toUsd } from '../../../scoring/money.ts'
 import type { Weights } from '../../../scoring/preferences.ts'
 import { PRESET_WEIGHTS } from '../../../scoring/presets.ts'
 import { seededRandom } from '../../../scoring/random.ts'
-import { type Interval, quantile, rateInterval, sum } from '../../../scoring/statistics.ts'
+import { type Interval, quantile, rateInterval } from '../../../scoring/statistics.ts'
 import { BALANCED_MARGIN, type HeldOut, type PolicySummary, pointWithin } from '../summary.ts'
 import { cheapestFrom, gainOverMix, type Point, randomMix, scoreAt, topScore } from './frontier.ts'
 
@@ -32,9 +32,14 @@ export interface Trial {
 
 function pointsOf({ sweep, models }: Trial, blocks: readonly Block[]): { routed: Point[]; singles: Point[] } {
   const points = [...sweep, ...models].map((_, column) => {
-    const total = (part: 0 | 1 | 2): number => sum(blocks.map((block) => block[column]?.[part] ?? 0))
-    const count = total(0)
-    return { score: total(1) / count, cost: total(2) / count }
+    let [count, passed, cost] = [0, 0, 0]
+    for (const block of blocks) {
+      const sums = block[column] ?? [0, 0, 0]
+      count += sums[0]
+      passed += sums[1]
+      cost += sums[2]
+    }
+    return { score: passed / count, cost: cost / count }
   })
   return { routed: points.slice(0, sweep.length), singles: points.slice(sweep.length) }
 }

@@ -12,8 +12,7 @@ const BIAS_RATE = 0.03
 /** Keeps one freak bill from undoing what the others taught. */
 const STEEPEST_COST_SLOPE = 2
 
-/** A fit shares its thread with the proxy, and lets it run this often. */
-const VISITS_BETWEEN_PAUSES = 1000
+const VISITS_BETWEEN_PAUSES = 200
 
 export interface Schedule {
   epochs: number
@@ -27,6 +26,11 @@ export interface Schedule {
 export interface Slopes {
   quality: number[]
   cost: number[]
+}
+
+/** A fit has one thread with the proxy, so every so many visits it lets waiting requests run. */
+export async function shareThread(visits: number): Promise<void> {
+  if (visits % VISITS_BETWEEN_PAUSES === 0) await new Promise((resolve) => setTimeout(resolve, 1))
 }
 
 export function mostFeaturesFor(models: number): number {
@@ -74,7 +78,7 @@ export async function runEpochs<Item>(
     for (const item of shuffled(items, random)) {
       visit(item, rateNow())
       visits += 1
-      if (visits % VISITS_BETWEEN_PAUSES === 0) await new Promise((resolve) => setTimeout(resolve, 0))
+      await shareThread(visits)
     }
   }
 }

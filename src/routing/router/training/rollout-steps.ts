@@ -2,7 +2,6 @@
 import { ApiError } from '../../../errors.ts'
 import type { JobServices } from '../../../models/job.ts'
 import type { ModelRecord, RouterSpec } from '../../../models/spec.ts'
-import { hashSeed, seededRandom, shuffled } from '../../../scoring/random.ts'
 import { getBlob, putBlob } from '../../../store/blobs.ts'
 import { scratchOf } from '../../../store/policies.ts'
 import type { Store } from '../../../store/store.ts'
@@ -15,11 +14,7 @@ import { fitRollouts, type Group } from './fit-rollouts.ts'
 import { type Block, SWEEP } from './held-out.ts'
 import { type Batch, playGroup, playTrial, type Stage } from './rollouts.ts'
 import type { Advance, Learnt, RolloutSource, Run } from './run.ts'
-
-const USUAL_GROUPS = 64
-const MOST_GROUPS_FOR_A_DRAW = 8
-const MOST_TRIALS = 48
-const HELD_OUT_SHARE = 1 / 3
+import { type Schedule, scheduleOf } from './schedule.ts'
 
 /** The share of the budget that goes to learning. The rest measures what was learnt. */
 const LEARNING_SHARE = 0.55
@@ -54,35 +49,6 @@ export const ROLLOUT_START: RolloutState = {
   stopped: false,
 }
 
-interface Schedule {
-  groups: Draw[]
-  trials: Draw[]
-}
-
-/** With variants, new ones are drawn to be held out. Without, some tasks are. */
-function scheduleOf({ seed, source }: Run<RolloutSource>): Schedule {
-  const tasks = shuffled(source.tasks, seededRandom(seed))
-  const { variants } = source
-  // An evaluation's seeds have no purpose in them, so it never meets these variants.
-  const nth = (purpose: string, index: number, most: number): Draw => {
-    const task = tasks[index % tasks.length] ?? ''
-    return { task, seed: hashSeed(purpose, seed, task, Math.floor(index / tasks.length) % most) }
-  }
-  const heldOut = Math.min(MOST_TRIALS, Math.round(tasks.length * HELD_OUT_SHARE))
-  const draws = variants ? tasks.length * variants : tasks.length - heldOut
-  const length = source.groups ?? Math.min(USUAL_GROUPS, MOST_GROUPS_FOR_A_DRAW * draws)
-  if (variants) {
-    return {
-      groups: Array.from({ length }, (_, index) => nth('learn', index, variants)),
-      trials: Array.from({ length: Math.min(MOST_TRIALS, length) }, (_, index) => nth('hold out', index, MOST_TRIALS)),
-    }
-  }
-  return {
-    groups: Array.from({ length }, (_, index) => ({ task: tasks[heldOut + (index % draws)] ?? '' })),
-    trials: tasks.slice(0, heldOut).map((task) => ({ task })),
-  }
-}
-
 async function need(store: Store, key: string): Promise<string> {
   const text = await getBlob(store, key)
   if (text === undefined)
@@ -96,6 +62,11 @@ async function refit(store: Store, run: Run, { groups }: RolloutState): Promise<
   const played: Group[] = []
   for (let index = 0; index < groups; index++) played.push(JSON.parse(await need(store, keyOf(run, `group/${index}`))))
   await putBlob(store, keyOf(run, 'policy'), writePolicy(await fitRollouts(run.candidates, played, run.seed)))
+}
+
+function mayLearn({ groups, blocks, stopped, stored, spent }: RolloutState, { budget }: RolloutSource): boolean {
+  const afterOneMore = groups === 0 ? 0 : spent + spent / groups
+  return !stopped && blocks.length === 0 && stored < MOST_STORED && afterOneMore <= LEARNING_SHARE * budget
 }
 
 function after(state: RolloutState, { spent, stopped, fault }: Batch<unknown>): RolloutState {
@@ -149,12 +120,8 @@ export async function advanceRollouts(
   const { host } = services.contextFor('setup')
   const { store } = host
   const { source } = run
-  const schedule = scheduleOf(run)
-  const mayLearn =
-    !state.stopped &&
-    state.stored < MOST_STORED &&
-    (state.groups === 0 || state.spent <= LEARNING_SHARE * source.budget)
-  const toLearn = mayLearn && state.blocks.length === 0 ? schedule.groups[state.groups] : undefined
+  const schedule = scheduleOf(source, run.seed)
+  const toLearn = mayLearn(state, source) ? schedule.groups[state.groups] : undefined
   const going = (next: RolloutState): Advance<RolloutState> => {
     const groups = toLearn ? schedule.groups.length : state.groups
     const stage = toLearn ? 'playing rollouts' : 'checking on held-out tasks'

@@ -127,7 +127,8 @@ function lessonFrom({ outcome, transcript, turns }: Episode): PlayedEpisode {
 /** Plays one task several times under one random set of preferences, with each turn's model drawn from the policy. */
 export async function playGroup(stage: Stage, draw: Draw, number: number): Promise<Batch<Group>> {
   const { seed } = stage.run
-  const weights = drawWeights(seededRandom(hashSeed(seed, number)))
+  // Measured times differ from run to run, and a seed could not repeat a training that they had steered.
+  const weights = { ...drawWeights(seededRandom(hashSeed(seed, number))), latency: 0 }
   const sampler =
     (member: number): Chooser =>
     (options, path) => {

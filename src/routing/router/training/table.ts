@@ -7,7 +7,7 @@ import type { Store } from '../../../store/store.ts'
 import type { View } from '../features.ts'
 import { encode, FeatureCount } from '../vocabulary.ts'
 import type { Dataset, Example, Outcome } from './fit-recorded.ts'
-import { mostFeaturesFor } from './learner.ts'
+import { mostFeaturesFor, shareThread } from './learner.ts'
 import type { Run, Stock } from './run.ts'
 
 /** What fits in a Worker's memory. A table with more is thinned evenly. */
@@ -44,13 +44,16 @@ export function shareKept({ rows, outcomes, characters }: Stock): number {
   return Math.min(1, MOST_ROWS / rows, MOST_OUTCOMES / sum(outcomes), MOST_CHARACTERS / characters)
 }
 
-async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row[]> {
+async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row> {
   const share = shareKept(stock)
   const random = seededRandom(run.seed)
   for (let shard = 0; shard < stock.shards; shard++) {
     const stored = await getJson<{ rows: Row[] }>(store, shardKey(run, shard))
     if (!stored) throw new Error('The table is gone, because a later training of this router has finished.')
-    yield stored.rows.filter(() => random() < share)
+    for (const [index, row] of stored.rows.entries()) {
+      await shareThread(index)
+      if (random() < share) yield row
+    }
   }
 }
 
@@ -64,23 +67,19 @@ export async function loadTable(store: Store, run: Run, stock: Stock): Promise<T
   const count = new FeatureCount()
   const tasks = new Set<number>()
   const seen = new Set<number>()
-  for await (const rows of rowsOf(store, run, stock)) {
-    for (const { view, fingerprints } of rows) {
-      count.add(view)
-      tasks.add(fingerprints[0])
-      for (const fingerprint of fingerprints) seen.add(fingerprint)
-    }
+  for await (const { view, fingerprints } of rowsOf(store, run, stock)) {
+    count.add(view)
+    tasks.add(fingerprints[0])
+    for (const fingerprint of fingerprints) seen.add(fingerprint)
   }
 
   const covered = [...run.candidates.keys()].filter((model) => stock.outcomes[model])
   const vocabulary = count.toVocabulary(mostFeaturesFor(covered.length))
   const numbers = new Map(shuffled([...tasks], seededRandom(run.seed)).map((task, index) => [task, index]))
   const examples: Example[] = []
-  for await (const rows of rowsOf(store, run, stock)) {
-    for (const { view, fingerprints, inputTokens, outcomes } of rows) {
-      for (const outcome of outcomes) outcome.model = covered.indexOf(outcome.model)
-      examples.push({ task: numbers.get(fingerprints[0]) ?? 0, input: encode(vocabulary, view), inputTokens, outcomes })
-    }
+  for await (const { view, fingerprints, inputTokens, outcomes } of rowsOf(store, run, stock)) {
+    for (const outcome of outcomes) outcome.model = covered.indexOf(outcome.model)
+    examples.push({ task: numbers.get(fingerprints[0]) ?? 0, input: encode(vocabulary, view), inputTokens, outcomes })
   }
   const candidates = run.candidates.filter((_, model) => covered.includes(model))
   return { candidates, vocabulary, examples, tasks: tasks.size, seen: [...seen] }

@@ -1,0 +1,124 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { featuresOf, viewOf } from '../../src/routing/router/features.ts'
+import { appraise, rank } from '../../src/routing/router/options.ts'
+import { sigmoid } from '../../src/routing/router/policy.ts'
+import { readPolicy } from '../../src/routing/router/policy-blob.ts'
+import { gainOverMix, randomMix } from '../../src/routing/router/training/frontier.ts'
+import { chancesOf, grpoSlopes } from '../../src/routing/router/training/grpo.ts'
+import { RowSplitter } from '../../src/routing/router/training/row-splitter.ts'
+import { encode } from '../../src/routing/router/vocabulary.ts'
+import { PRESET_WEIGHTS } from '../../src/scoring/presets.ts'
+
+const priced = (id, rate, more = {}) => ({ id, price: rate === null ? null : { input: rate, output: rate }, ...more })
+const choose = (candidates, weights) =>
+  rank(appraise(candidates, { inputTokens: 10_000 }), { outcome: 1, cost: 0, latency: 0, ...weights })[0].id
+const tiers = [priced('small', 0.4), priced('medium', 2), priced('large', 10)]
+
+test('untrained, the presets go by price', () => {
+  const chosen = Object.values(PRESET_WEIGHTS).map((weights) => choose(tiers, weights))
+  expect(chosen).toEqual(['large', 'medium', 'small', 'small'])
+})
+
+test('results outweigh the guess by price', () => {
+  const results = (passed) => ({ results: { passed, graded: 12 } })
+  expect(choose([priced('small', 1, results(11)), priced('large', 10, results(7))], {})).toBe('small')
+})
+
+test('an unknown price never passes for a low one', () => {
+  expect(choose([priced('unpriced', null), ...tiers], PRESET_WEIGHTS.cheapest)).toBe('small')
+})
+
+test('measured latency and a favoured model tilt the choice', () => {
+  const timed = (latencyMs) => ({ recent: { calls: 5, latencyMs, outputTokens: null } })
+  expect(choose([priced('small', 1, timed(900)), priced('large', 10, timed(200))], PRESET_WEIGHTS.fastest)).toBe(
+    'large',
+  )
+  expect(choose(tiers, { tools: { small: 0.5 } })).toBe('small')
+})
+
+test('a warm cache can make the dearer model the cheaper', () => {
+  const warm = (cachedTokens) => ({ id: 'warm', price: { input: 2, output: 2, cachedInput: 0.2 }, cachedTokens })
+  expect(choose([warm(0), priced('cold', 1)], PRESET_WEIGHTS.cheapest)).toBe('cold')
+  expect(choose([warm(9500), priced('cold', 1)], PRESET_WEIGHTS.cheapest)).toBe('warm')
+})
+
+test('more weight on cost never picks a dearer option, and only ratios matter', () => {
+  const unit = fc.integer({ min: 0, max: 64 }).map((value) => value / 64)
+  const option = fc.record({ quality: unit, costShare: unit, latencyShare: unit, turnShare: fc.constant(1) })
+  fc.assert(
+    fc.property(fc.array(option, { minLength: 1 }), unit, unit, (options, first, second) => {
+      const pick = (cost, scale = 1) =>
+        rank(options, { outcome: scale * (1 - cost), cost: scale * cost, latency: 0 })[0]
+      expect(pick(Math.max(first, second)).costShare).toBeLessThanOrEqual(pick(Math.min(first, second)).costShare)
+      expect(pick(first, 0.25)).toBe(pick(first))
+    }),
+  )
+})
+
+test("GRPO's slope is the derivative of the advantage times the log-chance, until it is clipped", () => {
+  const weights = { outcome: 0.8, cost: 0.2, latency: 0 }
+  const optionsAt = (logOdds) =>
+    logOdds.map((value, index) => ({ quality: sigmoid(value), costShare: index / 2, latencyShare: 0, turnShare: 1 }))
+  const at = [0.3, -0.5, 1.2]
+  const objective = (logOdds) => 1.5 * Math.log(chancesOf(optionsAt(logOdds), weights)[1])
+  const numeric = at.map((value, index) => (objective(at.with(index, value + 1e-6)) - objective(at)) / 1e-6)
+  const slopesOf = (draw) => grpoSlopes(optionsAt(at), weights, [{ chosen: 1, advantage: 1.5, ...draw }])
+  expect(slopesOf({})).toEqual(numeric.map((slope) => expect.closeTo(slope, 4)))
+  expect(slopesOf({ chanceThen: 0.01 })).toEqual([0, 0, 0])
+})
+
+test('the gain is the mean lead over the hull of the single models', () => {
+  const singles = [
+    { cost: 0, score: 0.5 },
+    { cost: 5, score: 0.55 },
+    { cost: 10, score: 0.9 },
+    { cost: 20, score: 0.8 },
+  ]
+  expect(randomMix(singles)).toEqual([singles[0], singles[2]])
+  expect(gainOverMix([{ cost: 5, score: 0.9 }], singles)).toBeCloseTo(0.1, 2)
+  expect(gainOverMix([{ cost: 5, score: 0.7 }], singles)).toBeCloseTo(0, 9)
+})
+
+test('a table is split into the same rows wherever the network cuts it', () => {
+  const rows = fc.array(fc.jsonValue())
+  fc.assert(
+    fc.property(rows, fc.jsonValue(), fc.integer({ min: 1, max: 40 }), fc.nat(2), (outcomes, other, size, indent) => {
+      const text = JSON.stringify({ '"outcomes': [other], nested: { outcomes }, outcomes, seed: 1 }, null, indent)
+      const splitter = new RowSplitter('outcomes')
+      const items = text.match(new RegExp(`.{1,${size}}`, 'gs')).flatMap((piece) => [...splitter.push(piece)])
+      expect({ ...JSON.parse(splitter.rest), outcomes: items.map((item) => JSON.parse(item)) }).toEqual(
+        JSON.parse(text),
+      )
+      expect(JSON.parse(splitter.rest).outcomes).toEqual([])
+    }),
+  )
+})
+
+test('a stored policy of format 1 still reads a conversation as it did', () => {
+  const call = { id: 'a', type: 'function', function: { name: 'find', arguments: '{}' } }
+  const messages = [
+    { role: 'system', content: 'Help.' },
+    { role: 'user', content: 'Perché 42?' },
+    { role: 'assistant', content: null, tool_calls: [call] },
+    { role: 'tool', content: 'ok' },
+  ]
+  const view = viewOf({ messages })
+  expect([...featuresOf(view)].join(' ')).toMatchInlineSnapshot(`"464552 779466 80175 30963 551822 399028 740275 222758 205455 35082 959646 215707 338804 994059 731378 486535 148627 964869 793141 865396 1045811 579234"`)
+
+  const base64 = (numbers) => Buffer.from(numbers.buffer).toString('base64')
+  const blob = {
+    format: 1,
+    steps: 1,
+    models: [{ id: 'a', price: null, bias: 0.5, cost: 100, latencyMs: null }],
+    features: base64(Uint32Array.of([...featuresOf(view)][0])),
+    emphasis: base64(Float32Array.of(2)),
+    weights: base64(Float32Array.of(1, Math.LN2)),
+  }
+  const policy = readPolicy(JSON.stringify(blob))
+  const [option] = appraise([priced('a', null)], {
+    inputTokens: 1,
+    reading: { policy, input: encode(policy.vocabulary, view) },
+  })
+  expect(option).toMatchObject({ quality: expect.closeTo(sigmoid(1.5)), cost: expect.closeTo(200) })
+})
