@@ -8,9 +8,9 @@ const models = Object.keys(STEP_AGENTS)
 const training = { suite: 'viaggi-long', variants: 10, groups: 30, seed: 0 }
 const evaluation = { suite: 'viaggi-long', variants: 6, seed: 1, repetitions: 1 }
 
-let rostrum
-let agents
-let singles
+let rostrum: Awaited<ReturnType<typeof startRostrum>>
+let agents: Awaited<ReturnType<typeof startStepAgents>>
+let singles: Awaited<ReturnType<typeof rostrum.evaluate>>
 
 const addRouter = (id) => rostrum.call('POST', '/v1/models', { id, kind: 'router', models, preferences: 'best' })
 const startTraining = async (id, body) => (await rostrum.call('POST', `/v1/models/${id}/train`, body)).id

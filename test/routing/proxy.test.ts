@@ -4,8 +4,8 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest'
 import { startRostrum } from '../support/server.ts'
 import { callTool, say, startStandIn } from '../support/stand-in.ts'
 
-let rostrum
-let standIn
+let rostrum: Awaited<ReturnType<typeof startRostrum>>
+let standIn: Awaited<ReturnType<typeof startStandIn>>
 /** How each stand-in misbehaves, by its id. */
 let faults: Record<string, string>
 

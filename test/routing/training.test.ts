@@ -6,7 +6,7 @@ import { figuresOf, isStrong, pricesBySpend, readRows, strongAndWeak, sweep, tra
 import { startRostrum } from '../support/server.ts'
 import { needShared } from '../support/shared.ts'
 
-let rostrum
+let rostrum: Awaited<ReturnType<typeof startRostrum>>
 const PRICES = { small: { input: 0.1, output: 0.4 }, large: { input: 2.5, output: 10 } }
 const [EASY, HARD] = ['Say hello to guest 9999.', 'Prove that lemma 9999 holds.']
 
@@ -35,7 +35,7 @@ const decide = async (model, preferences) =>
   (await rostrum.call('POST', '/v1/route', { model, prompts: [EASY, HARD], preferences })).data
 const choices = async (model, preferences) => (await decide(model, preferences)).map((decision) => decision.model)
 
-let first
+let first: Awaited<ReturnType<typeof train>>
 
 beforeAll(async () => {
   rostrum = await startRostrum()

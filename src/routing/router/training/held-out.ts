@@ -4,7 +4,7 @@ import type { Weights } from '../../../scoring/preferences.ts'
 import { PRESET_WEIGHTS } from '../../../scoring/presets.ts'
 import { seededRandom } from '../../../scoring/random.ts'
 import { type Interval, quantile, rateInterval } from '../../../scoring/statistics.ts'
-import { BALANCED_MARGIN, type HeldOut, type PolicySummary, pointWithin } from '../summary.ts'
+import { BALANCED_MARGIN, type CurvePoint, type HeldOut, type PolicySummary, pointWithin } from '../summary.ts'
 import { cheapestFrom, gainOverMix, type Point, randomMix, scoreAt, topScore } from './frontier.ts'
 
 const RESAMPLES = 400
@@ -62,6 +62,13 @@ function gainInterval(trial: Trial): Interval {
   return [quantile(sorted, 0.025) ?? 0, quantile(sorted, 0.975) ?? 0]
 }
 
+/** The cheapest point with the top score may stand at the edge of a drop, so the one before it is taken if it ties. */
+function bestOf(curve: CurvePoint[]): CurvePoint | undefined {
+  const edge = pointWithin({ curve, models: [] }, 0)
+  const before = edge && curve[curve.indexOf(edge) - 1]
+  return before?.score === edge?.score ? before : edge
+}
+
 export function heldOutOf(trial: Trial): HeldOut | null {
   const { routed, singles } = pointsOf(trial, trial.blocks)
   const mix = randomMix(singles.filter(isMeasured))
@@ -78,7 +85,7 @@ export function heldOutOf(trial: Trial): HeldOut | null {
     const point = singles[index]
     return point && isMeasured(point) ? [{ model, ...shown(point) }] : []
   })
-  const [best, balanced] = [0, BALANCED_MARGIN].map((margin) => pointWithin({ curve, models }, margin))
+  const [best, balanced] = [bestOf(curve), pointWithin({ curve, models }, BALANCED_MARGIN)]
   const cheapest = curve.at(-1)
   if (!best || !balanced || !cheapest) return null
   const gain = { gain: gainOn(trial, trial.blocks), gainInterval: gainInterval(trial) }
