@@ -104,7 +104,9 @@ test('a stored policy of format 1 still reads a conversation as it did', () => {
     { role: 'tool', content: 'ok' },
   ]
   const view = viewOf({ messages })
-  expect([...featuresOf(view)].join(' ')).toMatchInlineSnapshot(`"464552 779466 80175 30963 551822 399028 740275 222758 205455 35082 959646 215707 338804 994059 731378 486535 148627 964869 793141 865396 1045811 579234"`)
+  expect([...featuresOf(view)].join(' ')).toMatchInlineSnapshot(
+    `"464552 779466 80175 30963 551822 399028 740275 222758 205455 35082 959646 215707 338804 994059 731378 486535 148627 964869 793141 865396 1045811 579234"`,
+  )
 
   const base64 = (numbers) => Buffer.from(numbers.buffer).toString('base64')
   const blob = {

@@ -43,7 +43,11 @@ export async function startStepAgents(rostrum, training, evaluation) {
       const step = messages.filter(({ role }) => role === 'tool').length
       if (!calls[step]) return say(reply || 'Fatto.')
       // Ids count as tokens, so they are the same in every run.
-      const call = { id: `call_${step}`, type: 'function', function: { name: calls[step].name, arguments: JSON.stringify(calls[step].arguments) } }
+      const call = {
+        id: `call_${step}`,
+        type: 'function',
+        function: { name: calls[step].name, arguments: JSON.stringify(calls[step].arguments) },
+      }
       return { role: 'assistant', content: null, tool_calls: [call] }
     },
     { record: false },

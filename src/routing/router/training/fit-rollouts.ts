@@ -10,7 +10,16 @@ import { forecast, logit, type Policy, type TrainedModel } from '../policy.ts'
 import { encode, FeatureCount, type Input, type Vocabulary } from '../vocabulary.ts'
 import { meanOfKnown } from './fit-recorded.ts'
 import { grpoSlopes } from './grpo.ts'
-import { blankPolicy, climb, costSlope, flatSlopes, mostFeaturesFor, runEpochs, shareThread, type Schedule } from './learner.ts'
+import {
+  blankPolicy,
+  climb,
+  costSlope,
+  flatSlopes,
+  mostFeaturesFor,
+  runEpochs,
+  type Schedule,
+  shareThread,
+} from './learner.ts'
 
 const GRPO_WEIGHT = 0.15
 
