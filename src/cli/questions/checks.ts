@@ -2,6 +2,7 @@
 import { quote } from '../../errors.ts'
 import { LETTERS, letterOf } from '../../suites/questions/choices.ts'
 import type { Question } from '../../suites/questions/schema.ts'
+import { simplify } from '../../suites/questions/text.ts'
 import { CliError } from '../output.ts'
 import type { Reading } from './table.ts'
 
@@ -15,8 +16,8 @@ export function checkIds(drafts: Draft[]): void {
   const remedy = 'Give each row its own, or name another column with --id-column.'
   const places = new Map<string, string>()
   for (const { id, place } of drafts) {
-    if (id === '') throw new CliError(`The id is missing on ${place}. ${remedy}`)
-    if (places.has(id)) throw new CliError(`The id ${quote(id)} is on both ${places.get(id)} and ${place}. ${remedy}`)
+    if (id === '') throw new CliError(`The id is missing at ${place}. ${remedy}`)
+    if (places.has(id)) throw new CliError(`The id ${quote(id)} is at both ${places.get(id)} and ${place}. ${remedy}`)
     places.set(id, place)
   }
 }
@@ -26,7 +27,7 @@ function resolveChoice(draft: Draft, { answerIndex }: Reading): Draft {
   if (!choices) return draft
   if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
     const remedy = 'Give 2 to 26, none of them empty, as a JSON list or with "|" between them.'
-    throw new CliError(`The choices on ${place} read as ${quote(choices)}. ${remedy}`)
+    throw new CliError(`The choices at ${place} read as ${quote(choices)}. ${remedy}`)
   }
   const isNumber = /^\d+$/.test(answer)
   const isPosition = isNumber && answerIndex !== undefined
@@ -35,7 +36,7 @@ function resolveChoice(draft: Draft, { answerIndex }: Reading): Draft {
   const remedy = isNumber
     ? 'If it is a position, say whether the first choice is 0 or 1 with --answer-index.'
     : "Give the right one's letter or its text."
-  throw new CliError(`The answer ${quote(answer)} on ${place} is none of its choices, ${quote(choices)}. ${remedy}`)
+  throw new CliError(`The answer ${quote(answer)} at ${place} is none of its choices, ${quote(choices)}. ${remedy}`)
 }
 
 /** Turns the answer to each question with choices into its letter. */
@@ -43,10 +44,22 @@ export function resolveChoices(drafts: Draft[], reading: Reading): Draft[] {
   return drafts.map((draft) => resolveChoice(draft, reading))
 }
 
+/** "Maths", "maths" and "Maths." are one category, spelt as it first was. */
+export function mergeCategories(drafts: Draft[]): Draft[] {
+  const spellings = new Map<string, string>()
+  return drafts.map((draft) => {
+    if (draft.category === undefined) return draft
+    const key = simplify(draft.category)
+    const category = spellings.get(key) ?? draft.category
+    spellings.set(key, category)
+    return { ...draft, category }
+  })
+}
+
 export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
   function warnOfFirst(isDoubtful: (draft: Draft) => boolean, doubt: string): void {
     const found = drafts.find(isDoubtful)
-    if (found) warn(`The answer ${quote(found.answer)} on ${found.place} ${doubt}`)
+    if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${doubt}`)
   }
   warnOfFirst(
     ({ answerCell }) => answerCell instanceof Date,
@@ -65,6 +78,10 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
       LETTERS.includes(answer) && ![-1, LETTERS.indexOf(answer)].includes(choices.indexOf(answer)),
     'is the text of one choice and the letter of another. It was read as the letter.',
   )
+  warnOfFirst(
+    ({ answer }) => /^\d\d?([./-])\d\d?\1\d{4}$/.test(answer),
+    'is matched as text, since day and month could be either way round. Write dates as 2024-01-31 to match any spelling.',
+  )
   const hasDecimalCommas = drafts.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
     ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),
@@ -77,7 +94,7 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
     const earlier = seen.get(key)
     if (earlier) {
       const how = earlier.answer === draft.answer ? 'and counts twice' : 'with different answers'
-      warn(`The same question is on ${earlier.place} and ${draft.place}, ${how}.`)
+      warn(`The same question is at ${earlier.place} and ${draft.place}, ${how}.`)
       return
     }
     seen.set(key, draft)

@@ -56,9 +56,13 @@ function rowsOf(text: string, delimiter: string): Row[] {
 
 /** A row with more cells than the others has a delimiter inside a value, and its answer is in the wrong column. */
 function checkWidths({ columns, rows }: Table, delimiter: string): void {
-  const width = rows.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
+  const full = rows.filter(({ cells }) => !isEmpty(cells))
+  const width = full.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
   const named = columns.findLastIndex(Boolean) + 1
-  const wide = rows.find(({ cells }) => cells.length > Math.max(width, columns.length) || !isEmpty(cells.slice(named)))
+  const spills = ({ cells }: Row): boolean => !isEmpty(cells.slice(named))
+  // A last column without a heading is no spill, if every row has a value in it.
+  const isColumn = columns.length > named && full.every(spills)
+  const wide = full.find((row) => row.cells.length > Math.max(width, columns.length) || (spills(row) && !isColumn))
   if (!wide) return
   const cause = `A value may hold a ${quote(delimiter)}, or a column may lack its heading`
   throw new CliError(

@@ -65,7 +65,8 @@ function decodeAny(bytes: Buffer, reading: Reading): string {
   if (mark === 'fffe0000' || mark === '0000feff') return decodeUtf32(bytes, mark === 'fffe0000')
   const utf16 = bytes.length > 1 && utf16Of(bytes)
   if (utf16) return decodeAs(utf16, bytes)
-  if (bytes.subarray(0, 100).includes(0)) {
+  const controls = bytes.subarray(0, 1000).filter((byte) => byte < 9)
+  if (controls.length > 10) {
     throw new CliError('It is neither text nor xlsx nor Parquet. Save it as one of those.')
   }
   return isUtf8(bytes) ? bytes.toString('utf8') : decodeLegacy(bytes, reading)
@@ -77,8 +78,8 @@ export function decodeText(bytes: Buffer, reading: Reading): string {
   const [garbled] = text.match(/\p{L}{0,20}(Ã[\u00a0-\u00bf]|â€|\ufffd)\p{L}{0,20}/u) ?? []
   if (garbled) reading.warn(`${quote(garbled)} looks garbled, as if the file was once saved in the wrong encoding.`)
   // Files that were joined have byte order marks in the middle, and DOS ends a file with Ctrl-Z.
-  return text
-    .replace(/\r+\n|\r/g, '\n')
-    .replaceAll('\ufeff', '')
-    .replace(/\p{Cc}+$/u, '')
+  const unmarked = text.replace(/\r+\n|\r/g, '\n').replaceAll('\ufeff', '')
+  const clean = unmarked.replace(/(?![\n\t])\p{Cc}\n*$/u, '')
+  // What was copied from a chat may still be in its code fence. The blank line keeps the lines' numbers.
+  return clean.replace(/^\s*```\w*(\n.*)\n```\s*$/s, '$1')
 }

@@ -18,7 +18,7 @@ interface ImportFlags extends ReadOptions {
 
 const ROWS_SHOWN = 20
 
-const clip = (text: string, most: number): string => {
+function clip(text: string, most: number): string {
   const characters = [...text.replace(/\s+/g, ' ')]
   return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')
 }

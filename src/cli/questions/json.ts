@@ -67,7 +67,7 @@ function unwrap(whole: Record<string, unknown>, reading: Reading): unknown[] {
   const fields = Object.entries(whole)
   const isRow = (value: unknown): boolean => isRecord(value) && headingsIn(Object.keys(value), reading) === 2
   if (isRow(whole)) return fields.every(([, value]) => value instanceof Object) ? transpose(fields) : [whole]
-  if (fields.every(([, value]) => isRow(value))) return fields.map(([id, value]) => ({ '': id, ...Object(value) }))
+  if (fields.every(([, value]) => isRow(value))) return fields.map(([id, value]) => ({ id, ...Object(value) }))
 
   const lists = fields.filter(([, value]) => Array.isArray(value) && value.some(isRecord))
   const fitting = lists.filter(([, value]) => Object.values(Object(value)).some(isRow))

@@ -1,7 +1,7 @@
 import { oneOf, quote } from '../../errors.ts'
 import type { Question } from '../../suites/questions/schema.ts'
 import { CliError } from '../output.ts'
-import { checkIds, type Draft, resolveChoices, warnOfDoubts } from './checks.ts'
+import { checkIds, type Draft, mergeCategories, resolveChoices, warnOfDoubts } from './checks.ts'
 import { asksForPrivacy, isIndex, type Layout, layoutOf, usedBy } from './columns.ts'
 import { itemsOf, withoutLetters } from './lists.ts'
 import { isEmpty, isRecord, type Reading, type Row, type Table, textOf } from './table.ts'
@@ -49,11 +49,14 @@ function draftOf({ place, cells }: Row, layout: Layout): Draft {
   }
 }
 
-/** An unnamed first column gives the ids, if it tells the rows apart. */
-function withIndex(layout: Layout, { columns: [first = '?'], rows }: Table): Layout {
-  const values = new Set(rows.map(({ cells }) => textOf(cells[0])))
-  const isUsable = isIndex(first) && !values.has('') && values.size === rows.length
-  return layout.id === undefined && isUsable ? { ...layout, id: 0 } : layout
+/** A column without a name gives the ids, if it numbers the rows. */
+function withIndex(layout: Layout, { columns, rows }: Table): Layout {
+  function numbersRows(at: number): boolean {
+    const values = new Set(rows.map(({ cells }) => textOf(cells[at])))
+    return values.size === rows.length && [...values].every((value) => /^\d+$/.test(value))
+  }
+  const index = columns.findIndex((name, at) => isIndex(name) && numbersRows(at))
+  return layout.id === undefined && index >= 0 ? { ...layout, id: index } : layout
 }
 
 function dropIncomplete(drafts: Draft[], { skipIncomplete }: Reading): Draft[] {
@@ -63,7 +66,7 @@ function dropIncomplete(drafts: Draft[], { skipIncomplete }: Reading): Draft[] {
   const lack = first.question === '' ? 'The question is missing' : `The answer to ${quote(first.question)} is missing`
   const others = incomplete.slice(1).map(({ place }) => place)
   const also = others.length > 0 ? ` Also incomplete: ${oneOf(others, 5)}.` : ''
-  throw new CliError(`${lack} on ${first.place}.${also} Fill it in, or leave such rows out with --skip-incomplete.`)
+  throw new CliError(`${lack} at ${first.place}.${also} Fill it in, or leave such rows out with --skip-incomplete.`)
 }
 
 export function questionsOf({ columns, rows: all }: Table, reading: Reading): Imported {
@@ -84,7 +87,7 @@ export function questionsOf({ columns, rows: all }: Table, reading: Reading): Im
 
   const used = usedBy(layout)
   return {
-    questions: resolveChoices(complete, reading).map(({ place, answerCell, ...question }) => question),
+    questions: resolveChoices(mergeCategories(complete), reading).map(({ place, answerCell, ...question }) => question),
     leftOut,
     unusedColumns: columns.filter((name, index) => name !== '' && !used.has(index)),
     private: asksForPrivacy(columns),

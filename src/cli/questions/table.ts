@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from 'node:util'
+
 /** A file's content, whatever its format: named columns, and rows that know where they came from. */
 export interface Table {
   columns: string[]
@@ -35,12 +37,10 @@ export function textOf(cell: unknown): string {
   if (cell === null || cell === undefined || Number.isNaN(cell)) return ''
   if (cell instanceof Date) return cell.toISOString().replace(/T00:00:00\.000Z$|\.000Z$/, '')
   const text = typeof cell === 'object' ? JSON.stringify(cell, (_, value) => bigintAsText(value)) : String(cell)
+  const visible = stripVTControlCharacters(text).replaceAll('\0', '').replaceAll('\u00a0', ' ')
+  const plain = visible.replace(/\r\n?/g, '\n').normalize('NFC').trim()
   // ="06" is how exports keep a spreadsheet from dropping the zero.
-  return text
-    .replace(/\r\n?/g, '\n')
-    .normalize('NFC')
-    .trim()
-    .replace(/^="([^"]*)"$/, '$1')
+  return plain.replace(/^="([^"]*)"$/, '$1')
 }
 
 function bigintAsText(value: unknown): unknown {

@@ -1,17 +1,14 @@
 import { messageOf, oneOf, quote } from '../../errors.ts'
 import { CliError } from '../output.ts'
 import { findHeading, tableOf } from './grid.ts'
+import { withoutNoise, withShownNumbers } from './number-formats.ts'
 import type { Reading, Table } from './table.ts'
-
-/** A spreadsheet shows 15 digits, and stores 0.3 as 0.30000000000000004. */
-function asShown(stored: string): string {
-  return /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)))
-}
 
 /** The one sheet of an xlsx file that holds questions. */
 export async function readSheet(bytes: Buffer, reading: Reading): Promise<Table> {
   const { default: readWorkbook } = await import('read-excel-file/node')
-  const workbook = await readWorkbook(bytes, { parseNumber: asShown }).catch((error: unknown) => {
+  const parsed = withShownNumbers(bytes).then((shown) => readWorkbook(shown, { parseNumber: withoutNoise }))
+  const workbook = await parsed.catch((error: unknown) => {
     throw new CliError(`It is a zip file, but no xlsx workbook (${messageOf(error)}). Save it as xlsx or CSV.`)
   })
   const sheets = workbook.map(({ sheet, data }) => {

@@ -1,4 +1,5 @@
 import { choicesIn, letterOf, rightLetters } from './choices.ts'
+import { sameDate } from './dates.ts'
 import { sameNumber } from './numbers.ts'
 import type { Question } from './schema.ts'
 import { statedAnswer } from './stated.ts'
@@ -11,7 +12,7 @@ export interface Match {
   given: string
 }
 
-/** Grades a reply without a model: as a choice, as text, or as a number. */
+/** Grades a reply without a model: as a choice, as text, as a number or as a date. */
 export function matchAnswer({ question, answer, alternatives = [], choices }: Question, reply: string): Match {
   const whole = reply.trim()
   if (whole === '') return { verdict: 'wrong', given: '' }
@@ -23,6 +24,6 @@ export function matchAnswer({ question, answer, alternatives = [], choices }: Qu
   const chosen = letters.length > 0 ? letterOf(given, offered) : undefined
   if (chosen) return { verdict: letters.includes(chosen) ? 'right' : 'wrong', given }
 
-  const matches = rights.some((right) => sameText(right, given) || sameNumber(right, given, question))
+  const matches = rights.some((right) => sameText(right, given) || sameNumber(right, given, question) || sameDate(right, given))
   return { verdict: matches ? 'right' : 'unsure', given }
 }

@@ -1,9 +1,8 @@
 import { z } from 'zod'
-import { sha256 } from '../../ids.ts'
 import { putBlob } from '../../store/blobs.ts'
 import type { Store } from '../../store/store.ts'
 import { refuseBuiltIn, storeSuite, suiteBlob, suiteIdSchema } from '../stored.ts'
-import type { Added } from '../uploads.ts'
+import { type Added, versionOf } from '../uploads.ts'
 import { questionSetOf, questionSuiteFields } from './schema.ts'
 import { questionSuite } from './suite.ts'
 
@@ -14,7 +13,7 @@ export async function addQuestionSuite(store: Store, body: z.infer<typeof questi
   refuseBuiltIn(body.id)
   const set = questionSetOf(body)
   const content = JSON.stringify(set)
-  const suite = questionSuite(body.id, (await sha256(content)).slice(0, 12), set)
+  const suite = questionSuite(body.id, await versionOf(content), set)
   await putBlob(store, suiteBlob(suite, 'content'), content)
   await storeSuite(store, suite)
   return { suite, check: null }

@@ -1,0 +1,51 @@
+// A spreadsheet may store 6 and show 06, or store 0.5 and show 50%. The xlsx reader gives only what is stored.
+
+const BUILT_IN_FORMATS: [id: string, code: string][] = [
+  ['9', '0%'],
+  ['10', '0.00%'],
+]
+
+const NUMBER_CELL = /<c ([^<>]*[^/<>])>(?:<f[^<>]*\/>|<f[^<>]*>[^<]*<\/f>)?<v>([^<]+)<\/v><\/c>/g
+
+/** A spreadsheet shows 15 digits, and stores 0.3 as 0.30000000000000004. */
+export function withoutNoise(stored: string): string {
+  return /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)))
+}
+
+function attribute(tag: string, name: string): string | undefined {
+  return tag.match(new RegExp(`\\b${name}="([^"]*)"`))?.[1]
+}
+
+/** The number format of each cell style, by the style's index. */
+function formatsIn(styles: string): (string | undefined)[] {
+  const custom = (styles.match(/<numFmt [^>]*>/g) ?? []).map(
+    (tag) => [attribute(tag, 'numFmtId'), attribute(tag, 'formatCode')] as const,
+  )
+  const codes = new Map([...BUILT_IN_FORMATS, ...custom])
+  const cellStyles = styles.match(/<cellXfs.*<\/cellXfs>/s)?.[0].match(/<xf\b[^>]*>/g) ?? []
+  return cellStyles.map((tag) => codes.get(attribute(tag, 'numFmtId')))
+}
+
+/** What a cell shows, if that means something else than the number does. */
+function shown(stored: string, format = ''): string | undefined {
+  if (/^0{2,}$/.test(format) && /^\d+$/.test(stored)) return stored.padStart(format.length, '0')
+  if (/^[#0.,\\ ]+%$/.test(format)) return `${withoutNoise(String(Number(stored) * 100))}%`
+  return undefined
+}
+
+/** The workbook, with text in place of each number that is shown with leading zeros or as a percentage. */
+export async function withShownNumbers(bytes: Buffer): Promise<Buffer> {
+  const { unzipSync, zipSync, strFromU8, strToU8 } = await import('fflate')
+  const files = unzipSync(bytes, { filter: ({ name }) => !name.startsWith('xl/media/') })
+  const formats = formatsIn(strFromU8(files['xl/styles.xml'] ?? new Uint8Array()))
+
+  function asText(cell: string, attributes: string, stored: string): string {
+    const isNumber = (attribute(attributes, 't') ?? 'n') === 'n'
+    const text = isNumber ? shown(stored, formats[Number(attribute(attributes, 's') ?? 0)]) : undefined
+    return text === undefined ? cell : `<c ${attributes.replace(/\bt="n"/, '')} t="str"><v>${text}</v></c>`
+  }
+  for (const [name, content] of Object.entries(files)) {
+    if (/^xl\/worksheets\/[^/]+\.xml$/.test(name)) files[name] = strToU8(strFromU8(content).replace(NUMBER_CELL, asText))
+  }
+  return Buffer.from(zipSync(files, { level: 0 }))
+}

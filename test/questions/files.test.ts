@@ -1,0 +1,153 @@
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { parquetWriteBuffer } from 'hyparquet-writer'
+import { afterAll, expect, test } from 'vitest'
+import writeWorkbook from 'write-excel-file/node'
+import { readQuestionFile } from '../../src/cli/questions/file.ts'
+import { tempFolder } from '../support/server.ts'
+
+const folder = tempFolder()
+afterAll(() => rmSync(folder, { recursive: true }))
+
+/** The name says nothing, since the format is told from the content. */
+async function read(content, options = {}) {
+  const path = join(folder, 'file')
+  writeFileSync(path, await content)
+  return readQuestionFile(path, options)
+}
+
+const CLEAN = [
+  { id: 'q1', question: 'Which gate, in two digits?', answer: '06' },
+  { id: 'q2', question: 'Who wrote "Salt; and Stone"?', answer: 'Zoë' },
+  { id: 'q3', question: 'A café costs what?\nAnswer in €.', answer: '3.50' },
+]
+const HEADINGS = ['id', 'question', 'answer']
+const ROWS = CLEAN.map(Object.values)
+
+const quoted = (cell) => (/[",;\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)
+const lines = (rows, delimiter = ',') => rows.map((row) => `${row.map(quoted).join(delimiter)}\n`).join('')
+const CSV = lines([HEADINGS, ...ROWS])
+const JSONL = CLEAN.map((row) => JSON.stringify(row)).join('\n')
+const workbook = (sheets) => writeWorkbook(Object.entries(sheets).map(([sheet, data]) => ({ sheet, data }))).toBuffer()
+const parquet = (rows) => {
+  const columnData = Object.keys(rows[0]).map((name) => ({ name, data: rows.map((row) => row[name]) }))
+  return Buffer.from(parquetWriteBuffer({ columnData }))
+}
+
+test.each(
+  Object.entries({
+    CSV,
+    'semicolons, a byte order mark and CRLF': `\ufeff${lines([HEADINGS, ...ROWS], ';').replaceAll('\n', '\r\n')}`,
+    "Excel's Unicode text": Buffer.from(`\ufeff${lines([HEADINGS, ...ROWS], '\t')}`, 'utf16le'),
+    'UTF-16 without a mark': Buffer.from(CSV, 'utf16le').swap16(),
+    'Windows-1252': Buffer.from(CSV.replace('€', '\x80'), 'latin1'),
+    'Mac Roman': Buffer.from(CSV.replace('€', '\xdb').replace('ë', '\x91').replace('é', '\x8e'), 'latin1'),
+    'a sep= line': `sep=|\n${lines([HEADINGS, ...ROWS], '|')}`,
+    'other headings': lines([['ID', ' Question Text ', 'Correct_Answer (short)'], ...ROWS]),
+    'other order, and more columns': lines([HEADINGS, ...ROWS].map(([id, ...rest]) => [...rest.reverse(), 'x', id])),
+    'a title, empty rows and a footer': lines([['Quiz, 2026'], [], HEADINGS, ROWS[0], ['', '', ''], ...ROWS.slice(1), [], ['3 rows']]),
+    'two files joined': lines([HEADINGS, ROWS[0], HEADINGS, ...ROWS.slice(1)]),
+    'trailing delimiters': lines([HEADINGS, ...ROWS.map((row) => [...row, ''])]),
+    'guarded zeros': CSV.replace(',06', ',"=""06"""'),
+    'backslashes before quotes': CSV.replaceAll('""Salt', '\\"Salt').replace('Stone""', 'Stone\\"'),
+    'a code fence, a no-break space and a NUL': `\`\`\`csv\n${CSV.replace('Which ', 'Which\u00a0').replace('Zoë', 'Zoë\0')}\`\`\`\n`,
+    gzip: gzipSync(CSV),
+    JSON: JSON.stringify(CLEAN, null, 2),
+    'JSON under a name': JSON.stringify({ title: 'Quiz', data: CLEAN }),
+    'JSON with a number, a comment and a trailing comma': `// quiz\n${JSON.stringify(CLEAN).replace('"3.50"}', '3.50},')}`,
+    "pandas' columns": JSON.stringify(Object.fromEntries(HEADINGS.map((name) => [name, { ...CLEAN.map((row) => row[name]) }]))),
+    JSONL: `${JSONL.replace('\n', '\r\n\r\n')}\n`,
+    xlsx: workbook({ Notes: [['Read me']], Quiz: [['Quiz'], [null], HEADINGS, ...ROWS] }),
+    Parquet: parquet(CLEAN),
+  }),
+)('%s gives the clean questions', async (_name, content) => {
+  expect((await read(content)).questions).toEqual(CLEAN)
+})
+
+test('a TSV may hold quotes that quote nothing', async () => {
+  const { questions } = await read('question\tanswer\n"Salt is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n')
+  expect(questions.map(({ question }) => question)).toEqual(['"Salt is by whom?', 'How long is 6" in cm?'])
+})
+
+test("a workbook's numbers are read as they are shown", async () => {
+  const cells = [{ value: 6, format: '00' }, { value: 0.07, format: '0%' }, 0.1 + 0.2, 12500, true]
+  const rows = cells.map((cell, index) => [`Question ${index}`, cell])
+  const { questions } = await read(workbook({ Quiz: [['question', 'answer'], ...rows] }))
+  expect(questions.map(({ answer }) => answer)).toEqual(['06', '7%', '0.3', '12500', 'true'])
+})
+
+test("HLE's layout is private, and its rows with an image are left out and counted", async () => {
+  const row = (id, image) => ({
+    id,
+    question: `Invented question ${id}`,
+    image,
+    answer: 'B',
+    answer_type: 'exactMatch',
+    rationale_image: 'data:image/png;base64,AAAA',
+    category: 'Math',
+  })
+  const file = await read(parquet([row('a', ''), row('b', 'data:image/png;base64,AAAA'), row('c', '')]))
+  expect(file).toMatchObject({ private: true, leftOut: { images: 1 }, questions: [{ id: 'a' }, { id: 'c' }] })
+})
+
+test("FRAMES' layout takes its ids from the unnamed column", async () => {
+  const file = await read("\tPrompt\tAnswer\twiki_links\n0\tWho?\tZoë\t['a', 'b']\n1\tWhen?\t1987\t\n")
+  expect(file).toMatchObject({ private: false, unusedColumns: ['wiki_links'], questions: [{ id: '0' }, { id: '1' }] })
+})
+
+test.each([
+  ['question,A,B,C,answer\nWhich?,Iron,Tin,,b', {}],
+  ['question,options,answer\nWhich?,"[\'A) Iron\', \'B) Tin\']",Tin', {}],
+  ['{"question": "Which?", "choices": {"text": ["Iron", "Tin"], "label": ["A", "B"]}, "answerKey": "B"}', {}],
+  ['{"question": "Which?", "choices": ["Iron", "Tin"], "answer": 1}', { answerIndex: 0 }],
+  ['question,option 1,option 2,answer\nWhich?,Iron,Tin,2', { answerIndex: 1 }],
+])('choices are read from %j', async (content, options) => {
+  const { questions } = await read(content, options)
+  expect(questions).toEqual([{ id: '1', question: 'Which?', choices: ['Iron', 'Tin'], answer: 'B' }])
+})
+
+const CYRILLIC = Buffer.from('question,answer\n\xca\xf2\xee \xfd\xf2\xee?,\xc7\xee\xff\n', 'latin1')
+const TWO_SHEETS = workbook({ Old: [HEADINGS, ROWS[0]], New: [HEADINGS, ROWS[1]] })
+
+test.each([
+  ['question,prompt,answer\nWho?,Why?,Zoë', /"question" or "prompt".*--question-column/, { questionColumn: ['prompt'] }],
+  ['question,key\nWho?,Zoë', /No column is called "answer".*"key".*--answer-column/, { answerColumn: 'key' }],
+  ['question,answer\nWhat?,\nWho?,Zoë', /"What\?" is missing at line 2.*--skip-incomplete/, { skipIncomplete: true }],
+  ['question,answer\nWho?,Zoë\nWhat?', /"What\?" is missing at line 3/, { skipIncomplete: true }],
+  [TWO_SHEETS, /"Old", "New".*--sheet/, { sheet: 'new' }],
+])('an ambiguous file is refused until an option settles it: %#', async (content, message, options) => {
+  await expect(read(content)).rejects.toThrow(message)
+  expect((await read(content, options)).questions.map(({ answer }) => answer)).toEqual(['Zoë'])
+})
+
+test('an encoding that cannot be told must be named', async () => {
+  await expect(read(CYRILLIC)).rejects.toThrow(/Line 2 is not UTF-8.*--encoding/)
+  expect((await read(CYRILLIC, { encoding: 'windows-1251' })).questions[0].answer).toBe('Зоя')
+})
+
+test.each([
+  ['question,answer\nWho?,Zoë\nWhen, roughly?,1987', /3 cells on line 3, and 2 headings/],
+  ['question,answer,notes\nWho?,Zoë,\nWhen, roughly?,1987,', /4 cells on line 3/],
+  ['question,answer\n"Who?,Zoë\nWhen?,1987\n', /starts on line 2 is not closed/],
+  ['question,answer,answer\nWho?,Zoë,Ada', /Rename all but one/],
+  ['id,question,answer\n7,Who?,Zoë\n7,When?,1987', /"7" is at both line 2 and line 3/],
+  ['Who?,Zoë\nWhen?,1987', /add a row of headings/],
+  ['{"question": "Which?", "choices": ["Iron", "Tin"], "answer": 1}', /--answer-index/],
+  [JSONL.replace('"Zoë"}', '"Zoë"'), /[Ll]ine [23] is not valid JSON/],
+  [JSON.stringify({ train: CLEAN, test: CLEAN }), /"train", "test"/],
+  ['question,answer\n', /no rows/],
+  ['', /empty/],
+  ['version https://git-lfs.github.com/spec/v1\n', /git lfs pull/],
+  [Buffer.from('d0cf11e0a1b11ae1', 'hex'), /\.xls/],
+  [parquet(CLEAN).subarray(0, 50), /cut short/],
+])('a broken file is refused with its cause: %#', (content, message) => expect(read(content)).rejects.toThrow(message))
+
+test.each([
+  ['question;answer\nHalf of five?;2,5\nHow many?;1.234', /"1.234" at line 3 is graded as in English/],
+  ['question,answer\nWhen?,04/03/1987', /day and month/],
+  ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],
+  ['question,answer\nWho?,ZoÃ«', /garbled/],
+])('a doubtful value is kept as it is, with a warning: %#', async (content, warning) => {
+  expect((await read(content)).warnings).toEqual([expect.stringMatching(warning)])
+})
