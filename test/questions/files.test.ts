@@ -46,7 +46,16 @@ test.each(
     'a sep= line': `sep=|\n${lines([HEADINGS, ...ROWS], '|')}`,
     'other headings': lines([['ID', ' Question Text ', 'Correct_Answer (short)'], ...ROWS]),
     'other order, and more columns': lines([HEADINGS, ...ROWS].map(([id, ...rest]) => [...rest.reverse(), 'x', id])),
-    'a title, empty rows and a footer': lines([['Quiz, 2026'], [], HEADINGS, ROWS[0], ['', '', ''], ...ROWS.slice(1), [], ['3 rows']]),
+    'a title, empty rows and a footer': lines([
+      ['Quiz, 2026'],
+      [],
+      HEADINGS,
+      ROWS[0],
+      ['', '', ''],
+      ...ROWS.slice(1),
+      [],
+      ['3 rows'],
+    ]),
     'two files joined': lines([HEADINGS, ROWS[0], HEADINGS, ...ROWS.slice(1)]),
     'trailing delimiters': lines([HEADINGS, ...ROWS.map((row) => [...row, ''])]),
     'guarded zeros': CSV.replace(',06', ',"=""06"""'),
@@ -56,7 +65,9 @@ test.each(
     JSON: JSON.stringify(CLEAN, null, 2),
     'JSON under a name': JSON.stringify({ title: 'Quiz', data: CLEAN }),
     'JSON with a number, a comment and a trailing comma': `// quiz\n${JSON.stringify(CLEAN).replace('"3.50"}', '3.50},')}`,
-    "pandas' columns": JSON.stringify(Object.fromEntries(HEADINGS.map((name) => [name, { ...CLEAN.map((row) => row[name]) }]))),
+    "pandas' columns": JSON.stringify(
+      Object.fromEntries(HEADINGS.map((name) => [name, { ...CLEAN.map((row) => row[name]) }])),
+    ),
     JSONL: `${JSONL.replace('\n', '\r\n\r\n')}\n`,
     xlsx: workbook({ Notes: [['Read me']], Quiz: [['Quiz'], [null], HEADINGS, ...ROWS] }),
     Parquet: parquet(CLEAN),
@@ -98,7 +109,7 @@ test("FRAMES' layout takes its ids from the unnamed column", async () => {
 
 test.each([
   ['question,A,B,C,answer\nWhich?,Iron,Tin,,b', {}],
-  ['question,options,answer\nWhich?,"[\'A) Iron\', \'B) Tin\']",Tin', {}],
+  ["question,options,answer\nWhich?,\"['A) Iron', 'B) Tin']\",Tin", {}],
   ['{"question": "Which?", "choices": {"text": ["Iron", "Tin"], "label": ["A", "B"]}, "answerKey": "B"}', {}],
   ['{"question": "Which?", "choices": ["Iron", "Tin"], "answer": 1}', { answerIndex: 0 }],
   ['question,option 1,option 2,answer\nWhich?,Iron,Tin,2', { answerIndex: 1 }],
@@ -111,7 +122,11 @@ const CYRILLIC = Buffer.from('question,answer\n\xca\xf2\xee \xfd\xf2\xee?,\xc7\x
 const TWO_SHEETS = workbook({ Old: [HEADINGS, ROWS[0]], New: [HEADINGS, ROWS[1]] })
 
 test.each([
-  ['question,prompt,answer\nWho?,Why?,Zoë', /"question" or "prompt".*--question-column/, { questionColumn: ['prompt'] }],
+  [
+    'question,prompt,answer\nWho?,Why?,Zoë',
+    /"question" or "prompt".*--question-column/,
+    { questionColumn: ['prompt'] },
+  ],
   ['question,key\nWho?,Zoë', /No column is called "answer".*"key".*--answer-column/, { answerColumn: 'key' }],
   ['question,answer\nWhat?,\nWho?,Zoë', /"What\?" is missing at line 2.*--skip-incomplete/, { skipIncomplete: true }],
   ['question,answer\nWho?,Zoë\nWhat?', /"What\?" is missing at line 3/, { skipIncomplete: true }],

@@ -56,7 +56,9 @@ test.each([
   ['3.14159', '3.14'],
   ['9007199254740993', '9007199254740992'],
   ['1987-03-04', '04/03/1987'],
-])('%j is not matched by %j, which is left to a judge', (answer, reply) => expect(verdict(answer, reply)).toBe('unsure'))
+])('%j is not matched by %j, which is left to a judge', (answer, reply) =>
+  expect(verdict(answer, reply)).toBe('unsure'),
+)
 
 test('saying nothing is wrong, and an alternative is right', () => {
   expect(verdict('Onhava', ' \n')).toBe('wrong')

@@ -113,7 +113,9 @@ describe('importing a file', () => {
     ['hidden', [], false],
     ['open', ['--no-private'], true],
   ])("HLE's layout stays out of a shared report unless told otherwise: %s", async (id, flags, isShown) => {
-    const run = await rostrum.cli(['suites', 'import', 'questions', 'exam.csv', '--id', id, '--json', ...flags], { cwd })
+    const run = await rostrum.cli(['suites', 'import', 'questions', 'exam.csv', '--id', id, '--json', ...flags], {
+      cwd,
+    })
     expect(JSON.parse(run.stdout)).toMatchObject({ id, tasks: 1, splits: { Maps: 1 }, leftOut: { images: 1 } })
 
     const { id: evaluation, reportUrl } = await evaluate({ suite: id })

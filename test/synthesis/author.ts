@@ -10,7 +10,12 @@ const schema = {
   description: "Bookings and bills at a vet's front desk.",
   policy: "You run a vet's front desk.\nA slot holds one pet.",
   tables: {
-    pets: { id: text, name: text, owner: text, dueUsd: { type: 'number', description: 'What is unpaid,\nin dollars.' } },
+    pets: {
+      id: text,
+      name: text,
+      owner: text,
+      dueUsd: { type: 'number', description: 'What is unpaid,\nin dollars.' },
+    },
     slots: { id: text, day: text, petId: { type: 'string', references: 'pets.id' } },
   },
 }

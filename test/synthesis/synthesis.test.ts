@@ -25,7 +25,7 @@ function reset(interceptor = (_body, _exchange) => undefined) {
 
 const start = (fields) =>
   rostrum.request('POST', '/v1/suites/synthesize', {
-    domain: 'veterinary clinic',
+    domain: 'Veterinary clinic',
     model: 'scripted-author',
     solvers: ['scripted-solver'],
     budgetUsd: 5,
@@ -83,9 +83,9 @@ describe('with an author that makes mistakes', () => {
   test.each([
     ['Write the schema', [/not valid JSON/]],
     ['Write the records', [/cut off at 8192/, /dueUsd is "74.50", which is no number.*"p3", but pets has no such id/s]],
-    ['Write the tools', [/At: list_pets.*state: State/, /At: const slot = state.appointments/, /not a copy/]],
+    ['Write the tools', [/below: list_pets.*state: State/, /'find' of undefined/, /not a copy/]],
     ['intent-book', [/book_slot/, /must say "ok"/]],
-    ["id: 'book'", [/At: while/]],
+    ["id: 'book'", [/endless loop/]],
     ['intent-bill', [/gives away the answer/]],
     ['intent-taken', Array(3).fill(/s1 is not free/)],
     ['intent-browse', Array(3).fill(/does nothing passes/)],

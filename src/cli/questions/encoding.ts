@@ -8,8 +8,8 @@ const REMEDY = 'Save it as UTF-8, or name its encoding with --encoding, such as 
 /** What Excel writes as plain "CSV" in western Europe and the Americas, on Windows and on older Macs. */
 const LEGACY = ['windows-1252', 'macintosh']
 
-/** Signs of the wrong encoding: a symbol inside a word, a capital after a small letter, or a run of accents. */
-const IMPLAUSIBLE = /\p{L}[^\p{L}\p{ASCII}’–—…\u00a0°]\p{L}|\p{Ll}[^\P{Lu}A-Z]|[^\P{L}\p{ASCII}]{3}|[\x80-\x9f]/gu
+/** Signs of the wrong encoding: a symbol inside a word, a capital after a small letter, or a run of special characters. */
+const IMPLAUSIBLE = /\p{L}[^\p{L}\p{ASCII}’–—…\u00a0°]\p{L}|\p{Ll}[^\P{Lu}A-Z]|\P{ASCII}{3}|[\x80-\x9f]/gu
 
 function decodeAs(encoding: string, bytes: Uint8Array): string {
   try {

@@ -45,7 +45,8 @@ export async function withShownNumbers(bytes: Buffer): Promise<Buffer> {
     return text === undefined ? cell : `<c ${attributes.replace(/\bt="n"/, '')} t="str"><v>${text}</v></c>`
   }
   for (const [name, content] of Object.entries(files)) {
-    if (/^xl\/worksheets\/[^/]+\.xml$/.test(name)) files[name] = strToU8(strFromU8(content).replace(NUMBER_CELL, asText))
+    if (/^xl\/worksheets\/[^/]+\.xml$/.test(name))
+      files[name] = strToU8(strFromU8(content).replace(NUMBER_CELL, asText))
   }
   return Buffer.from(zipSync(files, { level: 0 }))
 }

@@ -32,7 +32,7 @@ Give your reason in one or two sentences. Then end with a line that reads "Verdi
 
 const WORD = '(correct|incorrect|wrong|yes|no|true|false)'
 const LABEL = String.raw`\b(?:verdict|correct)[\s"'*_\\]{0,4}[:=][\s"'*_\\]{0,6}`
-const VERDICTS = new RegExp(String.raw`${LABEL}${WORD}\b(?=[ \t"'*_.!]*(?:$|[,}\r\n]))`, 'gi')
+const VERDICTS = new RegExp(String.raw`(?<!not )${LABEL}${WORD}\b(?=[ \t"'*_.!]*(?:$|[,}\r\n]))`, 'gi')
 const BARE_VERDICT = new RegExp(String.raw`^[\s"'*_]*${WORD}[\s"'*_.]*$`, 'i')
 
 /** Undefined unless the judge gave a verdict, and gave no other. */

@@ -17,13 +17,15 @@ export function matchAnswer({ question, answer, alternatives = [], choices }: Qu
   const whole = reply.trim()
   if (whole === '') return { verdict: 'wrong', given: '' }
   const rights = [answer, ...alternatives]
-  const given = rights.includes(whole) ? whole : statedAnswer(whole) || whole
+  const given = rights.some((right) => right.trim() === whole) ? whole : statedAnswer(whole) || whole
 
   const offered = choices ?? choicesIn(question)
   const letters = rightLetters(rights, offered)
   const chosen = letters.length > 0 ? letterOf(given, offered) : undefined
   if (chosen) return { verdict: letters.includes(chosen) ? 'right' : 'wrong', given }
 
-  const matches = rights.some((right) => sameText(right, given) || sameNumber(right, given, question) || sameDate(right, given))
+  const matches = rights.some(
+    (right) => sameText(right, given) || sameNumber(right, given, question) || sameDate(right, given),
+  )
   return { verdict: matches ? 'right' : 'unsure', given }
 }

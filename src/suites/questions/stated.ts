@@ -1,8 +1,8 @@
 // Finds the one answer that a reply commits to. A reply that mentions the right answer has not given it.
 import { simplify } from './text.ts'
 
-/** The rest of the label's line, or else the paragraph below it. */
-const AFTER_LABEL = String.raw`[*_ ]{0,4}[:：](?:[*_]{2}(?=\s))?(?:[ \t]*(\S.*)|\s*\n(.+(?:\n.+)*))`
+/** The rest of the label's line, or else all that is below it. */
+const AFTER_LABEL = String.raw`[*_ ]{0,4}[:：](?:[*_]{2}(?=\s))?(?:[ \t]*(\S.*)|[ \t]*\n([^]+))`
 const LINE_START = String.raw`(?:^[ \t>#*_-]{0,8}|(?<=[.!?] {1,2}[*_]{0,2}))`
 const SO = '(?:(?:so|thus|hence|therefore),? )?'
 

@@ -16,7 +16,7 @@ const TASK_START = /^(?:\/\/.*\n|\s)*(?:export default |(?:export )?const \w+ = 
 /** The author has never seen the assembled module, so it is shown the line and not its number. */
 function pointAt(source: string, problem: string, line: number | undefined): string {
   const text = line === undefined ? undefined : source.split('\n')[line - 1]?.trim()
-  return text ? `${problem}\nAt: ${text.slice(0, 300)}` : problem
+  return text ? `${problem}\nAt or below: ${text.slice(0, 300)}` : problem
 }
 
 /** Loads a module, and turns any fault of its own, then or in `work`, into a flaw. */
