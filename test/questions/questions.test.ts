@@ -120,7 +120,7 @@ describe('importing a file', () => {
 
     const { id: evaluation, reportUrl } = await evaluate({ suite: id })
     const [episode] = await rostrum.episodes(evaluation)
-    const urls = [reportUrl, `${reportUrl}/episodes/${episode.id}`]
+    const urls = [reportUrl, `${reportUrl}?episode=${episode.id}`, `${reportUrl}?format=csv`]
     const pages = await Promise.all(urls.map((url) => rostrum.request('GET', url, undefined, { key: null })))
     expect(pages[0].status).toBe(200)
     const shared = JSON.stringify(pages.map(({ body }) => body))
