@@ -4,8 +4,9 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 import { esbuildTextImports } from '../scripts/text-imports.js'
-import { startRostrum, tempFolder, until } from '../test/support/server.ts'
+import { startRostrum, tempFolder } from '../test/support/server.ts'
 import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../test/support/worlds.ts'
+import { repeatEpisodes } from './report/repeat.ts'
 import { verdict } from './verdict.ts'
 
 const WORKER_CPU_MS = 30_000
@@ -57,16 +58,21 @@ async function serve(): Promise<void> {
   const rostrum = await startRostrum()
   try {
     const models = ['reference', 'tempted', 'hasty', 'idle'].map((name) => `baseline/${name}`)
-    const request = { suite: 'viaggi-long', models, variants: 417, concurrency: 50 }
-    const { id, reportUrl, progress } = await rostrum.call('POST', '/v1/evaluations', request)
-    await until(async () => (await rostrum.call('GET', '/v1/evaluations')).data[0].status === 'done', 1_800_000)
+    const { id, reportUrl } = await rostrum.evaluate({ suite: 'viaggi-long', models, variants: 2, repetitions: 1 })
+    await rostrum.kill()
+    await repeatEpisodes(rostrum.folder, id, 417, 12)
+    await rostrum.start()
+    // workerd may close a connection that idled through a slow request, just as the next one is sent on it.
+    const get = (path: string): Promise<string> =>
+      rostrum.call('GET', path, undefined, { headers: { connection: 'close' } })
+    const episodes = (await get(`/v1/evaluations/${id}/episodes?format=csv`)).split('\r\n').length - 2
     const paths = { 'first view': reportUrl, 'later view': reportUrl, 'offline file': `/v1/evaluations/${id}/report` }
     for (const [label, path] of Object.entries(paths)) {
       const start = performance.now()
-      const bytes = Buffer.byteLength(await rostrum.call('GET', path))
+      const bytes = Buffer.byteLength(await get(path))
       const ms = Math.round(performance.now() - start)
       verdict(
-        `${progress.total} episodes in workerd, ${label}`,
+        `${episodes} episodes in workerd, ${label}`,
         `${ms} ms, ${kilobytes(bytes)}`,
         'under 30 s',
         ms < WORKER_CPU_MS,
