@@ -145,7 +145,7 @@ describe('limits', () => {
       const { body, message, calls } = await chat(await orchestrator(), { constraints: { maxCostUsd } })
       expect([message.content, body.stopped.reason]).toEqual(['My best guess.', 'cost_limit'])
       expect(total(calls)).toBeLessThanOrEqual(maxCostUsd)
-      expect(sent(BIG).length > 0).toBe(maxCostUsd > 0.02)
+      expect(sent(BIG).length > 0).toBe(maxCostUsd >= 0.02)
     },
   )
 
@@ -259,7 +259,7 @@ describe('orchestrator-8b', () => {
     expect((await chat(model, request)).message.content).toBe('small says hello')
     expect(namesOf(sent('lead')[0])).toEqual(['book', 'call_expert'])
     expect(sent('lead')[0].messages[0].content).toMatch(
-      /^Be kind\. hand the turn to an expert if you are stuck\. To hand the turn to an expert, call call_expert\./i,
+      /^Be kind\. Transfer the user to an expert if you are stuck\. To call on an expert, use call_expert\.\n/,
     )
     expect(sent('small')[0]).toMatchObject(request)
     expect((await chat(model, request)).message.content).toBe('Hello!')
@@ -290,7 +290,7 @@ describe('in an evaluation', () => {
     stage.scripts = { lead: (body) => (resultsOf(body).length > 0 ? say('Answer: Marigold') : ask('expert-1')()) }
     const models = [await orchestrator({ models: [BIG, 'lead'] })]
     const { reportUrl } = await stage.rostrum.evaluate({ suite: 'ferry', models, repetitions: 10 })
-    const page = (await stage.rostrum.request('GET', reportUrl)).body.replace(/<[^>]*>/g, '')
+    const page = (await stage.rostrum.request('GET', reportUrl)).body.replace(/<style.*?<\/style>|<[^>]*>/gs, '')
     expect(page).toContain('10 delegations and 0 tool calls')
     expect(page).toContain(`favours the dearest model: ${BIG} took 100% of its delegations`)
     expect(page).not.toContain('favours its own family')

@@ -40,7 +40,7 @@ function sectionFor(calls: Record<string, number>, preferences = undefined) {
   const snapshot = snapshotOf({ band: { runs: 'pf', facts } })
   const model = (id, family, input) => ({ id, family, kind: 'endpoint' as const, price: { input, output: input } })
   snapshot.facts.push(model('lead', 'Acme', 1), model('kin', 'acme', 2), model('dear', 'other', 9))
-  return String(delegation(analyse(snapshot, { episode: () => undefined })).body).replace(/<[^>]*>/g, '')
+  return delegation(analyse(snapshot, { episode: () => undefined })).body.markup.replace(/<[^>]*>/g, '')
 }
 
 test.each([

@@ -5,8 +5,8 @@ import { number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 
-function add(paths: string[], _flags: object, command: Command): Promise<void> {
-  const uploads = readDocuments(paths)
+function add(paths: string[], { encoding }: { encoding?: string }, command: Command): Promise<void> {
+  const uploads = readDocuments(paths, encoding)
   return withClient(command, async (client) => {
     const data: DocumentView[] = []
     for (const documents of inBatches(uploads)) {
@@ -46,6 +46,7 @@ export function addDocumentsCommands(program: Command): void {
   documents
     .command('add <path...>')
     .description('add text files, folders of them, or .jsonl with a document a line')
+    .option('--encoding <name>', 'such as windows-1251 or shift_jis (default: recognised)')
     .action(add)
   documents
     .command('search <words...>')

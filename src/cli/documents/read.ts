@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, extname, join, resolve } from 'node:path'
 import { messageOf } from '../../errors.ts'
 import { CliError, note } from '../output.ts'
+import { decodeText } from '../questions/encoding.ts'
 
 /** Leaves room in a request for the quoting of JSON. */
 const MOST_BYTES = 5 * 1024 * 1024
@@ -16,32 +17,27 @@ export interface Upload {
 /** A file that holds nothing to search. In a folder it is passed over, and named by itself it is an error. */
 class Unreadable extends CliError {}
 
-function encodingOf(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex')
-  if (mark === 'fffe') return 'utf-16le'
-  return mark === 'feff' ? 'utf-16be' : 'utf-8'
-}
+/** PDF, RTF, the zip around an office file, and the runs of zero bytes that only UTF-32 text has too. */
+const NOT_TEXT = /^(%PDF-|\{\\rtf|PK\p{Cc}|(?!\xff\xfe|\0\0\xfe\xff).*\0\0)/su
 
-function decode(bytes: Buffer): string {
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes)
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes)
-  }
-}
-
-function readText(path: string): string {
-  const text = decode(readFileSync(path)).replace(/\r\n?/g, '\n')
-  if (text.includes('\0') || /^(%PDF-|\{\\rtf)/.test(text)) {
+function readText(path: string, encoding: string | undefined): string {
+  const bytes = readFileSync(path)
+  if (NOT_TEXT.test(bytes.toString('latin1', 0, 100))) {
     throw new Unreadable(`${path} is not plain text. Convert it first, as with pdftotext or pandoc.`)
+  }
+  let text: string
+  try {
+    text = decodeText(bytes, { encoding, warn: (warning) => note(`${path}: ${warning}`) })
+  } catch (error) {
+    throw new Unreadable(`${path}: ${messageOf(error)}`)
   }
   if (!text.trim()) throw new Unreadable(`${path} is empty.`)
   return text
 }
 
 /** One document a line, as retrieval corpora come. */
-function readLines(path: string, id: string): Upload[] {
-  const lines = readText(path).split('\n').entries()
+function readLines(path: string, id: string, encoding: string | undefined): Upload[] {
+  const lines = readText(path, encoding).split('\n').entries()
   return [...lines].flatMap(([index, line]) => {
     if (!line.trim()) return []
     const place = `Line ${index + 1} of ${path}`
@@ -58,22 +54,22 @@ function readLines(path: string, id: string): Upload[] {
   })
 }
 
-function readFile(path: string, id: string): Upload[] {
-  if (/^\.(jsonl|ndjson)$/i.test(extname(path))) return readLines(path, id)
+function readFile(path: string, id: string, encoding: string | undefined): Upload[] {
+  if (/^\.(jsonl|ndjson)$/i.test(extname(path))) return readLines(path, id, encoding)
   if (statSync(path).size > MOST_BYTES) throw new Unreadable(`${path} is over 5 MB. Split it.`)
-  const text = readText(path)
+  const text = readText(path, encoding)
   const heading = text.trimStart().match(/^# +(.{1,200})/)?.[1]
   return [{ id, title: heading?.trim() ?? basename(path, extname(path)), text }]
 }
 
-function readFolder(folder: string, prefix: string): Upload[] {
+function readFolder(folder: string, prefix: string, encoding: string | undefined): Upload[] {
   const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !/^(\.|node_modules$)/.test(name))
   return entries.flatMap((entry) => {
     const [path, id] = [join(folder, entry.name), `${prefix}/${entry.name}`]
-    if (entry.isDirectory()) return readFolder(path, id)
+    if (entry.isDirectory()) return readFolder(path, id, encoding)
     try {
       if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Unreadable(`${path} is not a file.`)
-      return readFile(path, id)
+      return readFile(path, id, encoding)
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error
       note(`Left out: ${error.message}`)
@@ -82,18 +78,18 @@ function readFolder(folder: string, prefix: string): Upload[] {
   })
 }
 
-function readPath(path: string): Upload[] {
+function readPath(path: string, encoding: string | undefined): Upload[] {
   try {
     const name = basename(resolve(path))
-    return statSync(path).isDirectory() ? readFolder(path, name) : readFile(path, name)
+    return (statSync(path).isDirectory() ? readFolder : readFile)(path, name, encoding)
   } catch (error) {
     throw error instanceof CliError ? error : new CliError(`Cannot read ${path}: ${messageOf(error)}.`)
   }
 }
 
 /** A file's id is its path from the name that was given, so adding it again, from anywhere, replaces it. */
-export function readDocuments(paths: string[]): Upload[] {
-  const documents = paths.flatMap(readPath)
+export function readDocuments(paths: string[], encoding?: string): Upload[] {
+  const documents = paths.flatMap((path) => readPath(path, encoding))
   const ids = new Set<string>()
   for (const { id } of documents) {
     if (ids.has(id))

@@ -43,18 +43,16 @@ export function describeChoices(offered: Expert[]): string {
   ].join('\n')
 }
 
+function reworded(sentence: string): string {
+  if (sentence.includes(TRANSFER)) return sentence.replace(/\S.*\S/, `To call on an expert, use ${HAND_OVER}.`)
+  return sentence.replace(/\b(an? )?human agent\b/gi, 'an expert')
+}
+
 function pointingToExpert(message: Message): Message {
   if (message.role !== 'system' && message.role !== 'developer') return message
+  // A sentence that the agent must say in capitals belongs to the one that quotes it.
   const sentences = textOf(message).split(/(?<=\n|[.!?] (?=\p{Lu}\p{Ll}))/u)
-  const reworded = sentences.map((sentence) =>
-    sentence.includes(TRANSFER)
-      ? `To hand the turn to an expert, call ${HAND_OVER}.${sentence.match(/\s$/)?.[0] ?? ''}`
-      : sentence.replace(
-          /\btransfer( the user| the customer| them)? to (a )?human agents?/gi,
-          'hand the turn to an expert',
-        ),
-  )
-  return { ...message, content: reworded.join('') }
+  return { ...message, content: sentences.map(reworded).join('') }
 }
 
 /** On τ²-bench it learnt to call an expert where the policy says to give up, and leaves giving up to the expert. */

@@ -62,7 +62,7 @@ export async function serviceOf(store: Store, { id, sealedKey }: ToolRecord, url
   return { id, url, apiKey: sealedKey ? await unseal(store, sealedKey, id) : undefined }
 }
 
-function workOf(record: ToolRecord, name: string): Tool['run'] {
+function runnerOf(record: ToolRecord, name: string): Tool['run'] {
   const { spec } = record
   return async (args, context) => {
     if (spec.kind === 'builtin') {
@@ -90,7 +90,7 @@ export function toolsOf(record: ToolRecord, latencyMs: number | null): Tool[] {
     description: `${description} ${terms}`.trim(),
     parameters,
     foreign: spec.kind === 'mcp',
-    run: metered(spec, workOf(record, name)),
+    run: metered(spec, runnerOf(record, name)),
   }))
 }
 
