@@ -1,7 +1,8 @@
-// A real model on questions that only the uploaded documents can answer: alone, as a conductor, and with the bare tool.
+// A real model on questions that only the uploaded documents can answer: as a conductor, and alone.
 // usage: npx tsx scripts/real-model/conductor.ts [MODEL]
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { startRostrum } from '../../test/support/server.ts'
 import { startRealModel } from './model.ts'
 
@@ -14,7 +15,7 @@ async function run(title: string, settings: object): Promise<void> {
   // At temperature 0 a second repetition would only repeat the first.
   const evaluation = { suite: 'handbook', repetitions: 1, concurrency: 1, ...settings }
   const { id } = await rostrum.call('POST', '/v1/evaluations', evaluation)
-  for await (const _event of (await fetch(`${rostrum.url}/v1/evaluations/${id}/events`, { headers })).body);
+  while ((await rostrum.call('GET', `/v1/evaluations/${id}`)).status === 'running') await sleep(5000)
   const episodes = await rostrum.episodes(id)
   console.log(
     `\n# ${title}: ${episodes.filter(({ status }) => status === 'passed').length} of ${episodes.length} passed`,
@@ -27,20 +28,17 @@ async function run(title: string, settings: object): Promise<void> {
   }
 }
 
-const headers = { authorization: `Bearer ${rostrum.key}` }
-
 try {
   const questions = readFileSync(`${HANDBOOK}/questions.jsonl`, 'utf8').trim().split('\n')
   await rostrum.call('POST', '/v1/suites', { id: 'handbook', questions: questions.map((line) => JSON.parse(line)) })
   console.log((await rostrum.cli(['documents', 'add', `${HANDBOOK}/documents.jsonl`])).stdout)
-  const params = { temperature: 0, max_tokens: 64 }
+  const params = { temperature: 0, max_tokens: 48 }
   await rostrum.call('POST', '/v1/models', { id: model.name, baseUrl: model.url, local: true, params })
   const conductor = { kind: 'orchestrator', conductor: model.name, tools: ['local_search'], maxTurns: 3 }
   await rostrum.call('POST', '/v1/models', { id: 'conducted', ...conductor })
 
   await run('as a conductor', { models: ['conducted'] })
   await run('alone', { models: [model.name] })
-  await run('with the bare tool', { models: [model.name], tools: ['local_search'] })
 } finally {
   await rostrum.stop()
   model.stop()

@@ -34,7 +34,7 @@ describe('the default format', () => {
     expect(first.tools[2].function.description).toContain('$0.00010 a call')
     expect(JSON.stringify(first)).not.toMatch(/acme/i)
     expect(first.messages[0].content).toMatch(/cost low matters a good deal.*Using expert-2 matters most.*Be brief\./)
-    expect(resultsOf(second)).toEqual(['[1] ferry\nThe ferry is called Marigold.', 'Probably Marigold'])
+    expect(resultsOf(second)).toEqual(['The ferry is called Marigold.\n(Source: ferry)', 'Probably Marigold'])
     expect(sent(BIG)[0].messages).toEqual([{ role: 'user', content: 'Which ferry?' }])
 
     expect(rows(calls)).toEqual(['conductor lead', 'tool local_search', `expert ${BIG}`, 'conductor lead'])
@@ -220,7 +220,7 @@ describe('orchestrator-8b', () => {
     )
     expect(first.messages[0].content).toMatch(/^Conduct\./)
     expect(second.messages[1].content).toBe(
-      'Problem: What is the ferry called?\n\nDocuments:\n\n[1] ferry\nThe ferry is called Marigold.',
+      'Problem: What is the ferry called?\n\nDocuments:\n\nThe ferry is called Marigold.\n(Source: ferry)',
     )
     expect(third.messages[1].content).toContain('must be one of answer-1')
     expect(fourth.messages[1].content).toMatch(/console\.log\(6 \* 7\)\n```\nOutput:\n42$/)
@@ -268,7 +268,7 @@ describe('orchestrator-8b', () => {
 
 describe('in an evaluation', () => {
   const searching = (body) => {
-    if (resultsOf(body).length > 0) return say(`Answer: ${resultsOf(body)[0].match(/(\w+)\.$/)[1]}`)
+    if (resultsOf(body).length > 0) return say(`Answer: ${resultsOf(body)[0].match(/called (\w+)/)[1]}`)
     return body.tools ? callTool('local_search', { query: 'ferry' }) : say('Answer: no idea')
   }
 

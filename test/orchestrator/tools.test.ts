@@ -108,7 +108,7 @@ test('code_interpreter returns what code prints, and what it does wrong', async 
 
 describe('web search', () => {
   const query = 'ferry & tides'
-  const HIT = '[1] Timetable (https://ferries.example/marigold)\nMarigold sails on Tuesdays.'
+  const HIT = 'Marigold sails on Tuesdays.\n(Source: Timetable, https://ferries.example/marigold)'
 
   test('asks Tavily and SearXNG in their own ways, and is billed by the call', async () => {
     const added = await register('web_search', 'tavily', '/tavily', { apiKey: KEY, pricePerCallUsd: 0.008 })

@@ -17,8 +17,8 @@ export interface Upload {
 /** A file that holds nothing to search. In a folder it is passed over, and named by itself it is an error. */
 class Unreadable extends CliError {}
 
-/** PDF, RTF, the zip around an office file, and the runs of zero bytes that only UTF-32 text has too. */
-const NOT_TEXT = /^(%PDF-|\{\\rtf|PK\p{Cc}|(?!\xff\xfe|\0\0\xfe\xff).*\0\0)/su
+/** PDF, RTF, the zip around an office file, and zero bytes other than those of UTF-16 and UTF-32. */
+const NOT_TEXT = /^(%PDF-|\{\\rtf|PK\p{Cc}|(?!\xff\xfe|\xfe\xff|\0\0\xfe\xff|\0?([^\0]\0){4}).*\0)/su
 
 function readText(path: string, encoding: string | undefined): string {
   const bytes = readFileSync(path)

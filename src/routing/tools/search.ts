@@ -20,10 +20,11 @@ interface Hit {
   text: string
 }
 
+/** Unnumbered, and each with its text first: a small model takes a numbered list for choices, and answers with one. */
 function listHits(hits: Hit[]): string {
-  const entries = hits.map(({ title, source, text }, index) => {
-    const heading = title && title !== source ? `${title} (${source})` : source
-    return `[${index + 1}] ${heading}\n${clip(text.trim(), RESULT_LENGTH)}`
+  const entries = hits.map(({ title, source, text }) => {
+    const origin = title && title !== source ? `${title}, ${source}` : source
+    return `${clip(text.trim(), RESULT_LENGTH)}\n(Source: ${origin})`
   })
   return entries.join('\n\n') || 'Nothing was found. Try other words.'
 }
