@@ -23,8 +23,7 @@ function workTable(id: string, work: Work[], experts: ModelFacts[]): Html {
     label: `The calls of ${id}`,
     rows,
     columns: [
-      { title: 'Model or tool', cell: (row) => modelLabel(row.id) },
-      { title: 'As', kind: 'text', cell: ({ role }) => role },
+      { title: 'Model or tool', cell: (row) => html`${modelLabel(row.id)} <span class="tag">${row.role}</span>` },
       { title: 'Calls', cell: ({ calls }) => integer(calls), sort: ({ calls }) => calls },
       { title: 'Share', cell: ({ calls }) => percent(calls / callsOf(work)), sort: ({ calls }) => calls },
       {

@@ -1,16 +1,20 @@
 // A server with scripted models, whose scripts each test sets.
 import { afterAll, beforeAll, beforeEach } from 'vitest'
 import { startRostrum } from '../support/server.ts'
-import { say, startStandIn } from '../support/stand-in.ts'
+import { callTool, say, startStandIn } from '../support/stand-in.ts'
 
 export const QUESTION = [{ role: 'user', content: 'What is the ferry called?' }]
 
+export const BIG = 'acme/big-1'
+
 const MODELS = {
   lead: { price: { input: 1, output: 1 }, local: true },
-  'acme/big-1': { price: { input: 20, output: 80 }, family: 'Acme', card: 'acme/big-1, by ACME, is good at proofs.' },
+  [BIG]: { price: { input: 20, output: 80 }, family: 'Acme', card: 'acme/big-1, by ACME, is good at proofs.' },
   small: { price: { input: 0.5, output: 2 }, local: true, card: 'Good at small talk.' },
 }
 
+export const ask = (alias) => () => callTool(alias, { question: 'Which ferry?' })
+export const rows = (calls) => calls.map(({ model, role }) => `${role} ${model}`)
 export const namesOf = (body) => (body.tools ?? []).map((tool) => tool.function.name)
 export const resultsOf = (body) => body.messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
 
@@ -36,7 +40,7 @@ export function useStage() {
     /** The bodies that a model was sent in this test. */
     sent: (model) => stage.standIn.exchanges.map(({ body }) => body).filter((body) => body.model === model),
     async orchestrator(fields = {}) {
-      const spec = { id: `band-${++made}`, kind: 'orchestrator', conductor: 'lead', models: ['acme/big-1', 'small'] }
+      const spec = { id: `band-${++made}`, kind: 'orchestrator', conductor: 'lead', models: [BIG, 'small'] }
       return (await stage.rostrum.call('POST', '/v1/models', { ...spec, ...fields })).id
     },
     async chat(model, fields = {}) {

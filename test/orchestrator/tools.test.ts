@@ -86,7 +86,7 @@ describe('documents', () => {
     expect([code, stderr]).toEqual([0, expect.stringContaining('scan.pdf is not plain text')])
     expect((await found('creme')).toSorted((a, b) => a.id.localeCompare(b.id))).toEqual([
       { id: '7', title: '', text: 'Crème fraîche' },
-      { id: 'menu/notepad.txt', title: 'notepad', text: 'Crème brûlée\n' },
+      { id: 'menu/notepad.txt', title: 'notepad', text: 'Crème brûlée' },
       { id: 'menu/old.md', title: 'Dolci', text: '# Dolci\nCrème caramel' },
     ])
   })
