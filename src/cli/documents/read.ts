@@ -32,7 +32,7 @@ function readText(path: string, encoding: string | undefined): string {
     throw new Unreadable(`${path}: ${messageOf(error)}`)
   }
   if (!text.trim()) throw new Unreadable(`${path} is empty.`)
-  return text
+  return text.trimEnd()
 }
 
 /** One document a line, as retrieval corpora come. */

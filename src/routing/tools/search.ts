@@ -20,7 +20,7 @@ interface Hit {
   text: string
 }
 
-/** Unnumbered, and each with its text first: a small model takes a numbered list for choices, and answers with one. */
+/** Each with its text first, since a small model may copy the first line that it is shown as its answer. */
 function listHits(hits: Hit[]): string {
   const entries = hits.map(({ title, source, text }) => {
     const origin = title && title !== source ? `${title}, ${source}` : source
