@@ -8,6 +8,7 @@ import { addKeysCommands } from './commands/keys.ts'
 import { addModelsCommands } from './commands/models.ts'
 import { addQuestionsCommands } from './commands/questions.ts'
 import { addReportCommands } from './commands/report.ts'
+import { addRolloutsCommands } from './commands/rollouts.ts'
 import { addServeCommands } from './commands/serve.ts'
 import { addSuitesCommands } from './commands/suites.ts'
 import { addTau2Commands } from './commands/tau2.ts'
@@ -43,6 +44,7 @@ for (const add of [
   addQuestionsCommands,
   addTau2Commands,
   addTrainCommands,
+  addRolloutsCommands,
   addToolsCommands,
   addKeysCommands,
   addUsageCommand,

@@ -1,0 +1,91 @@
+import type { Command } from 'commander'
+import type { AddressView } from '../../api/stepping/openenv.ts'
+import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import { CliError, note, PROGRAM, print } from '../output.ts'
+import { provideKeys } from '../provide-keys.ts'
+import { withClient } from '../session.ts'
+import { save } from './report.ts'
+
+interface ExportFlags {
+  out: string
+  trainer?: string
+  evaluation?: string
+  model?: string
+  preferences?: string
+}
+
+interface AddressFlags extends RoutingFlags {
+  expert?: string[]
+  tool?: string[]
+  judge?: string
+  user?: string
+  expiresIn?: number
+}
+
+const NEWLINE = 0x0a
+
+async function exportRollouts({ out, ...query }: ExportFlags, command: Command): Promise<void> {
+  let episodes = 0
+  async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const chunk of chunks) {
+      for (const byte of chunk) if (byte === NEWLINE) episodes += 1
+      yield chunk
+    }
+  }
+  await withClient(command, async (client) => {
+    const { body } = await client.send('GET', `/v1/rollouts?${new URLSearchParams(query)}`)
+    await save(out, body ? counted(body) : '')
+  })
+  const hint = episodes === 0 ? ' Check --trainer or --evaluation: episodes that ended in an error are left out.' : ''
+  print(command, { file: out, episodes }, `Wrote ${episodes} graded episodes to ${out}.${hint}`)
+}
+
+async function makeAddress(suite: string, flags: AddressFlags, command: Command): Promise<void> {
+  const { expert: experts, tool: tools, expiresIn, localOnly: _localOnly, maxCost: _maxCost, ...same } = flags
+  const body = { suite, ...same, ...routingFields(flags), experts, tools, expiresInSeconds: expiresIn }
+  const address = await withClient(command, async (client) => {
+    if (client.temporary)
+      throw new CliError(`The address needs a server that stays up. Run \`${PROGRAM} serve\` first.`)
+    await provideKeys(client, [...(experts ?? []), flags.judge, flags.user])
+    return client.call<AddressView>('POST', '/v1/openenv', body)
+  })
+  note(`Give this to OpenEnv's client as its base_url. It expires at ${address.expiresAt}.`)
+  print(command, address, address.url)
+}
+
+export function addRolloutsCommands(program: Command): void {
+  const rollouts = program.command('rollouts').description('serve episodes to a trainer, and export them with rewards')
+
+  rollouts
+    .command('export')
+    .description('write graded episodes with their rewards and advantages, as JSONL')
+    .option('--trainer <name>', 'the episodes that this trainer drove (default: "default")')
+    .option('--evaluation <id>', "an evaluation's episodes instead")
+    .option('--model <id>', 'only this model of the evaluation')
+    .option('--preferences <preset or JSON>', 'the weights of the reward (default: those that the episodes had)')
+    .option('--out <file>', 'the file to write', 'rollouts.jsonl')
+    .action(exportRollouts)
+
+  withRoutingFlags(rollouts.command('openenv <suite>'), 'episode')
+    .description("print a short-lived address for OpenEnv's client")
+    .option('--trainer <name>', 'the name under which its episodes are exported')
+    .option('--split <name>', 'the tasks that a reset picks from')
+    .option('--expert <id...>', 'models that the policy may call', list)
+    .option('--tool <id...>', "tools to offer beside the suite's own", list)
+    .option('--random-tools', 'offer each group a subset of them')
+    .option('--random-prices', "draw each group's prices for the experts")
+    .option('--judge <id>', 'the model that judges')
+    .option('--user <id>', 'the model that plays the user')
+    .option('--max-turns <n>', 'the most turns of an episode', number)
+    .option('--expires-in <seconds>', 'how long the address lasts (default: 3600)', number)
+    .action(makeAddress)
+
+  rollouts
+    .command('remove <trainer>')
+    .description("remove a trainer's finished episodes")
+    .action(async (trainer: string, _flags: object, command: Command) => {
+      const path = `/v1/rollouts?${new URLSearchParams({ trainer })}`
+      const result = await withClient(command, (client) => client.call<{ removed: number }>('DELETE', path))
+      print(command, result, `Removed ${result.removed} episodes.`)
+    })
+}
