@@ -72,7 +72,7 @@ export function decisions({ decisions: rows }: Transcript): Content {
       { title: 'Step', cell: ({ path }) => path },
       { title: 'By', kind: 'text', cell: ({ by }) => modelLabel(by) },
       { title: 'Chose', kind: 'text', cell: ({ chose }) => modelLabel(chose) },
-      { title: 'Why', kind: 'text', cell: ({ reason }) => reason },
+      { title: 'Why', kind: 'text', cell: ({ reason }) => html`<div class="reason">${reason}</div>` },
     ],
   })}`
 }

@@ -9,6 +9,7 @@ import { episodePages } from '../../store/episodes.ts'
 import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
 import { spendingOf } from '../../store/spending.ts'
 import type { Store } from '../../store/store.ts'
+import { workOf } from '../../store/work.ts'
 import type { Suite } from '../../suites/suite.ts'
 import { type Detail, findSuite, redactorFor } from './access.ts'
 import { factsOf } from './facts.ts'
@@ -78,6 +79,7 @@ export async function takeSnapshot(env: Env, row: EvaluationRow, detail: Detail)
   const describeModel = async (pin: Pin): Promise<ModelFacts> => ({
     ...factsOf(pin, plan),
     trainedOn: await trainedOn(store, pin.spec.id, plan, row.suite, tasks),
+    work: await workOf(store, id, pin),
   })
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
