@@ -9,6 +9,9 @@ import { cheapestFrom, gainOverMix, type Point, randomMix, scoreAt, topScore } f
 
 const RESAMPLES = 400
 
+/** Resampling fewer tasks than this gives an interval that is too narrow. */
+const FEW_TASKS = 20
+
 const RATIOS = [...Array.from({ length: 26 }, (_, index) => index / 100), 0.5, 1, 2, 4, 8, 16, 32, 64]
 
 /** The preferences that a curve is drawn at, from no weight on cost to all of it. */
@@ -111,7 +114,8 @@ export function verdictOn(heldOut: HeldOut | null): Pick<PolicySummary, 'verdict
   const { tasks, gain, gainInterval, presets } = heldOut
   const [low, high] = gainInterval
   const lead = `${inPoints(gain)} points (95% interval ${inPoints(low)} to ${inPoints(high)})`
-  const where = `On ${tasks} held-out ${tasks === 1 ? 'task' : 'tasks'}`
+  const counted = `${tasks} held-out ${tasks === 1 ? 'task' : 'tasks'}`
+  const where = tasks < FEW_TASKS ? `Provisionally, on only ${counted},` : `On ${counted}`
   if (Number(inPoints(low)) > 0) {
     const verdict =
       `${where} the router gains ${lead} over a random mix of its models. ` +
