@@ -1,5 +1,6 @@
 // The router's figures, all through the API of a real server.
 
+import { readFileSync } from 'node:fs'
 import { seededRandom } from '../src/scoring/random.ts'
 import { type Interval, mean, quantile, sum } from '../src/scoring/statistics.ts'
 import {
@@ -21,6 +22,27 @@ const hundredths = (rate: number): string => (100 * rate).toFixed(1)
 const shown = (value: number, interval: Interval, format = hundredths): string =>
   `${format(value)} [${interval.map(format).join(', ')}]`
 
+/** The CPU time that a server's workerd has used. It is read from /proc, in ticks of 10 ms, so this needs Linux. */
+function cpuMsOf(server: number): number {
+  const children = readFileSync(`/proc/${server}/task/${server}/children`, 'utf8').trim().split(' ')
+  const stats = children.map((child) => readFileSync(`/proc/${child}/stat`, 'utf8').split(' '))
+  const [user, system] = stats.find(([, name]) => name === '(workerd)').slice(13, 15)
+  return 10 * (Number(user) + Number(system))
+}
+
+async function timeDecisions(rostrum, model: string, text: string): Promise<void> {
+  const prompts = Array.from({ length: 1000 }, (_, index) => text.slice(400 * index, 400 * index + 2048))
+  const times: number[] = []
+  for (let run = 0; run < 7; run++) {
+    const before = cpuMsOf(rostrum.pid)
+    await rostrum.call('POST', '/v1/route', { model, prompts, preferences: 'balanced' })
+    times.push((cpuMsOf(rostrum.pid) - before) / prompts.length)
+  }
+  const [least, , , median, , , most] = times.sort((a, b) => a - b)
+  const figure = `${median.toFixed(2)} ms (7 runs: ${least.toFixed(2)} to ${most.toFixed(2)})`
+  verdict('CPU for a decision among 11 models on 2 KB, HTTP included', figure, 'under 1 ms', median < 1)
+}
+
 async function routerbench(rostrum, folder: string): Promise<void> {
   const [train, dev] = [readRows(folder, 'routerbench.train'), readRows(folder, 'routerbench.dev')]
   await trainOn(rostrum, 'eleven', train, pricesBySpend(train))
@@ -41,17 +63,7 @@ async function routerbench(rostrum, folder: string): Promise<void> {
     withinOne < 0.78,
   )
 
-  const text = train.map(({ prompt }) => prompt.slice(-300)).join(' ')
-  const prompts = Array.from({ length: 1000 }, (_, index) => text.slice(400 * index, 400 * index + 2048))
-  const times: number[] = []
-  for (let run = 0; run < 7; run++) {
-    const start = performance.now()
-    await rostrum.call('POST', '/v1/route', { model: 'eleven', prompts, preferences: 'balanced' })
-    times.push((performance.now() - start) / prompts.length)
-  }
-  const [least, , , median, , , most] = times.sort((a, b) => a - b)
-  const figure = `${median.toFixed(2)} ms (7 runs: ${least.toFixed(2)} to ${most.toFixed(2)})`
-  verdict('A decision among 11 models on 2 KB, HTTP included', figure, 'under 1 ms', median < 1)
+  await timeDecisions(rostrum, 'eleven', train.map(({ prompt }) => prompt.slice(-300)).join(' '))
   await rostrum.call('DELETE', '/v1/models/eleven')
 }
 

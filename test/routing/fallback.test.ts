@@ -26,7 +26,8 @@ function contextWith(down: Record<string, { fatal: boolean }>) {
   return { paid, reasons, journal, explain, host: { resolve }, path: 'turn/1', signal: new AbortController().signal }
 }
 
-const run = (context) => follow('auto', { order: ['first', 'second'], reason: 'It is best.' }, { messages: [] }, context)
+const run = (context) =>
+  follow('auto', { order: ['first', 'second'], reason: 'It is best.' }, { messages: [] }, context)
 
 test('a replay keeps its fallback and its reasons, even when the first model has recovered', async () => {
   const down = { first: { fatal: false } }
@@ -39,6 +40,11 @@ test('a replay keeps its fallback and its reasons, even when the first model has
   expect(context.reasons).toEqual([...reasons, ...reasons])
 })
 
-test.each([true, false])('a router cannot go on only if none of its models can (the second: fatal %s)', async (fatal) => {
-  await expect(run(contextWith({ first: { fatal: true }, second: { fatal } }))).rejects.toMatchObject({ details: { fatal } })
-})
+test.each([true, false])(
+  'a router cannot go on only if none of its models can (the second: fatal %s)',
+  async (fatal) => {
+    await expect(run(contextWith({ first: { fatal: true }, second: { fatal } }))).rejects.toMatchObject({
+      details: { fatal },
+    })
+  },
+)
