@@ -4,6 +4,7 @@ import { ledgerOf } from '../../durable/env.ts'
 import { LIMITS } from '../../limits.ts'
 import { decide } from '../../routing/router/decide.ts'
 import { loadPanel } from '../../routing/router/panel.ts'
+import { shareThread } from '../../routing/router/share-thread.ts'
 import { toNano } from '../../scoring/money.ts'
 import { constraintsSchema, preferencesSchema, tighten } from '../../scoring/preferences.ts'
 import { requireModels } from '../framework/caller.ts'
@@ -47,6 +48,7 @@ export const routeRoute = route({
 
     const data: RouteDecision[] = []
     for (const prompt of body.prompts ?? [undefined]) {
+      await shareThread(data.length)
       const request = { ...requestOf(body, prompt), ...(body.max_tokens && { max_tokens: body.max_tokens }) }
       const { order, reason } = await decide(panel, request, preferences, limits)
       const [model = '', ...fallbacks] = order

@@ -1,8 +1,9 @@
 // Every recorded task is held out once: a policy fitted to the other folds routes it, and its outcome is looked up.
+
 import { appraise, rank } from '../options.ts'
+import { shareThread } from '../share-thread.ts'
 import { billOf, type Dataset, type Example, fitRecorded, type Outcome } from './fit-recorded.ts'
 import { type Block, SWEEP } from './held-out.ts'
-import { shareThread } from './learner.ts'
 
 export const FOLDS = 5
 const BLOCKS_PER_FOLD = 12

@@ -1,5 +1,6 @@
 // Fits a policy to groups of whole episodes in which each turn went to a sampled model. An episode passes only if every
 // turn goes right, so a failure is shared out among its turns, most of it to those that were likeliest to go wrong.
+
 import type { Weights } from '../../../scoring/preferences.ts'
 import { seededRandom } from '../../../scoring/random.ts'
 import { scoreGroup } from '../../../scoring/reward.ts'
@@ -7,19 +8,11 @@ import { mean, sum } from '../../../scoring/statistics.ts'
 import type { View } from '../features.ts'
 import type { Candidate, Terms } from '../options.ts'
 import { forecast, logit, type Policy, type TrainedModel } from '../policy.ts'
+import { shareThread } from '../share-thread.ts'
 import { encode, FeatureCount, type Input, type Vocabulary } from '../vocabulary.ts'
 import { meanOfKnown } from './fit-recorded.ts'
 import { grpoSlopes } from './grpo.ts'
-import {
-  blankPolicy,
-  climb,
-  costSlope,
-  flatSlopes,
-  mostFeaturesFor,
-  runEpochs,
-  type Schedule,
-  shareThread,
-} from './learner.ts'
+import { blankPolicy, climb, costSlope, flatSlopes, mostFeaturesFor, runEpochs, type Schedule } from './learner.ts'
 
 const GRPO_WEIGHT = 0.15
 

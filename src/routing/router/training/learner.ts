@@ -2,6 +2,7 @@
 import { shuffled } from '../../../scoring/random.ts'
 import { mean } from '../../../scoring/statistics.ts'
 import type { Policy, TrainedModel } from '../policy.ts'
+import { shareThread } from '../share-thread.ts'
 import type { Input, Vocabulary } from '../vocabulary.ts'
 
 /** Bounds a policy at 4 MB, however many models it has. */
@@ -11,8 +12,6 @@ const BIAS_RATE = 0.03
 
 /** Keeps one freak bill from undoing what the others taught. */
 const STEEPEST_COST_SLOPE = 2
-
-const VISITS_BETWEEN_PAUSES = 200
 
 export interface Schedule {
   epochs: number
@@ -26,11 +25,6 @@ export interface Schedule {
 export interface Slopes {
   quality: number[]
   cost: number[]
-}
-
-/** A fit has one thread with the proxy, so every so many visits it lets waiting requests run. */
-export async function shareThread(visits: number): Promise<void> {
-  if (visits % VISITS_BETWEEN_PAUSES === 0) await new Promise((resolve) => setTimeout(resolve, 1))
 }
 
 export function mostFeaturesFor(models: number): number {

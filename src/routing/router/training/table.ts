@@ -1,13 +1,15 @@
 // Recorded outcomes on their way from an upload or an evaluation to a fit. They wait in blobs, a shard at a time.
+
 import { seededRandom, shuffled } from '../../../scoring/random.ts'
 import { sum } from '../../../scoring/statistics.ts'
 import { getJson, putJson } from '../../../store/blobs.ts'
 import { scratchOf } from '../../../store/policies.ts'
 import type { Store } from '../../../store/store.ts'
 import type { View } from '../features.ts'
+import { shareThread } from '../share-thread.ts'
 import { encode, FeatureCount } from '../vocabulary.ts'
 import type { Dataset, Example, Outcome } from './fit-recorded.ts'
-import { mostFeaturesFor, shareThread } from './learner.ts'
+import { mostFeaturesFor } from './learner.ts'
 import type { Run, Stock } from './run.ts'
 
 /** What fits in a Worker's memory. A table with more is thinned evenly. */
