@@ -133,6 +133,24 @@ test('a token opens its own socket and nothing else, until it is replaced', asyn
   expect(await statusOf('/v1/devices/mine/socket', connectToken)).toBe(426)
 })
 
+test.each([
+  ['DELETE', undefined],
+  ['PATCH', { scopes: ['chat'] }],
+])('a connector is dismissed when a %s takes the admin scope from its key', async (method, change) => {
+  const [mine, other] = [`keyed-${method}`, `bystander-${method}`]
+  const { id, key } = await rostrum.call('POST', '/v1/keys', { name: mine, scopes: ['admin'] })
+  const keyed = connector(mine, key)
+  connector(other, await register(other, () => say('ok')))
+  await Promise.all([online(mine), online(other)])
+  await rostrum.call('PATCH', `/v1/keys/${id}`, { name: 'renamed', scopes: ['admin', 'read'] })
+  expect((await rostrum.call('GET', `/v1/models/${mine}`)).online).toBe(true)
+
+  await rostrum.call(method, `/v1/keys/${id}`, change)
+  expect((await rostrum.call('GET', `/v1/models/${mine}`)).online).toBe(false)
+  expect(await keyed.ended).toEqual({ code: 2, said: expect.stringContaining('revoked') })
+  expect((await chat(other)).status).toBe(200)
+})
+
 test("a model server's errors come through, without its key, and one that is down is named", async () => {
   const upstream = await startStandIn(
     (_, { request, response }) => void response.writeHead(401).end(`No: ${request.headers.authorization}`),

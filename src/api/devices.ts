@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import connector from '../cli/connector/main.ts?node'
-import { disconnect } from '../durable/device.ts'
+import { acceptConnector, disconnect, disconnectKey } from '../durable/device.ts'
 import { ApiError, quote } from '../errors.ts'
 import { newToken, sha256 } from '../ids.ts'
 import { specOf } from '../models/registry.ts'
+import { getKey } from '../store/keys.ts'
 import { isDeviceToken, updateModel } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
 import { authorise, bearerOf } from './framework/caller.ts'
@@ -27,8 +28,9 @@ const socket = route({
   status: 101,
   async handle({ c, env, store, params: { id } }) {
     const token = bearerOf(c.req.raw) ?? ''
+    let key: string | undefined
     if (!token.startsWith(TOKEN_PREFIX)) {
-      await authorise(env, c.req.raw, ['admin'])
+      key = (await authorise(env, c.req.raw, ['admin'])).key?.id
       await requireDevice(store, id)
     } else if (!env.ROSTRUM_API_KEY || !(await isDeviceToken(store, id, await sha256(token)))) {
       const message = `That is not the token of a device ${quote(id)}. Check the id, or get a new one: \`rostrum models token ID\`.`
@@ -38,7 +40,10 @@ const socket = route({
       const message = 'This route takes only a WebSocket. Use `rostrum connect`, and let any proxy pass upgrades.'
       throw new ApiError(426, 'upgrade_required', message, null, { upgrade: 'websocket' })
     }
-    return env.DEVICES.getByName(id).fetch(c.req.raw)
+    const upgraded = await acceptConnector(env, id, key)
+    // A key that was revoked a moment ago may still have been let in, after its connectors were sent away.
+    if (key && !(await getKey(store, key))?.scopes.includes('admin')) await disconnectKey(env, [id], key)
+    return upgraded
   },
 })
 

@@ -1,12 +1,15 @@
 import { z } from 'zod'
+import { disconnectKey } from '../durable/device.ts'
 import { type Env, ledgerOf } from '../durable/env.ts'
 import { ApiError } from '../errors.ts'
 import { newId, newToken, sha256 } from '../ids.ts'
-import { type Account, spentUsd } from '../models/budget.ts'
+import { type Account, REVOKED, spentUsd } from '../models/budget.ts'
+import { specOf } from '../models/registry.ts'
 import { modelIdSchema } from '../models/spec.ts'
 import { toNano, toUsd } from '../scoring/money.ts'
 import { usdSchema } from '../scoring/preferences.ts'
 import { getKey, insertKey, type KeyRow, listKeys, updateKey } from '../store/keys.ts'
+import { listModelRows } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
 import { SCOPES } from './framework/caller.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
@@ -44,6 +47,12 @@ async function applyBudget(env: Env, id: string, budgetUsd: number | null): Prom
   const budget = budgetUsd === null ? null : toNano(budgetUsd)
   await ledgerOf(env).setBudget(`key:${id}`, budget)
   return budget
+}
+
+/** A connector shows its key only once, so it has to be sent away when that key no longer opens a device. */
+async function dismissConnectors(env: Env, store: Store, key: string): Promise<void> {
+  const devices = (await listModelRows(store)).filter((row) => specOf(row).kind === 'device').map(({ id }) => id)
+  await disconnectKey(env, devices, key)
 }
 
 const create = route({
@@ -100,6 +109,7 @@ const change = route({
     const key = { ...(await requireKey(store, id)), ...fields }
     if (budgetUsd !== undefined) key.budget = await applyBudget(env, id, budgetUsd)
     await updateKey(store, key)
+    if (fields.scopes && !fields.scopes.includes('admin')) await dismissConnectors(env, store, id)
     return keyView(key, await ledgerOf(env).account(`key:${id}`))
   },
 })
@@ -107,12 +117,13 @@ const change = route({
 const revoke = route({
   method: 'delete',
   path: '/v1/keys/:id',
-  summary: 'Revoke a key. Evaluations that it pays for stop',
+  summary: 'Revoke a key. Evaluations that it pays for stop, and connectors that came with it are sent away',
   scopes: ['admin'],
   async handle({ env, store, params: { id } }) {
     const key = await requireKey(store, id)
-    await applyBudget(env, id, 0)
+    await ledgerOf(env).setBudget(`key:${id}`, REVOKED)
     await updateKey(store, { ...key, revokedAt: Date.now() })
+    if (key.scopes.includes('admin')) await dismissConnectors(env, store, id)
   },
 })
 

@@ -11,6 +11,7 @@ import {
 } from '../models/relay.ts'
 import { parseJson } from '../models/wire/json.ts'
 import type { Env } from './env.ts'
+import { retrying } from './retry.ts'
 
 /** A request that a connector is working on. */
 interface Exchange {
@@ -20,6 +21,9 @@ interface Exchange {
   body?: WritableStreamDefaultWriter<Uint8Array>
   watchdog: ReturnType<typeof setInterval>
 }
+
+/** Tells the object which stored key a connector came with, if it came with one. */
+const KEY_HEADER = 'x-rostrum-key'
 
 const encoder = new TextEncoder()
 
@@ -40,7 +44,7 @@ export class Device extends DurableObject<Env> {
 
   /** A connector's upgrade, or a request to relay. Both use `fetch`, since RPC cannot carry a socket. */
   override async fetch(request: Request): Promise<Response> {
-    if (request.method === 'GET') return this.#accept()
+    if (request.method === 'GET') return this.#accept(request.headers.get(KEY_HEADER))
     return this.#relay(new URL(request.url).pathname.slice(1), await request.text())
   }
 
@@ -54,8 +58,9 @@ export class Device extends DurableObject<Env> {
     this.#finish(id)
   }
 
-  dismiss(reason: string): void {
-    for (const socket of this.ctx.getWebSockets()) this.#drop(socket, DISMISSED, reason)
+  /** Sends the connector away. With a key's id, only one that connected with that key. */
+  dismiss(reason: string, key?: string): void {
+    for (const socket of this.ctx.getWebSockets(key)) this.#drop(socket, DISMISSED, reason)
   }
 
   override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): void {
@@ -75,10 +80,10 @@ export class Device extends DurableObject<Env> {
     this.#drop(socket)
   }
 
-  #accept(): Response {
+  #accept(key: string | null): Response {
     this.dismiss('Another connector has connected as this device. Give each machine an id of its own.')
     const { 0: client, 1: server } = new WebSocketPair()
-    this.ctx.acceptWebSocket(server)
+    this.ctx.acceptWebSocket(server, key ? [key] : [])
     server.serializeAttachment(Date.now())
     this.ctx.storage.kv.delete('awaySince')
     return new Response(null, { status: 101, webSocket: client })
@@ -160,6 +165,12 @@ export async function relay(env: Env, device: string, body: string, signal: Abor
   return stub.fetch(`https://device/${id}`, { method: 'POST', body, signal, redirect: 'manual' })
 }
 
+/** Hands a connector's upgrade to its device. `key` is the id of the stored key that it came with. */
+export function acceptConnector(env: Env, device: string, key = ''): Promise<Response> {
+  const headers = { upgrade: 'websocket', [KEY_HEADER]: key }
+  return env.DEVICES.getByName(device).fetch('https://device/', { headers })
+}
+
 export function isOnline(env: Env, device: string): Promise<boolean> {
   return env.DEVICES.getByName(device).online()
 }
@@ -168,4 +179,9 @@ export function disconnect(env: Env, device: string): Promise<void> {
   return env.DEVICES.getByName(device).dismiss(
     'The device was removed or given a new token. Connect with a valid token.',
   )
+}
+
+export async function disconnectKey(env: Env, devices: string[], key: string): Promise<void> {
+  const reason = "Its key was revoked, or is no longer an admin key. Connect with the device's token."
+  await Promise.all(devices.map((device) => retrying(async () => env.DEVICES.getByName(device).dismiss(reason, key))))
 }

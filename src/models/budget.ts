@@ -5,6 +5,9 @@ const KINDS = ['evaluation', 'job', 'key'] as const
 
 export type AccountName = `${(typeof KINDS)[number]}:${string}`
 
+/** The budget of a revoked key. Nothing fits in it, whereas a free model would in 0. */
+export const REVOKED: Nano = -1
+
 /** What an evaluation, a job or a key has spent, and may spend. */
 export interface Account {
   name: AccountName
@@ -46,6 +49,8 @@ export type Ruling =
 export function rule(account: Account, open: Nano[], { model, cost }: Call): Ruling {
   const { name, budget, spent, overrun } = account
   if (budget === null) return { verdict: 'fits' }
+  if (budget === REVOKED)
+    return { verdict: 'spent', message: 'The key that pays for it has been revoked. Go on with another key.' }
   if (cost === null) return { verdict: 'unpriced' }
   const [kind] = name.split(':')
   const usd = (nano: Nano): string => formatUsd(toUsd(nano))
