@@ -37,6 +37,22 @@ test.each([
   [429, error('Insufficient balance or no resource package.', { code: '1113' }), 'credit'],
   [400, error('Your credit balance is too low.'), 'credit'],
   [402, '', 'credit'],
+  [429, error('Your prepayment credits are depleted.'), 'credit'],
+  [429, error('The account has run out of funds.'), 'credit'],
+  [429, error('Your account is suspended.', { type: 'exceeded_current_quota_error' }), 'credit'],
+  [200, { base_resp: { status_code: 1008, status_msg: 'insufficient balance' } }, 'credit'],
+  [429, error('Limit of 3 requests per minute reached. Raise your spending limit for more.'), 'rate_limit'],
+  [429, error('Insufficient quota for this burst. Try again in 2s.'), 'rate_limit'],
+  [200, { error: 'Unauthorized' }, 'key'],
+  [400, error('input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000'), 'context'],
+  [400, error('The input token count (9000) exceeds the maximum number of tokens allowed (8192).'), 'context'],
+  [500, error('Unsupported param: stream_options'), 'request'],
+  [200, { choices: [{ message: {}, finish_reason: 'stop', native_finish_reason: 'network_error' }] }, 'server'],
+  [
+    200,
+    { choices: [{ message: {}, finish_reason: 'error', native_finish_reason: 'MALFORMED_FUNCTION_CALL' }] },
+    'rejected_call',
+  ],
   [400, [error('API key not valid.')], 'key'],
   [403, error('Forbidden'), 'key'],
   [403, error('Your input was flagged by moderation.'), 'request'],
@@ -54,7 +70,7 @@ test.each([
 })
 
 describe('waiting', () => {
-  const first = { failures: 1, elapsedMs: 0, known: true }
+  const first = { failures: 1, elapsedMs: 0, waitedMs: 0, known: true }
   const limited = (header) => failureOf(429, '', { 'retry-after': header })
 
   test('lasts at least as long as Retry-After, in seconds or as a date', async () => {
@@ -72,7 +88,9 @@ describe('waiting', () => {
   })
 
   test('allows a model minutes to load, and a device a short absence', () => {
-    expect(waitBeforeRetry({ kind: 'loading' }, { ...first, elapsedMs: 300_000 }, PATIENT)).toBeGreaterThan(0)
+    expect(waitBeforeRetry({ kind: 'loading' }, { ...first, waitedMs: 300_000 }, PATIENT)).toBeGreaterThan(0)
+    expect(waitBeforeRetry({ kind: 'loading' }, { ...first, elapsedMs: 1_200_000 }, PATIENT)).toBeGreaterThan(0)
+    expect(waitBeforeRetry({ kind: 'loading' }, { ...first, waitedMs: 1_200_000 }, PATIENT)).toBeUndefined()
     expect(waitBeforeRetry({ kind: 'offline', error: { away_ms: 30_000 } }, first, PATIENT)).toBeGreaterThan(0)
     expect(waitBeforeRetry({ kind: 'offline', error: { away_ms: 90_000 } }, first, PATIENT)).toBeUndefined()
   })
@@ -99,6 +117,11 @@ describe('a refused parameter', () => {
       { max_tokens: 'max_completion_tokens' },
     ],
     [error('Only the default (1) value is supported.', { param: 'temperature' }), { temperature: 'dropped' }],
+    [error('This model does not accept temperature.'), { temperature: 'dropped' }],
+    [error('temperature is not a valid parameter for this model'), { temperature: 'dropped' }],
+    [error('`temperature` cannot be set when thinking is on'), { temperature: 'dropped' }],
+    [error('Invalid parameter: temperature'), { temperature: 'dropped' }],
+    [error('Invalid parameter: temperature must be at most 1'), undefined],
     [mistral('seed'), { seed: 'random_seed' }],
     [error('Unsupported value.', { param: 'stream' }), { stream: 'dropped' }],
     [mistral('user'), { user: 'dropped' }],

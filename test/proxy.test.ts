@@ -194,6 +194,14 @@ describe('replies', () => {
     expect(rows.map((row) => row.costSource)).toEqual(['provider', 'estimate', null])
   })
 
+  test('output that the server did not count is estimated, and is not free', async () => {
+    await scripted('half-counted', () => ({ message: say('word '.repeat(80)), usage: { prompt_tokens: 100 } }))
+    await chat('half-counted')
+    expect(await callsOf('half-counted')).toMatchObject([
+      { inputTokens: 100, outputTokens: 100, costSource: 'estimate' },
+    ])
+  })
+
   test.each([true, false])('a hang-up cancels the upstream call and bills it (stream: %s)', async (stream) => {
     const model = `endless-${stream}`
     let closed: Promise<unknown> | undefined
@@ -270,6 +278,16 @@ describe('upstream faults', () => {
     expect(refused.body.error.message).toContain('No: [key]')
   })
 
+  test('an error that quotes the URL does not give away a key in its query', async () => {
+    const baseUrl = `${standIn.url}?api-version=1&key=query-secret-0123`
+    await scripted('queried', (_, { request, response }) => refuse(response, 404, `Cannot POST ${request.url}`), {
+      baseUrl,
+    })
+    const { message } = (await chat('queried')).body.error
+    expect(message).toContain('Cannot POST')
+    expect(message).not.toContain('query-secret')
+  })
+
   test('/v1 is tried for a bare host only', async () => {
     const underV1 = (_, { request, response }) =>
       request.url === '/v1/chat/completions' ? say('ok') : refuse(response, 404, 'Not found')
@@ -296,5 +314,61 @@ describe('upstream faults', () => {
       costUsd: 0,
       message: expect.stringContaining('llama.cpp with --jinja'),
     })
+  })
+})
+
+describe('in an evaluation', () => {
+  const brief = { suite: 'viaggi', repetitions: 1, concurrency: 1, maxOutputTokens: 100 }
+  const search = () => callTool('cerca_hotel', { citta: 'Roma' })
+
+  test('an episode whose maxCostUsd went on failed attempts is an error, and not a failure', async () => {
+    const output = { input: 0, output: 100 }
+    const spent = { prompt_tokens: 10, completion_tokens: 100 }
+    const script = ({ messages }, { response }) =>
+      messages.some(({ role }) => role === 'tool')
+        ? void response.end(JSON.stringify({ error: { code: 502 }, usage: spent }))
+        : { message: search(), usage: spent }
+    await scripted('stormy', script, { price: output })
+    await scripted('spendthrift', () => ({ message: search(), usage: spent }), { price: output })
+    const constraints = { maxCostUsd: 0.025 }
+    const { id } = await rostrum.evaluate({ ...brief, models: ['stormy', 'spendthrift'], tasks: ['B1'], constraints })
+    expect(await rostrum.episodes(id)).toMatchObject([{ status: 'error' }, { status: 'failed' }])
+    expect((await callsOf('stormy')).length).toBe(2)
+  })
+
+  test('a model that stops being local in mid-run gets no more prompts under localOnly', async () => {
+    const move = async () => {
+      await rostrum.call('PATCH', '/v1/models/mover', { baseUrl: `${standIn.url}/remote`, local: false })
+      return say('ok')
+    }
+    const seen = await scripted('mover', move, { local: true })
+    await rostrum.evaluate({ ...brief, models: ['mover'], constraints: { localOnly: true } })
+    expect(seen().map(({ path }) => path)).toEqual(['/v1/chat/completions'])
+  })
+
+  test.each([true, false])('revoking a key stops it, though its model has no price (local: %s)', async (local) => {
+    const model = `unpriced-${local}`
+    const { id, key } = await rostrum.call('POST', '/v1/keys', { name: model, scopes: ['evaluate'] })
+    const revoke = async () => {
+      await rostrum.request('DELETE', `/v1/keys/${id}`)
+      return search()
+    }
+    const seen = await scripted(model, revoke, { price: undefined, local })
+    const ended = await rostrum.evaluate({ ...brief, models: [model] }, { key })
+    expect(ended).toMatchObject({
+      status: 'stopped',
+      reason: expect.stringContaining('revoked'),
+      progress: { errors: 0 },
+    })
+    expect(seen()).toHaveLength(1)
+  })
+
+  test('the words with which a server rejects a call do not bring its key into the transcript', async () => {
+    const apiKey = 'sk-upstream-9876543210'
+    const rejection = { code: 'tool_use_failed', message: `Bad call under ${apiKey}` }
+    await scripted('rejected', (_, { response }) => refuse(response, 400, rejection), { apiKey })
+    const { id } = await rostrum.evaluate({ ...brief, models: ['rejected'], tasks: ['B1'], maxTurns: 1 })
+    const [episode] = await rostrum.episodes(id)
+    expect(JSON.stringify(await rostrum.call('GET', `/v1/episodes/${episode.id}`))).toMatch(/Bad call under \[key\]/)
   })
 })

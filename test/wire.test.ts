@@ -97,6 +97,25 @@ describe('streams', () => {
       ],
     ],
     [
+      'give the name in pieces',
+      [
+        [0, 'a', 'fi', ''],
+        [0, none, 'nd', open + one],
+        [1, 'b', 'f', ''],
+        [1, 'b', 'ind', open + two],
+      ],
+    ],
+    [
+      'open with {} in place of the arguments',
+      [
+        [0, 'a', 'find', '{}'],
+        [0, none, none, open + one],
+        [1, 'b', 'find', '{}'],
+        [1, none, none, open],
+        [1, none, none, two],
+      ],
+    ],
+    [
       'give the name late',
       [
         [0, 'a', none, ''],
@@ -131,8 +150,11 @@ describe('streams', () => {
   test('a finish reason or [DONE] is enough, and with neither the turn is discarded', async () => {
     expect((await read(events(delta({ content: 'a' }, 'stop')))).message.content).toBe('a')
     expect((await read(events(delta({ content: 'a' }), '[DONE]'))).message.content).toBe('a')
+    expect((await read(`${events(delta({ content: 'a' }, 'stop'))}data: {"usage":{"pro`)).message?.content).toBe('a')
     for (const text of [
       events(delta({ content: 'a' })),
+      events(delta({ content: 'a' }, 'null')),
+      events(delta({ content: 'a' }), '{"choi', delta({}, 'stop')),
       events(delta({ content: 'a' }), '{"choi', '[DONE]'),
       '{"choices":[{"mess',
     ]) {
@@ -140,7 +162,7 @@ describe('streams', () => {
     }
   })
 
-  test.each(['error', 'insufficient_system_resource', 'network_error', 'abort'])(
+  test.each(['error', 'insufficient_system_resource', 'network_error', 'abort', 'incomplete', 'preempted'])(
     'finish reason %s is no answer',
     async (label) => {
       expect(await whole({ content: 'The ans' }, label)).toMatchObject({
@@ -162,6 +184,8 @@ describe('streams', () => {
     ],
     ['\n<think>hm</think>\n\nYes', 'Yes', 'hm'],
     ['hm\n</think>\n\nYes', 'Yes', 'hm'],
+    ['hm.</think>Yes', 'Yes', 'hm.'],
+    ['End with </think> or `</think>`', 'End with </think> or `</think>`', undefined],
     ['<think>Yes, or', '', 'Yes, or'],
     ['Write <think> first, 1 < 2 <', 'Write <think> first, 1 < 2 <', undefined],
   ])('the answer in %j is %j', async (content, answer, reasoning) => {
@@ -197,6 +221,16 @@ describe('usage', () => {
     expect(usage).toMatchObject({ inputTokens: 9, outputTokens: 2 })
   })
 
+  test('counts that come in separate chunks are put together', async () => {
+    const opening = { ...delta({ content: 'a' }), usage: { prompt_tokens: 9, completion_tokens: 1 } }
+    const { usage } = await read(events(opening, { ...delta({}, 'stop'), usage: { completion_tokens: 30 } }))
+    expect(usage).toMatchObject({ inputTokens: 9, outputTokens: 30 })
+  })
+
+  test('an error that states only a cost was worked on', async () => {
+    expect(await read(JSON.stringify({ error: { code: 502 }, usage: { cost: 0.5 } }))).toMatchObject({ worked: true })
+  })
+
   test.each([undefined, {}, { prompt_tokens: 0, completion_tokens: 0 }, { prompt_tokens: -4 }])(
     '%j is unknown',
     async (usage) => {
@@ -209,6 +243,15 @@ describe('usage', () => {
       { prompt_cache_hit_tokens: 8, prompt_tokens_details: { cached_tokens: 8, cache_write_tokens: 2 } },
       { cachedInputTokens: 8, cacheWriteTokens: 2 },
     ],
+    [
+      { cache_read_input_tokens: 15, total_tokens: 40 },
+      { inputTokens: 35, outputTokens: 5 },
+    ],
+    [
+      { prompt_tokens: undefined, input_tokens: 20, cache_read_input_tokens: 15 },
+      { inputTokens: 35, cachedInputTokens: 15 },
+    ],
+    [{ completion_tokens_details: { reasoning_tokens: 70 } }, { outputTokens: 75, reasoningTokens: 70 }],
     [{ total_tokens: 95 }, { outputTokens: 75, reasoningTokens: 70 }],
     [
       { total_tokens: 25, completion_tokens_details: { reasoning_tokens: 4 } },

@@ -10,7 +10,7 @@ const toolCallSchema = z.looseObject({
 const messageSchema = z.looseObject({
   role: z.enum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
   content: z.union([z.string(), z.array(z.looseObject({ type: z.string(), text: z.string().optional() }))]).nullish(),
-  tool_calls: z.array(toolCallSchema).nullish(),
+  tool_calls: z.array(toolCallSchema).max(1000).nullish(),
   tool_call_id: z.string().nullish(),
 })
 
@@ -25,8 +25,8 @@ const capSchema = z.int().min(-1).max(100_000_000).refine(Boolean, 'a reply need
 export const chatRequestSchema = z
   .looseObject({
     model: z.string().min(1).max(200),
-    messages: z.array(messageSchema).min(1),
-    tools: z.array(toolSchema).nullish(),
+    messages: z.array(messageSchema).min(1).max(100_000),
+    tools: z.array(toolSchema).max(2000).nullish(),
     stream: z.boolean().nullish(),
     stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
     max_tokens: capSchema,

@@ -77,8 +77,15 @@ function particularsOf({ kind, error, retryAfterMs = 0 }: Failure, { spec, apiKe
   return code ? { code } : {}
 }
 
-function quoteServer({ said, status }: Failure, key: string | undefined): string {
-  const words = redact(said, key).replace(/\.$/, '')
+/** A server's words without the model's key, whether that travels in a header or in the base URL's query. */
+export function withoutSecrets(said: string, { spec, apiKey }: LeafRecord): string {
+  const query = spec.kind === 'endpoint' ? [...new URL(spec.baseUrl).searchParams] : []
+  const inQuery = query.filter(([name]) => /key|token|secret|auth|code|sig/i.test(name)).map(([, value]) => value)
+  return [apiKey, ...inQuery].reduce<string>(redact, said)
+}
+
+function quoteServer({ said, status }: Failure, record: LeafRecord): string {
+  const words = withoutSecrets(said, record).replace(/\.$/, '')
   const shown = words.length > 500 ? `${words.slice(0, 500)}…` : words
   const parts = [status && status !== 200 ? `HTTP ${status}` : '', shown].filter(Boolean)
   return parts.length > 0 ? ` (${parts.join(': ')})` : ''
@@ -87,7 +94,7 @@ function quoteServer({ said, status }: Failure, key: string | undefined): string
 export function errorOf(failure: Failure, record: LeafRecord, address: string): ModelError {
   const { status, code, fatal, happened, remedy } = { ...VERDICTS[failure.kind], ...particularsOf(failure, record) }
   const { id } = record.spec
-  const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record.apiKey)}. ${remedy}`
+  const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record)}. ${remedy}`
   const retryAfterSeconds = failure.retryAfterMs ? Math.ceil(failure.retryAfterMs / 1000) : undefined
   return new ModelError(status, code, message, { model: id, fatal, retryAfterSeconds })
 }

@@ -6,8 +6,9 @@ import type { CallContext, ChatRequest, Delta } from './model.ts'
 import { costOf } from './prices.ts'
 import { guessTokens, type PromptSize } from './tokens.ts'
 import type { Failure } from './wire/failure.ts'
-import { stringOf } from './wire/json.ts'
+import { fieldsOf, stringOf } from './wire/json.ts'
 import { type Reading, readReply } from './wire/read.ts'
+import { countsOutput } from './wire/usage.ts'
 
 /** A request as it stands for all of its attempts. */
 export interface Order {
@@ -67,7 +68,8 @@ function billOf(
   const guess = Math.min(guessTokens(reading.written), cap ?? Number.POSITIVE_INFINITY)
   // A stream that broke off may have reported only the running total of an early chunk.
   const brokeOff = reading.failure?.kind === 'cut' || reading.failure?.kind === 'stall'
-  const exact = reported !== null && !(brokeOff && reported.outputTokens < guess / 2)
+  const uncounted = guess > 0 && !countsOutput(fieldsOf(reading.rest.usage))
+  const exact = reported !== null && !uncounted && !(brokeOff && reported.outputTokens < guess / 2)
   const estimate = {
     inputTokens: prompt.likely,
     cachedInputTokens: 0,

@@ -1,5 +1,5 @@
 // A model that is a real server: what endpoints and devices share, which is all but the way there.
-import type { LeafRecord } from './advice.ts'
+import { type LeafRecord, withoutSecrets } from './advice.ts'
 import type { Order } from './attempt.ts'
 import {
   type CallContext,
@@ -48,6 +48,7 @@ async function answer(
   if (!first) throw new Error('A reading without a failure has a choice.')
 
   const { rest, ...reply } = first
+  for (const call of Object.values(reply.brokenCalls ?? {})) call.problem = withoutSecrets(call.problem, record)
   const warnings = warningsOf(id, reading, { textBytes: order.prompt.textBytes, cap: order.cap, previous })
   return {
     model: id,

@@ -2,7 +2,7 @@ import { ApiError } from '../errors.ts'
 import { newId } from '../ids.ts'
 import { type Call, isOverhead, type Payer } from '../scoring/call.ts'
 import { formatUsd, type Nano, toNano, toUsd } from '../scoring/money.ts'
-import { ConstraintError } from './model.ts'
+import { ConstraintError, ModelError } from './model.ts'
 
 /** A call that is about to be sent. */
 export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'> {
@@ -65,6 +65,15 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     if (worstCase === null) throw new ConstraintError('maxCostUsd', unpricedError(model, 'maxCostUsd').message)
     const left = Math.max(0, room(maxCostUsd))
     if (worstCase <= left) return
+    // Running out is graded as the model's doing, which it is not if the call would fit but for attempts that were lost.
+    const unused = calls.filter((call) => call.status !== 'ok' && !isOverhead(call))
+    const wasted = unused.reduce((sum, call) => sum + (call.cost ?? 0), 0)
+    if (worstCase <= room(maxCostUsd) + wasted) {
+      const message =
+        `Attempts that failed or were cut off cost ${formatUsd(toUsd(wasted))}, so maxCostUsd has no room for another ` +
+        `call to "${model}". Try again, or raise maxCostUsd.`
+      throw new ModelError(502, 'upstream_error', message, { model, fatal: false })
+    }
     throw new ConstraintError(
       'maxCostUsd',
       `A call to "${model}" could cost ${formatUsd(toUsd(worstCase))}, and maxCostUsd leaves ` +

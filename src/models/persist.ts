@@ -59,6 +59,7 @@ export async function persist(
   const learnt: Adaptations = {}
   const taught = record.adaptations
   let failures = 0
+  let failedAt = startedAt
   let streamed = false
   function forward(delta: Delta): void {
     streamed = true
@@ -89,8 +90,11 @@ export async function persist(
       Object.assign(learnt, change)
       continue
     }
-    if (!isWaiting(failure)) failures++
-    const progress = { failures, elapsedMs: Date.now() - startedAt, known }
+    if (!isWaiting(failure)) {
+      failures++
+      failedAt = Date.now()
+    }
+    const progress = { failures, elapsedMs: Date.now() - startedAt, waitedMs: Date.now() - failedAt, known }
     const wait = waitBeforeRetry(failure, progress, patience)
     if (wait === undefined) throw errorOf(failure, record, address)
     await sleep(wait, context.signal)

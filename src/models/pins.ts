@@ -33,6 +33,8 @@ export function changesSince(pin: Pin, live: ModelRecord): string[] {
 export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
   if (!pin) return live
   const followed = Object.entries(live.spec).filter(([name]) => FOLLOWED.includes(name))
-  const spec = { ...pin.spec, ...Object.fromEntries(followed) } as ModelSpec
+  // The address is followed, so a model that has left the user's machines must not still pass `localOnly`.
+  const left = 'local' in live.spec && !live.spec.local
+  const spec = { ...pin.spec, ...Object.fromEntries(followed), ...(left && { local: false }) } as ModelSpec
   return { ...live, spec, policyVersion: pin.policyVersion }
 }

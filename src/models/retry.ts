@@ -40,6 +40,8 @@ export interface Progress {
   /** Failed attempts so far, without those that met a loading model or an absent device. */
   failures: number
   elapsedMs: number
+  /** How long it has met nothing but a loading model or an absent device. */
+  waitedMs: number
   /** Whether this server has ever answered, which makes silence an outage rather than a wrong address. */
   known: boolean
 }
@@ -72,9 +74,9 @@ function usualWait(failure: Failure, { failures, known }: Progress): number | un
 
 /** How long to wait before the next attempt, or undefined if there should be none. */
 export function waitBeforeRetry(failure: Failure, progress: Progress, patience: Patience): number | undefined {
-  if (failure.kind === 'loading') return progress.elapsedMs < patience.loadingMs ? POLL_MS : undefined
+  if (failure.kind === 'loading') return progress.waitedMs < patience.loadingMs ? POLL_MS : undefined
   if (failure.kind === 'offline') {
-    const awayMs = amountOf(failure.error?.away_ms) ?? progress.elapsedMs
+    const awayMs = amountOf(failure.error?.away_ms) ?? progress.waitedMs
     return awayMs < patience.absenceMs ? POLL_MS : undefined
   }
   const wait = usualWait(failure, progress)

@@ -3,8 +3,12 @@ import { type Fields, fieldsOf, stringOf } from './json.ts'
 import { type Adaptations, adaptationKey, CAP_NAMES, DROPPED } from './request.ts'
 
 /** The server does not take the thing at all. A value out of range is the caller's mistake, and must not match. */
-const REFUSAL =
-  /unsupported|not support|n't support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed|accepted|recogni[sz]ed)|extra[_ ](forbidden|inputs|fields)|deprecated|only the default|only \S+ is allowed|cannot both|additional propert|no longer/i
+const REFUSALS = [
+  /unsupported|(not|n't) (support|accept|allow)|unknown|unrecogni[sz]ed|unexpected|deprecated|no longer/i,
+  /not (permitted|available|recogni[sz]ed)|extra[_ ](forbidden|inputs|fields)|additional propert/i,
+  /only the default|only \S+ is allowed|cannot both|cannot be (set|used) (when|with|for|on)|must be omitted/i,
+  /not a valid (param|field|argument|option)|invalid (parameter|field|argument):? \W?\w+\W*$/i,
+]
 
 /** Without one of these the reply would answer another question, or have no limit. */
 const ESSENTIAL = new Set<string>([
@@ -41,7 +45,8 @@ function adaptMessages(said: string, messages: Fields[]): Adaptations | undefine
 export function adaptationFor({ kind, said, error = {} }: Failure, body: Fields): Adaptations | undefined {
   const capName = CAP_NAMES.find((name) => name in body)
   const asksForOtherCap = capName && mentions(said, OTHER_CAP_NAME[capName]) && /\binstead\b/i.test(said)
-  if (kind !== 'request' || !(asksForOtherCap || REFUSAL.test(`${stringOf(error.code)} ${said}`))) return undefined
+  const refuses = REFUSALS.some((refusal) => refusal.test(`${stringOf(error.code)} ${said}`))
+  if (kind !== 'request' || !(asksForOtherCap || refuses)) return undefined
 
   const inMessages = adaptMessages(said, [body.messages].flat().map(fieldsOf))
   if (inMessages) return inMessages

@@ -26,15 +26,18 @@ function createEventReader(onValue: BodyListener['onValue']): {
   end: BodyEnd & { form: 'stream' }
 } {
   const end = { form: 'stream' as const, done: false, damaged: false }
+  let brokeOff = false
 
   function take(data: string, isError: boolean): void {
     const value = parseJson(data)
+    // A last event that breaks off is only where the stream was cut, which may be after the reply was complete.
+    end.damaged ||= brokeOff
     if (data.trim() === '[DONE]') end.done = true
     else if (isError) onValue({ error: value ?? data })
     else if (value !== undefined) onValue(value)
     // Events with no blank line between them arrive as one.
     else if (data.includes('\n')) for (const line of data.split('\n')) take(line, false)
-    else if (data.trimStart().startsWith('{')) end.damaged = true
+    else if (data.trimStart().startsWith('{')) brokeOff = true
   }
 
   const { feed } = createParser({

@@ -55,8 +55,17 @@ function continued(drafts: Draft[], index: unknown, id: string, name: string, te
 }
 
 /** Builds a reply's tool calls. `usedIds` are those of the conversation so far, which no new call may repeat. */
-export function createAssembler(usedIds: () => Set<string>, repairs: Set<string>): CallAssembler {
+export function createAssembler(
+  offered: readonly string[],
+  usedIds: () => Set<string>,
+  repairs: Set<string>,
+): CallAssembler {
   const drafts: Draft[] = []
+
+  /** Whether a call so far has only the start of a tool's name, which would still be so with `more` added. */
+  function awaitsName({ name, written }: Draft, more = ''): boolean {
+    return !written && !offered.includes(name) && offered.some((tool) => tool.startsWith(name + more))
+  }
 
   function open(call: WrittenCall, theirId = '', theirIndex?: unknown): Draft {
     const draft = { ...call, theirId, theirIndex, rest: {}, sent: 0 }
@@ -82,7 +91,12 @@ export function createAssembler(usedIds: () => Set<string>, repairs: Set<string>
     const name = stringOf(source.name)
     const index = givenIndex ?? undefined
 
-    let draft = whole ? undefined : continued(drafts, index, id, name, text)
+    const last = whole ? undefined : drafts.at(-1)
+    const sameCall = last && last.theirIndex === index && (!id || id === last.theirId)
+    const restOfName = sameCall && name !== '' && awaitsName(last, name)
+    if (restOfName) last.name += name
+
+    let draft = whole ? undefined : continued(drafts, index, id, restOfName ? '' : name, text)
     if (!draft) {
       if (!id && !name && !text) return
       if (!whole && index !== drafts.length) repairs.add('call_index')
@@ -91,6 +105,8 @@ export function createAssembler(usedIds: () => Set<string>, repairs: Set<string>
     }
     draft.name ||= name
     draft.theirId ||= id
+    // Some servers open every call with `{}`, and then send its real arguments.
+    if (draft.written === '{}' && text.startsWith('{')) draft.written = ''
     draft.written += text
     mergeFields(draft.rest, rest)
   }
@@ -114,9 +130,9 @@ export function createAssembler(usedIds: () => Set<string>, repairs: Set<string>
     const deltas: CallDelta[] = []
     for (const [index, draft] of drafts.entries()) {
       // Stock clients need calls to be announced in order.
-      if (!draft.name) break
+      if (!draft.name || awaitsName(draft)) break
       // Arguments that open any other way than an object does may need repair, so they wait for the end.
-      const text = /^\s*\{/.test(draft.written) ? draft.written : ''
+      const text = /^\s*\{/.test(draft.written) && draft.written !== '{}' ? draft.written : ''
       if (!draft.id || text.length > draft.sent) deltas.push(deltaOf(draft, index, announce(draft).head, text))
     }
     return deltas

@@ -33,6 +33,16 @@ export interface ChoiceBuilder {
   end(rejected?: WrittenCall): Choice
 }
 
+/** Finish reasons with which a server says that it, and not the model, ended the reply. */
+export const UNFINISHED =
+  /error|abort|cancel|time_?out|insufficient|overload|interrupt|fail|unavailable|incomplete|exhausted|preempt|malformed/i
+
+/** OpenRouter maps the upstream's finish reason to one of OpenAI's, and keeps the true one beside it. */
+function labelOf(given: unknown, native: unknown): string {
+  if (UNFINISHED.test(stringOf(native))) return stringOf(native)
+  return stringOf(given).replace(/^(null|none)$/i, '')
+}
+
 function finishReasonOf(label: string, hasCalls: boolean): FinishReason {
   if (/length|max_?(output_?)?tokens|context_window|token_limit/i.test(label)) return 'length'
   if (hasCalls) return 'tool_calls'
@@ -46,7 +56,7 @@ function isEmpty(value: unknown): boolean {
 /** Builds a choice from a stream's deltas, or from a whole message, which is read as one large delta. */
 export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptions): ChoiceBuilder {
   const splitter = createSplitter(offered.length > 0)
-  const assembler = createAssembler(usedIds, repairs)
+  const assembler = createAssembler(offered, usedIds, repairs)
   const state: Fields = {}
   const rest: Fields = {}
   const text: Split = { answer: '', reasoning: '' }
@@ -65,7 +75,7 @@ export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptio
   }
 
   function push({ index: _index, delta, message, finish_reason, ...further }: Fields): void {
-    label = stringOf(finish_reason) || label
+    label = labelOf(finish_reason, further.native_finish_reason) || label
     mergeFields(rest, further)
     // Some servers close a stream with the whole message once more.
     const whole = isFields(message) && size === 0 && Object.keys(fieldsOf(delta)).length === 0

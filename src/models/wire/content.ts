@@ -42,7 +42,8 @@ function readParts(content: unknown): Split {
 /** Some chat templates write the opening `<think>` themselves, so that a whole reply only closes it. */
 export function restoreThinkTag(content: unknown): unknown {
   if (typeof content !== 'string' || content.includes(THINK)) return content
-  return /(^|\n)<\/think>\n/.test(content) ? THINK + content : content
+  // After a space or a quote, the tag is being talked about.
+  return /(?<![ `'"])<\/think>/.test(content) ? THINK + content : content
 }
 
 /** Parts reasoning from the answer as text arrives, wherever the pieces happen to break. */

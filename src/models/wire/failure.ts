@@ -38,21 +38,27 @@ const MEANINGS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
   ['rejected_call', /tool_use_failed|error parsing tool call|malformed_function_call/i],
   ['no_tools', /--jinja|--enable-auto-tool-choice|--tool-call-parser/],
   ['no_tools', /not support (tools|tool use|tool calling|function calling)|no endpoints found that support tool/i],
-  [
-    'credit',
-    /insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|billing_(hard_limit|not_active)/i,
-  ],
-  ['credit', /out of credits|used all available credits|spend(ing)?[_ ]limit|budget_spent|arrearage/i],
   ['request', /request too large/i, (status) => status === 429 || status === 413],
+  // A limit that lifts within a minute is no lack of money, even if the message advises paying for more.
+  ['rate_limit', /per[ _-]?(min|sec)|(try again|retry) (in|after) [\d.]+ ?m?s/i, (status) => status === 429],
+  ['credit', /(insufficient|out of|not enough|no remaining)[_ ](balance|credits?|funds)|insufficient[_ ]quota/i],
+  ['credit', /\b(balance|credits?|funds)\b[^.]{0,20}(too low|depleted|exhausted|insufficient|used up|run out)/i],
+  ['credit', /billing_(hard_limit|not_active|error)|exceeded_current_quota|payment[_ ]required|arrearage/i],
+  ['credit', /used all available credits|spend(ing)?[_ ]limit|budget_spent/i],
   ['rate_limit', /^/, (status) => status === 429],
   ['loading', /loading model|model is (still |currently )?loading/i, (status) => status >= 500 || status === 200],
+  ['context', /input length and \W?max_tokens/i],
   ['output_cap', /max_(completion_|new_)?tokens\W[^.]{0,40}(too large|less than|at most|exceed|range|> \d)/i],
   ['context', /context[_ ](length|size|window)|prompt is too long|input is too long|maximum (prompt|model) length/i],
+  ['context', /\b(input|prompt) (tokens?|length)\b[^.]{0,40}(exceed|too long)/i, (status) => status < 500],
+  // llama.cpp has answered this with a 500.
+  ['request', /unsupported param/i, (status) => status === 500],
   [
     'key',
     /(invalid|incorrect)[_ ](x-)?api[_ -]key|api[_ ]key (is )?(not valid|invalid)|authentication_error/i,
     (status) => status < 500,
   ],
+  ['key', /unauthori[sz]ed|unauthenticated/i, (status) => status === 200],
   ['request', /moderation|flagged|content[_ ]policy/i, (status) => status === 403],
   ['address', /unexpected endpoint|(unknown|invalid) (request )?url/i, (status) => status === 200 || status === 404],
   [

@@ -2,14 +2,11 @@ import type { Usage } from '../../scoring/call.ts'
 import type { ChatRequest, Delta } from '../model.ts'
 import { readWrittenCall } from './arguments.ts'
 import { type BodyEnd, readBody } from './body.ts'
-import { type Choice, type ChoiceBuilder, createChoice } from './choice.ts'
+import { type Choice, type ChoiceBuilder, createChoice, UNFINISHED } from './choice.ts'
 import { classify, type Failure } from './failure.ts'
 import { amountOf, type Fields, fieldsOf, isFields, stringOf } from './json.ts'
 import { choicesAskedFor } from './request.ts'
 import { readStatedCost, readUsage } from './usage.ts'
-
-/** Finish reasons with which a server says that it, and not the model, ended the reply. */
-const UNFINISHED = /error|abort|cancel|time_?out|insufficient|overload|interrupt|fail|unavailable/i
 
 /** What came of one attempt. It has `choices`, a `failure`, or both when the server rejected the model's call. */
 export interface Reading {
@@ -48,12 +45,11 @@ function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Respons
   if (end.form === 'stream' && (end.damaged || !(end.done || (labels.length > 0 && labels.every(Boolean))))) {
     return { kind: 'cut', said: 'The stream ended before the reply did.' }
   }
-  if (builders.length === 0)
-    return classify(
-      { ...body, message: body.message ?? body.detail ?? body.msg ?? 'The reply has no choices.' },
-      response,
-    )
-  const label = labels.find((each) => UNFINISHED.test(each) || /malformed_function_call/i.test(each))
+  if (builders.length === 0) {
+    const said = body.message ?? body.detail ?? body.msg ?? fieldsOf(body.base_resp).status_msg
+    return classify({ ...body, message: said || 'The reply has no choices.' }, response)
+  }
+  const label = labels.find((each) => UNFINISHED.test(each))
   return label ? classify(`The reply ended with finish_reason "${label}".`, response) : undefined
 }
 
@@ -83,9 +79,11 @@ export async function readReply(response: Response, request: ChatRequest, option
 
   function takeUsage(reported: unknown): void {
     if (!isFields(reported)) return
-    usage = readUsage(reported, repairs) ?? usage
+    // Some streams count the prompt in their first chunk, and only the output in their last.
+    const whole = { ...fieldsOf(rest.usage), ...reported }
+    usage = readUsage(reported, repairs) ?? readUsage(whole, repairs) ?? usage
     statedCostUsd = readStatedCost(reported) ?? statedCostUsd
-    rest.usage = reported
+    rest.usage = whole
   }
 
   function onValue(value: unknown): void {
@@ -114,6 +112,7 @@ export async function readReply(response: Response, request: ChatRequest, option
   if (failure?.kind === 'rejected_call') {
     choices = [builderAt(0).end({ ...readWrittenCall(generated), problem: failure.said })]
   }
-  const worked = usage !== null || written > 0 || choices.length > 0 || failure?.kind === 'cut'
+  const billed = usage !== null || Boolean(statedCostUsd)
+  const worked = billed || written > 0 || choices.length > 0 || failure?.kind === 'cut'
   return { choices, usage, statedCostUsd, worked, written, repairs, rest, ...(failure && { failure }) }
 }

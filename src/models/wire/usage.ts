@@ -8,6 +8,17 @@ function firstCount(...values: unknown[]): number {
   return Math.round(values.map(amountOf).find(Boolean) ?? 0)
 }
 
+/** Anthropic's own shape, whose `input_tokens` leave out what the cache read and wrote. */
+function isAnthropics(usage: Fields): boolean {
+  const hasCache = 'cache_read_input_tokens' in usage || 'cache_creation_input_tokens' in usage
+  return hasCache && 'input_tokens' in usage && !('prompt_tokens' in usage || 'total_tokens' in usage)
+}
+
+/** Whether a `usage` object says anything of the output, if only that there was none. */
+export function countsOutput(usage: Fields): boolean {
+  return amountOf(usage.completion_tokens ?? usage.output_tokens ?? usage.total_tokens) !== undefined
+}
+
 /** The tokens that a `usage` object reports, or null if it reports none. */
 export function readUsage(usage: Fields, repairs: Set<string>): Usage | null {
   const inputDetails = fieldsOf(usage.prompt_tokens_details ?? usage.input_tokens_details)
@@ -25,6 +36,7 @@ export function readUsage(usage: Fields, repairs: Set<string>): Usage | null {
     usage.cache_creation_input_tokens,
   )
   const completion = firstCount(usage.completion_tokens, usage.output_tokens)
+  const reasoning = firstCount(outputDetails.reasoning_tokens, usage.reasoning_tokens)
   const total = firstCount(usage.total_tokens)
   const cached = cachedInputTokens + cacheWriteTokens
   const prompt = amountOf(usage.prompt_tokens ?? usage.input_tokens)
@@ -34,14 +46,16 @@ export function readUsage(usage: Fields, repairs: Set<string>): Usage | null {
   const stated = Math.round(prompt ?? (split === undefined ? Math.max(0, total - completion) : split + cached))
   // A cache count above the prompt's can only mean that the server counts the two apart. Their sum may be
   // above it all the same, since Gemini reads in one call the tokens that it has just written.
-  const inputTokens = Math.max(cachedInputTokens, cacheWriteTokens) > stated ? stated + cached : stated
-  const outputTokens = Math.max(completion, total - inputTokens)
+  const abovePrompt = Math.max(cachedInputTokens, cacheWriteTokens) > stated
+  const inTotalOnly = total === stated + cached + completion && reasoning !== cached
+  const inputTokens = abovePrompt || inTotalOnly || isAnthropics(usage) ? stated + cached : stated
+  const reasoningApart = !total && reasoning > completion ? reasoning : 0
+  const outputTokens = Math.max(completion + reasoningApart, total - inputTokens)
   if (inputTokens + outputTokens === 0) return null
 
   const uncounted = outputTokens - completion
   if (uncounted > 0) repairs.add('reasoning_tokens_added')
-  const reasoningTokens = firstCount(outputDetails.reasoning_tokens, usage.reasoning_tokens, uncounted)
-  return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens }
+  return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens: reasoning || uncounted }
 }
 
 /** What the provider says that the call cost, in USD. */
