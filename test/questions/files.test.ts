@@ -70,6 +70,7 @@ test.each(
     ),
     JSONL: `${JSONL.replace('\n', '\r\n\r\n')}\n`,
     xlsx: workbook({ Notes: [['Read me']], Quiz: [['Quiz'], [null], HEADINGS, ...ROWS] }),
+    'JSONL whose keys change case': JSONL.replace('"answer"', '"Answer"'),
     Parquet: parquet(CLEAN),
   }),
 )('%s gives the clean questions', async (_name, content) => {
@@ -79,6 +80,11 @@ test.each(
 test('a TSV may hold quotes that quote nothing', async () => {
   const { questions } = await read('question\tanswer\n"Salt is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n')
   expect(questions.map(({ question }) => question)).toEqual(['"Salt is by whom?', 'How long is 6" in cm?'])
+})
+
+test('chat messages are a question, and a list of answers holds alternatives', async () => {
+  const { questions } = await read('{"input": [{"role": "user", "content": "Who?"}], "ideal": ["Zoë", "Zoe"]}')
+  expect(questions).toEqual([{ id: '1', question: 'Who?', answer: 'Zoë', alternatives: ['Zoe'] }])
 })
 
 test("a workbook's numbers are read as they are shown", async () => {

@@ -27,7 +27,7 @@ interface SynthesisFlags {
 }
 
 const FILTER_NAMES: Record<Filter, string> = {
-  unreadable: 'Its code does not load',
+  unreadable: 'Its code is unusable',
   referenceFails: 'Its reference solution fails',
   idlePasses: 'Doing nothing passes',
   unsolved: 'No model solves it',

@@ -1,6 +1,6 @@
 import { messageOf, oneOf, quote } from '../../errors.ts'
 import { CliError } from '../output.ts'
-import { headingsIn } from './columns.ts'
+import { headingsIn, keyOf } from './columns.ts'
 import { tableOf } from './grid.ts'
 import { isRecord, type Reading, type Table } from './table.ts'
 
@@ -60,13 +60,18 @@ function valuesIn(text: string): Item[] {
 
 const numbered = (values: unknown[]): Item[] => values.map((value, index) => ({ place: `item ${index + 1}`, value }))
 
+/** A list of chat messages is one prompt, and not a column of them. */
+function isColumn(value: unknown): boolean {
+  return value instanceof Object && !Object.values(value).some((item) => isRecord(item) && 'role' in item)
+}
+
 /** The rows inside an object: a list under some name, or one of the layouts that pandas writes. */
 function unwrap(whole: Record<string, unknown>, reading: Reading): unknown[] {
   const { columns, data } = whole
   if (Array.isArray(columns) && Array.isArray(data)) return [columns, ...data]
   const fields = Object.entries(whole)
   const isRow = (value: unknown): boolean => isRecord(value) && headingsIn(Object.keys(value), reading) === 2
-  if (isRow(whole)) return fields.every(([, value]) => value instanceof Object) ? transpose(fields) : [whole]
+  if (isRow(whole)) return fields.every(([, value]) => isColumn(value)) ? transpose(fields) : [whole]
   if (fields.every(([, value]) => isRow(value))) return fields.map(([id, value]) => ({ id, ...Object(value) }))
 
   const lists = fields.filter(([, value]) => Array.isArray(value) && value.some(isRecord))
@@ -93,6 +98,17 @@ function itemsIn(text: string, reading: Reading): Item[] {
   return Array.isArray(only.value) ? numbered(only.value) : values
 }
 
+/** The names of each column. "Answer" in one record and "answer" in the next are one column, unless a record has both. */
+function spellingsIn(records: Record<string, unknown>[]): string[][] {
+  const groups = new Map<string, string[]>()
+  for (const name of new Set(records.flatMap(Object.keys))) {
+    groups.set(keyOf(name), [...(groups.get(keyOf(name)) ?? []), name])
+  }
+  const areDistinct = (names: string[]): boolean =>
+    records.some((record) => names.filter((name) => name in record).length > 1)
+  return [...groups.values()].flatMap((names) => (areDistinct(names) ? names.map((name) => [name]) : [names]))
+}
+
 /** JSON and JSONL. */
 export function readJson(text: string, reading: Reading): Table {
   const items = itemsIn(text, reading).filter(({ value }) => value !== null)
@@ -104,6 +120,11 @@ export function readJson(text: string, reading: Reading): Table {
     if (isRecord(value)) return { place, value }
     throw new CliError(`${quote(value)}, at ${place}, is not an object such as {"question": "…", "answer": "…"}.`)
   })
-  const columns = [...new Set(records.flatMap(({ value }) => Object.keys(value)))]
-  return { columns, rows: records.map(({ place, value }) => ({ place, cells: columns.map((name) => value[name]) })) }
+  const columns = spellingsIn(records.map(({ value }) => value))
+  const cellsOf = (record: Record<string, unknown>): unknown[] =>
+    columns.map((names) => names.map((name) => record[name]).find((cell) => cell !== undefined))
+  return {
+    columns: columns.map(([name = '']) => name),
+    rows: records.map(({ place, value }) => ({ place, cells: cellsOf(value) })),
+  }
 }

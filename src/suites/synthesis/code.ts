@@ -63,7 +63,7 @@ export async function acceptTools(reply: string, input: SynthesisInput, draft: D
 }
 
 function flawOfProblem(source: string, { kind, message, line }: Problem): Flaw {
-  const problem = message.replace(/^\S+:\d+: /, '')
+  const problem = message.replace(/^(\S+:\d+: )?task "[^"]*": /, '')
   if (kind === 'idle_passes') return new Flaw(problem, 'idlePasses')
   return new Flaw(kind === 'crashes' ? pointAt(source, problem, line) : problem, 'referenceFails')
 }
