@@ -85,7 +85,7 @@ describe('with an author that makes mistakes', () => {
     ['Write the records', [/cut off at 8192/, /dueUsd is "74.50", which is no number.*"p3", but pets has no such id/s]],
     ['Write the tools', [/below: list_pets.*state: State/, /'find' of undefined/, /not a copy/]],
     ['intent-book', [/book_slot/, /must say "ok"/]],
-    ["id: 'book'", [/endless loop/]],
+    ["id: 'book'", [/recurs|stack/]],
     ['intent-bill', [/gives away the answer/]],
     ['intent-taken', Array(3).fill(/s1 is not free/)],
     ['intent-browse', Array(3).fill(/does nothing passes/)],
