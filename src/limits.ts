@@ -6,6 +6,8 @@ export const LIMITS = {
   /** For routes that take conversations or files. */
   uploadBytes: 32 * MB,
   nesting: 100,
+  /** Items and fields in one body, at any depth. */
+  values: 1_000_000,
   /** A report of this many still renders within a Worker's memory. */
   episodesPerEvaluation: 120_000,
   modelsPerEvaluation: 200,

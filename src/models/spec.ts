@@ -2,13 +2,15 @@ import { z } from 'zod'
 import { priceSchema } from '../scoring/call.ts'
 import { constraintsSchema, preferencesSchema } from '../scoring/preferences.ts'
 
+const MODEL_ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u
+const MODEL_ID_RULE = 'letters, digits and _ . : @ + / -, starting with a letter or digit'
+
+// Not `.regex`, which would put in /openapi.json a pattern that Python's and other clients cannot read.
 export const modelIdSchema = z
   .string()
-  .max(200)
-  .regex(
-    /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u,
-    'use letters, digits and _ . : @ + / -, starting with a letter or digit',
-  )
+  .max(200, { abort: true })
+  .refine((id) => MODEL_ID.test(id), `use ${MODEL_ID_RULE}`)
+  .describe(`A model's id: ${MODEL_ID_RULE}.`)
 
 /** An address that Rostrum may call. Credentials are refused here because addresses are stored and shown in the clear. */
 export const httpUrlSchema = z
@@ -24,6 +26,15 @@ export const apiKeySchema = z
   .meta({ writeOnly: true, description: 'Encrypted at rest, and never shown again.' })
 
 const RESERVED_PARAMS = ['model', 'messages', 'tools', 'stream']
+
+/** They are sent with every call, and copied into every evaluation's plan. */
+const MOST_PARAMS_LENGTH = 100_000
+
+function fitsParams({ value, issues }: z.core.ParsePayload<Record<string, unknown>>): void {
+  const input = JSON.stringify(value)
+  if (input.length > MOST_PARAMS_LENGTH)
+    issues.push({ code: 'too_big', origin: 'string', maximum: MOST_PARAMS_LENGTH, input })
+}
 
 const common = {
   id: modelIdSchema,
@@ -44,6 +55,7 @@ const leaf = {
   params: z
     .record(z.string(), z.unknown())
     .refine((params) => RESERVED_PARAMS.every((name) => !(name in params)), `leave out ${RESERVED_PARAMS.join(', ')}`)
+    .check(fitsParams)
     .optional()
     .describe('Defaults for each request, such as {"max_tokens": 200}.'),
 }

@@ -8,10 +8,8 @@ import { viaggiSuites } from './viaggi/index.ts'
 
 export const suiteIdSchema = z
   .string()
-  .regex(
-    /^[a-z\d][\w.-]{0,99}$/i,
-    'use up to 100 letters, digits, ".", "_" and "-", and start with a letter or a digit',
-  )
+  .max(100)
+  .regex(/^[A-Za-z\d][\w.-]*$/, 'use letters, digits, ".", "_" and "-", and start with a letter or a digit')
 
 /** What a list shows of a suite. It is stored in the suite's row, so a new field must be optional. */
 export const summarySchema = z.object({

@@ -15,6 +15,8 @@ function describe(route: RouteDescription): RouteConfig {
   const params = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name)
   const media = Object.fromEntries(produces.map((type) => [type, { schema: z.string() }]))
   const content = response || produces.length > 0 ? { ...(response && json(response)), ...media } : undefined
+  // A page that is missing says so in a page.
+  const errors = { ...json(errorSchema), ...(media['text/html'] && { 'text/html': media['text/html'] }) }
   return {
     method,
     path: path.replace(/:(\w+)/g, '{$1}'),
@@ -32,7 +34,7 @@ function describe(route: RouteDescription): RouteConfig {
     },
     responses: {
       [statusOf(route)]: { description: 'Success.', content },
-      default: { description: 'An error, whose message names the cause and the remedy.', content: json(errorSchema) },
+      default: { description: 'An error, whose message names the cause and the remedy.', content: errors },
     },
   }
 }

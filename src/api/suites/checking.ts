@@ -14,13 +14,18 @@ const MAX_SOURCE = 4_000_000
 export const sourceSchema = z
   .string()
   .min(1)
-  .max(MAX_SOURCE, `a module may have up to ${MAX_SOURCE} characters, with its data. Trim the data, or host the suite`)
+  .max(MAX_SOURCE, "Trim the module's data, or host the suite.")
   .describe(
     'One ES module of plain JavaScript, without imports. An inline source map gives errors their file and line.',
   )
 
 const optionsSchema = z.strictObject({
-  tasks: z.array(z.string()).min(1).optional().describe('Default: all, or for τ² the default split.'),
+  tasks: z
+    .array(z.string())
+    .min(1)
+    .max(LIMITS.episodesPerEvaluation)
+    .optional()
+    .describe('Default: all, or for τ² the default split.'),
   split: z.string().optional(),
   variants: z.int().min(0).optional().describe(`Draws of each task to check as well. Default: ${DEFAULT_VARIANTS}.`),
   seed: z.int().min(0).max(0xffffffff).optional().describe("The first draw's seed. The others follow it."),

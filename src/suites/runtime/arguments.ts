@@ -18,7 +18,14 @@ export function parseArguments(text: string): Reading {
     return { problem: 'The arguments are not valid JSON.' }
   }
   if (!isObject(args)) return { problem: `The arguments must be a JSON object, not ${quote(args)}.` }
-  return deeperThan(MAX_DEPTH, args) ? { problem: `The arguments are nested over ${MAX_DEPTH} deep.` } : { args }
+  if (deeperThan(MAX_DEPTH, args)) return { problem: `The arguments are nested over ${MAX_DEPTH} deep.` }
+  return hasBrokenName(args) ? { problem: "An argument's name holds half of a Unicode character." } : { args }
+}
+
+/** The validator puts each name in a URI, and throws at one that no URI can hold. */
+function hasBrokenName(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return Object.entries(value).some(([name, child]) => !name.isWellFormed() || hasBrokenName(child))
 }
 
 function deeperThan(depth: number, value: unknown): boolean {
