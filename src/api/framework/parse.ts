@@ -6,7 +6,7 @@ import { refusalOf } from './refusal.ts'
 
 const SURROGATE = /\\ud[89a-f]/i
 
-const STOP_EARLY = { abortEarly: true }
+const STOP_EARLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
 const MOST_VALUES_EXPLAINED = 20_000
 
 /** Whether there are more than `room.left` items and fields in a value. */
