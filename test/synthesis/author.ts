@@ -92,7 +92,7 @@ const PIECES = {
     js(`const task = ${task(PROMPTS.book, book('s2', 'p1')).replace('{', "{\n  id: 'task_1',")}; // done`),
   ],
   "id: 'book'": [
-    js(task(PROMPTS.bookHarder, "const next = (day) => next(day + 1) + 1; next(5)")),
+    js(task(PROMPTS.bookHarder, 'const next = (day) => next(day + 1) + 1; next(5)')),
     js(task(PROMPTS.bookHarder, `${book('s2', 'p1')}\n    ${book('s3', 'p2')}`)),
   ],
   'intent-bill': [
