@@ -148,7 +148,7 @@ describe('requests', () => {
     expect((await chat('guarded', {}, header({ maxCost: 1 }))).status).toBe(400)
     expect(seen()).toEqual([])
     await chat('guarded', { constraints: { maxCostUsd: 1 }, max_tokens: -1 })
-    await chat('guarded')
+    await chat('guarded', { preferences: null, constraints: null })
     expect(seen().map(({ body }) => body.max_tokens)).toEqual([8192, undefined])
   })
 

@@ -227,6 +227,11 @@ describe('usage', () => {
     expect(usage).toMatchObject({ inputTokens: 9, outputTokens: 30 })
   })
 
+  test('figures that no call could reach are not believed', async () => {
+    const reading = await billed({ prompt_tokens: 9, completion_tokens: 2 ** 32 - 1, cost: 2 ** 32 - 1 })
+    expect([reading.usage, reading.statedCostUsd]).toEqual([null, undefined])
+  })
+
   test('an error that states only a cost was worked on', async () => {
     expect(await read(JSON.stringify({ error: { code: 502 }, usage: { cost: 0.5 } }))).toMatchObject({ worked: true })
   })

@@ -32,7 +32,7 @@ export const chatRequestSchema = z
     max_tokens: capSchema,
     max_completion_tokens: capSchema,
     n: z.int().min(1).max(128).nullish(),
-    preferences: preferencesSchema.optional(),
-    constraints: constraintsSchema.optional(),
+    preferences: preferencesSchema.nullish(),
+    constraints: constraintsSchema.nullish(),
   })
   .meta({ id: 'ChatRequest', description: "OpenAI's request. Other fields go upstream as they are." })

@@ -66,7 +66,7 @@ const complete = route({
         interactive: true,
         signal: controller.signal,
         preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
-        constraints: tighten(constraints, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
+        constraints: tighten(constraints ?? undefined, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
         onDelta,
       })
       const reply = await (await context.host.resolve(model)).complete(request as ChatRequest, context)

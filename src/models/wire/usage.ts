@@ -3,6 +3,10 @@ import { amountOf, type Fields, fieldsOf } from './json.ts'
 
 const XAI_TICKS_PER_USD = 1e10
 
+/** No call comes near these. A figure past them is a counter that wrapped, and would spoil every total for good. */
+const MOST_TOKENS = 1e9
+const MOST_USD = 1e6
+
 /** The first of some counts that is above zero: a server that uses one name may fill another with 0. */
 function firstCount(...values: unknown[]): number {
   return Math.round(values.map(amountOf).find(Boolean) ?? 0)
@@ -51,19 +55,24 @@ export function readUsage(usage: Fields, repairs: Set<string>): Usage | null {
   const inputTokens = abovePrompt || inTotalOnly || isAnthropics(usage) ? stated + cached : stated
   const reasoningApart = !total && reasoning > completion ? reasoning : 0
   const outputTokens = Math.max(completion + reasoningApart, total - inputTokens)
-  if (inputTokens + outputTokens === 0) return null
+  if (inputTokens + outputTokens === 0 || inputTokens + outputTokens > MOST_TOKENS) return null
 
   const uncounted = outputTokens - completion
   if (uncounted > 0) repairs.add('reasoning_tokens_added')
   return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens: reasoning || uncounted }
 }
 
-/** What the provider says that the call cost, in USD. */
-export function readStatedCost(usage: Fields): number | undefined {
+function statedCost(usage: Fields): number | undefined {
   const ticks = amountOf(usage.cost_in_usd_ticks)
   if (ticks !== undefined) return ticks / XAI_TICKS_PER_USD
   const cost = amountOf(usage.cost) ?? amountOf(fieldsOf(usage.cost).total_cost)
   if (cost === undefined || usage.is_byok !== true) return cost
   // With the user's own key at the upstream, OpenRouter's `cost` is its fee alone.
   return cost + (amountOf(fieldsOf(usage.cost_details).upstream_inference_cost) ?? 0)
+}
+
+/** What the provider says that the call cost, in USD. */
+export function readStatedCost(usage: Fields): number | undefined {
+  const cost = statedCost(usage)
+  return cost !== undefined && cost < MOST_USD ? cost : undefined
 }
