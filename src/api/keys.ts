@@ -106,11 +106,11 @@ const change = route({
   body: keyFields.partial(),
   response: keySchema,
   async handle({ env, store, params: { id }, body: { budgetUsd, ...fields } }) {
-    const key = { ...(await requireKey(store, id)), ...fields }
-    if (budgetUsd !== undefined) key.budget = await applyBudget(env, id, budgetUsd)
-    await updateKey(store, key)
+    const before = await requireKey(store, id)
+    const changes = { ...fields, ...(budgetUsd !== undefined && { budget: await applyBudget(env, id, budgetUsd) }) }
+    await updateKey(store, id, changes)
     if (fields.scopes && !fields.scopes.includes('admin')) await dismissConnectors(env, store, id)
-    return keyView(key, await ledgerOf(env).account(`key:${id}`))
+    return keyView({ ...before, ...changes }, await ledgerOf(env).account(`key:${id}`))
   },
 })
 
@@ -120,10 +120,10 @@ const revoke = route({
   summary: 'Revoke a key. Evaluations that it pays for stop, and connectors that came with it are sent away',
   scopes: ['admin'],
   async handle({ env, store, params: { id } }) {
-    const key = await requireKey(store, id)
+    const { scopes } = await requireKey(store, id)
     await ledgerOf(env).setBudget(`key:${id}`, REVOKED)
-    await updateKey(store, { ...key, revokedAt: Date.now() })
-    if (key.scopes.includes('admin')) await dismissConnectors(env, store, id)
+    await updateKey(store, id, { revokedAt: Date.now() })
+    if (scopes.includes('admin')) await dismissConnectors(env, store, id)
   },
 })
 

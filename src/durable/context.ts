@@ -47,21 +47,41 @@ export function createHost(env: Env, pins: Record<string, Pin> = {}): Host {
   }
 }
 
-/** Closes a call without a hold: there was none, or the ledger has restarted since. */
-function closeDirectly(env: Env, id: string, call: Call | null): Promise<void> {
-  return retrying(async () => (call ? ledgerOf(env).write(call) : ledgerOf(env).release(id)))
+/** For a closing that failed, as when the ledger restarts. Nobody can tell whether it took effect. */
+function closeAgain(env: Env, id: string, call: Call | null): Promise<void> {
+  return retrying(async () => ledgerOf(env).rewrite(id, call))
+}
+
+/** With no budget to hold, a call reaches the ledger only once it has ended. */
+async function unreserved(env: Env, { id }: Call): Promise<Reservation> {
+  return {
+    async close(call) {
+      if (call)
+        await ledgerOf(env)
+          .write(call)
+          .catch(() => closeAgain(env, id, call))
+    },
+  }
 }
 
 async function reserve(env: Env, ifLost: Call, signal: AbortSignal): Promise<Reservation> {
   for (;;) {
     signal.throwIfAborted()
-    const ruling = await retrying(async () => ledgerOf(env).reserve(ifLost))
+    const ruling = await retrying(async () => {
+      try {
+        return await ledgerOf(env).reserve(ifLost)
+      } catch (error) {
+        // The ledger may have reserved before it failed, and would then count the call as lost.
+        await ledgerOf(env).rewrite(ifLost.id, null)
+        throw error
+      }
+    })
     if (ruling.verdict === 'spent') throw new BudgetError(ruling.message)
     if (ruling.verdict === 'unpriced') throw unpricedError(ifLost.model, 'budgetUsd')
     if (ruling.verdict === 'wait') continue
     return {
       async close(call) {
-        await ruling.hold.close(call).catch(() => closeDirectly(env, ifLost.id, call))
+        await ruling.hold.close(call).catch(() => closeAgain(env, ifLost.id, call))
         ruling.hold[Symbol.dispose]()
       },
     }
@@ -84,9 +104,7 @@ export function createContext(env: Env, { payer, reserves, memory, ...given }: C
     payer,
     capped: reserves,
     history: memory?.history,
-    reserve: reserves
-      ? (ifLost, signal) => reserve(env, ifLost, signal)
-      : async ({ id }) => ({ close: async (call) => (call ? closeDirectly(env, id, call) : undefined) }),
+    reserve: (ifLost, signal) => (reserves ? reserve(env, ifLost, signal) : unreserved(env, ifLost)),
   })
   return {
     meter,

@@ -22,6 +22,9 @@ import { oneAtATime } from './turns.ts'
 /** How often a running evaluation looks for episodes that lost their runner. The alarm also wakes it after a restart. */
 const HEARTBEAT_MS = 3000
 
+/** Deleting an object's storage is slow, so it waits until whoever followed the evaluation has had its results. */
+const TIDY_AFTER_MS = 60_000
+
 /** What `extend` adds. Totals only grow, so two extensions at once both hold. */
 export interface Extension {
   models: string[]
@@ -62,7 +65,7 @@ export class Evaluation extends DurableObject<Env> {
     await this.#keepAwake(id)
     try {
       if (this.#scheduler) this.#scheduler.resume()
-      else await this.#inTurn(() => this.#start(id))
+      else await this.#inTurn(() => this.#wake(id))
     } catch (error) {
       log('warn', 'evaluation_not_resumed', { evaluation: id, error: messageOf(error) })
     }
@@ -111,9 +114,7 @@ export class Evaluation extends DurableObject<Env> {
     return this.#inTurn(async () => {
       const row = await findEvaluation(this.#store, 'id', id)
       if (row?.status !== 'running') return
-      await this.#retire()
-      const tickets = [...this.#queue.assigned.values()]
-      await Promise.all(tickets.map(({ runner }) => retrying(async () => runnerOf(this.env, id, runner).abort())))
+      await this.#halt(id)
       await this.#collect(id)
       await this.#end(id, 'cancelled', 'It was cancelled. Extend it to run the rest.')
     })
@@ -121,7 +122,7 @@ export class Evaluation extends DurableObject<Env> {
 
   remove(id: string): Promise<void> {
     return this.#inTurn(async () => {
-      await this.#retire()
+      await this.#halt(id)
       if (await findEvaluation(this.#store, 'id', id)) await this.#clearRunners(id)
       await deleteEvaluation(this.#store, id)
       await this.ctx.storage.deleteAlarm()
@@ -139,10 +140,18 @@ export class Evaluation extends DurableObject<Env> {
     return { model: row.models[ticket.model] ?? '', ...slot, transcript }
   }
 
+  async #wake(id: string): Promise<void> {
+    const row = await findEvaluation(this.#store, 'id', id)
+    if (row?.status === 'running') return this.#start(id)
+    // The runners of a stopped or cancelled evaluation keep the journals of the episodes that were cut off.
+    if (row?.status === 'done') await this.#clearRunners(id)
+    await this.ctx.storage.deleteAlarm()
+  }
+
   async #start(id: string): Promise<void> {
     if (this.#scheduler) return
     const row = await findEvaluation(this.#store, 'id', id)
-    if (row?.status !== 'running') return this.ctx.storage.deleteAlarm()
+    if (row?.status !== 'running') return
     const plan = await getPlan(this.#store, id)
     const limits = await Promise.all(row.models.map((model) => this.#limitOf(model)))
     await this.#keepAwake(id)
@@ -177,7 +186,6 @@ export class Evaluation extends DurableObject<Env> {
       if (this.#scheduler !== scheduler) return
       await this.#retire()
       await this.#end(id, budget ? 'stopped' : 'done', budget ?? null)
-      if (!budget) await this.#clearRunners(id)
     })
     // D1 still says that it is running, so the next heartbeat comes back here.
     ending.catch((error: unknown) => log('warn', 'evaluation_not_ended', { evaluation: id, error: messageOf(error) }))
@@ -186,7 +194,7 @@ export class Evaluation extends DurableObject<Env> {
   async #end(id: string, status: EvaluationRow['status'], reason: string | null): Promise<void> {
     const { finished, errors } = this.#queue.progress
     await updateEvaluation(this.#store, id, { status, reason, finished, errors, finishedAt: Date.now() })
-    await this.ctx.storage.deleteAlarm()
+    await this.ctx.storage.setAlarm(Date.now() + TIDY_AFTER_MS)
     log('info', 'evaluation_ended', { evaluation: id, status, finished, errors })
   }
 
@@ -215,9 +223,20 @@ export class Evaluation extends DurableObject<Env> {
     await scheduler?.retire()
   }
 
+  /** After a restart there is no scheduler, but its runners may still be at work. */
+  async #halt(id: string): Promise<void> {
+    const scheduler = this.#scheduler
+    this.#scheduler = undefined
+    await scheduler?.retire()
+    const abort = (runner: number): Promise<void> => retrying(async () => runnerOf(this.env, id, runner).abort())
+    await Promise.all([...this.#queue.assigned.keys()].map(abort))
+    // An abort can overtake the request that it is meant for.
+    while (scheduler?.busy.size) await Promise.all([...scheduler.busy].map(abort))
+  }
+
   async #clearRunners(id: string): Promise<void> {
     const { settings } = await getPlan(this.#store, id)
     const runners = Math.min(settings.concurrency, this.#queue.progress.total)
-    await Promise.all(Array.from({ length: runners }, (_, runner) => runnerOf(this.env, id, runner).clear()))
+    for (let runner = 0; runner < runners; runner++) await runnerOf(this.env, id, runner).clear()
   }
 }

@@ -13,21 +13,19 @@ import {
 import type { Call } from '../scoring/call.ts'
 import type { Nano } from '../scoring/money.ts'
 import { readAccounts } from '../store/accounts.ts'
-import { saveCalls } from '../store/calls.ts'
+import { getCall, saveCalls } from '../store/calls.ts'
 import { type Env, storeOf } from './env.ts'
 import { migrate } from './storage.ts'
 import { oneAtATime } from './turns.ts'
 
 const MIGRATIONS = [
-  // An entry is open, then closed, then shipped to D1. It stays a while after that, so that writing it again is harmless.
-  `create table entries (id text primary key, call text not null, state text not null, at integer not null) without rowid;
-   create index entries_state on entries (state, at)`,
+  // The calls that D1 does not have yet. An open one is the row to write should it be lost.
+  'create table entries (id text primary key, call text not null, open integer not null) without rowid',
 ]
 
 const SHIP_DELAY_MS = 1000
 const SHIP_BATCH = 500
 const RETRY_DELAY_MS = 5000
-const KEEP_SHIPPED_MS = 2 * 60 * 60 * 1000
 const LONGEST_WAIT_MS = 1000
 
 /** A reservation in the caller's hands. The runtime disposes of it when the caller dies, which is how a call is lost. */
@@ -57,6 +55,8 @@ export class Hold extends RpcTarget {
 export class Ledger extends DurableObject<Env> {
   readonly #sql = this.ctx.storage.sql
   readonly #open = new Map<string, Call>()
+  /** Those that were written lately, to save reading them back. */
+  readonly #accounts = new Map<AccountName, Account>()
   readonly #waiting = new Set<() => void>()
   readonly #shipping = oneAtATime()
   #armed = false
@@ -65,8 +65,9 @@ export class Ledger extends DurableObject<Env> {
     super(ctx, env)
     migrate(ctx.storage, MIGRATIONS)
     // No hold survives a restart. A caller that did will still write its call, in place of the estimate.
-    const orphans = this.#sql.exec<{ call: string }>(`select call from entries where state = 'open'`).toArray()
+    const orphans = this.#sql.exec<{ call: string }>('select call from entries where open').toArray()
     for (const { call } of orphans) this.write(JSON.parse(call))
+    if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#arm(SHIP_DELAY_MS)
     if (!ctx.storage.kv.get('opened')) void ctx.blockConcurrencyWhile(() => this.#openAccounts())
   }
 
@@ -74,14 +75,14 @@ export class Ledger extends DurableObject<Env> {
   async #openAccounts(): Promise<void> {
     for (const kind of ['key', 'evaluation'] as const) {
       for (const { id, ...sums } of await readAccounts(storeOf(this.env), kind)) {
-        this.ctx.storage.kv.put(`${kind}:${id}`, { ...emptyAccount(`${kind}:${id}`), ...sums })
+        this.#save({ ...emptyAccount(`${kind}:${id}`), ...sums })
       }
     }
     this.ctx.storage.kv.put('opened', true)
   }
 
   account(name: AccountName): Account {
-    return this.ctx.storage.kv.get<Account>(name) ?? emptyAccount(name)
+    return this.#accounts.get(name) ?? this.ctx.storage.kv.get<Account>(name) ?? emptyAccount(name)
   }
 
   accounts(names: AccountName[]): Account[] {
@@ -89,7 +90,7 @@ export class Ledger extends DurableObject<Env> {
   }
 
   setBudget(name: AccountName, budget: Nano | null): void {
-    this.ctx.storage.kv.put(name, { ...this.account(name), budget, overrun: 0 })
+    this.#save({ ...this.account(name), budget, overrun: 0 })
     this.#wake()
   }
 
@@ -103,51 +104,57 @@ export class Ledger extends DurableObject<Env> {
     }
     if (ruling.verdict !== 'fits') return ruling
     this.#open.set(ifLost.id, ifLost)
-    this.#enter(ifLost, 'open')
-    const hold = new Hold(
-      (call) => (call ? this.write(call) : this.release(ifLost.id)),
-      () => this.#open.get(ifLost.id) === ifLost && this.write(ifLost),
-    )
-    return { verdict: 'held', hold }
+    this.#enter(ifLost, true)
+    const close = (call: Call | null): void => {
+      if (this.#open.get(ifLost.id) !== ifLost) return
+      if (call) this.write(call)
+      else this.#release(ifLost.id)
+    }
+    return { verdict: 'held', hold: new Hold(close, () => close(ifLost)) }
   }
 
-  /** Writes a call's row and charges its accounts, in place of whatever was written under its id before. */
+  /** Writes the row of a call that is open or new, and charges its accounts. */
   write(call: Call): void {
     const reserved = this.#open.get(call.id)?.cost ?? null
     const overrun = reserved === null ? 0 : (call.cost ?? 0) - reserved
-    const earlier = this.#open.delete(call.id) ? undefined : this.#closed(call.id)
-    for (const before of this.accounts(accountNamesOf(call))) {
-      const account = charged(earlier ? charged(before, earlier, -1) : before, call, 1)
-      if (account.budget !== null) account.overrun = Math.max(account.overrun, overrun)
-      this.ctx.storage.kv.put(account.name, account)
+    this.#open.delete(call.id)
+    for (const account of this.accounts(accountNamesOf(call))) {
+      const most = account.budget === null ? 0 : Math.max(account.overrun, overrun)
+      this.#save({ ...charged(account, call, 1), overrun: most })
     }
-    this.#enter(call, 'closed')
+    this.#enter(call, false)
     this.#arm(SHIP_DELAY_MS)
     this.#wake()
   }
 
-  /** Frees a reservation that was not used. If a restart has already written it as lost, that row now costs nothing. */
-  release(id: string): void {
-    const lost = this.#open.delete(id) ? undefined : this.#closed(id)
-    if (lost) this.write({ ...lost, status: 'failed', cost: 0 })
-    else this.#sql.exec('delete from entries where id = ?', id)
-    this.#wake()
+  /**
+   * Closes a call whose first closing failed, in place of whatever has been written of it: itself, or an estimate. With
+   * no `call` nothing was used, and an estimate then comes to nothing.
+   */
+  rewrite(id: string, call: Call | null): Promise<void> {
+    return this.#shipping(async () => {
+      const shipped = await getCall(storeOf(this.env), id)
+      const [entry] = this.#sql.exec<{ call: string }>('select call from entries where id = ? and not open', id)
+      const earlier: Call | undefined = entry ? JSON.parse(entry.call) : shipped
+      const row = call ?? (earlier && { ...earlier, status: 'failed' as const, cost: 0 })
+      if (earlier)
+        for (const account of this.accounts(accountNamesOf(earlier))) this.#save(charged(account, earlier, -1))
+      if (row) this.write(row)
+      else this.#release(id)
+    })
   }
 
   /** Returns once D1 has every call that was closed before now. */
   ship(): Promise<void> {
     return this.#shipping(async () => {
-      const query = `select id, call from entries where state = 'closed' order by at limit ${SHIP_BATCH}`
-      let batch: { id: string; call: string }[]
+      const query = `select call from entries where not open order by id limit ${SHIP_BATCH}`
+      let batch: Call[]
       do {
-        batch = this.#sql.exec<{ id: string; call: string }>(query).toArray()
+        batch = Array.from(this.#sql.exec<{ call: string }>(query), ({ call }) => JSON.parse(call))
         if (batch.length === 0) return
-        const calls = batch.map(({ call }): Call => JSON.parse(call))
-        await saveCalls(storeOf(this.env), calls)
-        // An entry that was written again in the meantime has to go again.
-        for (const { id, call } of batch) {
-          this.#sql.exec(`update entries set state = 'shipped' where id = ? and call = ?`, id, call)
-        }
+        await saveCalls(storeOf(this.env), batch)
+        const ids = JSON.stringify(batch.map(({ id }) => id))
+        this.#sql.exec('delete from entries where id in (select value from json_each(?))', ids)
       } while (batch.length === SHIP_BATCH)
     })
   }
@@ -156,7 +163,7 @@ export class Ledger extends DurableObject<Env> {
     this.#armed = false
     try {
       await this.ship()
-      this.#sql.exec(`delete from entries where state = 'shipped' and at < ?`, Date.now() - KEEP_SHIPPED_MS)
+      this.#accounts.clear()
     } catch (error) {
       log('warn', 'ledger_not_shipped', { error: messageOf(error) })
       this.#arm(RETRY_DELAY_MS)
@@ -175,14 +182,19 @@ export class Ledger extends DurableObject<Env> {
     return refusal ?? rulings.find(({ verdict }) => verdict === 'wait') ?? { verdict: 'fits' }
   }
 
-  #closed(id: string): Call | undefined {
-    const [entry] = this.#sql.exec<{ call: string }>(`select call from entries where id = ? and state != 'open'`, id)
-    return entry && JSON.parse(entry.call)
+  #release(id: string): void {
+    this.#open.delete(id)
+    this.#sql.exec('delete from entries where id = ?', id)
+    this.#wake()
   }
 
-  #enter(call: Call, state: 'open' | 'closed'): void {
-    const insert = 'insert or replace into entries values (?, ?, ?, ?)'
-    this.#sql.exec(insert, call.id, JSON.stringify(call), state, Date.now())
+  #save(account: Account): void {
+    this.#accounts.set(account.name, account)
+    this.ctx.storage.kv.put(account.name, account)
+  }
+
+  #enter(call: Call, open: boolean): void {
+    this.#sql.exec('insert or replace into entries values (?, ?, ?)', call.id, JSON.stringify(call), Number(open))
   }
 
   #arm(delayMs: number): void {

@@ -1,6 +1,6 @@
 import { DurableObject } from 'cloudflare:workers'
-import type { Episode, Played } from '../episodes/episode.ts'
-import { playEpisode, unplayed } from '../episodes/play.ts'
+import type { Episode } from '../episodes/episode.ts'
+import { type PlayedByModel, playEpisode, unplayed } from '../episodes/play.ts'
 import { ApiError } from '../errors.ts'
 import { BudgetError } from '../models/model.ts'
 import { withTools } from '../routing/tools/with-tools.ts'
@@ -28,8 +28,8 @@ export interface Assignment extends Pick<Plan, 'settings' | 'pins'> {
 }
 
 export type RunReport =
-  /** The result is in D1. `fatal` says why the model's other episodes would be errors too. */
-  | { ended: true; status: EpisodeStatus; fatal?: string }
+  /** The result is in D1. */
+  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<PlayedByModel, 'fatal' | 'outage'>)
   /** Cut off by a budget, with its message, or by an abort. The journal is kept. */
   | { ended: false; budget?: string }
 
@@ -78,7 +78,7 @@ export class Runner extends DurableObject<Env> {
 
   async #run(assignment: Assignment, current: Current): Promise<RunReport> {
     const { id, evaluation, suite, model, slot } = assignment
-    let played: Played & { fatal?: boolean }
+    let played: PlayedByModel
     try {
       played = await this.#play(assignment, current)
     } catch (error) {
@@ -88,13 +88,13 @@ export class Runner extends DurableObject<Env> {
       if (!(error instanceof ApiError)) throw error
       played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
     }
-    const { outcome, transcript, fatal } = played
+    const { outcome, transcript, fatal, outage } = played
     const result = { id, model, ...slot, ...outcome }
     await retrying(() => saveEpisodes(storeOf(this.env), { evaluation, suite }, [{ result, transcript }]))
-    return { ended: true, status: outcome.status, fatal: fatal ? outcome.diagnosis?.text : undefined }
+    return { ended: true, status: outcome.status, error: outcome.diagnosis?.text, fatal, outage }
   }
 
-  async #play(assignment: Assignment, current: Current): ReturnType<typeof playEpisode> {
+  async #play(assignment: Assignment, current: Current): Promise<PlayedByModel> {
     const { id, evaluation, key, settings, slot } = assignment
     const { storage } = this.ctx
     const scope = `${id}.${assignment.attempt}`

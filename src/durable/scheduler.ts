@@ -5,6 +5,7 @@ import { type Plan, slotAt } from '../scoring/plan.ts'
 import { episodeId, saveResults } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import { type Env, storeOf } from './env.ts'
+import { Outages } from './outages.ts'
 import type { Queue, Ticket } from './queue.ts'
 import { retrying } from './retry.ts'
 import type { Assignment, Runner, RunReport } from './runner.ts'
@@ -32,10 +33,11 @@ export interface SchedulerOptions {
 /** Keeps an evaluation's runners busy. All that it knows beyond the queue may be lost: a new one picks up from there. */
 export class Scheduler {
   /** The runners that have been asked and have not answered. */
-  readonly #busy = new Set<number>()
+  readonly busy = new Set<number>()
   readonly #crashes = new WeakMap<Ticket, number>()
   /** The models that cannot go on, each with its reason. */
   readonly #doomed = new Map<number, string>()
+  readonly #outages = new Outages()
   #writingOff: Promise<void> | undefined
   #budget: string | undefined
   #retired = false
@@ -45,7 +47,7 @@ export class Scheduler {
   /** Asks again for every assigned episode that nobody is waiting for, and fills the free runners. */
   resume(): void {
     if (this.#retired) return
-    const unattended = [...this.options.queue.assigned.values()].filter(({ runner }) => !this.#busy.has(runner))
+    const unattended = [...this.options.queue.assigned.values()].filter(({ runner }) => !this.busy.has(runner))
     if (!this.#budget) for (const ticket of unattended) void this.#run(ticket)
     this.#advance()
   }
@@ -68,7 +70,7 @@ export class Scheduler {
     if (!this.#writingOff && [...this.#doomed.keys()].some((model) => queue.waiting(model, 1).length > 0)) {
       this.#writingOff = this.#writeOff()
     }
-    if (this.#busy.size > 0 || this.#writingOff) return
+    if (this.busy.size > 0 || this.#writingOff) return
     const { finished, total } = queue.progress
     if (finished === total) onIdle()
     else if (this.#budget) onIdle(this.#budget)
@@ -92,15 +94,16 @@ export class Scheduler {
 
   async #run(ticket: Ticket): Promise<void> {
     const { env, row, queue } = this.options
-    this.#busy.add(ticket.runner)
+    this.busy.add(ticket.runner)
     const report = await runnerOf(env, row.id, ticket.runner)
       .run(this.#assignment(ticket))
       .catch((error: unknown) => this.#crashed(ticket, error))
-    this.#busy.delete(ticket.runner)
+    this.busy.delete(ticket.runner)
     if (this.#retired) return
     if (report.ended) {
       queue.finish(ticket, report.status)
-      if (report.fatal) this.#doomed.set(ticket.model, report.fatal)
+      const lasting = this.#outages.note(ticket.model, report.outage === true, Date.now())
+      if (report.fatal || lasting) this.#doomed.set(ticket.model, report.error ?? '')
     } else {
       this.#budget ??= report.budget
     }

@@ -3,6 +3,13 @@ import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import { paramsFor } from './ask.ts'
 import { type Episode, type EpisodeOptions, errorDiagnosis, type Outcome, openEpisode, type Played } from './episode.ts'
 
+export interface PlayedByModel extends Played {
+  /** The model's other episodes would end in the same error. */
+  fatal?: boolean
+  /** Its server stayed down through all retries. */
+  outage?: boolean
+}
+
 export interface PlayOptions extends EpisodeOptions {
   model: Model
   /** Hands over the episode as it opens, for a caller that shows it while it runs. */
@@ -47,10 +54,10 @@ async function converse(episode: Episode, options: PlayOptions): Promise<void> {
 }
 
 /**
- * Runs one episode with a model. A fault makes its status `error`, with `fatal` set if the model's other episodes would
- * end the same way. Only a spent budget and an abort are thrown: such an episode is cut off, and can go on from its journal.
+ * Runs one episode with a model. A fault makes its status `error`. Only a spent budget and an abort are thrown: such
+ * an episode is cut off, and can go on from its journal.
  */
-export async function playEpisode(options: PlayOptions): Promise<Played & { fatal?: boolean }> {
+export async function playEpisode(options: PlayOptions): Promise<PlayedByModel> {
   let episode: Episode | undefined
   try {
     episode = await openEpisode(options)
@@ -60,8 +67,9 @@ export async function playEpisode(options: PlayOptions): Promise<Played & { fata
   } catch (error) {
     if (error instanceof BudgetError || options.context.signal.aborted) throw error
     // A judge that cannot go on does not doom the episodes that need no judge.
-    const fatal = error instanceof ModelError && error.details.fatal && !episode?.conversation.ending
-    return { ...(episode?.fail(error) ?? { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT }), fatal }
+    const fault = error instanceof ModelError && !episode?.conversation.ending ? error : undefined
+    const played = episode?.fail(error) ?? { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT }
+    return { ...played, fatal: fault?.details.fatal, outage: fault && (fault.status === 429 || fault.status >= 500) }
   } finally {
     episode?.close()
   }

@@ -6,7 +6,11 @@ export const weightsSchema = z.strictObject({
   outcome: weight.default(1),
   cost: weight.default(0),
   latency: weight.default(0),
-  tools: z.record(z.string().max(200), weight).optional().describe('A weight for each model or tool, by id.'),
+  tools: z
+    .record(z.string().max(200), weight)
+    .refine((tools) => Object.keys(tools).length <= 1000, 'give at most 1,000 weights')
+    .optional()
+    .describe('A weight for each model or tool, by id.'),
   note: z.string().max(2000).optional().describe('A wish in words, for a conductor.'),
 })
 export type Weights = z.infer<typeof weightsSchema>

@@ -9,9 +9,9 @@ export interface AccountRow {
   unknownCalls: number
 }
 
-/** Each key's or each evaluation's budget and spending, as far as D1 knows them. A revoked key may spend nothing. */
+/** Each key's or each evaluation's budget and spending, as far as D1 knows them. A revoked key's budget is -1, which no call fits. */
 export async function readAccounts({ d1 }: Store, kind: 'key' | 'evaluation'): Promise<AccountRow[]> {
-  const budget = kind === 'key' ? 'iif(revokedAt is null, budget, 0)' : 'budget'
+  const budget = kind === 'key' ? 'iif(revokedAt is null, budget, -1)' : 'budget'
   const query = `
     select id, ${budget} as budget, coalesce(spent, 0) as spent, coalesce(calls, 0) as calls, coalesce(unknown, 0) as unknownCalls
     from ${kind}s left join (

@@ -32,6 +32,11 @@ function toCall(row: CallRow): Call {
   }
 }
 
+export async function getCall({ db }: Store, id: string): Promise<Call | undefined> {
+  const row = await db.select().from(calls).where(eq(calls.id, id)).get()
+  return row && toCall(row)
+}
+
 const FILTERS = ['request', 'evaluation', 'episode', 'job', 'key', 'model'] as const
 
 /** `since` is inclusive and `until` is not. */

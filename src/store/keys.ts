@@ -36,6 +36,12 @@ export async function listKeys({ db }: Store, { limit, after = '' }: PageRequest
   return toPage(rows, limit, (row) => row.id)
 }
 
-export async function updateKey({ db }: Store, row: KeyRow): Promise<void> {
-  await changing(db.update(keys).set(row).where(eq(keys.id, row.id)))
+/** Writes only what is given, and never to a revoked key, so that changes at the same moment cannot undo each other. */
+export async function updateKey({ db }: Store, id: string, change: Partial<KeyRow>): Promise<void> {
+  await changing(
+    db
+      .update(keys)
+      .set({ ...change, id })
+      .where(and(eq(keys.id, id), isNull(keys.revokedAt))),
+  )
 }

@@ -2,10 +2,52 @@ import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 
 const BACKLOG = 4096
+const IDLE_MS = 4500
+const MOST_CHUNKS = 64
 
 export interface Front {
   port: number
   close(): void
+}
+
+/**
+ * workerd closes a connection that has been idle for five seconds, even if a request arrived while it was too busy to
+ * look. That request is unread, and goes again on a new connection.
+ */
+function wasDropped(unanswered: Buffer[], answeredAt: number | undefined): boolean {
+  const timedOut = answeredAt !== undefined && Date.now() - answeredAt > IDLE_MS
+  return timedOut && /^[A-Z]+ \//.test(unanswered[0]?.toString('latin1', 0, 10) ?? '')
+}
+
+function relay(client: Socket, port: number, resend: Buffer[] = []): void {
+  const runtime = connect({ host: '127.0.0.1', port, noDelay: true })
+  let unanswered: Buffer[] = []
+  let answeredAt: number | undefined
+
+  function remember(chunk: Buffer): void {
+    // Past this it is a WebSocket's stream or an upload that is being read, and neither goes again.
+    if (unanswered.push(chunk) > MOST_CHUNKS) answeredAt = undefined
+    if (answeredAt === undefined) unanswered = []
+  }
+  function hangUp(): void {
+    // A socket that is already closing cannot be reset, and has nothing left to cancel.
+    if (runtime.readyState === 'open') runtime.resetAndDestroy()
+    else runtime.destroy()
+  }
+
+  for (const chunk of resend) runtime.write(chunk)
+  client.on('data', remember).once('close', hangUp).pipe(runtime, { end: false })
+  runtime.on('data', () => {
+    unanswered = []
+    answeredAt = Date.now()
+  })
+  runtime.pipe(client, { end: false })
+  runtime.on('error', () => runtime.destroy())
+  runtime.on('close', () => {
+    client.off('data', remember).off('close', hangUp).unpipe(runtime)
+    if (!client.destroyed && wasDropped(unanswered, answeredAt)) relay(client, port, unanswered)
+    else client.resume().end()
+  })
 }
 
 /**
@@ -15,18 +57,10 @@ export interface Front {
 export async function openFront(host: string, port: number, runtimePort: number): Promise<Front> {
   const clients = new Set<Socket>()
   const server = createServer({ noDelay: true }, (client) => {
-    const runtime = connect({ host: '127.0.0.1', port: runtimePort, noDelay: true })
     clients.add(client)
-    client.pipe(runtime, { end: false })
-    runtime.pipe(client)
-    runtime.on('error', () => client.destroy())
+    client.on('close', () => clients.delete(client))
     client.on('error', () => client.destroy())
-    client.on('close', () => {
-      clients.delete(client)
-      // A socket that is already closing cannot be reset, and has nothing left to cancel.
-      if (runtime.readyState === 'open') runtime.resetAndDestroy()
-      else runtime.destroy()
-    })
+    relay(client, runtimePort)
   })
   await once(server.listen({ host, port, backlog: BACKLOG }), 'listening')
   return {
