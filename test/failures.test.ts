@@ -80,6 +80,11 @@ describe('waiting', () => {
     expect(waitBeforeRetry(await limited('soon'), first, PATIENT)).toBeLessThan(1000)
   })
 
+  test("follows Gemini's retryDelay, where that is a number", async () => {
+    const delayed = async (retryDelay) => (await failureOf(429, error('', { details: [{ retryDelay }] }))).retryAfterMs
+    expect([await delayed('1.5s'), await delayed('.s')]).toEqual([1500, undefined])
+  })
+
   test('is refused when it is long, or cannot help', async () => {
     expect(waitBeforeRetry(await limited('7200'), first, PATIENT)).toBeUndefined()
     expect(waitBeforeRetry(await limited('20'), first, BRISK)).toBeUndefined()

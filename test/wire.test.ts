@@ -197,7 +197,12 @@ describe('streams', () => {
     const detail = (fields) => delta({ reasoning_details: [{ type: 'reasoning.text', index: 0, ...fields }] })
     const sealed = { type: 'reasoning.encrypted', data: 'x', index: 0 }
     const extra_content = { google: { thought_signature: 'sig' } }
-    const chunks = [detail({ text: 'a', signature: '' }), detail({ text: 'b' }), detail({ signature: 's' })]
+    const chunks = [
+      detail({ text: 'a', signature: '' }),
+      detail({ text: { toString: 1 } }),
+      detail({ text: 'b' }),
+      detail({ signature: 's' }),
+    ]
     chunks.push(
       delta({ reasoning_details: [sealed, sealed], reasoning_content: 'c' }),
       delta({ reasoning_content: 'd' }),

@@ -105,7 +105,7 @@ function retryAfterOf(headers: Headers, error: Fields): number | undefined {
   const stated = [seconds * 1000, amountOf(headers.get('retry-after-ms')) ?? Number.NaN].filter(Number.isFinite)
   if (stated.length > 0) return Math.max(0, ...stated)
   // Gemini has no such header.
-  const [, delay] = /"retryDelay":"([\d.]+)s"/.exec(JSON.stringify(error.details ?? '')) ?? []
+  const [, delay] = /"retryDelay":"(\d+(?:\.\d+)?)s"/.exec(JSON.stringify(error.details ?? '')) ?? []
   return delay === undefined ? undefined : Number(delay) * 1000
 }
 

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields } from './json.ts'
+import { type Fields, fieldsOf, isFields, stringOf } from './json.ts'
 
 /** Fields whose text comes in pieces. Any other string is whole each time it comes. */
 const PIECEWISE = new Set(['reasoning', 'reasoning_content', 'refusal', 'arguments', 'transcript'])
@@ -11,7 +11,7 @@ function appendDetail(details: unknown[], next: unknown): unknown[] {
   const continues = isFields(last) && last.type === piece.type && last.index === piece.index && !last.signature
   if (!continues || piece.type === 'reasoning.encrypted') return [...details, next]
   const filled = Object.entries(piece).filter(([, value]) => value !== null && value !== '')
-  const joined = { ...last, ...Object.fromEntries(filled), [text]: `${last[text] ?? ''}${piece[text] ?? ''}` }
+  const joined = { ...last, ...Object.fromEntries(filled), [text]: stringOf(last[text]) + stringOf(piece[text]) }
   return [...details.slice(0, -1), joined]
 }
 
