@@ -1,11 +1,19 @@
 // Evaluates a real model on both travel suites, and leaves the offline reports, with every transcript, in .cache/.
-// usage: npm run real-model -- [MODEL] [--device]     With --device it is reached through `rostrum connect`.
+// usage: npm run real-model -- [MODEL] [--device] [--max-turns N] [--suite ID]
+// With --device it is reached through `rostrum connect`.
 import { parseArgs } from 'node:util'
 import { startCli, startRostrum, until } from '../../test/support/server.ts'
 import { startRealModel } from './model.ts'
 
-const { positionals, values } = parseArgs({ allowPositionals: true, options: { device: { type: 'boolean' } } })
-const model = await startRealModel(positionals[0] ?? 'SmolLM2-1.7B-Instruct')
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: {
+    device: { type: 'boolean' },
+    'max-turns': { type: 'string', default: '14' },
+    suite: { type: 'string', multiple: true, default: ['viaggi', 'viaggi-long'] },
+  },
+})
+const model = await startRealModel(positionals[0])
 const rostrum = await startRostrum()
 const settings = { id: model.name, local: true, maxConcurrency: 1, params: { temperature: 0, max_tokens: 256 } }
 let connector: ReturnType<typeof startCli> | undefined
@@ -21,7 +29,7 @@ try {
   }
   console.log((await rostrum.cli(['models', 'check', model.name])).stdout)
 
-  for (const suite of ['viaggi', 'viaggi-long']) {
+  for (const suite of values.suite) {
     const out = `.cache/${model.name}-${suite}${values.device ? '-device' : ''}.html`
     // At temperature 0 a second repetition would only repeat the first.
     const { stdout, stderr } = await rostrum.cli([
@@ -31,6 +39,8 @@ try {
       model.name,
       '--repetitions',
       '1',
+      '--max-turns',
+      values['max-turns'],
       '--out',
       out,
     ])
