@@ -363,6 +363,20 @@ describe('in an evaluation', () => {
     expect(seen()).toHaveLength(1)
   })
 
+  test('a key stays revoked, and pays for no more, if its budget is changed at the same moment', async () => {
+    for (const model of ['raced-1', 'raced-2', 'raced-3', 'raced-4']) {
+      const { id, key } = await rostrum.call('POST', '/v1/keys', { name: model, scopes: ['evaluate'] })
+      const path = `/v1/keys/${id}`
+      const seen = await scripted(model, async () => {
+        await Promise.all([rostrum.request('DELETE', path), rostrum.request('PATCH', path, { budgetUsd: 5 })])
+        return say('ok')
+      })
+      const { status } = await rostrum.evaluate({ ...brief, models: [model] }, { key })
+      expect([status, seen().length]).toEqual(['stopped', 1])
+      expect((await rostrum.request('GET', '/v1/models', undefined, { key })).status).toBe(401)
+    }
+  })
+
   test('the words with which a server rejects a call do not bring its key into the transcript', async () => {
     const apiKey = 'sk-upstream-9876543210'
     const rejection = { code: 'tool_use_failed', message: `Bad call under ${apiKey}` }

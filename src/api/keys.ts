@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { disconnectKey } from '../durable/device.ts'
 import { type Env, ledgerOf } from '../durable/env.ts'
+import { retrying } from '../durable/retry.ts'
 import { ApiError } from '../errors.ts'
 import { newId, newToken, sha256 } from '../ids.ts'
 import { type Account, REVOKED, spentUsd } from '../models/budget.ts'
@@ -47,6 +48,11 @@ async function applyBudget(env: Env, id: string, budgetUsd: number | null): Prom
   const budget = budgetUsd === null ? null : toNano(budgetUsd)
   await ledgerOf(env).setBudget(`key:${id}`, budget)
   return budget
+}
+
+/** Call it once the key's row is revoked, so that a change of budget at the same moment cannot come last. */
+function closeAccount(env: Env, id: string): Promise<void> {
+  return retrying(async () => ledgerOf(env).setBudget(`key:${id}`, REVOKED))
 }
 
 /** A connector shows its key only once, so it has to be sent away when that key no longer opens a device. */
@@ -106,11 +112,12 @@ const change = route({
   body: keyFields.partial(),
   response: keySchema,
   async handle({ env, store, params: { id }, body: { budgetUsd, ...fields } }) {
-    const before = await requireKey(store, id)
+    await requireKey(store, id)
     const changes = { ...fields, ...(budgetUsd !== undefined && { budget: await applyBudget(env, id, budgetUsd) }) }
     await updateKey(store, id, changes)
+    if (!(await getKey(store, id))) await closeAccount(env, id)
     if (fields.scopes && !fields.scopes.includes('admin')) await dismissConnectors(env, store, id)
-    return keyView({ ...before, ...changes }, await ledgerOf(env).account(`key:${id}`))
+    return keyView(await requireKey(store, id), await ledgerOf(env).account(`key:${id}`))
   },
 })
 
@@ -121,8 +128,8 @@ const revoke = route({
   scopes: ['admin'],
   async handle({ env, store, params: { id } }) {
     const { scopes } = await requireKey(store, id)
-    await ledgerOf(env).setBudget(`key:${id}`, REVOKED)
     await updateKey(store, id, { revokedAt: Date.now() })
+    await closeAccount(env, id)
     if (scopes.includes('admin')) await dismissConnectors(env, store, id)
   },
 })
