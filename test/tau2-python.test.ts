@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { calculate } from '../src/suites/tau2/python/calculate.ts'
-import { dumps, loads } from '../src/suites/tau2/python/json.ts'
+import { dumps, loads, loadsEach } from '../src/suites/tau2/python/json.ts'
 import { floatText, round2 } from '../src/suites/tau2/python/numbers.ts'
 
 describe("Python's numbers", () => {
@@ -18,6 +18,10 @@ describe("Python's numbers", () => {
     expect(dumps(loads('{"a":[2,2.0,1e2,2.50],"b":"\\"2.0 é"}'))).toBe(
       '{"a": [2, 2.0, 100.0, 2.5], "b": "\\"2.0 \\u00e9"}',
     )
+  })
+
+  test('a string that never closes takes the rest of the list with it', () => {
+    expect(() => [...loadsEach(`["${'\\"'.repeat(1000)}]`)]).toThrow('The list is cut short.')
   })
 
   test.each([

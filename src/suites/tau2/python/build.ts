@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { numberOf } from './numbers.ts'
 import { fail } from './values.ts'
 
-const NUMERIC = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i
+const NUMERIC = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i
 
 function toNumber(value: unknown): unknown {
   return typeof value === 'string' && NUMERIC.test(value) ? Number(value) : (numberOf(value) ?? value)

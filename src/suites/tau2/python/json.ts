@@ -1,7 +1,8 @@
 // JSON as Python reads and writes it.
 import { floatText, numberText, WholeFloat } from './numbers.ts'
 
-const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`
+/** The closing quote is optional, or a string that never closes would be scanned again from each quote inside it. */
+const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`
 const STRING_OR_NUMBER = new RegExp(String.raw`${STRING}|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?`, 'g')
 const STRING_OR_BRACKET = new RegExp(String.raw`${STRING}|[[\]{}]`, 'g')
 const FLOAT_MARK = '\0float'
