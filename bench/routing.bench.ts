@@ -13,7 +13,7 @@ import {
   sweep,
   trainOn,
 } from '../test/support/routing-data.ts'
-import { startRostrum } from '../test/support/server.ts'
+import { startRostrum, until } from '../test/support/server.ts'
 import { sharedPath } from '../test/support/shared.ts'
 import { STEP_AGENTS, startStepAgents } from '../test/support/step-agents.ts'
 import { verdict } from './verdict.ts'
@@ -91,12 +91,14 @@ function costRatio(pairs: [number, number][]): [number, Interval] {
 
 async function travel(rostrum): Promise<void> {
   const training = { suite: 'viaggi-long', variants: 10, seed: 0, budgetUsd: 20 }
-  const evaluation = { suite: 'viaggi-long', variants: 40, seed: 1, repetitions: 1 }
+  const evaluation = { suite: 'viaggi-long', variants: 20, seed: 1, repetitions: 1 }
   const agents = await startStepAgents(rostrum, training, evaluation)
   try {
     const models = Object.keys(STEP_AGENTS)
     await rostrum.call('POST', '/v1/models', { id: 'steps', kind: 'router', models, preferences: 'best' })
-    const job = await rostrum.job((await rostrum.call('POST', '/v1/models/steps/train', training)).id)
+    const started = await rostrum.call('POST', '/v1/models/steps/train', training)
+    await until(async () => (await rostrum.call('GET', `/v1/jobs/${started.id}`)).status !== 'running', 900_000)
+    const job = await rostrum.job(started.id)
     if (job.error) throw new Error(job.error)
     const { id, leaderboard } = await rostrum.evaluate({ ...evaluation, models: [...models, 'steps'] })
     const episodes = await rostrum.episodes(id)

@@ -46,11 +46,8 @@ test('trained live, through a crash, it matches the strong model on unseen varia
 
   const { decisions, turns } = await rostrum.call('GET', `/v1/episodes/${(await rostrum.episodes(routed.id))[0].id}`)
   expect(decisions).toHaveLength(turns)
-  expect(decisions[0]).toMatchObject({
-    by: 'live',
-    chose: 'scripted-cheap',
-    reason: expect.stringContaining('Policy 1'),
-  })
+  expect(decisions[0]).toMatchObject({ by: 'live', reason: expect.stringContaining('Policy 1') })
+  expect(new Set(decisions.map(({ chose }) => chose))).toEqual(new Set(models))
   const page = await reportOf(routed)
   expect(page).toContain('Share of calls')
   expect(page).toContain('learnt from other variants of 6 of these 6 tasks')

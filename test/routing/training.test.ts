@@ -87,7 +87,7 @@ test('a row need not cover every model, and a stranger is named', async () => {
   })
   const { warnings, heldOut } = await train('sparse', { outcomes: sparse })
   expect(await choices('sparse', 'balanced')).toEqual(['small', 'large'])
-  expect(heldOut.presets.best.costUsd).toBeCloseTo(0.0013, 5)
+  expect(heldOut.presets.balanced).toMatchObject({ score: 1, costUsd: 0.0013 })
   expect(warnings).toEqual([expect.stringContaining('lrage')])
 })
 

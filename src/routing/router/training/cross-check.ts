@@ -1,5 +1,4 @@
 // Every recorded task is held out once: a policy fitted to the other folds routes it, and its outcome is looked up.
-
 import { appraise, rank } from '../options.ts'
 import { shareThread } from '../share-thread.ts'
 import { billOf, type Dataset, type Example, fitRecorded, type Outcome } from './fit-recorded.ts'

@@ -1,5 +1,4 @@
 // Recorded outcomes on their way from an upload or an evaluation to a fit. They wait in blobs, a shard at a time.
-
 import { seededRandom, shuffled } from '../../../scoring/random.ts'
 import { sum } from '../../../scoring/statistics.ts'
 import { getJson, putJson } from '../../../store/blobs.ts'
