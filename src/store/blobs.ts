@@ -1,7 +1,12 @@
+import { batchesOf } from './bulk.ts'
 import type { Store } from './store.ts'
 
-/** A UTF-16 unit is at most three bytes of UTF-8, so a part stays under the 2 MB that a row may hold. */
-const PART_LENGTH = 600_000
+/**
+ * A UTF-16 unit is at most three bytes of UTF-8, so a part stays under 100 KB. A row could hold 2 MB, but an export writes
+ * each row as one statement, and D1 will not load a longer one.
+ */
+const PART_LENGTH = 30_000
+const PARTS_A_STATEMENT = 20
 
 /** Cuts text into parts that each fit a row, never between the halves of a surrogate pair. */
 export function splitText(text: string): string[] {
@@ -19,11 +24,12 @@ export function splitText(text: string): string[] {
 /** The statements that replace a blob, for a batch that writes it together with a row. */
 export function blobStatements({ d1 }: Store, key: string, text: string): D1PreparedStatement[] {
   const parts = splitText(text)
-  const insert = d1.prepare('insert or replace into blobs (key, part, text) values (?, ?, ?)')
-  return [
-    ...parts.map((part, index) => insert.bind(key, index, part)),
-    d1.prepare('delete from blobs where key = ? and part >= ?').bind(key, parts.length),
-  ]
+  const rows = parts.map((part, index) => [key, index, part])
+  const inserts = Array.from(batchesOf(rows, PARTS_A_STATEMENT), (some) => {
+    const values = some.map(() => '(?, ?, ?)').join(', ')
+    return d1.prepare(`insert or replace into blobs (key, part, text) values ${values}`).bind(...some.flat())
+  })
+  return [...inserts, d1.prepare('delete from blobs where key = ? and part >= ?').bind(key, parts.length)]
 }
 
 export async function putBlob(store: Store, key: string, text: string): Promise<void> {
