@@ -3,6 +3,7 @@ import { routePath } from 'hono/route'
 import { z } from 'zod'
 import { ApiError, quote } from '../errors.ts'
 import { newId } from '../ids.ts'
+import { LIMITS } from '../limits.ts'
 import { log } from '../log.ts'
 import { cardRoutes } from './cards.ts'
 import { chatRoutes } from './chat.ts'
@@ -52,6 +53,12 @@ const routes: Route[] = [
   [health, openApi],
 ].flat()
 
+/** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */
+async function discardBody({ body, bodyUsed, headers }: Request): Promise<void> {
+  const worthReading = Number(headers.get('content-length')) <= 2 * LIMITS.uploadBytes && headers.has('content-length')
+  if (body && !bodyUsed && worthReading) await body.pipeTo(new WritableStream()).catch(() => undefined)
+}
+
 export const app = new Hono<AppEnv>()
 
 app.use(async (c, next) => {
@@ -60,6 +67,7 @@ app.use(async (c, next) => {
   c.set('requestId', request)
   await next()
   const { status } = c.res
+  if (status >= 400) await discardBody(c.req.raw)
   if (status !== 101) c.res.headers.set('x-request-id', request)
   // The route's pattern and not the path, which may hold a report's token.
   log('info', 'request', { request, method: c.req.method, route: routePath(c, -1), status, ms: Date.now() - start })

@@ -1,4 +1,5 @@
 import { BudgetError, ConstraintError, type Model, ModelError, type Reply } from '../models/model.ts'
+import { isOverhead } from '../scoring/call.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import { paramsFor } from './ask.ts'
 import { type Episode, type EpisodeOptions, errorDiagnosis, type Outcome, openEpisode, type Played } from './episode.ts'
@@ -33,7 +34,10 @@ async function nextReply({ conversation, context }: Episode, { model, settings }
   try {
     return await model.complete(request, { ...context, path: `turn/${turns + 1}` })
   } catch (error) {
-    if (error instanceof ConstraintError && error.constraint === 'maxCostUsd' && turns > 0) return null
+    const ranOut = error instanceof ConstraintError && error.constraint === 'maxCostUsd' && turns > 0
+    // Not if attempts that failed took some of the money: then the plumbing may be to blame.
+    const wasted = context.meter.calls.some((call) => call.status !== 'ok' && call.cost && !isOverhead(call))
+    if (ranOut && !wasted) return null
     throw error
   }
 }
