@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { type Env, storeOf } from '../../durable/env.ts'
 import { ApiError, oneOf, quote } from '../../errors.ts'
+import { LIMITS } from '../../limits.ts'
 import type { Run } from '../../routing/router/training/run.ts'
 import { toNano } from '../../scoring/money.ts'
 import { settingsSchema } from '../../scoring/plan.ts'
@@ -16,7 +17,7 @@ const id = z.string().min(1).max(200)
 
 const rolloutFields = {
   budgetUsd: usdSchema.optional().describe('The most that live rollouts may cost. They need it.'),
-  tasks: z.array(id).min(1).optional(),
+  tasks: z.array(id).min(1).max(LIMITS.episodesPerEvaluation).optional(),
   split: id.optional(),
   groups: z.int().min(1).max(512).optional().describe('Groups of 8 episodes to learn from. Default: 64.'),
   ...settingsSchema.pick({ variants: true, maxTurns: true, maxOutputTokens: true, judge: true, user: true }).shape,

@@ -1,3 +1,6 @@
+/** Each top-level array costs a scan of all that came before, and no valid body has this many. */
+const MOST_ARRAYS = 100
+
 /**
  * Splits the text of a JSON object, as it arrives, into the items of one top-level array and all the rest. A large table
  * would not fit in a Worker's memory if it were parsed whole.
@@ -10,6 +13,7 @@ export class RowSplitter {
   /** The item being read, or null outside the array. */
   #item: string | null = null
   #items = 0
+  #arrays = 0
 
   /** The object so far, with that array empty. */
   rest = ''
@@ -35,7 +39,7 @@ export class RowSplitter {
         this.#items += 1
         this.#item = closes ? null : ''
         start = closes ? index : index + 1
-      } else if (character === '[' && this.#depth === 2) {
+      } else if (character === '[' && this.#depth === 2 && this.#arrays++ < MOST_ARRAYS) {
         this.rest += piece.slice(start, index + 1)
         start = index + 1
         if (this.#opening.test(this.rest)) this.#item = ''
