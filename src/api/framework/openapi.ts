@@ -6,6 +6,9 @@ import { type RouteDescription, statusOf } from './route.ts'
 
 const json = (schema: z.ZodType) => ({ 'application/json': { schema } })
 
+/** Tools read the schema of an event stream as that of each event, which is no string. */
+const textAs = (type: string) => ({ schema: type === 'text/event-stream' ? {} : z.string() })
+
 function stringsNamed(entries: [name: string, schema: z.ZodType][]): z.ZodObject | undefined {
   return entries.length > 0 ? z.object(Object.fromEntries(entries)) : undefined
 }
@@ -13,7 +16,7 @@ function stringsNamed(entries: [name: string, schema: z.ZodType][]): z.ZodObject
 function describe(route: RouteDescription): RouteConfig {
   const { method, path, summary, description, scopes, query, body, headers = {}, response, produces = [] } = route
   const params = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name)
-  const media = Object.fromEntries(produces.map((type) => [type, { schema: z.string() }]))
+  const media = Object.fromEntries(produces.map((type) => [type, textAs(type)]))
   const content = response || produces.length > 0 ? { ...(response && json(response)), ...media } : undefined
   // A page that is missing says so in a page.
   const errors = { ...json(errorSchema), ...(media['text/html'] && { 'text/html': media['text/html'] }) }
