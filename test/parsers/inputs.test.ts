@@ -95,6 +95,13 @@ describe('a question file', () => {
     })
   })
 
+  test.each([
+    ['many comments and no JSON', `${'/* a */ '.repeat(100)}x`],
+    ['a long string that is never closed', `[{"question": "${'\\"'.repeat(300_000)}`],
+  ])('with %s is refused, and does not hang', async (_name, content) => {
+    await expect(read(content)).rejects.toBeInstanceOf(CliError)
+  })
+
   test('that is damaged is read, or refused with a reason', () => {
     const start = fc.constantFrom(
       '',

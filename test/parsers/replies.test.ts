@@ -9,7 +9,9 @@ import { readVerdict } from '../../src/suites/questions/judge.ts'
 import { matchAnswer } from '../../src/suites/questions/match.ts'
 import { sameNumber } from '../../src/suites/questions/numbers.ts'
 import { untoldFacts } from '../../src/suites/runtime/facts.ts'
-import { anyJson, cut, forAll, lengths, soup } from '../support/fuzz.ts'
+import { Flaw } from '../../src/suites/synthesis/draft.ts'
+import { acceptRecords, acceptSchema } from '../../src/suites/synthesis/world.ts'
+import { anyJson, cut, forAll, lengths, soup, unlessRefused } from '../support/fuzz.ts'
 import { assemble, callsOf, delta, events, piece, read } from '../support/wire.ts'
 
 const args = fc.dictionary(fc.string(), anyJson, { maxKeys: 3 }).map((fields) => JSON.stringify(fields))
@@ -146,4 +148,17 @@ describe('grading', () => {
     forAll(soup('Verdict', ': ', 'correct', 'incorrect', '**', 'yes', '\n'), fc.boolean(), (reasons, correct) => {
       expect(readVerdict(`${reasons}\nVerdict: ${correct ? 'correct' : 'incorrect'}`)).not.toBe(!correct)
     }))
+})
+
+test('whatever the author of a suite writes as its schema and records is accepted or is a flaw to mend', () => {
+  const name = fc.constantFrom('pets', 'id', 'constructor', 'toString', '__proto__')
+  const field = fc.record({ type: fc.constantFrom('string', 'array'), references: fc.option(name) })
+  const table = fc.dictionary(name, field).map((fields) => ({ ...fields, id: { type: 'string' } }))
+  const records = fc.dictionary(name, fc.array(fc.dictionary(name, anyJson), { maxLength: 2 }))
+  return forAll(fc.dictionary(name, table), records, soup('```', 'json', '{', ']'), async (tables, rows, words) => {
+    await unlessRefused(Flaw, () => acceptSchema(words))
+    const reply = JSON.stringify({ description: 'A vet.', policy: 'Help.', tables })
+    const schema = await unlessRefused(Flaw, () => acceptSchema(reply))
+    if (schema) await unlessRefused(Flaw, () => acceptRecords(JSON.stringify(rows), schema))
+  })
 })

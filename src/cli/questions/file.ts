@@ -17,7 +17,7 @@ const LOOK_ALIKES: [start: RegExp, problem: string][] = [
 ]
 
 /** An opening bracket, perhaps after comments. A CSV's title may start with one too: "[Draft] Quiz". */
-const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*[\s\S]*?\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
+const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
 
 function unzip(bytes: Buffer): Buffer {
   try {

@@ -4,7 +4,8 @@ import { headingsIn, keyOf } from './columns.ts'
 import { tableOf } from './grid.ts'
 import { isRecord, type Reading, type Table } from './table.ts'
 
-const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"`
+/** One that is never closed matches too, or else the search would start again at each quote inside it. */
+const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"?`
 const COMMENT = String.raw`\/\/.*|^[ \t]*#.*|\/\*[\s\S]*?\*\/`
 const TOKENS = new RegExp(String.raw`${STRING}|${COMMENT}|-?\d[\d.eE+-]*|\bNaN\b`, 'gm')
 const STRUCTURE = new RegExp(String.raw`${STRING}|[{}[\]\n]|[^\s,]`, 'g')

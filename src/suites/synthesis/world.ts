@@ -4,7 +4,10 @@ import { oneOf, quote } from '../../errors.ts'
 import { flawOf, jsonIn } from './author.ts'
 import type { Draft } from './draft.ts'
 
-const name = z.string().regex(/^[a-z]\w*$/i, 'Use letters, digits and _ in a name.')
+const name = z
+  .string()
+  .regex(/^[a-z]\w*$/i, 'Use letters, digits and _ in a name.')
+  .refine((text) => !(text in Object.prototype), 'JavaScript keeps this name for itself. Choose another.')
 
 const fieldShape = z.object({
   type: z.enum(['string', 'number', 'integer', 'boolean', 'array', 'object']),
