@@ -94,6 +94,22 @@ test("a workbook's numbers are read as they are shown", async () => {
   expect(questions.map(({ answer }) => answer)).toEqual(['06', '7%', '0.3', '12500', 'true'])
 })
 
+test("a workbook's dates and times are read as they are shown, and never as a count of days", async () => {
+  const cases = [
+    [31840, 'm/d/yy', '1987-03-04'],
+    [31840, '[$-409]mmmm\\ d\\,\\ yyyy;@', '1987-03-04'],
+    [31837, 'mmm\\-yy', 'March 1987'],
+    [16.75 / 24, 'h:mm', '16:45'],
+    [6.5 / 24, 'hh:mm:ss', '06:30:00'],
+    [16.75 / 24, '[$-409]h:mm\\ AM/PM;@', '4:45 PM'],
+    [1.5, '[h]:mm:ss', '36:00:00'],
+    [95 / 86400, 'mm:ss', '01:35'],
+  ]
+  const rows = cases.map(([value, format]) => [format, { value, format }])
+  const { questions } = await read(workbook({ Quiz: [['question', 'answer'], ...rows] }))
+  expect(questions.map(({ answer }) => answer)).toEqual(cases.map(([, , shown]) => shown))
+})
+
 test("HLE's layout is private, and its rows with an image are left out and counted", async () => {
   const row = (id, image) => ({
     id,

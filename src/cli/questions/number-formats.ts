@@ -1,8 +1,16 @@
 // A spreadsheet may store 6 and show 06, or store 0.5 and show 50%. The xlsx reader gives only what is stored.
+import { dayZeroOf, shownTime } from './time-formats.ts'
 
 const BUILT_IN_FORMATS: [id: string, code: string][] = [
   ['9', '0%'],
   ['10', '0.00%'],
+  ['17', 'mmm-yy'],
+  ['18', 'h:mm AM/PM'],
+  ['19', 'h:mm:ss AM/PM'],
+  ['20', 'h:mm'],
+  ['21', 'h:mm:ss'],
+  ['45', 'mm:ss'],
+  ['46', '[h]:mm:ss'],
 ]
 
 const NUMBER_CELL = /<c ([^<>]*[^/<>])>(?:<f[^<>]*\/>|<f[^<>]*>[^<]*<\/f>)?<v>([^<]+)<\/v><\/c>/g
@@ -27,21 +35,23 @@ function formatsIn(styles: string): (string | undefined)[] {
 }
 
 /** What a cell shows, if that means something else than the number does. */
-function shown(stored: string, format = ''): string | undefined {
+function shown(stored: string, dayZero: number, format = ''): string | undefined {
   if (/^0{2,}$/.test(format) && /^\d+$/.test(stored)) return stored.padStart(format.length, '0')
   if (/^[#0.,\\ ]+%$/.test(format)) return `${withoutNoise(String(Number(stored) * 100))}%`
-  return undefined
+  return shownTime(Number(stored), format, dayZero)
 }
 
-/** The workbook, with text in place of each number that is shown with leading zeros or as a percentage. */
+/** The workbook, with text in place of each number that is shown with leading zeros, or as a percentage, a time or a month. */
 export async function withShownNumbers(bytes: Buffer): Promise<Buffer> {
   const { unzipSync, zipSync, strFromU8, strToU8 } = await import('fflate')
   const files = unzipSync(bytes, { filter: ({ name }) => !name.startsWith('xl/media/') })
   const formats = formatsIn(strFromU8(files['xl/styles.xml'] ?? new Uint8Array()))
 
+  const dayZero = dayZeroOf(strFromU8(files['xl/workbook.xml'] ?? new Uint8Array()))
+
   function asText(cell: string, attributes: string, stored: string): string {
     const isNumber = (attribute(attributes, 't') ?? 'n') === 'n'
-    const text = isNumber ? shown(stored, formats[Number(attribute(attributes, 's') ?? 0)]) : undefined
+    const text = isNumber ? shown(stored, dayZero, formats[Number(attribute(attributes, 's') ?? 0)]) : undefined
     return text === undefined ? cell : `<c ${attributes.replace(/\bt="n"/, '')} t="str"><v>${text}</v></c>`
   }
   for (const [name, content] of Object.entries(files)) {
