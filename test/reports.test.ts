@@ -154,6 +154,10 @@ describe('what is shared', () => {
     expect(await everythingShared(evaluation)).toMatch(/riddle.*marmalade/s)
     await upload(true)
     expect(await everythingShared(evaluation)).not.toMatch(/riddle|marmalade/)
+    await rostrum.call('DELETE', '/v1/suites/vault')
+    expect(await everythingShared(evaluation)).not.toMatch(/riddle|marmalade/)
+    await upload(false)
+    expect(await everythingShared(evaluation)).toMatch(/riddle.*marmalade/s)
   })
 })
 
@@ -183,6 +187,16 @@ describe('exports', () => {
     const chart = readFileSync(join(folder, 'blog', 'my post-1.svg'), 'utf8')
     expect(chart).toMatch(/^<svg xmlns=.*stand-in\/tiny/s)
     expect(chart).not.toContain('var(')
+  })
+
+  test('`rostrum report` makes no file of an image that a text spells out', async () => {
+    const answer = `(data:image/svg+xml;base64,${btoa('<svg onload="alert(1)"/>')})`
+    await rostrum.call('POST', '/v1/suites', { id: 'forged', questions: [{ question: `![a]${answer}`, answer }] })
+    const { id } = await rostrum.evaluate({ suite: 'forged', models: ['baseline/idle'], repetitions: 1 })
+    const { stdout } = await rostrum.cli(['report', id, '--out', join(folder, 'forged.md'), '--json'])
+    const [text, ...charts] = JSON.parse(stdout).files.map((file) => readFileSync(file, 'utf8'))
+    expect(text).toContain(answer)
+    expect(charts.join()).not.toContain('onload')
   })
 
   test('`rostrum report` names an unknown evaluation, and writes nothing', async () => {

@@ -4,6 +4,7 @@ import type { Plan } from '../../scoring/plan.ts'
 import { type Redactor, redactorOf } from '../../scoring/redaction.ts'
 import type { Snapshot } from '../../scoring/snapshot.ts'
 import type { EvaluationRow } from '../../store/evaluations.ts'
+import { isPrivateSince } from '../../store/privacy.ts'
 import type { Store } from '../../store/store.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import type { Suite } from '../../suites/suite.ts'
@@ -20,9 +21,7 @@ export function findSuite(store: Store, id: string, version?: string): Promise<S
 
 /** How much a copy of the report may show. Marking a suite private also closes the reports of its earlier versions. */
 export async function detailOf(store: Store, { share, suite, suiteVersion }: EvaluationRow): Promise<Detail> {
-  if (share === 'summary') return 'summary'
-  const versions = await Promise.all([findSuite(store, suite, suiteVersion), findSuite(store, suite)])
-  return versions.some((version) => version?.private) ? 'summary' : 'full'
+  return share === 'summary' || (await isPrivateSince(store, suite, suiteVersion)) ? 'summary' : 'full'
 }
 
 export function redactorFor(detail: Detail, { pins }: Plan): Redactor {

@@ -15,7 +15,8 @@ const BY_EXTENSION: Record<string, Format> = {
   '.csv': 'csv',
   '.jsonl': 'jsonl',
 }
-const INLINE_CHART = /\(data:image\/svg\+xml;base64,([\w+/=]+)\)/g
+/** Only an image on a line of its own. A model's words may hold such an address too, but their brackets are escaped. */
+const INLINE_CHART = /^(!\[.*\])\(data:image\/svg\+xml;base64,([\w+/=]+)\)$/gm
 
 interface ReportFlags {
   format?: Format
@@ -39,10 +40,10 @@ export async function save(file: string, content: string | Uint8Array | AsyncIte
 async function saveMarkdown(file: string, markdown: string): Promise<string[]> {
   const stem = file.slice(0, file.length - extname(file).length)
   const charts = new Map<string, Uint8Array>()
-  const text = markdown.replace(INLINE_CHART, (_, encoded: string) => {
+  const text = markdown.replace(INLINE_CHART, (_, label: string, encoded: string) => {
     const path = `${stem}-${charts.size + 1}.svg`
     charts.set(path, Buffer.from(encoded, 'base64'))
-    return `(${encodeURIComponent(basename(path)).replaceAll('(', '%28').replaceAll(')', '%29')})`
+    return `${label}(${encodeURIComponent(basename(path)).replaceAll('(', '%28').replaceAll(')', '%29')})`
   })
   for (const [path, chart] of charts) await save(path, chart)
   await save(file, text)

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { AddedView } from '../../api/suites/view.ts'
 import { oneOf } from '../../errors.ts'
+import { isNamedHle } from '../../suites/questions/schema.ts'
 import { note, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { count } from '../suites/check.ts'
@@ -54,18 +55,18 @@ async function importQuestions(path: string, flags: ImportFlags, command: Comman
 
   const name = basename(path).replace(/(\.\w+)?(\.gz)?$/, '')
   const { id = name.replace(/[^\w.-]+/g, '-'), description, system } = flags
-  const isPrivate = flags.private ?? (file.private || /^hle(\b|_)/i.test(id))
+  const isPrivate = flags.private ?? (file.private || undefined)
   const findings = { leftOut, unusedColumns, warnings }
-  const summary = describeFile(file, isPrivate)
   if (flags.dryRun) {
-    const text = `${preview(file)}\n\n${summary}\nNothing was imported, since this is a dry run.`
-    return print(command, { id, private: isPrivate, questions, ...findings }, text)
+    const wouldBePrivate = isPrivate ?? isNamedHle(id)
+    const text = `${preview(file)}\n\n${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
+    return print(command, { id, private: wouldBePrivate, questions, ...findings }, text)
   }
 
   const body = { id, description, system, private: isPrivate, questions }
   const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
   const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
-  print(command, { ...added, ...findings }, `${summary}\n${next}`)
+  print(command, { ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
 }
 
 export function addImportQuestions(imports: Command): void {

@@ -47,7 +47,17 @@ export const questionSuiteFields = {
   questions: z.array(questionSchema).min(1).max(MOST_QUESTIONS).superRefine(checkQuestions),
   description: z.string().max(1000).optional(),
   system: z.string().max(100_000).optional().describe('Replaces the system prompt, which asks for an "Answer:" line.'),
-  private: z.boolean().optional().describe('Keeps its questions, answers and transcripts out of shared reports.'),
+  private: z
+    .boolean()
+    .optional()
+    .describe(
+      'Keeps its questions, answers and transcripts out of shared reports. Default: true if its current version is private or it is called `hle`.',
+    ),
+}
+
+/** Humanity's Last Exam must not be published. */
+export function isNamedHle(id: string): boolean {
+  return /^hle(\b|_)/i.test(id)
 }
 
 export type QuestionSuiteFields = z.infer<z.ZodObject<typeof questionSuiteFields>>

@@ -1,17 +1,24 @@
 import { z } from 'zod'
 import { putBlob } from '../../store/blobs.ts'
 import type { Store } from '../../store/store.ts'
-import { refuseBuiltIn, storeSuite, suiteBlob, suiteIdSchema } from '../stored.ts'
+import { getSuiteRow } from '../../store/suites.ts'
+import { refuseBuiltIn, type SuiteSummary, storeSuite, suiteBlob, suiteIdSchema } from '../stored.ts'
 import { type Added, versionOf } from '../uploads.ts'
-import { questionSetOf, questionSuiteFields } from './schema.ts'
+import { isNamedHle, questionSetOf, questionSuiteFields } from './schema.ts'
 import { questionSuite } from './suite.ts'
 
 export const questionSuiteSchema = z.strictObject({ id: suiteIdSchema, ...questionSuiteFields })
 
+/** A corrected file must not publish a suite because a flag was forgotten. */
+async function isPrivateByDefault(store: Store, id: string): Promise<boolean> {
+  const current = await getSuiteRow(store, id)
+  return isNamedHle(id) || (current !== undefined && (current.summary as SuiteSummary).private)
+}
+
 /** It needs no check: each question's answer passes, and saying nothing fails. */
 export async function addQuestionSuite(store: Store, body: z.infer<typeof questionSuiteSchema>): Promise<Added> {
   refuseBuiltIn(body.id)
-  const set = questionSetOf(body)
+  const set = questionSetOf({ ...body, private: body.private ?? (await isPrivateByDefault(store, body.id)) })
   const content = JSON.stringify(set)
   const suite = questionSuite(body.id, await versionOf(content), set)
   await putBlob(store, suiteBlob(suite, 'content'), content)
