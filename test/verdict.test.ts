@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { cost } from '../reports/cells/cost.ts'
 import { verdict } from '../reports/cells/verdict.ts'
 import { renderPage } from '../reports/page.ts'
 import { plainText } from '../reports/parts/html.ts'
@@ -63,6 +64,16 @@ describe('the verdict', () => {
     expect(text).toMatch(/The hardest task is T5 .* never passed\..*expected Varanda do Tejo/)
   })
 
+  test('says that answers were only matched, when questions had no judge', () => {
+    const snapshot = snapshotOf({ a: { runs: 'pf' } })
+    snapshot.suite.isQuestions = true
+    for (const episode of snapshot.episodes) episode.diagnosis &&= { kind: 'wrong_answer', text: '' }
+    const text = () => plainText(verdict(analyse(snapshot, { episode: () => undefined })).body)
+    expect(text()).toContain('No judge was named.')
+    snapshot.settings.judge = 'a'
+    expect(text()).not.toContain('No judge')
+  })
+
   test.each([
     [{ a: { runs: ZERO }, b: { runs: ZERO } }, {}, 'No ranked model passed an episode.'],
     [{ a: { runs: ZERO } }, {}, 'a passed no episode.'],
@@ -75,6 +86,13 @@ describe('the verdict', () => {
 })
 
 describe('the page', () => {
+  test('does not claim that the frontier is as cheap as a free model that passes nothing', () => {
+    const models = { dear: { runs: 'pp', usd: 2 }, cheap: { runs: 'pf', usd: 1 }, free: { runs: 'ff', usd: 0 } }
+    const textOf = (standIns) => plainText(cost(reportOf(standIns)).body)
+    expect(textOf(models)).not.toContain('for no more money')
+    expect(textOf({ ...models, poor: { runs: 'pf', usd: 3 } })).toContain('the one other priced model with a pass, one')
+  })
+
   test('has no hole in it, whatever the results', async () => {
     const run = fc.oneof(fc.constantFrom('ppp', 'fff', 'eee', '---'), fc.stringMatching(/^[pfe-]{3}$/))
     const runs = fc.tuple(run, run).map((both) => both.join(' '))

@@ -1,6 +1,6 @@
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { formatUsd } from '../../src/scoring/money.ts'
-import { frontierOf, isPriced, type Priced } from '../findings.ts'
+import { frontierOf, isPriced, type Priced, scoreOf } from '../findings.ts'
 import { figure } from '../parts/figure.ts'
 import { type Content, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
@@ -16,10 +16,12 @@ function offer({ model, mean, costPerRunUsd }: Priced): Content {
 function summary({ contenders }: Report, frontier: Priced[]): Content {
   const [cheapest, dearest] = [frontier[0], frontier.at(-1)]
   if (!cheapest || !dearest) return 'No ranked model has both a known cost and a pass, so there is no frontier to draw.'
-  const beaten = contenders.filter(isPriced).length - frontier.length
+  // A model that passes nothing is never on the frontier, though it may be the cheapest of all.
+  const beaten = contenders.filter((row) => isPriced(row) && scoreOf(row) > 0).length - frontier.length
+  const scoring = contenders.some((row) => isPriced(row) && scoreOf(row) === 0) ? ' with a pass' : ''
   const rest =
     beaten > 0 &&
-    ` For ${beaten === 1 ? 'the one other priced model' : `each of the other ${count(beaten, 'priced model')}`}, one on the frontier scores at least as well for no more money.`
+    ` For ${beaten === 1 ? 'the one other priced model' : `each of the other ${count(beaten, 'priced model')}`}${scoring}, one on the frontier scores at least as well for no more money.`
   if (cheapest === dearest)
     return html`${offer(cheapest)} is alone on the frontier: among ranked models with a known cost, none scores higher, and none that passes anything is cheaper.`
   if (frontier.length <= 3)

@@ -2,7 +2,16 @@ import { FEW_TASKS, type Findings, findingsOf } from '../findings.ts'
 import { html, join } from '../parts/html.ts'
 import { count } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
-import { allFailed, baselines, gaps, hardestTask, nextStep, saturation, stability } from './verdict/caveats.ts'
+import {
+  allFailed,
+  baselines,
+  gaps,
+  hardestTask,
+  nextStep,
+  saturation,
+  stability,
+  unjudged,
+} from './verdict/caveats.ts'
 import { certainty, decidingPair, headline, scores } from './verdict/choice.ts'
 
 /** Why the headline might not survive more data. */
@@ -34,6 +43,7 @@ export function verdict(report: Report): Section {
       stability(report),
       hardestTask(report),
       saturation(report, findings),
+      unjudged(report),
       gaps(report),
       baselines(report),
       nextStep(report),

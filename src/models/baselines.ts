@@ -8,6 +8,15 @@ interface Baseline {
   script(scripts: { solution: Script; mistake?: Script }): Script
 }
 
+/** Where a solution is only a reply, as to a question, that reply is the one thing to get wrong. */
+const NO_ANSWER: Script = { calls: [], reply: 'I do not know.' }
+
+function withLastStep(solution: Script, times: 0 | 2): Script {
+  const last = solution.calls.at(-1)
+  if (!last) return NO_ANSWER
+  return { ...solution, calls: [...solution.calls.slice(0, -1), ...Array.from({ length: times }, () => last)] }
+}
+
 const BASELINES = new Map<string, Baseline>(
   Object.entries({
     'baseline/reference': {
@@ -16,12 +25,11 @@ const BASELINES = new Map<string, Baseline>(
     },
     'baseline/tempted': {
       card: "Scripted, not a language model: makes each task's tempting mistake, or else does the last step twice.",
-      script: ({ solution, mistake }) =>
-        mistake ?? { ...solution, calls: [...solution.calls, ...solution.calls.slice(-1)] },
+      script: ({ solution, mistake }) => mistake ?? withLastStep(solution, 2),
     },
     'baseline/hasty': {
       card: "Scripted, not a language model: plays each task's solution, but leaves out the last step.",
-      script: ({ solution }) => ({ ...solution, calls: solution.calls.slice(0, -1) }),
+      script: ({ solution }) => withLastStep(solution, 0),
     },
     'baseline/idle': {
       card: 'Scripted, not a language model: calls no tool and says nothing.',

@@ -100,6 +100,8 @@ export interface Snapshot {
     maxTurns?: number
     distractors: string[]
     writtenBy?: string
+    /** It is a question suite, whose answers are matched and then perhaps judged. */
+    isQuestions?: boolean
   }
   tasks: TaskFacts[]
   /** The ids of the evaluated models. */

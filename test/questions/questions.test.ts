@@ -59,6 +59,34 @@ test('without a judge, only a match passes', async () => {
   })
 })
 
+test('only the reference baseline knows the answers', async () => {
+  const models = ['reference', 'tempted', 'hasty', 'idle'].map((name) => `baseline/${name}`)
+  const { leaderboard } = await evaluate({ models })
+  expect(leaderboard.map(({ model, mean }) => [model, mean])).toEqual(models.map((model, at) => [model, at ? 0 : 1]))
+})
+
+test('a model is told to give a letter only where there are choices', async () => {
+  const pair = [
+    { question: 'Open?', answer: 'Tin' },
+    { question: 'Closed?\nA. Iron\nB. Tin', answer: 'B' },
+  ]
+  await rostrum.call('POST', '/v1/suites', { id: 'pair', questions: pair })
+  await evaluate({ suite: 'pair' })
+  const systemOf = ({ question }) =>
+    standIn.exchanges.find(({ body }) => body.messages.at(-1).content === question).body.messages[0].content
+  expect(pair.map((question) => systemOf(question).includes('letter'))).toEqual([false, true])
+})
+
+test('a suite stays private until it is told otherwise, and one called hle starts so', async () => {
+  const isPrivate = async (id, fields = {}) =>
+    (await rostrum.call('POST', '/v1/suites', { id, questions, ...fields })).private
+  expect(await isPrivate('exam')).toBe(false)
+  expect(await isPrivate('exam', { private: true })).toBe(true)
+  expect(await isPrivate('exam', { description: 'Corrected.' })).toBe(true)
+  expect(await isPrivate('exam', { private: false })).toBe(false)
+  expect(await isPrivate('hle')).toBe(true)
+})
+
 describe('with a judge', () => {
   let evaluation: Awaited<ReturnType<typeof evaluate>>
   let episodes = []

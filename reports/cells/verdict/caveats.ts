@@ -76,7 +76,7 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
     const level = atCeiling.every((row) => scoreOf(row) > 1 - EPSILON) ? 'passed everything' : 'scored 95% or more'
     const who =
       atCeiling.length === contenders.length ? 'Every ranked model' : `${spelt(atCeiling.length)} ranked models`
-    return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, so it takes harder tasks to tell them apart.</p>`
+    return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, which leaves little room to tell them apart or to show a better one.</p>`
   }
   if (atCeiling.length === 1) {
     return html`<p><strong>The suite is close to saturated.</strong> At ${percent(best.mean)}, it has little room to show a better model.</p>`
@@ -88,8 +88,18 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
 export function allFailed(report: Report, { leaders }: Findings): Html | null {
   if (leaders.length > 0 || report.contenders.length === 0) return null
   const cause = commonestFailure(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
-  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap, or a server that drops
-    tool calls, also scores zero.</p>`
+  const setup = report.snapshot.suite.isQuestions
+    ? 'a low output cap'
+    : 'a low output cap, or a server that drops tool calls,'
+  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: ${setup} also scores zero.</p>`
+}
+
+export function unjudged(report: Report): Html | null {
+  const { suite, settings } = report.snapshot
+  if (!suite.isQuestions || settings.judge) return null
+  const diagnoses = diagnosesOf(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  if (!diagnoses.some(({ kind }) => kind === 'wrong_answer')) return null
+  return html`<p><strong>No judge was named.</strong> Answers were only matched, so a right one in other words counts as wrong.</p>`
 }
 
 export function baselines({ leaderboard, contenders }: Report): Html | null {

@@ -65,7 +65,8 @@ function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan)
   })
   if (!suite) return { tasks, suite: { ...identity, description: '', size: tasks.length, distractors: [] } }
   const { description, maxTurns, distractors, writtenBy } = suite
-  return { tasks, suite: { ...identity, description, size: suite.tasks.length, maxTurns, distractors, writtenBy } }
+  const facts = { description, size: suite.tasks.length, maxTurns, distractors, writtenBy }
+  return { tasks, suite: { ...identity, ...facts, isQuestions: suite.kind === 'questions' } }
 }
 
 /** All that a report shows, with whatever `detail` rules out already gone. */

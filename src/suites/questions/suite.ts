@@ -3,14 +3,19 @@ import { conversationOf } from '../conversation.ts'
 import { SuiteError } from '../problem.ts'
 import { DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
 import type { Environment, Suite } from '../suite.ts'
+import { choicesIn } from './choices.ts'
 import { gradeAnswer, promptOf } from './grade.ts'
 import type { Question, QuestionSet } from './schema.ts'
 
 const SYSTEM =
-  'Answer the question. Reason first if that helps, and end with a line that reads "Answer: " and your answer alone. ' +
-  'If the question has lettered choices, give the letter.'
+  'Answer the question. Reason first if that helps, and end with a line that reads "Answer: " and your answer alone.'
 
-function environmentOf(question: Question, system: string): Environment {
+/** Letters are mentioned only beside choices, since a small model otherwise invents one. */
+function systemFor({ question, choices = choicesIn(question) }: Question): string {
+  return choices.length > 0 ? `${SYSTEM} If the question has lettered choices, give the letter.` : SYSTEM
+}
+
+function environmentOf(question: Question, system = systemFor(question)): Environment {
   const refuse = (problem: string): string => JSON.stringify({ error: problem })
   return {
     ...conversationOf({ system, prompt: promptOf(question) }),
@@ -29,7 +34,7 @@ function splitsOf(questions: Question[]): Suite['splits'] {
 }
 
 export function questionSuite(id: string, version: string, set: QuestionSet): Suite {
-  const { questions, description = '', system = SYSTEM } = set
+  const { questions, description = '', system } = set
   const byId = new Map(questions.map((question) => [question.id, question]))
   return {
     id,
