@@ -23,8 +23,11 @@ FIELDS = {
     "episode": "episodes",
     "tools": "tools",
     "source": "sources",
+    "file": "recordings",
 }
 ROUTER_PATHS = ("/train", "/policies", "/rollback", "/v1/route")
+BENCHMARK_PATHS = ("/replay", "/import")
+TRAINING_SOURCES = ("evaluations", "outcomes", "suite")
 MOST_EPISODES = 50
 LARGEST = {"maxItems": 64, "maxLength": 4000}
 
@@ -79,6 +82,15 @@ def parsed(body):
         return body
 
 
+def with_one_source(body, ids, dice):
+    """Training takes exactly one source, which its schema cannot say."""
+    given = [name for name in TRAINING_SOURCES if name in body]
+    if not given:
+        return {**body, "evaluations": ids["evaluations"]}
+    kept = dice.choice(given)
+    return {name: value for name, value in body.items() if name == kept or name not in TRAINING_SOURCES}
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
     # Seeded by the request, so that it is the same when it is tried again.
@@ -86,6 +98,10 @@ def before_call(context, case, kwargs):
     ids = WORLD["spare" if case.method.upper() == "DELETE" else "kept"]
     if case.path.endswith(ROUTER_PATHS):
         ids = {**ids, "models": ids["routers"]}
+    if case.path.endswith(BENCHMARK_PATHS):
+        ids = {**ids, "suites": ids["benchmarks"]}
+    if case.path.endswith("/train") and isinstance(case.body, dict):
+        case.body = with_one_source(case.body, ids, dice)
     for name, value in (case.path_parameters or {}).items():
         case.path_parameters[name] = known(str(value), case.path.removeprefix("/v1").split("/")[1], ids, dice)
     case.body = aimed(parsed(case.body), None, ids, dice)

@@ -1,6 +1,8 @@
 import { library } from '../../test/suites/modules.ts'
+import { inventedFiles, TASKS } from '../../test/support/tau2-checkout.ts'
 
 const SOURCE = library()
+const RECORDING = { id: 'recorded', model: 'scripted', task: TASKS.retail[0], messages: [], termination: 'user_stop' }
 
 /** Stores one of each thing under names that end in `tag`, and returns their ids by the path that they follow. */
 export async function seed(rostrum, standInUrl: string, tag: string): Promise<Record<string, string[]>> {
@@ -17,6 +19,7 @@ export async function seed(rostrum, standInUrl: string, tag: string): Promise<Re
     await post('/v1/suites', { id: `library-${tag}`, source: SOURCE }),
     await post('/v1/suites', { id: `quiz-${tag}`, questions }),
   ]
+  await post('/v1/suites/tau2', { domain: 'retail', files: inventedFiles('retail') })
   const evaluation = await rostrum.evaluate({ suite: suites[1], models })
   const job = await post(`/v1/models/${router}/train`, { evaluations: [evaluation.id] })
   await rostrum.job(job)
@@ -27,6 +30,8 @@ export async function seed(rostrum, standInUrl: string, tag: string): Promise<Re
     routers: [router],
     devices: [await post('/v1/models', { id: `device-${tag}`, kind: 'device' })],
     suites,
+    benchmarks: ['tau2-retail'],
+    recordings: [JSON.stringify(RECORDING)],
     evaluations: [evaluation.id],
     episodes: [episode.id, stepped],
     jobs: [job],
