@@ -27,6 +27,11 @@ function diagnosis(grade, trace = {}) {
   return `${kind}: ${text}`
 }
 
+test("spells out a model's control characters, which could reverse or recolour the words after them", () => {
+  const made = hotel('H3', 'Casa\u202e\u001b[31m\nAzul 🏨')
+  expect(diagnosis({ missing: [RIGHT], unexpected: [made] })).toContain(String.raw`Casa\u202e\u001b[31m Azul 🏨; expected`)
+})
+
 test.each([
   [{ missing: [RIGHT], unexpected: [WRONG] }, {}, `wrong_choice: booked ${WRONG.label}; expected ${RIGHT.label}`],
   [{ missing: [FLIGHT] }, {}, 'missing_step: never booked V1 to Rome'],

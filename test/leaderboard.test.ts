@@ -76,6 +76,17 @@ describe('standings', () => {
     })
   })
 
+  test('pass^k is not flattered by a hard task that lost a repetition', () => {
+    const passKOf = (easy) => {
+      const tasks = Array.from({ length: easy }, (_, index) => `T${index}`)
+      const passes = tasks.flatMap((task) => [1, 2].map((repetition) => episode('a', task, repetition, 'passed')))
+      const hard = [episode('a', 'hard', 1, 'failed'), episode('a', 'hard', 2, 'error')]
+      return standings(shapeOf(['a'], { tasks: [...tasks, 'hard'] }), [...passes, ...hard]).leaderboard[0].passK
+    }
+    expect(passKOf(3)).toEqual([0.75])
+    expect(passKOf(19)).toEqual([0.95, 0.95])
+  })
+
   test('variants add no tasks, and pass^k repeats one variant', () => {
     const results = TASKS.flatMap((task) =>
       [1, 2].flatMap((variant) =>

@@ -115,6 +115,7 @@ describe('the page', () => {
     for (const episode of snapshot.episodes) episode.latencyMs = 0
     const page = await renderPage(analyse(snapshot, { episode: () => undefined }))
     expect(page).toContain('4 imported episodes')
+    expect(page).toContain('The imported runs do not all cover the same tasks')
     expect(page).not.toMatch(/[sS]pent|0 ms|rostrum extend|Repairs|Repeat it/)
   })
 

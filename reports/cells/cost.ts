@@ -34,8 +34,8 @@ export function cost(report: Report): Section | null {
   if (scored.filter(({ scripted }) => !scripted).length < 2) return null
   const section = { id: 'cost', title: 'Cost against score' }
   if (!scored.some((row) => !row.scripted && isPriced(row))) {
-    const body = html`<p>No model’s cost is known, so there is nothing to set against the scores. Give the models a <code>price</code>, and
-      the next evaluation will show which is the best value.</p>`
+    const remedy = html` Give the models a <code>price</code>, and the next evaluation will show which is the best value.`
+    const body = html`<p>No model’s cost is known, so there is nothing to set against the scores.${!report.snapshot.importedFrom && remedy}</p>`
     return { ...section, body }
   }
   const frontier = frontierOf(report)

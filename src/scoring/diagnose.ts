@@ -4,6 +4,16 @@ import type { Diagnosis, Grade, OutcomeRecord, Trace } from './result.ts'
 const MOST_NAMED = 3
 const MOST_CHARACTERS = 160
 
+/** Control characters, and those that turn the direction of the text after them. */
+const UNSEEN = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu
+
+/** A model's words stand amid ours, on pages, in files and in terminals, and must not act on any of them. */
+function visible(text: string): string {
+  return text.replace(UNSEEN, (character) =>
+    /\s/.test(character) ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}
+
 function clip(text: string): string {
   return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}…` : text
 }
@@ -129,7 +139,7 @@ export function diagnose(grade: Grade, trace: Trace): Diagnosis {
   const [first] = all
   if (!first) return { kind: 'wrong_answer', text: 'the suite failed it, and gave no reason' }
 
-  const texts = all.map(({ text }) => text)
+  const texts = all.map(({ text }) => visible(text))
   const calledNothing = first.kind === 'missing_step' && !trace.messages.some(({ tool_calls }) => tool_calls?.length)
   return { kind: first.kind, text: `${calledNothing ? 'called no tool; ' : ''}${some(texts, '; ')}` }
 }

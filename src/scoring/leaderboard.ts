@@ -17,7 +17,7 @@ export const standingSchema = z.object({
   min: rate.nullable().describe('The score of its worst run.'),
   max: rate.nullable().describe('The score of its best run.'),
   interval: z.tuple([rate, rate]).nullable().describe('A 95% interval for the mean, clustered by task.'),
-  passK: z.array(rate).describe('The chance that k repetitions all pass, for k from 1 to at most 100.'),
+  passK: z.array(rate).describe('The chance that k repetitions all pass, from k = 1 for as long as 90% of the tasks have k graded, and to at most 100.'),
   graded: z.int(),
   errors: z.int(),
   coverage: rate.describe('The share of its planned episodes that are graded.'),
@@ -72,7 +72,7 @@ function taskRates(graded: Scored[]): number[] {
   return split(graded, ({ task }) => task).map(passRate)
 }
 
-/** Averages lists place by place. A list too short for a place has no say in it. */
+/** Averages lists place by place, as far as nearly all of them reach. The few that fall short have no say there. */
 function meanByPlace(lists: number[][]): number[] {
   const places: number[][] = []
   for (const list of lists) {
@@ -81,7 +81,7 @@ function meanByPlace(lists: number[][]): number[] {
       places[place].push(value)
     }
   }
-  return places.map(mean)
+  return places.filter((values) => values.length / lists.length >= MIN_COVERAGE - EPSILON).map(mean)
 }
 
 /** Repetitions are of one variant, so pass^k is found for each variant and then averaged within its task. */
@@ -89,7 +89,9 @@ function passK(graded: Scored[]): number[] {
   const ofVariant = (trials: Scored[]): number[] =>
     allPassChances(trials.filter(({ status }) => status === 'passed').length, trials.length, MOST_K)
   const ofTask = (trials: Scored[]): number[] => meanByPlace(split(trials, ({ variant }) => variant).map(ofVariant))
-  return meanByPlace(split(graded, ({ task }) => task).map(ofTask))
+  const chances = meanByPlace(split(graded, ({ task }) => task).map(ofTask))
+  // A hard task that drops out for want of repetitions must not make more tries look easier than fewer.
+  return chances.map((_, place) => Math.min(...chances.slice(0, place + 1)))
 }
 
 function totalCost(graded: Scored[]): Nano | null {

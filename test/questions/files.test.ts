@@ -184,6 +184,7 @@ test.each([
   ['question;answer\nHalf of five?;2,5\nHow many?;1.234', /"1.234" at line 3 is graded as in English/],
   ['question,answer\nWhen?,04/03/1987', /day and month/],
   ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],
+  ['question,answer\nWhen was it built?,31840', /count of days/],
   ['question,answer\nWho?,ZoÃ«', /garbled/],
 ])('a doubtful value is kept as it is, with a warning: %#', async (content, warning) => {
   expect((await read(content)).warnings).toEqual([expect.stringMatching(warning)])

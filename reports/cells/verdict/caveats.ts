@@ -122,7 +122,7 @@ export function nextStep({ subjects, snapshot }: Report): Html | null {
 }
 
 export function gaps(report: Report): Html | null {
-  const { errors } = progressOf(report)
+  const { errors, finished, total } = progressOf(report)
   const unranked = report.snapshot.status === 'running' ? [] : report.leaderboard.filter(({ rank }) => rank === null)
   if (errors === 0 && unranked.length === 0) return null
   const faults =
@@ -131,5 +131,7 @@ export function gaps(report: Report): Html | null {
   const ranks =
     unranked.length > 0 &&
     html`${list(unranked.map(({ model }) => modelLabel(model)))} ${unranked.length === 1 ? 'has' : 'have'} no rank, with under 90% of episodes graded.`
-  return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}</p>`
+  const uneven =
+    report.snapshot.importedFrom && finished < total && ' The imported runs do not all cover the same tasks and repetitions.'
+  return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}${uneven}</p>`
 }

@@ -66,6 +66,10 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
     'is stored as a date. If it was typed otherwise, such as 1/2, format the column as text.',
   )
   warnOfFirst(
+    ({ question, answer }) => /^[1-6]\d{4}$/.test(answer) && /^when\b|\bdate\b/i.test(question),
+    "may be a date that a spreadsheet saved as a count of days. If so, give its cell a date's format, or write it as 2024-01-31.",
+  )
+  warnOfFirst(
     ({ answerCell }) => Array.isArray(answerCell) && answerCell.length > 1,
     'is the first of a list, any one of which counts as right. If all are needed, join them into one text.',
   )
