@@ -29,7 +29,9 @@ function diagnosis(grade, trace = {}) {
 
 test("spells out a model's control characters, which could reverse or recolour the words after them", () => {
   const made = hotel('H3', 'Casa\u202e\u001b[31m\nAzul 🏨')
-  expect(diagnosis({ missing: [RIGHT], unexpected: [made] })).toContain(String.raw`Casa\u202e\u001b[31m Azul 🏨; expected`)
+  expect(diagnosis({ missing: [RIGHT], unexpected: [made] })).toContain(
+    String.raw`Casa\u202e\u001b[31m Azul 🏨; expected`,
+  )
 })
 
 test.each([

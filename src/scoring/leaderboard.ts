@@ -17,7 +17,11 @@ export const standingSchema = z.object({
   min: rate.nullable().describe('The score of its worst run.'),
   max: rate.nullable().describe('The score of its best run.'),
   interval: z.tuple([rate, rate]).nullable().describe('A 95% interval for the mean, clustered by task.'),
-  passK: z.array(rate).describe('The chance that k repetitions all pass, from k = 1 for as long as 90% of the tasks have k graded, and to at most 100.'),
+  passK: z
+    .array(rate)
+    .describe(
+      'The chance that k repetitions all pass, from k = 1 for as long as 90% of the tasks have k graded, and to at most 100.',
+    ),
   graded: z.int(),
   errors: z.int(),
   coverage: rate.describe('The share of its planned episodes that are graded.'),

@@ -1,5 +1,6 @@
 import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
+import { describeCheck } from '../../src/cli/suites/check.ts'
 import { checkSuite } from '../../src/suites/check/check.ts'
 import { sandboxedSuite } from '../../src/suites/sandbox/suite.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
@@ -103,4 +104,20 @@ test.each([
   [library({ tasks: `${task('')}, ${task('')}` }), 'Two tasks have the id "t"'],
 ])('broken module %# is refused, with the cause', async (source, words) => {
   await expect(load(source)).rejects.toMatchObject({ status: 422, message: expect.stringContaining(words) })
+})
+
+test('the command line folds warnings that differ only in their task', () => {
+  const warning = (task, advice, place = '') => ({ task, message: `${place}task "${task}": ${advice}` })
+  const warnings = [
+    warning('a', 'Idle.'),
+    warning('b', 'Other.'),
+    warning('c', 'Idle.'),
+    warning('d', 'Idle.', 'x.js:3: '),
+  ]
+  expect(describeCheck({ passed: true, tasks: 4, variants: 0, errors: [], warnings }).split('\n')).toEqual([
+    'warning: 2 tasks ("a", "c"): Idle.',
+    'warning: task "b": Other.',
+    'warning: x.js:3: task "d": Idle.',
+    'Checked 4 tasks: 0 errors, 4 warnings.',
+  ])
 })

@@ -132,6 +132,8 @@ export function gaps(report: Report): Html | null {
     unranked.length > 0 &&
     html`${list(unranked.map(({ model }) => modelLabel(model)))} ${unranked.length === 1 ? 'has' : 'have'} no rank, with under 90% of episodes graded.`
   const uneven =
-    report.snapshot.importedFrom && finished < total && ' The imported runs do not all cover the same tasks and repetitions.'
+    report.snapshot.importedFrom &&
+    finished < total &&
+    ' The imported runs do not all cover the same tasks and repetitions.'
   return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}${uneven}</p>`
 }

@@ -34,7 +34,8 @@ function suiteTable(suites: SuiteView[]): string {
       suite.private && 'private',
       suite.writtenBy && `written by the model ${suite.writtenBy}`,
     ]
-    const tasks = suite.defaultSplit === null ? suite.tasks : `${suite.splits[suite.defaultSplit]} of ${suite.tasks}`
+    const byDefault = suite.defaultSplit === null ? suite.tasks : suite.splits[suite.defaultSplit]
+    const tasks = byDefault === suite.tasks ? suite.tasks : `${byDefault} of ${suite.tasks}`
     return [suite.id, suite.kind, suite.version, tasks, notes.filter(Boolean).join(', '), clip(suite.description)]
   })
   return table(['Id', 'Kind', 'Version', '>Tasks', 'Notes', 'Description'], rows)

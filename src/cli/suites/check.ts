@@ -1,4 +1,6 @@
 import type { CheckView, SuiteView, TaskView } from '../../api/suites/view.ts'
+import { oneOf, quote } from '../../errors.ts'
+import { groupBy } from '../../scoring/leaderboard.ts'
 import type { Client } from '../client.ts'
 import { progressBar } from '../progress.ts'
 
@@ -11,6 +13,7 @@ export interface CheckFlags {
 
 /** Few enough for one request, even of a hosted suite with the default variants. */
 const TASKS_AT_A_TIME = 16
+const TASKS_NAMED = 5
 
 export const suitePath = (id: string): string => `/v1/suites/${encodeURIComponent(id)}`
 
@@ -45,11 +48,24 @@ export async function checkStored(client: Client, id: string, flags: CheckFlags)
   return whole
 }
 
+/** One line for all the tasks that get the same words. A warning that names a file or a variant keeps its own. */
+function folded(warnings: CheckView['warnings']): string[] {
+  const adviceOf = ({ message, task }: CheckView['warnings'][number]): string => {
+    const opening = `task ${quote(task)}: `
+    return message.startsWith(opening) ? message.slice(opening.length) : message
+  }
+  return [...groupBy(warnings, adviceOf)].flatMap(([advice, alike]) => {
+    if (alike.length === 1) return alike.map(({ message }) => message)
+    const names = alike.map(({ task }) => quote(task))
+    return `${count(alike.length, 'task')} (${oneOf(names, TASKS_NAMED)}): ${advice}`
+  })
+}
+
 export function describeCheck({ tasks, variants, errors, warnings }: CheckView): string {
   const checked = count(tasks, 'task') + (variants > 0 ? ` and ${count(variants, 'variant')}` : '')
   return [
     ...errors.map(({ message }) => `error: ${message}`),
-    ...warnings.map(({ message }) => `warning: ${message}`),
+    ...folded(warnings).map((message) => `warning: ${message}`),
     `Checked ${checked}: ${count(errors.length, 'error')}, ${count(warnings.length, 'warning')}.`,
   ].join('\n')
 }
