@@ -84,6 +84,17 @@ describe("an evaluation's budget", () => {
     expect(done.leaderboard[0].costPerRunUsd * 2).toBeCloseTo(billOf('resumed'), 9)
   })
 
+  test('that is added in mid-run holds for the episodes that are running', async () => {
+    waiting = 0
+    await rostrum.call('POST', '/v1/models', { id: 'crowded-late', baseUrl: standIn.url, price })
+    const { id } = await rostrum.call('POST', '/v1/evaluations', { suite, models: ['crowded-late'], repetitions: 1 })
+    await until(() => waiting === 6)
+    await rostrum.call('POST', `/v1/evaluations/${id}/extend`, { budgetUsd: 0.01 })
+    waiting = 50
+    expect(await rostrum.finished(id)).toMatchObject({ status: 'stopped', costUsd: billOf('crowded-late') })
+    expect(exchangesOf('crowded-late')).toHaveLength(6)
+  })
+
   test('that cannot cover one worst case sends nothing, and does not lower the output cap to fit', async () => {
     const before = standIn.exchanges.length
     const evaluation = await rostrum.evaluate({ suite, models: ['plain'], budgetUsd: 0.02 })

@@ -45,7 +45,7 @@ test('20 evaluations that are killed at seeded moments go on by themselves, and 
       repetitions: REPETITIONS,
       concurrency: CONCURRENCY,
       maxOutputTokens: 100,
-      budgetUsd: 5,
+      budgetUsd: ids.length % 2 ? 5 : undefined,
     }
     ids.push((await rostrum.call('POST', '/v1/evaluations', request)).id)
   }

@@ -57,6 +57,8 @@ export class Ledger extends DurableObject<Env> {
   readonly #open = new Map<string, Call>()
   /** Those that were written lately, to save reading them back. */
   readonly #accounts = new Map<AccountName, Account>()
+  /** A first closing that was given up on may still be on its way, and must not count again. */
+  readonly #rewritten = new Set<string>()
   readonly #waiting = new Set<() => void>()
   readonly #shipping = oneAtATime()
   #armed = false
@@ -66,7 +68,7 @@ export class Ledger extends DurableObject<Env> {
     migrate(ctx.storage, MIGRATIONS)
     // No hold survives a restart. A caller that did will still write its call, in place of the estimate.
     const orphans = this.#sql.exec<{ call: string }>('select call from entries where open').toArray()
-    for (const { call } of orphans) this.write(JSON.parse(call))
+    for (const { call } of orphans) this.#write(JSON.parse(call))
     if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#arm(SHIP_DELAY_MS)
     if (!ctx.storage.kv.get('opened')) void ctx.blockConcurrencyWhile(() => this.#openAccounts())
   }
@@ -107,14 +109,19 @@ export class Ledger extends DurableObject<Env> {
     this.#enter(ifLost, true)
     const close = (call: Call | null): void => {
       if (this.#open.get(ifLost.id) !== ifLost) return
-      if (call) this.write(call)
+      if (call) this.#write(call)
       else this.#release(ifLost.id)
     }
     return { verdict: 'held', hold: new Hold(close, () => close(ifLost)) }
   }
 
+  /** Writes calls that had no reservation. */
+  write(calls: Call[]): void {
+    for (const call of calls) if (!this.#rewritten.has(call.id)) this.#write(call)
+  }
+
   /** Writes the row of a call that is open or new, and charges its accounts. */
-  write(call: Call): void {
+  #write(call: Call): void {
     const reserved = this.#open.get(call.id)?.cost ?? null
     const overrun = reserved === null ? 0 : (call.cost ?? 0) - reserved
     this.#open.delete(call.id)
@@ -129,17 +136,19 @@ export class Ledger extends DurableObject<Env> {
 
   /**
    * Closes a call whose first closing failed, in place of whatever has been written of it: itself, or an estimate. With
-   * no `call` nothing was used, and an estimate then comes to nothing.
+   * no `call` nothing was used, and an estimate then comes to nothing. An estimate replaces no row.
    */
   rewrite(id: string, call: Call | null): Promise<void> {
+    this.#rewritten.add(id)
     return this.#shipping(async () => {
       const shipped = await getCall(storeOf(this.env), id)
       const [entry] = this.#sql.exec<{ call: string }>('select call from entries where id = ? and not open', id)
       const earlier: Call | undefined = entry ? JSON.parse(entry.call) : shipped
+      if (earlier && call?.status === 'lost') return
       const row = call ?? (earlier && { ...earlier, status: 'failed' as const, cost: 0 })
       if (earlier)
         for (const account of this.accounts(accountNamesOf(earlier))) this.#save(charged(account, earlier, -1))
-      if (row) this.write(row)
+      if (row) this.#write(row)
       else this.#release(id)
     })
   }

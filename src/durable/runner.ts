@@ -7,10 +7,12 @@ import { withTools } from '../routing/tools/with-tools.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
 import { type Plan, type Slot, seedOfVariant } from '../scoring/plan.ts'
 import type { EpisodeStatus } from '../scoring/result.ts'
-import { EMPTY_TRANSCRIPT, saveEpisodes } from '../store/episodes.ts'
+import { EMPTY_TRANSCRIPT, type Finished, saveFinished } from '../store/episodes.ts'
 import { loadSuite } from '../suites/catalog.ts'
+import { batching } from './batch.ts'
 import { createContext, createHost } from './context.ts'
 import { type Env, storeOf } from './env.ts'
+import { reportLost } from './reserve.ts'
 import { retrying } from './retry.ts'
 import { JOURNAL_TABLE, migrate, openMemory } from './storage.ts'
 
@@ -21,6 +23,8 @@ export interface Assignment extends Pick<Plan, 'settings' | 'pins'> {
   attempt: number
   evaluation: string
   key: string | undefined
+  /** Whether a budget applies, or could at any moment, as a key's can. */
+  budgeted: boolean
   suite: string
   suiteVersion: string
   model: string
@@ -33,8 +37,11 @@ export type RunReport =
   /** Cut off by a budget, with its message, or by an abort. The journal is kept. */
   | { ended: false; budget?: string }
 
+const saveTogether = batching<Finished>(32)
+
 interface Current {
   id: string
+  budgeted: boolean
   report: Promise<RunReport>
   controller: AbortController
   episode?: Episode
@@ -49,9 +56,13 @@ export class Runner extends DurableObject<Env> {
 
   /** Runs an episode to its end. Asking again for the one that is running joins it. */
   async run(assignment: Assignment): Promise<RunReport> {
-    if (this.#current?.id === assignment.id) return this.#current.report
+    const { id, budgeted } = assignment
+    if (this.#current?.id === id) {
+      this.#current.budgeted = budgeted
+      return this.#current.report
+    }
     const { promise, resolve } = Promise.withResolvers<RunReport>()
-    this.#current = { id: assignment.id, report: promise, controller: new AbortController() }
+    this.#current = { id, budgeted, report: promise, controller: new AbortController() }
     resolve(this.#run(assignment, this.#current))
     try {
       return await promise
@@ -89,8 +100,9 @@ export class Runner extends DurableObject<Env> {
       played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
     }
     const { outcome, transcript, fatal, outage } = played
-    const result = { id, model, ...slot, ...outcome }
-    await retrying(() => saveEpisodes(storeOf(this.env), { evaluation, suite }, [{ result, transcript }]))
+    const episode = { origin: { evaluation, suite }, result: { id, model, ...slot, ...outcome }, transcript }
+    const save = (episodes: Finished[]): Promise<void> => saveFinished(storeOf(this.env), episodes)
+    if (!(await saveTogether(episode, save))) await retrying(() => save([episode]))
     return { ended: true, status: outcome.status, error: outcome.diagnosis?.text, fatal, outage }
   }
 
@@ -107,11 +119,14 @@ export class Runner extends DurableObject<Env> {
     ])
     migrate(storage, [JOURNAL_TABLE])
     storage.sql.exec('delete from journal where scope != ?', scope)
+    const memory = openMemory(storage.sql, scope)
+    await reportLost(this.env, memory)
     const context = createContext(this.env, {
       host,
       payer: { evaluation, episode: id, key },
       reserves: true,
-      memory: openMemory(storage.sql, scope),
+      budgeted: () => current.budgeted,
+      memory,
       signal: current.controller.signal,
       preferences: settings.preferences,
       constraints: settings.constraints,

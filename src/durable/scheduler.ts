@@ -2,7 +2,7 @@ import { unplayed } from '../episodes/play.ts'
 import { messageOf } from '../errors.ts'
 import { log } from '../log.ts'
 import { type Plan, slotAt } from '../scoring/plan.ts'
-import { episodeId, saveResults } from '../store/episodes.ts'
+import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import { type Env, storeOf } from './env.ts'
 import { Outages } from './outages.ts'
@@ -83,6 +83,7 @@ export class Scheduler {
       attempt,
       evaluation: row.id,
       key: row.key ?? undefined,
+      budgeted: row.budget !== null || row.key !== null,
       suite: row.suite,
       suiteVersion: row.suiteVersion,
       model: row.models[model] ?? '',
@@ -145,7 +146,13 @@ export class Scheduler {
       ...unplayed(error),
     }))
     try {
-      await retrying(() => saveResults(storeOf(env), { evaluation: row.id, suite: row.suite }, results))
+      await retrying(() =>
+        saveEpisodes(
+          storeOf(env),
+          { evaluation: row.id, suite: row.suite },
+          results.map((result) => ({ result })),
+        ),
+      )
       return true
     } catch {
       return false

@@ -36,9 +36,12 @@ export function readEntries(sql: SqlStorage, scope: string): Map<string, string>
 export interface Memory {
   journal: Journal
   history: NonNullable<MeterOptions['history']>
+  /** Calls that have left without a reservation. `lost` are those that were still out at a crash. */
+  inFlight: { lost: Call[]; add(call: Call): void; remove(call: Call): void }
 }
 
 const CALLS = '#call/'
+const IN_FLIGHT = '#open/'
 
 /**
  * The journal of one episode, and the calls that it has paid for. Nothing that follows a write can leave the object
@@ -46,7 +49,8 @@ const CALLS = '#call/'
  */
 export function openMemory(sql: SqlStorage, scope: string): Memory {
   const entries = readEntries(sql, scope)
-  const calls = [...entries].filter(([path]) => path.startsWith(CALLS)).map(([, text]): Call => JSON.parse(text))
+  const callsUnder = (prefix: string): Call[] =>
+    [...entries].filter(([path]) => path.startsWith(prefix)).map(([, text]) => JSON.parse(text))
   return {
     journal: {
       async once(path, produce) {
@@ -57,6 +61,11 @@ export function openMemory(sql: SqlStorage, scope: string): Memory {
         return value
       },
     },
-    history: { calls, keep: (call) => writeEntry(sql, scope, CALLS + call.id, call) },
+    history: { calls: callsUnder(CALLS), keep: (call) => writeEntry(sql, scope, CALLS + call.id, call) },
+    inFlight: {
+      lost: callsUnder(IN_FLIGHT),
+      add: (call) => writeEntry(sql, scope, IN_FLIGHT + call.id, call),
+      remove: (call) => void sql.exec('delete from journal where scope = ? and path = ?', scope, IN_FLIGHT + call.id),
+    },
   }
 }

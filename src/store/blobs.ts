@@ -21,19 +21,19 @@ export function splitText(text: string): string[] {
   return parts
 }
 
-/** The statements that replace a blob, for a batch that writes it together with a row. */
-export function blobStatements({ d1 }: Store, key: string, text: string): D1PreparedStatement[] {
-  const parts = splitText(text)
-  const rows = parts.map((part, index) => [key, index, part])
+/** The statements that replace some blobs, for a batch that writes them together with a row. */
+export function blobStatements({ d1 }: Store, ...blobs: [key: string, text: string][]): D1PreparedStatement[] {
+  const rows = blobs.flatMap(([key, text]) => splitText(text).map((part, index) => [key, index, part]))
   const inserts = Array.from(batchesOf(rows, PARTS_A_STATEMENT), (some) => {
     const values = some.map(() => '(?, ?, ?)').join(', ')
-    return d1.prepare(`insert or replace into blobs (key, part, text) values ${values}`).bind(...some.flat())
+    return d1.prepare(`insert into blobs (key, part, text) values ${values}`).bind(...some.flat())
   })
-  return [...inserts, d1.prepare('delete from blobs where key = ? and part >= ?').bind(key, parts.length)]
+  const keys = JSON.stringify(blobs.map(([key]) => key))
+  return [d1.prepare('delete from blobs where key in (select value from json_each(?))').bind(keys), ...inserts]
 }
 
 export async function putBlob(store: Store, key: string, text: string): Promise<void> {
-  await store.d1.batch(blobStatements(store, key, text))
+  await store.d1.batch(blobStatements(store, [key, text]))
 }
 
 export async function getBlob({ d1 }: Store, key: string): Promise<string | undefined> {

@@ -29,27 +29,27 @@ export const episodePrefix = (evaluation: string): string => `${evaluation}-`
 
 export const transcriptKey = (episode: string): string => `transcript/${episode}`
 
-function resultsStatement(store: Store, origin: Origin, results: EpisodeResult[]): D1PreparedStatement {
-  const rows = results.map((result) => ({ ...result, ...origin, finishedAt: Date.now() }))
-  return upsertStatement(store, episodes, rows)
+export interface Finished {
+  origin: Origin
+  result: EpisodeResult
+  /** An episode that never began has none. */
+  transcript?: Transcript
 }
 
 /** Writes results with their transcripts, all or nothing. Writing one again replaces it. */
-export async function saveEpisodes(
-  store: Store,
-  origin: Origin,
-  played: { result: EpisodeResult; transcript: Transcript }[],
-): Promise<void> {
-  const results = played.map(({ result }) => result)
-  const transcripts = played.flatMap(({ result, transcript }) =>
-    blobStatements(store, transcriptKey(result.id), JSON.stringify(transcript)),
+export async function saveFinished(store: Store, finished: Finished[]): Promise<void> {
+  const rows = finished.map(({ origin, result }) => ({ ...result, ...origin, finishedAt: Date.now() }))
+  const texts = finished.flatMap(({ result, transcript }): [string, string][] =>
+    transcript ? [[transcriptKey(result.id), JSON.stringify(transcript)]] : [],
   )
-  await store.d1.batch([resultsStatement(store, origin, results), ...transcripts])
+  await store.d1.batch([upsertStatement(store, episodes, rows), ...blobStatements(store, ...texts)])
 }
 
-/** Writes the results of episodes that never began. They have no transcript. */
-export async function saveResults(store: Store, origin: Origin, results: EpisodeResult[]): Promise<void> {
-  await resultsStatement(store, origin, results).run()
+export function saveEpisodes(store: Store, origin: Origin, played: Omit<Finished, 'origin'>[]): Promise<void> {
+  return saveFinished(
+    store,
+    played.map((episode) => ({ ...episode, origin })),
+  )
 }
 
 export function getEpisode({ db }: Store, id: string): Promise<EpisodeRow | undefined> {

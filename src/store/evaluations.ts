@@ -21,7 +21,7 @@ async function withPlan(
   plan: Plan,
 ): Promise<void> {
   const statement = store.d1.prepare(query.sql).bind(...query.params)
-  await store.d1.batch([statement, ...blobStatements(store, planKey(id), JSON.stringify(plan))])
+  await store.d1.batch([statement, ...blobStatements(store, [planKey(id), JSON.stringify(plan)])])
 }
 
 export function insertEvaluation(store: Store, row: typeof evaluations.$inferInsert, plan: Plan): Promise<void> {

@@ -79,8 +79,8 @@ export async function savePolicy(
   const { d1 } = store
   const latest = '(select coalesce(max(version), 0) from policies where model = ?1)'
   const statements = [
-    ...blobStatements(store, weightsKey(model, summary.job), weights),
-    ...blobStatements(store, seenKey(model, summary.job), JSON.stringify({ format: 1, fingerprints: seen })),
+    ...blobStatements(store, [weightsKey(model, summary.job), weights]),
+    ...blobStatements(store, [seenKey(model, summary.job), JSON.stringify({ format: 1, fingerprints: seen })]),
     d1
       .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
       .bind(model, JSON.stringify(summary), Date.now()),
