@@ -4,7 +4,7 @@ import { type Env, ledgerOf, storeOf } from '../../durable/env.ts'
 import type { Progress } from '../../durable/queue.ts'
 import { ApiError, quote } from '../../errors.ts'
 import { spentUsd } from '../../models/budget.ts'
-import { type Standings, standings, standingsSchema } from '../../scoring/leaderboard.ts'
+import { standings, standingsSchema } from '../../scoring/leaderboard.ts'
 import { toUsd } from '../../scoring/money.ts'
 import { episodePages } from '../../store/episodes.ts'
 import { type EvaluationRow, findEvaluation, getPlan } from '../../store/evaluations.ts'
@@ -36,7 +36,12 @@ export const summarySchema = z.object({
 })
 export type EvaluationSummary = z.infer<typeof summarySchema>
 
-export const evaluationSchema = summarySchema.extend(standingsSchema.shape).meta({ id: 'Evaluation' })
+const resultsSchema = standingsSchema.extend({
+  importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
+})
+type Results = z.infer<typeof resultsSchema>
+
+export const evaluationSchema = summarySchema.extend(resultsSchema.shape).meta({ id: 'Evaluation' })
 export type EvaluationView = z.infer<typeof evaluationSchema>
 
 export async function requireEvaluation(store: Store, id: string): Promise<EvaluationRow> {
@@ -70,8 +75,8 @@ export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow): Promise
   }
 }
 
-async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Standings> {
-  const { tasks, settings } = await getPlan(store, id)
+async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
+  const { tasks, settings, importedFrom = null } = await getPlan(store, id)
   const results = []
   for await (const page of episodePages(store, id)) {
     for (const { model, task, variant, repetition, status, cost, latencyMs, tally } of page) {
@@ -80,17 +85,17 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
       results.push(delegates ? { ...score, tally: { callsBy: tally.callsBy } } : score)
     }
   }
-  return standings({ models, tasks, repetitions, variants: settings.variants }, results)
+  return { importedFrom, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
 }
 
 const MOST_CACHED = 8
-const cached = new Map<string, { revision: number; finished: number; at: number; standings: Standings }>()
+const cached = new Map<string, { revision: number; finished: number; at: number; standings: Results }>()
 
 /**
  * Standings cost a read of every result. So that polling cannot slow a large evaluation down, they may lag while it
  * runs, by a millisecond for each finished episode.
  */
-async function standingsOf(store: Store, row: EvaluationRow, finished: number): Promise<Standings> {
+async function standingsOf(store: Store, row: EvaluationRow, finished: number): Promise<Results> {
   const last = cached.get(row.id)
   if (last?.revision === row.revision && (last.finished === finished || Date.now() - last.at < last.finished)) {
     return last.standings

@@ -12,6 +12,8 @@ const percent = (rate: number | null, digits = 1): string => (rate === null ? NO
 const span = (low: number | null, high: number | null): string =>
   low === null ? NONE : `${percent(low, 0)}–${percent(high, 0)}`
 
+const shortened = (id: string): string => (id.length > 40 ? `${id.slice(0, 39)}…` : id)
+
 function row({
   rank,
   model,
@@ -41,7 +43,7 @@ function taskLine({ tasks }: EvaluationView): string {
   const graded = tasks.filter(({ passRate }) => passRate !== null)
   const many = graded.length > MOST_TASKS_SHOWN
   const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
-  const rates = shown.map(({ task, passRate }) => `${task} ${percent(passRate, 0)}%`).join('  ')
+  const rates = shown.map(({ task, passRate }) => `${shortened(task)} ${percent(passRate, 0)}%`).join('  ')
   return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}: ${rates}`
 }
 
@@ -57,7 +59,8 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
   return Promise.all(lines)
 }
 
-function nextLine({ id, status, reason, progress }: EvaluationView): string {
+function nextLine({ id, status, reason, progress, importedFrom }: EvaluationView): string {
+  if (importedFrom) return ''
   const extend = `${PROGRAM} extend ${id}`
   if (status === 'stopped')
     return `Stopped after ${progress.finished} of ${progress.total} episodes. ${reason}\nTo go on: ${extend} --budget USD`
@@ -69,10 +72,11 @@ function nextLine({ id, status, reason, progress }: EvaluationView): string {
 
 /** An evaluation for people: the leaderboard, what went wrong, and where the report is. */
 export async function describeEvaluation(client: Client, evaluation: EvaluationView): Promise<string> {
-  const { id, leaderboard, costUsd, unknownCalls, reportUrl } = evaluation
+  const { id, leaderboard, costUsd, unknownCalls, reportUrl, importedFrom } = evaluation
   const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
   const unknown = unknownCalls > 0 && costUsd !== null ? `, and ${unknownCalls} calls of unknown cost` : ''
-  const closing = [`Evaluation: ${id}`, `Spent: ${formatUsd(costUsd)}${unknown}`, reportUrl && `Report: ${reportUrl}`]
+  const spent = importedFrom ? `Imported from ${importedFrom}` : `Spent: ${formatUsd(costUsd)}${unknown}`
+  const closing = [`Evaluation: ${id}`, spent, reportUrl && `Report: ${reportUrl}`]
   const blocks = [
     [table(headings, leaderboard.map(row))],
     [taskLine(evaluation)],
