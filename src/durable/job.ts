@@ -56,9 +56,13 @@ export class Job extends DurableObject<Env> {
   }
 
   /** Makes the job fail at its next call or step. */
-  cancel(): void {
-    if (this.ctx.storage.kv.get('header')) this.ctx.storage.kv.put('cancelled', true)
+  async cancel(): Promise<void> {
+    const { storage } = this.ctx
     this.#controller.abort()
+    if (!storage.kv.get('header')) return
+    storage.kv.put('cancelled', true)
+    // The platform gives up on an alarm that keeps passing its limits, and the job would then never end.
+    await storage.setAlarm(Date.now())
   }
 
   override async alarm(): Promise<void> {

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
 import { until } from '../support/server.ts'
 import { callTool, callTools, say } from '../support/stand-in.ts'
-import { ask, BIG, failWith, inTurn, namesOf, resultsOf, rows, useStage } from './stage.ts'
+import { ask, BIG, failWith, inTurn, namesOf, QUESTION, resultsOf, rows, useStage } from './stage.ts'
 
 const stage = useStage()
 const { orchestrator, chat, sent } = stage
@@ -124,4 +124,14 @@ test('a budget refuses a tool without a price before anything is spent', async (
     budgetUsd: 1,
   })
   expect([status, body.error.message]).toEqual([422, expect.stringContaining('"web_search" has no price')])
+})
+
+test("under a key's budget, the conductor goes on without an expert that has no price", async () => {
+  const { rostrum } = stage
+  await rostrum.call('POST', '/v1/models', { id: 'unpriced', baseUrl: stage.standIn.url })
+  const { key } = await rostrum.call('POST', '/v1/keys', { name: 'capped', scopes: ['chat'], budgetUsd: 1 })
+  stage.scripts = { lead: inTurn(ask('expert-1'), say('Marigold.')) }
+  const body = { model: await orchestrator({ models: ['unpriced'] }), messages: QUESTION }
+  const { choices } = await rostrum.call('POST', '/v1/chat/completions', body, { key })
+  expect([choices[0].message.content, sent('unpriced')]).toEqual(['Marigold.', []])
 })

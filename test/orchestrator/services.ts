@@ -55,6 +55,7 @@ export async function startServices() {
     if (path === '/searxng/search') return answer(200, { results: RESULTS, unresponsive_engines: [] })
     if (path === '/blocked/search') return answer(200, { results: [], unresponsive_engines: [['brave', 'CAPTCHA']] })
     if (path === '/html-only/search') return answer(403, 'Forbidden')
+    if (path.startsWith('/lost')) return answer(404, `Cannot ${method} ${request.url}`)
     if (headers.authorization !== `Bearer ${KEY}`)
       return answer(401, { detail: { error: `Bad: ${headers.authorization}` } })
     if (path === '/tavily/search') return answer(200, { query: body.query, results: RESULTS })

@@ -145,16 +145,26 @@ describe('web search', () => {
     expect([thrifty.told, services.requests]).toEqual([[expect.stringContaining('costs more than is left')], []])
   })
 
+  test("a router's own localOnly removes it from the tools that an evaluation gives", async () => {
+    const router = { id: 'at-home', kind: 'router', models: ['small'], constraints: { localOnly: true } }
+    await stage.rostrum.call('POST', '/v1/models', router)
+    stage.scripts = { small: inTurn(callTool('searx', { query }), say('No idea.')) }
+    const tools = ['searx', 'local_search']
+    await stage.rostrum.evaluate({ suite: 'viaggi-long', tasks: ['L1'], models: ['at-home'], tools, repetitions: 1 })
+    expect([namesOf(stage.sent('small')[0]).at(-1), services.requests]).toEqual(['local_search', []])
+  })
+
   test.each([
     ['refused', 'tavily', '/tavily', 'Check its apiKey'],
     ['moved', 'tavily', '/moved', 'redirect'],
     ['html', 'searxng', '/html-only', 'search.formats'],
+    ['lost', 'searxng', '/lost/in-path-0011223344?token=in-query-0011223344', 'Check its url'],
     ['blocked', 'searxng', '/blocked', 'brave, CAPTCHA'],
   ])('a fault names its remedy and never the key: %s', async (id, kind, path, remedy) => {
     await register(id, kind, path, { apiKey: 'wrong-key-9876543210' })
     const { status, body } = await tryTool(id, { query })
     expect([status, body.error.message]).toEqual([502, expect.stringContaining(remedy)])
-    expect(body.error.message).not.toContain('9876543210')
+    expect(body.error.message).not.toMatch(/9876543210|0011223344/)
     expect(services.requests.map(({ path }) => path)).not.toContain('/elsewhere')
   })
 

@@ -1,11 +1,12 @@
-// Evaluate, train, route and evaluate the router, with scripted agents on the travel variants.
+// Evaluate, train, route and evaluate the router, with scripted agents on the travel variants. How well a full training
+// does is for bench/routing.bench.ts to measure.
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { launchBrowser, layoutFaults, noBrowser, openPage, seriousFindings } from '../support/browser.ts'
 import { startRostrum, until } from '../support/server.ts'
 import { STEP_AGENTS, startStepAgents } from '../support/step-agents.ts'
 
 const models = Object.keys(STEP_AGENTS)
-const training = { suite: 'viaggi-long', variants: 10, groups: 30, seed: 0 }
+const training = { suite: 'viaggi-long', variants: 10, groups: 10, seed: 0 }
 const evaluation = { suite: 'viaggi-long', variants: 6, seed: 1, repetitions: 1 }
 
 let rostrum: Awaited<ReturnType<typeof startRostrum>>
@@ -27,7 +28,7 @@ afterAll(async () => {
   await rostrum.stop()
 })
 
-test('trained live, through a crash, it matches the strong model on unseen variants at 40% of its cost or less', async () => {
+test('trained live, through a crash, it shares the steps of unseen variants between the models', async () => {
   await addRouter('live')
   const id = await startTraining('live', { ...training, budgetUsd: 20 })
   await until(async () => (await rostrum.call('GET', `/v1/jobs/${id}`)).progress?.finished > 2)
@@ -38,11 +39,7 @@ test('trained live, through a crash, it matches the strong model on unseen varia
     result: { source: 'rollouts', useInstead: null, warnings: [] },
   })
 
-  const routed = await rostrum.evaluate({ ...evaluation, models: ['live'] })
-  const [[router], [strong, cheap]] = [routed.leaderboard, singles.leaderboard]
-  expect(cheap.mean).toBeLessThan(0.7)
-  expect([router.mean, strong.mean]).toEqual([1, 1])
-  expect(router.costPerRunUsd / strong.costPerRunUsd).toBeLessThanOrEqual(0.4)
+  const routed = await rostrum.evaluate({ ...evaluation, variants: 1, models: ['live'], preferences: 'balanced' })
 
   const { decisions, turns } = await rostrum.call('GET', `/v1/episodes/${(await rostrum.episodes(routed.id))[0].id}`)
   expect(decisions).toHaveLength(turns)
@@ -58,7 +55,7 @@ test('live training stays within its budget, and says what that allowed', async 
   await addRouter('frugal')
   const job = await rostrum.job(await startTraining('frugal', { ...training, budgetUsd: 0.4 }))
   expect(job.costUsd).toBeLessThanOrEqual(0.4)
-  expect(job.result.warnings).toEqual([expect.stringMatching(/The budget allowed \d of 30 groups and [1-9]/)])
+  expect(job.result.warnings).toEqual([expect.stringMatching(/The budget allowed \d of 10 groups and [1-9]/)])
   const broke = await rostrum.job(await startTraining('frugal', { ...training, budgetUsd: 0.001 }))
   expect(broke).toMatchObject({ status: 'failed', error: expect.stringContaining('Raise budgetUsd') })
   expect((await rostrum.call('GET', '/v1/models/frugal')).policyVersion).toBe(1)

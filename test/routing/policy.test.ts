@@ -9,6 +9,7 @@ import { chancesOf, grpoSlopes } from '../../src/routing/router/training/grpo.ts
 import { RowSplitter } from '../../src/routing/router/training/row-splitter.ts'
 import { encode } from '../../src/routing/router/vocabulary.ts'
 import { PRESET_WEIGHTS } from '../../src/scoring/presets.ts'
+import { keepLatest } from '../../src/store/kept.ts'
 
 const priced = (id, rate, more = {}) => ({ id, price: rate === null ? null : { input: rate, output: rate }, ...more })
 const choose = (candidates, weights) =>
@@ -35,6 +36,31 @@ test('measured latency and a favoured model tilt the choice', () => {
     'large',
   )
   expect(choose(tiers, { tools: { small: 0.5 } })).toBe('small')
+})
+
+test.each([undefined, 2000])(
+  'a dear model that was asked for short answers is not the cheapest (others: %s)',
+  (other) => {
+    const wrote = (outputTokens) => ({ recent: outputTokens && { calls: 50, latencyMs: 100, outputTokens } })
+    const options = appraise([priced('large', 10, wrote(3)), priced('small', 1, wrote(other))], { inputTokens: 10 })
+    expect(rank(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('small')
+  },
+)
+
+test('at like prices, the model that writes less is the cheaper', () => {
+  const wrote = (outputTokens) => ({ recent: { calls: 50, latencyMs: 100, outputTokens } })
+  const options = appraise([priced('wordy', 1, wrote(900)), priced('terse', 2, wrote(100))], { inputTokens: 10 })
+  expect(rank(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('terse')
+})
+
+test('a policy is loaded once for all the decisions that want it together, and only the latest are kept', async () => {
+  const kept = keepLatest(1)
+  const loads: string[] = []
+  const want = (key) => kept(key, async () => loads.push(key))
+  expect(await Promise.all(['a', 'a', 'a'].map(want))).toEqual([1, 1, 1])
+  await want('b')
+  await want('a')
+  expect(loads).toEqual(['a', 'b', 'a'])
 })
 
 test('a warm cache can make the dearer model the cheaper', () => {

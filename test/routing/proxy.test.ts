@@ -18,6 +18,7 @@ const LEAVES = {
 }
 
 function answer({ model, tools, max_tokens = 10 }, { response }) {
+  if (standIn.exchanges.length > Number(faults.allFailAfter)) faults[model] = 'fails'
   const usage = { prompt_tokens: 10, completion_tokens: max_tokens }
   if (faults[model] === 'breaks off') {
     const chunk = (data) => `data: ${JSON.stringify(data)}\n\n`
@@ -180,6 +181,17 @@ test('localOnly and maxCostUsd survive nesting and fallback', async () => {
   )
   await fc.assert(property, { numRuns: 100, seed: 1 })
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2)
+})
+
+test('when the models give out, live training keeps what it has learnt, and fails if that is nothing', async () => {
+  const questions = ['Hi.', 'Hey.', 'Ho.'].map((question) => ({ question, answer: 'Hello.' }))
+  await rostrum.call('POST', '/v1/suites', { id: 'greetings', questions })
+  await addRouter('unlucky', ['remote-cheap', 'remote-dear'])
+  const body = { suite: 'greetings', budgetUsd: 1, maxOutputTokens: 10 }
+  const train = async () => rostrum.job((await rostrum.call('POST', '/v1/models/unlucky/train', body)).id)
+  faults = { allFailAfter: '64' }
+  expect((await train()).result.warnings).toEqual([expect.stringMatching(/stopped after 8 of 16 groups.*Bad key/)])
+  expect(await train()).toMatchObject({ status: 'failed', error: expect.stringContaining('Bad key') })
 })
 
 test('rewards come for given rollouts and for stored episodes', async () => {

@@ -2,9 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { seededRandom } from '../../src/scoring/random.ts'
-import { figuresOf, isStrong, pricesBySpend, readRows, strongAndWeak, sweep, trainOn } from '../support/routing-data.ts'
 import { startRostrum } from '../support/server.ts'
-import { needShared } from '../support/shared.ts'
 
 let rostrum: Awaited<ReturnType<typeof startRostrum>>
 const PRICES = { small: { input: 0.1, output: 0.4 }, large: { input: 2.5, output: 10 } }
@@ -76,7 +74,8 @@ test.each([
   ['one cost for all', { small: 1, large: 1 }, 'small'],
   ['costs that belie the prices', { small: 5, large: 1 }, 'large'],
 ])('with %s in the table, the cheapest is known', async (_name, costs, cheapest) => {
-  await train('costs', { outcomes: table(20, costs) })
+  const { heldOut } = await train('costs', { outcomes: table(20, costs) })
+  expect(heldOut.models[0].costUsd).not.toBe(heldOut.models[1].costUsd)
   expect(await choices('costs', 'cheapest')).toEqual([cheapest, cheapest])
 })
 
@@ -167,30 +166,4 @@ test.each([
   const refusal = await rostrum.request('POST', '/v1/models/auto/train', body)
   expect(refusal).toMatchObject({ status, body: { error: { message: expect.stringMatching(message) } } })
   expect(await rostrum.call('GET', '/v1/models/auto')).toMatchObject({ policyVersion: 1, training: { status: 'done' } })
-})
-
-test('on RouterBench it beats the random mix, and spend never rises', async (context) => {
-  const folder = needShared(context, 'routing')
-  const rows = readRows(folder, 'routerbench.train')
-  await trainOn(rostrum, 'eleven', rows, pricesBySpend(rows))
-  const swept = await sweep(
-    rostrum,
-    'eleven',
-    readRows(folder, 'routerbench.dev'),
-    20,
-    (row, model) => row.outcomes[model].costUsd,
-  )
-  await rostrum.call('DELETE', '/v1/models/eleven')
-  const { gain, costBlind, rises } = figuresOf(swept)
-  expect(gain).toBeGreaterThanOrEqual(0.025)
-  expect(costBlind).toBeGreaterThanOrEqual(0.87)
-  expect(rises).toBe(0)
-})
-
-test('on MMLU its APGR is at least 0.65', async (context) => {
-  const folder = needShared(context, 'routing')
-  await trainOn(rostrum, 'two', readRows(folder, 'routellm.train'), strongAndWeak)
-  const dev = readRows(folder, 'routellm.dev').filter(({ source }) => source.startsWith('mmlu'))
-  const swept = await sweep(rostrum, 'two', dev, 10, (_row, model) => Number(isStrong(model)))
-  expect(figuresOf(swept).apgr).toBeGreaterThanOrEqual(0.65)
 })

@@ -3,7 +3,7 @@ import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { outputCapOf } from '../../models/wire/request.ts'
 import { textOf } from '../../scoring/messages.ts'
 import { takeTurn } from '../handover.ts'
-import { anySetback, type Setback, type Tried, tryOnce } from '../tools/setback.ts'
+import { anySetback, type Setback, type Tried, tryOnce, tryStreaming } from '../tools/setback.ts'
 import { inRole, oneString, refusal, type Tool, type ToolOutput } from '../tools/tool.ts'
 import { describeExpert, type Expert } from './experts.ts'
 
@@ -29,9 +29,8 @@ export async function askExpert(
   const cap = outputCapOf(caller)
   const request: ChatRequest = { messages: [{ role: 'user', content: prompt }], ...(cap && { max_tokens: cap }) }
   const model = await context.host.resolve(expert.id)
-  const tried = await tryOnce(context, () =>
-    model.complete(request, { ...inRole('expert', context), onDelta: undefined }),
-  )
+  const ask = (): Promise<Reply> => model.complete(request, { ...inRole('expert', context), onDelta: undefined })
+  const tried = await tryOnce(context, ask, anySetback)
   if ('setback' in tried) return explainSetback(expert, tried.setback)
   const { message, finishReason, warnings } = tried.value
   const content = textOf(message).trim()
@@ -66,19 +65,6 @@ export function handOverTool(
 
 /** Has an expert take the turn of `request`, streamed if the caller streams. */
 export async function handTurnTo(expert: Expert, request: ChatRequest, context: CallContext): Promise<Tried<Reply>> {
-  const { onDelta } = context
-  let streamed = false
-  const watched: CallContext = {
-    ...inRole('expert', context),
-    onDelta:
-      onDelta &&
-      ((delta, model) => {
-        streamed = true
-        onDelta(delta, model)
-      }),
-  }
   const model = await context.host.resolve(expert.id)
-  // What a client has been sent cannot be taken back, so nobody else can answer after it.
-  const setbackOf = (error: unknown): Setback | undefined => (streamed ? undefined : anySetback(error))
-  return tryOnce(context, () => takeTurn(model, request, watched), setbackOf)
+  return tryStreaming(inRole('expert', context), (watched) => takeTurn(model, request, watched), anySetback)
 }

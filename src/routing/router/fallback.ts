@@ -10,6 +10,7 @@ import {
 } from '../../models/model.ts'
 import type { Constraints } from '../../scoring/preferences.ts'
 import { takeTurn } from '../handover.ts'
+import { tryStreaming } from '../tools/setback.ts'
 import type { Route } from './decide.ts'
 
 /** Plain data, because it is journaled: a replay must not ask again, and get an answer that the episode never had. */
@@ -23,36 +24,13 @@ interface Failure {
   constraint?: keyof Constraints
 }
 
-function failureOf(model: string, error: ApiError): Failure {
+function failureOf(model: string, error: unknown): Failure | undefined {
+  // A spent budget is spent for every model.
+  if (!(error instanceof ApiError) || error instanceof BudgetError) return undefined
   const { status, code, message } = error
   const failure = { model, status, code, message, fatal: false }
   if (error instanceof ConstraintError) return { ...failure, constraint: error.constraint }
   return error instanceof ModelError ? { ...failure, ...error.details, model } : failure
-}
-
-async function attempt(id: string, request: ChatRequest, context: CallContext): Promise<Reply | Failure> {
-  const { host, journal, path, signal, onDelta } = context
-  let streamed = false
-  const watch: CallContext['onDelta'] = (delta, model) => {
-    streamed = true
-    onDelta?.(delta, model)
-  }
-  const ask = async (): Promise<Reply> =>
-    takeTurn(await host.resolve(id), request, { ...context, ...(onDelta && { onDelta: watch }) })
-
-  let reply: Reply | undefined
-  const failure = await journal.once(`${path}/failure`, async () => {
-    try {
-      reply = await ask()
-      return null
-    } catch (error) {
-      // What a client has been sent cannot be taken back, and a spent budget is spent for every model.
-      if (streamed || signal.aborted || error instanceof BudgetError || !(error instanceof ApiError)) throw error
-      return failureOf(id, error)
-    }
-  })
-  // On a replay the model is asked again, and answers from its own entry in the journal.
-  return failure ?? reply ?? ask()
 }
 
 function errorOf(router: string, failures: readonly Failure[]): ApiError {
@@ -71,9 +49,13 @@ export async function follow(router: string, route: Route, request: ChatRequest,
     const last = failures.at(-1)
     const reason = last ? `Fell back to ${id}, because ${last.model} failed: ${last.message}` : route.reason
     context.explain({ path: context.path, by: router, chose: id, reason })
-    const result = await attempt(id, request, { ...context, path: `${context.path}/choice/${index + 1}` })
-    if ('finishReason' in result) return result
-    failures.push(result)
+    const tried = await tryStreaming(
+      { ...context, path: `${context.path}/choice/${index + 1}` },
+      async (watched) => takeTurn(await context.host.resolve(id), request, watched),
+      (error) => failureOf(id, error),
+    )
+    if ('value' in tried) return tried.value
+    failures.push(tried.setback)
   }
   throw errorOf(router, failures)
 }

@@ -4,6 +4,7 @@ import type { Host, Model } from '../../models/model.ts'
 import { tariffOf } from '../../models/prices.ts'
 import { type ModelRecord, membersOf, type RouterSpec } from '../../models/spec.ts'
 import { sum } from '../../scoring/statistics.ts'
+import { keepLatest } from '../../store/kept.ts'
 import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'
 import { recent } from '../../store/recent.ts'
 import type { Store } from '../../store/store.ts'
@@ -35,7 +36,7 @@ export interface Panel {
 const MOST_POLICIES_KEPT = 6
 
 /** By the job that made them, since a router that is removed and made again counts its versions afresh. */
-const policies = new Map<string, Policy>()
+const policies = keepLatest<Policy>(MOST_POLICIES_KEPT)
 
 function dearest(members: readonly Member[]): Tariff | null {
   const rateOf = (tariff: Tariff): number => tariff(0).input + tariff(0).output
@@ -72,10 +73,7 @@ async function loadTrained(store: Store, id: string, version: number): Promise<T
   }
   const row = await recent(`policy/${version}/${id}`, () => getPolicyRow<PolicySummary>(store, id, version))
   const { job, heldOut } = row?.summary ?? lost()
-  const policy = policies.get(job) ?? readPolicy((await getPolicyWeights(store, id, job)) ?? lost())
-  policies.delete(job)
-  policies.set(job, policy)
-  for (const unused of [...policies.keys()].slice(0, -MOST_POLICIES_KEPT)) policies.delete(unused)
+  const policy = await policies(job, async () => readPolicy((await getPolicyWeights(store, id, job)) ?? lost()))
   return { version, policy, heldOut }
 }
 

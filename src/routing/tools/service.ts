@@ -5,6 +5,10 @@ import { redact } from '../../models/redact.ts'
 import { sleep } from '../../models/retry.ts'
 
 const MOST_BYTES = 8_000_000
+
+/** A part of an address that may be a key: long, and more than words. */
+const KEY_LIKE = /^(?=.*[\dA-Z]).{16}/
+
 const WAITS_MS = [200, 1000]
 
 /** 432 and 433 are Tavily's, for a plan that is used up. */
@@ -16,15 +20,22 @@ export interface Service {
   apiKey: string | undefined
 }
 
+/** Many services take their key in the address, and many a page of error repeats the address. */
+function withoutSecrets(text: string, { url, apiKey }: Service): string {
+  const { pathname, searchParams } = new URL(url)
+  const keys = [...pathname.split('/'), ...searchParams.values()].filter((part) => KEY_LIKE.test(part))
+  return [apiKey, ...keys].reduce<string>(redact, text)
+}
+
 /** A fault of a tool's service. `worked` means that it took the request on, and so may charge for it. */
 export class ServiceError extends ModelError {
   constructor(
-    { id, url, apiKey }: Service,
+    service: Service,
     problem: string,
     readonly facts: { worked?: boolean; passing?: boolean; fatal?: boolean } = {},
   ) {
-    // A path or a query may hold a key.
-    const message = redact(`The tool "${id}" at ${new URL(url).origin} ${problem}`, apiKey)
+    const { id, url } = service
+    const message = `The tool "${id}" at ${new URL(url).origin} ${withoutSecrets(problem, service)}`
     super(502, 'tool_failed', message, { model: id, fatal: facts.fatal ?? false })
   }
 }
@@ -63,7 +74,7 @@ export async function send(service: Service, url: URL | string, init: RequestIni
 /** The error for a response that is no success. */
 export async function refusalOf(service: Service, response: Response, hint?: string): Promise<ServiceError> {
   const { status } = response
-  const said = quote(redact(await response.text().catch(() => ''), service.apiKey))
+  const said = quote(withoutSecrets(await response.text().catch(() => ''), service))
   const fatal = HOPELESS.includes(status)
   const remedy = hint ?? (fatal ? 'Check its apiKey and its credit.' : status === 404 ? 'Check its url.' : '')
   const passing = status === 429 || status >= 500

@@ -1,3 +1,4 @@
+import { ApiError } from '../../errors.ts'
 import { type CallContext, ConstraintError, ModelError } from '../../models/model.ts'
 
 /** Why a call gave nothing, where the work can go on without it. */
@@ -7,7 +8,7 @@ export interface Setback {
   message: string
 }
 
-export type Tried<Value> = { value: Value } | { setback: Setback }
+export type Tried<Value, Why = Setback> = { value: Value } | { setback: Why }
 
 export function constraintSetback(error: unknown): Setback | undefined {
   if (!(error instanceof ConstraintError)) return undefined
@@ -15,18 +16,20 @@ export function constraintSetback(error: unknown): Setback | undefined {
 }
 
 export function anySetback(error: unknown): Setback | undefined {
-  return error instanceof ModelError ? { cause: 'fault', message: error.message } : constraintSetback(error)
+  // A key with a budget may call nothing that has no price.
+  const unusable = error instanceof ModelError || (error instanceof ApiError && error.code === 'unpriced_model')
+  return unusable ? { cause: 'fault', message: error.message } : constraintSetback(error)
 }
 
 /**
  * Does work that journals its own results, and journals its setback too. A replay would otherwise try again what once
  * failed, and if that went better, the replies kept after it would answer a conversation that no longer exists.
  */
-export async function tryOnce<Value>(
+export async function tryOnce<Value, Why>(
   context: CallContext,
   work: () => Promise<Value>,
-  setbackOf: (error: unknown) => Setback | undefined = anySetback,
-): Promise<Tried<Value>> {
+  setbackOf: (error: unknown) => Why | undefined,
+): Promise<Tried<Value, Why>> {
   let done: { value: Value } | undefined
   const setback = await context.journal.once(`${context.path}#setback`, async () => {
     try {
@@ -39,4 +42,24 @@ export async function tryOnce<Value>(
     }
   })
   return setback ? { setback } : (done ?? { value: await work() })
+}
+
+/** The same for work that may stream. What a client has been sent cannot be taken back, so nobody can answer after it. */
+export function tryStreaming<Value, Why>(
+  context: CallContext,
+  work: (context: CallContext) => Promise<Value>,
+  setbackOf: (error: unknown) => Why | undefined,
+): Promise<Tried<Value, Why>> {
+  const { onDelta } = context
+  let streamed = false
+  const watch: CallContext['onDelta'] = (delta, model) => {
+    streamed = true
+    onDelta?.(delta, model)
+  }
+  const watched = { ...context, onDelta: onDelta && watch }
+  return tryOnce(
+    context,
+    () => work(watched),
+    (error) => (streamed ? undefined : setbackOf(error)),
+  )
 }

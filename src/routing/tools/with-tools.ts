@@ -1,5 +1,6 @@
 import { unpricedError } from '../../models/meter.ts'
 import type { Model } from '../../models/model.ts'
+import { tighten } from '../../scoring/preferences.ts'
 import type { Store } from '../../store/store.ts'
 import { conduct } from '../orchestrator/conduct.ts'
 import { orchestratorModel } from '../orchestrator/model.ts'
@@ -20,7 +21,10 @@ export function withTools(model: Model, ids: string[]): Model {
     return orchestratorModel({ ...record, spec: { ...spec, tools: [...spec.tools, ...ids] } })
   return {
     record,
-    async complete(request, context) {
+    async complete(request, given) {
+      // The tools are called from outside a router, and are still bound by its constraints.
+      const own = spec.kind === 'router' ? spec.constraints : undefined
+      const context = { ...given, constraints: tighten(own, given.constraints) }
       const tools = await findTools(context, ids)
       if (tools.length === 0) return model.complete(request, context)
       const setting = { by: spec.id, request, tools, experts: [], prompts: DEFAULT_PROMPTS }

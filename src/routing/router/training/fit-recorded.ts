@@ -46,15 +46,19 @@ export function meanOfKnown(values: readonly (number | null)[]): number | null {
 }
 
 function modelsOf({ candidates, examples }: Dataset): TrainedModel[] {
-  const models = candidates.map(({ id, price }, index) => {
+  return candidates.map(({ id, price }, index) => {
     const own = examples.flatMap(({ outcomes }) => outcomes.filter(({ model }) => model === index))
     const bias = logit((own.filter(({ passed }) => passed).length + 1) / (own.length + 2))
     const cost = meanOfKnown(own.map((outcome) => outcome.cost))
     return { id, price, bias, cost, latencyMs: meanOfKnown(own.map((outcome) => outcome.latencyMs)) }
   })
-  // A table that gives every model one cost has only filled in the field, and must not hide their prices.
-  const placeholder = models.length > 1 && models.every(({ cost }) => cost === models[0]?.cost)
-  return placeholder ? models.map((model) => ({ ...model, cost: null })) : models
+}
+
+/** A table that gives every model one cost has only filled in the field, and must not hide their prices. */
+export function dropPlaceholderCosts(dataset: Dataset): void {
+  const models = modelsOf(dataset)
+  if (models.length < 2 || !models.every(({ cost, price }) => price && cost === models[0]?.cost)) return
+  for (const { outcomes } of dataset.examples) for (const outcome of outcomes) outcome.cost = null
 }
 
 /** What an outcome cost: as recorded, or else by the model's price. */

@@ -1,6 +1,7 @@
 // Training on live rollouts, a slice at a time: play groups and refit, then measure the policy on held-out tasks.
 import { ApiError } from '../../../errors.ts'
 import type { JobServices } from '../../../models/job.ts'
+import { BudgetError } from '../../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../../models/spec.ts'
 import { getBlob, putBlob } from '../../../store/blobs.ts'
 import { scratchOf } from '../../../store/policies.ts'
@@ -35,8 +36,9 @@ export interface RolloutState {
   blocks: Block[]
   spent: number
   faults: number
-  /** The budget has refused a call. */
+  /** Nothing more can be played: the budget has refused a call, or else there is a `failure`. */
   stopped: boolean
+  failure?: string | undefined
 }
 
 export const ROLLOUT_START: RolloutState = {
@@ -70,17 +72,20 @@ function mayLearn({ groups, blocks, stopped, stored, spent }: RolloutState, { bu
 }
 
 function after(state: RolloutState, { spent, stopped, fault }: Batch<unknown>): RolloutState {
-  if (stopped && state.groups === 0) throw stopped
-  return { ...state, spent: state.spent + spent, stopped: Boolean(stopped), faults: fault ? state.faults + 1 : 0 }
+  const faults = fault ? state.faults + 1 : 0
+  const hopeless = faults === MOST_FAULTS_IN_A_ROW || (faults > 0 && state.groups === 0)
+  const outage = new ApiError(502, 'rollouts_failed', `Every episode ends in an error. The last: ${fault}`)
+  const stop = stopped ?? (hopeless ? outage : undefined)
+  const failure = stop instanceof BudgetError ? undefined : stop?.message
+  // Rollouts are paid for, so once they have made a policy, a failure only cuts the run short.
+  if (stop && (failure ? state.fitted : state.groups) === 0) throw stop
+  return { ...state, spent: state.spent + spent, stopped: Boolean(stop), failure, faults }
 }
 
 async function learn(store: Store, stage: Stage, draw: Draw, state: RolloutState): Promise<RolloutState> {
   const batch = await playGroup(stage, draw, state.groups)
   const next = after(state, batch)
-  if (next.faults === MOST_FAULTS_IN_A_ROW || (batch.fault && state.groups === 0)) {
-    throw new ApiError(502, 'rollouts_failed', `Every episode ends in an error. The last: ${batch.fault}`)
-  }
-  if (batch.stopped) return next
+  if (next.stopped) return next
   const text = JSON.stringify(batch.result)
   await putBlob(store, keyOf(stage.run, `group/${state.groups}`), text)
   return { ...next, groups: state.groups + 1, stored: state.stored + text.length }
@@ -102,12 +107,13 @@ function conclude(
   const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.trials.length
   const cause = state.stored < MOST_STORED ? 'The budget' : 'Memory'
   const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out tasks`
+  const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
   return {
     policy,
     trial: { sweep: SHORT_SWEEP, models: candidates.map(({ id }) => id), blocks, tasks: blocks.length },
     tasks: new Set(fingerprints.map(([draw]) => draw)).size,
     seen: [...new Set(fingerprints.flat())],
-    warnings: complete ? [] : [`${cause} allowed ${played}.`],
+    warnings: complete ? [] : [warning],
   }
 }
 

@@ -47,8 +47,8 @@ type Episode = Played & { turns: Turn[]; fatal?: boolean }
 export interface Batch<Result> {
   result: Result
   spent: number
-  /** Set if the budget cut them off. */
-  stopped: BudgetError | undefined
+  /** Set if the budget cut them off, or a model that cannot go on. */
+  stopped: ApiError | undefined
   /** What ended them, if faults ended them all. */
   fault: string | undefined
 }
@@ -100,12 +100,12 @@ async function playAll(
 
   const episodes = settled.map((one) => (one.status === 'fulfilled' ? one.value : undefined))
   const fatal = episodes.find((episode) => episode?.fatal)
-  if (fatal) throw new ApiError(502, 'model_failed', fatal.outcome.diagnosis?.text ?? 'A model cannot go on.')
+  const failure = fatal && new ApiError(502, 'model_failed', fatal.outcome.diagnosis?.text ?? 'A model cannot go on.')
   const result = episodes.map((episode) => (episode?.outcome.status === 'error' ? undefined : episode))
   return {
     result,
     spent: sum(contexts.flatMap(({ meter }) => meter.calls.map(({ cost }) => cost ?? 0))),
-    stopped: thrown.find((error) => error instanceof BudgetError),
+    stopped: failure ?? thrown.find((error) => error instanceof BudgetError),
     fault: result.some(Boolean) ? undefined : episodes[0]?.outcome.diagnosis?.text,
   }
 }

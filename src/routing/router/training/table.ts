@@ -7,7 +7,7 @@ import type { Store } from '../../../store/store.ts'
 import type { View } from '../features.ts'
 import { shareThread } from '../share-thread.ts'
 import { encode, FeatureCount } from '../vocabulary.ts'
-import type { Dataset, Example, Outcome } from './fit-recorded.ts'
+import { type Dataset, dropPlaceholderCosts, type Example, type Outcome } from './fit-recorded.ts'
 import { mostFeaturesFor } from './learner.ts'
 import type { Run, Stock } from './run.ts'
 
@@ -83,5 +83,6 @@ export async function loadTable(store: Store, run: Run, stock: Stock): Promise<T
     examples.push({ task: numbers.get(fingerprints[0]) ?? 0, input: encode(vocabulary, view), inputTokens, outcomes })
   }
   const candidates = run.candidates.filter((_, model) => covered.includes(model))
+  dropPlaceholderCosts({ candidates, vocabulary, examples })
   return { candidates, vocabulary, examples, tasks: tasks.size, seen: [...seen] }
 }
