@@ -62,13 +62,14 @@ test('answers each bad frame with one error, in order, and goes on', async () =>
     send('dance'),
     send('reset', { suite: 'capitals' }),
     send('reset', { task: 'none' }),
+    sendRaw('['.repeat(200) + ']'.repeat(200)),
     send('reset'),
     send('step', { type: 'jump' }),
     send('step', DONE),
   ])
   expect(replies.map(({ type, data }) => (type === 'error' ? data.code : data.done))).toEqual([
     ...['no_episode', 'invalid_json', 'invalid_json', 'invalid_value', 'invalid_value', 'task_not_found'],
-    ...[false, 'invalid_value', true],
+    ...['too_deep', false, 'invalid_value', true],
   ])
 })
 

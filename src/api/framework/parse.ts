@@ -1,7 +1,6 @@
 import type { z } from 'zod'
 import { ApiError, messageOf } from '../../errors.ts'
-import { LIMITS } from '../../limits.ts'
-import { measureJson } from './json-size.ts'
+import { checkJsonSize } from '../../json-size.ts'
 import { refusalOf } from './refusal.ts'
 
 const SURROGATE = /\\ud[89a-f]/i
@@ -26,23 +25,13 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   throw refusalOf((all ?? first.error).issues, schema, input, where)
 }
 
-function checkSize(text: string, where: string): void {
-  const { depth, values } = measureJson(text, { depth: LIMITS.nesting, values: LIMITS.values })
-  if (depth > LIMITS.nesting) {
-    throw new ApiError(422, 'too_deep', `${where} nests more than ${LIMITS.nesting} levels deep. Flatten it.`)
-  }
-  if (values > LIMITS.values) {
-    throw new ApiError(422, 'too_many', `${where} holds more than ${LIMITS.values} items and fields. Split it.`)
-  }
-}
-
 /** Half a character, as is left by cutting a text at a length, can be neither stored nor put in a link. */
 function withWholeCharacters(_name: string, value: unknown): unknown {
   return typeof value === 'string' ? value.toWellFormed() : value
 }
 
 export function parseJson(text: string, where = 'The body'): unknown {
-  checkSize(text, where)
+  checkJsonSize(text, where)
   try {
     return JSON.parse(text, SURROGATE.test(text) ? withWholeCharacters : undefined)
   } catch (error) {

@@ -45,11 +45,11 @@ function readLines(path: string, id: string, encoding: string | undefined): Uplo
     try {
       row = JSON.parse(line)
     } catch (error) {
-      throw new CliError(`${place} is not JSON (${messageOf(error)}). Put one object on each line.`)
+      throw new Unreadable(`${place} is not JSON (${messageOf(error)}). Put one object on each line.`)
     }
     const text = row?.text ?? row?.contents
     if (typeof text !== 'string' || !text.trim())
-      throw new CliError(`${place} has no "text". Give it one, or remove it.`)
+      throw new Unreadable(`${place} has no "text". Give it one, or remove it.`)
     return [{ id: String(row?.id ?? row?._id ?? `${id}#${index + 1}`), title: String(row?.title ?? ''), text }]
   })
 }

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { ApiError, messageOf } from '../../errors.ts'
 import { newId } from '../../ids.ts'
+import { checkJsonSize } from '../../json-size.ts'
 import { LIMITS } from '../../limits.ts'
 import { log } from '../../log.ts'
 import { parseJson } from '../../models/wire/json.ts'
@@ -47,6 +48,7 @@ function readFrame(frame: string | ArrayBuffer): z.infer<typeof frameSchema> {
   if (typeof frame === 'string' && frame.length > LIMITS.bodyBytes) {
     throw new ApiError(413, 'too_large', `A frame may hold ${LIMITS.bodyBytes} characters. Send a shorter one.`)
   }
+  if (typeof frame === 'string') checkJsonSize(frame, 'The frame')
   const value = typeof frame === 'string' ? parseJson(frame) : undefined
   if (value === undefined) throw new ApiError(400, 'invalid_json', 'A frame must be JSON text: {"type", "data"}.')
   const parsed = frameSchema.safeParse(value)

@@ -1,3 +1,6 @@
+import { ApiError } from './errors.ts'
+import { LIMITS } from './limits.ts'
+
 export interface JsonSize {
   depth: number
   /** Items and fields, at any depth. An empty list or object counts one more. */
@@ -33,4 +36,14 @@ export function measureJson(text: string, most: JsonSize): JsonSize {
     }
   }
   return size
+}
+
+export function checkJsonSize(text: string, where: string): void {
+  const { depth, values } = measureJson(text, { depth: LIMITS.nesting, values: LIMITS.values })
+  if (depth > LIMITS.nesting) {
+    throw new ApiError(422, 'too_deep', `${where} nests more than ${LIMITS.nesting} levels deep. Flatten it.`)
+  }
+  if (values > LIMITS.values) {
+    throw new ApiError(422, 'too_many', `${where} holds more than ${LIMITS.values} items and fields. Split it.`)
+  }
 }
