@@ -8,11 +8,15 @@ function randomHex(bytes: number): string {
 
 let lastTick = 0
 
+/** Keeps the ids of two isolates apart. It is drawn on first use, since a Worker gets no randomness as it starts. */
+let isolateMark: string | undefined
+
 /** An id that sorts by the time it was made, so that lists can page by id alone. */
 export function newId(prefix: string): string {
   // A Worker's clock stands still between I/O, so ids of one millisecond are told apart by a count.
   lastTick = Math.max(lastTick + 1, Date.now() * 1000)
-  return `${prefix}_${lastTick.toString(36).padStart(11, '0')}${randomHex(4)}`
+  isolateMark ??= randomHex(4)
+  return `${prefix}_${lastTick.toString(36).padStart(11, '0')}${isolateMark}`
 }
 
 /** An unguessable string: a key, or the token of a report's link. */

@@ -70,7 +70,10 @@ app.use(async (c, next) => {
   if (status >= 400) await discardBody(c.req.raw)
   if (status !== 101) c.res.headers.set('x-request-id', request)
   // The route's pattern and not the path, which may hold a report's token.
-  log('info', 'request', { request, method: c.req.method, route: routePath(c, -1), status, ms: Date.now() - start })
+  const pattern = routePath(c, -1)
+  // The ledger has each answered chat request already, and a line for it was a fourteenth of its cost.
+  if (status === 200 && pattern === '/v1/chat/completions') return
+  log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })
 
 for (const { method, path, serve } of routes) app.on(method, path, serve)
