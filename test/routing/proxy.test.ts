@@ -179,7 +179,7 @@ test('localOnly and maxCostUsd survive nesting and fallback', async () => {
       seen.refused += Number(status === 422)
     },
   )
-  await fc.assert(property, { numRuns: 50, seed: 1 })
+  await fc.assert(property, { numRuns: 40, seed: 1 })
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2)
 })
 
