@@ -17,7 +17,11 @@ async function cipherKey({ secret }: Store): Promise<CryptoKey> {
 /** Encrypts a key for storage. */
 export async function seal(store: Store, text: string): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(12))
-  const sealed = await crypto.subtle.encrypt({ name: 'AES-GCM', iv }, await cipherKey(store), new TextEncoder().encode(text))
+  const sealed = await crypto.subtle.encrypt(
+    { name: 'AES-GCM', iv },
+    await cipherKey(store),
+    new TextEncoder().encode(text),
+  )
   return [FORMAT, toBase64(iv), toBase64(new Uint8Array(sealed))].join('.')
 }
 
