@@ -51,7 +51,7 @@ def add_weights(writer: gguf.GGUFWriter, config: dict, file: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safe_open(file, "numpy") as tensors:
-        for name in tensors.keys():
+        for name in tensors.offset_keys():
             weights = tensors.get_tensor(name).astype(np.float32)
             part = name.split(".")[-2]
             if part in heads:
