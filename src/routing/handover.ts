@@ -2,8 +2,8 @@
 // its producer: at the end of its tool-call ids, which every client echoes, and in a field for replies without calls.
 import { type CallContext, type ChatRequest, type Delta, type Model, ModelError, type Reply } from '../models/model.ts'
 import type { ModelSpec } from '../models/spec.ts'
+import { hashText } from '../scoring/hash.ts'
 import type { Message, ToolCall } from '../scoring/messages.ts'
-import { hashText } from './hash.ts'
 
 export const PRODUCER_FIELD = 'rostrum_producer'
 

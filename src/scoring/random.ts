@@ -1,3 +1,5 @@
+import { hashText } from './hash.ts'
+
 /** A generator of numbers in [0, 1) that gives the same sequence for the same 32-bit seed, on every platform. */
 export function seededRandom(seed: number): () => number {
   let counter = seed >>> 0
@@ -9,10 +11,7 @@ export function seededRandom(seed: number): () => number {
 
 /** Folds its parts into one 32-bit seed. Their order and their boundaries both count. */
 export function hashSeed(...parts: (string | number)[]): number {
-  const text = JSON.stringify(parts)
-  let hash = 0x811c9dc5
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
-  return scramble(hash)
+  return scramble(hashText(JSON.stringify(parts)))
 }
 
 /** A copy of the items in a random order. */

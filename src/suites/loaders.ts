@@ -1,4 +1,5 @@
 import { getBlob } from '../store/blobs.ts'
+import { keepLatest } from '../store/kept.ts'
 import { unseal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { SuiteRow } from '../store/suites.ts'
@@ -11,27 +12,12 @@ export interface HostedSettings {
   url: string
 }
 
-const SUITES_KEPT = 6
-const PATIENCE_MS = 5000
-
-const kept = new Map<string, Suite>()
-const loadingSince = new Map<string, number>()
+const kept = keepLatest<Suite>(6)
 
 /** Loads a suite once for all the episodes that start together, since each copy of a large one takes megabytes. */
-export async function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {
+export function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {
   // The same content may be added again with another key or source map, which only `createdAt` shows.
-  const key = `${row.id} ${row.version} ${row.createdAt}`
-  // A promise cannot be shared: it never settles if the request that made it is cancelled.
-  while (Date.now() - (loadingSince.get(key) ?? 0) < PATIENCE_MS) await new Promise((resolve) => setTimeout(resolve, 5))
-  let suite = kept.get(key)
-  if (!suite) {
-    loadingSince.set(key, Date.now())
-    suite = await load().finally(() => loadingSince.delete(key))
-  }
-  kept.delete(key)
-  kept.set(key, suite)
-  if (kept.size > SUITES_KEPT) kept.delete(kept.keys().next().value ?? '')
-  return suite
+  return kept(`${row.id} ${row.version} ${row.createdAt}`, load)
 }
 
 /** A module's source, or what a hosted suite's server said of itself. */

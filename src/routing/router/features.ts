@@ -1,7 +1,7 @@
 // What a policy sees of a conversation. Stored policies hold these hashes: a change here needs a new policy format.
 import type { ChatRequest } from '../../models/model.ts'
+import { hashText, mix } from '../../scoring/hash.ts'
 import { type Message, textOf } from '../../scoring/messages.ts'
-import { hashText, mix } from '../hash.ts'
 import { hashWords } from './words.ts'
 
 const FEATURE_BITS = 20

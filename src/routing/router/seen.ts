@@ -1,9 +1,10 @@
 // Which tasks a policy learnt from, kept as fingerprints, so that a report can tell when it is evaluated on them.
+
+import { fingerprint } from '../../scoring/hash.ts'
 import { type Plan, type Settings, seedOfVariant } from '../../scoring/plan.ts'
 import type { ModelFacts } from '../../scoring/snapshot.ts'
 import { getPolicyRow, getPolicySeen } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
-import { fingerprint } from '../hash.ts'
 import { viewOf } from './features.ts'
 import type { PolicySummary } from './summary.ts'
 
