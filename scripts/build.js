@@ -1,5 +1,5 @@
 // Builds dist/: the Worker, the command line, and what suites need.
-import { rm } from 'node:fs/promises'
+import { readFile, rm } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { buildSuiteSupport } from './build-suite-support.js'
@@ -29,5 +29,6 @@ await build({
   outfile: 'dist/cli.js',
   platform: 'node',
   target: 'node20',
-  packages: 'external',
+  // Any other package is not installed beside it, so it goes into the bundle.
+  external: Object.keys(JSON.parse(await readFile('package.json', 'utf8')).dependencies),
 })
