@@ -47,7 +47,7 @@ try {
     console.log(`# ${suite}\n${stdout || stderr}\nOffline report: ${out}\n`)
     const [{ id }] = await rostrum.all('/v1/evaluations')
     for (const { task, status, turns, diagnosis } of await rostrum.episodes(id)) {
-      console.log(`${task} ${status} after ${turns} turns. ${diagnosis?.text ?? ''}`)
+      console.log(`${task} ${status} at turn ${turns}. ${diagnosis?.text ?? ''}`)
     }
   }
 } finally {
