@@ -52,7 +52,7 @@ type Given = 'host' | 'role' | 'signal' | 'preferences' | 'constraints' | 'expla
 
 export interface ContextOptions extends Partial<Pick<CallContext, Given>> {
   payer: Payer
-  /** Whether each call is capped and reserved before it leaves: true in an episode or a job, and under a key's budget. */
+  /** Whether each call is capped and, unless `budgeted` says no, reserved: in an episode or a job, or under a budget. */
   reserves: boolean
   /** Spares a call its reservation, though not its cap, while this says that no budget applies. It needs a `memory`. */
   budgeted?(): boolean

@@ -33,8 +33,6 @@ const requestSchema = z.strictObject({
   ...settingsSchema.shape,
 })
 
-export type EvaluationRequest = z.input<typeof requestSchema>
-
 interface Idempotency {
   idempotencyHash: string
   requestHash: string
