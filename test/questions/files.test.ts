@@ -77,6 +77,16 @@ test.each(
   expect((await read(content)).questions).toEqual(CLEAN)
 })
 
+test.each([
+  'question,answer,notes\n"When, roughly?",1987, \n',
+  'question, answer, notes\n"When, roughly?", 1987, easy',
+])('a quoted comma, and spaces that the headings have too, raise no doubt: %j', async (content) => {
+  expect(await read(content)).toMatchObject({
+    questions: [{ question: 'When, roughly?', answer: '1987' }],
+    warnings: [],
+  })
+})
+
 test('a TSV may hold quotes that quote nothing', async () => {
   const { questions } = await read('question\tanswer\n"Salt is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n')
   expect(questions.map(({ question }) => question)).toEqual(['"Salt is by whom?', 'How long is 6" in cm?'])
@@ -166,6 +176,9 @@ test('an encoding that cannot be told must be named', async () => {
 test.each([
   ['question,answer\nWho?,Zoë\nWhen, roughly?,1987', /3 cells on line 3, and 2 headings/],
   ['question,answer,notes\nWho?,Zoë,\nWhen, roughly?,1987,', /4 cells on line 3/],
+  ['question,answer,notes\nWhen, roughly?,1987,\nWho, then?,Ada,', /4 cells on line 2.*in double quotes/],
+  ['question,answer,notes\nHow many?,1,000,', /4 cells on line 2, and 3 headings/],
+  ['question,answer\nWho?,Zoë\nTotal, in euros?,5', /3 cells on line 3/],
   ['question,answer\n"Who?,Zoë\nWhen?,1987\n', /starts on line 2 is not closed/],
   ['question,answer,answer\nWho?,Zoë,Ada', /Rename all but one/],
   ['id,question,answer\n7,Who?,Zoë\n7,When?,1987', /"7" is at both line 2 and line 3/],
@@ -182,6 +195,8 @@ test.each([
 
 test.each([
   ['question;answer\nHalf of five?;2,5\nHow many?;1.234', /"1.234" at line 3 is graded as in English/],
+  ['question,answer,notes\n"Who,\nthen?",Zoë\nWhen, roughly?,1987', /"," on line 4 .*"When","roughly\?","1987"/],
+  ['question,answer,\nWhen, roughly?,1987', /"," on line 2 may belong to a value/],
   ['question,answer\nWhen?,04/03/1987', /day and month/],
   ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],
   ['question,answer\nWhen was it built?,31840', /count of days/],

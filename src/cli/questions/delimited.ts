@@ -1,17 +1,17 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync'
-import { quote } from '../../errors.ts'
 import { CliError } from '../output.ts'
 import { findHeading, HEAD_ROWS, tableOf } from './grid.ts'
-import { isEmpty, type Reading, type Row, type Table } from './table.ts'
+import type { Reading, Row, Table } from './table.ts'
+import { checkWidths, QUOTING, warnOfSplitValues } from './widths.ts'
 
 const DELIMITERS = ['\t', ',', ';', '|']
-const QUOTING = 'Put such a value in double quotes, and double any quote inside it.'
 
 function split(text: string, options: Options): Row[] {
   const rows: Row[] = []
+  const written = text.split('\n')
   let line = 1
   function keep(cells: string[], { lines }: { lines: number }): null {
-    rows.push({ place: `line ${line}`, cells })
+    rows.push({ place: `line ${line}`, cells, source: written.slice(line - 1, lines).join('\n') })
     line = lines + 1
     return null
   }
@@ -54,27 +54,15 @@ function rowsOf(text: string, delimiter: string): Row[] {
   return split(text, delimiter === '\t' ? { delimiter, quote: false } : { delimiter })
 }
 
-/** A row with more cells than the others has a delimiter inside a value, and its answer is in the wrong column. */
-function checkWidths({ columns, rows }: Table, delimiter: string): void {
-  const full = rows.filter(({ cells }) => !isEmpty(cells))
-  const width = full.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
-  const named = columns.findLastIndex(Boolean) + 1
-  const spills = ({ cells }: Row): boolean => !isEmpty(cells.slice(named))
-  // A last column without a heading is no spill, if every row has a value in it.
-  const isColumn = columns.length > named && full.every(spills)
-  const wide = full.find((row) => row.cells.length > Math.max(width, columns.length) || (spills(row) && !isColumn))
-  if (!wide) return
-  const cause = `A value may hold a ${quote(delimiter)}, or a column may lack its heading`
-  throw new CliError(
-    `There are ${wide.cells.length} cells on ${wide.place}, and ${named} headings. ${cause}. ${QUOTING}`,
-  )
-}
-
 /** CSV, TSV and their relatives. */
 export function readDelimited(text: string, reading: Reading): Table {
   const delimiter = text.match(/^"?sep=(.)/i)?.[1] ?? delimiterOf(text, reading)
   const rows = rowsOf(text, delimiter)
   const table = tableOf(rows, reading)
-  if (findHeading(rows, reading).isSure) checkWidths(table, delimiter)
+  const { index, isSure } = findHeading(rows, reading)
+  if (isSure) {
+    checkWidths(table, delimiter, reading)
+    warnOfSplitValues(table, rows[index], delimiter, reading)
+  }
   return table
 }

@@ -31,10 +31,10 @@ export function findHeading(rows: Row[], options: ReadOptions): Heading {
 }
 
 /** The rows after the last full one, if a gap or their first word sets them apart as a footer. */
-function footerStart(rows: Row[]): number {
+function footerStart(rows: Row[], width: number): number {
   const isFooter = (row: Row): boolean => {
     const [first = '', ...rest] = filled(row)
-    return rest.length === 0 || /^(grand )?totals?:?$/i.test(first)
+    return rest.length === 0 || (rest.length < width && /^(grand )?totals?:?$/i.test(first))
   }
   const start = rows.findLastIndex((row) => !isFooter(row)) + 1
   const next = rows[start]
@@ -47,7 +47,7 @@ export function tableOf(rows: Row[], reading: Reading): Table {
   if (!heading || filled(heading).length === 0) throw new CliError('It is empty.')
   const columns = heading.cells.map(textOf)
   const below = rows.slice(index + 1)
-  const end = footerStart(below)
+  const end = footerStart(below, columns.length)
   const [footer] = below.slice(end).filter((row) => filled(row).length > 0)
   if (footer) reading.warn(`From ${footer.place} on it was read as a footer, and left out.`)
 

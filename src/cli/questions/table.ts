@@ -10,6 +10,8 @@ export interface Row {
   /** For messages: "line 7". */
   place: string
   cells: unknown[]
+  /** A row of a CSV as it was written. */
+  source?: string
 }
 
 /** What the user has said about a file, where it would otherwise be ambiguous. */

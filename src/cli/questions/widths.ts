@@ -1,0 +1,46 @@
+// An unquoted delimiter inside a value moves every later cell, and with them the answer, one column to the right.
+import { quote } from '../../errors.ts'
+import { CliError } from '../output.ts'
+import { headingsIn } from './columns.ts'
+import { isEmpty, type Reading, type Row, type Table } from './table.ts'
+
+export const QUOTING = 'Put such a value in double quotes, and double any quote inside it.'
+
+/** Refuses a row that has more cells than there are headings. */
+export function checkWidths({ columns, rows }: Table, delimiter: string, reading: Reading): void {
+  const full = rows.filter(({ cells }) => !isEmpty(cells))
+  const named = columns.findLastIndex(Boolean) + 1
+  const spills = ({ cells }: Row): boolean => !isEmpty(cells.slice(named))
+  // A last column without a heading is no spill, if every row has a value in it.
+  const isColumn = columns.length > named && full.every(spills)
+  // Every row may end in a delimiter, unless the last column may be empty: a row that has moved then looks the same.
+  const endsInRequired = headingsIn(columns.slice(0, named - 1), reading) < 2
+  const narrowest = full.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
+  const most = endsInRequired ? Math.max(narrowest, columns.length) : columns.length
+
+  const wide = full.find((row) => row.cells.length > most || (spills(row) && !isColumn))
+  if (!wide) return
+  const problem = `There are ${wide.cells.length} cells on ${wide.place}, and ${named} headings.`
+  const other = `If the cells are right, add a heading, or take the ${quote(delimiter)} off the row's end.`
+  throw new CliError(`${problem} A value may hold a ${quote(delimiter)}. ${QUOTING} ${other}`)
+}
+
+/** A row that leaves out its last cell has room to move. All that shows is the space that prose has after a comma. */
+export function warnOfSplitValues(
+  { rows }: Table,
+  heading: Row | undefined,
+  delimiter: string,
+  { warn }: Reading,
+): void {
+  const isSpaced = ({ source = '' }: Row): boolean =>
+    source
+      .replace(/"[^"]*"/g, '""')
+      .trimEnd()
+      .includes(`${delimiter} `)
+  if (delimiter === '\t' || !heading || isSpaced(heading)) return
+  const row = rows.find((each) => each.cells.length > 2 && isSpaced(each))
+  if (row)
+    warn(
+      `A ${quote(delimiter)} on ${row.place} may belong to a value, but was read as the end of one: ${quote(row.cells)}. ${QUOTING}`,
+    )
+}
