@@ -1,5 +1,6 @@
 // What the verdict concludes, as data. The sentences are in cells/verdict.ts.
-import { groupBy, type Standing } from '../src/scoring/leaderboard.ts'
+import { groupBy } from '../src/scoring/group.ts'
+import type { Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
 import type { Report } from './report.ts'

@@ -1,4 +1,5 @@
-import { groupBy, passRate, type Standing, standings } from '../src/scoring/leaderboard.ts'
+import { groupBy } from '../src/scoring/group.ts'
+import { passRate, type Standing, standings } from '../src/scoring/leaderboard.ts'
 import type { ModelFacts, Outcome, Snapshot, TaskFacts } from '../src/scoring/snapshot.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './parts/html.ts'

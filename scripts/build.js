@@ -25,8 +25,11 @@ await build({
 // Last, because scripts/ready.js takes this file's age for the age of the whole build.
 await build({
   ...shared,
-  entryPoints: ['src/cli/main.ts'],
-  outfile: 'dist/cli.js',
+  entryPoints: { cli: 'src/cli/main.ts' },
+  outdir: 'dist',
+  // In a single file every package is imported at the top, even one that only an `import()` leads to.
+  splitting: true,
+  chunkNames: 'cli/[name]-[hash]',
   platform: 'node',
   target: 'node20',
   // Any other package is not installed beside it, so it goes into the bundle.

@@ -1,4 +1,5 @@
-import { groupBy, type Standing } from '../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../src/scoring/group.ts'
+import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { DIAGNOSIS_KINDS } from '../../src/scoring/result.ts'
 import type { Outcome } from '../../src/scoring/snapshot.ts'
 import { sum } from '../../src/scoring/statistics.ts'

@@ -1,4 +1,5 @@
-import { groupBy, isScripted } from '../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../src/scoring/group.ts'
+import { isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Diagnosis } from '../../src/scoring/result.ts'
 import type { Outcome, Snapshot, TaskFacts } from '../../src/scoring/snapshot.ts'
 import { attributes, type Html, html } from './html.ts'

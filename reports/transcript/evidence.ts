@@ -1,6 +1,6 @@
 // What stands behind an episode's grade and its cost.
 import type { Call } from '../../src/scoring/call.ts'
-import { groupBy } from '../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../src/scoring/group.ts'
 import { formatUsd, toUsd } from '../../src/scoring/money.ts'
 import type { Transcript } from '../../src/scoring/result.ts'
 import { type Content, type Html, html, join } from '../parts/html.ts'

@@ -1,6 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { Agent, fetch, type Response } from 'undici'
-import type { JobView } from '../api/jobs.ts'
 import { messageOf } from '../errors.ts'
 import { CliError } from './output.ts'
 
@@ -64,43 +62,4 @@ export function createClient(address: string, key: string, temporary = false): C
   }
 
   return { url, key, temporary, send, call, all }
-}
-
-/** Runs `work`, and has Ctrl-C call `cancel` meanwhile. A second Ctrl-C leaves at once. */
-export async function cancellable<Result>(
-  cancel: () => Promise<unknown>,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  let firstAt: number | undefined
-  function onSignal(): void {
-    // Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
-    if (firstAt !== undefined && Date.now() - firstAt > 500) process.exit(130)
-    if (firstAt !== undefined) return
-    firstAt = Date.now()
-    process.exitCode = 130
-    cancel().catch((error: unknown) => console.error(`Could not cancel: ${messageOf(error)}`))
-  }
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP']
-  for (const signal of signals) process.on(signal, onSignal)
-  try {
-    return await work()
-  } finally {
-    for (const signal of signals) process.off(signal, onSignal)
-  }
-}
-
-/** Follows a job to its end. Ctrl-C cancels it, and a failure throws. */
-export function followJob(client: Client, id: string, onProgress: (job: JobView) => void): Promise<JobView> {
-  return cancellable(
-    () => client.call('POST', `/v1/jobs/${id}/cancel`),
-    async () => {
-      for (;;) {
-        const job = await client.call<JobView>('GET', `/v1/jobs/${id}`)
-        if (job.status === 'failed') throw new CliError(job.error ?? 'The job failed.')
-        if (job.status === 'done') return job
-        onProgress(job)
-        await sleep(250)
-      }
-    },
-  )
 }

@@ -1,11 +1,13 @@
 import type { Command } from 'commander'
-import { type Client, createClient } from './client.ts'
+import type { Client } from './client.ts'
 import { CliError } from './output.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
 import { borrowServer } from './server/temporary.ts'
 
 /** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
 export async function withClient<Result>(command: Command, work: (client: Client) => Promise<Result>): Promise<Result> {
+  // Loaded here because undici takes a while, and --help does without it.
+  const { createClient } = await import('./client.ts')
   const { ROSTRUM_URL: url, ROSTRUM_API_KEY: key } = process.env
   if (url) {
     if (!/^https?:\/\//.test(url))

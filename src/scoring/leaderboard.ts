@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { groupBy } from './group.ts'
 import { type Nano, toUsd } from './money.ts'
 import type { EpisodeResult, Tally } from './result.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
@@ -56,16 +57,6 @@ export function isScripted(model: string): boolean {
 
 export function passRate(graded: readonly Pick<Scored, 'status'>[]): number {
   return graded.filter(({ status }) => status === 'passed').length / graded.length
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>()
-  for (const item of items) {
-    const group = groups.get(keyOf(item))
-    if (group) group.push(item)
-    else groups.set(keyOf(item), [item])
-  }
-  return groups
 }
 
 function split<Key>(episodes: Scored[], keyOf: (episode: Scored) => Key): Scored[][] {

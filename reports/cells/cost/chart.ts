@@ -1,5 +1,6 @@
 import * as Plot from '@observablehq/plot'
-import { groupBy, type Standing } from '../../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../../src/scoring/group.ts'
+import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { formatUsd } from '../../../src/scoring/money.ts'
 import { scoreOf } from '../../findings.ts'
 import { COLOURS } from '../../parts/figure.ts'

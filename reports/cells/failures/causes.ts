@@ -1,4 +1,4 @@
-import { groupBy } from '../../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../../src/scoring/group.ts'
 import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { type Content, type Html, html, join } from '../../parts/html.ts'
 import { attemptText, KINDS } from '../../parts/labels.ts'

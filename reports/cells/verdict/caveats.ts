@@ -1,5 +1,5 @@
 // The verdict's second half: what else the reader should know before acting on it.
-import { groupBy } from '../../../src/scoring/leaderboard.ts'
+import { groupBy } from '../../../src/scoring/group.ts'
 import type { Diagnosis } from '../../../src/scoring/result.ts'
 import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { messageOf } from '../../errors.ts'
-import { type Connection, connect } from '../connector/connect.ts'
+import type { Connection } from '../connector/connect.ts'
 import { group, number } from '../flags.ts'
 import { CliError, note, print } from '../output.ts'
 import { withClient } from '../session.ts'
@@ -11,6 +11,7 @@ function run(id: string, flags: ConnectFlags, command: Command): Promise<void> {
   return withClient(command, async ({ url, key, temporary }) => {
     if (temporary)
       note('ROSTRUM_URL is not set, so this connects to a local server that lasts as long as this command.')
+    const { connect } = await import('../connector/connect.ts')
     await connect({ server: url, key, id, ...flags }).catch((error: unknown) => {
       throw new CliError(messageOf(error))
     })

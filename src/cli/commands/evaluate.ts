@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
-import { type Client, cancellable } from '../client.ts'
+import { cancellable } from '../cancellable.ts'
+import type { Client } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
 import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'

@@ -2,7 +2,6 @@ import { join, relative } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { baselineRecords } from '../../models/baselines.ts'
-import { type Client, createClient } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
@@ -39,7 +38,8 @@ function withServeFlags(command: Command): Command {
     )
 }
 
-async function serve(flags: ServeFlags, command: Command): Promise<Client> {
+/** Returns the server's address. */
+async function serve(flags: ServeFlags, command: Command): Promise<string> {
   const folder = dataFolder(command)
   // Loaded here because miniflare takes a while, and other commands do without it.
   const { startServer } = await import('../server/start.ts')
@@ -50,7 +50,7 @@ async function serve(flags: ServeFlags, command: Command): Promise<Client> {
   const keyPlace = process.env.ROSTRUM_API_KEY ? 'ROSTRUM_API_KEY' : `in ${shortPath(join(folder, 'admin-key'))}`
   const text = `Rostrum is serving at ${url}\nThe admin key is ${keyPlace}. Ctrl-C stops the server.`
   print(command, { url, data: folder }, text)
-  return createClient(url, adminKeyOf(folder))
+  return url
 }
 
 function shortPath(path: string): string {
@@ -67,7 +67,9 @@ function nextStep(command: Command): string {
 async function welcome(flags: ServeFlags, command: Command): Promise<void> {
   const [stray] = command.args
   if (stray) throw new CliError(`There is no command "${stray}". \`${PROGRAM} --help\` lists them.`)
-  const client = await serve(flags, command)
+  const url = await serve(flags, command)
+  const { createClient } = await import('../client.ts')
+  const client = createClient(url, adminKeyOf(dataFolder(command)))
   const { data } = await client.call<{ data: EvaluationView[] }>('GET', '/v1/evaluations?limit=1')
   if (data.length === 0) {
     note('\nThis is a first run, so the scripted baselines are being evaluated. They call no model and cost nothing.')

@@ -2,11 +2,11 @@ import { basename } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { AddedView } from '../../api/suites/view.ts'
 import { oneOf } from '../../errors.ts'
-import { isNamedHle } from '../../suites/questions/schema.ts'
+import { isNamedHle } from '../../suites/questions/hle.ts'
 import { note, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { count } from '../suites/check.ts'
-import { type QuestionFile, readQuestionFile } from './file.ts'
+import type { QuestionFile } from './file.ts'
 import type { ReadOptions } from './table.ts'
 
 interface ImportFlags extends ReadOptions {
@@ -49,6 +49,7 @@ function preview({ questions }: QuestionFile): string {
 }
 
 async function importQuestions(path: string, flags: ImportFlags, command: Command): Promise<void> {
+  const { readQuestionFile } = await import('./file.ts')
   const file = await readQuestionFile(path, flags)
   const { questions, leftOut, unusedColumns, warnings } = file
   for (const warning of warnings) note(`Warning: ${warning}`)

@@ -55,11 +55,6 @@ export const questionSuiteFields = {
     ),
 }
 
-/** Humanity's Last Exam must not be published. */
-export function isNamedHle(id: string): boolean {
-  return /^hle(\b|_)/i.test(id)
-}
-
 export type QuestionSuiteFields = z.infer<z.ZodObject<typeof questionSuiteFields>>
 
 /** A question suite as it is stored. */

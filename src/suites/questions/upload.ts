@@ -4,7 +4,8 @@ import type { Store } from '../../store/store.ts'
 import { getSuiteRow } from '../../store/suites.ts'
 import { refuseBuiltIn, type SuiteSummary, storeSuite, suiteBlob, suiteIdSchema } from '../stored.ts'
 import { type Added, versionOf } from '../uploads.ts'
-import { isNamedHle, questionSetOf, questionSuiteFields } from './schema.ts'
+import { isNamedHle } from './hle.ts'
+import { questionSetOf, questionSuiteFields } from './schema.ts'
 import { questionSuite } from './suite.ts'
 
 export const questionSuiteSchema = z.strictObject({ id: suiteIdSchema, ...questionSuiteFields })
