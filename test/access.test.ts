@@ -122,6 +122,46 @@ describe('a key', () => {
     ).toBe(403)
   })
 
+  describe('that lists its models', () => {
+    const find = { type: 'function', function: { name: 'find', parameters: { properties: { model: {} } } } }
+    const request = { model: 'gateway', messages: [{ role: 'user', content: 'Hello.' }], tools: [find] }
+    const chat = (fields, key) => rostrum.request('POST', '/v1/chat/completions', { ...request, ...fields }, { key })
+    const keys = { listing: '', open: '' }
+
+    beforeAll(async () => {
+      await rostrum.call('POST', '/v1/models', { id: 'gateway', baseUrl: standIn.url, params: { preset: 'ours' } })
+      keys.listing = (await makeKey({ scopes: ['chat'], models: ['gateway'] })).key
+      keys.open = (await makeKey({ scopes: ['chat'] })).key
+    })
+
+    test.each([
+      ['models', { models: ['dear'], stream: true }],
+      ['route', { route: 'fallback' }],
+      ['preset', { preset: 'theirs' }],
+      ['fallbacks', { fallbacks: [{ model: 'dear' }] }],
+      ['context_window_fallbacks', { context_window_fallbacks: [{ gateway: ['dear'] }] }],
+      ['extra_body.model', { extra_body: { model: 'dear' } }],
+      ['providerOptions.gateway.models', { providerOptions: { gateway: { models: ['dear'] } } }],
+      ['plugins[0].allowed_models', { plugins: [{ id: 'auto-router', allowed_models: ['dear'] }] }],
+      ['tools[1].parameters.model', { tools: [find, { type: 'openrouter:advisor', parameters: { model: 'dear' } }] }],
+    ])('may not have the provider choose another with %s, as other keys may', async (param, fields) => {
+      const sent = standIn.exchanges.length
+      expect(await chat(fields, keys.listing)).toMatchObject({
+        status: 403,
+        body: { error: { code: 'model_not_allowed', param } },
+      })
+      expect(standIn.exchanges).toHaveLength(sent)
+      expect((await chat(fields, keys.open)).status).toBe(200)
+      expect(standIn.exchanges.at(-1).body).toMatchObject(fields)
+    })
+
+    test("may send any other field, and gets the model's own params", async () => {
+      const fields = { models: [], route: null, provider: { sort: 'price' }, metadata: { model: 'Fiat 500' } }
+      expect((await chat(fields, keys.listing)).status).toBe(200)
+      expect(standIn.exchanges.at(-1).body).toMatchObject({ ...fields, preset: 'ours', tools: [find] })
+    })
+  })
+
   test('is held to its rate, and told how long to wait', async () => {
     const { key } = await makeKey({ scopes: ['read'], requestsPerMinute: 3 })
     const answers = await Promise.all(

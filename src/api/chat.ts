@@ -12,6 +12,7 @@ import { requireModels } from './framework/caller.ts'
 import { asApiError, errorBody } from './framework/failure.ts'
 import { parse, parseJson } from './framework/parse.ts'
 import { route } from './framework/route.ts'
+import { refuseModelChoices } from './model-choices.ts'
 
 const PREFERENCES = 'x-rostrum-preferences'
 const CONSTRAINTS = 'x-rostrum-constraints'
@@ -52,6 +53,7 @@ const complete = route({
   produces: ['text/event-stream'],
   async handle({ c, env, caller, body: { model, stream, preferences, constraints, ...request } }) {
     requireModels(caller, [model])
+    refuseModelChoices(caller, request)
     const { headers, signal } = c.req.raw
     const requestId = c.get('requestId')
     const envelope = { id: `chatcmpl-${requestId}`, created: Math.floor(Date.now() / 1000) }
