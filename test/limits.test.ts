@@ -9,6 +9,7 @@ beforeAll(async () => {
 afterAll(() => rostrum?.stop())
 
 const times = (count, json) => `[${Array(count).fill(json)}]`
+const weights = (count) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`tool${index}`, 1]))
 const QUESTION = '{"question":"Why?","answer":"So."}'
 const device = { id: 'box', kind: 'device' }
 
@@ -25,6 +26,13 @@ test.each([
     'too_long',
     /The name "preferences.tools.x+" has more than 200/,
   ],
+  [
+    'many weights',
+    '/v1/rewards',
+    { rollouts: [{ passed: true }], preferences: { tools: weights(1001) } },
+    'too_many',
+    /"preferences.tools" has more than 1,000 weights/,
+  ],
   ['many questions', '/v1/suites', `{"id":"q","questions":${times(100_001, QUESTION)}}`, 'too_many', /"questions" has/],
   ['many values', '/v1/chat/completions', `{"other":${times(600_000, '{}')}}`, 'too_many', /1000000 items and fields/],
   ['deep brackets', '/v1/chat/completions', '['.repeat(5_000_000), 'too_deep', /100 levels/],
@@ -33,6 +41,12 @@ test.each([
     status: 422,
     body: { error: { code, message: expect.stringMatching(message) } },
   })
+})
+
+test('the last of 1,000 weights counts', async () => {
+  const rollouts = [{ passed: true, toolCalls: { tool999: 1 } }, { passed: true }]
+  const { rewards } = await rostrum.call('POST', '/v1/rewards', { rollouts, preferences: { tools: weights(1000) } })
+  expect(rewards).toEqual([1, 0])
 })
 
 test('brackets and commas inside a text count for nothing', async () => {
