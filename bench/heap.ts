@@ -2,18 +2,14 @@
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import { WebSocket } from 'ws'
+import { freePort } from '../test/support/port.ts'
 import { startRostrum, tempFolder } from '../test/support/server.ts'
 
 /** `heapMb` is what the Worker's isolate holds, its Durable Objects and its garbage included. */
 export async function startInspected(folder = tempFolder()) {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const address = `127.0.0.1:${(probe.address() as AddressInfo).port}`
-  await once(probe.close(), 'close')
-
+  const address = `127.0.0.1:${await freePort()}`
   const wrapper = join(folder, 'workerd')
   const runtime = createRequire(import.meta.url)('workerd').default
   writeFileSync(wrapper, `#!/bin/sh\nexec "${runtime}" "$@" --inspector-addr=${address}\n`, { mode: 0o755 })

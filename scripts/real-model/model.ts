@@ -1,10 +1,9 @@
 // A real language model behind a real server, for the scripts that measure Rostrum on real input.
 // What it needs is installed under .cache/ on first use, which takes Python 3, and micromamba unless llama-server is on PATH.
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
-import { once } from 'node:events'
 import { existsSync, mkdirSync, openSync, renameSync } from 'node:fs'
-import { type AddressInfo, createServer } from 'node:net'
 import { join, resolve } from 'node:path'
+import { freePort } from '../../test/support/port.ts'
 import { until } from '../../test/support/server.ts'
 
 const CACHE = process.env.ROSTRUM_MODEL_CACHE ?? resolve(import.meta.dirname, '../../.cache/real-model')
@@ -30,14 +29,6 @@ function weightsOf(name: string): string {
   run(python, join(import.meta.dirname, 'to_gguf.py'), `HuggingFaceTB/${name}`, `${file}.part`)
   renameSync(`${file}.part`, file)
   return file
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address() as AddressInfo
-  await once(probe.close(), 'close')
-  return port
 }
 
 export interface RealModel {
