@@ -144,6 +144,15 @@ describe('the export', () => {
     expect((await world.rostrum.request('GET', `/v1/episodes/${alone.id}`)).status).toBe(404)
   })
 
+  test('gives an unknown cost as null, and a free episode as 0', async () => {
+    await world.rostrum.call('POST', '/v1/models', { id: 'unpriced', baseUrl: world.standIn.url })
+    const body = { ...FRANCE, trainer: 'unpriced', experts: ['unpriced'] }
+    await playAll(body, ask('expert-1'), say('Answer: Paris'))
+    await playAll(body, say('Answer: Paris'))
+    const lines = linesOf(await world.rostrum.call('GET', '/v1/rollouts?trainer=unpriced'))
+    expect(lines.map(({ costUsd }) => costUsd)).toEqual([null, 0])
+  })
+
   test("takes an evaluation's episodes, a group for each task", async () => {
     const models = ['baseline/reference', 'baseline/idle']
     const { id } = await world.rostrum.evaluate({ suite: 'capitals', models, repetitions: 1 })

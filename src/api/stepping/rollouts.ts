@@ -16,7 +16,8 @@ import { route } from '../framework/route.ts'
 import { fileResponse } from '../reports/responses.ts'
 import { fromEpisode, rolloutOf } from '../routing/rewards.ts'
 
-type Member = Pick<EpisodeRow, 'id' | 'suite' | 'model' | 'task' | 'variant' | 'turns'> & Rollout
+type Member = Pick<EpisodeRow, 'id' | 'suite' | 'model' | 'task' | 'variant' | 'turns'> &
+  Rollout & { costUsd: number | null }
 type Groups = Map<string, { weights: Weights; members: Member[] }>
 
 /** A reward needs its whole group, so every result is read, and cut down to what counts, before the first line leaves. */
@@ -27,8 +28,9 @@ async function gather(pages: AsyncIterable<EpisodeRow[]>, preferences: Preferenc
       const { id, suite, model, task, variant, turns, tally } = row
       const name = tally.group ?? JSON.stringify([task, variant])
       const group = groups.get(name) ?? { weights: weightsOf(preferences ?? tally.preferences), members: [] }
-      const rollout = rolloutOf(fromEpisode(id, row, 'episode'), group.weights, `Episode ${id}`)
-      group.members.push({ id, suite, model, task, variant, turns, ...rollout })
+      const given = fromEpisode(id, row, 'episode')
+      const rollout = rolloutOf(given, group.weights, `Episode ${id}`)
+      group.members.push({ id, suite, model, task, variant, turns, ...rollout, costUsd: given.costUsd ?? null })
       groups.set(name, group)
     }
   }
@@ -48,9 +50,9 @@ async function* lines(store: Store, groups: Groups): AsyncGenerator<string> {
     }))
   })
   for await (const [{ member, group, reward, advantage, keep }, transcript] of withTranscripts(store, [scored])) {
-    const { cost, latency, calls, turns, ...facts } = member
+    const { cost: _weighed, costUsd, latency, calls, turns, ...facts } = member
     const line = {
-      ...{ ...facts, group, costUsd: cost, latencyMs: latency, toolCalls: calls, reward, advantage },
+      ...{ ...facts, group, costUsd, latencyMs: latency, toolCalls: calls, reward, advantage },
       keep: keep && gaveAnswer(transcript),
       trainOn: trainableTurns(transcript, turns),
       messages: transcript.messages,
