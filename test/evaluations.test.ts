@@ -186,6 +186,19 @@ describe('scheduling', () => {
     expect(most).toEqual({ free: 3, narrow: 2 })
   })
 
+  test('a limit that is removed from a model no longer holds in its evaluation', async () => {
+    const slow = async (body) => {
+      await sleep(300)
+      return say(body.model)
+    }
+    await register('relieved', (body) => say(body.model), { timeoutSeconds: 0.2 })
+    const { id } = await rostrum.evaluate({ suite, models: ['relieved'], tasks: ['L3'], repetitions: 1 })
+    behaviours.set('relieved', slow)
+    await rostrum.call('PATCH', '/v1/models/relieved', { timeoutSeconds: null })
+    await rostrum.call('POST', `/v1/evaluations/${id}/extend`, { repetitions: 2 })
+    expect((await rostrum.finished(id)).progress).toEqual({ total: 2, finished: 2, errors: 0 })
+  })
+
   test('goes a task at a time across all models', async () => {
     const models = [await register('first'), await register('second')]
     await rostrum.evaluate({ suite, models, tasks: ['L3', 'L6'], concurrency: 1 })

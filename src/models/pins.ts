@@ -32,9 +32,12 @@ export function changesSince(pin: Pin, live: ModelRecord): string[] {
 /** The model as it was pinned, at its present address and with its present key and limits. */
 export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
   if (!pin) return live
-  const followed = Object.entries(live.spec).filter(([name]) => FOLLOWED.includes(name))
+  const present: Record<string, unknown> = { ...live.spec }
+  // A limit that was removed is followed too, but a model made anew as another kind may have no address to follow.
+  const followed = FOLLOWED.filter((name) => name in present || (name in pin.spec && live.spec.kind === pin.spec.kind))
+  const settings = Object.fromEntries(followed.map((name) => [name, present[name]]))
   // The address is followed, so a model that has left the user's machines must not still pass `localOnly`.
   const left = 'local' in live.spec && !live.spec.local
-  const spec = { ...pin.spec, ...Object.fromEntries(followed), ...(left && { local: false }) } as ModelSpec
+  const spec = { ...pin.spec, ...settings, ...(left && { local: false }) } as ModelSpec
   return { ...live, spec, policyVersion: pin.policyVersion }
 }
