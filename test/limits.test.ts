@@ -49,6 +49,14 @@ test('the last of 1,000 weights counts', async () => {
   expect(rewards).toEqual([1, 0])
 })
 
+test('models nest 8 deep, even where the inner ones are also named at the top', async () => {
+  const models = ['baseline/idle']
+  const nest = () => rostrum.request('POST', '/v1/models', { id: `level-${models.length}`, kind: 'router', models })
+  while (models.length <= 8) models.push((await nest()).body.id)
+  expect(models.at(-1)).toBe('level-8')
+  expect(await nest()).toMatchObject({ status: 422, body: { error: { code: 'models_too_deep' } } })
+})
+
 test('brackets and commas inside a text count for nothing', async () => {
   const text = `\\"${'[,'.repeat(200)}\\`
   const { id } = await rostrum.call('POST', '/v1/documents', { text, title: text })

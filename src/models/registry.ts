@@ -61,6 +61,7 @@ export async function withMembers(
   ids: string[],
 ): Promise<Map<string, ModelRecord>> {
   const found = new Map<string, ModelRecord>()
+  const deepest = new Map<string, number>()
 
   async function visit(id: string, outer: string[]): Promise<void> {
     const chain = [...outer, id].join(' → ')
@@ -69,8 +70,10 @@ export async function withMembers(
     if (outer.length > LIMITS.modelDepth) {
       throw new ApiError(422, 'models_too_deep', `Models nest at most ${LIMITS.modelDepth} deep: ${chain}.`, 'models')
     }
-    if (found.has(id)) return
-    const record = await find(id)
+    // A model that was met near the top may still be too deep further down.
+    if (outer.length <= (deepest.get(id) ?? -1)) return
+    deepest.set(id, outer.length)
+    const record = found.get(id) ?? (await find(id))
     for (const member of membersOf(record.spec)) await visit(member, [...outer, id])
     found.set(id, record)
   }
