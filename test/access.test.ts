@@ -243,6 +243,7 @@ describe('a model', () => {
 
   test.each([
     [{ id: 'mute', baseUrl: 'http://127.0.0.1/v1' }, 409, /already registered/],
+    [{ id: 'local_search', kind: 'device' }, 409, /already the id of a tool/],
     [{ id: 'a' }, 400, /needs a baseUrl/],
     [{ id: 'a', baseURL: 'http://127.0.0.1/v1' }, 400, /unknown field, "baseURL"/],
     [{ id: 'a', baseUrl: 'localhost:8080' }, 400, /starts with http/],

@@ -9,6 +9,7 @@ import { baselineRecords } from '../../models/baselines.ts'
 import { checkModel } from '../../models/check.ts'
 import { findModel, specOf } from '../../models/registry.ts'
 import { type ModelSpec, membersOf } from '../../models/spec.ts'
+import { listToolRecords } from '../../routing/tools/catalog.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { deleteModel, getModelRow, insertModel, listModelRows, type ModelRow, updateModel } from '../../store/models.ts'
 import { deletePolicies } from '../../store/policies.ts'
@@ -42,6 +43,10 @@ const register = route({
   async handle({ env, store, caller, body }) {
     const { spec, apiKey } = splitRegistration(body)
     await checkSpec(env, spec)
+    // The ledger and the preferences name models and tools alike.
+    if ((await listToolRecords(store)).some((tool) => tool.id === spec.id)) {
+      throw new ApiError(409, 'model_exists', `${quote(spec.id)} is already the id of a tool. Choose another.`, 'id')
+    }
     const connectToken = spec.kind === 'device' ? newToken('rd_') : undefined
     const sealedKey = apiKey ? await seal(store, apiKey) : null
     const tokenHash = connectToken ? await sha256(connectToken) : null
