@@ -220,6 +220,16 @@ describe('a model', () => {
     expect(standIn.exchanges.at(-1).headers.authorization).toBeUndefined()
   })
 
+  test('shows the query of its address to admins alone', async () => {
+    const baseUrl = `${standIn.url}?key=sk-in-the-query`
+    await rostrum.call('POST', '/v1/models', { id: 'queried', baseUrl })
+    const shownTo = async (scope) => {
+      const { key } = await makeKey({ scopes: [scope] })
+      return (await rostrum.call('GET', '/v1/models/queried', undefined, { key })).baseUrl
+    }
+    expect(await Promise.all(['admin', 'read', 'chat'].map(shownTo))).toEqual([baseUrl, standIn.url, undefined])
+  })
+
   test('that calls no tool fails its check, with the cause', async () => {
     await rostrum.call('POST', '/v1/models', { id: 'mute', baseUrl: standIn.url })
     expect(await rostrum.call('POST', '/v1/models/mute/check')).toMatchObject({

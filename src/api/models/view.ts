@@ -35,11 +35,16 @@ function priceSourceOf(spec: ModelSpec): ModelView['priceSource'] {
   return spec.kind === 'device' || spec.local ? 'self-hosted' : 'list'
 }
 
+/** A query may hold a key, so only an admin sees it. */
+function addressFor({ scopes }: Caller, baseUrl: string): string | undefined {
+  if (scopes.includes('admin')) return baseUrl
+  return scopes.includes('read') ? baseUrl.replace(/\?.*/s, '') : undefined
+}
+
 /** A model as the API shows it. One that needs no registration has no row. */
 export async function modelView(env: Env, caller: Caller, spec: ModelSpec, row?: ModelRow): Promise<ModelView> {
   const price = await priceOf(spec)
   const job = row?.trainingJob ? await getJob(storeOf(env), row.trainingJob) : undefined
-  const seesAddress = caller.scopes.includes('admin') || caller.scopes.includes('read')
   return {
     ...spec,
     object: 'model',
@@ -49,7 +54,7 @@ export async function modelView(env: Env, caller: Caller, spec: ModelSpec, row?:
     price,
     priceSource: price && priceSourceOf(spec),
     ...(spec.kind === 'endpoint' && {
-      baseUrl: seesAddress ? spec.baseUrl : undefined,
+      baseUrl: addressFor(caller, spec.baseUrl),
       hasApiKey: Boolean(row?.sealedKey),
     }),
     ...(spec.kind === 'device' && { online: await isOnline(env, spec.id) }),
