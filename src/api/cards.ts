@@ -10,8 +10,9 @@ import { anonymous } from '../routing/orchestrator/experts.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
 import { sumCosts, toUsd } from '../scoring/money.ts'
 import { getTranscript } from '../store/episodes.ts'
-import { latestGraded } from '../store/graded.ts'
+import { type Graded, latestGraded } from '../store/graded.ts'
 import { getModelRow, insertModel, updateModel } from '../store/models.ts'
+import { isPrivateSince } from '../store/privacy.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { hasBudget } from './evaluations/planning.ts'
@@ -32,7 +33,17 @@ const cardSchema = z.object({
 
 export type CardView = z.infer<typeof cardSchema>
 
-type Evidence = Showing & { private: boolean }
+/** `open` are the episodes whose transcripts a writer may be sent. */
+type Evidence = Showing & { open: Graded[] }
+
+/** What was run on a private version stays private when a later one is not, as it does in reports. */
+async function openAmong(store: Store, suite: string, episodes: Graded[]): Promise<Graded[]> {
+  const open: Graded[] = []
+  for (const [version, some] of Map.groupBy(episodes, ({ suiteVersion }) => suiteVersion)) {
+    if (version !== null && !(await isPrivateSince(store, suite, version))) open.push(...some)
+  }
+  return open
+}
 
 /** The model's results on the suites that it has run most. */
 async function evidenceOf(store: Store, id: string, evaluations: string[] | undefined): Promise<Evidence[]> {
@@ -41,7 +52,8 @@ async function evidenceOf(store: Store, id: string, evaluations: string[] | unde
   for (const [suite, episodes] of bySuite.sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_SUITES)) {
     // A suite that has been removed still has its results, but can no longer say whether it was private.
     const loaded = await loadSuite(store, suite).catch(() => undefined)
-    evidence.push({ suite, episodes, about: loaded?.description ?? '', private: !loaded || loaded.private === true })
+    const open = !loaded || loaded.private ? [] : await openAmong(store, suite, episodes)
+    evidence.push({ suite, episodes, open, about: loaded?.description ?? '' })
   }
   if (evidence.length > 0) return evidence
   const message = `${quote(id)} has no graded episodes to write a card from. Evaluate it first, or set its "card" yourself.`
@@ -49,7 +61,7 @@ async function evidenceOf(store: Store, id: string, evaluations: string[] | unde
 }
 
 async function cardByWriter(writer: string, evidence: Evidence[], context: CallContext): Promise<string> {
-  const episodes = sampleEpisodes(evidence.filter((showing) => !showing.private))
+  const episodes = sampleEpisodes(evidence.map((showing) => ({ ...showing, episodes: showing.open })))
   if (episodes.length === 0) {
     const message =
       'All of its results are on private or removed suites, whose transcripts go to no writer. Drop "writer".'

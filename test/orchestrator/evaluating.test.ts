@@ -64,6 +64,24 @@ test('cards are written by rule or by a writer, and reach the conductor', async 
   expect(sent('lead')[0].tools[0].function.description).toContain('agrees with anything')
 })
 
+test("a writer is sent nothing of a suite's private version, even once the suite is public", async () => {
+  const { rostrum } = stage
+  await rostrum.call('POST', '/v1/models', { id: 'examined', baseUrl: stage.standIn.url })
+  for (const [question, isPrivate] of [
+    ['The hidden question?', true],
+    ['The open question?', false],
+  ]) {
+    await rostrum.call('POST', '/v1/suites', {
+      id: 'exam',
+      private: isPrivate,
+      questions: [{ id: question, question, answer: 'yes' }],
+    })
+    await rostrum.evaluate({ suite: 'exam', models: ['examined'], repetitions: 1 })
+  }
+  expect(await rostrum.call('POST', '/v1/models/examined/card', { writer: 'small' })).toMatchObject({ episodes: 2 })
+  expect(sent('small')[0].messages[0].content.match(/The \w+ question/g)).toEqual(['The open question'])
+})
+
 test('after a crash only the call in flight is repeated, and what failed stays failed', async () => {
   const { rostrum } = stage
   const work = callTools(
