@@ -210,6 +210,26 @@ describe('a results file', () => {
     expect((await rostrum.request('POST', `/v1/evaluations/${made.id}/extend`, {})).status).toBe(409)
   })
 
+  test('of over a page trains a router on each of its episodes once', async () => {
+    const models = ['imported-a', 'imported-b']
+    let evaluation: string | undefined
+    for (const model of models) {
+      await rostrum.call('POST', '/v1/models', { id: model, baseUrl: standIn.url })
+      const simulations = Array.from({ length: 250 }, (_, index) =>
+        simulation(`s${index}`, index, index < 100 ? CANCEL.reason : 'bored', {
+          task_id: TASKS.retail[index % 2].id,
+          agent_cost: index < 100 ? 1 : 0.5,
+        }),
+      )
+      const body = { suite: 'tau2-retail', file: results(model, simulations), evaluation }
+      evaluation = (await rostrum.call('POST', '/v1/evaluations/import', body)).id
+    }
+    await rostrum.call('POST', '/v1/models', { id: 'imported', kind: 'router', models })
+    const job = await rostrum.call('POST', '/v1/models/imported/train', { evaluations: [evaluation] })
+    const { heldOut } = (await rostrum.job(job.id)).result
+    expect(heldOut.models.map(({ costUsd }) => costUsd)).toEqual([0.7, 0.7])
+  })
+
   test('with a bad line far down is refused by that line, and leaves no evaluation', async () => {
     const lines = Array.from({ length: 250 }, (_, index) =>
       JSON.stringify({ id: `r${index}`, task: TASKS.retail[0], termination: 'user_stop' }),

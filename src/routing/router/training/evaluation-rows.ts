@@ -50,6 +50,8 @@ async function rowOf(
   return [{ fingerprints, view: viewOf(opening), inputTokens, outcomes }]
 }
 
+const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${variant} ${repetition} ${task}`
+
 /** The next rows of an evaluation, and the cursor of those after them. */
 export async function readRows(
   store: Store,
@@ -59,12 +61,12 @@ export async function readRows(
 ): Promise<{ rows: Row[]; next: string | undefined }> {
   const plan = await getPlan(store, evaluation)
   const page = await listEpisodes(store, evaluation, { limit: PAGE, after })
-  const groups = [
-    ...Map.groupBy(page.data, ({ task, variant, repetition }) => `${variant} ${repetition} ${task}`).values(),
-  ]
-  // The last group of a page may go on in the next.
-  const whole = page.next === null ? groups : groups.slice(0, -1)
+  const keys = page.data.map(rowKeyOf)
+  // The page's last row may go on in the next. An imported evaluation is in any order, so only its end is held back.
+  const end = page.next === null ? keys.length : keys.findLastIndex((key) => key !== keys.at(-1)) + 1
+  const read = page.data.slice(0, end)
   const rows: Row[] = []
-  for (const episodes of whole) rows.push(...(await rowOf(store, episodes, candidates, plan)))
-  return { rows, next: page.next === null ? undefined : whole.at(-1)?.at(-1)?.id }
+  for (const episodes of Map.groupBy(read, rowKeyOf).values())
+    rows.push(...(await rowOf(store, episodes, candidates, plan)))
+  return { rows, next: page.next === null ? undefined : read.at(-1)?.id }
 }
