@@ -3,6 +3,7 @@ import connector from '../cli/connector/main.ts?node'
 import { acceptConnector, disconnect, disconnectKey } from '../durable/device.ts'
 import { ApiError, quote } from '../errors.ts'
 import { newToken, sha256 } from '../ids.ts'
+import { TOKEN_PREFIX } from '../models/device.ts'
 import { specOf } from '../models/registry.ts'
 import { getKey } from '../store/keys.ts'
 import { isDeviceToken, updateModel } from '../store/models.ts'
@@ -10,8 +11,6 @@ import type { Store } from '../store/store.ts'
 import { authorise, bearerOf } from './framework/caller.ts'
 import { route } from './framework/route.ts'
 import { requireModelRow } from './models/routes.ts'
-
-const TOKEN_PREFIX = 'rd_'
 
 async function requireDevice(store: Store, id: string): Promise<void> {
   const { kind } = specOf(await requireModelRow(store, id))

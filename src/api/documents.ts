@@ -1,10 +1,10 @@
 import { z } from 'zod'
+import { checkDistinct } from '../distinct.ts'
 import type { Document, DocumentSummary } from '../durable/documents.ts'
 import { documentsOf } from '../durable/env.ts'
 import { ApiError, quote } from '../errors.ts'
 import { sha256 } from '../ids.ts'
 import { toPage } from '../store/store.ts'
-import { checkDistinct } from './evaluations/planning.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
 
 /** At two bytes a character, this much still fits one message to a Durable Object. */

@@ -21,6 +21,7 @@ import { documentRoutes } from './documents.ts'
 import { hasBudget } from './evaluations/planning.ts'
 import type { Caller } from './framework/caller.ts'
 import { parse } from './framework/parse.ts'
+import { patched } from './framework/patch.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
 import { toolRegistrationSchema, toolSpecOf } from './tool-registration.ts'
 
@@ -113,10 +114,8 @@ async function changed(
   signal: AbortSignal,
 ): Promise<ToolRecord> {
   const { spec } = before
-  const fixed = (['id', 'kind'] as const).find((name) => name in change && change[name] !== spec[name])
-  if (fixed) throw new ApiError(422, 'fixed_field', `A tool's ${fixed} cannot change. Register a new tool.`, fixed)
-  const settings = Object.fromEntries(Object.entries(spec).filter(([name]) => name !== 'functions'))
-  const merged = Object.fromEntries(Object.entries({ ...settings, ...change }).filter(([, value]) => value !== null))
+  const { functions: _listed, ...settings } = { functions: undefined, ...spec }
+  const merged = patched('tool', settings, change)
   if (spec.kind === 'builtin') return { ...before, spec: parse(builtInSchema, merged) }
   const registration = parse(toolRegistrationSchema, merged)
   const keepsKey = registration.url === spec.url && !('apiKey' in change)

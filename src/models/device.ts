@@ -2,6 +2,9 @@ import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import type { DeviceSpec, ModelRecord } from './spec.ts'
 
+/** Tells a device's connect token from a key. */
+export const TOKEN_PREFIX = 'rd_'
+
 /** A model on a machine that dials in. */
 export function deviceModel(record: ModelRecord<DeviceSpec>): Model {
   return leafModel(record, {

@@ -1,6 +1,7 @@
 // The checks that an evaluation passes before anything is stored or spent.
+import { checkDistinct } from '../../distinct.ts'
 import { type Env, registryOf, storeOf } from '../../durable/env.ts'
-import { ApiError, oneOf, quote } from '../../errors.ts'
+import { ApiError, quote } from '../../errors.ts'
 import { LIMITS } from '../../limits.ts'
 import { unpricedError } from '../../models/meter.ts'
 import { pinOf } from '../../models/pins.ts'
@@ -78,13 +79,6 @@ export async function checkLimits(
 
 export function hasBudget({ key }: Caller): boolean {
   return key !== undefined && key.budget !== null
-}
-
-export function checkDistinct(ids: string[], param: string): void {
-  const repeated = [...Map.groupBy(ids, (id) => id)].filter(([, same]) => same.length > 1).map(([id]) => id)
-  if (repeated.length > 0) {
-    throw new ApiError(422, 'repeated_id', `"${param}" names ${oneOf(repeated)} more than once. Name each once.`, param)
-  }
 }
 
 export interface Proposal {

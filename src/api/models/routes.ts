@@ -7,6 +7,7 @@ import { newToken, sha256 } from '../../ids.ts'
 import { LIMITS } from '../../limits.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import { checkModel } from '../../models/check.ts'
+import { TOKEN_PREFIX } from '../../models/device.ts'
 import { findModel, specOf } from '../../models/registry.ts'
 import { type ModelSpec, membersOf } from '../../models/spec.ts'
 import { listToolRecords } from '../../routing/tools/catalog.ts'
@@ -17,6 +18,7 @@ import { seal } from '../../store/secrets.ts'
 import { type Store, toPage } from '../../store/store.ts'
 import { mayName, requireModels } from '../framework/caller.ts'
 import { parse } from '../framework/parse.ts'
+import { patched } from '../framework/patch.ts'
 import { pageOf, pageQuery, route } from '../framework/route.ts'
 import { checkSpec, registrationSchema, splitRegistration } from './registration.ts'
 import { modelView, modelViewSchema } from './view.ts'
@@ -47,7 +49,7 @@ const register = route({
     if ((await listToolRecords(store)).some((tool) => tool.id === spec.id)) {
       throw new ApiError(409, 'model_exists', `${quote(spec.id)} is already the id of a tool. Choose another.`, 'id')
     }
-    const connectToken = spec.kind === 'device' ? newToken('rd_') : undefined
+    const connectToken = spec.kind === 'device' ? newToken(TOKEN_PREFIX) : undefined
     const sealedKey = apiKey ? await seal(store, apiKey) : null
     const tokenHash = connectToken ? await sha256(connectToken) : null
     if (!(await insertModel(store, { id: spec.id, spec, sealedKey, tokenHash, createdAt: Date.now() }))) {
@@ -102,10 +104,7 @@ const change = route({
   async handle({ env, store, caller, params: { id }, body }) {
     const row = await requireModelRow(store, id)
     const before = specOf(row)
-    const fixed = (['id', 'kind'] as const).find((name) => name in body && body[name] !== before[name])
-    if (fixed) throw new ApiError(422, 'fixed_field', `A model's ${fixed} cannot change. Register a new model.`, fixed)
-    const merged = Object.entries({ ...before, ...body }).filter(([, value]) => value !== null)
-    const { spec, apiKey } = splitRegistration(parse(registrationSchema, Object.fromEntries(merged)))
+    const { spec, apiKey } = splitRegistration(parse(registrationSchema, patched('model', before, body)))
     await checkSpec(env, spec)
     const moved = addressOf(spec) !== addressOf(before)
     const keptKey = moved || 'apiKey' in body ? null : row.sealedKey

@@ -5,8 +5,8 @@ import { LIMITS } from '../../limits.ts'
 import { measurePrompt } from '../../models/tokens.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import { RowSplitter } from '../../routing/router/training/row-splitter.ts'
-import type { Run, Stock } from '../../routing/router/training/run.ts'
-import { addShard, emptyStock, type Row } from '../../routing/router/training/table.ts'
+import type { Stock } from '../../routing/router/training/run.ts'
+import { addShard, emptyStock, type Place, type Row } from '../../routing/router/training/table.ts'
 import { fingerprint } from '../../scoring/hash.ts'
 import { toNano } from '../../scoring/money.ts'
 import { usdSchema } from '../../scoring/preferences.ts'
@@ -36,8 +36,6 @@ export const rowSchema = z
     source: label,
   })
   .refine(({ prompt, messages }) => (prompt === undefined) !== !messages, 'give either "prompt" or "messages"')
-
-type Place = Pick<Run, 'id' | 'router' | 'candidates'>
 
 export interface Upload {
   /** The body, with its table left empty. */

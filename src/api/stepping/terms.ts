@@ -1,3 +1,4 @@
+import { checkDistinct } from '../../distinct.ts'
 import { createHost } from '../../durable/context.ts'
 import { type Env, storeOf } from '../../durable/env.ts'
 import { ApiError, quote } from '../../errors.ts'
@@ -6,7 +7,7 @@ import type { Options, Terms } from '../../routing/training/setup.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { type Plan, settingsSchema } from '../../scoring/plan.ts'
 import { loadSuite } from '../../suites/catalog.ts'
-import { checkDistinct, planEvaluation } from '../evaluations/planning.ts'
+import { planEvaluation } from '../evaluations/planning.ts'
 import type { Caller } from '../framework/caller.ts'
 
 /** Holds a trainer to the checks of an evaluation, with the experts as its models, before anything is stored or spent. */

@@ -1,3 +1,4 @@
+import { checkDistinct } from '../../distinct.ts'
 import { ApiError, oneOf, quote } from '../../errors.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
 import type { ModelRecord, OrchestratorSpec } from '../../models/spec.ts'
@@ -67,9 +68,7 @@ export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): P
     const message = `${quote(scripted)} is scripted, so it can neither conduct nor answer a conductor. Name a language model.`
     throw new ApiError(422, 'scripted_model', message, scripted === conductor ? 'conductor' : 'models')
   }
-  const repeated = models.find((id, index) => models.indexOf(id) !== index)
-  if (repeated)
-    throw new ApiError(422, 'repeated_id', `"models" names ${quote(repeated)} twice. Name each once.`, 'models')
+  checkDistinct(models, 'models')
   if (format === 'orchestrator-8b' && (models.length === 0 || models.length > MOST_EXPERTS)) {
     const message = `The format orchestrator-8b has aliases for 1 to ${MOST_EXPERTS} models, not ${models.length}. List them from the strongest down.`
     throw new ApiError(422, 'invalid_value', message, 'models')

@@ -24,7 +24,7 @@ export interface Row {
   outcomes: Outcome[]
 }
 
-type Place = Pick<Run, 'id' | 'router' | 'candidates'>
+export type Place = Pick<Run, 'id' | 'router' | 'candidates'>
 
 const shardKey = ({ router, id }: Place, shard: number): string => `${scratchOf(router, id)}shard/${shard}`
 
