@@ -1,19 +1,17 @@
 // Runs of τ²-bench that were made elsewhere, as an evaluation with a report.
+
 import { z } from 'zod'
 import type { Played } from '../episodes/episode.ts'
 import { importedEpisode } from '../episodes/imported.ts'
-import { ApiError, quote } from '../errors.ts'
+import { ApiError } from '../errors.ts'
 import { newId, newToken } from '../ids.ts'
-import { type Plan, settingsSchema } from '../scoring/plan.ts'
-import { getJson, putJson } from '../store/blobs.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
-import { evaluationBlobs, insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
-import type { Store } from '../store/store.ts'
+import { insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
 import { requireDomain } from '../suites/tau2/load.ts'
 import { replayFile } from '../suites/tau2/replay.ts'
 import { evaluationFields } from './evaluations/create.ts'
-import { checkSize } from './evaluations/planning.ts'
-import { evaluationSchema, freshView, requireEvaluation, shareSchema } from './evaluations/view.ts'
+import { type Seat, saveSeats, seat, seatsOf, shapeOf } from './evaluations/seating.ts'
+import { evaluationSchema, freshView, shareSchema } from './evaluations/view.ts'
 import { route } from './framework/route.ts'
 
 /** A results file is parsed whole, at several times its size. */
@@ -26,67 +24,6 @@ export const fileSchema = z
   .describe(
     'The text of a results file of τ²-bench, or of JSONL with one conversation a line. Send a larger one in parts.',
   )
-
-/** Where a conversation stands in its evaluation. */
-interface Seat {
-  /** The recording's own id, so that sending one again replaces it. */
-  source: string
-  model: string
-  task: string
-  repetition: number
-  isError: boolean
-}
-
-interface Seating {
-  format: 1
-  seats: Seat[]
-}
-
-const seatingKey = (evaluation: string): string => `${evaluationBlobs(evaluation)}imported`
-
-/** Seats a conversation in the repetition of its trial or, if that is taken, in the next free one. Returns its place. */
-function seat(seats: Seat[], wanted: Seat): { position: number; repetition: number } {
-  const peers = seats.filter(({ model, task }) => model === wanted.model && task === wanted.task)
-  const earlier = peers.find(({ source }) => source === wanted.source)
-  let { repetition } = earlier ?? wanted
-  while (!earlier && peers.some((peer) => peer.repetition === repetition)) repetition += 1
-  const position = earlier ? seats.indexOf(earlier) : seats.length
-  seats[position] = { ...wanted, repetition }
-  return { position, repetition }
-}
-
-async function seatsOf(store: Store, id: string, suite: string): Promise<Seat[]> {
-  const row = await requireEvaluation(store, id)
-  const seating = await getJson<Seating>(store, seatingKey(id))
-  if (seating && row.suite === suite) return seating.seats
-  const message = `The evaluation ${quote(id)} was not imported for ${quote(suite)}. Leave it out, to make a new one.`
-  throw new ApiError(409, 'not_imported', message, 'evaluation')
-}
-
-/** What the evaluation comes to with these conversations in it. */
-function shapeOf(seats: Seat[]): {
-  plan: Plan
-  models: string[]
-  repetitions: number
-  total: number
-  finished: number
-  errors: number
-} {
-  const tasks = [...new Set(seats.map(({ task }) => task))]
-  const plan: Plan = {
-    format: 1,
-    settings: settingsSchema.parse({}),
-    tasks,
-    selection: {},
-    pins: {},
-    importedFrom: 'τ²-bench',
-  }
-  const models = [...new Set(seats.map(({ model }) => model))]
-  const repetitions = seats.reduce((most, { repetition }) => Math.max(most, repetition), 1)
-  checkSize(plan, models, repetitions)
-  const errors = seats.filter(({ isError }) => isError).length
-  return { plan, models, repetitions, total: seats.length, finished: seats.length, errors }
-}
 
 export const importEvaluation = route({
   method: 'post',
@@ -140,7 +77,7 @@ export const importEvaluation = route({
       await insertEvaluation(store, { ...row, ...shape, finished: 0, errors: 0, status: 'done' }, plan)
     }
     // The seats go first: after a failure here, the same request again fills the same ones.
-    await putJson(store, seatingKey(id), { format: 1, seats } satisfies Seating)
+    await saveSeats(store, id, seats)
     await saveEpisodes(store, { evaluation: id, suite }, episodes)
     await updateEvaluation(store, id, { ...shape, name, notes, finishedAt: Date.now() }, plan)
     return freshView(c, id)

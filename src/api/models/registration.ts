@@ -13,7 +13,7 @@ import {
   orchestratorSpecSchema,
   routerSpecSchema,
 } from '../../models/spec.ts'
-import { checkOrchestrator } from '../../routing/orchestrator/model.ts'
+import { checkOrchestrator } from '../../routing/orchestrator/check.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 
 const endpointRegistration = endpointSpecSchema.extend({

@@ -1,5 +1,7 @@
 // From a tool's id to the functions that a model is offered.
+
 import { ApiError, oneOf, quote } from '../../errors.ts'
+import { unpricedError } from '../../models/meter.ts'
 import type { CallContext } from '../../models/model.ts'
 import { formatUsd, toUsd } from '../../scoring/money.ts'
 import { unseal } from '../../store/secrets.ts'
@@ -33,6 +35,14 @@ export async function requireToolRecord(store: Store, id: string, param = 'tools
   const what = id === 'web_search' ? 'a Tavily or SearXNG service' : 'another'
   const message = `There is no tool ${quote(id)}. Use ${oneOf(known)}, or register ${what} with \`rostrum tools add\` or POST /v1/tools.`
   throw new ApiError(404, 'tool_not_found', message, param)
+}
+
+/** Refuses an id that names no tool, and under a budget a tool that has no price. */
+export async function checkTools(store: Store, ids: string[], budgeted = false): Promise<void> {
+  for (const id of ids) {
+    const { spec } = await requireToolRecord(store, id)
+    if (budgeted && costPerCall(spec) === null) throw unpricedError(id, 'budgetUsd')
+  }
 }
 
 const QUERY = oneString('query', 'A few words to look for.')

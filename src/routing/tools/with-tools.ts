@@ -1,13 +1,10 @@
-import { unpricedError } from '../../models/meter.ts'
 import type { Model } from '../../models/model.ts'
 import { tighten } from '../../scoring/preferences.ts'
-import type { Store } from '../../store/store.ts'
 import { conduct } from '../orchestrator/conduct.ts'
 import { orchestratorModel } from '../orchestrator/model.ts'
 import { DEFAULT_PROMPTS } from '../orchestrator/prompts.ts'
 import { toolFormat } from '../orchestrator/tool-format.ts'
-import { findTools, requireToolRecord } from './catalog.ts'
-import { costPerCall } from './spec.ts'
+import { findTools } from './catalog.ts'
 
 /** As many as a conductor has by default, so that the two can be compared. */
 const MAX_TURNS = 50
@@ -34,13 +31,5 @@ export function withTools(model: Model, ids: string[]): Model {
         context,
       )
     },
-  }
-}
-
-/** Refuses an id that names no tool, and under a budget a tool that has no price. */
-export async function checkTools(store: Store, ids: string[], budgeted = false): Promise<void> {
-  for (const id of ids) {
-    const { spec } = await requireToolRecord(store, id)
-    if (budgeted && costPerCall(spec) === null) throw unpricedError(id, 'budgetUsd')
   }
 }

@@ -1,0 +1,29 @@
+import { checkDistinct } from '../../distinct.ts'
+import { ApiError, oneOf, quote } from '../../errors.ts'
+import type { OrchestratorSpec } from '../../models/spec.ts'
+import { isScripted } from '../../scoring/leaderboard.ts'
+import type { Store } from '../../store/store.ts'
+import { checkTools } from '../tools/catalog.ts'
+import { DEFAULT_PROMPTS } from './prompts.ts'
+import { MOST_EXPERTS } from './released.ts'
+
+/** Refuses, at registration, settings that could not work. */
+export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): Promise<void> {
+  const { conductor, models, format, prompts = {} } = spec
+  const scripted = [conductor, ...models].find(isScripted)
+  if (scripted) {
+    const message = `${quote(scripted)} is scripted, so it can neither conduct nor answer a conductor. Name a language model.`
+    throw new ApiError(422, 'scripted_model', message, scripted === conductor ? 'conductor' : 'models')
+  }
+  checkDistinct(models, 'models')
+  if (format === 'orchestrator-8b' && (models.length === 0 || models.length > MOST_EXPERTS)) {
+    const message = `The format orchestrator-8b has aliases for 1 to ${MOST_EXPERTS} models, not ${models.length}. List them from the strongest down.`
+    throw new ApiError(422, 'invalid_value', message, 'models')
+  }
+  const unknown = Object.keys(prompts).find((name) => !Object.hasOwn(DEFAULT_PROMPTS, name))
+  if (unknown !== undefined) {
+    const message = `There is no prompt ${quote(unknown)}. Use one of ${oneOf(Object.keys(DEFAULT_PROMPTS))}.`
+    throw new ApiError(400, 'unknown_field', message, 'prompts')
+  }
+  await checkTools(store, spec.tools)
+}
