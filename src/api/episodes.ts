@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Env } from '../durable/env.ts'
 import type { RunningEpisode } from '../durable/evaluation.ts'
-import { peekStepped } from '../durable/stepper.ts'
+import { peekStepped } from '../durable/stepping/client.ts'
 import { tallyEpisode } from '../episodes/tally.ts'
 import { ApiError, quote } from '../errors.ts'
 import type { Transcript } from '../scoring/result.ts'

@@ -7,8 +7,6 @@ import { type Asker, pack } from './stepping/refusals.ts'
 import type { Grant, Session } from './stepping/session.ts'
 import { Shelf } from './stepping/shelf.ts'
 
-export { peekStepped } from './stepping/client.ts'
-
 /** How soon to look again at a lease that ran out in the middle of a step. */
 const RECHECK_MS = 1000
 

@@ -5,7 +5,7 @@ import type { ModelSpec } from '../models/spec.ts'
 import { hashText } from '../scoring/hash.ts'
 import type { Message, ToolCall } from '../scoring/messages.ts'
 
-export const PRODUCER_FIELD = 'rostrum_producer'
+const PRODUCER_FIELD = 'rostrum_producer'
 
 /** What Gemini takes in place of a signature on a call that it did not make. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } }

@@ -1,4 +1,4 @@
-import { and, eq, gt } from 'drizzle-orm'
+import { and, eq } from 'drizzle-orm'
 import { changing } from './recent.ts'
 import { models } from './schema.ts'
 import type { Store } from './store.ts'
@@ -10,8 +10,8 @@ export function getModelRow({ db }: Store, id: string): Promise<ModelRow | undef
   return db.select().from(models).where(eq(models.id, id)).get()
 }
 
-export function listModelRows({ db }: Store, after = '', limit = -1): Promise<ModelRow[]> {
-  return db.select().from(models).where(gt(models.id, after)).orderBy(models.id).limit(limit)
+export function listModelRows({ db }: Store): Promise<ModelRow[]> {
+  return db.select().from(models).orderBy(models.id)
 }
 
 /** False if the id is taken. */

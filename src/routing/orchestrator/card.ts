@@ -6,7 +6,7 @@ import type { Graded } from '../../store/graded.ts'
 import { clip } from '../tools/tool.ts'
 import { fitTogether } from './notes.ts'
 
-export const TRANSCRIPTS = 10
+const TRANSCRIPTS = 10
 const TRANSCRIPT_LENGTH = 3000
 const ABOUT_LENGTH = 160
 
