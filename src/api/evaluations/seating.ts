@@ -1,3 +1,4 @@
+// An imported evaluation has no plan to follow, so its conversations are given places as they come.
 import { ApiError, quote } from '../../errors.ts'
 import { type Plan, settingsSchema } from '../../scoring/plan.ts'
 import { getJson, putJson } from '../../store/blobs.ts'
