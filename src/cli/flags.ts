@@ -1,5 +1,5 @@
-// Parsers for the values of flags. The server checks ranges; these only turn text into the right type.
-import { type Command, InvalidArgumentError } from 'commander'
+// Flags that commands share. The server checks ranges; the parsers here only turn text into the right type.
+import { type Command, InvalidArgumentError, Option } from 'commander'
 
 export function number(text: string): number {
   const value = Number(text)
@@ -49,7 +49,17 @@ export function routingFields({ preferences, localOnly, maxCost }: RoutingFlags)
   return { preferences, constraints: constrained ? { localOnly, maxCostUsd: maxCost } : undefined }
 }
 
-/** The command of this name, made if need be, so that several files can add to one group such as `suites import`. */
-export function group(parent: Command, name: string, description: string): Command {
-  return parent.commands.find((command) => command.name() === name) ?? parent.command(name).description(description)
+export function withEpisodeFlags(command: Command): Command {
+  return command
+    .option('--max-turns <n>', "replies in an episode (default: the suite's)", number)
+    .option('--max-output-tokens <n>', "tokens in a reply (default: the model's, or 8192)", number)
+    .option('--judge <id>', 'the model that judges, where the suite asks for one')
+    .option('--user <id>', 'the model that plays the user, where the suite has one')
+}
+
+export function withReportFlags(command: Command, sharing = 'what the link shows (default: full)'): Command {
+  return command
+    .option('--name <text>', "the report's title")
+    .option('--notes <markdown>', 'your own notes, for the report')
+    .addOption(new Option('--share <level>', sharing).choices(['full', 'summary', 'none']))
 }

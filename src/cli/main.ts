@@ -1,16 +1,19 @@
 import { Command, CommanderError } from 'commander'
 import { description, version } from '../../package.json'
+import { addCardCommand } from './commands/cards.ts'
 import { addConnectCommands } from './commands/connect.ts'
 import { addDeployCommand } from './commands/deploy.ts'
+import { addDocumentsCommands } from './commands/documents.ts'
 import { addEvaluateCommands } from './commands/evaluate.ts'
 import { addEvaluationsCommands } from './commands/evaluations.ts'
 import { addKeysCommands } from './commands/keys.ts'
 import { addModelsCommands } from './commands/models.ts'
-import { addQuestionsCommands } from './commands/questions.ts'
+import { addQuestionsCommand } from './commands/questions.ts'
 import { addReportCommands } from './commands/report.ts'
 import { addRolloutsCommands } from './commands/rollouts.ts'
 import { addServeCommands } from './commands/serve.ts'
 import { addSuitesCommands } from './commands/suites.ts'
+import { addSynthesizeCommand } from './commands/synthesize.ts'
 import { addTau2Commands } from './commands/tau2.ts'
 import { addToolsCommands } from './commands/tools.ts'
 import { addTrainCommands } from './commands/train.ts'
@@ -41,11 +44,14 @@ for (const add of [
   addModelsCommands,
   addConnectCommands,
   addSuitesCommands,
-  addQuestionsCommands,
+  addQuestionsCommand,
+  addSynthesizeCommand,
   addTau2Commands,
   addTrainCommands,
   addRolloutsCommands,
   addToolsCommands,
+  addDocumentsCommands,
+  addCardCommand,
   addKeysCommands,
   addUsageCommand,
   addDeployCommand,

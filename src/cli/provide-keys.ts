@@ -5,14 +5,18 @@ import { CliError, note } from './output.ts'
 
 export const modelPath = (id: string): string => `/v1/models/${encodeURIComponent(id)}`
 
+export function findModel(client: Client, id: string): Promise<ModelView | undefined> {
+  return client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
+    if (error instanceof CliError && error.code === 'model_not_found') return undefined
+    throw error
+  })
+}
+
 async function provideKey(client: Client, id: string): Promise<void> {
   const provider = providerOf(id)
   const apiKey = provider?.keyVariable && process.env[provider.keyVariable]?.trim()
   if (!apiKey) return
-  const known = await client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
-    if (error instanceof CliError && error.code === 'model_not_found') return undefined
-    throw error
-  })
+  const known = await findModel(client, id)
   if (!known) {
     await client.call('POST', '/v1/models', { id, apiKey })
     note(`Registered ${id} with the key in ${provider.keyVariable}, which the server stores encrypted.`)

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import type { CardView } from '../../api/cards.ts'
 import { formatUsd } from '../../scoring/money.ts'
-import { group, list } from '../flags.ts'
+import { list } from '../flags.ts'
+import { group } from '../group.ts'
 import { print } from '../output.ts'
 import { modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
@@ -25,7 +26,7 @@ function writeCard(id: string, { writer, evaluations }: CardFlags, command: Comm
 }
 
 export function addCardCommand(program: Command): void {
-  group(program, 'models', 'register, list, change, check and remove models')
+  group(program, 'models')
     .command('card <id>')
     .description("write a model's card, which conductors read, from its results")
     .option('--writer <id>', 'a model that writes it from ten transcripts (default: write it by rule)')

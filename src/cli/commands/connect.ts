@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import { messageOf } from '../../errors.ts'
 import type { Connection } from '../connector/connect.ts'
-import { group, number } from '../flags.ts'
+import { number } from '../flags.ts'
+import { group } from '../group.ts'
 import { CliError, note, print } from '../output.ts'
 import { withClient } from '../session.ts'
 
@@ -38,7 +39,7 @@ export function addConnectCommands(program: Command): void {
     )
     .action(run)
 
-  group(program, 'models', 'register, list, change, check and remove models')
+  group(program, 'models')
     .command('token <id>')
     .description('give a device a new connect token, and disconnect it')
     .action(renewToken)

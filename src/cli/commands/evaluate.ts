@@ -1,11 +1,20 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { cancellable } from '../cancellable.ts'
 import type { Client } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
 import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { fraction, list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import {
+  fraction,
+  list,
+  number,
+  type RoutingFlags,
+  routingFields,
+  withEpisodeFlags,
+  withReportFlags,
+  withRoutingFlags,
+} from '../flags.ts'
 import { note, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
@@ -95,16 +104,9 @@ export function addEvaluateCommands(program: Command): void {
     .option('--variants <n>', 'run this many seeded draws of each task', number)
     .option('--seed <n>', 'chooses the draws (default: 0)', number)
     .option('--concurrency <n>', 'episodes at a time (default: 16)', number)
-    .option('--max-turns <n>', "replies in an episode (default: the suite's)", number)
-    .option('--max-output-tokens <n>', "tokens in a reply (default: the model's, or 8192)", number)
-    .option('--judge <id>', 'the model that judges, where the suite asks for one')
-    .option('--user <id>', 'the model that plays the user, where the suite has one')
     .option('--tool <id...>', 'tools to give to every model', list)
-    .option('--name <text>', "the report's title")
-    .option('--notes <markdown>', 'your own notes, for the report')
-    .addOption(
-      new Option('--share <level>', 'what the link shows (default: full)').choices(['full', 'summary', 'none']),
-    )
+  withEpisodeFlags(evalCommand)
+  withReportFlags(evalCommand)
   withRunFlags(withRoutingFlags(evalCommand, 'episode')).action(evaluate)
 
   const extendCommand = program

@@ -1,7 +1,8 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
+import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 
@@ -47,15 +48,10 @@ export function addEvaluationsCommands(program: Command): void {
     .description('show its leaderboard and its link')
     .action((id: string, _flags: object, command: Command) => showAfter(command, 'GET', pathOf(id)))
 
-  evaluations
-    .command('change <id>')
-    .description('change its name, notes or sharing')
-    .option('--name <text>', "the report's title")
-    .option('--notes <markdown>', 'your own notes, for the report')
-    .addOption(
-      new Option('--share <level>', 'what the link shows; none withdraws it').choices(['full', 'summary', 'none']),
-    )
-    .action((id: string, flags: object, command: Command) => showAfter(command, 'PATCH', pathOf(id), flags))
+  const change = evaluations.command('change <id>').description('change its name, notes or sharing')
+  withReportFlags(change, 'what the link shows; none withdraws it').action(
+    (id: string, flags: object, command: Command) => showAfter(command, 'PATCH', pathOf(id), flags),
+  )
 
   evaluations
     .command('share <id>')

@@ -3,7 +3,6 @@ import type { ModelView } from '../../api/models/view.ts'
 import type { Check } from '../../models/check.ts'
 import { providerOf } from '../../models/providers.ts'
 import { formatUsd } from '../../scoring/money.ts'
-import { group } from '../flags.ts'
 import { type ModelFlags, modelFields, withModelFlags } from '../model-flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { modelPath, provideKeys } from '../provide-keys.ts'
@@ -75,7 +74,7 @@ function check(id: string, _flags: object, command: Command): Promise<void> {
 }
 
 export function addModelsCommands(program: Command): void {
-  const models = group(program, 'models', 'register, list, change, check and remove models')
+  const models = program.command('models').description('register, list, change, check and remove models')
 
   models
     .command('list', { isDefault: true })

@@ -1,10 +1,88 @@
-import type { Command } from 'commander'
-import { group } from '../flags.ts'
-import { addImportQuestions } from '../questions/import.ts'
-import { addSynthesize } from './synthesize.ts'
+import { basename } from 'node:path'
+import { type Command, InvalidArgumentError } from 'commander'
+import type { AddedView } from '../../api/suites/view.ts'
+import { oneOf } from '../../errors.ts'
+import { isNamedHle } from '../../suites/questions/hle.ts'
+import { group } from '../group.ts'
+import { note, PROGRAM, print, table } from '../output.ts'
+import type { QuestionFile } from '../questions/file.ts'
+import type { ReadOptions } from '../questions/table.ts'
+import { withClient } from '../session.ts'
+import { clip, count } from '../words.ts'
 
-export function addQuestionsCommands(program: Command): void {
-  const suites = group(program, 'suites', 'write, add, import, list and check suites')
-  addImportQuestions(group(suites, 'import', 'add a suite from data in another format'))
-  addSynthesize(suites)
+interface ImportFlags extends ReadOptions {
+  id?: string
+  private?: boolean
+  description?: string
+  system?: string
+  dryRun?: boolean
+}
+
+const ROWS_SHOWN = 20
+
+function zeroOrOne(text: string): number {
+  if (text !== '0' && text !== '1') throw new InvalidArgumentError('Use 0 or 1.')
+  return Number(text)
+}
+
+function describeFile({ questions, leftOut, unusedColumns }: QuestionFile, isPrivate: boolean): string {
+  const lines = [
+    `Read ${count(questions.length, 'question')}.`,
+    leftOut.images > 0 && `Left out ${count(leftOut.images, 'row')} with an image.`,
+    leftOut.incomplete > 0 && `Left out ${count(leftOut.incomplete, 'row')} without a question or an answer.`,
+    unusedColumns.length > 0 && `Columns not used: ${oneOf(unusedColumns)}.`,
+    isPrivate && 'The suite is private: its questions, answers and transcripts stay out of shared reports.',
+  ]
+  return lines.filter(Boolean).join('\n')
+}
+
+function preview({ questions }: QuestionFile): string {
+  const rows = questions.slice(0, ROWS_SHOWN).map(({ id, question, answer }) => {
+    return [clip(id, 24), clip(question, 70), clip(answer, 30)]
+  })
+  const rest = questions.length - rows.length
+  return table(['Id', 'Question', 'Answer'], rows) + (rest > 0 ? `\n… and ${rest} more, which --json shows.` : '')
+}
+
+async function importQuestions(path: string, flags: ImportFlags, command: Command): Promise<void> {
+  const { readQuestionFile } = await import('../questions/file.ts')
+  const file = await readQuestionFile(path, flags)
+  const { questions, leftOut, unusedColumns, warnings } = file
+  for (const warning of warnings) note(`Warning: ${warning}`)
+
+  const name = basename(path).replace(/(\.\w+)?(\.gz)?$/, '')
+  const { id = name.replace(/[^\w.-]+/g, '-'), description, system } = flags
+  const isPrivate = flags.private ?? (file.private || undefined)
+  const findings = { leftOut, unusedColumns, warnings }
+  if (flags.dryRun) {
+    const wouldBePrivate = isPrivate ?? isNamedHle(id)
+    const text = `${preview(file)}\n\n${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
+    return print(command, { id, private: wouldBePrivate, questions, ...findings }, text)
+  }
+
+  const body = { id, description, system, private: isPrivate, questions }
+  const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
+  const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
+  print(command, { ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
+}
+
+export function addQuestionsCommand(program: Command): void {
+  const repeated = (name: string, earlier: string[] = []): string[] => [...earlier, name]
+  group(program, 'suites', 'import')
+    .command('questions <file>')
+    .description('add the questions and answers in a CSV, TSV, JSON, JSONL, xlsx or Parquet file')
+    .option('--id <id>', "the suite's name (default: the file's)")
+    .option('--dry-run', 'show what was read, and import nothing')
+    .option('--private', 'keep questions, answers and transcripts out of shared reports (default for HLE)')
+    .option('--no-private', 'let shared reports show them')
+    .option('--description <text>', 'a sentence for lists and reports')
+    .option('--system <text>', 'a system prompt in place of the standard one')
+    .option('--question-column <name>', 'where the question is; repeat it to join several', repeated)
+    .option('--answer-column <name>', 'where the answer is')
+    .option('--id-column <name>', "where the question's id is")
+    .option('--answer-index <0 or 1>', 'answers are positions among the choices, counted from this', zeroOrOne)
+    .option('--sheet <name>', "which of a workbook's sheets")
+    .option('--encoding <name>', 'of a text file that is not Unicode, such as windows-1251')
+    .option('--skip-incomplete', 'leave out rows without a question or an answer')
+    .action(importQuestions)
 }

@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import type { AddressView } from '../../api/stepping/openenv.ts'
+import { save } from '../files.ts'
 import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
-import { save } from './report.ts'
 
 interface ExportFlags {
   out: string

@@ -3,12 +3,13 @@ import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
 import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
-import { group, list, number } from '../flags.ts'
+import { list, number } from '../flags.ts'
 import { modelFields } from '../model-flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
-import { type CheckFlags, checkStored, count, describeCheck, suitePath } from '../suites/check.ts'
+import { type CheckFlags, checkStored, describeCheck, suitePath } from '../suites/check.ts'
+import { clip, count } from '../words.ts'
 
 interface AddFlags {
   id?: string
@@ -16,8 +17,6 @@ interface AddFlags {
   apiKey?: string
   apiKeyEnv?: string
 }
-
-const clip = (text: string): string => text.replace(/\s+/g, ' ').replace(/(?<=^.{69}).{2,}/u, '…')
 
 /** A file's name, or its folder's if the file has a name that any suite might. */
 function idOf(file: string): string {
@@ -36,7 +35,7 @@ function suiteTable(suites: SuiteView[]): string {
     ]
     const byDefault = suite.defaultSplit === null ? suite.tasks : suite.splits[suite.defaultSplit]
     const tasks = byDefault === suite.tasks ? suite.tasks : `${byDefault} of ${suite.tasks}`
-    return [suite.id, suite.kind, suite.version, tasks, notes.filter(Boolean).join(', '), clip(suite.description)]
+    return [suite.id, suite.kind, suite.version, tasks, notes.filter(Boolean).join(', '), clip(suite.description, 70)]
   })
   return table(['Id', 'Kind', 'Version', '>Tasks', 'Notes', 'Description'], rows)
 }
@@ -105,7 +104,7 @@ async function show(id: string, _flags: object, command: Command): Promise<void>
     name === suite.defaultSplit ? 'yes' : '',
   ])
   const versions = suite.versions.map(({ version, createdAt }) => [version, createdAt ?? 'built in'])
-  const prompts = tasks.map((task) => [task.id, clip(task.summary ?? task.prompt)])
+  const prompts = tasks.map((task) => [task.id, clip(task.summary ?? task.prompt, 70)])
   const tables = [
     suiteTable([suite]),
     table(['Task', 'About'], prompts),
@@ -116,7 +115,7 @@ async function show(id: string, _flags: object, command: Command): Promise<void>
 }
 
 export function addSuitesCommands(program: Command): void {
-  const suites = group(program, 'suites', 'write, add, import, list and check suites')
+  const suites = program.command('suites').description('write, add, import, list and check suites')
 
   suites
     .command('list', { isDefault: true })
@@ -169,4 +168,6 @@ export function addSuitesCommands(program: Command): void {
       await withClient(command, (client) => client.call('DELETE', suitePath(id)))
       print(command, { id, removed: true }, `Removed ${id}.`)
     })
+
+  suites.command('import').description('add a suite from data in another format')
 }

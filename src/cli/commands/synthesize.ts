@@ -10,11 +10,12 @@ import type { SynthesisResult } from '../../suites/synthesis/result.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
 import { followJob } from '../follow-job.ts'
+import { group } from '../group.ts'
 import { CliError, note, PROGRAM, print, table } from '../output.ts'
 import { progressBar } from '../progress.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
-import { count } from '../suites/check.ts'
+import { count } from '../words.ts'
 
 interface SynthesisFlags {
   model: string
@@ -91,8 +92,8 @@ async function synthesize(domain: string, flags: SynthesisFlags, command: Comman
   })
 }
 
-export function addSynthesize(suites: Command): void {
-  suites
+export function addSynthesizeCommand(program: Command): void {
+  group(program, 'suites')
     .command('synthesize <domain>')
     .description('have a model write a suite for a domain, such as "veterinary clinic"')
     .requiredOption('--model <id>', 'the model that writes it')

@@ -1,11 +1,12 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { SuiteView } from '../../api/suites/view.ts'
 import type { Verdict } from '../../suites/tau2/verdict.ts'
 import type { Client } from '../client.ts'
 import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { group } from '../flags.ts'
+import { withReportFlags } from '../flags.ts'
+import { group } from '../group.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { readCheckout, readParts } from '../tau2/files.ts'
@@ -81,27 +82,20 @@ async function importResults(suite: string, paths: string[], flags: ImportFlags,
 }
 
 export function addTau2Commands(program: Command): void {
-  const suites = group(program, 'suites', 'list, add, import and check suites')
-  group(suites, 'import', 'make suites from data that you have')
+  group(program, 'suites', 'import')
     .command('tau2 <checkout>')
     .description("make τ²-bench's retail, airline and telecom suites from your copy of it")
     .action(importCheckout)
 
-  suites
+  group(program, 'suites')
     .command('replay <suite> <file>')
     .description("grade τ²-bench conversations again, from its results file or JSONL, and compare the tools' outputs")
     .action(replay)
 
-  group(program, 'evaluations', 'list and manage evaluations')
+  const importing = group(program, 'evaluations')
     .command('import <suite> <file...>')
     .description("make an evaluation, with a report, from τ²-bench's results files")
     .option('--into <evaluation>', 'add to one that was imported before')
     .option('--model <name>', 'what to call the agent (default: its recorded name)')
-    .option('--name <text>', "the report's title")
-    .option('--notes <markdown>', 'your own notes, for the report')
-    .addOption(
-      new Option('--share <level>', 'what the link shows (default: full)').choices(['full', 'summary', 'none']),
-    )
-    .option('--out <file>', 'also write the offline report here')
-    .action(importResults)
+  withReportFlags(importing).option('--out <file>', 'also write the offline report here').action(importResults)
 }

@@ -6,8 +6,6 @@ import { json, list, number } from '../flags.ts'
 import { modelFields } from '../model-flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
-import { addCardCommand } from './cards.ts'
-import { addDocumentsCommands } from './documents.ts'
 
 interface ToolFlags {
   apiKeyEnv?: string
@@ -102,7 +100,4 @@ export function addToolsCommands(program: Command): void {
       await withClient(command, (client) => client.call('DELETE', pathOf(id)))
       print(command, { id, removed: true }, `Removed ${id}.`)
     })
-
-  addDocumentsCommands(program)
-  addCardCommand(program)
 }

@@ -5,11 +5,19 @@ import type { PolicyView } from '../../api/routing/policies.ts'
 import type { RouteDecision } from '../../api/routing/route.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import type { Client } from '../client.ts'
-import { list, number, preferences, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import {
+  list,
+  number,
+  preferences,
+  type RoutingFlags,
+  routingFields,
+  withEpisodeFlags,
+  withRoutingFlags,
+} from '../flags.ts'
 import { followJob } from '../follow-job.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { progressBar } from '../progress.ts'
-import { modelPath, provideKeys } from '../provide-keys.ts'
+import { findModel, modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
 import { readOutcomes } from '../training/outcomes-file.ts'
 import { describePolicy, policyTable } from '../training/summary.ts'
@@ -32,10 +40,7 @@ async function prepare(
   id: string,
   settings: Pick<TrainFlags, 'models' | 'preferences'>,
 ): Promise<void> {
-  const known = await client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
-    if (error instanceof CliError && error.code === 'model_not_found') return undefined
-    throw error
-  })
+  const known = await findModel(client, id)
   if (!known) {
     if (!settings.models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
     await client.call('POST', '/v1/models', { id, kind: 'router', ...settings })
@@ -106,7 +111,7 @@ async function rollBack(id: string, version: number | undefined, _flags: object,
 }
 
 export function addTrainCommands(program: Command): void {
-  program
+  const training = program
     .command('train <router>')
     .description('train a router, and show how it does on held-out tasks')
     .option('--models <id...>', 'create the router with these models, or change its models', list)
@@ -122,11 +127,7 @@ export function addTrainCommands(program: Command): void {
     .option('--groups <n>', 'groups of 8 episodes to learn from (default: 64)', number)
     .option('--task <id...>', 'use only these tasks')
     .option('--split <name>', 'use only the tasks of this split')
-    .option('--max-turns <n>', "replies in an episode (default: the suite's)", number)
-    .option('--max-output-tokens <n>', "tokens in a reply (default: the model's, or 8192)", number)
-    .option('--judge <id>', 'the model that judges, where the suite asks for one')
-    .option('--user <id>', 'the model that plays the user, where the suite has one')
-    .action(train)
+  withEpisodeFlags(training).action(train)
 
   const routing = program
     .command('route <router> <prompt...>')

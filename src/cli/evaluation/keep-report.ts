@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { Client } from '../client.ts'
-import { writeReport } from '../commands/report.ts'
 import { note, PROGRAM } from '../output.ts'
+import { writeReport } from './write-report.ts'
 
 /** Writes the offline report if it is asked for, or if the server that has the link ends with this command. */
 export async function keepReport(

@@ -3,6 +3,7 @@ import { oneOf, quote } from '../../errors.ts'
 import { groupBy } from '../../scoring/group.ts'
 import type { Client } from '../client.ts'
 import { progressBar } from '../progress.ts'
+import { count } from '../words.ts'
 
 export interface CheckFlags {
   task?: string[]
@@ -16,8 +17,6 @@ const TASKS_AT_A_TIME = 16
 const TASKS_NAMED = 5
 
 export const suitePath = (id: string): string => `/v1/suites/${encodeURIComponent(id)}`
-
-export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`
 
 /** Checks a stored suite a few tasks at a time, so that one of any size fits, and shows progress. */
 export async function checkStored(client: Client, id: string, flags: CheckFlags): Promise<CheckView> {

@@ -1,23 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { gunzipSync } from 'node:zlib'
 import { messageOf } from '../../errors.ts'
 import { DOMAINS, type DomainName, FILES, placeOf } from '../../suites/tau2/files.ts'
+import { readText } from '../files.ts'
 import { CliError } from '../output.ts'
 
 /** Well within what a request takes, in bytes and in conversations. */
 const PART_LENGTH = 2_000_000
 const PART_LINES = 200
-
-function readText(path: string): string {
-  try {
-    const bytes = readFileSync(path)
-    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b
-    return (isGzip ? gunzipSync(bytes) : bytes).toString('utf8')
-  } catch (error) {
-    throw new CliError(`Cannot read ${path}: ${messageOf(error)}.`)
-  }
-}
 
 function readDomain(root: string, domain: DomainName): Record<string, string> {
   const { required, optional } = FILES[domain]

@@ -1,16 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { gunzipSync } from 'node:zlib'
-import { messageOf } from '../../errors.ts'
+import { readText } from '../files.ts'
 import { CliError } from '../output.ts'
-
-function readText(file: string): string {
-  try {
-    const bytes = readFileSync(file)
-    return new TextDecoder().decode(file.endsWith('.gz') ? gunzipSync(bytes) : bytes)
-  } catch (error) {
-    throw new CliError(`Cannot read ${file}: ${messageOf(error)}`)
-  }
-}
 
 /** The rows of a JSON array or of JSON Lines, gzipped or not. */
 export function readOutcomes(file: string): unknown[] {

@@ -1,0 +1,60 @@
+import { basename, extname } from 'node:path'
+import type { Client } from '../client.ts'
+import { save } from '../files.ts'
+import { CliError, note } from '../output.ts'
+
+export const FORMATS = ['html', 'markdown', 'csv', 'jsonl'] as const
+type Format = (typeof FORMATS)[number]
+
+const BY_EXTENSION: Record<string, Format> = {
+  '.md': 'markdown',
+  '.markdown': 'markdown',
+  '.csv': 'csv',
+  '.jsonl': 'jsonl',
+}
+/** Only an image on a line of its own. A model's words may hold such an address too, but their brackets are escaped. */
+const INLINE_CHART = /^(!\[.*\])\(data:image\/svg\+xml;base64,([\w+/=]+)\)$/gm
+
+export interface ReportFlags {
+  format?: Format
+  detail?: 'full' | 'summary'
+}
+
+/** Most sites refuse images that are inline, so each chart gets a file beside the text. */
+async function saveMarkdown(file: string, markdown: string): Promise<string[]> {
+  const stem = file.slice(0, file.length - extname(file).length)
+  const charts = new Map<string, Uint8Array>()
+  const text = markdown.replace(INLINE_CHART, (_, label: string, encoded: string) => {
+    const path = `${stem}-${charts.size + 1}.svg`
+    charts.set(path, Buffer.from(encoded, 'base64'))
+    return `${label}(${encodeURIComponent(basename(path)).replaceAll('(', '%28').replaceAll(')', '%29')})`
+  })
+  for (const [path, chart] of charts) await save(path, chart)
+  await save(file, text)
+  return [file, ...charts.keys()]
+}
+
+/** Writes an evaluation's report or episodes in the format that the file's name implies. Returns the files written. */
+export async function writeReport(
+  client: Client,
+  id: string,
+  file: string,
+  flags: ReportFlags = {},
+): Promise<string[]> {
+  const { format = BY_EXTENSION[extname(file).toLowerCase()] ?? 'html', detail } = flags
+  const isData = format === 'csv' || format === 'jsonl'
+  if (isData && detail === 'summary') {
+    throw new CliError(`A ${format} export is never shortened. Drop --detail, or download it from a summary's link.`)
+  }
+  const query = new URLSearchParams({ format, ...(detail && !isData && { detail }) })
+  const response = await client.send(
+    'GET',
+    `/v1/evaluations/${encodeURIComponent(id)}/${isData ? 'episodes' : 'report'}?${query}`,
+  )
+  if (!detail && response.headers.get('x-rostrum-detail') === 'summary') {
+    note('The file has no prompts or transcripts, as its link has none. `report --detail full` includes them.')
+  }
+  if (format === 'markdown') return saveMarkdown(file, await response.text())
+  await save(file, response.body ?? '')
+  return [file]
+}
