@@ -1,6 +1,7 @@
 import { cost } from './cells/cost.ts'
 import { delegation } from './cells/delegation.ts'
-import { errors, failures } from './cells/failures.ts'
+import { errors } from './cells/errors.ts'
+import { failures } from './cells/failures.ts'
 import { headToHead } from './cells/head-to-head.ts'
 import { leaderboard } from './cells/leaderboard.ts'
 import { measures } from './cells/measures.ts'

@@ -4,16 +4,15 @@ import { DIAGNOSIS_KINDS } from '../../src/scoring/result.ts'
 import type { Outcome } from '../../src/scoring/snapshot.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
-import { KINDS, modelLabel, modelText, taskLabel, taskText } from '../parts/labels.ts'
+import { KINDS, modelLabel, taskLabel, taskText } from '../parts/labels.ts'
 import { type Column, disclosure, table } from '../parts/table.ts'
-import { capitalise, count, integer, list, percent, shorten } from '../parts/words.ts'
+import { capitalise, count, integer, list, shorten } from '../parts/words.ts'
 import { episodesOf, type Report, type Section, type TaskResult } from '../report.ts'
-import { bySize, causes } from './failures/causes.ts'
+import { bySize, causes, modelOf } from './failures/causes.ts'
 
 const OPEN_TASKS = 5
 const MOST_TASKS = 60
 
-const modelOf = ({ model }: Outcome): string => modelText(model, 60)
 const taskOf = ({ task }: Outcome): string => taskText(task, 40)
 
 function summary(failed: Outcome[], graded: number, judge: string | undefined): Html {
@@ -116,14 +115,4 @@ export function failures(report: Report): Section | null {
       : html`<p>${apart}${summary(failed, graded, report.snapshot.settings.judge)}</p><h3>By task</h3>${byTask(report, failed)}`
   const body = html`${opening}<h3>By model</h3>${byModel(report, failuresOf(report.leaderboard))}`
   return { id: 'failures', title: 'Why they failed', body }
-}
-
-export function errors(report: Report): Section | null {
-  const lost = report.snapshot.episodes.filter(({ status }) => status === 'error')
-  if (lost.length === 0) return null
-  const remedy = html` <code>rostrum extend ${report.snapshot.id}</code> runs ${lost.length === 1 ? 'it' : 'them'} again.`
-  const body = html`<p>${count(lost.length, 'episode')} (${percent(lost.length / report.snapshot.episodes.length)}) could not be graded, because of a fault
-    outside the model such as a refused key or a timeout.${!report.snapshot.importedFrom && remedy}</p>
-    ${causes(report, lost, modelOf, 10)}`
-  return { id: 'errors', title: 'Errors', body }
 }

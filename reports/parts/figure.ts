@@ -10,7 +10,6 @@ export const COLOURS = {
   rule: 'var(--rule)',
   paper: 'var(--paper)',
   good: 'var(--good)',
-  bad: 'var(--bad)',
 } as const
 
 export const FONT_SIZE = 12

@@ -12,7 +12,7 @@ export function escapeText(text: string): string {
   return text.replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
 }
 
-export function markupOf(content: Content): string {
+function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup
   if (content === false || content === null || content === undefined) return ''
   return typeof content === 'object' ? content.map(markupOf).join('') : escapeText(String(content))

@@ -3,10 +3,10 @@ import type { Transcript } from '../../src/scoring/result.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { disclosure } from '../parts/table.ts'
 import { count } from '../parts/words.ts'
+import { readable } from './json.ts'
 
 /** Longer text is folded, so that a policy of ten pages does not bury the conversation. */
 const LONGEST_OPEN = 1500
-const WIDEST_LINE = 170
 
 const SPEAKERS: Record<Message['role'], string> = {
   system: 'System',
@@ -15,33 +15,6 @@ const SPEAKERS: Record<Message['role'], string> = {
   assistant: 'Model',
   tool: 'Tool',
   function: 'Tool',
-}
-
-/** JSON with a short record on each line, which is how a list of search results reads best. */
-export function layOut(value: unknown, widest = WIDEST_LINE, indent = ''): string {
-  const flat =
-    JSON.stringify(value, null, 1)
-      ?.replace(/(?<=[[{])\n *|\n *(?=[\]}])/g, '')
-      .replace(/\n */g, ' ') ?? 'null'
-  if (typeof value !== 'object' || value === null || flat.length <= widest || indent.length > 16) return flat
-  const inner = `${indent}  `
-  const [open, close] = Array.isArray(value) ? '[]' : '{}'
-  const lines = Object.entries(value).map(
-    ([name, item]) =>
-      `${inner}${Array.isArray(value) ? '' : `${JSON.stringify(name)}: `}${layOut(item, widest, inner)}`,
-  )
-  return `${open}\n${lines.join(',\n')}\n${indent}${close}`
-}
-
-function readable(text: string): string {
-  const bare = (json: string): string => json.replace(/\s/g, '')
-  try {
-    const value: unknown = JSON.parse(text)
-    // Parsing can round a number or drop a repeated key, and a transcript must show what was written.
-    return bare(JSON.stringify(value)) === bare(text) ? layOut(value) : text
-  } catch {
-    return text
-  }
 }
 
 function folded(text: string, block: Html): Html {

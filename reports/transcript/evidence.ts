@@ -7,7 +7,7 @@ import { type Content, type Html, html, join } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { type Column, disclosure, table } from '../parts/table.ts'
 import { count, duration, integer, NOTHING } from '../parts/words.ts'
-import { layOut } from './conversation.ts'
+import { layOut } from './json.ts'
 
 /** Narrow enough to give each field of a record a line, so that a mark falls on the field that differs. */
 const WIDEST_LINE = 40

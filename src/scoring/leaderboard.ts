@@ -1,16 +1,16 @@
 import { z } from 'zod'
 import { groupBy } from './group.ts'
-import { type Nano, toUsd } from './money.ts'
+import { sumCosts, toUsd } from './money.ts'
 import type { EpisodeResult, Tally } from './result.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
 /** A model with less of its episodes graded has no rank, since errors may have hidden its failures. */
-export const MIN_COVERAGE = 0.9
+const MIN_COVERAGE = 0.9
 const MOST_K = 100
 
 const rate = z.number().min(0).max(1)
 
-export const standingSchema = z.object({
+const standingSchema = z.object({
   model: z.string(),
   scripted: z.boolean().describe('A baseline: a script, not a language model.'),
   rank: z.int().nullable().describe('Ties share a rank. Null with under 90% of its episodes graded.'),
@@ -89,11 +89,6 @@ function passK(graded: Scored[]): number[] {
   return chances.map((_, place) => Math.min(...chances.slice(0, place + 1)))
 }
 
-function totalCost(graded: Scored[]): Nano | null {
-  if (graded.length === 0 || graded.some(({ cost }) => cost === null)) return null
-  return sum(graded.map(({ cost }) => cost ?? 0))
-}
-
 function delegation(model: string, episodes: Scored[]): Record<string, number> {
   const calls = new Map<string, number>()
   for (const { tally } of episodes) {
@@ -110,7 +105,7 @@ function standing(model: string, episodes: Scored[], shape: Shape): Standing {
   const rates = taskRates(graded)
   const runs = extent(split(graded, ({ repetition }) => repetition).map((run) => mean(taskRates(run))))
   const perRun = shape.tasks.length * (shape.variants ?? 1)
-  const cost = totalCost(graded)
+  const cost = graded.length > 0 ? sumCosts(graded.map(({ cost }) => cost)) : null
   const passes = graded.filter(({ status }) => status === 'passed').length
   const latencies = Float64Array.from(graded, ({ latencyMs }) => latencyMs).sort()
   const latency = (fraction: number): number | null => {

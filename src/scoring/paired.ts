@@ -1,6 +1,6 @@
 import { EPSILON, type Interval, mean, sum, Z } from './statistics.ts'
 
-export const SIGNIFICANCE = 0.05
+const SIGNIFICANCE = 0.05
 
 /** With fewer tasks on which two models differ, not even a clean sweep is significant. */
 export const FEWEST_DECISIVE = 6

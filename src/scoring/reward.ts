@@ -1,5 +1,6 @@
 // ToolOrchestra's reward and group advantage (Su, Diao et al., arXiv 2511.21689).
 import type { Weights } from './preferences.ts'
+import { extent, mean, sum } from './statistics.ts'
 
 /** One attempt at a task. Cost and latency may be in any unit, since only their place within the group counts. */
 export interface Rollout {
@@ -23,8 +24,7 @@ const EPSILON = 1e-6
 
 /** Places each value between the group's lowest (0) and highest (1). Where all are equal, all are 0. */
 function scaleInGroup(values: readonly number[]): number[] {
-  const lowest = values.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)
-  const highest = values.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY)
+  const [lowest, highest] = extent(values) ?? [0, 0]
   return values.map((value) => (highest > lowest ? (value - lowest) / (highest - lowest) : 0))
 }
 
@@ -43,17 +43,17 @@ export function rewardsOf(group: readonly Rollout[], weights: Weights): number[]
     column(weights.cost, ({ cost }) => -cost),
     column(weights.latency, ({ latency }) => -latency),
   ]
-  return group.map(({ passed }, row) => (passed ? columns.reduce((sum, terms) => sum + (terms[row] ?? 0), 0) : 0))
+  return group.map(({ passed }, row) => (passed ? sum(columns.map((terms) => terms[row] ?? 0)) : 0))
 }
 
 /** Rewards, and how far each stands from the group's mean in sample standard deviations. */
 export function scoreGroup(group: readonly Rollout[], weights: Weights): GroupScore {
   const rewards = rewardsOf(group, weights)
-  const mean = rewards.reduce((sum, reward) => sum + reward, 0) / rewards.length
-  const squares = rewards.reduce((sum, reward) => sum + (reward - mean) ** 2, 0)
+  const average = mean(rewards)
+  const squares = sum(rewards.map((reward) => (reward - average) ** 2))
   const spread = rewards.length > 1 ? Math.sqrt(squares / (rewards.length - 1)) : 0
   const advantages = rewards.map((reward) =>
-    Math.max(-LARGEST_ADVANTAGE, Math.min(LARGEST_ADVANTAGE, (reward - mean) / (spread + EPSILON))),
+    Math.max(-LARGEST_ADVANTAGE, Math.min(LARGEST_ADVANTAGE, (reward - average) / (spread + EPSILON))),
   )
   return { rewards, advantages, keep: spread > LEAST_SPREAD }
 }

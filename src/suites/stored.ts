@@ -1,6 +1,7 @@
 // What all stored suites have in common, whatever their kind.
 import { z } from 'zod'
 import { ApiError, quote } from '../errors.ts'
+import { sha256 } from '../ids.ts'
 import type { Store } from '../store/store.ts'
 import { type SuiteRow, saveSuite } from '../store/suites.ts'
 import type { Suite } from './suite.ts'
@@ -38,6 +39,8 @@ export function summaryOf(suite: Suite): SuiteSummary {
     writtenBy: suite.writtenBy ?? null,
   }
 }
+
+export const versionOf = async (content: string): Promise<string> => (await sha256(content)).slice(0, 12)
 
 /** The key of one of a version's blobs. */
 export function suiteBlob({ id, version }: Pick<Suite, 'id' | 'version'>, name: string): string {

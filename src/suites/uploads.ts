@@ -1,5 +1,4 @@
 import { ApiError } from '../errors.ts'
-import { sha256 } from '../ids.ts'
 import { putBlob } from '../store/blobs.ts'
 import { seal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
@@ -9,7 +8,7 @@ import { describeHosted, hostedSuite } from './hosted/suite.ts'
 import type { HostedSettings } from './loaders.ts'
 import { readSource } from './sandbox/places.ts'
 import { sandboxedSuite } from './sandbox/suite.ts'
-import { refuseBuiltIn, storeSuite, suiteBlob } from './stored.ts'
+import { refuseBuiltIn, storeSuite, suiteBlob, versionOf } from './stored.ts'
 import type { Suite } from './suite.ts'
 
 export interface Added {
@@ -24,8 +23,6 @@ interface Options {
 }
 
 const ERRORS_SHOWN = 10
-
-export const versionOf = async (content: string): Promise<string> => (await sha256(content)).slice(0, 12)
 
 /** Checks as much of a suite as fits one request, and refuses it if there is an error. */
 async function admit(suite: Suite): Promise<CheckReport> {

@@ -3,7 +3,7 @@ import type { ModelFacts, Work } from '../../../src/scoring/snapshot.ts'
 import { sum } from '../../../src/scoring/statistics.ts'
 
 /** With fewer delegations than this, a lopsided share says little. */
-export const LEAST_DELEGATIONS = 10
+const LEAST_DELEGATIONS = 10
 
 export interface Leaning {
   /** The experts in question. */

@@ -1,11 +1,13 @@
 import { groupBy } from '../../../src/scoring/group.ts'
 import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { type Content, type Html, html, join } from '../../parts/html.ts'
-import { attemptText, KINDS } from '../../parts/labels.ts'
+import { attemptText, KINDS, modelText } from '../../parts/labels.ts'
 import { capitalise, count, integer, shorten } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
 
 const MOST_WITNESSES = 6
+
+export const modelOf = ({ model }: Outcome): string => modelText(model, 60)
 
 export function bySize<Item>(groups: Map<unknown, Item[]>): Item[][] {
   return [...groups.values()].sort((first, second) => second.length - first.length)

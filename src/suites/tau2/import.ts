@@ -1,7 +1,6 @@
-import { sha256 } from '../../ids.ts'
 import { putBlob } from '../../store/blobs.ts'
 import type { Store } from '../../store/store.ts'
-import { storeSuite } from '../stored.ts'
+import { storeSuite, versionOf } from '../stored.ts'
 import type { Suite } from '../suite.ts'
 import { loadBundle, readBundle } from './bundle.ts'
 import type { DomainName } from './files.ts'
@@ -21,7 +20,7 @@ const TELECOM_MODES: Mode[] = [
 export async function importDomain(store: Store, name: DomainName, files: Record<string, string>): Promise<Suite[]> {
   const bundle = await readBundle(name, files)
   const text = JSON.stringify(bundle)
-  const version = (await sha256(text)).slice(0, 12)
+  const version = await versionOf(text)
   await putBlob(store, bundleKey(version), text)
 
   const domain = loadBundle(bundle)

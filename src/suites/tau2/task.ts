@@ -11,7 +11,7 @@ const DEFAULT_BASIS: Component[] = ['DB', 'COMMUNICATE']
 
 const text = z.string()
 
-export const sideSchema = z
+const sideSchema = z
   .enum(['assistant', 'user'])
   .nullish()
   .transform((side): Side => (side === 'user' ? 'user' : 'agent'))
