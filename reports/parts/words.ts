@@ -1,7 +1,8 @@
 // Numbers and lists, as a sentence would have them.
+import { NOTHING, points } from '../../src/scoring/points.ts'
 import { type Content, type Html, html, join } from './html.ts'
 
-export const NOTHING = '–'
+export { NOTHING, points, span } from '../../src/scoring/points.ts'
 
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 })
 const days = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' })
@@ -27,14 +28,6 @@ export function spelt(value: number): string {
   return capitalise(SMALL_NUMBERS[value] ?? integer(value))
 }
 
-/** A rate in points out of 100. Rounding never turns a near miss into a perfect or an empty score. */
-export function points(rate: number | null, digits = 0): string {
-  if (rate === null) return NOTHING
-  const step = 10 ** -digits
-  const value = rate > 1e-9 && rate < 1 - 1e-9 ? Math.min(100 - step, Math.max(step, rate * 100)) : rate * 100
-  return value.toFixed(digits)
-}
-
 /** "91.7%", and "100%" without an idle decimal. */
 export function percent(rate: number | null): string {
   return rate === null ? NOTHING : `${Number(points(rate, 1))}%`
@@ -45,10 +38,6 @@ export function signed(difference: number, digits = 0): string {
   const size = Number(Math.abs(difference * 100).toFixed(digits))
   if (size === 0) return '0'
   return `${difference > 0 ? '+' : '−'}${size}`
-}
-
-export function span(low: number, high: number): string {
-  return `${points(low)}–${points(high)}`
 }
 
 export function duration(milliseconds: number | null): string {

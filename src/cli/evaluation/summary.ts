@@ -2,17 +2,12 @@ import type { EpisodeView } from '../../api/episode-view.ts'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { Standing } from '../../scoring/leaderboard.ts'
 import { formatUsd } from '../../scoring/money.ts'
+import { NOTHING, points, span } from '../../scoring/points.ts'
 import type { Client } from '../client.ts'
 import { PROGRAM, table } from '../output.ts'
+import { clip, count } from '../words.ts'
 
-const NONE = '–'
 const MOST_TASKS_SHOWN = 12
-
-const percent = (rate: number | null, digits = 1): string => (rate === null ? NONE : (rate * 100).toFixed(digits))
-const span = (low: number | null, high: number | null): string =>
-  low === null ? NONE : `${percent(low, 0)}–${percent(high, 0)}`
-
-const shortened = (id: string): string => (id.length > 40 ? `${id.slice(0, 39)}…` : id)
 
 function row({
   rank,
@@ -28,13 +23,13 @@ function row({
   latencyMs,
 }: Standing): (string | number)[] {
   return [
-    rank ?? NONE,
+    rank ?? NOTHING,
     scripted ? `${model} (scripted)` : model,
-    percent(mean),
-    span(min, max),
-    interval ? span(...interval) : NONE,
-    graded > 0 ? formatUsd(costPerRunUsd) : NONE,
-    latencyMs.p50 ? `${(latencyMs.p50 / 1000).toFixed(2)} s` : NONE,
+    points(mean, 1),
+    min === null || max === null ? NOTHING : span(min, max),
+    interval ? span(...interval) : NOTHING,
+    graded > 0 ? formatUsd(costPerRunUsd) : NOTHING,
+    latencyMs.p50 ? `${(latencyMs.p50 / 1000).toFixed(2)} s` : NOTHING,
     errors,
   ]
 }
@@ -43,7 +38,7 @@ function taskLine({ tasks }: EvaluationView): string {
   const graded = tasks.filter(({ passRate }) => passRate !== null)
   const many = graded.length > MOST_TASKS_SHOWN
   const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
-  const rates = shown.map(({ task, passRate }) => `${shortened(task)} ${percent(passRate, 0)}%`).join('  ')
+  const rates = shown.map(({ task, passRate }) => `${clip(task, 40)} ${points(passRate)}%`).join('  ')
   return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}: ${rates}`
 }
 
@@ -54,7 +49,7 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
     .map(async ({ model, errors }) => {
       const query = `status=error&limit=1&model=${encodeURIComponent(model)}`
       const { data } = await client.call<{ data: EpisodeView[] }>('GET', `/v1/evaluations/${id}/episodes?${query}`)
-      return `${model} had ${errors} ${errors === 1 ? 'error' : 'errors'}: ${data[0]?.diagnosis?.text}`
+      return `${model} had ${count(errors, 'error')}: ${data[0]?.diagnosis?.text}`
     })
   return Promise.all(lines)
 }
