@@ -1,4 +1,7 @@
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { once } from 'node:events'
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { clientOf, runCli, startCli, startRostrum, tempFolder, until } from './support/server.ts'
@@ -77,6 +80,48 @@ describe('against a running server', () => {
       code: 0,
       stdout: expect.stringContaining('83.3'),
     })
+  })
+
+  test('changing one constraint keeps the other, until they are reset', async () => {
+    await rostrum.call('POST', '/v1/models', { id: 'own', baseUrl: standIn.url, local: true })
+    await rostrum.cli(['models', 'add', 'guarded', '--models', 'own', 'scripted', '--local-only'])
+    const change = async (...flags: string[]) =>
+      JSON.parse((await rostrum.cli(['models', 'change', 'guarded', '--json', ...flags])).stdout).constraints
+    expect(await change('--max-cost', '0.5')).toEqual({ localOnly: true, maxCostUsd: 0.5 })
+    expect(await change('--local-only')).toEqual({ localOnly: true, maxCostUsd: 0.5 })
+    expect(await change('--reset-constraints', '--max-cost', '2')).toEqual({ maxCostUsd: 2 })
+    expect(await change('--reset-constraints')).toBeUndefined()
+  })
+
+  test('an address that answers with a web page is named', async () => {
+    const site = createServer((_request, response) => response.end('<!doctype html>')).listen(0, '127.0.0.1')
+    onTestFinished(() => void site.close())
+    await once(site, 'listening')
+    const url = `http://127.0.0.1:${(site.address() as AddressInfo).port}`
+    expect(await rostrum.cli(['models'], { env: { ROSTRUM_URL: url } })).toMatchObject({
+      code: 2,
+      stderr: `Error: ${url} did not answer with JSON. Is that the address of a Rostrum server?\n`,
+    })
+  })
+
+  test.each([
+    ['Épreuve été.csv', 'Epreuve-ete'],
+    ['_draft.csv', 'draft'],
+    ['café 2.csv', 'caf-2'],
+  ])('the questions in %s become the suite %s', async (name, id) => {
+    const file = join(scratch(), name)
+    writeFileSync(file, 'question,answer\nWho?,Ada\n')
+    expect((await rostrum.cli(['suites', 'import', 'questions', file])).stdout).toContain(`Added ${id},`)
+  })
+
+  test('a file whose name makes no id asks for one', async () => {
+    const file = join(scratch(), '问题.csv')
+    writeFileSync(file, 'question,answer\nWho?,Ada\n')
+    const run = await rostrum.cli(['suites', 'import', 'questions', file])
+    expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining('Give one with --id') })
+    expect((await rostrum.cli(['suites', 'import', 'questions', file, '--dry-run'])).stdout).toContain(
+      'Read 1 question',
+    )
   })
 
   test('keys and usage', async () => {

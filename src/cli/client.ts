@@ -5,6 +5,8 @@ import { CliError } from './output.ts'
 /** A check of a slow model may take longer than the five minutes that Node waits by default. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
 
+const WRONG_ADDRESS = 'Is that the address of a Rostrum server?'
+
 export interface Client {
   url: string
   key: string
@@ -22,7 +24,7 @@ async function refusalOf(response: Response, url: string): Promise<CliError> {
   const body = (await response.json().catch(() => undefined)) as
     | { error?: { message?: string; code?: string } }
     | undefined
-  const message = body?.error?.message ?? `${url} answered ${response.status}. Is that the address of a Rostrum server?`
+  const message = body?.error?.message ?? `${url} answered ${response.status}. ${WRONG_ADDRESS}`
   return new CliError(message, body?.error?.code)
 }
 
@@ -46,7 +48,13 @@ export function createClient(address: string, key: string, temporary = false): C
 
   async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
     const response = await send(method, path, body)
-    return (response.status === 204 ? undefined : await response.json()) as Answer
+    if (response.status === 204) return undefined as Answer
+    const text = await response.text()
+    try {
+      return JSON.parse(text)
+    } catch {
+      throw new CliError(`${url} did not answer with JSON. ${WRONG_ADDRESS}`)
+    }
   }
 
   async function all<Row>(path: string): Promise<Row[]> {

@@ -8,6 +8,10 @@ import { PROGRAM, print, table } from '../output.ts'
 import { modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
 
+interface ChangeFlags extends ModelFlags {
+  resetConstraints?: boolean
+}
+
 function priceText({ kind, price, priceSource }: ModelView): string {
   if (kind !== 'endpoint' && kind !== 'device') return ''
   if (!price) return 'unknown'
@@ -50,12 +54,24 @@ function add(id: string, flags: ModelFlags & { baseUrl?: string }, command: Comm
   })
 }
 
-function change(id: string, flags: ModelFlags & { baseUrl?: string }, command: Command): Promise<void> {
-  const fields = modelFields(flags)
+/** The API replaces constraints whole, so setting one alone would lift the other. */
+function changedConstraints(
+  before: ModelView,
+  { localOnly, maxCost, resetConstraints }: ChangeFlags,
+): object | null | undefined {
+  const given = { ...(localOnly && { localOnly }), ...(maxCost !== undefined && { maxCostUsd: maxCost }) }
+  if (Object.keys(given).length === 0) return resetConstraints ? null : undefined
+  return resetConstraints ? given : { ...Object(before.constraints), ...given }
+}
+
+function change(id: string, flags: ChangeFlags, command: Command): Promise<void> {
+  const { resetConstraints, ...settings } = flags
+  const fields = modelFields(settings)
   return withClient(command, async (client) => {
     const before = await client.call<ModelView>('GET', modelPath(id))
     await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
-    const model = await client.call<ModelView>('PATCH', modelPath(id), fields)
+    const constraints = changedConstraints(before, flags)
+    const model = await client.call<ModelView>('PATCH', modelPath(id), { ...fields, constraints })
     const dropped =
       before.hasApiKey && !model.hasApiKey ? '\n\nIts key was dropped. Send it again with --api-key-env.' : ''
     print(command, model, modelTable([model]) + dropped)
@@ -89,7 +105,9 @@ export function addModelsCommands(program: Command): void {
     .addOption(kind.choices(['endpoint', 'device', 'router', 'orchestrator']))
     .action(add)
 
-  withModelFlags(models.command('change <id>').description('change the settings that are given')).action(change)
+  withModelFlags(models.command('change <id>').description('change the settings that are given'))
+    .option('--reset-constraints', 'lift --local-only and --max-cost, unless they are given again')
+    .action(change)
 
   models.command('check <id>').description('try one tool call, and say what is wrong').action(check)
 

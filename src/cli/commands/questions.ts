@@ -8,6 +8,7 @@ import { note, PROGRAM, print, table } from '../output.ts'
 import type { QuestionFile } from '../questions/file.ts'
 import type { ReadOptions } from '../questions/table.ts'
 import { withClient } from '../session.ts'
+import { refuseName, suiteIdOf } from '../suites/id.ts'
 import { clip, count } from '../words.ts'
 
 interface ImportFlags extends ReadOptions {
@@ -51,16 +52,17 @@ async function importQuestions(path: string, flags: ImportFlags, command: Comman
   for (const warning of warnings) note(`Warning: ${warning}`)
 
   const name = basename(path).replace(/(\.\w+)?(\.gz)?$/, '')
-  const { id = name.replace(/[^\w.-]+/g, '-'), description, system } = flags
+  const { description, system } = flags
+  const id = flags.id ?? suiteIdOf(name)
   const isPrivate = flags.private ?? (file.private || undefined)
   const findings = { leftOut, unusedColumns, warnings }
   if (flags.dryRun) {
-    const wouldBePrivate = isPrivate ?? isNamedHle(id)
+    const wouldBePrivate = isPrivate ?? isNamedHle(id ?? '')
     const text = `${preview(file)}\n\n${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
     return print(command, { id, private: wouldBePrivate, questions, ...findings }, text)
   }
 
-  const body = { id, description, system, private: isPrivate, questions }
+  const body = { id: id ?? refuseName(name), description, system, private: isPrivate, questions }
   const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
   const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
   print(command, { ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)

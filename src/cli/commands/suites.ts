@@ -9,6 +9,7 @@ import { CliError, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
 import { type CheckFlags, checkStored, describeCheck, suitePath } from '../suites/check.ts'
+import { refuseName, suiteIdOf } from '../suites/id.ts'
 import { clip, count } from '../words.ts'
 
 interface AddFlags {
@@ -22,7 +23,7 @@ interface AddFlags {
 function idOf(file: string): string {
   const name = basename(file).replace(MODULE_FILE, '')
   const telling = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
-  return telling.replace(/[^\w.-]+/g, '-')
+  return suiteIdOf(telling) ?? refuseName(telling)
 }
 
 function suiteTable(suites: SuiteView[]): string {
