@@ -1,8 +1,10 @@
 // The built product with the runtime's inspector open, which is the only way to read an isolate's heap.
+
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { WebSocket } from 'ws'
 import { freePort } from '../test/support/port.ts'
 import { startRostrum, tempFolder } from '../test/support/server.ts'
@@ -24,14 +26,28 @@ export async function startInspected(folder = tempFolder()) {
   })
   socket.on('error', () => socket.terminate())
 
-  async function heapMb(): Promise<number> {
+  function ask(method: string): Promise<Record<string, number>> {
     const id = waiting.size + 1
-    const usage = await new Promise<Record<string, number>>((resolve) => {
+    return new Promise((resolve) => {
       waiting.set(id, resolve)
-      socket.send(JSON.stringify({ id, method: 'Runtime.getHeapUsage' }))
+      socket.send(JSON.stringify({ id, method }))
     })
+  }
+
+  async function heapMb(): Promise<number> {
+    const usage = await ask('Runtime.getHeapUsage')
     return (usage.usedSize + (usage.embedderHeapUsedSize ?? 0) + (usage.backingStorageSize ?? 0)) / 2 ** 20
   }
 
-  return { rostrum, heapMb }
+  /** The same after a collection, which the runtime makes only once the isolate has some work. */
+  async function liveMb(): Promise<number> {
+    await Promise.all(
+      [ask('HeapProfiler.collectGarbage'), rostrum.call('GET', '/health')].map((answer) =>
+        Promise.race([answer, sleep(1000)]),
+      ),
+    )
+    return heapMb()
+  }
+
+  return { rostrum, heapMb, liveMb }
 }

@@ -7,7 +7,8 @@ import { readPolicy } from '../../src/routing/router/policy-blob.ts'
 import { gainOverMix, randomMix } from '../../src/routing/router/training/frontier.ts'
 import { chancesOf, grpoSlopes } from '../../src/routing/router/training/grpo.ts'
 import { RowSplitter } from '../../src/routing/router/training/row-splitter.ts'
-import { encode } from '../../src/routing/router/vocabulary.ts'
+import { emptyStock, restocked, shareKept } from '../../src/routing/router/training/table.ts'
+import { encode, FeatureCount } from '../../src/routing/router/vocabulary.ts'
 import { PRESET_WEIGHTS } from '../../src/scoring/presets.ts'
 import { keepLatest } from '../../src/store/kept.ts'
 
@@ -149,4 +150,19 @@ test('a stored policy of format 1 still reads a conversation as it did', () => {
     reading: { policy, input: encode(policy.vocabulary, view) },
   })
   expect(option).toMatchObject({ quality: expect.closeTo(sigmoid(1.5)), cost: expect.closeTo(200) })
+})
+
+test('a table is thinned by what its inputs take in memory, whatever the length of its text', () => {
+  function fitOf(prompt: string, rows: number) {
+    const view = viewOf({ messages: [{ role: 'user', content: prompt }] })
+    const row = { fingerprints: [1], view, inputTokens: 1, outcomes: [{ model: 0, passed: true }] }
+    const share = shareKept(restocked(emptyStock({ candidates: [{ id: 'only' }] }), Array(rows).fill(row)))
+    const count = new FeatureCount()
+    count.add(view)
+    return { share, bytes: share * rows * encode(count.toVocabulary(Infinity), view).places.byteLength }
+  }
+  const prose = Array.from({ length: 400 }, (_, index) => `lemma ${index}`).join(' ')
+  const chinese = Array.from(prose, (_, index) => String.fromCharCode(0x4e00 + index)).join('')
+  expect(fitOf(prose, 4000).share).toBe(1)
+  expect(fitOf(chinese, 4000).bytes).toBeCloseTo(32_000_000)
 })

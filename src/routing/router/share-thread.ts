@@ -1,6 +1,10 @@
-const ITEMS_BETWEEN_PAUSES = 200
+const TURNS_BETWEEN_PAUSES = 200
 
-/** For long loops, which have one thread with the proxy: every so many items, it lets waiting requests run. */
-export async function shareThread(index: number): Promise<void> {
-  if ((index + 1) % ITEMS_BETWEEN_PAUSES === 0) await new Promise((resolve) => setTimeout(resolve, 1))
+/**
+ * For long loops, which have one thread with the proxy: every so many items, it lets waiting requests run. An item that
+ * is an episode or a group holds many `turns`, and is that much more work.
+ */
+export async function shareThread(index: number, turns = 1): Promise<void> {
+  if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0)
+    await new Promise((resolve) => setTimeout(resolve, 1))
 }

@@ -63,3 +63,14 @@ export function encode({ features, emphasis }: Vocabulary, view: View): Input {
   }
   return { places: Uint16Array.from(places), scale: squares > 0 ? 1 / Math.sqrt(squares) : 0 }
 }
+
+/**
+ * A fit holds all its inputs, at two bytes a feature. Their length does not bound that: a character of Chinese in a
+ * tool loop has up to four features, and one of English prose about half of one.
+ */
+export const MOST_FEATURES_HELD = 16_000_000
+
+/** The most places that these views can take as inputs. */
+export function featuresIn(views: readonly View[]): number {
+  return views.reduce((count, view) => count + featuresOf(view).length, 0)
+}

@@ -117,7 +117,11 @@ export async function fitRollouts(
   const vocabulary = count.toVocabulary(mostFeaturesFor(candidates.length))
   const steps = Math.max(1, mean(episodes.map(({ turns }) => turns.length)))
   const policy = blankPolicy(modelsOf(candidates, episodes, steps), vocabulary, steps)
-  const lessons = groups.flatMap((group) => lessonsOf(group, vocabulary))
+  const lessons: Lesson[] = []
+  for (const [index, group] of groups.entries()) {
+    await shareThread(index, steps * group.episodes.length)
+    lessons.push(...lessonsOf(group, vocabulary))
+  }
   await runEpochs(policy, lessons, { ...SCHEDULE, random: seededRandom(seed) }, (lesson, rate) =>
     study(policy, lesson, rate),
   )

@@ -59,7 +59,7 @@ export function climb(policy: Policy, { places, scale }: Input, slopes: Slopes, 
 }
 
 export async function runEpochs<Item>(
-  { weights }: Policy,
+  { weights, steps }: Policy,
   items: readonly Item[],
   { epochs, rate, decay, random }: Schedule & { random: () => number },
   visit: (item: Item, rate: number) => void,
@@ -72,7 +72,7 @@ export async function runEpochs<Item>(
     for (const item of shuffled(items, random)) {
       visit(item, rateNow())
       visits += 1
-      await shareThread(visits)
+      await shareThread(visits, steps)
     }
   }
 }

@@ -1,4 +1,5 @@
 // Training on live rollouts, a slice at a time: play groups and refit, then measure the policy on held-out tasks.
+
 import { ApiError } from '../../../errors.ts'
 import type { JobServices } from '../../../models/job.ts'
 import { BudgetError } from '../../../models/model.ts'
@@ -11,6 +12,7 @@ import { resolveMembers } from '../panel.ts'
 import type { Policy } from '../policy.ts'
 import { readPolicy, writePolicy } from '../policy-blob.ts'
 import { type Draw, fingerprintsOf } from '../seen.ts'
+import { featuresIn, MOST_FEATURES_HELD } from '../vocabulary.ts'
 import { fitRollouts, type Group } from './fit-rollouts.ts'
 import { type Block, SWEEP } from './held-out.ts'
 import { type Batch, playGroup, playTrial, type Stage } from './rollouts.ts'
@@ -33,6 +35,8 @@ export interface RolloutState {
   groups: number
   stored: number
   fitted: number
+  /** Of all their turns. Missing in a job that an earlier release began. */
+  features?: number
   blocks: Block[]
   spent: number
   faults: number
@@ -66,9 +70,14 @@ async function refit(store: Store, run: Run, { groups }: RolloutState): Promise<
   await putBlob(store, keyOf(run, 'policy'), writePolicy(await fitRollouts(run.candidates, played, run.seed)))
 }
 
-function mayLearn({ groups, blocks, stopped, stored, spent }: RolloutState, { budget }: RolloutSource): boolean {
+function hasRoom({ stored, features = 0 }: RolloutState): boolean {
+  return stored < MOST_STORED && features < MOST_FEATURES_HELD
+}
+
+function mayLearn(state: RolloutState, { budget }: RolloutSource): boolean {
+  const { groups, blocks, stopped, spent } = state
   const afterOneMore = groups === 0 ? 0 : spent + spent / groups
-  return !stopped && blocks.length === 0 && stored < MOST_STORED && afterOneMore <= LEARNING_SHARE * budget
+  return !stopped && blocks.length === 0 && hasRoom(state) && afterOneMore <= LEARNING_SHARE * budget
 }
 
 function after(state: RolloutState, { spent, stopped, fault }: Batch<unknown>): RolloutState {
@@ -88,7 +97,9 @@ async function learn(store: Store, stage: Stage, draw: Draw, state: RolloutState
   if (next.stopped) return next
   const text = JSON.stringify(batch.result)
   await putBlob(store, keyOf(stage.run, `group/${state.groups}`), text)
-  return { ...next, groups: state.groups + 1, stored: state.stored + text.length }
+  const views = batch.result.episodes.flatMap(({ turns }) => turns.map(({ view }) => view))
+  const features = (state.features ?? 0) + featuresIn(views)
+  return { ...next, groups: state.groups + 1, stored: state.stored + text.length, features }
 }
 
 async function measure(stage: Stage, draw: Draw, state: RolloutState): Promise<RolloutState> {
@@ -105,7 +116,7 @@ function conclude(
   const fingerprints = schedule.groups.slice(0, state.groups).map((draw) => fingerprintsOf(source.suite, draw))
   const blocks = state.blocks.filter((block) => block.some(([count]) => count > 0))
   const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.trials.length
-  const cause = state.stored < MOST_STORED ? 'The budget' : 'Memory'
+  const cause = hasRoom(state) ? 'The budget' : 'Memory'
   const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out tasks`
   const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
   return {

@@ -7,7 +7,8 @@ import type { Trial } from './held-out.ts'
 export interface Stock {
   shards: number
   rows: number
-  characters: number
+  /** Missing in a job that an earlier release began. */
+  features?: number
   /** Outcomes by candidate. */
   outcomes: number[]
 }

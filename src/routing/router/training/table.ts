@@ -6,7 +6,7 @@ import { scratchOf } from '../../../store/policies.ts'
 import type { Store } from '../../../store/store.ts'
 import type { View } from '../features.ts'
 import { shareThread } from '../share-thread.ts'
-import { encode, FeatureCount } from '../vocabulary.ts'
+import { encode, FeatureCount, featuresIn, MOST_FEATURES_HELD } from '../vocabulary.ts'
 import { type Dataset, dropPlaceholderCosts, type Example, type Outcome } from './fit-recorded.ts'
 import { mostFeaturesFor } from './learner.ts'
 import type { Run, Stock } from './run.ts'
@@ -14,7 +14,6 @@ import type { Run, Stock } from './run.ts'
 /** What fits in a Worker's memory. A table with more is thinned evenly. */
 const MOST_ROWS = 60_000
 const MOST_OUTCOMES = 300_000
-const MOST_CHARACTERS = 32 * 2 ** 20
 
 export interface Row {
   /** First the fingerprint of its task, then any of what that task is a variant of. */
@@ -29,20 +28,25 @@ export type Place = Pick<Run, 'id' | 'router' | 'candidates'>
 const shardKey = ({ router, id }: Place, shard: number): string => `${scratchOf(router, id)}shard/${shard}`
 
 export function emptyStock({ candidates }: Place): Stock {
-  return { shards: 0, rows: 0, characters: 0, outcomes: candidates.map(() => 0) }
+  return { shards: 0, rows: 0, features: 0, outcomes: candidates.map(() => 0) }
+}
+
+/** The stock with one more shard, of these rows. */
+export function restocked(stock: Stock, rows: readonly Row[]): Stock {
+  const outcomes = [...stock.outcomes]
+  for (const { model } of rows.flatMap((row) => row.outcomes)) outcomes[model] = (outcomes[model] ?? 0) + 1
+  const features = (stock.features ?? 0) + featuresIn(rows.map(({ view }) => view))
+  return { shards: stock.shards + 1, rows: stock.rows + rows.length, features, outcomes }
 }
 
 export async function addShard(store: Store, run: Place, stock: Stock, rows: readonly Row[]): Promise<Stock> {
   if (rows.length === 0) return stock
   await putJson(store, shardKey(run, stock.shards), { format: 1, rows })
-  const outcomes = [...stock.outcomes]
-  for (const { model } of rows.flatMap((row) => row.outcomes)) outcomes[model] = (outcomes[model] ?? 0) + 1
-  const characters = stock.characters + sum(rows.map(({ view }) => view.request.length))
-  return { shards: stock.shards + 1, rows: stock.rows + rows.length, characters, outcomes }
+  return restocked(stock, rows)
 }
 
-export function shareKept({ rows, outcomes, characters }: Stock): number {
-  return Math.min(1, MOST_ROWS / rows, MOST_OUTCOMES / sum(outcomes), MOST_CHARACTERS / characters)
+export function shareKept({ rows, outcomes, features = 0 }: Stock): number {
+  return Math.min(1, MOST_ROWS / rows, MOST_OUTCOMES / sum(outcomes), MOST_FEATURES_HELD / features)
 }
 
 async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row> {
