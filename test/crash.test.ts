@@ -7,8 +7,8 @@ import { CALLS_A_RUN, travelAgent } from './support/travel-agent.ts'
 const suite = 'viaggi-long'
 const price = { input: 1, output: 4 }
 
-async function setUp(answer) {
-  const rostrum = await startRostrum()
+async function setUp(answer, env = {}) {
+  const rostrum = await startRostrum({ env })
   const standIn = await startStandIn(answer)
   onTestFinished(async () => {
     standIn.close()
@@ -31,11 +31,13 @@ test('20 evaluations that are killed at seeded moments go on by themselves, and 
 
   let created = false
   let killing: Promise<void> | undefined
-  const { rostrum, standIn } = await setUp(async (body) => {
+  async function answer(body) {
     await until(() => created)
     if (!killing && standIn.exchanges.length >= moments[0]) killing = rostrum.kill()
     return travelAgent(body)
-  })
+  }
+  const env = {}
+  const { rostrum, standIn } = await setUp(answer, env)
   const ids = []
   for (const id of models) {
     await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price })
@@ -57,6 +59,8 @@ test('20 evaluations that are killed at seeded moments go on by themselves, and 
     await until(() => killing !== undefined)
     await killing
     moments.shift()
+    // By turns, episodes have a runner each, as when deployed, and share one.
+    env.ROSTRUM_EPISODES_PER_RUNNER = moments.length % 2 ? '1' : '64'
     await rostrum.start()
     killing = undefined
   }

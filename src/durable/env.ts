@@ -24,6 +24,8 @@ export interface Env {
   ROSTRUM_SECRET?: string
   /** The origin of links, where it differs from the one that requests arrive at. */
   ROSTRUM_PUBLIC_URL?: string
+  /** How many episodes may share a runner. Default: 1. */
+  ROSTRUM_EPISODES_PER_RUNNER?: string
   /** Providers' keys, under their usual names. */
   [variable: `${string}_API_KEY`]: string | undefined
 }

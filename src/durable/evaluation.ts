@@ -16,11 +16,13 @@ import { getModelRow } from '../store/models.ts'
 import { type Env, ledgerOf, storeOf } from './env.ts'
 import { type Progress, Queue, type Ticket } from './queue.ts'
 import { retrying } from './retry.ts'
-import { runnerOf, Scheduler } from './scheduler.ts'
+import { runnerOf, Scheduler, scopeOf } from './scheduler.ts'
 import { oneAtATime } from './turns.ts'
 
 /** How often a running evaluation looks for episodes that lost their runner. The alarm also wakes it after a restart. */
 const HEARTBEAT_MS = 3000
+
+const ABORT_AGAIN_MS = 10
 
 /** Deleting an object's storage is slow, so it waits until whoever followed the evaluation has had its results. */
 const TIDY_AFTER_MS = 60_000
@@ -135,7 +137,7 @@ export class Evaluation extends DurableObject<Env> {
   async peek(row: EvaluationRow, episode: string): Promise<RunningEpisode | undefined> {
     const ticket = this.#ticketsByEpisode(row.id).get(episode)
     if (!ticket) return undefined
-    const transcript = await runnerOf(this.env, row.id, ticket.runner).peek()
+    const transcript = await runnerOf(this.env, row.id, ticket.runner).peek(scopeOf(row.id, ticket))
     const slot = slotAt(await getPlan(this.#store, row.id), ticket.position)
     return { model: row.models[ticket.model] ?? '', ...slot, transcript }
   }
@@ -199,8 +201,7 @@ export class Evaluation extends DurableObject<Env> {
   }
 
   #ticketsByEpisode(id: string): Map<string, Ticket> {
-    const tickets = [...this.#queue.assigned.values()]
-    return new Map(tickets.map((ticket) => [episodeId(id, ticket.position, ticket.model), ticket]))
+    return new Map(this.#queue.assigned.map((ticket) => [episodeId(id, ticket.position, ticket.model), ticket]))
   }
 
   /** Counts the episodes that reached D1 while no scheduler was listening. */
@@ -225,18 +226,20 @@ export class Evaluation extends DurableObject<Env> {
 
   /** After a restart there is no scheduler, but its runners may still be at work. */
   async #halt(id: string): Promise<void> {
-    const scheduler = this.#scheduler
-    this.#scheduler = undefined
-    await scheduler?.retire()
-    const abort = (runner: number): Promise<void> => retrying(async () => runnerOf(this.env, id, runner).abort())
-    await Promise.all([...this.#queue.assigned.keys()].map(abort))
-    // An abort can overtake the request that it is meant for.
-    while (scheduler?.busy.size) await Promise.all([...scheduler.busy].map(abort))
+    const attended = this.#scheduler?.attended
+    await this.#retire()
+    const abort = (tickets: Ticket[]): Promise<unknown> => {
+      const runners = [...new Set(tickets.map(({ runner }) => runner))]
+      return Promise.all(runners.map((runner) => retrying(async () => runnerOf(this.env, id, runner).abort())))
+    }
+    await abort(this.#queue.assigned)
+    // An abort can overtake the request that it is meant for. Locally, calls without a pause would let no timer fire.
+    while (attended?.size) await Promise.all([abort([...attended]), scheduler.wait(ABORT_AGAIN_MS)])
   }
 
   async #clearRunners(id: string): Promise<void> {
     const { settings } = await getPlan(this.#store, id)
-    const runners = Math.min(settings.concurrency, this.#queue.progress.total)
+    const runners = Math.min(settings.concurrency, this.#queue.progress.total, this.#queue.runners)
     for (let runner = 0; runner < runners; runner++) await runnerOf(this.env, id, runner).clear()
   }
 }

@@ -10,24 +10,46 @@ const MIGRATIONS = [
    create index queue_state on queue (state, model, position)`,
 ]
 
+const READ_AHEAD = 100
+
 /** An episode in a runner's hands. It stays there through a crash, a stop or a cancel, since its journal is there. */
 export type Ticket = { model: number; position: number; attempt: number; runner: number }
 
+type Waiting = Pick<Ticket, 'position' | 'attempt'>
+
 export type Progress = { total: number; finished: number; errors: number }
+
+const keyOf = ({ model, position }: Ticket): string => `${model} ${position}`
+
+function countBy(tickets: Ticket[], field: 'model' | 'runner'): number[] {
+  const counts: number[] = []
+  for (const ticket of tickets) counts[ticket[field]] = (counts[ticket[field]] ?? 0) + 1
+  return counts
+}
 
 /** An evaluation's episodes, each `waiting`, `assigned`, `graded` or `error`. Models go by their index. */
 export class Queue {
-  /** By runner. */
-  readonly assigned = new Map<number, Ticket>()
+  readonly #assigned = new Map<string, Ticket>()
   readonly #sql: SqlStorage
-  /** Each model's first waiting position. A model with none has no entry. */
-  readonly #next = new Map<number, number>()
+  readonly #kv: SyncKvStorage
+  /** Each model's first waiting episodes, read ahead. A model with none has no entry. */
+  readonly #next = new Map<number, Waiting[]>()
   #progress: Progress = { total: 0, finished: 0, errors: 0 }
 
   constructor(storage: DurableObjectStorage) {
     migrate(storage, MIGRATIONS)
     this.#sql = storage.sql
+    this.#kv = storage.kv
     this.#reload()
+  }
+
+  get assigned(): Ticket[] {
+    return [...this.#assigned.values()]
+  }
+
+  /** The most runners that it has used. The queues of release 0.1.0 did not count them. */
+  get runners(): number {
+    return this.#kv.get<number>('runners') ?? Infinity
   }
 
   get progress(): Progress {
@@ -37,6 +59,7 @@ export class Queue {
   /** Adds whatever is missing for this many models to have this many episodes each. */
   grow(models: number, episodesEach: number): void {
     if (this.#progress.total === models * episodesEach) return
+    if (this.#progress.total === 0) this.#kv.put('runners', 0)
     const insert = `with recursive positions(n) as (select 0 union all select n + 1 from positions where n + 1 < ?)
       insert or ignore into queue (model, position) select ?, n from positions`
     for (let model = 0; model < models; model++) this.#sql.exec(insert, episodesEach, model)
@@ -46,7 +69,6 @@ export class Queue {
   /** Marks the episodes whose results are already stored. */
   adopt(results: { model: number; position: number; status: EpisodeStatus }[]): void {
     for (const { model, position, status } of results) this.#end(model, [position], status)
-    this.#next.clear()
     this.#reload()
   }
 
@@ -62,42 +84,53 @@ export class Queue {
   }
 
   /**
-   * Hands the next episode to a free runner. It goes to the model that has the fewest running, so that a slow model
-   * cannot come to hold every runner, and among those to the one that is furthest behind, so that an early stop is fair.
+   * Hands out episodes until `concurrency` are in runners' hands. Each goes to the model that has the fewest running, so
+   * that a slow model cannot come to hold every place, and among those to the one that is furthest behind, so that an
+   * early stop is fair.
    */
-  assign(limitOf: (model: number) => number): Ticket | undefined {
-    const running = Map.groupBy(this.assigned.values(), (ticket) => ticket.model)
-    const [first] = [...this.#next]
-      .map(([model, position]) => ({ model, position, running: running.get(model)?.length ?? 0 }))
-      .filter((lane) => lane.running < limitOf(lane.model))
-      .sort((a, b) => a.running - b.running || a.position - b.position || a.model - b.model)
-    if (!first) return undefined
+  assign(concurrency: number, perRunner: number, limitOf: (model: number) => number): Ticket[] {
+    const running = countBy(this.assigned, 'model')
+    const load = countBy(this.assigned, 'runner')
+    const update = `update queue set state = 'assigned', runner = ? where model = ? and position = ?`
+    const tickets: Ticket[] = []
     let runner = 0
-    while (this.assigned.has(runner)) runner += 1
-    const update = `update queue set state = 'assigned', runner = ? where model = ? and position = ?
-      returning model, position, attempt, runner`
-    const ticket = this.#sql.exec<Ticket>(update, runner, first.model, first.position).one()
-    this.assigned.set(runner, ticket)
-    this.#findNext(first.model)
-    return ticket
+    while (this.#assigned.size < concurrency) {
+      const [first] = [...this.#next]
+        .flatMap(([model, [next]]) => (next ? [{ model, ...next, running: running[model] ?? 0 }] : []))
+        .filter((lane) => lane.running < limitOf(lane.model))
+        .sort((a, b) => a.running - b.running || a.position - b.position || a.model - b.model)
+      if (!first) break
+      while ((load[runner] ?? 0) >= perRunner) runner += 1
+      const { model, position, attempt } = first
+      const ticket = { model, position, attempt, runner }
+      this.#sql.exec(update, runner, model, position)
+      this.#assigned.set(keyOf(ticket), ticket)
+      tickets.push(ticket)
+      running[model] = first.running + 1
+      load[runner] = (load[runner] ?? 0) + 1
+      this.#next.get(model)?.shift()
+      if (this.#next.get(model)?.length === 0) this.#readAhead(model)
+    }
+    if (load.length > this.runners) this.#kv.put('runners', load.length)
+    return tickets
   }
 
-  finish({ model, position, runner }: Ticket, status: EpisodeStatus): void {
-    this.assigned.delete(runner)
-    this.#end(model, [position], status)
+  finish(ticket: Ticket, status: EpisodeStatus): void {
+    this.#assigned.delete(keyOf(ticket))
+    this.#end(ticket.model, [ticket.position], status)
   }
 
-  /** A model's first waiting positions. */
-  waiting(model: number, most: number): number[] {
-    const query = `select position from queue indexed by queue_state
+  /** A model's first waiting episodes. */
+  waiting(model: number, most: number): Waiting[] {
+    const query = `select position, attempt from queue indexed by queue_state
       where state = 'waiting' and model = ? order by position limit ?`
-    return Array.from(this.#sql.exec<{ position: number }>(query, model, most), ({ position }) => position)
+    return this.#sql.exec<Waiting>(query, model, most).toArray()
   }
 
   /** Ends waiting episodes as errors, without running them. */
   writeOff(model: number, positions: number[]): void {
     this.#end(model, positions, 'error')
-    this.#findNext(model)
+    this.#readAhead(model)
   }
 
   #end(model: number, positions: number[], status: EpisodeStatus): void {
@@ -108,18 +141,19 @@ export class Queue {
     if (state === 'error') this.#progress.errors += positions.length
   }
 
-  #findNext(model: number): void {
-    const [position] = this.waiting(model, 1)
-    if (position === undefined) this.#next.delete(model)
-    else this.#next.set(model, position)
+  #readAhead(model: number): void {
+    const waiting = this.waiting(model, READ_AHEAD)
+    if (waiting.length === 0) this.#next.delete(model)
+    else this.#next.set(model, waiting)
   }
 
   #reload(): void {
     const counts = `select count(*) as total, count(*) filter (where state in ('graded', 'error')) as finished,
       count(*) filter (where state = 'error') as errors from queue`
     this.#progress = this.#sql.exec<Progress>(counts).one()
-    for (const model of this.unfinishedModels()) this.#findNext(model)
+    this.#next.clear()
+    for (const model of this.unfinishedModels()) this.#readAhead(model)
     const tickets = `select model, position, attempt, runner from queue where state = 'assigned'`
-    for (const ticket of this.#sql.exec<Ticket>(tickets)) this.assigned.set(ticket.runner, ticket)
+    for (const ticket of this.#sql.exec<Ticket>(tickets)) this.#assigned.set(keyOf(ticket), ticket)
   }
 }

@@ -4,11 +4,12 @@ import { log } from '../log.ts'
 import { type Plan, slotAt } from '../scoring/plan.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
+import type { Assignment, RunReport, Terms } from './assignment.ts'
 import { type Env, storeOf } from './env.ts'
 import { Outages } from './outages.ts'
 import type { Queue, Ticket } from './queue.ts'
 import { retrying } from './retry.ts'
-import type { Assignment, Runner, RunReport } from './runner.ts'
+import type { Runner } from './runner.ts'
 
 const WRITE_OFF_BATCH = 500
 
@@ -17,6 +18,18 @@ const MOST_CRASHES = 12
 
 export function runnerOf(env: Env, evaluation: string, runner: number): DurableObjectStub<Runner> {
   return env.RUNNERS.getByName(`${evaluation}/${runner}`)
+}
+
+export function scopeOf(evaluation: string, { model, position, attempt }: Ticket): string {
+  return `${episodeId(evaluation, position, model)}.${attempt}`
+}
+
+/**
+ * Deployed, an object may await only six replies at a time, and one episode of an orchestrator can need them all. A
+ * local server has no such limit, and says so.
+ */
+function episodesPerRunner(env: Env): number {
+  return Math.max(1, Number(env.ROSTRUM_EPISODES_PER_RUNNER) || 1)
 }
 
 export interface SchedulerOptions {
@@ -32,8 +45,10 @@ export interface SchedulerOptions {
 
 /** Keeps an evaluation's runners busy. All that it knows beyond the queue may be lost: a new one picks up from there. */
 export class Scheduler {
-  /** The runners that have been asked and have not answered. */
-  readonly busy = new Set<number>()
+  /** The episodes that a runner has been asked for, and has not answered. */
+  readonly attended = new Set<Ticket>()
+  /** By runner, the scopes that it may forget. */
+  readonly #counted = new Map<number, string[]>()
   readonly #crashes = new WeakMap<Ticket, number>()
   /** The models that cannot go on, each with its reason. */
   readonly #doomed = new Map<number, string>()
@@ -47,9 +62,7 @@ export class Scheduler {
   /** Asks again for every assigned episode that nobody is waiting for, and fills the free runners. */
   resume(): void {
     if (this.#retired) return
-    const unattended = [...this.options.queue.assigned.values()].filter(({ runner }) => !this.busy.has(runner))
-    if (!this.#budget) for (const ticket of unattended) void this.#run(ticket)
-    this.#advance()
+    this.#advance(this.#budget ? [] : this.options.queue.assigned.filter((ticket) => !this.attended.has(ticket)))
   }
 
   /** Stops scheduling and listening. Episodes that are running go on, for the next scheduler to join. */
@@ -58,64 +71,83 @@ export class Scheduler {
     await this.#writingOff
   }
 
-  #advance(): void {
-    const { queue, plan, limits, onIdle } = this.options
+  #advance(again: Ticket[] = []): void {
+    const { env, queue, plan, limits, onIdle } = this.options
     if (this.#retired) return
     const limitOf = (model: number): number => (this.#doomed.has(model) ? 0 : (limits[model] ?? Infinity))
-    while (!this.#budget && queue.assigned.size < plan.settings.concurrency) {
-      const ticket = queue.assign(limitOf)
-      if (!ticket) break
-      void this.#run(ticket)
+    const fresh = this.#budget ? [] : queue.assign(plan.settings.concurrency, episodesPerRunner(env), limitOf)
+    for (const [runner, tickets] of Map.groupBy([...again, ...fresh], (ticket) => ticket.runner)) {
+      void this.#run(runner, tickets)
     }
     if (!this.#writingOff && [...this.#doomed.keys()].some((model) => queue.waiting(model, 1).length > 0)) {
       this.#writingOff = this.#writeOff()
     }
-    if (this.busy.size > 0 || this.#writingOff) return
+    if (this.attended.size > 0 || this.#writingOff) return
     const { finished, total } = queue.progress
     if (finished === total) onIdle()
     else if (this.#budget) onIdle(this.#budget)
   }
 
-  #assignment({ model, position, attempt }: Ticket): Assignment {
+  get #terms(): Terms {
     const { row, plan } = this.options
     return {
-      id: episodeId(row.id, position, model),
-      attempt,
       evaluation: row.id,
       key: row.key ?? undefined,
       budgeted: row.budget !== null || row.key !== null,
       suite: row.suite,
       suiteVersion: row.suiteVersion,
-      model: row.models[model] ?? '',
-      slot: slotAt(plan, position),
       settings: plan.settings,
       pins: plan.pins,
     }
   }
 
-  async #run(ticket: Ticket): Promise<void> {
-    const { env, row, queue } = this.options
-    this.busy.add(ticket.runner)
-    const report = await runnerOf(env, row.id, ticket.runner)
-      .run(this.#assignment(ticket))
-      .catch((error: unknown) => this.#crashed(ticket, error))
-    this.busy.delete(ticket.runner)
-    if (this.#retired) return
-    if (report.ended) {
-      queue.finish(ticket, report.status)
-      const lasting = this.#outages.note(ticket.model, report.outage === true, Date.now())
-      if (report.fatal || lasting) this.#doomed.set(ticket.model, report.error ?? '')
-    } else {
-      this.#budget ??= report.budget
+  #assignment(ticket: Ticket): Assignment {
+    const { row, plan } = this.options
+    const { model, position } = ticket
+    const id = episodeId(row.id, position, model)
+    return { id, scope: scopeOf(row.id, ticket), model: row.models[model] ?? '', slot: slotAt(plan, position) }
+  }
+
+  async #run(runner: number, tickets: Ticket[]): Promise<void> {
+    const { env, row } = this.options
+    const assignments = tickets.map((ticket) => this.#assignment(ticket))
+    const counted = this.#counted.get(runner) ?? []
+    this.#counted.delete(runner)
+    for (const ticket of tickets) this.attended.add(ticket)
+    const reports: (RunReport | undefined)[] = await runnerOf(env, row.id, runner)
+      .run(this.#terms, assignments, counted)
+      .catch((error: unknown) => tickets.map(() => ({ ended: false as const, fault: messageOf(error) })))
+    for (const [index, ticket] of tickets.entries()) {
+      const report = reports[index]
+      if (report?.ended === false && report.fault !== undefined)
+        reports[index] = await this.#crashed(ticket, report.fault)
     }
-    this.#advance()
+    for (const ticket of tickets) this.attended.delete(ticket)
+    if (this.#retired) return
+    for (const [index, ticket] of tickets.entries()) {
+      const report = reports[index]
+      if (report) this.#take(ticket, report)
+    }
+    this.#advance(tickets.filter((_, index) => !reports[index]))
+  }
+
+  #take(ticket: Ticket, report: RunReport): void {
+    if (!report.ended) {
+      this.#budget ??= report.budget
+      return
+    }
+    const { row, queue } = this.options
+    queue.finish(ticket, report.status)
+    this.#counted.set(ticket.runner, [...(this.#counted.get(ticket.runner) ?? []), scopeOf(row.id, ticket)])
+    const lasting = this.#outages.note(ticket.model, report.outage === true, Date.now())
+    if (report.fatal || lasting) this.#doomed.set(ticket.model, report.error ?? '')
   }
 
   /** The episode stays assigned, so the next `resume` replays it. */
-  async #crashed(ticket: Ticket, error: unknown): Promise<RunReport> {
+  async #crashed(ticket: Ticket, error: string): Promise<RunReport> {
     const crashes = (this.#crashes.get(ticket) ?? 0) + 1
     this.#crashes.set(ticket, crashes)
-    log('warn', 'runner_failed', { episode: this.#assignment(ticket).id, crashes, error: messageOf(error) })
+    log('warn', 'runner_failed', { episode: this.#assignment(ticket).id, crashes, error })
     if (crashes < MOST_CRASHES || this.#retired) return { ended: false }
     const saved = await this.#saveErrors(ticket.model, [ticket.position], error)
     return saved ? { ended: true, status: 'error' } : { ended: false }
@@ -125,11 +157,12 @@ export class Scheduler {
     const { queue } = this.options
     let saved = true
     for (const [model, reason] of this.#doomed) {
-      let positions = queue.waiting(model, WRITE_OFF_BATCH)
+      const nextBatch = (): number[] => queue.waiting(model, WRITE_OFF_BATCH).map(({ position }) => position)
+      let positions = nextBatch()
       while (positions.length > 0 && saved && !this.#retired) {
         saved = await this.#saveErrors(model, positions, reason)
         if (saved) queue.writeOff(model, positions)
-        positions = queue.waiting(model, WRITE_OFF_BATCH)
+        positions = nextBatch()
       }
     }
     this.#writingOff = undefined

@@ -25,6 +25,9 @@ export interface Server {
   stop(): Promise<void>
 }
 
+/** Here every object is on one thread and one disk, so episodes gain by sharing commits, and lose nothing. */
+const EPISODES_PER_RUNNER = 64
+
 const REASONS: Record<string, string> = {
   EADDRINUSE: 'the port is taken. Stop what is using it, or choose another with --port',
   EACCES: 'this user may not open that port. Choose one above 1023 with --port',
@@ -45,7 +48,12 @@ function checkPort(host: string, port: number): Promise<void> {
 function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {
   const given = [...KEY_VARIABLES.map((name) => [name, process.env[name]?.trim()]), ['ROSTRUM_PUBLIC_URL', publicUrl]]
   const set = Object.fromEntries(given.filter(([, value]) => value))
-  return { ...set, ROSTRUM_API_KEY: adminKeyOf(folder), ROSTRUM_SECRET: secretOf(folder) }
+  return {
+    ...set,
+    ROSTRUM_API_KEY: adminKeyOf(folder),
+    ROSTRUM_SECRET: secretOf(folder),
+    ROSTRUM_EPISODES_PER_RUNNER: process.env.ROSTRUM_EPISODES_PER_RUNNER ?? String(EPISODES_PER_RUNNER),
+  }
 }
 
 function reachableUrl(host: string, port: string): string {
