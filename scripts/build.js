@@ -17,7 +17,7 @@ await build({
   outfile: 'dist/worker/index.js',
   target: 'es2024',
   conditions: ['workerd', 'worker', 'browser'],
-  external: ['cloudflare:*', 'node:*', '*.wasm'],
+  external: ['cloudflare:*', '*.wasm'],
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
@@ -16,9 +16,12 @@ let rostrum: Awaited<ReturnType<typeof startRostrum>>
 let standIn: Awaited<ReturnType<typeof startStandIn>>
 
 beforeAll(async () => {
-  for (const path of ['bin', 'dist', 'migrations', 'package.json', 'wrangler.toml']) {
+  for (const path of ['bin', 'dist', 'migrations', 'package.json']) {
     cpSync(join(ROOT, path), join(guardedPackage, path), { recursive: true })
   }
+  // The guard tells invocations apart by AsyncLocalStorage.
+  const config = readFileSync(join(ROOT, 'wrangler.toml'), 'utf8')
+  writeFileSync(join(guardedPackage, 'wrangler.toml'), config.replace('flags = [', 'flags = ["nodejs_als", '))
   symlinkSync(join(ROOT, 'node_modules'), join(guardedPackage, 'node_modules'))
   await build({
     entryPoints: [join(import.meta.dirname, 'support/guarded-worker.js')],
@@ -28,7 +31,9 @@ beforeAll(async () => {
     external: ['cloudflare:*', 'node:*', '*.wasm'],
     logLevel: 'error',
   })
-  rostrum = await startRostrum({ bin: join(guardedPackage, 'bin/rostrum.js') })
+  // A deployment does not set this, and a local server does unless it is given.
+  const env = { ROSTRUM_EPISODES_PER_RUNNER: '' }
+  rostrum = await startRostrum({ bin: join(guardedPackage, 'bin/rostrum.js'), env })
   standIn = await startStandIn((body) => (body.model === 'verbose' ? say(HUGE) : travelAgent(body)))
   for (const id of ['scripted', 'verbose']) {
     await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price: { input: 1, output: 4 } })
@@ -36,10 +41,11 @@ beforeAll(async () => {
 })
 
 afterEach(async () => {
-  const { rowBytes, queries, subrequests } = await rostrum.call('GET', '/guard?failingShare=0')
+  const { rowBytes, queries, subrequests, connections } = await rostrum.call('GET', '/guard?failingShare=0')
   expect(rowBytes).toBeLessThanOrEqual(2_000_000)
   expect(queries).toBeLessThanOrEqual(1000)
   expect(subrequests).toBeLessThanOrEqual(10_000)
+  expect(connections).toBeLessThanOrEqual(6)
 })
 
 afterAll(async () => {

@@ -3,10 +3,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import * as built from '../../dist/worker/index.js'
 
-const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000 }
+const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000, connections: 6 }
 
 const invocation = new AsyncLocalStorage()
-const peaks = { rowBytes: 0, queries: 0, subrequests: 0, failedWrites: 0 }
+const peaks = { rowBytes: 0, queries: 0, subrequests: 0, connections: 0, failedWrites: 0 }
 let failingShare = 0
 
 function hold(limit, amount) {
@@ -108,9 +108,16 @@ function guardObject(Base) {
 }
 
 const realFetch = globalThis.fetch
-globalThis.fetch = (...args) => {
+globalThis.fetch = async (...args) => {
+  const counts = invocation.getStore() ?? {}
   count('subrequests')
-  return realFetch(...args)
+  try {
+    counts.connections = (counts.connections ?? 0) + 1
+    hold('connections', counts.connections)
+    return await realFetch(...args)
+  } finally {
+    counts.connections -= 1
+  }
 }
 
 export const Device = guardObject(built.Device)

@@ -43,5 +43,8 @@ export function workerOptions(): WorkerOptions {
       ...wasm.map((file) => ({ type: 'CompiledWasm' as const, path: join(modulesRoot, file) })),
     ],
     durableObjects: Object.fromEntries(objects),
+    // Rostrum never sends that header. To strip it, miniflare would pass each model call through a second Worker,
+    // which costs time, and memory that workerd is slow to collect.
+    stripCfConnectingIp: false,
   }
 }
