@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import OpenAI from 'openai'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
@@ -260,6 +261,34 @@ describe('upstream faults', () => {
     await scripted('stalled', () => {}, { timeoutSeconds: 0.1 })
     const [loaded, stalled] = await Promise.all([chat('loading'), chat('stalled')])
     expect([loaded.status, stalled.status, stalled.body.error.code]).toEqual([200, 504, 'upstream_timeout'])
+  })
+
+  test('keep-alives hold a call past its timeout, but not for ever', async () => {
+    function keepAlive(response) {
+      const timer = setInterval(() => response.write(' '), 20)
+      response.on('close', () => clearInterval(timer))
+    }
+    async function late(_, { response }) {
+      keepAlive(response)
+      await sleep(1000)
+      response.end(JSON.stringify({ choices: [{ message: say('At last.'), finish_reason: 'stop' }] }))
+    }
+    await scripted('late', late, { timeoutSeconds: 0.5 })
+    await scripted('never', (_, { response }) => keepAlive(response), { timeoutSeconds: 0.25 })
+    const [answered, abandoned] = await Promise.all([chat('late'), chat('never')])
+    expect(answered.body.choices[0].message.content).toBe('At last.')
+    expect(abandoned.body.error).toMatchObject({ code: 'upstream_timeout' })
+    expect(abandoned.body.error.message).toContain('Only keep-alives came for 1.5 s')
+  })
+
+  test.each([
+    [false, 500],
+    [true, 0],
+  ])('with stream %s, a call that times out is charged %i output tokens of its cap of 500', async (stream, tokens) => {
+    const model = `outlasting-${stream}`
+    await scripted(model, () => {}, { timeoutSeconds: 0.1 })
+    await chat(model, { stream, max_tokens: 500 })
+    expect((await callsOf(model))[0]).toMatchObject({ costSource: 'estimate', outputTokens: tokens })
   })
 
   test.each([

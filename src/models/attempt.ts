@@ -10,6 +10,9 @@ import { fieldsOf, stringOf } from './wire/json.ts'
 import { type Reading, readReply } from './wire/read.ts'
 import { countsOutput } from './wire/usage.ts'
 
+/** Keep-alives show that a server is there, but not that it will ever answer. They hold a call for this many timeouts. */
+const KEPT_ALIVE_TIMEOUTS = 6
+
 /** A request as it stands for all of its attempts. */
 export interface Order {
   model: string
@@ -34,25 +37,35 @@ async function exchange(send: Send, { request, timeoutMs, onDelta }: Order, sign
   const controller = new AbortController()
   const abort = (): void => controller.abort()
   let heardAt = Date.now()
+  let spokeAt = heardAt
+  let said = `Nothing came for ${timeoutMs / 1000} s.`
   let timer = setTimeout(watch, timeoutMs)
   function watch(): void {
-    const left = heardAt + timeoutMs - Date.now()
-    if (left > 0) timer = setTimeout(watch, left)
-    else abort()
+    const [silentUntil, idleUntil] = [heardAt + timeoutMs, spokeAt + KEPT_ALIVE_TIMEOUTS * timeoutMs]
+    const left = Math.min(silentUntil, idleUntil) - Date.now()
+    if (left > 0) {
+      timer = setTimeout(watch, left)
+      return
+    }
+    if (idleUntil < silentUntil) said = `Only keep-alives came for ${(KEPT_ALIVE_TIMEOUTS * timeoutMs) / 1000} s.`
+    abort()
   }
   function onBytes(): void {
     heardAt = Date.now()
+  }
+  function onChunk(): void {
+    spokeAt = heardAt
   }
 
   signal.addEventListener('abort', abort)
   try {
     const reading = await send(controller.signal).then(
-      (response) => readReply(response, request, { onDelta, onBytes }),
+      (response) => readReply(response, request, { onDelta, onBytes, onChunk }),
       (error: unknown) => unanswered({ kind: 'unreachable', said: messageOf(error) }),
     )
     if (!controller.signal.aborted || reading.choices.length > 0) return reading
     // The request was delivered, as far as anyone can tell, so the provider may well charge for it.
-    return { ...reading, worked: true, failure: { kind: 'stall', said: `Nothing came for ${timeoutMs / 1000} s.` } }
+    return { ...reading, worked: true, failure: { kind: 'stall', said } }
   } finally {
     clearTimeout(timer)
     signal.removeEventListener('abort', abort)
@@ -62,10 +75,14 @@ async function exchange(send: Send, { request, timeoutMs, onDelta }: Order, sign
 /** What an attempt cost: the provider's word, else its tokens at the price, else an estimate. */
 function billOf(
   reading: Reading,
-  { prompt, cap, tariff }: Order,
+  { prompt, cap, tariff, onDelta }: Order,
+  hungUp: boolean,
 ): Pick<CallOutcome, 'usage' | 'price' | 'cost' | 'costSource'> {
   const { usage: reported, statedCostUsd } = reading
-  const guess = Math.min(guessTokens(reading.written), cap ?? Number.POSITIVE_INFINITY)
+  const seen = Math.min(guessTokens(reading.written), cap ?? Number.POSITIVE_INFINITY)
+  // A reply that is not streamed shows nothing until it ends, so its model may have been writing all the while.
+  const outlasted = reading.failure?.kind === 'stall' && !hungUp && !onDelta
+  const guess = outlasted ? (cap ?? seen) : seen
   // A stream that broke off may have reported only the running total of an early chunk.
   const brokeOff = reading.failure?.kind === 'cut' || reading.failure?.kind === 'stall'
   const uncounted = guess > 0 && !countsOutput(fieldsOf(reading.rest.usage))
@@ -110,7 +127,7 @@ export async function attempt(send: Send, order: Order, adapted: Set<string>, co
   const answered = reading.choices.length > 0
   if (answered && !reading.usage) reading.repairs.add('usage_missing')
   await call.settle({
-    ...billOf(reading, order),
+    ...billOf(reading, order, signal.aborted),
     status: answered ? 'ok' : signal.aborted ? 'cut' : 'failed',
     latencyMs: Date.now() - startedAt,
     repairs: answered ? [...adapted, ...reading.repairs] : [],

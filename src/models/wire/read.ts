@@ -25,6 +25,8 @@ export interface Reading {
 export interface ReadOptions {
   onDelta?: ((delta: Delta) => void) | undefined
   onBytes?: () => void
+  /** Anything more than a keep-alive. */
+  onChunk?: () => void
 }
 
 function offeredTools({ tools, tool_choice }: ChatRequest): string[] {
@@ -87,6 +89,7 @@ export async function readReply(response: Response, request: ChatRequest, option
   }
 
   function onValue(value: unknown): void {
+    options.onChunk?.()
     const { choices, usage: reported, error, ...others } = fieldsOf(Array.isArray(value) ? value[0] : value)
     const list = Array.isArray(choices) ? choices.filter(isFields) : []
     Object.assign(rest, others)
