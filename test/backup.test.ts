@@ -8,6 +8,7 @@ import { CALLS_A_RUN, travelAgent } from './support/travel-agent.ts'
 let original: Awaited<ReturnType<typeof startRostrum>>
 let standIn: Awaited<ReturnType<typeof startStandIn>>
 let evaluation: { id: string; costUsd: number; leaderboard: unknown }
+let job: { id: string; costUsd: number }
 let key: { id: string; key: string }
 
 beforeAll(async () => {
@@ -22,6 +23,9 @@ beforeAll(async () => {
   key = await original.call('POST', '/v1/keys', { name: 'ci', scopes: ['evaluate'], budgetUsd: 0.06 })
   const request = { suite: 'viaggi-long', models: ['scripted'], repetitions: 1, maxOutputTokens: 100 }
   evaluation = await original.evaluate(request, { key: key.key })
+  await original.call('POST', '/v1/models', { id: 'auto', kind: 'router', models: ['scripted', 'baseline/idle'] })
+  const training = { suite: 'viaggi-long', budgetUsd: 0.05, maxOutputTokens: 100 }
+  job = await original.job((await original.call('POST', '/v1/models/auto/train', training)).id)
   await original.all('/v1/calls')
   await original.kill()
 })
@@ -48,6 +52,8 @@ test.each([
   const { id, costUsd, leaderboard } = evaluation
   expect(await rostrum.call('GET', `/v1/evaluations/${id}`)).toMatchObject({ status: 'done', costUsd, leaderboard })
   expect(await rostrum.call('GET', `/v1/keys/${key.id}`)).toMatchObject({ spentUsd: costUsd })
+  expect(job.costUsd).toBeGreaterThan(0)
+  expect(await rostrum.call('GET', `/v1/jobs/${job.id}`)).toMatchObject({ costUsd: job.costUsd })
 
   standIn.exchanges.length = 0
   await rostrum.call('POST', `/v1/evaluations/${id}/extend`, { repetitions: 2 }, { key: key.key })

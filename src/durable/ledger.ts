@@ -7,6 +7,7 @@ import {
   accountNamesOf,
   charged,
   emptyAccount,
+  KINDS,
   type Ruling,
   rule,
 } from '../models/budget.ts'
@@ -75,7 +76,7 @@ export class Ledger extends DurableObject<Env> {
 
   /** A new ledger beside an old database, as after a restore, takes up the budgets and the spending that D1 shows. */
   async #openAccounts(): Promise<void> {
-    for (const kind of ['key', 'evaluation'] as const) {
+    for (const kind of KINDS) {
       for (const { id, ...sums } of await readAccounts(storeOf(this.env), kind)) {
         this.#save({ ...emptyAccount(`${kind}:${id}`), ...sums })
       }
@@ -117,19 +118,24 @@ export class Ledger extends DurableObject<Env> {
 
   /** Writes calls that had no reservation. */
   write(calls: Call[]): void {
-    for (const call of calls) if (!this.#rewritten.has(call.id)) this.#write(call)
+    this.#write(...calls.filter((call) => !this.#rewritten.has(call.id)))
   }
 
-  /** Writes the row of a call that is open or new, and charges its accounts. */
-  #write(call: Call): void {
-    const reserved = this.#open.get(call.id)?.cost ?? null
-    const overrun = reserved === null ? 0 : (call.cost ?? 0) - reserved
-    this.#open.delete(call.id)
-    for (const account of this.accounts(accountNamesOf(call))) {
-      const most = account.budget === null ? 0 : Math.max(account.overrun, overrun)
-      this.#save({ ...charged(account, call, 1), overrun: most })
+  /** Writes the rows of calls that are open or new, and charges their accounts. */
+  #write(...calls: Call[]): void {
+    const changed = new Map<AccountName, Account>()
+    for (const call of calls) {
+      const reserved = this.#open.get(call.id)?.cost ?? null
+      const overrun = reserved === null ? 0 : (call.cost ?? 0) - reserved
+      this.#open.delete(call.id)
+      for (const name of accountNamesOf(call)) {
+        const account = changed.get(name) ?? this.account(name)
+        const most = account.budget === null ? 0 : Math.max(account.overrun, overrun)
+        changed.set(name, { ...charged(account, call, 1), overrun: most })
+      }
+      this.#enter(call, false)
     }
-    this.#enter(call, false)
+    for (const account of changed.values()) this.#save(account)
     this.#arm(SHIP_DELAY_MS)
     this.#wake()
   }

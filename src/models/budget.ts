@@ -1,7 +1,7 @@
 import type { Call, Payer } from '../scoring/call.ts'
 import { formatUsd, type Nano, toUsd } from '../scoring/money.ts'
 
-const KINDS = ['evaluation', 'job', 'key'] as const
+export const KINDS = ['evaluation', 'job', 'key'] as const
 
 export type AccountName = `${(typeof KINDS)[number]}:${string}`
 
