@@ -1,5 +1,6 @@
 // The proxy, with a scoped key and every call written durably to the ledger, beside Portkey's gateway and LiteLLM.
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cleanEnv, startRostrum, tempFolder, until } from '../test/support/server.ts'
@@ -7,6 +8,7 @@ import { startEndpoint } from './speed/endpoint.ts'
 import { registerModels } from './speed/evaluate.ts'
 import { isolate, PEERS, PEERS_NODE } from './speed/isolate.ts'
 import { type Measures, measureProxy, type Target } from './speed/load.ts'
+import { inRounds } from './speed/rounds.ts'
 import { verdict } from './verdict.ts'
 
 isolate()
@@ -15,37 +17,35 @@ const endpoint = await startEndpoint()
 const direct = await measureProxy({ url: endpoint.url, headers: {} })
 console.log(`${'no proxy'.padEnd(22)}${direct.requestsPerSecond.toFixed(0).padStart(6)} requests a second`)
 
-async function show(name: string, target: Target): Promise<Measures> {
-  const measures = await measureProxy(target)
+function show(name: string, measures: Measures): void {
   const added = (of: 'p50' | 'p99' | 'firstToken'): string =>
     measures[of] === null ? 'n/a' : `${(measures[of] - (direct[of] ?? 0)).toFixed(1)} ms`
   const rate = `${measures.requestsPerSecond.toFixed(0).padStart(6)} requests a second`
   console.log(
     `${name.padEnd(22)}${rate}; adds ${added('p50')} at p50, ${added('p99')} at p99, ${added('firstToken')} to the first token`,
   )
-  return measures
 }
 
 /** Any port is free in this namespace, which holds only the benchmark's own processes. */
-async function showPeer(name: string, port: number, command: string[], headers: Target['headers']): Promise<Measures> {
+async function measurePeer(port: number, command: string[], headers: Target['headers']): Promise<Measures> {
   const [program = '', ...args] = command
   const env = cleanEnv({ HOME: folder, NODE_ENV: 'production', LITELLM_LOCAL_MODEL_COST_MAP: 'True' })
   const peer = spawn(program, args, { cwd: folder, env, stdio: 'ignore' })
   try {
     await until(() => fetch(`http://127.0.0.1:${port}/`).catch(() => false))
-    return await show(name, { url: `http://127.0.0.1:${port}/v1`, headers })
+    return await measureProxy({ url: `http://127.0.0.1:${port}/v1`, headers })
   } finally {
-    peer.kill('SIGKILL')
+    if (peer.kill('SIGKILL')) await once(peer, 'exit')
   }
 }
 
-async function showRostrum(name: string, limits: object): Promise<Measures> {
+async function measureRostrum(limits: object): Promise<Measures> {
   const rostrum = await startRostrum()
   try {
     await registerModels(rostrum, endpoint)
     const { key } = await rostrum.call('POST', '/v1/keys', { name: 'bench', scopes: ['chat'], ...limits })
     await endpoint.traffic()
-    const measures = await show(name, { url: `${rostrum.url}/v1`, headers: { authorization: `Bearer ${key}` } })
+    const measures = await measureProxy({ url: `${rostrum.url}/v1`, headers: { authorization: `Bearer ${key}` } })
     const [{ calls }] = await rostrum.all('/v1/usage')
     if (calls !== (await endpoint.traffic()).calls) throw new Error('The ledger does not hold every call.')
     return measures
@@ -54,20 +54,17 @@ async function showRostrum(name: string, limits: object): Promise<Measures> {
   }
 }
 
-const ours = await showRostrum('Rostrum', {})
-await showRostrum('Rostrum, with a budget', { budgetUsd: 1000 })
-
 const gateway = [
   PEERS_NODE,
   `${PEERS}/node_modules/@portkey-ai/gateway/build/start-server.js`,
   '--port=9001',
   '--headless',
 ]
-const portkey = await showPeer('Portkey', 9001, gateway, {
+const throughGateway = {
   authorization: 'Bearer bench',
   'x-portkey-provider': 'openai',
   'x-portkey-custom-host': endpoint.url,
-})
+}
 
 const model = {
   model_name: 'instant',
@@ -86,9 +83,16 @@ const litellm = [
   '--port',
   '9002',
 ]
-await showPeer('LiteLLM', 9002, litellm, { authorization: 'Bearer sk-bench-master-key' })
 
-const ratio = ours.requestsPerSecond / portkey.requestsPerSecond
+const contenders = { Rostrum: () => measureRostrum({}), Portkey: () => measurePeer(9001, gateway, throughGateway) }
+const results = {
+  ...(await inRounds(contenders, ({ requestsPerSecond }) => requestsPerSecond)),
+  'Rostrum, with a budget': await measureRostrum({ budgetUsd: 1000 }),
+  LiteLLM: await measurePeer(9002, litellm, { authorization: 'Bearer sk-bench-master-key' }),
+}
+for (const [name, measures] of Object.entries(results)) show(name, measures)
+
+const ratio = results.Rostrum.requestsPerSecond / results.Portkey.requestsPerSecond
 verdict("Rostrum's requests a second over Portkey's", ratio.toFixed(2), 'at least 1.5', ratio >= 1.5)
 endpoint.stop()
 rmSync(folder, { recursive: true })
