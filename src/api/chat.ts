@@ -57,16 +57,16 @@ const complete = route({
     const { headers, signal } = c.req.raw
     const requestId = c.get('requestId')
     const envelope = { id: `chatcmpl-${requestId}`, created: Math.floor(Date.now() / 1000) }
-    const controller = new AbortController()
-    const hangUp = (): void => controller.abort(HUNG_UP)
-    signal.addEventListener('abort', hangUp)
+    // A stream's reader can go away without the request's own signal saying so.
+    const unread = stream ? new AbortController() : undefined
+    const hungUp = unread ? AbortSignal.any([signal, unread.signal]) : signal
 
     async function answer(onDelta?: CallContext['onDelta']): Promise<Completion> {
       const context = createContext(env, {
         payer: { request: requestId, key: caller.key?.id },
         reserves: hasBudget(caller),
         interactive: true,
-        signal: controller.signal,
+        signal: hungUp,
         preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
         constraints: tighten(constraints ?? undefined, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
         onDelta,
@@ -75,8 +75,8 @@ const complete = route({
       return toCompletion(envelope, reply, context.meter.calls)
     }
 
-    const events = stream ? createChatStream(envelope, hangUp) : undefined
-    const answered = answer(events?.delta)
+    const events = unread && createChatStream(envelope, () => unread.abort())
+    const answered = answer(events?.delta).catch((error: unknown) => Promise.reject(hungUp.aborted ? HUNG_UP : error))
     const ended = answered.then(
       (completion) => events?.finish(completion, request.stream_options?.include_usage === true),
       (error: unknown) => events?.begun && events.fail(errorBody(asApiError(error, requestId))),

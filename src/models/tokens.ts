@@ -28,7 +28,17 @@ export interface PromptSize {
 const encoder = new TextEncoder()
 
 function bytesOf(value: unknown): number {
-  return value === undefined ? 0 : encoder.encode(JSON.stringify(value)).length
+  const text = JSON.stringify(value)
+  return /[\u0080-\uffff]/.test(text) ? encoder.encode(text).length : text.length
+}
+
+/** Every turn of a suite offers the same tools, and they are often most of the prompt. */
+const measuredTools = new WeakMap<object, number>()
+
+function bytesOfTools(tools: object): number {
+  const bytes = measuredTools.get(tools) ?? bytesOf(tools) + ','.length
+  measuredTools.set(tools, bytes)
+  return bytes
 }
 
 export function guessTokens(bytes: number): number {
@@ -45,7 +55,8 @@ export function measurePrompt(request: ChatRequest): PromptSize {
   const media = messages
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
     .filter((part) => !TEXT_PARTS.has(part.type))
-  let bytes = bytesOf([messages, tools, functions, response_format, prediction, documents].filter(Boolean))
+  let bytes = bytesOf([messages, functions, response_format, prediction, documents].filter(Boolean))
+  if (tools) bytes += bytesOfTools(tools)
   let allowance = TEMPLATE_TOKENS + (tools?.length || functions ? TOOL_TEMPLATE_TOKENS : 0)
   for (const part of media) {
     const size = bytesOf(part)

@@ -47,7 +47,10 @@ export interface Shape {
   variants?: number | undefined
 }
 
-type Scored = Pick<EpisodeResult, 'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'> & {
+export type Scored = Pick<
+  EpisodeResult,
+  'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'
+> & {
   tally?: Pick<Tally, 'callsBy'>
 }
 

@@ -13,9 +13,13 @@ export function upsertStatement<Table extends SQLiteTable>(
 ): D1PreparedStatement {
   const columns = Object.keys(getTableColumns(table))
   const names = columns.map((column) => `"${column}"`).join(', ')
-  const values = columns.map((column) => `value ->> '${column}'`).join(', ')
-  const query = `insert or replace into ${getTableName(table)} (${names}) select ${values} from json_each(?)`
-  return d1.prepare(query).bind(JSON.stringify(rows))
+  const values = columns.map((_, index) => `value ->> ${index}`).join(', ')
+  // Unless it is materialized, each row is written out as text again for each of its columns.
+  const query = `insert or replace into ${getTableName(table)} (${names})
+    with given as materialized (select value from json_each(?)) select ${values} from given`
+  // As lists, rows are half the size, and SQLite finds a field without comparing names.
+  const lists = rows.map((row: Record<string, unknown>) => columns.map((column) => row[column]))
+  return d1.prepare(query).bind(JSON.stringify(lists))
 }
 
 export function* batchesOf<Item>(items: readonly Item[], size: number): Generator<Item[]> {

@@ -6,8 +6,8 @@ import { ApiError, quote } from '../../errors.ts'
 import { spentUsd } from '../../models/budget.ts'
 import { standings, standingsSchema } from '../../scoring/leaderboard.ts'
 import { toUsd } from '../../scoring/money.ts'
-import { episodePages } from '../../store/episodes.ts'
 import { type EvaluationRow, findEvaluation, getPlan } from '../../store/evaluations.ts'
+import { readScores } from '../../store/scores.ts'
 import type { Store } from '../../store/store.ts'
 import { type AppEnv, originOf } from '../framework/route.ts'
 
@@ -77,14 +77,7 @@ export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow): Promise
 
 async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
   const { tasks, settings, importedFrom = null } = await getPlan(store, id)
-  const results = []
-  for await (const page of episodePages(store, id)) {
-    for (const { model, task, variant, repetition, status, cost, latencyMs, tally } of page) {
-      const delegates = Object.keys(tally.callsBy ?? {}).some((callee) => callee !== model)
-      const score = { model, task, variant, repetition, status, cost, latencyMs }
-      results.push(delegates ? { ...score, tally: { callsBy: tally.callsBy } } : score)
-    }
-  }
+  const results = await readScores(store, id)
   return { importedFrom, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
 }
 

@@ -23,9 +23,11 @@ function unauthorised(message: string): ApiError {
   return new ApiError(401, 'invalid_api_key', message, null, { 'www-authenticate': 'Bearer' })
 }
 
+const encoder = new TextEncoder()
+
 function sameText(first: string, second: string): boolean {
-  const given = new TextEncoder().encode(first)
-  const known = new TextEncoder().encode(second)
+  const given = encoder.encode(first)
+  const known = encoder.encode(second)
   const sameLength = given.length === known.length
   // The comparison runs either way, so that the time taken does not tell the key's length.
   return crypto.subtle.timingSafeEqual(sameLength ? given : known, known) && sameLength

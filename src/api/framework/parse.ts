@@ -5,6 +5,8 @@ import { refusalOf } from './refusal.ts'
 
 const SURROGATE = /\\ud[89a-f]/i
 
+const wholeDecoder = new TextDecoder()
+
 const STOP_EARLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
 const MOST_VALUES_EXPLAINED = 20_000
 
@@ -57,7 +59,7 @@ function tooLarge(maxBytes: number): ApiError {
 export async function readText(request: Request, maxBytes: number): Promise<string> {
   const declared = request.headers.get('content-length')
   if (Number(declared) > maxBytes) throw tooLarge(maxBytes)
-  if (declared !== null || !request.body) return new TextDecoder().decode(await request.arrayBuffer())
+  if (declared !== null || !request.body) return wholeDecoder.decode(await request.arrayBuffer())
   const decoder = new TextDecoder()
   let text = ''
   let bytes = 0

@@ -4,6 +4,12 @@ import { parseJson } from './json.ts'
 /** Far above any real reply, and far below a Worker's memory. */
 const MOST_BYTES = 32 * 1024 * 1024
 
+/** A server that states a length has its reply ready. Even gzip cannot fit much more than `MOST_BYTES` into this. */
+const MOST_BYTES_WHOLE = 32 * 1024
+
+const PADDING = /^(\s|:.*[\r\n])+/
+const EVENT = /^(data|event|id|retry|error):/
+
 /** How long to wait for a server to close its stream once it has said `[DONE]`. */
 const LINGER_MS = 250
 
@@ -20,11 +26,14 @@ export type BodyEnd =
   | { form: 'other'; text: string }
   | { form: 'oversized' }
 
-/** Parses server-sent events, and the near misses of them that servers send. */
-function createEventReader(onValue: BodyListener['onValue']): {
-  feed(text: string): void
+interface EventReader {
   end: BodyEnd & { form: 'stream' }
-} {
+  feed(text: string): void
+  close(): BodyEnd
+}
+
+/** Parses server-sent events, and the near misses of them that servers send. */
+function createEventReader(onValue: BodyListener['onValue']): EventReader {
   const end = { form: 'stream' as const, done: false, damaged: false }
   let brokeOff = false
 
@@ -47,7 +56,11 @@ function createEventReader(onValue: BodyListener['onValue']): {
       else if (line.startsWith('{') && parseJson(line) !== undefined) take(line, false)
     },
   })
-  return { feed, end }
+  function close(): BodyEnd {
+    feed('\n\n')
+    return end
+  }
+  return { end, feed, close }
 }
 
 async function lingering<Value>(read: Promise<Value>): Promise<Value | undefined> {
@@ -58,11 +71,17 @@ async function lingering<Value>(read: Promise<Value>): Promise<Value | undefined
   return Promise.race([read, expired]).finally(() => timer && clearTimeout(timer))
 }
 
-/** Reads a body to its end, or until the connection fails. What it holds decides its form, whatever its headers say. */
-export async function readBody(response: Response, { onValue, onBytes }: BodyListener): Promise<BodyEnd> {
+function endOf(text: string, onValue: BodyListener['onValue']): BodyEnd {
+  const value = parseJson(text)
+  if (value === undefined) return { form: 'other', text }
+  onValue(value)
+  return { form: 'json' }
+}
+
+async function readPieces(response: Response, { onValue, onBytes }: BodyListener): Promise<BodyEnd> {
   const reader = response.body?.getReader()
   const decoder = new TextDecoder()
-  let events: ReturnType<typeof createEventReader> | undefined
+  let events: EventReader | undefined
   let text = ''
   let bytes = 0
   try {
@@ -76,8 +95,8 @@ export async function readBody(response: Response, { onValue, onBytes }: BodyLis
       if (bytes > MOST_BYTES * (events ? 8 : 1)) return { form: 'oversized' }
       text += decoder.decode(read.value, { stream: true })
       if (!events) {
-        text = text.replace(/^(\s|:.*[\r\n])+/, '')
-        if (/^(data|event|id|retry|error):/.test(text)) events = createEventReader(onValue)
+        text = text.replace(PADDING, '')
+        if (EVENT.test(text)) events = createEventReader(onValue)
       }
       if (events) {
         events.feed(text)
@@ -87,13 +106,20 @@ export async function readBody(response: Response, { onValue, onBytes }: BodyLis
   } finally {
     reader?.cancel().catch(() => {})
   }
+  return events ? events.close() : endOf(text, onValue)
+}
 
-  if (events) {
-    events.feed('\n\n')
-    return events.end
-  }
-  const value = parseJson(text)
-  if (value === undefined) return { form: 'other', text }
-  onValue(value)
-  return { form: 'json' }
+/** Far cheaper than a reader. A body that breaks off reads as empty. */
+async function readWhole(response: Response, { onValue }: BodyListener): Promise<BodyEnd> {
+  const text = (await response.text().catch(() => '')).replace(PADDING, '')
+  if (!EVENT.test(text)) return endOf(text, onValue)
+  const events = createEventReader(onValue)
+  events.feed(text)
+  return events.close()
+}
+
+/** Reads a body to its end, or until the connection fails. What it holds decides its form, whatever its headers say. */
+export function readBody(response: Response, listener: BodyListener): Promise<BodyEnd> {
+  const length = Number(response.headers.get('content-length'))
+  return length > 0 && length <= MOST_BYTES_WHOLE ? readWhole(response, listener) : readPieces(response, listener)
 }
