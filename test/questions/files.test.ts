@@ -176,8 +176,6 @@ test('an encoding that cannot be told must be named', async () => {
 test.each([
   ['question,answer\nWho?,Zoë\nWhen, roughly?,1987', /3 cells on line 3, and 2 headings/],
   ['question,answer,notes\nWho?,Zoë,\nWhen, roughly?,1987,', /4 cells on line 3/],
-  ['question,answer,notes\nWhen, roughly?,1987,\nWho, then?,Ada,', /4 cells on line 2.*in double quotes/],
-  ['question,answer,notes\nHow many?,1,000,', /4 cells on line 2, and 3 headings/],
   ['question,answer\nWho?,Zoë\nTotal, in euros?,5', /3 cells on line 3/],
   ['question,answer\n"Who?,Zoë\nWhen?,1987\n', /starts on line 2 is not closed/],
   ['question,answer,answer\nWho?,Zoë,Ada', /Rename all but one/],
@@ -196,6 +194,8 @@ test.each([
 test.each([
   ['question;answer\nHalf of five?;2,5\nHow many?;1.234', /"1.234" at line 3 is graded as in English/],
   ['question,answer,notes\n"Who,\nthen?",Zoë\nWhen, roughly?,1987', /"," on line 4 .*"When","roughly\?","1987"/],
+  ['question,answer,notes\nHow many?,1,000,', /4 cells on line 2, and 3 headings/],
+  ['question,answer,notes\nWho?,Zoë,easy,', /take the "," off the row's end/],
   ['question,answer,\nWhen, roughly?,1987', /"," on line 2 may belong to a value/],
   ['question,answer\nWhen?,04/03/1987', /day and month/],
   ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],

@@ -13,16 +13,21 @@ export function checkWidths({ columns, rows }: Table, delimiter: string, reading
   const spills = ({ cells }: Row): boolean => !isEmpty(cells.slice(named))
   // A last column without a heading is no spill, if every row has a value in it.
   const isColumn = columns.length > named && full.every(spills)
-  // Every row may end in a delimiter, unless the last column may be empty: a row that has moved then looks the same.
-  const endsInRequired = headingsIn(columns.slice(0, named - 1), reading) < 2
+  // Every row may end in a delimiter.
   const narrowest = full.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
-  const most = endsInRequired ? Math.max(narrowest, columns.length) : columns.length
+  const most = Math.max(narrowest, columns.length)
+
+  function explain({ cells, place }: Row): string {
+    const problem = `There are ${cells.length} cells on ${place}, and ${named} headings.`
+    const other = `If the cells are right, add a heading, or take the ${quote(delimiter)} off the row's end.`
+    return `${problem} A value may hold a ${quote(delimiter)}. ${QUOTING} ${other}`
+  }
 
   const wide = full.find((row) => row.cells.length > most || (spills(row) && !isColumn))
-  if (!wide) return
-  const problem = `There are ${wide.cells.length} cells on ${wide.place}, and ${named} headings.`
-  const other = `If the cells are right, add a heading, or take the ${quote(delimiter)} off the row's end.`
-  throw new CliError(`${problem} A value may hold a ${quote(delimiter)}. ${QUOTING} ${other}`)
+  if (wide) throw new CliError(explain(wide))
+  // Where the last column may be empty, rows that have all moved look like rows that all end in a delimiter.
+  const endsInOptional = headingsIn(columns.slice(0, named - 1), reading) >= 2
+  if (endsInOptional && most > columns.length && full[0]) reading.warn(explain(full[0]))
 }
 
 /** A row that leaves out its last cell has room to move. All that shows is the space that prose has after a comma. */
