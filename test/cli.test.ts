@@ -124,6 +124,20 @@ describe('against a running server', () => {
     )
   })
 
+  test('a key is changed and revoked by its name, unless another has that name too', async () => {
+    const add = (name) => rostrum.call('POST', '/v1/keys', { name, scopes: ['chat'] })
+    const [shop, ...twins] = [await add('shop'), await add('twin'), await add('twin')]
+    await rostrum.cli(['keys', 'change', 'shop', '--budget', '7'])
+    expect(await rostrum.call('GET', `/v1/keys/${shop.id}`)).toMatchObject({ budgetUsd: 7 })
+    expect((await rostrum.cli(['keys', 'revoke', 'shop'])).stdout).toContain(`Revoked ${shop.id}.`)
+    expect(await rostrum.cli(['keys', 'revoke', 'twin'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(twins[1].id),
+    })
+    const { data } = await rostrum.call('GET', '/v1/keys')
+    expect(data.map(({ name }) => name).filter((name) => /shop|twin/.test(name))).toEqual(['twin', 'twin'])
+  })
+
   test('keys and usage', async () => {
     const { id, key } = JSON.parse(
       (await rostrum.cli(['keys', 'add', 'ci', '--scopes', 'read', '--budget', '5', '--json'])).stdout,

@@ -1,8 +1,9 @@
 import type { Command } from 'commander'
 import type { KeyView } from '../../api/keys.ts'
 import { formatUsd } from '../../scoring/money.ts'
+import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { CliError, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 
 interface KeyFlags {
@@ -14,6 +15,16 @@ interface KeyFlags {
 
 const limit = (text: string): number | 'none' => (text === 'none' ? text : number(text))
 const pathOf = (id: string): string => `/v1/keys/${encodeURIComponent(id)}`
+
+/** The id of the key with this id or name. Names need not be unique, so a shared one is refused. */
+async function idOf(client: Client, idOrName: string): Promise<string> {
+  const keys = await client.all<KeyView>('/v1/keys')
+  if (keys.some(({ id }) => id === idOrName)) return idOrName
+  const ids = keys.filter(({ name }) => name === idOrName).map(({ id }) => id)
+  if (ids.length > 1) throw new CliError(`${ids.length} keys are named "${idOrName}". Give an id: ${ids.join(', ')}.`)
+  // A revoked key is not listed, and the server still answers for its id.
+  return ids[0] ?? idOrName
+}
 
 function keyFields({ scopes, models, budget, requestsPerMinute }: KeyFlags): object {
   const orNull = (value: unknown): unknown => (value === 'none' ? null : value)
@@ -69,18 +80,24 @@ export function addKeysCommands(program: Command): void {
     },
   )
 
-  withKeyFlags(keys.command('change <id>').description('change a key')).action(
-    async (id: string, flags: KeyFlags, command: Command) => {
-      const key = await withClient(command, (client) => client.call<KeyView>('PATCH', pathOf(id), keyFields(flags)))
+  withKeyFlags(keys.command('change <key>').description('change a key, by its id or name')).action(
+    async (idOrName: string, flags: KeyFlags, command: Command) => {
+      const key = await withClient(command, async (client) =>
+        client.call<KeyView>('PATCH', pathOf(await idOf(client, idOrName)), keyFields(flags)),
+      )
       print(command, key, keyTable([key]))
     },
   )
 
   keys
-    .command('revoke <id>')
-    .description('revoke a key')
-    .action(async (id: string, _flags: object, command: Command) => {
-      await withClient(command, (client) => client.call('DELETE', pathOf(id)))
+    .command('revoke <key>')
+    .description('revoke a key, by its id or name')
+    .action(async (idOrName: string, _flags: object, command: Command) => {
+      const id = await withClient(command, async (client) => {
+        const id = await idOf(client, idOrName)
+        await client.call('DELETE', pathOf(id))
+        return id
+      })
       print(command, { id, revoked: true }, `Revoked ${id}.`)
     })
 }
