@@ -210,6 +210,27 @@ describe('a results file', () => {
     expect((await rostrum.request('POST', `/v1/evaluations/${made.id}/extend`, {})).status).toBe(409)
   })
 
+  test('without timestamps gives no latency, and a model that lacks trials is told why it has no rank', async () => {
+    const untimed = (id, trial) => {
+      const { messages, ...rest } = simulation(id, trial, CANCEL.reason)
+      return { ...rest, messages: messages.map(({ timestamp, ...message }) => message) }
+    }
+    const files = [
+      write(
+        'some.json',
+        results('some-times', [simulation('s1', 0, CANCEL.reason), untimed('s2', 1), untimed('s3', 2)]),
+      ),
+      write('none.json', results('no-times', [untimed('s1', 0)])),
+    ]
+    const { stdout } = await rostrum.cli(['evaluations', 'import', 'tau2-retail', ...files])
+    expect(stdout).toMatch(/some-times .* 1\.50 s/)
+    expect(stdout).toContain('No rank for 1 model:')
+    const path = `/v1/evaluations/${stdout.match(/ev_\w+/)[0]}/report?format=markdown`
+    const report = await rostrum.call('GET', path)
+    expect(report).toMatch(/some-times .*\| 1\.5 s \| 1\.5 s \|/)
+    expect(report).toMatch(/no-times .*\| – \| – \| 0 \|/)
+  })
+
   test('of over a page trains a router on each of its episodes once', async () => {
     const models = ['imported-a', 'imported-b']
     let evaluation: string | undefined

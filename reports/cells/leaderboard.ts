@@ -74,14 +74,14 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
     timed && {
       title: 'Median latency',
       hint: 'An episode’s time in the model’s calls',
-      cell: ({ latencyMs }) => duration(latencyMs.p50),
-      sort: ({ latencyMs }) => latencyMs.p50,
+      cell: ({ latencyMs }) => duration(latencyMs.p50 || null),
+      sort: ({ latencyMs }) => latencyMs.p50 || null,
     },
     timed && {
       title: 'p95',
       hint: 'One episode in twenty is slower',
-      cell: ({ latencyMs }) => duration(latencyMs.p95),
-      sort: ({ latencyMs }) => latencyMs.p95,
+      cell: ({ latencyMs }) => duration(latencyMs.p95 || null),
+      sort: ({ latencyMs }) => latencyMs.p95 || null,
     },
     {
       title: 'Errors',

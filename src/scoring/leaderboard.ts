@@ -110,7 +110,9 @@ function standing(model: string, episodes: Scored[], shape: Shape): Standing {
   const perRun = shape.tasks.length * (shape.variants ?? 1)
   const cost = graded.length > 0 ? sumCosts(graded.map(({ cost }) => cost)) : null
   const passes = graded.filter(({ status }) => status === 'passed').length
-  const latencies = Float64Array.from(graded, ({ latencyMs }) => latencyMs).sort()
+  // An imported episode with no record of its time has 0, which must not pull down those that have one.
+  const timed = graded.filter(({ latencyMs }) => latencyMs > 0)
+  const latencies = Float64Array.from(timed.length > 0 ? timed : graded, ({ latencyMs }) => latencyMs).sort()
   const latency = (fraction: number): number | null => {
     const value = quantile(latencies, fraction)
     return value === null ? null : Math.round(value)

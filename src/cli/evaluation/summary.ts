@@ -54,8 +54,12 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
   return Promise.all(lines)
 }
 
-function nextLine({ id, status, reason, progress, importedFrom }: EvaluationView): string {
-  if (importedFrom) return ''
+function nextLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
+  if (importedFrom) {
+    const unranked = leaderboard.filter(({ rank }) => rank === null).length
+    if (unranked === 0) return ''
+    return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
+  }
   const extend = `${PROGRAM} extend ${id}`
   if (status === 'stopped')
     return `Stopped after ${progress.finished} of ${progress.total} episodes. ${reason}\nTo go on: ${extend} --budget USD`
