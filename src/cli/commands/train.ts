@@ -124,7 +124,7 @@ export function addTrainCommands(program: Command): void {
     .optionsGroup('For live rollouts:')
     .option('--budget <usd>', 'the most to spend (required)', number)
     .option('--variants <n>', 'learn from this many seeded draws of each task', number)
-    .option('--groups <n>', 'groups of 8 episodes to learn from (default: 64)', number)
+    .option('--groups <n>', 'groups of 8 episodes to learn from (default: 8 a task or variant, up to 64)', number)
     .option('--task <id...>', 'use only these tasks')
     .option('--split <name>', 'use only the tasks of this split')
   withEpisodeFlags(training).action(train)
