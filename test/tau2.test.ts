@@ -251,6 +251,11 @@ describe('a results file', () => {
     expect(heldOut.models.map(({ costUsd }) => costUsd)).toEqual([0.7, 0.7])
   })
 
+  test('with an empty `evaluation` becomes a new one', async () => {
+    const made = await rostrum.call('POST', '/v1/evaluations/import', { suite: 'tau2-retail', file, evaluation: '' })
+    expect(made.id).toMatch(/^ev_/)
+  })
+
   test('with a bad line far down is refused by that line, and leaves no evaluation', async () => {
     const lines = Array.from({ length: 250 }, (_, index) =>
       JSON.stringify({ id: `r${index}`, task: TASKS.retail[0], termination: 'user_stop' }),

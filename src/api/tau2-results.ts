@@ -50,7 +50,7 @@ export const importEvaluation = route({
   async handle({ c, store, caller, body }) {
     const { suite, name, notes, share } = body
     const { domain, version, mode } = await requireDomain(store, suite)
-    const id = body.evaluation ?? newId('ev')
+    const id = body.evaluation || newId('ev')
     const seats = body.evaluation ? await seatsOf(store, id, suite) : []
 
     const played = new Map<number, Played & Pick<Seat, 'model' | 'task' | 'repetition'>>()
