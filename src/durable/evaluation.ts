@@ -106,7 +106,8 @@ export class Evaluation extends DurableObject<Env> {
       } as const
       await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...extension.pins, ...plan.pins } })
       this.#queue.requeueErrors()
-      await retrying(() => deleteErrors(this.#store, id))
+      // An episode in a runner's hands may end in an error at any moment. It is not requeued, so its row must stay.
+      await retrying(() => deleteErrors(this.#store, id, [...this.#ticketsByEpisode(id).keys()]))
       await this.#start(id)
     })
   }
@@ -232,9 +233,9 @@ export class Evaluation extends DurableObject<Env> {
       const runners = [...new Set(tickets.map(({ runner }) => runner))]
       return Promise.all(runners.map((runner) => retrying(async () => runnerOf(this.env, id, runner).abort())))
     }
-    await abort(this.#queue.assigned)
     // An abort can overtake the request that it is meant for. Locally, calls without a pause would let no timer fire.
     while (attended?.size) await Promise.all([abort([...attended]), scheduler.wait(ABORT_AGAIN_MS)])
+    await abort(this.#queue.assigned)
   }
 
   async #clearRunners(id: string): Promise<void> {

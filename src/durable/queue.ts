@@ -40,6 +40,9 @@ export class Queue {
     migrate(storage, MIGRATIONS)
     this.#sql = storage.sql
     this.#kv = storage.kv
+    // Read only here, since a scheduler knows a ticket by its identity.
+    const tickets = `select model, position, attempt, runner from queue where state = 'assigned'`
+    for (const ticket of this.#sql.exec<Ticket>(tickets)) this.#assigned.set(keyOf(ticket), ticket)
     this.#reload()
   }
 
@@ -56,9 +59,9 @@ export class Queue {
     return { ...this.#progress }
   }
 
-  /** Adds whatever is missing for this many models to have this many episodes each. */
+  /** Adds whatever is missing for this many models to have this many episodes each. An outdated, smaller size changes nothing. */
   grow(models: number, episodesEach: number): void {
-    if (this.#progress.total === models * episodesEach) return
+    if (this.#progress.total >= models * episodesEach) return
     if (this.#progress.total === 0) this.#kv.put('runners', 0)
     const insert = `with recursive positions(n) as (select 0 union all select n + 1 from positions where n + 1 < ?)
       insert or ignore into queue (model, position) select ?, n from positions`
@@ -116,8 +119,7 @@ export class Queue {
   }
 
   finish(ticket: Ticket, status: EpisodeStatus): void {
-    this.#assigned.delete(keyOf(ticket))
-    this.#end(ticket.model, [ticket.position], status)
+    if (this.#assigned.delete(keyOf(ticket))) this.#end(ticket.model, [ticket.position], status)
   }
 
   /** A model's first waiting episodes. */
@@ -153,7 +155,5 @@ export class Queue {
     this.#progress = this.#sql.exec<Progress>(counts).one()
     this.#next.clear()
     for (const model of this.unfinishedModels()) this.#readAhead(model)
-    const tickets = `select model, position, attempt, runner from queue where state = 'assigned'`
-    for (const ticket of this.#sql.exec<Ticket>(tickets)) this.#assigned.set(keyOf(ticket), ticket)
   }
 }

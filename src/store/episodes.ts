@@ -115,13 +115,13 @@ export async function* episodePages(
   }
 }
 
-/** Forgets the results that ended in an error, before they are run again. */
-export async function deleteErrors({ d1 }: Store, evaluation: string): Promise<void> {
-  const errors = `from episodes where id > ? and id < ? and status = 'error'`
-  const range = prefixRange(episodePrefix(evaluation))
+/** Forgets the results that ended in an error, but for those `spared`, before they are run again. */
+export async function deleteErrors({ d1 }: Store, evaluation: string, spared: string[]): Promise<void> {
+  const errors = `from episodes where id > ? and id < ? and status = 'error' and id not in (select value from json_each(?))`
+  const values = [...prefixRange(episodePrefix(evaluation)), JSON.stringify(spared)]
   await d1.batch([
-    d1.prepare(`delete from blobs where key in (select '${transcriptKey('')}' || id ${errors})`).bind(...range),
-    d1.prepare(`delete ${errors}`).bind(...range),
+    d1.prepare(`delete from blobs where key in (select '${transcriptKey('')}' || id ${errors})`).bind(...values),
+    d1.prepare(`delete ${errors}`).bind(...values),
   ])
 }
 
