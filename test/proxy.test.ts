@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
+import { brotliCompressSync, constants } from 'node:zlib'
 import OpenAI from 'openai'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { cleanEnv, startRostrum, until } from './support/server.ts'
@@ -263,18 +264,27 @@ describe('upstream faults', () => {
     expect([loaded.status, stalled.status, stalled.body.error.code]).toEqual([200, 504, 'upstream_timeout'])
   })
 
+  test('a reply that is small only while it is compressed is refused', async () => {
+    const body = JSON.stringify({ choices: [{ message: say('a'.repeat(34_000_000)), finish_reason: 'stop' }] })
+    const packed = brotliCompressSync(body, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } })
+    await scripted('packed', (_, { response }) => void response.setHeader('content-encoding', 'br').end(packed))
+    expect((await chat('packed')).body.error.message).toContain('too large to read')
+  })
+
   test('keep-alives hold a call past its timeout, but not for ever', async () => {
-    function keepAlive(response) {
-      const timer = setInterval(() => response.write(' '), 20)
+    function keepAlive(response, text) {
+      const timer = setInterval(() => response.write(text), 20)
       response.on('close', () => clearInterval(timer))
     }
     async function late(_, { response }) {
-      keepAlive(response)
+      keepAlive(response, ' ')
       await sleep(1000)
       response.end(JSON.stringify({ choices: [{ message: say('At last.'), finish_reason: 'stop' }] }))
     }
     await scripted('late', late, { timeoutSeconds: 0.5 })
-    await scripted('never', (_, { response }) => keepAlive(response), { timeoutSeconds: 0.25 })
+    await scripted('never', (_, { response }) => keepAlive(response, event({ type: 'ping' }) + delta({})), {
+      timeoutSeconds: 0.25,
+    })
     const [answered, abandoned] = await Promise.all([chat('late'), chat('never')])
     expect(answered.body.choices[0].message.content).toBe('At last.')
     expect(abandoned.body.error).toMatchObject({ code: 'upstream_timeout' })

@@ -53,14 +53,14 @@ async function exchange(send: Send, { request, timeoutMs, onDelta }: Order, sign
   function onBytes(): void {
     heardAt = Date.now()
   }
-  function onChunk(): void {
+  function onWriting(): void {
     spokeAt = heardAt
   }
 
   signal.addEventListener('abort', abort)
   try {
     const reading = await send(controller.signal).then(
-      (response) => readReply(response, request, { onDelta, onBytes, onChunk }),
+      (response) => readReply(response, request, { onDelta, onBytes, onWriting }),
       (error: unknown) => unanswered({ kind: 'unreachable', said: messageOf(error) }),
     )
     if (!controller.signal.aborted || reading.choices.length > 0) return reading

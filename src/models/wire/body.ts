@@ -4,7 +4,7 @@ import { parseJson } from './json.ts'
 /** Far above any real reply, and far below a Worker's memory. */
 const MOST_BYTES = 32 * 1024 * 1024
 
-/** A server that states a length has its reply ready. Even gzip cannot fit much more than `MOST_BYTES` into this. */
+/** A server that states a length has its reply ready, and this much of it comes at once. */
 const MOST_BYTES_WHOLE = 32 * 1024
 
 const PADDING = /^(\s|:.*[\r\n])+/
@@ -84,6 +84,7 @@ async function readPieces(response: Response, { onValue, onBytes }: BodyListener
   let events: EventReader | undefined
   let text = ''
   let bytes = 0
+  let isPlain = false
   try {
     while (reader) {
       const next = reader.read().catch(() => undefined)
@@ -94,8 +95,10 @@ async function readPieces(response: Response, { onValue, onBytes }: BodyListener
       // A stream's framing is not kept, and can be a hundred times its words.
       if (bytes > MOST_BYTES * (events ? 8 : 1)) return { form: 'oversized' }
       text += decoder.decode(read.value, { stream: true })
-      if (!events) {
+      // Looking at a text joins its pieces, so looking after each would take time by the square of its length.
+      if (!events && !isPlain) {
         text = text.replace(PADDING, '')
+        isPlain = text.length > 'retry:'.length && !text.startsWith(':')
         if (EVENT.test(text)) events = createEventReader(onValue)
       }
       if (events) {
@@ -121,5 +124,7 @@ async function readWhole(response: Response, { onValue }: BodyListener): Promise
 /** Reads a body to its end, or until the connection fails. What it holds decides its form, whatever its headers say. */
 export function readBody(response: Response, listener: BodyListener): Promise<BodyEnd> {
   const length = Number(response.headers.get('content-length'))
-  return length > 0 && length <= MOST_BYTES_WHOLE ? readWhole(response, listener) : readPieces(response, listener)
+  // The length of a compressed body says nothing of its size.
+  const isSmall = length > 0 && length <= MOST_BYTES_WHOLE && !response.headers.has('content-encoding')
+  return isSmall ? readWhole(response, listener) : readPieces(response, listener)
 }

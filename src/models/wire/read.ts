@@ -25,8 +25,8 @@ export interface Reading {
 export interface ReadOptions {
   onDelta?: ((delta: Delta) => void) | undefined
   onBytes?: () => void
-  /** Anything more than a keep-alive. */
-  onChunk?: () => void
+  /** The model has written something, which a keep-alive does not show. */
+  onWriting?: () => void
 }
 
 function offeredTools({ tools, tool_choice }: ChatRequest): string[] {
@@ -89,7 +89,6 @@ export async function readReply(response: Response, request: ChatRequest, option
   }
 
   function onValue(value: unknown): void {
-    options.onChunk?.()
     const { choices, usage: reported, error, ...others } = fieldsOf(Array.isArray(value) ? value[0] : value)
     const list = Array.isArray(choices) ? choices.filter(isFields) : []
     Object.assign(rest, others)
@@ -101,7 +100,11 @@ export async function readReply(response: Response, request: ChatRequest, option
     for (const [position, choice] of list.slice(0, wanted).entries()) {
       const index = wanted === 1 ? 0 : (amountOf(choice.index) ?? position)
       const speaks = isFields(choice.delta) || isFields(choice.message) || choice.finish_reason
-      if (index < wanted && (speaks || builders.has(index))) builderAt(index).push(choice)
+      if (index >= wanted || !(speaks || builders.has(index))) continue
+      const builder = builderAt(index)
+      const before = builder.size
+      builder.push(choice)
+      if (builder.size > before) options.onWriting?.()
     }
   }
 
