@@ -6,6 +6,7 @@ import { group } from '../group.ts'
 import { print } from '../output.ts'
 import { modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
+import { count } from '../words.ts'
 
 interface CardFlags {
   writer?: string
@@ -20,7 +21,7 @@ function writeCard(id: string, { writer, evaluations }: CardFlags, command: Comm
     print(
       command,
       written,
-      `${written.card}\n\nSaved. It was written from ${written.episodes} graded episodes, ${how}.`,
+      `${written.card}\n\nSaved. It was written from ${count(written.episodes, 'graded episode')}, ${how}.`,
     )
   })
 }

@@ -5,6 +5,7 @@ import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
+import { count } from '../words.ts'
 
 interface ExportFlags {
   out: string
@@ -37,7 +38,7 @@ async function exportRollouts({ out, ...query }: ExportFlags, command: Command):
     await save(out, body ? counted(body) : '')
   })
   const hint = episodes === 0 ? ' Check --trainer or --evaluation: episodes that ended in an error are left out.' : ''
-  print(command, { file: out, episodes }, `Wrote ${episodes} graded episodes to ${out}.${hint}`)
+  print(command, { file: out, episodes }, `Wrote ${count(episodes, 'graded episode')} to ${out}.${hint}`)
 }
 
 async function makeAddress(suite: string, flags: AddressFlags, command: Command): Promise<void> {
