@@ -1,21 +1,24 @@
 const FRESH_MS = 1000
+const RENEW_AFTER_MS = 800
 const MOST_KEPT = 2000
 
-const kept = new Map<string, { value: unknown; until: number }>()
+const kept = new Map<string, { value: unknown; readAt: number; renewing?: true }>()
 let writes = 0
 
 /**
- * A value that every request needs, read from D1 at most once a second. A change shows at once in the isolate that made
+ * A value that every request needs, read from D1 about once a second. A change shows at once in the isolate that made
  * it, which locally is the only one, and within that second in any other. What is not found is never kept.
  */
 export async function recent<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
   const entry = kept.get(key)
-  if (entry && Date.now() < entry.until) return entry.value as Value
+  const readAt = Date.now()
+  if (entry && readAt < entry.readAt + (entry.renewing ? FRESH_MS : RENEW_AFTER_MS)) return entry.value as Value
+  // One request renews it early. Once it had run out, every request under way would read it at once.
+  if (entry) entry.renewing = true
   const before = writes
-  const until = Date.now() + FRESH_MS
   const value = await read()
   if (kept.size >= MOST_KEPT) kept.clear()
-  if (value !== undefined && writes === before) kept.set(key, { value, until })
+  if (value !== undefined && writes === before) kept.set(key, { value, readAt })
   return value
 }
 

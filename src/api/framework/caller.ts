@@ -33,14 +33,20 @@ function sameText(first: string, second: string): boolean {
   return crypto.subtle.timingSafeEqual(sameLength ? given : known, known) && sameLength
 }
 
+async function holderOf(env: Env, token: string, adminKey: string): Promise<Caller | undefined> {
+  if (sameText(token, adminKey)) return { scopes: ['admin'] }
+  const key = await findKeyByHash(storeOf(env), await sha256(token))
+  return key && { scopes: key.scopes, key }
+}
+
 async function identify(env: Env, request: Request): Promise<Caller> {
-  if (!env.ROSTRUM_API_KEY) throw unauthorised('The server has no admin key, so it refuses all. Set ROSTRUM_API_KEY.')
+  const adminKey = env.ROSTRUM_API_KEY
+  if (!adminKey) throw unauthorised('The server has no admin key, so it refuses all. Set ROSTRUM_API_KEY.')
   const token = bearerOf(request)
   if (!token) throw unauthorised('The request has no key. Send the header "Authorization: Bearer KEY".')
-  if (sameText(token, env.ROSTRUM_API_KEY)) return { scopes: ['admin'] }
-  const key = await recent(`key/${token}`, async () => findKeyByHash(storeOf(env), await sha256(token)))
-  if (!key) throw unauthorised('The key is unknown or has been revoked. Ask an admin for one: `rostrum keys add`.')
-  return { scopes: key.scopes, key }
+  const caller = await recent(`key/${token}`, () => holderOf(env, token, adminKey))
+  if (!caller) throw unauthorised('The key is unknown or has been revoked. Ask an admin for one: `rostrum keys add`.')
+  return caller
 }
 
 async function holdRateLimit(env: Env, { id, name, requestsPerMinute }: KeyRow): Promise<void> {
