@@ -19,8 +19,10 @@ function runtimeOf(server: number): { megabytes: number; files: number } {
 async function measure(model: string, episodes: number, concurrency: number) {
   const rostrum = await startRostrum()
   const peak = { megabytes: 0, files: 0 }
+  const course: number[] = []
   const sampler = setInterval(() => {
     const { megabytes, files } = runtimeOf(rostrum.pid)
+    course.push(megabytes)
     Object.assign(peak, { megabytes: Math.max(peak.megabytes, megabytes), files: Math.max(peak.files, files) })
   }, 250)
   try {
@@ -29,6 +31,8 @@ async function measure(model: string, episodes: number, concurrency: number) {
     console.log(
       `${episodes} episodes, ${concurrency} at a time: ${seconds.toFixed(1)} s, ${peak.megabytes.toFixed(0)} MB, ${peak.files} open files`,
     )
+    const fifths = [1, 2, 3, 4, 5].map((fifth) => course[Math.ceil((fifth * course.length) / 5) - 1]?.toFixed(0))
+    console.log(`  MB after each fifth of the time: ${fifths.join(', ')}`)
     return { seconds, ...peak }
   } finally {
     clearInterval(sampler)
