@@ -8,7 +8,7 @@ export const LIMITS = {
   nesting: 100,
   /** Items and fields in one body, at any depth. */
   values: 1_000_000,
-  /** A report of this many still renders within a Worker's memory. */
+  /** A report of this many still renders within a Worker's memory, if they are of at most 60,000 tasks. */
   episodesPerEvaluation: 120_000,
   modelsPerEvaluation: 200,
   /** Routers and orchestrators inside one another. */
