@@ -8,7 +8,10 @@ export const weightsSchema = z.strictObject({
   latency: weight.default(0),
   tools: z
     .record(z.string().max(200), weight)
-    .refine((tools) => Object.keys(tools).length <= 1000, 'give at most 1,000 weights')
+    .refine((tools) => Object.keys(tools).length <= 1000, {
+      message: 'give at most 1,000 weights',
+      params: { most: '1,000 weights' },
+    })
     .optional()
     .describe('A weight for each model or tool, by id.'),
   note: z.string().max(2000).optional().describe('A wish in words, for a conductor.'),

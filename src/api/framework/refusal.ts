@@ -49,8 +49,8 @@ function mostTelling(issues: Issue[], input: unknown): Issue | undefined {
 
 /** A text, a list or a record past its maximum is well formed and too large, which a number out of its range is not. */
 function oversize(issue: Issue, subject: string, param: string | null): ApiError | undefined {
-  // Zod has no maximum for a record, so its schema states one in a refinement.
-  const most = issue.code === 'custom' && issue.message.match(/^give at most (.+)/)?.[1]
+  // Zod has no maximum for a record, so its schema states one in a refinement, as `params.most`.
+  const most = issue.code === 'custom' && issue.params?.most
   if (most) return new ApiError(422, 'too_many', `${subject} has more than ${most}. Send fewer.`, param)
   const [cause, isName] = issue.code === 'invalid_key' ? [issue.issues[0], true] : [issue, false]
   if (cause?.code !== 'too_big' || !['string', 'array'].includes(cause.origin)) return undefined
