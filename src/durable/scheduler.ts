@@ -108,27 +108,32 @@ export class Scheduler {
     return { id, scope: scopeOf(row.id, ticket), model: row.models[model] ?? '', slot: slotAt(plan, position) }
   }
 
-  async #run(runner: number, tickets: Ticket[]): Promise<void> {
+  /** The reports of those that have stopped. If the runner cannot be reached, that is a fault of them all. */
+  async #ask(runner: number, tickets: Ticket[]): Promise<Map<Ticket, RunReport>> {
     const { env, row } = this.options
     const assignments = tickets.map((ticket) => this.#assignment(ticket))
     const counted = this.#counted.get(runner) ?? []
     this.#counted.delete(runner)
-    for (const ticket of tickets) this.attended.add(ticket)
     const reports: (RunReport | undefined)[] = await runnerOf(env, row.id, runner)
       .run(this.#terms, assignments, counted)
       .catch((error: unknown) => tickets.map(() => ({ ended: false as const, fault: messageOf(error) })))
+    const stopped = new Map<Ticket, RunReport>()
     for (const [index, ticket] of tickets.entries()) {
       const report = reports[index]
-      if (report?.ended === false && report.fault !== undefined)
-        reports[index] = await this.#crashed(ticket, report.fault)
+      if (!report) continue
+      const fault = report.ended ? undefined : report.fault
+      stopped.set(ticket, fault === undefined ? report : await this.#crashed(ticket, fault))
     }
+    return stopped
+  }
+
+  async #run(runner: number, tickets: Ticket[]): Promise<void> {
+    for (const ticket of tickets) this.attended.add(ticket)
+    const stopped = await this.#ask(runner, tickets)
     for (const ticket of tickets) this.attended.delete(ticket)
     if (this.#retired) return
-    for (const [index, ticket] of tickets.entries()) {
-      const report = reports[index]
-      if (report) this.#take(ticket, report)
-    }
-    this.#advance(tickets.filter((_, index) => !reports[index]))
+    for (const [ticket, report] of stopped) this.#take(ticket, report)
+    this.#advance(tickets.filter((ticket) => !stopped.has(ticket)))
   }
 
   #take(ticket: Ticket, report: RunReport): void {
