@@ -18,16 +18,13 @@ function runtimeOf(server: number): { megabytes: number; files: number } {
 /** One evaluation on a new server, with the most memory and open files that its runtime held. */
 async function measure(model: string, episodes: number, concurrency: number) {
   const rostrum = await startRostrum()
-  const peak = { megabytes: 0, files: 0 }
-  const course: number[] = []
-  const sampler = setInterval(() => {
-    const { megabytes, files } = runtimeOf(rostrum.pid)
-    course.push(megabytes)
-    Object.assign(peak, { megabytes: Math.max(peak.megabytes, megabytes), files: Math.max(peak.files, files) })
-  }, 250)
+  const samples: ReturnType<typeof runtimeOf>[] = []
+  const sampler = setInterval(() => samples.push(runtimeOf(rostrum.pid)), 250)
   try {
     await registerModels(rostrum, endpoint)
     const { seconds } = await timeEvaluation(rostrum, model, episodes, concurrency)
+    const course = samples.map(({ megabytes }) => megabytes)
+    const peak = { megabytes: Math.max(...course), files: Math.max(...samples.map(({ files }) => files)) }
     console.log(
       `${episodes} episodes, ${concurrency} at a time: ${seconds.toFixed(1)} s, ${peak.megabytes.toFixed(0)} MB, ${peak.files} open files`,
     )
