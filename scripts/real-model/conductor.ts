@@ -8,7 +8,7 @@ import { startRealModel } from './model.ts'
 
 const HANDBOOK = resolve(import.meta.dirname, '../../examples/handbook')
 
-const model = await startRealModel(process.argv[2] ?? 'SmolLM2-1.7B-Instruct')
+const model = await startRealModel(process.argv[2])
 const rostrum = await startRostrum()
 
 async function run(title: string, settings: object): Promise<void> {

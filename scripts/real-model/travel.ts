@@ -1,6 +1,6 @@
 // Evaluates a real model on both travel suites, and leaves the offline reports, with every transcript, in .cache/.
 // usage: npm run real-model -- [MODEL] [--device] [--max-turns N] [--suite ID]
-// With --device it is reached through `rostrum connect`.
+// MODEL is one that a running Ollama has. With --device it is reached through `rostrum connect`.
 import { parseArgs } from 'node:util'
 import { startCli, startRostrum, until } from '../../test/support/server.ts'
 import { startRealModel } from './model.ts'
@@ -15,7 +15,7 @@ const { positionals, values } = parseArgs({
 })
 const model = await startRealModel(positionals[0])
 const rostrum = await startRostrum()
-const settings = { id: model.name, local: true, maxConcurrency: 1, params: { temperature: 0, max_tokens: 256 } }
+const settings = { id: model.name, local: true, maxConcurrency: 1, params: { temperature: 0, max_tokens: 300 } }
 let connector: ReturnType<typeof startCli> | undefined
 
 try {
@@ -23,14 +23,14 @@ try {
     const { connectToken } = await rostrum.call('POST', '/v1/models', { ...settings, kind: 'device' })
     const env = { ROSTRUM_URL: rostrum.url, ROSTRUM_API_KEY: connectToken }
     connector = startCli(['connect', model.name, '--upstream', model.url], { env })
-    await until(async () => (await rostrum.call('GET', `/v1/models/${model.name}`)).online)
+    await until(async () => (await rostrum.call('GET', `/v1/models/${encodeURIComponent(model.name)}`)).online)
   } else {
     await rostrum.call('POST', '/v1/models', { ...settings, baseUrl: model.url })
   }
   console.log((await rostrum.cli(['models', 'check', model.name])).stdout)
 
   for (const suite of values.suite) {
-    const out = `.cache/${model.name}-${suite}${values.device ? '-device' : ''}.html`
+    const out = `.cache/${model.name.replace(/[^\w.-]/g, '-')}-${suite}${values.device ? '-device' : ''}.html`
     // At temperature 0 a second repetition would only repeat the first.
     const { stdout, stderr } = await rostrum.cli([
       'eval',
