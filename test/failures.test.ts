@@ -130,7 +130,7 @@ describe('a refused parameter', () => {
     [mistral('seed'), { seed: 'random_seed' }],
     [error('Unsupported value.', { param: 'stream' }), { stream: 'dropped' }],
     [mistral('user'), { user: 'dropped' }],
-    [error('This model does not support this tool_choice'), { 'tool_choice=required': 'dropped' }],
+    [error('This model does not support this tool_choice'), undefined],
     [error("'messages.1': property 'reasoning_content' is unsupported"), { 'messages.reasoning_content': 'dropped' }],
     [error("Unsupported value: 'messages[0].role' does not support 'developer'."), { 'role.developer': 'system' }],
     [error('temperature must be between 1 and 2', { param: 'temperature' }), undefined],
@@ -138,7 +138,7 @@ describe('a refused parameter', () => {
     [error('Unexpected image from the user'), undefined],
     [error('The reasoning_content of each message must be passed back.'), undefined],
   ])('%j leads to %j', async (refusal, change) => {
-    expect(adaptationFor(await failureOf(400, refusal), body)).toEqual(change)
+    expect(adaptationFor(await failureOf(400, refusal), body, body)).toEqual(change)
   })
 })
 

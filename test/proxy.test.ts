@@ -4,30 +4,26 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { brotliCompressSync, constants } from 'node:zlib'
 import OpenAI from 'openai'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { cleanEnv, startRostrum, until } from './support/server.ts'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { delta, event, messages, refuse, useScriptedServer } from './support/scripted.ts'
+import { cleanEnv, until } from './support/server.ts'
 import { missing } from './support/shared.ts'
-import { callTool, say, startStandIn } from './support/stand-in.ts'
+import { callTool, say } from './support/stand-in.ts'
 
-const messages = [{ role: 'user', content: 'Hello' }]
 const tools = [{ type: 'function', function: { name: 'find', parameters: { type: 'object' } } }]
 const price = { input: 2, output: 10, cachedInput: 0.5 }
 const usage = { prompt_tokens: 100, completion_tokens: 20, prompt_tokens_details: { cached_tokens: 40 } }
 const COST = (60 * 2 + 40 * 0.5 + 20 * 10) / 1e6
 
-const event = (chunk) => `data: ${JSON.stringify(chunk)}\n\n`
-const delta = (fields, finish_reason) => event({ choices: [{ index: 0, delta: fields, finish_reason }] })
-const refuse = (response, status, error, headers = {}) =>
-  void response.writeHead(status, headers).end(JSON.stringify({ error }))
-
-const scripts = new Map()
-let rostrum: Awaited<ReturnType<typeof startRostrum>>
-let standIn: Awaited<ReturnType<typeof startStandIn>>
+const stage = useScriptedServer(price)
+const { scripts, scripted, chat, callsOf } = stage
+let rostrum: typeof stage.rostrum
+let standIn: typeof stage.standIn
 let client: OpenAI
 
 beforeAll(async () => {
-  rostrum = await startRostrum()
-  standIn = await startStandIn((body, wire) => scripts.get(body.model)(body, wire))
+  rostrum = stage.rostrum
+  standIn = stage.standIn
   client = new OpenAI({ baseURL: `${rostrum.url}/v1`, apiKey: rostrum.key, maxRetries: 0 })
   await scripted('plain', (body) => ({
     message: body.tools && body.messages.length === 1 ? callTool('find', { id: 7 }) : say('Così'),
@@ -38,22 +34,6 @@ beforeAll(async () => {
   await scripted('quirky', (_, { response }) => void response.end(`: wait\n\n${odd(1)}${odd(2)}${delta({}, 'stop')}`))
   await scripted('cut', (_, { response }) => void response.end(delta({ content: 'Half a' })))
 })
-
-afterAll(async () => {
-  standIn.close()
-  await rostrum.stop()
-})
-
-/** Registers an endpoint that `script` answers for. It returns a way to see what reached it. */
-async function scripted(id, script, settings = {}) {
-  scripts.set(id, script)
-  await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price, ...settings })
-  return () => standIn.exchanges.filter(({ body }) => body.model === id)
-}
-
-const chat = (model, more = {}, options = {}) =>
-  rostrum.request('POST', '/v1/chat/completions', { model, messages, ...more }, options)
-const callsOf = (model) => rostrum.all(`/v1/calls?model=${model}`)
 
 describe('stock clients', () => {
   test('Node: plain, streamed, with tools, listing models and errors', async () => {
@@ -204,7 +184,10 @@ describe('replies', () => {
     ])
   })
 
-  test.each([true, false])('a hang-up cancels the upstream call and bills it (stream: %s)', async (stream) => {
+  test.each([
+    ['a stream under way', true, {}],
+    ['a local model', false, { local: true }],
+  ])('a hang-up on %s cancels the upstream call and bills it', async (_name, stream, settings) => {
     const model = `endless-${stream}`
     let closed: Promise<unknown> | undefined
     await scripted(
@@ -213,7 +196,7 @@ describe('replies', () => {
         closed = once(response, 'close')
         if (stream) response.write(delta({ content: 'The first words of many' }))
       },
-      { maxConcurrency: 1 },
+      { maxConcurrency: 1, ...settings },
     )
     const controller = new AbortController()
     const reply = client.chat.completions.create({ model, messages, stream }, { signal: controller.signal })
@@ -225,7 +208,7 @@ describe('replies', () => {
     controller.abort()
     await closed
     const row = await until(async () => (await callsOf(model))[0])
-    expect(row).toMatchObject({ status: 'cut', costSource: 'estimate', outputTokens: stream ? 6 : 0 })
+    expect(row).toMatchObject({ status: 'cut', costSource: 'estimate', outputTokens: stream ? 6 : 8192 })
     expect(row.costUsd).toBeGreaterThan(0)
     scripts.set(model, () => say('Its place was given back.'))
     expect((await chat(model)).status).toBe(200)
@@ -291,14 +274,11 @@ describe('upstream faults', () => {
     expect(abandoned.body.error.message).toContain('Only keep-alives came for 1.5 s')
   })
 
-  test.each([
-    [false, 500],
-    [true, 0],
-  ])('with stream %s, a call that times out is charged %i output tokens of its cap of 500', async (stream, tokens) => {
+  test.each([false, true])('with stream %s, a call that times out is charged its whole output cap', async (stream) => {
     const model = `outlasting-${stream}`
     await scripted(model, () => {}, { timeoutSeconds: 0.1 })
     await chat(model, { stream, max_tokens: 500 })
-    expect((await callsOf(model))[0]).toMatchObject({ costSource: 'estimate', outputTokens: tokens })
+    expect((await callsOf(model))[0]).toMatchObject({ costSource: 'estimate', outputTokens: 500 })
   })
 
   test.each([

@@ -186,11 +186,16 @@ describe('streams', () => {
     ['hm\n</think>\n\nYes', 'Yes', 'hm'],
     ['hm.</think>Yes', 'Yes', 'hm.'],
     ['End with </think> or `</think>`', 'End with </think> or `</think>`', undefined],
-    ['<think>Yes, or', '', 'Yes, or'],
+    ['<think>Yes, or', '<think>Yes, or', undefined],
     ['Write <think> first, 1 < 2 <', 'Write <think> first, 1 < 2 <', undefined],
   ])('the answer in %j is %j', async (content, answer, reasoning) => {
     const { message } = await whole({ content })
     expect([message.content, message.reasoning_content]).toEqual([answer, reasoning])
+  })
+
+  test('reasoning that the cap cut off is no answer', async () => {
+    const { message } = await whole({ content: '<think>Yes, or' }, 'length')
+    expect([message.content, message.reasoning_content]).toEqual(['', 'Yes, or'])
   })
 
   test('reasoning state is put together as it would have come whole', async () => {

@@ -3,6 +3,7 @@ import type { Delta, Reply } from '../models/model.ts'
 import { type Choice, SEPARATED } from '../models/wire/choice.ts'
 import { type Fields, fieldsOf } from '../models/wire/json.ts'
 import type { Call, Usage } from '../scoring/call.ts'
+import { SWALLOWED_TOKENS } from '../scoring/messages.ts'
 import { sumCosts, toUsd } from '../scoring/money.ts'
 
 /** What every chunk of one completion repeats. */
@@ -24,7 +25,7 @@ export interface Completion extends Envelope, Fields {
 }
 
 function toChoice({ message, finishReason, brokenCalls, rest }: Choice, index: number): CompletionChoice {
-  const { [SEPARATED]: _separated, tool_calls, ...said } = message
+  const { [SEPARATED]: _separated, [SWALLOWED_TOKENS]: _swallowed, tool_calls, ...said } = message
   // A client runs whatever it is given, so it must see a broken call as the model wrote it, and not as `{}`.
   const calls = tool_calls?.map((call) => {
     const written = brokenCalls?.[call.id]?.written
@@ -37,7 +38,9 @@ function toChoice({ message, finishReason, brokenCalls, rest }: Choice, index: n
 /** Tokens are those of the calls that were used. The cost is that of all, failed attempts included. */
 function toUsage(calls: readonly Call[], upstream: Fields): Fields {
   const cost = toUsd(sumCosts(calls.map((call) => call.cost)))
-  const used = calls.flatMap(({ status, usage }) => (status === 'ok' && usage ? [usage] : []))
+  const answered = calls.filter(({ status }) => status === 'ok')
+  // A reply that was set aside for a higher cap is used after all, if the second attempt cannot be made.
+  const used = (answered.length > 0 ? answered : calls.slice(0, 1)).flatMap(({ usage }) => usage ?? [])
   if (used.length === 0) return { cost }
   const sum = (count: keyof Usage): number => used.reduce((total, usage) => total + usage[count], 0)
   const own = used.length === 1 ? upstream : {}

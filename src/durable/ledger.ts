@@ -5,11 +5,15 @@ import {
   type Account,
   type AccountName,
   accountNamesOf,
+  type Claim,
   charged,
   emptyAccount,
   KINDS,
+  knownFee,
   type Ruling,
   rule,
+  withFeeSeen,
+  withOverrun,
 } from '../models/budget.ts'
 import type { Call } from '../scoring/call.ts'
 import type { Nano } from '../scoring/money.ts'
@@ -55,7 +59,7 @@ export class Hold extends RpcTarget {
  */
 export class Ledger extends DurableObject<Env> {
   readonly #sql = this.ctx.storage.sql
-  readonly #open = new Map<string, Call>()
+  readonly #open = new Map<string, Claim>()
   /** Those that were written lately, to save reading them back. */
   readonly #accounts = new Map<AccountName, Account>()
   /** A first closing that was given up on may still be on its way, and must not count again. */
@@ -97,23 +101,33 @@ export class Ledger extends DurableObject<Env> {
     this.#wake()
   }
 
-  /** Reserves the cost of `ifLost`. It waits a moment for open calls to make room, and then says to ask again. */
-  async reserve(ifLost: Call): Promise<Exclude<Ruling, { verdict: 'fits' }> | { verdict: 'held'; hold: Hold }> {
+  /**
+   * Reserves a call's worst case, and the `fee` that its extras have been seen to carry. It waits a moment for open calls
+   * to make room, and then says to ask again.
+   */
+  async reserve(
+    claim: Claim,
+  ): Promise<Exclude<Ruling, { verdict: 'fits' }> | { verdict: 'held'; hold: Hold; fee: Nano }> {
     const deadline = Date.now() + LONGEST_WAIT_MS
-    let ruling = this.#rule(ifLost)
+    let ruling = this.#rule(claim)
     while (ruling.verdict === 'wait' && Date.now() < deadline) {
       await this.#nextChange(deadline)
-      ruling = this.#rule(ifLost)
+      ruling = this.#rule(claim)
     }
     if (ruling.verdict !== 'fits') return ruling
-    this.#open.set(ifLost.id, ifLost)
+    const { extras, ...row } = claim
+    const fee = extras
+      ? Math.max(0, ...this.accounts(accountNamesOf(claim)).map((account) => knownFee(account, claim)))
+      : 0
+    const ifLost = { ...row, cost: row.cost === null ? null : row.cost + fee }
+    this.#open.set(claim.id, claim)
     this.#enter(ifLost, true)
     const close = (call: Call | null): void => {
-      if (this.#open.get(ifLost.id) !== ifLost) return
+      if (this.#open.get(claim.id) !== claim) return
       if (call) this.#write(call)
-      else this.#release(ifLost.id)
+      else this.#release(claim.id)
     }
-    return { verdict: 'held', hold: new Hold(close, () => close(ifLost)) }
+    return { verdict: 'held', hold: new Hold(close, () => close(ifLost)), fee }
   }
 
   /** Writes calls that had no reservation. */
@@ -125,13 +139,12 @@ export class Ledger extends DurableObject<Env> {
   #write(...calls: Call[]): void {
     const changed = new Map<AccountName, Account>()
     for (const call of calls) {
-      const reserved = this.#open.get(call.id)?.cost ?? null
-      const overrun = reserved === null ? 0 : (call.cost ?? 0) - reserved
+      const claim = this.#open.get(call.id)
       this.#open.delete(call.id)
       for (const name of accountNamesOf(call)) {
-        const account = changed.get(name) ?? this.account(name)
-        const most = account.budget === null ? 0 : Math.max(account.overrun, overrun)
-        changed.set(name, { ...charged(account, call, 1), overrun: most })
+        const account = charged(changed.get(name) ?? this.account(name), call, 1)
+        const isHeld = claim && account.budget !== null
+        changed.set(name, isHeld ? withOverrun(withFeeSeen(account, claim, call), claim, call) : account)
       }
       this.#enter(call, false)
     }
@@ -185,15 +198,14 @@ export class Ledger extends DurableObject<Env> {
     }
   }
 
-  #rule(call: Call): Ruling {
-    const rulings = this.accounts(accountNamesOf(call))
+  #rule(claim: Claim): Ruling {
+    const rulings = this.accounts(accountNamesOf(claim))
       .filter((account) => account.budget !== null)
       .map((account) => {
         const open = [...this.#open.values()].filter((other) => accountNamesOf(other).includes(account.name))
-        const worstCases = open.map((other) => other.cost ?? 0)
-        return rule(account, worstCases, call)
+        return rule(account, open, claim)
       })
-    const refusal = rulings.find(({ verdict }) => verdict === 'spent' || verdict === 'unpriced')
+    const refusal = rulings.find(({ verdict }) => verdict !== 'fits' && verdict !== 'wait')
     return refusal ?? rulings.find(({ verdict }) => verdict === 'wait') ?? { verdict: 'fits' }
   }
 

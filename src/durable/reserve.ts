@@ -1,5 +1,6 @@
 // A call's way into the ledger.
-import { type Reservation, unpricedError } from '../models/meter.ts'
+import type { Claim } from '../models/budget.ts'
+import { type Reservation, unboundedError, unpricedError } from '../models/meter.ts'
 import { BudgetError } from '../models/model.ts'
 import type { Call } from '../scoring/call.ts'
 import { batching } from './batch.ts'
@@ -15,7 +16,7 @@ function closeAgain(env: Env, id: string, call: Call | null): Promise<void> {
 }
 
 /** With no budget to hold, a call reaches the ledger only once it has ended. Until then its `memory` knows of it. */
-export function unreserved(env: Env, ifLost: Call, memory: Memory | undefined): Reservation {
+export function unreserved(env: Env, { extras: _, ...ifLost }: Claim, memory: Memory | undefined): Reservation {
   memory?.inFlight.add(ifLost)
   return {
     async close(call) {
@@ -35,7 +36,7 @@ export async function reportLost(env: Env, { inFlight }: Memory): Promise<void> 
 }
 
 /** Waits until a call's worst case fits all its budgets, and reserves it. */
-export async function reserve(env: Env, ifLost: Call, signal: AbortSignal): Promise<Reservation> {
+export async function reserve(env: Env, ifLost: Claim, signal: AbortSignal): Promise<Reservation> {
   for (;;) {
     signal.throwIfAborted()
     const ruling = await retrying(async () => {
@@ -49,8 +50,10 @@ export async function reserve(env: Env, ifLost: Call, signal: AbortSignal): Prom
     })
     if (ruling.verdict === 'spent') throw new BudgetError(ruling.message)
     if (ruling.verdict === 'unpriced') throw unpricedError(ifLost.model, 'budgetUsd')
+    if (ruling.verdict === 'unbounded') throw unboundedError(ifLost.model, ruling.message)
     if (ruling.verdict === 'wait') continue
     return {
+      fee: ruling.fee,
       async close(call) {
         await ruling.hold.close(call).catch(() => closeAgain(env, ifLost.id, call))
         ruling.hold[Symbol.dispose]()

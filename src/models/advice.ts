@@ -35,6 +35,14 @@ const VERDICTS: Record<FailureKind, Verdict> = {
   server: passing(502, 'upstream_error', 'failed', RETRY_LATER),
   cut: passing(502, 'upstream_cut', 'broke off its reply', RETRY_LATER),
   rejected_call: passing(502, 'upstream_error', 'wrote a tool call that its server refused', RETRY_LATER),
+  cap_reached: passing(502, 'upstream_error', 'reached its output cap', 'Raise max_tokens.'),
+  unreadable: passing(502, 'upstream_unreadable', 'sent a reply that cannot be read', "Look at its server's log."),
+  gateway_timeout: passing(
+    504,
+    'upstream_timeout',
+    'took longer than a gateway in front of it waits',
+    "Raise that gateway's timeout, or lower the output cap or the reasoning effort.",
+  ),
   stall: passing(504, 'upstream_timeout', 'timed out', 'If it is only slow, raise its timeoutSeconds.'),
   context: passing(400, 'context_length_exceeded', 'found the prompt too long', 'Shorten it, or lower the output cap.'),
   request: passing(400, 'upstream_refused', 'refused the request', "Correct the request, or the model's params."),
@@ -62,8 +70,25 @@ const VERDICTS: Record<FailureKind, Verdict> = {
 
 export type LeafRecord = ModelRecord<EndpointSpec | DeviceSpec>
 
+/** Groq counts the whole output cap against a limit of tokens a minute, and its refusal blames the prompt. */
+function tokenLimitVerdict({ kind, said }: Failure, cap: number | undefined): Partial<Verdict> | undefined {
+  if (kind !== 'request' || cap === undefined || !/request too large.*(tokens per min|\bTPM\b)/i.test(said))
+    return undefined
+  const [, limit = 0, requested = 0] = (/limit:? (\d+), requested:? (\d+)/i.exec(said) ?? []).map(Number)
+  const room = limit - (requested - cap)
+  if (room <= 0) return undefined
+  const remedy =
+    `Its server counts the output cap, ${cap} tokens, against that limit. ` +
+    `Lower max_tokens, in the request or the model's params${limit > 0 ? `, to under ${room}` : ''}.`
+  return { code: 'output_cap_refused', happened: 'refused the output cap', remedy, fatal: limit > 0 && cap >= limit }
+}
+
 /** What this failure of this model changes in the verdict of its kind. */
-function particularsOf({ kind, error, retryAfterMs = 0 }: Failure, { spec, apiKey }: LeafRecord): Partial<Verdict> {
+function particularsOf(failure: Failure, { spec, apiKey }: LeafRecord, cap: number | undefined): Partial<Verdict> {
+  const { kind, error, retryAfterMs = 0 } = failure
+  const tokenLimit = tokenLimitVerdict(failure, cap)
+  if (tokenLimit) return tokenLimit
+  if (kind === 'output_cap' && cap !== undefined) return { happened: `refused the output cap of ${cap} tokens` }
   if (retryAfterMs > PATIENT.longestWaitMs) {
     const minutes = Math.round(retryAfterMs / 60_000)
     const wait = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`
@@ -91,8 +116,16 @@ function quoteServer({ said, status }: Failure, record: LeafRecord): string {
   return parts.length > 0 ? ` (${parts.join(': ')})` : ''
 }
 
-export function errorOf(failure: Failure, record: LeafRecord, address: string): ModelError {
-  const { status, code, fatal, happened, remedy } = { ...VERDICTS[failure.kind], ...particularsOf(failure, record) }
+export function errorOf(
+  failure: Failure,
+  record: LeafRecord,
+  sent: { address: string; cap: number | undefined },
+): ModelError {
+  const { address, cap } = sent
+  const { status, code, fatal, happened, remedy } = {
+    ...VERDICTS[failure.kind],
+    ...particularsOf(failure, record, cap),
+  }
   const { id } = record.spec
   const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record)}. ${remedy}`
   const retryAfterSeconds = failure.retryAfterMs ? Math.ceil(failure.retryAfterMs / 1000) : undefined

@@ -1,17 +1,26 @@
 import { messageOf } from '../errors.ts'
-import { toNano } from '../scoring/money.ts'
+import { billOf } from './bill.ts'
+import type { Extras } from './extras.ts'
 import type { Tariff } from './list-prices.ts'
-import type { CallOutcome } from './meter.ts'
 import type { CallContext, ChatRequest, Delta } from './model.ts'
-import { costOf } from './prices.ts'
-import { guessTokens, type PromptSize } from './tokens.ts'
+import type { PromptSize } from './tokens.ts'
 import type { Failure } from './wire/failure.ts'
-import { fieldsOf, stringOf } from './wire/json.ts'
 import { type Reading, readReply } from './wire/read.ts'
-import { countsOutput } from './wire/usage.ts'
 
 /** Keep-alives show that a server is there, but not that it will ever answer. They hold a call for this many timeouts. */
 const KEPT_ALIVE_TIMEOUTS = 6
+
+/** How long a call goes on after its client hung up, to learn its usage. A deployed Worker is ended after 30 s. */
+const HANG_UP_GRACE_MS = 20_000
+
+/** A 408 or 504 that comes sooner than this was sent before any model could start. */
+const GATEWAY_WAIT_MS = 1000
+
+/** A connection that breaks later than this, here or behind a gateway, had delivered its request. */
+const BROKEN_WAIT_MS = 10_000
+
+/** The repair of an attempt that is set aside, because the default output cap cut it short. */
+export const RAISED_CAP = 'raised_output_cap'
 
 /** A request as it stands for all of its attempts. */
 export interface Order {
@@ -21,9 +30,16 @@ export interface Order {
   cap: number | undefined
   tariff: Tariff | null
   worstCase: number | null
+  extras: Extras | undefined
+  /** Whether a provider charges for it, and so may finish and bill a call that nobody waits for. */
+  billed: boolean
+  /** Whether a budget or `maxCostUsd` may apply. */
+  limited: boolean
   /** How long the server may stay silent. */
   timeoutMs: number
   onDelta: ((delta: Delta) => void) | undefined
+  /** Whether a reply will be asked for again with a higher cap, and so is not the one that is used. */
+  needsHigherCap?: ((reading: Reading) => boolean) | undefined
 }
 
 export type Send = (signal: AbortSignal) => Promise<Response>
@@ -32,23 +48,45 @@ function unanswered(failure: Failure): Reading {
   return { choices: [], failure, usage: null, worked: false, written: 0, repairs: new Set(), rest: {} }
 }
 
+/** An error that comes after a long wait says that the way to the model failed, and not that the model did no work. */
+function afterWaiting(reading: Reading, waitedMs: number): Reading {
+  const { failure } = reading
+  if (failure?.kind !== 'server' && failure?.kind !== 'unreachable') return reading
+  const { status } = failure
+  if (status === 524 || ((status === 504 || status === 408) && waitedMs >= GATEWAY_WAIT_MS)) {
+    return { ...reading, worked: true, failure: { ...failure, kind: 'gateway_timeout' } }
+  }
+  const broke = failure.kind === 'unreachable' ? status === undefined : status === 502 || status === 520
+  return broke && waitedMs >= BROKEN_WAIT_MS
+    ? { ...reading, worked: true, failure: { ...failure, kind: 'cut' } }
+    : reading
+}
+
 /** Sends a request and reads the answer, until the caller gives up or the server stays silent for too long. */
-async function exchange(send: Send, { request, timeoutMs, onDelta }: Order, signal: AbortSignal): Promise<Reading> {
+async function exchange(send: Send, order: Order, { signal, interactive }: CallContext): Promise<Reading> {
+  const { request, timeoutMs, onDelta } = order
   const controller = new AbortController()
-  const abort = (): void => controller.abort()
-  let heardAt = Date.now()
-  let spokeAt = heardAt
+  const sentAt = Date.now()
+  let heardAt = sentAt
+  let spokeAt: number | undefined
   let said = `Nothing came for ${timeoutMs / 1000} s.`
   let timer = setTimeout(watch, timeoutMs)
   function watch(): void {
-    const [silentUntil, idleUntil] = [heardAt + timeoutMs, spokeAt + KEPT_ALIVE_TIMEOUTS * timeoutMs]
+    const [silentUntil, idleUntil] = [heardAt + timeoutMs, (spokeAt ?? sentAt) + KEPT_ALIVE_TIMEOUTS * timeoutMs]
     const left = Math.min(silentUntil, idleUntil) - Date.now()
     if (left > 0) {
       timer = setTimeout(watch, left)
       return
     }
     if (idleUntil < silentUntil) said = `Only keep-alives came for ${(KEPT_ALIVE_TIMEOUTS * timeoutMs) / 1000} s.`
-    abort()
+    controller.abort()
+  }
+  function onAbort(): void {
+    // Closing a stream that is under way is how a user stops a reply. Only a budget needs its exact cost more.
+    const stopsStream = onDelta !== undefined && spokeAt !== undefined && !order.limited
+    clearTimeout(timer)
+    if (interactive && order.billed && !stopsStream) timer = setTimeout(() => controller.abort(), HANG_UP_GRACE_MS)
+    else controller.abort()
   }
   function onBytes(): void {
     heardAt = Date.now()
@@ -57,58 +95,26 @@ async function exchange(send: Send, { request, timeoutMs, onDelta }: Order, sign
     spokeAt = heardAt
   }
 
-  signal.addEventListener('abort', abort)
+  signal.addEventListener('abort', onAbort)
   try {
     const reading = await send(controller.signal).then(
       (response) => readReply(response, request, { onDelta, onBytes, onWriting }),
       (error: unknown) => unanswered({ kind: 'unreachable', said: messageOf(error) }),
     )
-    if (!controller.signal.aborted || reading.choices.length > 0) return reading
+    if (!controller.signal.aborted || reading.choices.length > 0) return afterWaiting(reading, Date.now() - sentAt)
     // The request was delivered, as far as anyone can tell, so the provider may well charge for it.
     return { ...reading, worked: true, failure: { kind: 'stall', said } }
   } finally {
     clearTimeout(timer)
-    signal.removeEventListener('abort', abort)
+    signal.removeEventListener('abort', onAbort)
   }
-}
-
-/** What an attempt cost: the provider's word, else its tokens at the price, else an estimate. */
-function billOf(
-  reading: Reading,
-  { prompt, cap, tariff, onDelta }: Order,
-  hungUp: boolean,
-): Pick<CallOutcome, 'usage' | 'price' | 'cost' | 'costSource'> {
-  const { usage: reported, statedCostUsd } = reading
-  const seen = Math.min(guessTokens(reading.written), cap ?? Number.POSITIVE_INFINITY)
-  // A reply that is not streamed shows nothing until it ends, so its model may have been writing all the while.
-  const outlasted = reading.failure?.kind === 'stall' && !hungUp && !onDelta
-  const guess = outlasted ? (cap ?? seen) : seen
-  // A stream that broke off may have reported only the running total of an early chunk.
-  const brokeOff = reading.failure?.kind === 'cut' || reading.failure?.kind === 'stall'
-  const uncounted = guess > 0 && !countsOutput(fieldsOf(reading.rest.usage))
-  const exact = reported !== null && !uncounted && !(brokeOff && reported.outputTokens < guess / 2)
-  const estimate = {
-    inputTokens: prompt.likely,
-    cachedInputTokens: 0,
-    cacheWriteTokens: 0,
-    reasoningTokens: 0,
-    ...reported,
-    outputTokens: guess,
-  }
-  const usage = exact ? reported : estimate
-  const price = tariff?.(usage.inputTokens, stringOf(reading.rest.service_tier) || undefined) ?? null
-
-  if (statedCostUsd !== undefined)
-    return { usage: reported, price, cost: toNano(statedCostUsd), costSource: 'provider' }
-  if (!price) return { usage: reported, price, cost: null, costSource: null }
-  return { usage, price, cost: costOf(usage, price), costSource: exact ? 'price' : 'estimate' }
 }
 
 /** One metered request to a server. Its reservation ends on every path: as a row if a model worked, else without. */
 export async function attempt(send: Send, order: Order, adapted: Set<string>, context: CallContext): Promise<Reading> {
   const { meter, role, path, signal, constraints } = context
-  const { model, worstCase, tariff } = order
-  const plan = { model, role, path, worstCase, price: tariff?.(0) ?? null, maxCostUsd: constraints.maxCostUsd }
+  const { model, worstCase, extras, tariff } = order
+  const plan = { model, role, path, worstCase, extras, price: tariff?.(0) ?? null, maxCostUsd: constraints.maxCostUsd }
   const call = await meter.open(plan, signal)
   if (signal.aborted) {
     await call.release()
@@ -116,8 +122,8 @@ export async function attempt(send: Send, order: Order, adapted: Set<string>, co
   }
 
   const startedAt = Date.now()
-  const reading = await exchange(send, order, signal).catch((error: unknown) => ({
-    ...unanswered({ kind: 'cut', said: `The reply could not be read: ${messageOf(error)}` }),
+  const reading = await exchange(send, order, context).catch((error: unknown) => ({
+    ...unanswered({ kind: 'unreadable', said: messageOf(error) }),
     worked: true,
   }))
   if (!reading.worked) {
@@ -125,12 +131,15 @@ export async function attempt(send: Send, order: Order, adapted: Set<string>, co
     return reading
   }
   const answered = reading.choices.length > 0
+  const setAside = answered && order.needsHigherCap?.(reading) === true
+  // A journal keeps a reply that came in spite of an abort, but a client that hung up will never have it.
+  const hungUp = signal.aborted && (context.interactive || !answered)
   if (answered && !reading.usage) reading.repairs.add('usage_missing')
   await call.settle({
-    ...billOf(reading, order, signal.aborted),
-    status: answered ? 'ok' : signal.aborted ? 'cut' : 'failed',
+    ...billOf(reading, order, call.fee),
+    status: hungUp ? 'cut' : answered && !setAside ? 'ok' : 'failed',
     latencyMs: Date.now() - startedAt,
-    repairs: answered ? [...adapted, ...reading.repairs] : [],
+    repairs: setAside ? [RAISED_CAP] : answered ? [...adapted, ...reading.repairs] : [],
   })
   return reading
 }

@@ -1,4 +1,5 @@
 import { ApiError, quote } from '../errors.ts'
+import { SWALLOWED_TOKENS } from '../scoring/messages.ts'
 import { sumCosts, toUsd } from '../scoring/money.ts'
 import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
 import { fieldsOf, parseJson, stringOf } from './wire/json.ts'
@@ -31,6 +32,9 @@ function faultOf({ message, finishReason, brokenCalls }: Reply): string | undefi
   const [call] = message.tool_calls ?? []
   if (finishReason === 'length')
     return 'ran out of output tokens before it finished a tool call. Raise max_tokens in its params.'
+  if (message[SWALLOWED_TOKENS]) {
+    return "wrote something that came as an empty reply: its server probably swallowed a broken tool call. Check the model's template."
+  }
   if (!call) {
     return (
       `answered ${quote(message.content)} and called no tool. Use a model trained for tool calls, and start ` +

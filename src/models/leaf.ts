@@ -1,33 +1,53 @@
-// A model that is a real server: what endpoints and devices share, which is all but the way there.
+// Logic shared by endpoints and devices. They differ only in transport.
+import { SWALLOWED_TOKENS } from '../scoring/messages.ts'
 import { type LeafRecord, withoutSecrets } from './advice.ts'
 import type { Order } from './attempt.ts'
-import {
-  type CallContext,
-  type ChatRequest,
-  ConstraintError,
-  DEFAULT_OUTPUT_CAP,
-  type Model,
-  type Reply,
-} from './model.ts'
+import { type Ask, type Asked, askWithDefaultCap } from './default-cap.ts'
+import { extrasOf } from './extras.ts'
+import { type CallContext, type ChatRequest, ConstraintError, type Model, type Reply } from './model.ts'
 import { persist, type Transport } from './persist.ts'
 import { ceilingOf, tariffOf } from './prices.ts'
 import { measurePrompt } from './tokens.ts'
-import { turnBefore, warningsOf } from './warnings.ts'
+import { swallowedTokens, turnBefore, warningsOf } from './warnings.ts'
 import { outputCapOf } from './wire/request.ts'
 
 const TIMEOUT_SECONDS = 600
 const LOCAL_TIMEOUT_SECONDS = 3600
 
-async function prepare({ spec }: LeafRecord, asked: ChatRequest, context: CallContext): Promise<Order> {
+async function send(
+  record: LeafRecord,
+  transport: Transport,
+  asked: ChatRequest,
+  context: CallContext,
+): Promise<Asked> {
+  const { spec } = record
+  const { id, model = id } = spec
   const request = { ...spec.params, ...asked }
-  const capped = context.meter.capped || context.constraints.maxCostUsd !== undefined
-  const cap = outputCapOf(asked) ?? outputCapOf(spec.params) ?? (capped ? DEFAULT_OUTPUT_CAP : undefined)
-  const prompt = measurePrompt(request)
+  const prompt = measurePrompt(request, model)
   const tariff = await tariffOf(spec)
-  const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
+  const price = tariff?.(0)
+  const isPriced = price !== undefined && price.input + price.output > 0
+  const billed = isPriced && !spec.local
+  const limited = context.meter.capped || context.constraints.maxCostUsd !== undefined
+  const server = transport.address({})
+  // A free model of a gateway can still fall back on one that is not, or search for a fee.
+  const extras =
+    tariff && limited && (isPriced || !spec.local)
+      ? extrasOf(request, { server, model, tariff, promptTokens: prompt.most })
+      : undefined
   const timeoutMs = 1000 * (spec.timeoutSeconds ?? (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS))
-  const onDelta: Order['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, spec.id))
-  return { model: spec.id, request, prompt, cap, tariff, worstCase, timeoutMs, onDelta }
+  const onDelta: Order['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, id))
+
+  function orderAt(cap: number | undefined): Order {
+    const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
+    return { model: id, request, prompt, cap, tariff, worstCase, extras, billed, limited, timeoutMs, onDelta }
+  }
+
+  const ask: Ask = (order) => persist(record, transport, order, context)
+  const cap = outputCapOf(asked) ?? outputCapOf(spec.params)
+  if (cap === undefined && limited) return askWithDefaultCap(orderAt, ask, context)
+  const order = orderAt(cap)
+  return { order, reading: await ask(order) }
 }
 
 async function answer(
@@ -41,14 +61,15 @@ async function answer(
     throw new ConstraintError('localOnly', `"${id}" is not marked local. Name a local model, or drop localOnly.`)
   }
   using _place = maxConcurrency ? await context.host.admit(id, maxConcurrency, context.signal) : undefined
-  const order = await prepare(record, request, context)
   const previous = turnBefore(id, request, context)
-  const reading = await persist(record, transport, order, context)
+  const { order, reading } = await send(record, transport, request, context)
   const [first, ...others] = reading.choices
   if (!first) throw new Error('A reading without a failure has a choice.')
 
   const { rest, ...reply } = first
   for (const call of Object.values(reply.brokenCalls ?? {})) call.problem = withoutSecrets(call.problem, record)
+  const swallowed = swallowedTokens(request, reading)
+  if (swallowed) reply.message[SWALLOWED_TOKENS] = swallowed
   const warnings = warningsOf(id, reading, { textBytes: order.prompt.textBytes, cap: order.cap, previous })
   return {
     model: id,

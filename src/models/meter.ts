@@ -2,12 +2,15 @@ import { ApiError } from '../errors.ts'
 import { newId } from '../ids.ts'
 import { type Call, isOverhead, type Payer } from '../scoring/call.ts'
 import { formatUsd, type Nano, toNano, toUsd } from '../scoring/money.ts'
+import type { Claim } from './budget.ts'
+import { describeUnbounded, type Extras } from './extras.ts'
 import { ConstraintError, ModelError } from './model.ts'
 
 /** A call that is about to be sent. */
 export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'> {
   /** The most that it can cost, or null if it has no price or no output cap. */
   worstCase: Nano | null
+  extras?: Extras | undefined
   maxCostUsd?: number
 }
 
@@ -15,6 +18,8 @@ export type CallOutcome = Pick<Call, 'status' | 'usage' | 'price' | 'cost' | 'co
 
 /** A call with its worst case reserved. End it with exactly one of the two methods. */
 export interface OpenCall {
+  /** What was reserved for its extras, beside its worst case in tokens. */
+  fee: Nano
   settle(outcome: CallOutcome): Promise<Call>
   /** For a request that no model worked on, such as one that got a 429: it leaves no row. */
   release(): Promise<void>
@@ -34,14 +39,14 @@ export interface Meter {
 
 /** The ledger's side of an open call: `close` writes its row, if it has one, and frees the reservation. */
 export interface Reservation {
+  fee?: Nano
   close(call: Call | null): Promise<void>
 }
 
 export interface MeterOptions {
   payer: Payer
   capped: boolean
-  /** `ifLost` is the row to write should the call never be closed. Its cost is the amount to reserve. */
-  reserve(ifLost: Call, signal: AbortSignal): Promise<Reservation>
+  reserve(claim: Claim, signal: AbortSignal): Promise<Reservation>
   /** The calls from before a restart, and where to keep new ones. */
   history?: { calls: Call[]; keep(call: Call): void }
 }
@@ -49,6 +54,10 @@ export interface MeterOptions {
 export function unpricedError(id: string, limit: string): ApiError {
   const message = `"${id}" has no price, so ${limit} cannot hold. Set its price, or drop ${limit}.`
   return new ApiError(422, 'unpriced_model', message)
+}
+
+export function unboundedError(model: string, message: string): ModelError {
+  return new ModelError(422, 'unbounded_cost', message, { model, fatal: true })
 }
 
 export function createMeter({ payer, capped, reserve, history }: MeterOptions): Meter {
@@ -60,9 +69,12 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     return own.reduce((left, call) => left - (call.cost ?? 0), toNano(maxCostUsd))
   }
 
-  function holdCeiling({ model, worstCase, maxCostUsd }: CallPlan): void {
+  function holdCeiling({ model, worstCase, extras, maxCostUsd }: CallPlan): void {
     if (maxCostUsd === undefined) return
     if (worstCase === null) throw new ConstraintError('maxCostUsd', unpricedError(model, 'maxCostUsd').message)
+    if (extras && extras.kind !== 'unknown') {
+      throw new ConstraintError('maxCostUsd', describeUnbounded(model, extras, 'maxCostUsd'))
+    }
     const left = Math.max(0, room(maxCostUsd))
     if (worstCase <= left) return
     // Running out is graded as the model's doing, which it is not if the call would fit but for attempts that were lost.
@@ -85,11 +97,12 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     holdCeiling(plan)
     const ifLost = rowIfLost(plan, payer)
     inFlight.add(ifLost)
-    const reservation = await reserve(ifLost, signal).catch((error: unknown) => {
+    const reservation = await reserve({ ...ifLost, extras: plan.extras }, signal).catch((error: unknown) => {
       inFlight.delete(ifLost)
       throw error
     })
     return {
+      fee: reservation.fee ?? 0,
       async settle(outcome) {
         const call = { ...ifLost, ...outcome }
         await reservation.close(call)

@@ -28,8 +28,8 @@ export interface Transport {
 const answered = new Set<string>()
 
 /** Ollama ignores `max_completion_tokens` without a word, so a cap that has to hold goes by the older name. */
-function capNameFor({ spec }: LeafRecord, { request }: Order, { meter, constraints }: CallContext): CapName {
-  const mustHold = spec.local || meter.capped || constraints.maxCostUsd !== undefined
+function capNameFor({ spec }: LeafRecord, { request, limited }: Order): CapName {
+  const mustHold = spec.local || limited
   return request.max_completion_tokens && !mustHold ? 'max_completion_tokens' : 'max_tokens'
 }
 
@@ -53,12 +53,13 @@ export async function persist(
 ): Promise<Reading> {
   const { id, model = id } = record.spec
   const { cap, onDelta } = order
-  const capName = transport.capName ?? capNameFor(record, order, context)
+  const capName = transport.capName ?? capNameFor(record, order)
   const patience = context.interactive ? BRISK : PATIENT
   const startedAt = Date.now()
   const learnt: Adaptations = {}
   const taught = record.adaptations
   let failures = 0
+  let gatewayTimeouts = 0
   let failedAt = startedAt
   let streamed = false
   function forward(delta: Delta): void {
@@ -82,10 +83,10 @@ export async function persist(
     }
     context.signal.throwIfAborted()
     // What a client has been sent cannot be taken back.
-    if (streamed) throw errorOf(failure, record, address)
+    if (streamed) throw errorOf(failure, record, { address, cap })
 
     const known = answered.has(`${id} ${address}`)
-    const change = (known ? undefined : transport.reroute?.(failure)) ?? adaptationFor(failure, body)
+    const change = (known ? undefined : transport.reroute?.(failure)) ?? adaptationFor(failure, body, order.request)
     if (change && Object.keys(change).some((name) => !Object.hasOwn(adaptations, name))) {
       Object.assign(learnt, change)
       continue
@@ -94,9 +95,16 @@ export async function persist(
       failures++
       failedAt = Date.now()
     }
-    const progress = { failures, elapsedMs: Date.now() - startedAt, waitedMs: Date.now() - failedAt, known }
+    if (failure.kind === 'gateway_timeout') gatewayTimeouts++
+    const progress = {
+      failures,
+      gatewayTimeouts,
+      elapsedMs: Date.now() - startedAt,
+      waitedMs: Date.now() - failedAt,
+      known,
+    }
     const wait = waitBeforeRetry(failure, progress, patience)
-    if (wait === undefined) throw errorOf(failure, record, address)
+    if (wait === undefined) throw errorOf(failure, record, { address, cap })
     await sleep(wait, context.signal)
   }
 }

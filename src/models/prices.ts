@@ -56,5 +56,5 @@ export async function worstCaseOf(spec: ModelSpec, request: ChatRequest): Promis
   const params = 'params' in spec ? spec.params : undefined
   const whole = { ...params, ...request }
   const cap = outputCapOf(request) ?? outputCapOf(params) ?? DEFAULT_OUTPUT_CAP
-  return ceilingOf(tariff, whole, measurePrompt(whole).most, cap)
+  return ceilingOf(tariff, whole, measurePrompt(whole, ('model' in spec && spec.model) || spec.id).most, cap)
 }

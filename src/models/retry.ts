@@ -36,9 +36,13 @@ export const BRISK: Patience = {
 
 const POLL_MS = 500
 
+/** A reply that outlasts a gateway is likely to do so again, and each attempt is billed in full. */
+const MAX_GATEWAY_TIMEOUTS = 3
+
 export interface Progress {
   /** Failed attempts so far, without those that met a loading model or an absent device. */
   failures: number
+  gatewayTimeouts: number
   elapsedMs: number
   /** How long it has met nothing but a loading model or an absent device. */
   waitedMs: number
@@ -54,7 +58,7 @@ function backoff(failures: number, firstMs: number, mostMs: number): number {
   return Math.min(mostMs, firstMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2)
 }
 
-function usualWait(failure: Failure, { failures, known }: Progress): number | undefined {
+function usualWait(failure: Failure, { failures, gatewayTimeouts, known }: Progress): number | undefined {
   switch (failure.kind) {
     case 'rate_limit':
       return backoff(failures, 250, 20 * SECOND)
@@ -62,6 +66,8 @@ function usualWait(failure: Failure, { failures, known }: Progress): number | un
     case 'cut':
     case 'stall':
       return backoff(failures, 100, 4 * SECOND)
+    case 'gateway_timeout':
+      return gatewayTimeouts < MAX_GATEWAY_TIMEOUTS ? backoff(failures, 100, 4 * SECOND) : undefined
     // A Worker cannot tell a refused connection from a reset one, so both are tried again, if only briefly.
     case 'unreachable':
       return backoff(failures, 50, known ? 4 * SECOND : 250)

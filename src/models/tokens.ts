@@ -1,5 +1,6 @@
 // Token counts without a tokenizer: a bound for reservations, and a guess for calls that report no usage.
 import type { Message } from '../scoring/messages.ts'
+import { MAX_IMAGE_TOKENS, maxImageTokens } from './images.ts'
 import type { ChatRequest } from './model.ts'
 
 const USUAL_BYTES_PER_TOKEN = 4
@@ -8,8 +9,6 @@ const USUAL_BYTES_PER_TOKEN = 4
 const TEMPLATE_TOKENS = 128
 const TOOL_TEMPLATE_TOKENS = 512
 
-/** The dearest known count for one image is about 48,000 tokens, and a usual one 1,000. */
-const MOST_MEDIA_TOKENS = 50_000
 const USUAL_MEDIA_TOKENS = 1000
 
 /** A file or a video named by its address may fill any context window. */
@@ -50,7 +49,8 @@ function textLength({ content }: Message): number {
   return content.reduce((sum, part) => sum + (part.text?.length ?? 0), 0)
 }
 
-export function measurePrompt(request: ChatRequest): PromptSize {
+/** `model` is the upstream name, on which the bound for an image depends. */
+export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
   const { messages, tools, functions, response_format, prediction, documents } = request
   const media = messages
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
@@ -62,8 +62,8 @@ export function measurePrompt(request: ChatRequest): PromptSize {
     const size = bytesOf(part)
     const linked = size < 4096
     bytes -= size
-    if (part.type === 'image_url') allowance += MOST_MEDIA_TOKENS
-    else allowance += linked ? MOST_LINKED_TOKENS : Math.min(MOST_LINKED_TOKENS, MOST_MEDIA_TOKENS + size)
+    if (part.type === 'image_url') allowance += maxImageTokens(part, model)
+    else allowance += linked ? MOST_LINKED_TOKENS : Math.min(MOST_LINKED_TOKENS, MAX_IMAGE_TOKENS + size)
   }
   return {
     most: bytes + allowance,

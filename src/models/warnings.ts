@@ -2,6 +2,8 @@
 import type { Call } from '../scoring/call.ts'
 import { LARGER_CONTEXT } from './advice.ts'
 import type { CallContext, ChatRequest } from './model.ts'
+import { guessTokens } from './tokens.ts'
+import { stringOf } from './wire/json.ts'
 import type { Reading } from './wire/read.ts'
 
 /** No server's window is smaller, so a shorter prompt was not cut. */
@@ -9,6 +11,9 @@ const SMALLEST_WINDOW = 1024
 
 /** Twice what prose takes. */
 const IMPLAUSIBLE_BYTES_PER_TOKEN = 8
+
+/** More than an empty reply takes, and fewer than the shortest tool call. */
+const MIN_SWALLOWED_TOKENS = 8
 
 export interface Asked {
   textBytes: number
@@ -27,6 +32,16 @@ function seemsCut(inputTokens: number, { textBytes, previous }: Asked): boolean 
   if (inputTokens > 0 && fewest > SMALLEST_WINDOW && inputTokens < fewest) return true
   const before = previous?.costSource === 'estimate' ? 0 : (previous?.usage?.inputTokens ?? 0)
   return inputTokens >= SMALLEST_WINDOW && textBytes > inputTokens && inputTokens <= before
+}
+
+/** Ollama drops a tool call that it cannot match to a tool, and sends an empty reply that still counts its tokens. */
+export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usage }: Reading): number {
+  if (!tools?.length || !usage || choice?.finishReason !== 'stop') return 0
+  const { content, refusal, reasoning, reasoning_content } = choice.message
+  if (content?.trim() || refusal) return 0
+  const reasoningTokens = usage.reasoningTokens || guessTokens(stringOf(reasoning_content ?? reasoning).length)
+  const missing = usage.outputTokens - reasoningTokens
+  return missing >= MIN_SWALLOWED_TOKENS ? missing : 0
 }
 
 /** The texts name no figures, so that the results can show each once. */

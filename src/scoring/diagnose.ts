@@ -1,3 +1,4 @@
+import { SWALLOWED_TOKENS } from './messages.ts'
 import type { Diagnosis, Grade, OutcomeRecord, Trace } from './result.ts'
 
 /** A diagnosis is stored with every failed episode, so it names only the first few of everything. */
@@ -96,6 +97,14 @@ function badCalls(failedCalls: Trace['failedCalls']): Diagnosis | undefined {
   return { kind: 'bad_tool_calls', text: `${which} (${clip(last.name)}: ${clip(last.problem)})` }
 }
 
+/** A last reply that came empty although the model wrote something. */
+function swallowedCall({ messages }: Trace): Diagnosis | undefined {
+  const tokens = messages.at(-1)?.[SWALLOWED_TOKENS]
+  if (typeof tokens !== 'number') return undefined
+  const text = `wrote ${tokens} tokens that came as an empty reply: its server probably swallowed a broken tool call`
+  return { kind: 'bad_tool_calls', text }
+}
+
 /** What ended the episode before the model was done, if anything did. */
 function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): Diagnosis | undefined {
   switch (ending) {
@@ -134,7 +143,11 @@ function unrecovered({ messages, failedCalls }: Trace): Trace['failedCalls'] {
 export function diagnose(grade: Grade, trace: Trace): Diagnosis {
   const findings = [...(grade.diagnosis ? [grade.diagnosis] : []), ...stateFindings(grade)]
   const onlyOmissions = findings.every(({ kind }) => kind === 'missing_step' || kind === 'fact_not_told')
-  const cause = interruption(trace) ?? (onlyOmissions ? badCalls(unrecovered(trace)) : undefined)
+  const noWrongAction = onlyOmissions || findings.every(({ kind }) => kind === 'wrong_answer')
+  const cause =
+    interruption(trace) ??
+    (noWrongAction ? swallowedCall(trace) : undefined) ??
+    (onlyOmissions ? badCalls(unrecovered(trace)) : undefined)
   const all = cause ? [cause, ...findings] : findings
   const [first] = all
   if (!first) return { kind: 'wrong_answer', text: 'the suite failed it, and gave no reason' }

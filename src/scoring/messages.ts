@@ -26,6 +26,9 @@ export interface AssistantMessage extends Message {
   content: string | null
 }
 
+/** On an empty reply, the output tokens that its server counted and did not pass on. */
+export const SWALLOWED_TOKENS = 'rostrum_swallowed_tokens'
+
 export interface ToolDefinition {
   type: 'function'
   function: { name: string; description?: string; parameters?: Record<string, unknown> }

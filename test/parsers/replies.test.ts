@@ -76,7 +76,7 @@ describe('the wire reader', () => {
   test('lifts each call out of the words around it', () =>
     forAll(fc.array(args, { maxLength: 3 }), fc.stringMatching(/^[a-z]+$/), (sent, word) => {
       const blocks = sent.map((text) => `<tool_call>\n{"name": "find", "arguments": ${text}}\n</tool_call>`)
-      const { calls, rest } = liftCalls(word + blocks.join(''), ['find'])
+      const { calls, rest } = liftCalls('', word + blocks.join(''), ['find'])
       expect({ calls, rest }).toEqual({ calls: sent.map((written) => ({ name: 'find', written })), rest: word })
     }))
 

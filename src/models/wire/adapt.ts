@@ -1,6 +1,6 @@
 import type { Failure } from './failure.ts'
 import { type Fields, fieldsOf, stringOf } from './json.ts'
-import { type Adaptations, adaptationKey, CAP_NAMES, DROPPED } from './request.ts'
+import { type Adaptations, adaptationKey, CAP_NAMES, DROPPED, ESSENTIAL_IN_MESSAGES, isDroppable } from './request.ts'
 
 /** The server does not take the thing at all. A value out of range is the caller's mistake, and must not match. */
 const REFUSALS = [
@@ -9,15 +9,6 @@ const REFUSALS = [
   /only the default|only \S+ is allowed|cannot both|cannot be (set|used) (when|with|for|on)|must be omitted/i,
   /not a valid (param|field|argument|option)|invalid (parameter|field|argument):? \W?\w+\W*$/i,
 ]
-
-/** Without one of these the reply would answer another question, or have no limit. */
-const ESSENTIAL = new Set<string>([
-  ...CAP_NAMES,
-  ...['model', 'messages', 'tools', 'functions', 'n', 'response_format'],
-  ...['modalities', 'audio', 'web_search_options'],
-])
-
-const ESSENTIAL_IN_MESSAGES = new Set(['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'])
 
 const OTHER_CAP_NAME = { max_tokens: 'max_completion_tokens', max_completion_tokens: 'max_tokens' }
 const PLAINER_ROLE = { developer: 'system', system: 'user' }
@@ -41,8 +32,12 @@ function adaptMessages(said: string, messages: Fields[]): Adaptations | undefine
   return undefined
 }
 
-/** The change that a refusal of this body asks for, if it is one that leaves the question the same. */
-export function adaptationFor({ kind, said, error = {} }: Failure, body: Fields): Adaptations | undefined {
+/** The change that a refusal of `body`, built from `request`, asks for, if it leaves the question the same. */
+export function adaptationFor(
+  { kind, said, error = {} }: Failure,
+  body: Fields,
+  request: Fields,
+): Adaptations | undefined {
   const capName = CAP_NAMES.find((name) => name in body)
   const asksForOtherCap = capName && mentions(said, OTHER_CAP_NAME[capName]) && /\binstead\b/i.test(said)
   const refuses = REFUSALS.some((refusal) => refusal.test(`${stringOf(error.code)} ${said}`))
@@ -55,9 +50,9 @@ export function adaptationFor({ kind, said, error = {} }: Failure, body: Fields)
   const names = Object.keys(body)
   const name = names.includes(param)
     ? param
-    : names.find((each) => (each === capName || !ESSENTIAL.has(each)) && mentions(said, each))
+    : names.find((each) => (each === capName || isDroppable(each, body[each])) && mentions(said, each))
   if (!name) return undefined
   if (name === capName) return { [capName]: OTHER_CAP_NAME[capName] }
   if (name === 'seed' && /extra_forbidden/.test(said)) return { seed: 'random_seed' }
-  return ESSENTIAL.has(name) ? undefined : { [adaptationKey(name, body[name])]: DROPPED }
+  return isDroppable(name, body[name]) ? { [adaptationKey(name, request)]: DROPPED } : undefined
 }

@@ -1,5 +1,6 @@
 import { quote } from '../../errors.ts'
 import { isFields, parseJson, stringOf } from './json.ts'
+import { type Place, placeAfter, START } from './quoting.ts'
 
 /** The name given to a call so broken that it names no tool. */
 const NAMELESS = 'invalid_tool_call'
@@ -40,16 +41,35 @@ export function readWrittenCall(text: string): WrittenCall {
   return { name: stringOf(call.name), written: typeof values === 'string' ? values : JSON.stringify(values) }
 }
 
-/** Takes the `<tool_call>` blocks out of a text. A block that is never closed runs to the next one, or the end. */
-export function liftCalls(text: string, offered: readonly string[]): { calls: WrittenCall[]; rest: string } {
-  const [before = '', ...blocks] = text.split('<tool_call>')
-  let rest = before
-  const calls = blocks.map((block) => {
+/** A tag in quotes is text. So is one that opens no readable call, in a code block or in the middle of a sentence. */
+function isQuotation({ quoted, fenced, startsLine }: Place, inside: string, call: WrittenCall): boolean {
+  if (quoted) return true
+  return call.problem !== undefined && (fenced || !(startsLine || /^[{[<]/.test(inside)))
+}
+
+/**
+ * Takes the `<tool_call>` blocks out of `text`, which follows `before` in the reply. A block that is never closed runs
+ * to the next one, or the end.
+ */
+export function liftCalls(
+  before: string,
+  text: string,
+  offered: readonly string[],
+): { calls: WrittenCall[]; rest: string } {
+  const [opening = '', ...blocks] = text.split('<tool_call>')
+  const calls: WrittenCall[] = []
+  let rest = opening
+  let place = placeAfter(START, before + opening)
+  for (const block of blocks) {
     const [inside = '', ...after] = block.split('</tool_call>')
-    rest += after.join('')
     const call = readWrittenCall(inside.trim())
-    if (call.problem || offered.includes(call.name)) return call
-    return { ...call, problem: `There is no tool named ${quote(call.name)}.` }
-  })
-  return { calls, rest: rest.trim() }
+    const isText = isQuotation(place, inside.trim(), call)
+    const kept = isText ? `<tool_call>${block}` : after.join('')
+    rest += kept
+    place = placeAfter(place, kept)
+    if (isText) continue
+    const isUnknown = !call.problem && !offered.includes(call.name)
+    calls.push(isUnknown ? { ...call, problem: `There is no tool named ${quote(call.name)}.` } : call)
+  }
+  return { calls, rest: calls.length > 0 ? rest.trim() : rest }
 }

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import { parseJson } from './json.ts'
+import { isTooDeep, parseJson } from './json.ts'
 
 /** Far above any real reply, and far below a Worker's memory. */
 const MOST_BYTES = 32 * 1024 * 1024
@@ -25,6 +25,7 @@ export type BodyEnd =
   | { form: 'json' }
   | { form: 'other'; text: string }
   | { form: 'oversized' }
+  | { form: 'too_deep' }
 
 interface EventReader {
   end: BodyEnd & { form: 'stream' }
@@ -36,6 +37,7 @@ interface EventReader {
 function createEventReader(onValue: BodyListener['onValue']): EventReader {
   const end = { form: 'stream' as const, done: false, damaged: false }
   let brokeOff = false
+  let tooDeep = false
 
   function take(data: string, isError: boolean): void {
     const value = parseJson(data)
@@ -46,6 +48,7 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
     else if (value !== undefined) onValue(value)
     // Events with no blank line between them arrive as one.
     else if (data.includes('\n')) for (const line of data.split('\n')) take(line, false)
+    else if (isTooDeep(data)) tooDeep = true
     else if (data.trimStart().startsWith('{')) brokeOff = true
   }
 
@@ -58,7 +61,7 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
   })
   function close(): BodyEnd {
     feed('\n\n')
-    return end
+    return tooDeep ? { form: 'too_deep' } : end
   }
   return { end, feed, close }
 }
@@ -73,7 +76,7 @@ async function lingering<Value>(read: Promise<Value>): Promise<Value | undefined
 
 function endOf(text: string, onValue: BodyListener['onValue']): BodyEnd {
   const value = parseJson(text)
-  if (value === undefined) return { form: 'other', text }
+  if (value === undefined) return isTooDeep(text) ? { form: 'too_deep' } : { form: 'other', text }
   onValue(value)
   return { form: 'json' }
 }

@@ -1,8 +1,8 @@
-import type { AssistantMessage } from '../../scoring/messages.ts'
+import { type AssistantMessage, type Message, textOf } from '../../scoring/messages.ts'
 import type { Delta, FinishReason, Reply } from '../model.ts'
 import { liftCalls, type WrittenCall } from './arguments.ts'
 import { createAssembler } from './calls.ts'
-import { createSplitter, restoreThinkTag, type Split } from './content.ts'
+import { createSplitter, restoreThinkTag, type Split, THINK_END } from './content.ts'
 import { type Fields, fieldsOf, isFields, stringOf } from './json.ts'
 import { mergeFields } from './merge.ts'
 
@@ -19,6 +19,8 @@ export interface ChoiceOptions {
   /** The names of the tools that the model may call. */
   offered: readonly string[]
   usedIds(): Set<string>
+  /** The conversation so far, which the reply may be quoting. */
+  history: readonly Message[]
   repairs: Set<string>
   onDelta?: ((delta: Delta) => void) | undefined
 }
@@ -53,8 +55,12 @@ function isEmpty(value: unknown): boolean {
   return value === null || value === '' || (Array.isArray(value) && value.length === 0)
 }
 
+function isInPrompt(text: string, history: readonly Message[]): boolean {
+  return history.some((message) => message.role !== 'assistant' && textOf(message).includes(text))
+}
+
 /** Builds a choice from a stream's deltas, or from a whole message, which is read as one large delta. */
-export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptions): ChoiceBuilder {
+export function createChoice({ offered, usedIds, history, repairs, onDelta }: ChoiceOptions): ChoiceBuilder {
   const splitter = createSplitter(offered.length > 0)
   const assembler = createAssembler(offered, usedIds, repairs)
   const state: Fields = {}
@@ -93,11 +99,17 @@ export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptio
       delete others.function_call
     }
     if (Array.isArray(content)) repairs.add('content_parts')
-    const split = splitter.push(whole ? restoreThinkTag(content) : content)
+    const reasoning = stringOf(others.reasoning_content) || stringOf(others.reasoning)
+    const mayLackOpening =
+      whole && !reasoning.trim() && stringOf(content).includes(THINK_END) && !isInPrompt(THINK_END, history)
+    const split = splitter.push(
+      mayLackOpening ? restoreThinkTag(stringOf(content), calls.length > 0) : content,
+      reasoning,
+    )
     for (const call of calls) assembler.push(call, whole)
 
     size += typeof content === 'string' ? content.length : split.answer.length + split.reasoning.length
-    size += stringOf(others.reasoning_content ?? others.reasoning).length
+    size += reasoning.length
     for (const call of calls) size += JSON.stringify(call.function ?? call).length
     if (whole) Object.assign(state, others)
     else mergeFields(state, others)
@@ -105,14 +117,17 @@ export function createChoice({ offered, usedIds, repairs, onDelta }: ChoiceOptio
   }
 
   function end(rejected?: WrittenCall): Choice {
-    const { held, ...last } = splitter.end()
-    const lifted = held && assembler.count === 0 ? liftCalls(held, offered) : { calls: [], rest: held }
+    const wordsAreFinal = !rejected && assembler.count === 0 && finishReasonOf(label, false) === 'stop'
+    const { held, wasAnswer, ...last } = splitter.end(wordsAreFinal)
+    if (wasAnswer) text.reasoning = ''
+    const lifted =
+      held && assembler.count === 0 ? liftCalls(text.answer + last.answer, held, offered) : { calls: [], rest: held }
     for (const call of lifted.calls) assembler.add(call)
     if (lifted.calls.some((call) => !call.problem)) repairs.add('call_in_content')
     if (rejected) assembler.add(rejected)
 
     const finishReason = finishReasonOf(label, assembler.count > 0)
-    if (finishReason === 'tool_calls' && label === 'stop' && !held) repairs.add('finish_reason')
+    if (finishReason === 'tool_calls' && label === 'stop' && lifted.calls.length === 0) repairs.add('finish_reason')
     const { calls, broken, deltas } = assembler.end(finishReason === 'length')
     passOn({ ...last, answer: last.answer + lifted.rest }, {}, deltas)
 

@@ -1,13 +1,18 @@
 import { amountOf, type Fields, fieldsOf, isFields, stringOf } from './json.ts'
 
 export type FailureKind =
-  /** The server refused a tool call that the model wrote. The one kind that is the model's own fault. */
+  /** The server refused a tool call that the model wrote. This and the next are the model's own doing. */
   | 'rejected_call'
+  /** The model used up its output cap, and the server sent an error in place of the cut reply. */
+  | 'cap_reached'
   | 'rate_limit'
   | 'loading'
   | 'server'
   | 'cut'
   | 'stall'
+  /** A proxy in front of the model gave up waiting for it. */
+  | 'gateway_timeout'
+  | 'unreadable'
   | 'unreachable'
   | 'offline'
   | 'address'
@@ -36,6 +41,7 @@ const MEANINGS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
   ['offline', /\bdevice_offline\b/],
   ['unreachable', /\bdevice_upstream_unreachable\b/],
   ['rejected_call', /tool_use_failed|error parsing tool call|malformed_function_call/i],
+  ['cap_reached', /max_(completion_)?tokens( or [\w ]{1,30})? was reached/i, (status) => status < 500],
   ['no_tools', /--jinja|--enable-auto-tool-choice|--tool-call-parser/],
   ['no_tools', /not support (tools|tool use|tool calling|function calling)|no endpoints found that support tool/i],
   ['request', /request too large/i, (status) => status === 429 || status === 413],
@@ -70,6 +76,17 @@ const MEANINGS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
   ['rate_limit', /rate[_ -]?limit|too many requests|resource_exhausted/i, (status) => status < 500 && status !== 401],
   ['request', /invalid_request|bad_?request/i, (status) => status === 200],
 ]
+
+/** Ollama and llama.cpp answer a model's broken tool call with a 500 that holds only their parser's complaint. */
+const PARSER_COMPLAINT =
+  /^(failed to parse (JSON|XML|tool call|input at pos)|XML syntax error|invalid character |empty function name)/i
+
+/** Whether this is what a local server says when it cannot parse the tool call that its model wrote. */
+export function isToolCallParserError({ kind, said, status, error }: Failure): boolean {
+  // A gateway that cannot parse its upstream's reply uses the same words, but names that fault in `code`.
+  const isNamed = /[a-z]/i.test(stringOf(error?.code))
+  return kind !== 'rejected_call' && (status === 500 || status === 200) && !isNamed && PARSER_COMPLAINT.test(said)
+}
 
 function kindOfStatus(status: number): FailureKind {
   if (status >= 300 && status < 400) return 'redirect'

@@ -1,4 +1,6 @@
 // Readers for JSON whose shape cannot be trusted.
+import { measureJson } from '../../json-size.ts'
+import { LIMITS } from '../../limits.ts'
 
 export type Fields = Record<string, unknown>
 
@@ -20,8 +22,14 @@ export function amountOf(value: unknown): number | undefined {
   return typeof amount === 'number' && amount >= 0 && amount <= Number.MAX_SAFE_INTEGER ? amount : undefined
 }
 
-/** The value of some JSON, or undefined if it is not JSON. */
+/** `JSON.parse` takes any depth, but `JSON.stringify` and every recursive walk would then overflow the stack. */
+export function isTooDeep(text: string): boolean {
+  return measureJson(text, { depth: LIMITS.nesting, values: Number.POSITIVE_INFINITY }).depth > LIMITS.nesting
+}
+
+/** The value of some JSON, or undefined if it is not JSON or nests too deeply. */
 export function parseJson(text: string): unknown {
+  if (isTooDeep(text)) return undefined
   try {
     return JSON.parse(text)
   } catch {

@@ -1,14 +1,15 @@
+import { LIMITS } from '../../limits.ts'
 import type { Usage } from '../../scoring/call.ts'
 import type { ChatRequest, Delta } from '../model.ts'
 import { readWrittenCall } from './arguments.ts'
 import { type BodyEnd, readBody } from './body.ts'
 import { type Choice, type ChoiceBuilder, createChoice, UNFINISHED } from './choice.ts'
-import { classify, type Failure } from './failure.ts'
-import { amountOf, type Fields, fieldsOf, isFields, stringOf } from './json.ts'
+import { classify, type Failure, isToolCallParserError } from './failure.ts'
+import { amountOf, type Fields, fieldsOf, isFields, parseJson, stringOf } from './json.ts'
 import { choicesAskedFor } from './request.ts'
 import { readStatedCost, readUsage } from './usage.ts'
 
-/** What came of one attempt. It has `choices`, a `failure`, or both when the server rejected the model's call. */
+/** What came of one attempt. It has `choices`, a `failure`, or both when the failure is the model's own. */
 export interface Reading {
   choices: Choice[]
   failure?: Failure
@@ -34,9 +35,19 @@ function offeredTools({ tools, tool_choice }: ChatRequest): string[] {
   return (tools ?? []).flatMap((tool) => stringOf(fieldsOf(tool.function).name) || [])
 }
 
+/** A server parses the conversation's earlier tool calls too, and its complaint may be about one of those. */
+function hasBrokenCall({ messages }: ChatRequest): boolean {
+  const calls = messages.flatMap(({ tool_calls }) => tool_calls ?? [])
+  return calls.some((call) => parseJson(call.function.arguments) === undefined)
+}
+
 /** Why a body that holds no error is still no reply. */
 function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Response, body: Fields): Failure | undefined {
-  if (end.form === 'oversized') return { kind: 'request', said: 'The reply is too large to read.' }
+  if (end.form === 'oversized') return { kind: 'unreadable', said: 'The reply is too large to read.' }
+  if (end.form === 'too_deep') {
+    if (!response.ok) return classify('', response)
+    return { kind: 'unreadable', said: `The reply nests more than ${LIMITS.nesting} levels deep.` }
+  }
   if (end.form === 'other') {
     if (!response.ok) return classify(end.text, response)
     if (/^[{[:]|^$/.test(end.text)) return { kind: 'cut', said: 'The body ended before its JSON did.' }
@@ -74,7 +85,8 @@ export async function readReply(response: Response, request: ChatRequest, option
 
   function builderAt(index: number): ChoiceBuilder {
     const onDelta = index === 0 ? options.onDelta : undefined
-    const builder = builders.get(index) ?? createChoice({ offered, usedIds, repairs, onDelta })
+    const builder =
+      builders.get(index) ?? createChoice({ offered, usedIds, history: request.messages, repairs, onDelta })
     builders.set(index, builder)
     return builder
   }
@@ -111,6 +123,9 @@ export async function readReply(response: Response, request: ChatRequest, option
   const end = await readBody(response, { onValue, onBytes: options.onBytes })
   const ordered = [...builders].sort(([a], [b]) => a - b).map(([, builder]) => builder)
   failure ??= failureOfEnd(end, ordered, response, rest)
+  if (failure && offered.length > 0 && isToolCallParserError(failure)) {
+    failure = { ...failure, kind: hasBrokenCall(request) ? 'request' : 'rejected_call' }
+  }
 
   const generated = stringOf(failure?.error?.failed_generation)
   const written = ordered.reduce((sum, builder) => sum + builder.size, generated.length)
@@ -118,7 +133,12 @@ export async function readReply(response: Response, request: ChatRequest, option
   if (failure?.kind === 'rejected_call') {
     choices = [builderAt(0).end({ ...readWrittenCall(generated), problem: failure.said })]
   }
+  if (failure?.kind === 'cap_reached') {
+    builderAt(0).push({ finish_reason: 'length' })
+    choices = [builderAt(0).end()]
+  }
   const billed = usage !== null || Boolean(statedCostUsd)
-  const worked = billed || written > 0 || choices.length > 0 || failure?.kind === 'cut'
+  const worked =
+    billed || written > 0 || choices.length > 0 || failure?.kind === 'cut' || failure?.kind === 'unreadable'
   return { choices, usage, statedCostUsd, worked, written, repairs, rest, ...(failure && { failure }) }
 }

@@ -5,7 +5,7 @@ import { amountOf, type Fields, fieldsOf } from './json.ts'
 
 /**
  * What a server needs changed, and how: `{"temperature": "dropped", "max_tokens": "max_completion_tokens"}`. A key is a
- * parameter, one value of it (`tool_choice=required`), a field of messages (`messages.reasoning`) or a role (`role.system`).
+ * parameter, one beside others (`temperature+top_p`), a field of messages (`messages.reasoning`) or a role (`role.system`).
  */
 export type Adaptations = Record<string, string>
 
@@ -24,18 +24,53 @@ export function choicesAskedFor({ n, best_of }: Fields): number {
   return Math.ceil(Math.max(1, amountOf(n) ?? 1, amountOf(best_of) ?? 1))
 }
 
-/** Parameters of which a server may refuse one value and need the others. */
-export function adaptationKey(name: string, value: unknown): string {
-  if (name !== 'tool_choice' && name !== 'reasoning_effort') return name
-  return `${name}=${typeof value === 'string' ? value.slice(0, 40) : 'named'}`
+/** These change which of its answers a model draws, and not what it is asked. */
+export const SAMPLING_PARAMS: ReadonlySet<string> = new Set([
+  ...['temperature', 'top_p', 'top_k', 'min_p', 'top_a', 'typical_p', 'seed', 'random_seed'],
+  ...['frequency_penalty', 'presence_penalty', 'repetition_penalty', 'repeat_penalty'],
+])
+
+/** These concern delivery, caching and the provider's records, and never reach the model. */
+export const BOOKKEEPING_PARAMS: ReadonlySet<string> = new Set([
+  ...['stream', 'stream_options', 'usage', 'logprobs', 'top_logprobs', 'store', 'metadata', 'user', 'session_id'],
+  ...['safety_identifier', 'prompt_cache_key', 'prompt_cache_retention', 'cache_control', 'cache_prompt', 'keep_alive'],
+])
+
+/** Values that mean the same as leaving the parameter out. */
+const DEFAULTS = new Map<string, unknown>([
+  ['tool_choice', 'auto'],
+  ['parallel_tool_calls', true],
+  ['n', 1],
+])
+
+/** Whether a request asks the same question without this parameter. One that is unknown here may well change it. */
+export function isDroppable(name: string, value: unknown): boolean {
+  if (SAMPLING_PARAMS.has(name) || BOOKKEEPING_PARAMS.has(name) || name === 'service_tier') return true
+  return value === null || value === DEFAULTS.get(name)
 }
+
+/** Servers refuse a sampling parameter beside these, and take it without them. */
+const CONFLICTING_PARAMS = ['temperature', 'top_p', 'reasoning_effort', 'reasoning', 'thinking']
+
+/** The name under which a change to this parameter is remembered, so that it applies to requests like this one alone. */
+export function adaptationKey(name: string, request: Fields): string {
+  if (!SAMPLING_PARAMS.has(name) || name === 'seed') return name
+  const present = CONFLICTING_PARAMS.filter((other) => other !== name && (request[other] ?? 'none') !== 'none')
+  return [name, ...present].join('+')
+}
+
+/** The fields of a message that hold what was said. Others, such as reasoning state, may be dropped. */
+export const ESSENTIAL_IN_MESSAGES: ReadonlySet<string> = new Set([
+  ...['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'],
+  ...['audio', 'images', 'prefix', 'partial'],
+])
 
 function adaptMessage(message: Message, adaptations: Adaptations, repairs: Set<string>): Fields {
   const adapted: Fields = { ...message }
   if (message[SEPARATED]) delete adapted.reasoning_content
   for (const name of Object.keys(adapted)) {
     if (name.startsWith('rostrum_')) delete adapted[name]
-    if (adaptations[`messages.${name}`] !== DROPPED) continue
+    if (adaptations[`messages.${name}`] !== DROPPED || ESSENTIAL_IN_MESSAGES.has(name)) continue
     delete adapted[name]
     repairs.add(`dropped_${name}`)
   }
@@ -67,8 +102,9 @@ export function buildBody(request: ChatRequest, options: BodyOptions): { body: F
 
   const repairs = new Set<string>()
   const adapted = Object.entries(params).flatMap(([name, value]) => {
-    const key = adaptationKey(name, value)
-    const change = Object.hasOwn(adaptations, key) ? adaptations[key] : undefined
+    const key = adaptationKey(name, request)
+    const stored = Object.hasOwn(adaptations, key) ? adaptations[key] : undefined
+    const change = stored === DROPPED && !isDroppable(name, value) ? undefined : stored
     if (change) repairs.add(change === DROPPED ? `dropped_${name}` : `renamed_${name}`)
     return change === DROPPED ? [] : [[change ?? name, value]]
   })

@@ -77,8 +77,10 @@ export async function refusalOf(service: Service, response: Response, hint?: str
   const said = quote(withoutSecrets(await response.text().catch(() => ''), service))
   const fatal = HOPELESS.includes(status)
   const remedy = hint ?? (fatal ? 'Check its apiKey and its credit.' : status === 404 ? 'Check its url.' : '')
-  const passing = status === 429 || status >= 500
-  return new ServiceError(service, `answered ${status}: ${said}. ${remedy}`.trim(), { passing, fatal })
+  // Behind a gateway that gave up, the service may finish and charge, and would again for each retry.
+  const worked = status === 504 || status === 524
+  const passing = !worked && (status === 429 || status >= 500)
+  return new ServiceError(service, `answered ${status}: ${said}. ${remedy}`.trim(), { worked, passing, fatal })
 }
 
 /** Runs `work` with a signal that also ends it after a time. Whatever else goes wrong becomes a `ServiceError`. */

@@ -30,7 +30,12 @@ export interface ReadTurn extends Turn {
 export function readTurn({ message, finishReason }: Move, history: Message[], tools: ToolDefinition[]): ReadTurn {
   const repairs = new Set<string>()
   const used = new Set(history.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id)))
-  const builder = createChoice({ offered: tools.map((tool) => tool.function.name), usedIds: () => used, repairs })
+  const builder = createChoice({
+    offered: tools.map((tool) => tool.function.name),
+    usedIds: () => used,
+    history,
+    repairs,
+  })
   builder.push({ message, finish_reason: finishReason })
   const { rest: _rest, ...turn } = builder.end()
   const theirIds = (turn.message.tool_calls ?? []).flatMap(({ id }, index): ReadTurn['theirIds'] => {

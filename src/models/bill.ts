@@ -1,0 +1,53 @@
+// What an attempt cost: the provider's word, else its tokens at the price, else an estimate that errs on the high side.
+import type { Usage } from '../scoring/call.ts'
+import { type Nano, toNano } from '../scoring/money.ts'
+import type { Order } from './attempt.ts'
+import type { CallOutcome } from './meter.ts'
+import { DEFAULT_OUTPUT_CAP } from './model.ts'
+import { ceilingOf, costOf } from './prices.ts'
+import { guessTokens } from './tokens.ts'
+import type { FailureKind } from './wire/failure.ts'
+import { fieldsOf, stringOf } from './wire/json.ts'
+import type { Reading } from './wire/read.ts'
+import { choicesAskedFor } from './wire/request.ts'
+import { countsOutput } from './wire/usage.ts'
+
+type Bill = Pick<CallOutcome, 'usage' | 'price' | 'cost' | 'costSource'>
+
+/** After these nobody saw the reply end, so its model may have gone on writing up to its cap. */
+const END_UNSEEN = new Set<FailureKind | undefined>(['cut', 'stall', 'gateway_timeout', 'unreadable'])
+
+const NO_DETAILS = { cachedInputTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0 }
+
+/** The whole reservation, or for a request without a cap what the default cap would have reserved. */
+function worstCaseBill({ request, prompt, cap = DEFAULT_OUTPUT_CAP, tariff }: Order, fee: Nano): Bill {
+  if (!tariff) return { usage: null, price: null, cost: null, costSource: null }
+  const usage = { ...NO_DETAILS, inputTokens: prompt.most, outputTokens: cap * choicesAskedFor(request) }
+  const cost = (ceilingOf(tariff, request, prompt.most, cap) ?? 0) + fee
+  return { usage, price: tariff(prompt.most), cost, costSource: 'estimate' }
+}
+
+/** `fee` is what was reserved for the request's extras. */
+export function billOf(reading: Reading, order: Order, fee: Nano): Bill {
+  const { usage: reported, statedCostUsd, failure, written } = reading
+  const { prompt, cap, tariff } = order
+  const endUnseen = END_UNSEEN.has(failure?.kind)
+  // A stream that broke off has shown its work so far. That will do, unless a budget depends on the provider stopping too.
+  const isShown = written > 0 && !(order.limited && order.billed) && failure?.kind !== 'unreadable'
+  if (endUnseen && !isShown && statedCostUsd === undefined && order.worstCase !== 0) return worstCaseBill(order, fee)
+
+  const seen = Math.min(guessTokens(written), cap ?? Number.POSITIVE_INFINITY)
+  const guess = failure?.kind === 'cap_reached' ? (cap ?? DEFAULT_OUTPUT_CAP) : seen
+  const uncounted = guess > 0 && !countsOutput(fieldsOf(reading.rest.usage))
+  // A stream that broke off may have reported only the running total of an early chunk.
+  const exact = reported !== null && !uncounted && !(endUnseen && reported.outputTokens < guess / 2)
+  const usage: Usage = exact
+    ? reported
+    : { ...NO_DETAILS, inputTokens: prompt.likely, ...reported, outputTokens: guess }
+  const price = tariff?.(usage.inputTokens, stringOf(reading.rest.service_tier) || undefined) ?? null
+
+  if (statedCostUsd !== undefined)
+    return { usage: reported, price, cost: toNano(statedCostUsd), costSource: 'provider' }
+  if (!price) return { usage: reported, price, cost: null, costSource: null }
+  return { usage, price, cost: costOf(usage, price) + fee, costSource: exact && fee === 0 ? 'price' : 'estimate' }
+}

@@ -1,0 +1,73 @@
+// The default output cap is Rostrum's choice and not the user's, so it must not decide a reasoning model's result.
+import { ApiError } from '../errors.ts'
+import { type Order, RAISED_CAP } from './attempt.ts'
+import { type CallContext, DEFAULT_OUTPUT_CAP, type Delta, ModelError } from './model.ts'
+import { guessTokens } from './tokens.ts'
+import { stringOf } from './wire/json.ts'
+import type { Reading } from './wire/read.ts'
+
+export const RAISED_OUTPUT_CAP = 32_768
+
+/** The deltas after which a stream can still go on with another reply. */
+const PLAIN_REASONING = new Set(['reasoning', 'reasoning_content'])
+
+export interface Asked {
+  order: Order
+  reading: Reading
+}
+
+export type Ask = (order: Order) => Promise<Reading>
+
+/** Whether reasoning used up the cap: all of it, or so much that the answer had little room. */
+function wasCutByReasoning({ choices: [choice], usage }: Reading): boolean {
+  if (choice?.finishReason !== 'length') return false
+  // Well short of the cap it was the context window that cut it, and a higher cap would change nothing.
+  if (usage && usage.outputTokens < DEFAULT_OUTPUT_CAP * 0.9) return false
+  const { content, tool_calls, reasoning, reasoning_content } = choice.message
+  const reasoningTokens = usage?.reasoningTokens || guessTokens(stringOf(reasoning_content ?? reasoning).length)
+  return !(content?.trim() || tool_calls) || reasoningTokens > DEFAULT_OUTPUT_CAP / 2
+}
+
+async function askWithRaisedCap(order: Order, ask: Ask): Promise<Asked> {
+  try {
+    return { order, reading: await ask(order) }
+  } catch (error) {
+    if (!(error instanceof ModelError && ['output_cap_refused', 'context_length_exceeded'].includes(error.code)))
+      throw error
+    // The model's other calls start at the default cap, which its server takes.
+    const message =
+      `"${order.model}" was still reasoning at the default output cap of ${DEFAULT_OUTPUT_CAP} tokens, and its server ` +
+      `does not take ${RAISED_OUTPUT_CAP}. Set max_tokens in its params to the most that it does take.`
+    throw new ModelError(error.status, error.code, message, { model: order.model, fatal: false })
+  }
+}
+
+/** Asks at the default cap, and once more at a higher one if that cut the model's reasoning short. */
+export async function askWithDefaultCap(
+  orderAt: (cap: number) => Order,
+  ask: Ask,
+  context: CallContext,
+): Promise<Asked> {
+  // After a crash or a spent budget, the attempt that was set aside is not paid for again.
+  if (context.meter.calls.some(({ path, repairs }) => path === context.path && repairs.includes(RAISED_CAP))) {
+    return askWithRaisedCap(orderAt(RAISED_OUTPUT_CAP), ask)
+  }
+  const first = orderAt(DEFAULT_OUTPUT_CAP)
+  let committed = false
+  const watching = (order: Order): Order['onDelta'] =>
+    order.onDelta &&
+    ((delta: Delta) => {
+      committed ||= Object.keys(delta).some((field) => !PLAIN_REASONING.has(field))
+      order.onDelta?.(delta)
+    })
+  const needsHigherCap = (reading: Reading): boolean => !committed && wasCutByReasoning(reading)
+  const reading = await ask({ ...first, onDelta: watching(first), needsHigherCap })
+  if (!needsHigherCap(reading)) return { order: first, reading }
+
+  const second = orderAt(RAISED_OUTPUT_CAP)
+  return askWithRaisedCap({ ...second, onDelta: watching(second) }, ask).catch((error: unknown) => {
+    // A waiting client gets what it has paid for, marked as cut. An episode must not be graded on it.
+    if (context.interactive && error instanceof ApiError && !committed) return { order: first, reading }
+    throw error
+  })
+}

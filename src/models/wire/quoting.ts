@@ -1,0 +1,26 @@
+// Where a point of a reply stands, to tell a tag that the model means from one that it is quoting.
+
+export interface Place {
+  /** Inside double quotes or backticks that opened on this line, as in a JSON string. */
+  quoted: '"' | '`' | undefined
+  /** Inside a fenced code block. */
+  fenced: boolean
+  /** Nothing but white space comes before it on its line. */
+  startsLine: boolean
+}
+
+export const START: Place = { quoted: undefined, fenced: false, startsLine: true }
+
+const TOKENS = /```|\\.|["`\n]|[^\s"`\\]+/g
+
+/** The place that is reached by reading `text` from `place`. */
+export function placeAfter(place: Place, text: string): Place {
+  let { quoted, fenced, startsLine } = place
+  for (const [token] of text.matchAll(TOKENS)) {
+    if (token === '\n' || token === quoted) quoted = undefined
+    else if (token === '```' && !quoted) fenced = !fenced
+    else if (token === '"' || token === '`') quoted ??= token
+    startsLine = token === '\n'
+  }
+  return { quoted, fenced, startsLine }
+}
