@@ -2,9 +2,10 @@ import { z } from 'zod'
 import { renderHome, renderMissing } from '../../reports/home.ts'
 import { findEvaluation, getPlan } from '../store/evaluations.ts'
 import { exportResults } from './episode-exports.ts'
+import { detailOf } from './evaluations/sharing.ts'
 import { requireEvaluation } from './evaluations/view.ts'
 import { originOf, route } from './framework/route.ts'
-import { detailOf, redactorFor } from './reports/access.ts'
+import { redactorFor } from './reports/access.ts'
 import { fileResponse, pageResponse } from './reports/responses.ts'
 import { takeSnapshot } from './reports/snapshot.ts'
 import { storedPage } from './reports/stored-page.ts'
@@ -34,7 +35,7 @@ const shared = route({
   async handle({ c, env, store, params, query }) {
     const row = await findEvaluation(store, 'token', params.token)
     if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
-    const detail = await detailOf(store, row)
+    const detail = detailOf(row)
     if (query.format)
       return exportResults(store, row.id, query.format, redactorFor(detail, await getPlan(store, row.id)))
     if (query.episode !== undefined) {
@@ -59,12 +60,12 @@ const file = route({
     detail: z
       .enum(['full', 'summary'])
       .optional()
-      .describe('Default: `summary` if the suite is private or `share` is `summary`, or else `full`.'),
+      .describe('Default: `summary` if the suite is private or its latest link was a `summary`, or else `full`.'),
   }),
   produces: ['text/html', 'text/markdown'],
   async handle({ env, store, params: { id }, query }) {
     const row = await requireEvaluation(store, id)
-    const detail = query.detail ?? (await detailOf(store, row))
+    const detail = query.detail ?? detailOf(row)
     const snapshot = await takeSnapshot(env, row, detail)
     let response: Response
     if (query.format === 'markdown') {

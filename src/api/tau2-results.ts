@@ -4,13 +4,15 @@ import { z } from 'zod'
 import type { Played } from '../episodes/episode.ts'
 import { importedEpisode } from '../episodes/imported.ts'
 import { ApiError } from '../errors.ts'
-import { newId, newToken } from '../ids.ts'
+import { newId } from '../ids.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import { insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
 import { requireDomain } from '../suites/tau2/load.ts'
 import { replayFile } from '../suites/tau2/replay.ts'
 import { evaluationFields } from './evaluations/create.ts'
+import { requireOwnEvaluation } from './evaluations/ownership.ts'
 import { type Seat, saveSeats, seat, seatsOf, shapeOf } from './evaluations/seating.ts'
+import { sharingAt } from './evaluations/sharing.ts'
 import { evaluationSchema, freshView, shareSchema } from './evaluations/view.ts'
 import { route } from './framework/route.ts'
 
@@ -49,6 +51,7 @@ export const importEvaluation = route({
   response: evaluationSchema,
   async handle({ c, store, caller, body }) {
     const { suite, name, notes, share } = body
+    if (body.evaluation) await requireOwnEvaluation(store, caller, body.evaluation)
     const { domain, version, mode } = await requireDomain(store, suite)
     const id = body.evaluation || newId('ev')
     const seats = body.evaluation ? await seatsOf(store, id, suite) : []
@@ -72,8 +75,8 @@ export const importEvaluation = route({
       transcript,
     }))
     if (!body.evaluation) {
-      const token = share === 'none' ? null : newToken()
-      const row = { id, suite, suiteVersion: version, share, token, key: caller.key?.id, createdAt: Date.now() }
+      const key = caller.key?.id
+      const row = { id, suite, suiteVersion: version, ...sharingAt(share), key, owner: key, createdAt: Date.now() }
       await insertEvaluation(store, { ...row, ...shape, finished: 0, errors: 0, status: 'done' }, plan)
     }
     // The seats go first: after a failure here, the same request again fills the same ones.

@@ -1,4 +1,7 @@
-// What leaves the server in a report. Keys never get this far, but a provider's error may quote a part of one.
+// What leaves the server in a report. Keys never get this far, but a provider's error may quote a part of one,
+// the account that it belongs to, or the request's params.
+import { redactAccounts, redactDistinctiveIds } from './account-ids.ts'
+import { type Message, textOf } from './messages.ts'
 import type { Diagnosis, Transcript } from './result.ts'
 import type { Snapshot } from './snapshot.ts'
 
@@ -16,25 +19,57 @@ export interface Redactor {
   transcript(transcript: Transcript): Transcript
 }
 
-/** `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. */
-export function redactorOf(detail: Snapshot['detail'], hosts: Iterable<string>): Redactor {
+/** These quote a server: its refusal of a request, or of a tool call that the model wrote. */
+const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls']
+
+function redactTranscript(transcript: Transcript, redact: Redactor['text']): Transcript {
+  const refused = new Set(transcript.failedCalls.map(({ id }) => id))
+  const answersRefused = ({ tool_call_id: id }: Message): boolean => id !== undefined && refused.has(id)
+  const redacted: Transcript = {
+    ...transcript,
+    messages: transcript.messages.map((message) =>
+      answersRefused(message) ? { ...message, content: redact(textOf(message)) } : message,
+    ),
+    failedCalls: transcript.failedCalls.map((call) => ({ ...call, problem: redact(call.problem) })),
+    decisions: transcript.decisions.map((decision) => ({ ...decision, reason: redact(decision.reason) })),
+  }
+  const inEveryString = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? redactDistinctiveIds(value) : value
+  return JSON.parse(JSON.stringify(redacted, inEveryString))
+}
+
+/**
+ * `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. `secrets` are
+ * the values of their private params.
+ */
+export function redactorOf(
+  detail: Snapshot['detail'],
+  hosts: Iterable<string>,
+  secrets: Iterable<string> = [],
+): Redactor {
   const known = [...hosts].map(
     (host) => new RegExp(`(?<![\\w-])${host.replace(/\W/g, '\\$&')}(?![\\w-])(:\\d+)?`, 'gi'),
   )
-  const addresses = [URLS, IP_ADDRESSES, ...known, HOST_NAMES]
-  const text = (words: string): string =>
-    addresses.reduce((rest, pattern) => rest.replace(pattern, '[address]'), words).replace(KEYS, '[key]')
+  const longestFirst = [...secrets].sort((a, b) => b.length - a.length)
+
+  // The order matters: a URL may hold an account's id, and an e-mail address holds a host name.
+  function text(words: string): string {
+    const withoutSecrets = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[param]'), words)
+    const withoutAccounts = redactAccounts(withoutSecrets.replace(URLS, '[address]'))
+    return [IP_ADDRESSES, ...known, HOST_NAMES]
+      .reduce((rest, pattern) => rest.replace(pattern, '[address]'), withoutAccounts)
+      .replace(KEYS, '[key]')
+  }
+
   return {
     text,
     diagnosis(diagnosis) {
       if (!diagnosis) return null
+      const { kind } = diagnosis
       // A diagnosis names the expected answer, and an error may quote the prompt.
-      if (detail === 'summary') return { kind: diagnosis.kind, text: '' }
-      return diagnosis.kind === 'error' ? { kind: 'error', text: text(diagnosis.text) } : diagnosis
+      if (detail === 'summary') return { kind, text: '' }
+      return { kind, text: QUOTING_KINDS.includes(kind) ? text(diagnosis.text) : redactDistinctiveIds(diagnosis.text) }
     },
-    transcript(transcript) {
-      const decisions = transcript.decisions.map((decision) => ({ ...decision, reason: text(decision.reason) }))
-      return { ...transcript, decisions }
-    },
+    transcript: (transcript) => redactTranscript(transcript, text),
   }
 }

@@ -1,12 +1,20 @@
-import { desc, eq, lt, sql } from 'drizzle-orm'
+import { desc, eq, getTableColumns, lt, sql } from 'drizzle-orm'
 import type { Plan } from '../scoring/plan.ts'
 import { blobStatements, getJson, prefixRange } from './blobs.ts'
 import { episodePrefix, transcriptKey } from './episodes.ts'
+import { privateSince } from './privacy.ts'
 import { evaluations } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
-export type EvaluationRow = typeof evaluations.$inferSelect
-export type EvaluationChange = Partial<Omit<EvaluationRow, 'id' | 'revision' | 'createdAt'>>
+type StoredEvaluation = typeof evaluations.$inferSelect
+export type EvaluationRow = StoredEvaluation & { suiteIsPrivate: boolean }
+export type EvaluationChange = Partial<Omit<StoredEvaluation, 'id' | 'revision' | 'owner' | 'createdAt'>>
+
+/** Privacy is read with the row, because a list or an event stream cannot afford a second query for each. */
+const COLUMNS = {
+  ...getTableColumns(evaluations),
+  suiteIsPrivate: privateSince(sql`evaluations.suite`, sql`evaluations.suiteVersion`),
+}
 
 /** Blobs under this prefix are deleted with their evaluation. */
 export const evaluationBlobs = (id: string): string => `evaluation/${id}/`
@@ -42,7 +50,7 @@ export function findEvaluation(
   by: 'id' | 'token' | 'idempotencyHash',
   value: string,
 ): Promise<EvaluationRow | undefined> {
-  return db.select().from(evaluations).where(eq(evaluations[by], value)).get()
+  return db.select(COLUMNS).from(evaluations).where(eq(evaluations[by], value)).get()
 }
 
 export async function getPlan(store: Store, id: string): Promise<Plan> {
@@ -54,7 +62,7 @@ export async function getPlan(store: Store, id: string): Promise<Plan> {
 /** Newest first. */
 export async function listEvaluations({ db }: Store, { limit, after }: PageRequest): Promise<Page<EvaluationRow>> {
   const rows = await db
-    .select()
+    .select(COLUMNS)
     .from(evaluations)
     .where(after ? lt(evaluations.id, after) : undefined)
     .orderBy(desc(evaluations.id))

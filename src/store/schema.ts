@@ -70,6 +70,8 @@ export const evaluations = sqliteTable(
     name: text(),
     notes: text(),
     share: text({ enum: ['full', 'summary', 'none'] }).notNull(),
+    /** What its link shows, or showed last. Null if it has never had a link. */
+    sharedDetail: text({ enum: ['full', 'summary'] }),
     /** The token of the report's link, or null while there is no link. */
     token: text().unique(),
     suite: text().notNull(),
@@ -85,7 +87,10 @@ export const evaluations = sqliteTable(
     errors: integer().notNull().default(0),
     /** Grows with every change that a report would show, other than episodes that finish while it is running. */
     revision: integer().notNull().default(1),
+    /** The key that pays: the one that started or last extended it. Null for the server's admin key. */
     key: text(),
+    /** The key that started or imported it. Null for the server's admin key. */
+    owner: text(),
     /** A hash of the caller and the Idempotency-Key, and one of the request that came with them. */
     idempotencyHash: text(),
     requestHash: text(),
@@ -165,6 +170,16 @@ export const tools = sqliteTable('tools', {
   id: text().primaryKey(),
   spec: json<unknown>().notNull(),
   sealedKey: text(),
+  createdAt: integer().notNull(),
+})
+
+/** What `local_search` reads. Their texts are blobs. */
+export const documents = sqliteTable('documents', {
+  id: text().primaryKey(),
+  title: text().notNull(),
+  characters: integer().notNull(),
+  /** The SHA-256 of its id, title and text. */
+  hash: text().notNull(),
   createdAt: integer().notNull(),
 })
 

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ledgerOf } from '../../durable/env.ts'
 import { ApiError } from '../../errors.ts'
-import { newId, newToken, sha256 } from '../../ids.ts'
+import { newId, sha256 } from '../../ids.ts'
 import { LIMITS } from '../../limits.ts'
 import { toNano } from '../../scoring/money.ts'
 import { settingsSchema } from '../../scoring/plan.ts'
@@ -11,6 +11,7 @@ import type { Store } from '../../store/store.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import { route } from '../framework/route.ts'
 import { checkSize, planEvaluation } from './planning.ts'
+import { sharingAt } from './sharing.ts'
 import { evaluationSchema, evaluationView, requireEvaluation, shareSchema } from './view.ts'
 
 export const evaluationFields = {
@@ -76,12 +77,12 @@ export const create = route({
 
     const id = newId('ev')
     const row = {
-      ...{ id, name, notes, share, models, repetitions, budget, total, ...idempotency },
+      ...{ id, name, notes, models, repetitions, budget, total, ...sharingAt(share), ...idempotency },
       suite: suite.id,
       suiteVersion: suite.version,
       status: 'running' as const,
-      token: share === 'none' ? null : newToken(),
       key: caller.key?.id,
+      owner: caller.key?.id,
       createdAt: Date.now(),
     }
     if (budget !== null) await ledgerOf(env).setBudget(`evaluation:${id}`, budget)

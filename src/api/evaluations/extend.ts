@@ -11,8 +11,9 @@ import { loadSuite } from '../../suites/catalog.ts'
 import { requireModels } from '../framework/caller.ts'
 import { route } from '../framework/route.ts'
 import { evaluationFields } from './create.ts'
+import { requireOwnEvaluation } from './ownership.ts'
 import { assistantsOf, checkLimits, checkSize, findWithMembers, hasBudget, pinAll } from './planning.ts'
-import { evaluationSchema, freshView, requireEvaluation } from './view.ts'
+import { evaluationSchema, freshView } from './view.ts'
 
 const extensionSchema = z.strictObject({
   models: evaluationFields.models.optional().describe('Models to add.'),
@@ -49,7 +50,7 @@ export const extend = route({
   status: 202,
   response: evaluationSchema,
   async handle({ c, env, store, caller, params: { id }, body }) {
-    const row = await requireEvaluation(store, id)
+    const row = await requireOwnEvaluation(store, caller, id)
     const plan = await getPlan(store, id)
     const { repetitions = row.repetitions, budgetUsd } = body
     if (plan.importedFrom) {

@@ -1,11 +1,12 @@
 import { z } from 'zod'
-import { newToken } from '../../ids.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
 import { pageOf, pageQuery, route } from '../framework/route.ts'
 import { create, evaluationFields } from './create.ts'
 import { events } from './events.ts'
 import { extend } from './extend.ts'
-import { evaluationSchema, freshView, requireEvaluation, shareSchema, summaryOf, summarySchema } from './view.ts'
+import { requireOwnEvaluation } from './ownership.ts'
+import { sharingAt } from './sharing.ts'
+import { evaluationSchema, freshView, shareSchema, summaryOf, summarySchema } from './view.ts'
 
 const list = route({
   method: 'get',
@@ -40,10 +41,9 @@ const change = route({
     share: shareSchema.optional(),
   }),
   response: evaluationSchema,
-  async handle({ c, store, params: { id }, body }) {
-    const row = await requireEvaluation(store, id)
-    const token = body.share && (body.share === 'none' ? null : (row.token ?? newToken()))
-    await updateEvaluation(store, id, { ...body, token })
+  async handle({ c, store, caller, params: { id }, body }) {
+    const row = await requireOwnEvaluation(store, caller, id)
+    await updateEvaluation(store, id, { ...body, ...(body.share && sharingAt(body.share, row)) })
     return freshView(c, id)
   },
 })
@@ -54,8 +54,8 @@ const cancel = route({
   summary: 'Stop an evaluation, and keep what is finished',
   scopes: ['evaluate'],
   response: evaluationSchema,
-  async handle({ c, env, store, params: { id } }) {
-    await requireEvaluation(store, id)
+  async handle({ c, env, store, caller, params: { id } }) {
+    await requireOwnEvaluation(store, caller, id)
     await env.EVALUATIONS.getByName(id).cancel(id)
     return freshView(c, id)
   },
@@ -66,8 +66,8 @@ const remove = route({
   path: '/v1/evaluations/:id',
   summary: 'Remove an evaluation, its transcripts and its report. The ledger keeps its calls',
   scopes: ['evaluate'],
-  async handle({ env, store, params: { id } }) {
-    await requireEvaluation(store, id)
+  async handle({ env, store, caller, params: { id } }) {
+    await requireOwnEvaluation(store, caller, id)
     await env.EVALUATIONS.getByName(id).remove(id)
   },
 })
@@ -76,16 +76,13 @@ const share = route({
   method: 'post',
   path: '/v1/evaluations/:id/share',
   summary: 'Issue a new `reportUrl` in place of the old one',
-  description: 'The new link shows what the old one did, or everything if `share` was `none`, unless `share` is sent.',
+  description: 'Unless `share` is sent, the new link shows what the last one did, or a summary if there was none.',
   scopes: ['evaluate'],
   body: z.strictObject({ share: z.enum(['full', 'summary']).optional() }),
   response: evaluationSchema,
-  async handle({ c, store, params: { id }, body }) {
-    const row = await requireEvaluation(store, id)
-    await updateEvaluation(store, id, {
-      token: newToken(),
-      share: body.share ?? (row.share === 'none' ? 'full' : row.share),
-    })
+  async handle({ c, store, caller, params: { id }, body }) {
+    const row = await requireOwnEvaluation(store, caller, id)
+    await updateEvaluation(store, id, sharingAt(body.share ?? row.sharedDetail ?? 'summary'))
     return freshView(c, id)
   },
 })
@@ -96,8 +93,8 @@ const withdraw = route({
   summary: 'Withdraw the `reportUrl`',
   scopes: ['evaluate'],
   response: evaluationSchema,
-  async handle({ c, store, params: { id } }) {
-    await requireEvaluation(store, id)
+  async handle({ c, store, caller, params: { id } }) {
+    await requireOwnEvaluation(store, caller, id)
     await updateEvaluation(store, id, { token: null })
     return freshView(c, id)
   },

@@ -10,6 +10,7 @@ import { type EvaluationRow, findEvaluation, getPlan } from '../../store/evaluat
 import { readScores } from '../../store/scores.ts'
 import type { Store } from '../../store/store.ts'
 import { type AppEnv, originOf } from '../framework/route.ts'
+import { detailOf } from './sharing.ts'
 
 export const shareSchema = z
   .enum(['full', 'summary', 'none'])
@@ -27,6 +28,11 @@ export const summarySchema = z.object({
   repetitions: z.int(),
   share: shareSchema,
   reportUrl: z.string().nullable(),
+  reportDetail: z
+    .enum(['full', 'summary'])
+    .nullable()
+    .describe('What `reportUrl` shows, which for a private suite is always `summary`. Null while there is no link.'),
+  owner: z.string().nullable().describe("The id of the key that started it. Null for the server's admin key."),
   budgetUsd: z.number().nullable(),
   costUsd: z.number().nullable().describe('The sum of all its calls with a known cost. Null if none of them has one.'),
   unknownCalls: z.int(),
@@ -67,6 +73,8 @@ export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow): Promise
   return {
     ...{ id, name, notes, status, reason, suite, suiteVersion, models, repetitions, share, progress },
     reportUrl: token && `${originOf(c)}/r/${token}`,
+    reportDetail: token === null ? null : detailOf(row),
+    owner: row.owner,
     budgetUsd: toUsd(row.budget),
     costUsd: spentUsd(account),
     unknownCalls: account.unknownCalls,

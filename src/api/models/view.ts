@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { isOnline } from '../../durable/device.ts'
 import { type Env, storeOf } from '../../durable/env.ts'
 import { priceOf } from '../../models/prices.ts'
+import { publicParams } from '../../models/public-params.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import { priceSchema } from '../../scoring/call.ts'
 import { getJob } from '../../store/jobs.ts'
@@ -22,10 +23,13 @@ export const modelViewSchema = z
     hasApiKey: z.boolean().optional().describe('Whether a key is stored with the endpoint.'),
     online: z.boolean().optional().describe("Whether a device's connector is connected."),
     policyVersion: z.int().nullable().optional().describe("A router's policy, or null while it is untrained."),
-    training: jobSchema.optional().describe('The job that last trained a router.'),
+    training: jobSchema.optional().describe('The job that last trained a router, for keys that may read jobs.'),
     connectToken: z.string().optional().describe("A device's token. Only the answer to its registration holds it."),
   })
-  .meta({ id: 'Model', description: 'With all the settings that it was registered with, except its key.' })
+  .meta({
+    id: 'Model',
+    description: 'An admin sees all its settings except its key. Other keys see none that may hold a secret.',
+  })
 
 export type ModelView = z.infer<typeof modelViewSchema>
 
@@ -35,28 +39,40 @@ function priceSourceOf(spec: ModelSpec): ModelView['priceSource'] {
   return spec.kind === 'device' || spec.local ? 'self-hosted' : 'list'
 }
 
-/** A query may hold a key, so only an admin sees it. */
-function addressFor({ scopes }: Caller, baseUrl: string): string | undefined {
-  if (scopes.includes('admin')) return baseUrl
-  return scopes.includes('read') ? baseUrl.replace(/\?.*/s, '') : undefined
+/** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
+const PUBLIC_SETTINGS = new Set([
+  ...['id', 'kind', 'family', 'local', 'maxConcurrency', 'timeoutSeconds'],
+  ...['models', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
+])
+
+/** A `read` key also sees which model it is upstream, and where, without the query, which may hold a key. */
+function settingsFor({ scopes }: Caller, spec: ModelSpec): Record<string, unknown> {
+  if (scopes.includes('admin')) return spec
+  const reads = scopes.includes('read')
+  return {
+    ...Object.fromEntries(Object.entries(spec).filter(([name]) => PUBLIC_SETTINGS.has(name))),
+    ...('params' in spec && { params: publicParams(spec.params) }),
+    ...(reads && 'model' in spec && { model: spec.model }),
+    ...(reads && 'baseUrl' in spec && { baseUrl: spec.baseUrl.replace(/[?#].*/s, '') }),
+  }
 }
 
 /** A model as the API shows it. One that needs no registration has no row. */
 export async function modelView(env: Env, caller: Caller, spec: ModelSpec, row?: ModelRow): Promise<ModelView> {
   const price = await priceOf(spec)
-  const job = row?.trainingJob ? await getJob(storeOf(env), row.trainingJob) : undefined
+  const readsJobs = caller.scopes.includes('admin') || caller.scopes.includes('read')
+  const job = readsJobs && row?.trainingJob ? await getJob(storeOf(env), row.trainingJob) : undefined
   return {
-    ...spec,
+    id: spec.id,
+    kind: spec.kind,
+    ...settingsFor(caller, spec),
     object: 'model',
     created: Math.floor((row?.createdAt ?? 0) / 1000),
     owned_by: 'rostrum',
     scripted: spec.kind === 'baseline',
     price,
     priceSource: price && priceSourceOf(spec),
-    ...(spec.kind === 'endpoint' && {
-      baseUrl: addressFor(caller, spec.baseUrl),
-      hasApiKey: Boolean(row?.sealedKey),
-    }),
+    ...(spec.kind === 'endpoint' && { hasApiKey: Boolean(row?.sealedKey) }),
     ...(spec.kind === 'device' && { online: await isOnline(env, spec.id) }),
     ...(spec.kind === 'router' && { policyVersion: row?.policyVersion ?? null, training: job && jobView(job) }),
   }

@@ -1,10 +1,9 @@
 import { ApiError } from '../../errors.ts'
+import { privateParamValues } from '../../models/public-params.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import type { Plan } from '../../scoring/plan.ts'
 import { type Redactor, redactorOf } from '../../scoring/redaction.ts'
 import type { Snapshot } from '../../scoring/snapshot.ts'
-import type { EvaluationRow } from '../../store/evaluations.ts'
-import { isPrivateSince } from '../../store/privacy.ts'
 import type { Store } from '../../store/store.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import type { Suite } from '../../suites/suite.ts'
@@ -19,14 +18,11 @@ export function findSuite(store: Store, id: string, version?: string): Promise<S
   })
 }
 
-/** How much a copy of the report may show. Marking a suite private also closes the reports of its earlier versions. */
-export async function detailOf(store: Store, { share, suite, suiteVersion }: EvaluationRow): Promise<Detail> {
-  return share === 'summary' || (await isPrivateSince(store, suite, suiteVersion)) ? 'summary' : 'full'
-}
-
 export function redactorFor(detail: Detail, { pins }: Plan): Redactor {
   const specs = Object.values(pins).map(({ spec }) => spec as ModelSpec)
   const hosts = specs.flatMap((spec) => (spec.kind === 'endpoint' ? new URL(spec.baseUrl).hostname : []))
-  // A host that is also a model's id is on the page anyway, and messages read badly without it.
-  return redactorOf(detail, new Set(hosts.filter((host) => !Object.hasOwn(pins, host))))
+  const values = specs.flatMap((spec) => ('params' in spec ? privateParamValues(spec.params) : []))
+  // What is also a model's id is on the page anyway, and messages read badly without it.
+  const unlessModelId = (words: string[]): Set<string> => new Set(words.filter((word) => !Object.hasOwn(pins, word)))
+  return redactorOf(detail, unlessModelId(hosts), unlessModelId(values))
 }

@@ -1,12 +1,9 @@
 import { DEFAULT_OUTPUT_CAP } from '../../models/model.ts'
+import { publicParams } from '../../models/public-params.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import { outputCapOf } from '../../models/wire/request.ts'
 import type { Pin, Plan } from '../../scoring/plan.ts'
 import type { ModelFacts } from '../../scoring/snapshot.ts'
-
-/** Other parameters are free text that goes to a provider, and may hold anything. */
-const SHOWN_PARAMS =
-  /^(temperature|top_[pk]|min_p|seed|\w+_penalty|reasoning(_effort)?|thinking|verbosity|service_tier|parallel_tool_calls|tool_choice|chat_template_kwargs)$/
 
 /** What may be said of a model, field by field, so that a new setting is private until it is named here. */
 export function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
@@ -26,7 +23,8 @@ export function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
     case 'orchestrator':
       return { ...common, members: spec.models, preferences: spec.preferences, conductor: spec.conductor }
     default: {
-      const params = Object.fromEntries(Object.entries(spec.params ?? {}).filter(([name]) => SHOWN_PARAMS.test(name)))
+      // The output cap has a field of its own.
+      const { max_tokens, max_completion_tokens, ...params } = publicParams(spec.params)
       const maxOutputTokens = settings.maxOutputTokens ?? outputCapOf(spec.params) ?? DEFAULT_OUTPUT_CAP
       return { ...common, local: spec.local, params, maxOutputTokens }
     }

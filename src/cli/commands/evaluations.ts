@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
@@ -56,7 +56,13 @@ export function addEvaluationsCommands(program: Command): void {
   evaluations
     .command('share <id>')
     .description('issue a new link in place of the old one')
-    .action((id: string, _flags: object, command: Command) => showAfter(command, 'POST', pathOf(id, '/share')))
+    .addOption(
+      new Option('--share <level>', 'what it shows (default: as the last link did, or else summary)').choices([
+        'full',
+        'summary',
+      ]),
+    )
+    .action((id: string, flags: object, command: Command) => showAfter(command, 'POST', pathOf(id, '/share'), flags))
 
   evaluations
     .command('cancel <id>')

@@ -6,6 +6,7 @@ import { NOTHING, points, span } from '../../scoring/points.ts'
 import type { Client } from '../client.ts'
 import { PROGRAM, table } from '../output.ts'
 import { clip, count } from '../words.ts'
+import { describeLink } from './link.ts'
 
 const MOST_TASKS_SHOWN = 12
 
@@ -71,11 +72,11 @@ function nextLine({ id, status, reason, progress, importedFrom, leaderboard }: E
 
 /** An evaluation for people: the leaderboard, what went wrong, and where the report is. */
 export async function describeEvaluation(client: Client, evaluation: EvaluationView): Promise<string> {
-  const { id, leaderboard, costUsd, unknownCalls, reportUrl, importedFrom } = evaluation
+  const { id, leaderboard, costUsd, unknownCalls, importedFrom } = evaluation
   const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
   const unknown = unknownCalls > 0 && costUsd !== null ? `, and ${unknownCalls} calls of unknown cost` : ''
   const spent = importedFrom ? `Imported from ${importedFrom}` : `Spent: ${formatUsd(costUsd)}${unknown}`
-  const closing = [`Evaluation: ${id}`, spent, reportUrl && `Report: ${reportUrl}`]
+  const closing = [`Evaluation: ${id}`, spent, describeLink(evaluation)]
   const blocks = [
     [table(headings, leaderboard.map(row))],
     [taskLine(evaluation)],
