@@ -1,4 +1,8 @@
-export { app as default } from './api/app.ts'
+import { app } from './api/app.ts'
+import { documentsOf, type Env } from './durable/env.ts'
+import { messageOf } from './errors.ts'
+import { log } from './log.ts'
+
 export { Device } from './durable/device.ts'
 export { Documents } from './durable/documents.ts'
 export { Evaluation } from './durable/evaluation.ts'
@@ -7,3 +11,22 @@ export { Job } from './durable/job.ts'
 export { Ledger } from './durable/ledger.ts'
 export { Runner } from './durable/runner.ts'
 export { Stepper } from './durable/stepper.ts'
+
+let started = false
+
+/** After an upgrade, documents must reach D1 before the next backup, whether or not anybody searches them. */
+async function syncDocuments(env: Env): Promise<void> {
+  try {
+    await documentsOf(env).sync()
+  } catch (error) {
+    log('warn', 'documents_not_synced', { error: messageOf(error) })
+  }
+}
+
+export default {
+  fetch(request, env, context) {
+    if (!started) context.waitUntil(syncDocuments(env))
+    started = true
+    return app.fetch(request, env, context)
+  },
+} satisfies ExportedHandler<Env>

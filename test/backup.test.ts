@@ -5,11 +5,29 @@ import { startRostrum, tempFolder } from './support/server.ts'
 import { startStandIn } from './support/stand-in.ts'
 import { CALLS_A_RUN, travelAgent } from './support/travel-agent.ts'
 
+const DOCUMENTS = [
+  { id: 'twin/b', title: 'Boats', text: 'The boathouse opens at nine.' },
+  { id: 'twin/a', title: 'Boats', text: 'The boathouse opens at nine.' },
+  { id: 'long', title: 'Ferries "\u0001" 船', text: `${'A ferry sails 🚢 at ten.\n\n'.repeat(5000)}\u0000 End.` },
+  ...Array.from({ length: 700 }, (_, index) => ({ id: `note-${index}`, title: '', text: `Note ${index}.` })),
+]
+
 let original: Awaited<ReturnType<typeof startRostrum>>
 let standIn: Awaited<ReturnType<typeof startStandIn>>
 let evaluation: { id: string; costUsd: number; leaderboard: unknown }
 let job: { id: string; costUsd: number }
 let key: { id: string; key: string }
+let documents: unknown
+let searching: { id: string }
+
+/** All that the API says of the documents. */
+async function readDocuments(rostrum: typeof original): Promise<unknown> {
+  return {
+    list: await rostrum.all('/v1/documents'),
+    long: await rostrum.call('GET', '/v1/documents/long'),
+    found: await rostrum.call('POST', '/v1/documents/search', { query: 'boathouse' }),
+  }
+}
 
 beforeAll(async () => {
   original = await startRostrum()
@@ -26,6 +44,10 @@ beforeAll(async () => {
   await original.call('POST', '/v1/models', { id: 'auto', kind: 'router', models: ['scripted', 'baseline/idle'] })
   const training = { suite: 'viaggi-long', budgetUsd: 0.05, maxOutputTokens: 100 }
   job = await original.job((await original.call('POST', '/v1/models/auto/train', training)).id)
+  await original.call('POST', '/v1/documents', { documents: [...DOCUMENTS, { id: 'gone', text: 'A boathouse.' }] })
+  await original.call('DELETE', '/v1/documents/gone')
+  documents = await readDocuments(original)
+  searching = await original.evaluate({ ...request, tasks: ['L5'], tools: ['local_search'] })
   await original.all('/v1/calls')
   await original.kill()
 })
@@ -66,6 +88,26 @@ test.each([
   const stopped = await rostrum.finished(id)
   expect(stopped.status).toBe('stopped')
   expect(stopped.costUsd).toBeLessThanOrEqual(0.06)
+})
+
+test('a restore from D1 alone has the documents, and an evaluation that used them goes on', async () => {
+  const rostrum = await restore('state/do')
+  expect(documents).toMatchObject({ long: DOCUMENTS[2], found: { data: [{ id: 'twin/a' }, { id: 'twin/b' }] } })
+  expect(await readDocuments(rostrum)).toEqual(documents)
+  await rostrum.call('POST', `/v1/evaluations/${searching.id}/extend`, { repetitions: 2 })
+  expect((await rostrum.finished(searching.id)).progress).toEqual({ total: 2, finished: 2, errors: 0 })
+})
+
+test('the index follows D1 when that alone is put back to an earlier state', async () => {
+  const rostrum = await restore()
+  await rostrum.call('POST', '/v1/documents', { id: 'twin/a', text: 'The boathouse is shut.' })
+  await rostrum.call('POST', '/v1/documents', { id: 'later', text: 'A new boathouse.' })
+  await rostrum.call('DELETE', '/v1/documents/long')
+  await rostrum.kill()
+  rmSync(join(rostrum.folder, 'state/d1'), { recursive: true })
+  cpSync(join(original.folder, 'state/d1'), join(rostrum.folder, 'state/d1'), { recursive: true })
+  await rostrum.start()
+  expect(await readDocuments(rostrum)).toEqual(documents)
 })
 
 test("without the secret, results still open, and a model's key can be sent again", async () => {

@@ -61,6 +61,12 @@ function setupOf({ kind, local, priceList, params = {}, members, conductor, poli
   return parts.filter(Boolean).join('; ') || NOTHING
 }
 
+/** A model that was given its price partway has a price in the table, and calls that were not charged at it. */
+function unpricedCalls({ id, price, unknownCalls }: ModelFacts): Content {
+  if (!price || !unknownCalls) return null
+  return html`<p class="note">${modelLabel(id)} had no price for ${count(unknownCalls, 'call')}, whose cost is unknown.</p>`
+}
+
 function prices({ facts: all, createdAt }: Snapshot): Content {
   const models = all.filter(({ kind }) => kind !== 'baseline')
   if (models.length === 0) return null
@@ -88,7 +94,7 @@ function prices({ facts: all, createdAt }: Snapshot): Content {
   const lists = [...new Set(models.flatMap(({ priceList }) => priceList ?? []))]
   return html`<h3>Models and prices</h3>${priced}
     <p class="note">US dollars for a million tokens, as of ${list(days)}. ${lists.length > 0 && html`List prices are from ${list(lists)}.`}
-    Where a provider reported a call’s cost, that figure was used.</p>`
+    Where a provider reported a call’s cost, that figure was used.</p>${models.map(unpricedCalls)}`
 }
 
 function repairs({ models, totals }: Snapshot): Html {

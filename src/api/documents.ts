@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import { checkDistinct } from '../distinct.ts'
-import type { Document, DocumentSummary } from '../durable/documents.ts'
+import type { DocumentSummary } from '../durable/document-index.ts'
 import { documentsOf } from '../durable/env.ts'
 import { ApiError, quote } from '../errors.ts'
 import { sha256 } from '../ids.ts'
+import type { Document } from '../store/documents.ts'
 import { toPage } from '../store/store.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
 

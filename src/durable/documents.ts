@@ -1,77 +1,155 @@
 import { DurableObject } from 'cloudflare:workers'
-import { indexable, matchAnyWord, splitPassages } from '../routing/tools/passages.ts'
-import type { Env } from './env.ts'
-import { migrate } from './storage.ts'
+import {
+  type Document,
+  deleteDocument,
+  getDocumentsRevision,
+  listDocumentRows,
+  saveDocuments,
+  toStored,
+  withTexts,
+} from '../store/documents.ts'
+import { type CollectionState, DocumentIndex, type DocumentSummary } from './document-index.ts'
+import { type Env, storeOf } from './env.ts'
+import { oneAtATime } from './turns.ts'
 
-const MIGRATIONS = [
-  `create table documents (
-     id text primary key, title text not null, characters integer not null, createdAt integer not null
-   ) without rowid;
-   create table passages (id integer primary key, document text not null, text text not null);
-   create index passages_document on passages (document);
-   create virtual table words using fts5 (title, text, tokenize = 'porter unicode61 remove_diacritics 2')`,
-]
+/** How much travels between D1 and the index in one query. */
+const BATCH_CHARACTERS = 3_000_000
+const BATCH_DOCUMENTS = 500
+const PAGE_ROWS = 2000
 
-/** A word in a title counts twice. */
-const SEARCH = `select documents.id, documents.title, passages.text
-  from (select rowid, bm25(words, 2, 1) as score from words where words match ? order by score, rowid limit ?) as best
-  join passages on passages.id = best.rowid join documents on documents.id = passages.document
-  order by best.score, best.rowid`
+const RESUME_AFTER_MS = 10_000
 
-/** Longer queries are a pasted conversation, whose first words will do. */
-const QUERY_LENGTH = 10_000
+/** The revision of a database that no document has been written to. */
+const NEVER_WRITTEN = 'none'
 
-export type Document = { id: string; title: string; text: string }
-export type DocumentSummary = { id: string; title: string; characters: number; createdAt: number }
-
-/** The uploaded documents and their full-text index. It is not in D1, which cannot export a database that has one. */
-export class Documents extends DurableObject<Env> {
-  readonly #sql = this.ctx.storage.sql
-
-  constructor(ctx: DurableObjectState, env: Env) {
-    super(ctx, env)
-    migrate(ctx.storage, MIGRATIONS)
+function* batchesBySize<Row extends DocumentSummary>(rows: Row[]): Generator<Row[]> {
+  let batch: Row[] = []
+  let characters = 0
+  for (const row of rows) {
+    if (batch.length === BATCH_DOCUMENTS || (batch.length > 0 && characters + row.characters > BATCH_CHARACTERS)) {
+      yield batch
+      batch = []
+      characters = 0
+    }
+    batch.push(row)
+    characters += row.characters
   }
+  if (batch.length > 0) yield batch
+}
+
+/**
+ * Writes documents to D1, and keeps their full-text index, because D1 cannot export a database that has one. D1 is the
+ * source of truth: whenever its revision is not the one that was indexed, as after a restore, the index catches up first.
+ */
+export class Documents extends DurableObject<Env> {
+  readonly #store = storeOf(this.env)
+  readonly #index = new DocumentIndex(this.ctx.storage)
+  readonly #inTurn = oneAtATime()
 
   /** Adds them, all or none. Each replaces any document of its id. */
-  add(documents: Document[]): DocumentSummary[] {
-    return this.ctx.storage.transactionSync(() => documents.map((document) => this.#insert(document)))
-  }
-
-  #insert({ id, title, text }: Document): DocumentSummary {
-    const summary = { id, title, characters: text.length, createdAt: Date.now() }
-    this.remove(id)
-    this.#sql.exec('insert into documents values (?, ?, ?, ?)', id, title, text.length, summary.createdAt)
-    for (const passage of splitPassages(text)) {
-      this.#sql.exec('insert into passages (document, text) values (?, ?)', id, passage)
-      const index = 'insert into words (rowid, title, text) values (last_insert_rowid(), ?, ?)'
-      this.#sql.exec(index, indexable(title), indexable(passage))
-    }
-    return summary
+  add(documents: Document[]): Promise<DocumentSummary[]> {
+    return this.#inTurn(async () => {
+      await this.#catchUp()
+      const stored = await Promise.all(documents.map((document) => toStored(document, Date.now())))
+      // Two documents without an id may be the same one.
+      const distinct = [...new Map(stored.map((document) => [document.id, document])).values()]
+      const revision = await saveDocuments(this.#store, distinct)
+      this.#index.put(distinct)
+      this.ctx.storage.kv.put('revision', revision)
+      return stored.map(({ id, title, characters, createdAt }) => ({ id, title, characters, createdAt }))
+    })
   }
 
   /** False if there was none. */
-  remove(id: string): boolean {
-    this.#sql.exec('delete from words where rowid in (select id from passages where document = ?)', id)
-    this.#sql.exec('delete from passages where document = ?', id)
-    return this.#sql.exec('delete from documents where id = ? returning id', id).toArray().length > 0
+  remove(id: string): Promise<boolean> {
+    return this.#inTurn(async () => {
+      await this.#catchUp()
+      if (!this.#index.has(id)) return false
+      const revision = await deleteDocument(this.#store, id)
+      this.#index.remove(id)
+      this.ctx.storage.kv.put('revision', revision)
+      return true
+    })
   }
 
-  list(after: string, limit: number): DocumentSummary[] {
-    return this.#sql
-      .exec<DocumentSummary>('select * from documents where id > ? order by id limit ?', after, limit)
-      .toArray()
+  list(after: string, limit: number): Promise<DocumentSummary[]> {
+    return this.#read(() => this.#index.list(after, limit))
   }
 
-  get(id: string): (DocumentSummary & Document) | undefined {
-    const [summary] = this.#sql.exec<DocumentSummary>('select * from documents where id = ?', id)
-    const passages = this.#sql.exec<{ text: string }>('select text from passages where document = ? order by id', id)
-    return summary && { ...summary, text: Array.from(passages, ({ text }) => text).join('') }
+  get(id: string): Promise<(DocumentSummary & Document) | undefined> {
+    return this.#read(() => this.#index.get(id))
   }
 
   /** The best passages, each under its document's id and title. */
-  search(query: string, limit: number): Document[] {
-    const match = matchAnyWord(query.slice(0, QUERY_LENGTH))
-    return match ? this.#sql.exec<Document>(SEARCH, match, limit).toArray() : []
+  search(query: string, limit: number): Promise<Document[]> {
+    return this.#read(() => this.#index.search(query, limit))
+  }
+
+  /** The same, or null if the documents do not have this digest. */
+  searchAt(digest: string, query: string, limit: number): Promise<Document[] | null> {
+    return this.#read(() => (this.#index.state().digest === digest ? this.#index.search(query, limit) : null))
+  }
+
+  state(): Promise<CollectionState> {
+    return this.#read(() => this.#index.state())
+  }
+
+  /** Brings D1 and the index into agreement. */
+  sync(): Promise<void> {
+    return this.#read(() => undefined)
+  }
+
+  override alarm(): Promise<void> {
+    return this.sync()
+  }
+
+  /** Readers wait for one another only while the index is behind. */
+  async #read<Result>(read: () => Result): Promise<Result> {
+    if (this.#hasIndexed(await getDocumentsRevision(this.#store))) return read()
+    return this.#inTurn(() => this.#catchUp().then(read))
+  }
+
+  #hasIndexed(revision = NEVER_WRITTEN): boolean {
+    return this.ctx.storage.kv.get<string>('revision') === revision
+  }
+
+  /** Each batch's progress is kept, so if a crash or the limit on queries cuts this short, the alarm goes on from there. */
+  async #catchUp(): Promise<void> {
+    const { storage } = this.ctx
+    const revision = await getDocumentsRevision(this.#store)
+    if (this.#hasIndexed(revision)) return
+    storage.kv.delete('revision')
+    await storage.setAlarm(Date.now() + RESUME_AFTER_MS)
+    // A database from before documents were kept in it has removed none: the index has the only copy.
+    if (revision === undefined) this.#index.markAllUnsaved()
+    const afterMove = await this.#moveToD1()
+    await this.#indexFromD1()
+    storage.kv.put('revision', afterMove ?? revision ?? NEVER_WRITTEN)
+    await storage.deleteAlarm()
+  }
+
+  /** Release 0.1.0 kept documents in this object alone. Returns D1's new revision, if there were any to move. */
+  async #moveToD1(): Promise<string | undefined> {
+    let revision: string | undefined
+    for (const batch of batchesBySize(this.#index.unsaved())) {
+      const stored = await Promise.all(
+        batch.map(({ id, title, createdAt }) => toStored({ id, title, text: this.#index.textOf(id) }, createdAt)),
+      )
+      revision = await saveDocuments(this.#store, stored)
+      for (const document of stored) this.#index.markSaved(document)
+    }
+    return revision
+  }
+
+  async #indexFromD1(): Promise<void> {
+    const indexed = this.#index.hashes()
+    let page = await listDocumentRows(this.#store, '', PAGE_ROWS)
+    for (let last = page.at(-1); last; last = page.at(-1)) {
+      const outdated = page.filter(({ id, hash }) => indexed.get(id) !== hash)
+      for (const batch of batchesBySize(outdated)) this.#index.put(await withTexts(this.#store, batch))
+      for (const { id } of page) indexed.delete(id)
+      page = await listDocumentRows(this.#store, last.id, PAGE_ROWS)
+    }
+    for (const id of indexed.keys()) this.#index.remove(id)
   }
 }

@@ -28,6 +28,8 @@ export interface Pin<Spec = { id: string; kind: string; [setting: string]: unkno
   price: Price | null
   /** Where the price came from, if not from the model's own settings. */
   priceList?: string
+  /** The digest of the documents, if it can search them with `local_search`. */
+  documentsDigest?: string
   pinnedAt: number
 }
 

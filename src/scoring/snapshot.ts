@@ -31,6 +31,8 @@ export interface ModelFacts {
   /** The list that the price came from, unless the user set it. */
   priceList?: string
   pricedAt?: number
+  /** Its calls of unknown cost, such as those from before it was given a price. */
+  unknownCalls?: number
   /** The output cap of its replies. */
   maxOutputTokens?: number
   /** Its sampling settings, such as `temperature`. */

@@ -41,6 +41,16 @@ export async function getBlob({ d1 }: Store, key: string): Promise<string | unde
   return parts.length === 0 ? undefined : parts.map(([text]) => text).join('')
 }
 
+/** Several blobs in one query, by key. */
+export async function getBlobs({ d1 }: Store, keys: string[]): Promise<Map<string, string>> {
+  const query = 'select key, text from blobs where key in (select value from json_each(?)) order by key, part'
+  const texts = new Map<string, string>()
+  for (const [key, part] of await d1.prepare(query).bind(JSON.stringify(keys)).raw<[string, string]>()) {
+    texts.set(key, (texts.get(key) ?? '') + part)
+  }
+  return texts
+}
+
 export function putJson(store: Store, key: string, value: unknown): Promise<void> {
   return putBlob(store, key, JSON.stringify(value))
 }

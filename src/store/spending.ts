@@ -1,4 +1,4 @@
-import { count, eq, type SQL, sql } from 'drizzle-orm'
+import { and, count, eq, isNull, type SQL, sql } from 'drizzle-orm'
 import type { Role } from '../scoring/call.ts'
 import type { Nano } from '../scoring/money.ts'
 import type { Snapshot } from '../scoring/snapshot.ts'
@@ -26,4 +26,14 @@ export async function spendingOf({ db }: Store, evaluation: string): Promise<Sna
     .where(eq(calls.evaluation, evaluation))
     .get()
   return spent ?? { cost: 0, calls: 0, unknownCalls: 0, estimatedCalls: 0, judge: 0, user: 0 }
+}
+
+/** How many of an evaluation's calls have no known cost, by model. */
+export async function unknownCallsOf({ db }: Store, evaluation: string): Promise<Map<string, number>> {
+  const rows = await db
+    .select({ model: calls.model, unknown: count() })
+    .from(calls)
+    .where(and(eq(calls.evaluation, evaluation), isNull(calls.cost)))
+    .groupBy(calls.model)
+  return new Map(rows.map(({ model, unknown }) => [model, unknown]))
 }

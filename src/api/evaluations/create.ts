@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ledgerOf } from '../../durable/env.ts'
+import { pinDocuments } from '../../durable/pinned-documents.ts'
 import { ApiError } from '../../errors.ts'
 import { newId, sha256 } from '../../ids.ts'
 import { LIMITS } from '../../limits.ts'
@@ -72,7 +73,8 @@ export const create = route({
     const suite = await loadSuite(store, suiteId)
     const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
     const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
-    const plan = await planEvaluation(env, caller, proposal)
+    const planned = await planEvaluation(env, caller, proposal)
+    const plan = { ...planned, pins: await pinDocuments(env, { ...planned, models }) }
     const total = checkSize(plan, models, repetitions)
 
     const id = newId('ev')

@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import type { Env } from '../../durable/env.ts'
-import { ApiError, quote } from '../../errors.ts'
-import { changesSince } from '../../models/pins.ts'
+import { pinDocuments } from '../../durable/pinned-documents.ts'
+import { ApiError } from '../../errors.ts'
+import { asPinned, changesSince, modelChangedMessage, pinOf } from '../../models/pins.ts'
 import type { ModelRecord } from '../../models/spec.ts'
 import { toNano } from '../../scoring/money.ts'
-import type { Plan } from '../../scoring/plan.ts'
+import type { Pin, Plan } from '../../scoring/plan.ts'
 import { usdSchema } from '../../scoring/preferences.ts'
 import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
 import { loadSuite } from '../../suites/catalog.ts'
@@ -12,7 +13,7 @@ import { requireModels } from '../framework/caller.ts'
 import { route } from '../framework/route.ts'
 import { evaluationFields } from './create.ts'
 import { requireOwnEvaluation } from './ownership.ts'
-import { assistantsOf, checkLimits, checkSize, findWithMembers, hasBudget, pinAll } from './planning.ts'
+import { assistantsOf, checkLimits, checkSize, findWithMembers, hasBudget } from './planning.ts'
 import { evaluationSchema, freshView } from './view.ts'
 
 const extensionSchema = z.strictObject({
@@ -28,16 +29,16 @@ async function modelsToRun(env: Env, row: EvaluationRow, models: string[], repet
   return models.filter((_, index) => index >= row.models.length || unfinished.includes(index))
 }
 
-function checkUnchanged({ pins }: Plan, records: Map<string, ModelRecord>): void {
-  for (const [id, pin] of Object.entries(pins)) {
-    const record = records.get(id)
-    const changes = record ? changesSince(pin, record) : []
-    if (changes.length === 0) continue
-    const message =
-      `${quote(id)} has changed since this evaluation began (${changes.join(', ')}), so new episodes would not ` +
-      'compare with its old ones. Change it back, or start a new evaluation.'
-    throw new ApiError(409, 'model_changed', message, 'models')
-  }
+/** A model's pin for an extension: its old one, unless it has none or has been given its first price since. */
+async function pinForExtension({ pins }: Plan, record: ModelRecord): Promise<Pin> {
+  const { id } = record.spec
+  const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
+  if (!pin) return pinOf(record)
+  const changes = changesSince(pin, record)
+  if (changes.length > 0) throw new ApiError(409, 'model_changed', modelChangedMessage(id, changes), 'models')
+  if (pin.price !== null) return pin
+  const repinned = await pinOf(asPinned(pin, record))
+  return repinned.price === null ? pin : { ...pin, ...repinned }
 }
 
 export const extend = route({
@@ -68,8 +69,11 @@ export const extend = route({
     const called = running.length > 0 ? [...running, ...assistantsOf(plan.settings)] : []
     requireModels(caller, called, 'models')
     const records = await findWithMembers(env, called)
-    checkUnchanged(plan, records)
-    const pins = await pinAll(records)
+    const entries = await Promise.all(
+      [...records].map(async ([model, record]) => [model, await pinForExtension(plan, record)]),
+    )
+    const toRun = { ...plan, pins: Object.fromEntries(entries), models: running }
+    const pins = await pinDocuments(env, toRun, { ...plan, models: row.models })
     const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
     const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)
     if (running.length > 0) await checkLimits(store, { ...plan, pins }, running, budgeted)

@@ -7,7 +7,7 @@ import type { ModelFacts, Outcome, Snapshot } from '../../scoring/snapshot.ts'
 import { addTally, emptyTotals } from '../../scoring/totals.ts'
 import { episodePages } from '../../store/episodes.ts'
 import { type EvaluationRow, getPlan } from '../../store/evaluations.ts'
-import { spendingOf } from '../../store/spending.ts'
+import { spendingOf, unknownCallsOf } from '../../store/spending.ts'
 import type { Store } from '../../store/store.ts'
 import { workOf } from '../../store/work.ts'
 import type { Suite } from '../../suites/suite.ts'
@@ -77,8 +77,11 @@ export async function takeSnapshot(env: Env, row: EvaluationRow, detail: Detail)
   const { settings, selection, importedFrom } = plan
   const redact = redactorFor(detail, plan)
   const { suite, tasks } = describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
+  const spent = await spendingOf(store, id)
+  const unknownCalls = spent.unknownCalls > 0 ? await unknownCallsOf(store, id) : undefined
   const describeModel = async (pin: Pin): Promise<ModelFacts> => ({
     ...factsOf(pin, plan),
+    unknownCalls: unknownCalls?.get(pin.spec.id),
     trainedOn: await trainedOn(store, pin.spec.id, plan, row.suite, tasks),
     work: await workOf(store, id, pin),
   })
@@ -88,7 +91,7 @@ export async function takeSnapshot(env: Env, row: EvaluationRow, detail: Detail)
     tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
     ...(await readResults(store, row, redact)),
     reason: reason && redact.text(reason),
-    spent: await spendingOf(store, id),
+    spent,
     facts: await Promise.all(Object.values(plan.pins).map(describeModel)),
   }
 }
