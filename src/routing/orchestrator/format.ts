@@ -1,4 +1,5 @@
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
+import { liftCalls } from '../../models/wire/arguments.ts'
 import type { Role } from '../../scoring/call.ts'
 import { clip, type Tool } from '../tools/tool.ts'
 import { explainSetback, handTurnTo } from './delegate.ts'
@@ -75,7 +76,8 @@ export async function handOver(
 export function flawOf({ message, finishReason }: Reply): string | undefined {
   if (finishReason === 'length' || finishReason === 'content_filter' || message.refusal) return undefined
   if (!message.content?.trim()) return 'Your reply was empty. Call a tool, or reply to the user.'
-  return message.content.includes('<tool_call>') ? 'Your tool call could not be read. Write it again.' : undefined
+  const { calls } = liftCalls('', message.content, [])
+  return calls.length > 0 ? 'Your tool call could not be read. Write it again.' : undefined
 }
 
 /** The released conductor may wrap what it says in a tag. */
