@@ -1,5 +1,6 @@
 // The Markdown export is read off the page itself, so that no cell is written twice.
 import { parseHTML } from 'linkedom'
+import { escapeControls } from '../src/scoring/control-characters.ts'
 import type { Snapshot } from '../src/scoring/snapshot.ts'
 import { article } from './page.ts'
 import { analyse } from './report.ts'
@@ -105,7 +106,7 @@ export function renderMarkdown(snapshot: Snapshot): string {
   // Charts are taken from the markup, which is well-formed XML. What linkedom would write back is not.
   const drawn = [...markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
   const drawings = new Map(page.querySelectorAll('.chart').map((chart, index) => [chart, drawn[index] ?? '']))
-  return `${blocks(page, { notes: snapshot.notes?.trim() ?? '', drawings })
+  return `${blocks(page, { notes: escapeControls(snapshot.notes?.trim() ?? ''), drawings })
     .filter(Boolean)
     .join('\n\n')}\n`
 }

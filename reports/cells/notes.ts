@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it'
+import { escapeControls } from '../../src/scoring/control-characters.ts'
 import { Html, html } from '../parts/html.ts'
 import type { Report, Section } from '../report.ts'
 
@@ -20,6 +21,6 @@ export function notes({ snapshot }: Report): Section | null {
   return {
     id: 'notes',
     title: 'The author’s notes',
-    body: html`<div class="notes">${new Html(markdown.render(snapshot.notes))}</div>`,
+    body: html`<div class="notes">${new Html(escapeControls(markdown.render(snapshot.notes)))}</div>`,
   }
 }

@@ -1,3 +1,5 @@
+import { escapeControls } from '../../src/scoring/control-characters.ts'
+
 /** Markup that is safe to put in a page. Everything else is text, and is escaped on its way in. */
 export class Html {
   constructor(readonly markup: string) {}
@@ -8,8 +10,9 @@ export type Content = Html | string | number | false | null | undefined | readon
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
 
+/** Control characters are shown as escapes. A character reference cannot hold C1 in HTML, or C0 in a chart's XML. */
 export function escapeText(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
+  return escapeControls(text).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
 }
 
 function markupOf(content: Content): string {

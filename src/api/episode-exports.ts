@@ -1,3 +1,4 @@
+import { printableJson } from '../scoring/control-characters.ts'
 import { type CsvValue, csvLine } from '../scoring/csv.ts'
 import type { Redactor } from '../scoring/redaction.ts'
 import { type EpisodeFilter, type EpisodeRow, episodePages } from '../store/episodes.ts'
@@ -41,7 +42,7 @@ async function* csv(episodes: AsyncIterable<EpisodeView>): AsyncGenerator<string
 }
 
 async function* jsonLines(values: AsyncIterable<unknown>): AsyncGenerator<string> {
-  for await (const value of values) yield `${JSON.stringify(value)}\n`
+  for await (const value of values) yield `${printableJson(value)}\n`
 }
 
 async function* details(store: Store, pages: AsyncIterable<EpisodeRow[]>): AsyncGenerator<unknown> {

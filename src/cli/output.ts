@@ -1,5 +1,6 @@
 import Table from 'cli-table3'
 import type { Command } from 'commander'
+import { escapeControls, printableJson } from '../scoring/control-characters.ts'
 
 /** A failure that the user can put right. It is shown as its message alone. */
 export class CliError extends Error {
@@ -14,8 +15,8 @@ export class CliError extends Error {
 
 /** Text with control and direction characters made visible, so that what a model wrote cannot drive the terminal. */
 export function plain(text: string): string {
-  const show = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, show)
+  // A table puts further columns between a cell's carriage return and its line feed.
+  return escapeControls(text.replaceAll('\r\n', '\n'))
 }
 
 /** Tells the user something on standard error, which keeps standard output for results. */
@@ -25,7 +26,7 @@ export function note(text: string): void {
 
 /** Prints a command's result: the JSON with `--json`, and else the text for people. */
 export function print(command: Command, json: unknown, text: string): void {
-  console.log(command.optsWithGlobals().json ? JSON.stringify(json, null, 2) : plain(text))
+  console.log(command.optsWithGlobals().json ? printableJson(json, 2) : plain(text))
 }
 
 const BORDERS = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-left`, `${edge}-mid`, `${edge}-right`])

@@ -1,3 +1,5 @@
+import { escapeControls } from './control-characters.ts'
+
 /** A spreadsheet runs a cell that starts with one of these, in either width, as a formula. */
 const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/
 
@@ -7,7 +9,7 @@ function cell(value: CsvValue): string {
   if (value === null || value === undefined) return ''
   // Money is exact to nine places, and a small amount must not turn into 1e-7.
   if (typeof value === 'number') return value.toFixed(9).replace(/\.?0+$/, '')
-  const text = FORMULA.test(value) ? `'${value}` : value
+  const text = escapeControls(FORMULA.test(value) ? `'${value}` : value)
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
 }
 

@@ -12,6 +12,7 @@ import { ApiError } from '../../src/errors.ts'
 import { measureJson } from '../../src/json-size.ts'
 import { RowSplitter } from '../../src/routing/router/training/row-splitter.ts'
 import { matchAnyWord, splitPassages } from '../../src/routing/tools/passages.ts'
+import { escapeControls } from '../../src/scoring/control-characters.ts'
 import { csvLine } from '../../src/scoring/csv.ts'
 import { calculate } from '../../src/suites/tau2/python/calculate.ts'
 import { dumps, loads, loadsEach } from '../../src/suites/tau2/python/json.ts'
@@ -120,11 +121,11 @@ describe('a question file', () => {
   })
 })
 
-test('an exported cell is read back as itself, and never as a formula', () =>
+test('an exported cell is read back as itself with its control characters escaped, and never as a formula', () =>
   forAll(soup('=', '+', '@', ',', ';', '\t', '1', 'word'), (text) => {
     fc.pre(text.isWellFormed())
     const [[, cell]] = parseCsv(csvLine(['id', text]), { record_delimiter: '\r\n' })
-    expect([text, `'${text}`]).toContain(cell)
+    expect([text, `'${text}`].map(escapeControls)).toContain(cell)
     expect(cell).not.toMatch(/^\s*[=+@-]/)
   }))
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { ApiError, oneOf, quote } from '../../errors.ts'
 import { gaveAnswer, trainableTurns } from '../../routing/training/graded.ts'
 import { modelOfTrainer, trainerSchema } from '../../routing/training/setup.ts'
+import { printableJson } from '../../scoring/control-characters.ts'
 import { type Preferences, preferencesSchema, type Weights } from '../../scoring/preferences.ts'
 import { weightsOf } from '../../scoring/presets.ts'
 import { type Rollout, scoreGroup } from '../../scoring/reward.ts'
@@ -58,7 +59,7 @@ async function* lines(store: Store, groups: Groups): AsyncGenerator<string> {
       messages: transcript.messages,
       tools: transcript.tools,
     }
-    yield `${JSON.stringify(line)}\n`
+    yield `${printableJson(line)}\n`
   }
 }
 

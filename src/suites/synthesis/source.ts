@@ -1,4 +1,5 @@
 // Lays a draft out as a suite module that a person can read and change.
+import { escapeControls } from '../../scoring/control-characters.ts'
 import { isObject } from '../runtime/json.ts'
 import type { Draft, SynthesisInput, TaskDraft } from './draft.ts'
 
@@ -78,5 +79,6 @@ export function sourceOf({ domain, model }: SynthesisInput, draft: Draft, tasks 
     ...indented(['],', ...splitLines(tasks)]),
     '}',
   ]
-  return `${lines.join('\n')}\n`
+  // The module is saved as a file. In JavaScript's strings and patterns, an escape means the same as the character.
+  return escapeControls(`${lines.join('\n')}\n`)
 }
