@@ -1,9 +1,10 @@
 // What the verdict concludes, as data. The sentences are in cells/verdict.ts.
 import { groupBy } from '../src/scoring/group.ts'
-import type { Standing } from '../src/scoring/leaderboard.ts'
+import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
+import type { Outcome } from '../src/scoring/snapshot.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
-import type { Report } from './report.ts'
+import { type Report, ratesOf } from './report.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */
 export const NEAR = 0.05
@@ -42,7 +43,23 @@ export function findingsOf({ contenders }: Report): Findings {
   return { leaders, near, value, runnerUp: contenders[leaders.length] }
 }
 
-export function comparisonOf({ rates }: Report, first: Standing, second: Standing): Comparison | null {
+/** One model's pass rates by task, on the samples that count in both its score and its rival's. */
+function ratesAgainst({ episodes, shared }: Report, own: Standing, rival: Standing): Map<string, number> {
+  const theirs = episodes.get(rival.model) ?? new Map<string, Outcome[]>()
+  const variants = new Map(
+    [...theirs].map(([task, ofTask]) => [task, new Set(ofTask.filter(isGraded).map(({ variant }) => variant))]),
+  )
+  const counts = (episode: Outcome): boolean =>
+    Boolean(variants.get(episode.task)?.has(episode.variant)) &&
+    ((own.rank ?? rival.rank) === null || shared.has(episode))
+  return ratesOf(episodes.get(own.model), counts)
+}
+
+/** Ranked models are compared on the shared samples, so that a lead is the difference of the scores shown. */
+export function comparisonOf(report: Report, first: Standing, second: Standing): Comparison | null {
+  const { rates, snapshot } = report
+  const needsPairing = snapshot.settings.variants && (first.rank === null || second.rank === null)
+  if (needsPairing) return compare(ratesAgainst(report, first, second), ratesAgainst(report, second, first))
   return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
 }
 

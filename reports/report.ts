@@ -1,5 +1,6 @@
 import { groupBy } from '../src/scoring/group.ts'
-import { passRate, type Standing, standings } from '../src/scoring/leaderboard.ts'
+import { isGraded, rankModels, type Standing, taskRate } from '../src/scoring/leaderboard.ts'
+import { isPartial, type SharedSamples } from '../src/scoring/shared-samples.ts'
 import type { ModelFacts, Outcome, Snapshot, TaskFacts } from '../src/scoring/snapshot.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './parts/html.ts'
@@ -23,6 +24,8 @@ export interface Report {
   links: Links
   /** Every model, the best first. */
   leaderboard: Standing[]
+  /** What the ranked models are scored on. */
+  shared: SharedSamples
   /** The models that the report is about: the real ones, or the baselines where there are no others. */
   subjects: Standing[]
   /** The models that can win something: ranked, and not scripted. */
@@ -31,7 +34,7 @@ export interface Report {
   tasks: TaskResult[]
   /** Episodes by model, then by task. */
   episodes: Map<string, Map<string, Outcome[]>>
-  /** Pass rates by model, then by task. A task without a graded episode is absent. */
+  /** Pass rates by model, then by task, over the episodes that count in its score. A task without one is absent. */
   rates: Map<string, Map<string, number>>
   facts: Map<string, ModelFacts>
 }
@@ -47,11 +50,15 @@ export interface Section {
 /** Writes a section, or null when the evaluation gives it nothing to say. */
 export type Cell = (report: Report) => Section | null
 
-function ratesOf(byTask: Map<string, Outcome[]>): Map<string, number> {
+/** Pass rates by task, over the graded episodes that `counts` lets through. */
+export function ratesOf(
+  byTask: Map<string, Outcome[]> = new Map(),
+  counts: (episode: Outcome) => boolean = () => true,
+): Map<string, number> {
   const rates = new Map<string, number>()
   for (const [task, episodes] of byTask) {
-    const graded = episodes.filter(({ status }) => status !== 'error')
-    if (graded.length > 0) rates.set(task, passRate(graded))
+    const graded = episodes.filter(isGraded).filter(counts)
+    if (graded.length > 0) rates.set(task, taskRate(graded))
   }
   return rates
 }
@@ -59,21 +66,24 @@ function ratesOf(byTask: Map<string, Outcome[]>): Map<string, number> {
 export function analyse(snapshot: Snapshot, links: Links): Report {
   const { models, repetitions, settings } = snapshot
   const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants }
-  const { leaderboard } = standings(shape, snapshot.episodes)
+  const { leaderboard, shared } = rankModels(shape, snapshot.episodes)
   const real = leaderboard.filter(({ scripted }) => !scripted)
   const subjects = real.length > 0 ? real : leaderboard
 
   const byModel = groupBy(snapshot.episodes, ({ model }) => model)
   const episodes = new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)]))
   const rates = new Map([...episodes].map(([model, byTask]) => [model, ratesOf(byTask)]))
-  const tasks = snapshot.tasks.map((task) => {
-    const known = subjects.flatMap(({ model }) => rates.get(model)?.get(task.id) ?? [])
-    return { ...task, rate: known.length > 0 ? mean(known) : null }
+  const tasks = snapshot.tasks.map(({ id, name, summary, prompt }) => {
+    const known = subjects.flatMap(({ model }) => rates.get(model)?.get(id) ?? [])
+    return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
   })
+  // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
+  if (isPartial(shared)) for (const model of shared.models) rates.set(model, ratesOf(episodes.get(model), shared.has))
   return {
     snapshot,
     links,
     leaderboard,
+    shared,
     subjects,
     contenders: real.filter(({ rank }) => rank !== null),
     tasks: tasks.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2)),

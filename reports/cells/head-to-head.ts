@@ -44,7 +44,7 @@ function duelTable(best: Standing, duels: Duel[]): Html {
       { title: 'Against', cell: ({ rival }) => modelLabel(rival.model) },
       {
         title: 'Lead',
-        hint: 'In points, on the tasks that both have',
+        hint: 'In points, on the tasks that count in both scores',
         cell: ({ difference }) => signed(difference, 1),
         sort: ({ difference }) => difference,
       },
@@ -88,10 +88,10 @@ export function headToHead(report: Report): Section | null {
   })
   if (duels.length === 0) return null
   const top = models.slice(0, MOST_IN_MATRIX)
-  const body = html`${summary(best, duels, report.tasks.length)}
+  const body = html`${summary(best, duels, report.shared.tasks)}
     <h3>${modelLabel(best.model)} against the rest</h3>
     ${duelTable(best, duels)}
-    <p class="note">Each pair is compared task by task, on the tasks that both have, with an exact test. A pair is separated at p&nbsp;≤&nbsp;0.05.
+    <p class="note">Each pair is compared task by task, on the tasks that count in both scores, with an exact test. A pair is separated at p&nbsp;≤&nbsp;0.05.
       ${duels.length > 1 && 'Each test stands alone, so among many equal models up to one pair in twenty is separated by chance.'}</p>
     ${top.length > 2 && disclosure(top.length < models.length ? `Every pair of the top ${top.length}` : 'Every pair', matrix(report, top))}`
   return { id: 'head-to-head', title: 'Head to head', body }

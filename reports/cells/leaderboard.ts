@@ -1,5 +1,6 @@
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { formatUsd } from '../../src/scoring/money.ts'
+import { describeShared, isPartial } from '../../src/scoring/shared-samples.ts'
 import { type Content, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { rangeBar } from '../parts/ranges.ts'
@@ -83,6 +84,12 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
       cell: ({ latencyMs }) => duration(latencyMs.p95 || null),
       sort: ({ latencyMs }) => latencyMs.p95 || null,
     },
+    leaderboard.some(({ mean, ownMean }) => points(mean, 1) !== points(ownMean, 1)) && {
+      title: 'Own score',
+      hint: 'Over all its graded episodes, shared or not',
+      cell: ({ ownMean }) => points(ownMean, 1),
+      sort: ({ ownMean }) => ownMean,
+    },
     {
       title: 'Errors',
       hint: 'Episodes lost to the plumbing, which count in no score',
@@ -101,6 +108,12 @@ export function leaderboard(report: Report): Section {
   const reliability =
     k > 1 &&
     html` The range is from its worst run to its best, and pass^${k} is the chance that ${k} tries at one task all pass.`
+  const basis =
+    isPartial(report.shared) &&
+    ` Ranked models are scored on ${describeShared(report.shared, report.tasks.length)}: those that all of them have a grade for. Their cost per run is scaled up from those.`
+  const unranked =
+    report.leaderboard.some(({ rank, mean }) => rank === null && mean !== null) &&
+    ' A model without a rank is scored on whatever it has a grade for, so its figures do not compare with the others’.'
   const body = html`${table({
     label: 'Leaderboard',
     className: 'leaderboard',
@@ -109,7 +122,7 @@ export function leaderboard(report: Report): Section {
     rowClass: (row) => (isAside(report, row) ? 'aside' : undefined),
   })}
     <p class="note">A score is the percentage of episodes that a model passed, each task weighing the same. The interval is where its score on
-    more tasks like these would probably lie. A run is one pass over all tasks.${reliability}</p>
+    more tasks like these would probably lie. A run is one pass over all tasks.${reliability}${basis}${unranked}</p>
     ${k > 2 && everyK(report, k)}`
   return { id: 'leaderboard', title: 'Leaderboard', body }
 }

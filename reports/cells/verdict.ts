@@ -1,4 +1,5 @@
-import { FEW_TASKS, type Findings, findingsOf } from '../findings.ts'
+import { describeShared } from '../../src/scoring/shared-samples.ts'
+import { FEW_TASKS, type Findings, findingsOf, NEAR } from '../findings.ts'
 import { html, join } from '../parts/html.ts'
 import { count } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
@@ -9,6 +10,7 @@ import {
   hardestTask,
   nextStep,
   saturation,
+  sharedBasis,
   stability,
   unjudged,
 } from './verdict/caveats.ts'
@@ -17,6 +19,7 @@ import { certainty, decidingPair, headline, scores } from './verdict/choice.ts'
 /** Why the headline might not survive more data. */
 function doubts(report: Report, findings: Findings): string[] {
   const { status, tasks } = report.snapshot
+  const { shared } = report
   if (findings.leaders.length === 0) return []
   const pair = decidingPair(report, findings)
   const unranked = report.subjects.filter(({ rank }) => rank === null).length
@@ -26,7 +29,9 @@ function doubts(report: Report, findings: Findings): string[] {
     status === 'running' && 'the evaluation is still running',
     status !== 'running' && status !== 'done' && 'the evaluation ended early',
     status === 'done' && unranked > 0 && `${count(unranked, 'model')} could not be ranked`,
-    tasks.length < FEW_TASKS && `it rests on only ${count(tasks.length, 'task')}`,
+    shared.samples < shared.plannedSamples * (1 - NEAR) &&
+      `it compares models on only ${describeShared(shared, tasks.length)}`,
+    shared.tasks < FEW_TASKS && `it rests on only ${count(shared.tasks, 'task')}`,
     pair?.[2].separated === false && 'the data cannot separate the top models',
   ].filter((doubt) => doubt !== false)
 }
@@ -37,6 +42,7 @@ export function verdict(report: Report): Section {
   const body = html`<p class="headline">${headline(report, findings)}</p>
     ${reasons.length > 0 && html`<p class="provisional"><strong>Provisional:</strong> ${join(reasons, '; ')}.</p>`}
     <div class="findings">${[
+      sharedBasis(report),
       scores(report, findings),
       allFailed(report, findings),
       certainty(report, findings),

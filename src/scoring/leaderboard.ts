@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { groupBy } from './group.ts'
 import { sumCosts, toUsd } from './money.ts'
 import type { EpisodeResult, Tally } from './result.ts'
+import { findSharedSamples, type SharedSamples, sharedSchema } from './shared-samples.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
 /** A model with less of its episodes graded has no rank, since errors may have hidden its failures. */
@@ -13,8 +14,18 @@ const rate = z.number().min(0).max(1)
 const standingSchema = z.object({
   model: z.string(),
   scripted: z.boolean().describe('A baseline: a script, not a language model.'),
-  rank: z.int().nullable().describe('Ties share a rank. Null with under 90% of its episodes graded.'),
-  mean: rate.nullable().describe('The pass rate over graded episodes, each task weighing the same.'),
+  rank: z
+    .int()
+    .nullable()
+    .describe(
+      'Ties share a rank. Null with under 90% of its episodes graded, or if with it the ranked models would share under half of the samples.',
+    ),
+  mean: rate
+    .nullable()
+    .describe(
+      "The pass rate, each task weighing the same. A ranked model's is on the `shared` samples, as are its other scores, costs and latency.",
+    ),
+  ownMean: rate.nullable().describe('The pass rate over all its graded episodes. It does not compare between models.'),
   min: rate.nullable().describe('The score of its worst run.'),
   max: rate.nullable().describe('The score of its best run.'),
   interval: z.tuple([rate, rate]).nullable().describe('A 95% interval for the mean, clustered by task.'),
@@ -26,7 +37,7 @@ const standingSchema = z.object({
   graded: z.int(),
   errors: z.int(),
   coverage: rate.describe('The share of its planned episodes that are graded.'),
-  costPerRunUsd: z.number().nullable().describe('Null when any graded episode has an unknown cost.'),
+  costPerRunUsd: z.number().nullable().describe('Null when any scored episode has an unknown cost.'),
   costPerPassUsd: z.number().nullable().describe('Also null when nothing passed.'),
   latencyMs: z.object({ p50: z.number().nullable(), p95: z.number().nullable() }),
   delegation: z.record(z.string(), rate).describe("A router's or orchestrator's calls, by who took them."),
@@ -35,6 +46,7 @@ export type Standing = z.infer<typeof standingSchema>
 
 export const standingsSchema = z.object({
   leaderboard: z.array(standingSchema),
+  shared: sharedSchema,
   tasks: z.array(z.object({ task: z.string(), passRate: rate.nullable() })),
 })
 export type Standings = z.infer<typeof standingsSchema>
@@ -66,8 +78,48 @@ function split<Key>(episodes: Scored[], keyOf: (episode: Scored) => Key): Scored
   return [...groupBy(episodes, keyOf).values()]
 }
 
+export function isGraded({ status }: Pick<Scored, 'status'>): boolean {
+  return status !== 'error'
+}
+
+/** The pass rate on one task. Each variant weighs the same, however many of its repetitions were graded. */
+export function taskRate(graded: Scored[]): number {
+  return mean(split(graded, ({ variant }) => variant).map(passRate))
+}
+
 function taskRates(graded: Scored[]): number[] {
-  return split(graded, ({ task }) => task).map(passRate)
+  return split(graded, ({ task }) => task).map(taskRate)
+}
+
+/** Each sample weighs the same here too, so that an error on a dear one does not make a model look cheap. */
+function costs(scored: Scored[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
+  let [total, passes, samples] = [0, 0, 0]
+  for (const ofTask of split(scored, ({ task }) => task)) {
+    for (const trials of split(ofTask, ({ variant }) => variant)) {
+      const cost = sumCosts(trials.map(({ cost }) => cost))
+      if (cost === null) return { costPerRunUsd: null, costPerPassUsd: null }
+      const weight = shape.repetitions / trials.length
+      total += weight * cost
+      passes += weight * trials.filter(({ status }) => status === 'passed').length
+      samples += 1
+    }
+  }
+  return {
+    costPerRunUsd: samples === 0 ? null : toUsd((total * samplesOf(shape)) / (samples * shape.repetitions)),
+    costPerPassUsd: passes === 0 ? null : toUsd(total / passes),
+  }
+}
+
+function samplesOf({ tasks, variants = 1 }: Shape): number {
+  return tasks.length * variants
+}
+
+function coverageOf(graded: Scored[], shape: Shape): number {
+  return graded.length > 0 ? graded.length / (samplesOf(shape) * shape.repetitions) : 0
+}
+
+function isCovered(coverage: number): boolean {
+  return coverage >= MIN_COVERAGE - EPSILON
 }
 
 /** Averages lists place by place, as far as nearly all of them reach. The few that fall short have no say there. */
@@ -103,16 +155,14 @@ function delegation(model: string, episodes: Scored[]): Record<string, number> {
   return Object.fromEntries([...calls].map(([callee, count]) => [callee, count / total]))
 }
 
-function standing(model: string, episodes: Scored[], shape: Shape): Standing {
-  const graded = episodes.filter(({ status }) => status !== 'error')
-  const rates = taskRates(graded)
-  const runs = extent(split(graded, ({ repetition }) => repetition).map((run) => mean(taskRates(run))))
-  const perRun = shape.tasks.length * (shape.variants ?? 1)
-  const cost = graded.length > 0 ? sumCosts(graded.map(({ cost }) => cost)) : null
-  const passes = graded.filter(({ status }) => status === 'passed').length
+function standing(model: string, episodes: Scored[], shape: Shape, shared: SharedSamples): Standing {
+  const graded = episodes.filter(isGraded)
+  const scored = shared.models.has(model) ? graded.filter(shared.has) : graded
+  const rates = taskRates(scored)
+  const runs = extent(split(scored, ({ repetition }) => repetition).map((run) => mean(taskRates(run))))
   // An imported episode with no record of its time has 0, which must not pull down those that have one.
-  const timed = graded.filter(({ latencyMs }) => latencyMs > 0)
-  const latencies = Float64Array.from(timed.length > 0 ? timed : graded, ({ latencyMs }) => latencyMs).sort()
+  const timed = scored.filter(({ latencyMs }) => latencyMs > 0)
+  const latencies = Float64Array.from(timed.length > 0 ? timed : scored, ({ latencyMs }) => latencyMs).sort()
   const latency = (fraction: number): number | null => {
     const value = quantile(latencies, fraction)
     return value === null ? null : Math.round(value)
@@ -121,23 +171,24 @@ function standing(model: string, episodes: Scored[], shape: Shape): Standing {
     model,
     scripted: isScripted(model),
     rank: null,
-    mean: graded.length > 0 ? mean(rates) : null,
+    mean: scored.length > 0 ? mean(rates) : null,
+    ownMean: graded.length > 0 ? mean(scored.length === graded.length ? rates : taskRates(graded)) : null,
     min: runs?.[0] ?? null,
     max: runs?.[1] ?? null,
-    interval: graded.length > 0 ? rateInterval(rates, graded.length) : null,
-    passK: passK(graded),
+    interval: scored.length > 0 ? rateInterval(rates, scored.length) : null,
+    passK: passK(scored),
     graded: graded.length,
     errors: episodes.length - graded.length,
-    coverage: graded.length > 0 ? graded.length / (perRun * shape.repetitions) : 0,
-    costPerRunUsd: cost === null ? null : toUsd((cost * perRun) / graded.length),
-    costPerPassUsd: cost === null || passes === 0 ? null : toUsd(cost / passes),
+    coverage: coverageOf(graded, shape),
+    ...costs(scored, shape),
     latencyMs: { p50: latency(0.5), p95: latency(0.95) },
     delegation: delegation(model, episodes),
   }
 }
 
-function isRankable({ coverage }: Standing): boolean {
-  return coverage >= MIN_COVERAGE - EPSILON
+/** Whether it has enough graded episodes for a rank, but too few samples in common with the ranked models. */
+export function isCrowdedOut({ rank, coverage }: Standing): boolean {
+  return rank === null && isCovered(coverage)
 }
 
 /** How far `first` leads `second`, and 0 for a tie. */
@@ -146,29 +197,37 @@ function lead(first: Standing, second: Standing): number {
   return Math.abs(gap) < EPSILON ? 0 : gap
 }
 
-/** Ranked models first, by score. Among equals, real models come before scripts and cheap ones before dear ones. */
+/** By score. Among equals, real models come before scripts and cheap ones before dear ones. */
 function byMerit(first: Standing, second: Standing): number {
   return (
-    Number(isRankable(second)) - Number(isRankable(first)) ||
     lead(second, first) ||
     Number(first.scripted) - Number(second.scripted) ||
     (first.costPerRunUsd ?? Number.MAX_VALUE) - (second.costPerRunUsd ?? Number.MAX_VALUE)
   )
 }
 
+/** The leaderboard, ranked models first, and the samples that those are scored on. */
+export function rankModels(shape: Shape, episodes: Scored[]): { leaderboard: Standing[]; shared: SharedSamples } {
+  const byModel = groupBy(episodes, ({ model }) => model)
+  const candidates = shape.models
+    .map((model) => ({ model, scripted: isScripted(model), graded: byModel.get(model)?.filter(isGraded) ?? [] }))
+    .filter(({ graded }) => isCovered(coverageOf(graded, shape)))
+  const shared = findSharedSamples(shape.tasks, shape.variants ?? 1, candidates)
+  const rows = shape.models.map((model) => standing(model, byModel.get(model) ?? [], shape, shared)).sort(byMerit)
+  const ranked = rows.filter(({ model }) => shared.models.has(model))
+  for (const row of ranked) row.rank = 1 + ranked.filter((other) => lead(other, row) > 0).length
+  return { leaderboard: [...ranked, ...rows.filter(({ rank }) => rank === null)], shared }
+}
+
 /** The leaderboard and each task's pass rate. Errors are counted beside the scores, and never in them. */
 export function standings(shape: Shape, results: Iterable<Scored>): Standings {
   const episodes = [...results]
-  const byModel = groupBy(episodes, ({ model }) => model)
-  const rows = shape.models.map((model) => standing(model, byModel.get(model) ?? [], shape)).sort(byMerit)
-  const ranked = rows.filter(isRankable)
-  for (const row of ranked) row.rank = 1 + ranked.filter((other) => lead(other, row) > 0).length
-
-  const graded = episodes.filter(({ status }) => status !== 'error')
-  const byTask = groupBy(graded, ({ task }) => task)
+  const { leaderboard, shared } = rankModels(shape, episodes)
+  const byTask = groupBy(episodes.filter(isGraded), ({ task }) => task)
   const tasks = shape.tasks.map((task) => {
     const trials = byTask.get(task)
     return { task, passRate: trials ? passRate(trials) : null }
   })
-  return { leaderboard: rows, tasks }
+  const { samples, plannedSamples } = shared
+  return { leaderboard, shared: { tasks: shared.tasks, samples, plannedSamples }, tasks }
 }

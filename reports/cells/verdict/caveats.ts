@@ -1,6 +1,9 @@
 // The verdict's second half: what else the reader should know before acting on it.
+
 import { groupBy } from '../../../src/scoring/group.ts'
+import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
 import type { Diagnosis } from '../../../src/scoring/result.ts'
+import { describeShared, isPartial } from '../../../src/scoring/shared-samples.ts'
 import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { type Findings, progressOf, scoreOf, unstableTasks } from '../../findings.ts'
@@ -11,6 +14,17 @@ import { episodesOf, type Report } from '../../report.ts'
 import { bySize } from '../failures/causes.ts'
 
 const SATURATED = 0.95
+
+/** Says what the scores rest on, where that is not every task. */
+export function sharedBasis({ shared, snapshot, subjects }: Report): Html | null {
+  if (!isPartial(shared)) return null
+  const moved = subjects
+    .filter(({ mean, ownMean }) => percent(mean) !== percent(ownMean))
+    .map(({ model, ownMean }) => html`${modelLabel(model)} scored ${percent(ownMean)}`)
+  const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${list(moved)}.`
+  return html`<p><strong>Ranked on ${describeShared(shared, snapshot.tasks.length)}.</strong> Scores and costs count only those that
+    every ranked model has a grade for, so that an error cannot hide a failure.${own}</p>`
+}
 
 export function stability(report: Report): Html | null {
   const { contenders, snapshot } = report
@@ -71,9 +85,14 @@ export function hardestTask(report: Report): Html | null {
 export function saturation({ contenders }: Report, { leaders }: Findings): Html | null {
   const [best] = leaders
   if (!best) return null
-  const atCeiling = contenders.filter((row) => scoreOf(row) >= SATURATED - EPSILON)
+  const isHigh = (score: number | null): boolean => (score ?? 0) >= SATURATED - EPSILON
+  // The tasks that errors took out of the ranking may be the hard ones.
+  if (contenders.some((row) => isHigh(row.mean) !== isHigh(row.ownMean))) return null
+  const atCeiling = contenders.filter((row) => isHigh(row.mean))
   if (atCeiling.length > 1) {
-    const level = atCeiling.every((row) => scoreOf(row) > 1 - EPSILON) ? 'passed everything' : 'scored 95% or more'
+    const level = atCeiling.every(({ ownMean }) => (ownMean ?? 0) > 1 - EPSILON)
+      ? 'passed everything'
+      : 'scored 95% or more'
     const who =
       atCeiling.length === contenders.length ? 'Every ranked model' : `${spelt(atCeiling.length)} ranked models`
     return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, which leaves little room to tell them apart or to show a better one.</p>`
@@ -121,6 +140,11 @@ export function nextStep({ subjects, snapshot }: Report): Html | null {
     tasks, and this report then says how it did and what it cost.</p>`
 }
 
+function noRank(rows: Standing[], reason: string): Html | false {
+  const names = list(rows.map(({ model }) => modelLabel(model)))
+  return rows.length > 0 && html`${names} ${rows.length === 1 ? 'has' : 'have'} no rank, ${reason}. `
+}
+
 export function gaps(report: Report): Html | null {
   const { errors, finished, total } = progressOf(report)
   const unranked = report.snapshot.status === 'running' ? [] : report.leaderboard.filter(({ rank }) => rank === null)
@@ -128,9 +152,13 @@ export function gaps(report: Report): Html | null {
   const faults =
     errors > 0 &&
     html`${count(errors, 'episode')} ended in <a href="#errors">an error</a>, which is no fault of a model and counts in no score. `
-  const ranks =
-    unranked.length > 0 &&
-    html`${list(unranked.map(({ model }) => modelLabel(model)))} ${unranked.length === 1 ? 'has' : 'have'} no rank, with under 90% of episodes graded.`
+  const ranks = [
+    noRank(
+      unranked.filter((row) => !isCrowdedOut(row)),
+      'with under 90% of episodes graded',
+    ),
+    noRank(unranked.filter(isCrowdedOut), 'since the ranked models would then share under half of the tasks'),
+  ]
   const uneven =
     report.snapshot.importedFrom &&
     finished < total &&

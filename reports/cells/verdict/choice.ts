@@ -2,6 +2,7 @@
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { formatUsd } from '../../../src/scoring/money.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
+import { isPartial } from '../../../src/scoring/shared-samples.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, scoreOf } from '../../findings.ts'
 import { type Content, type Html, html } from '../../parts/html.ts'
@@ -27,6 +28,7 @@ function pointsApart(difference: number): string {
 
 function withoutWinner({ snapshot, contenders, subjects }: Report): Html {
   const [only] = contenders
+  if (contenders.some(({ ownMean }) => ownMean)) return html`No ranked model passed any of the shared tasks.`
   if (only)
     return contenders.length === 1 ? html`${name(only)} passed no episode.` : html`No ranked model passed an episode.`
   if (subjects.every(({ scripted }) => scripted))
@@ -88,7 +90,7 @@ export function scores(report: Report, findings: Findings): Html | null {
   const cost = best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''
   const top =
     findings.leaders.length === 1
-      ? html`${name(best)} passed ${percent(best.mean)} of its episodes, with a 95% interval of ${interval}${cost}.`
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes${isPartial(report.shared) && ' on the shared tasks'}, with a 95% interval of ${interval}${cost}.`
       : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
   return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
 }
@@ -97,15 +99,13 @@ function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
   const { difference, interval, tasks, wins, losses, p, separated, tasksNeeded } = comparison
   const range = `${signed(interval[0])}\u00a0to\u00a0${signed(interval[1])} points`
   if (separated) {
-    // Errors can leave the higher score behind on the tasks that both have.
-    const [finding, side] = difference > 0 ? ['The lead holds up.', 'ahead of'] : ['The lead does not hold.', 'behind']
-    return html`<strong>${finding}</strong> ${name(best)} is ${pointsApart(difference)} ${side} ${name(rival)}:
+    return html`<strong>The lead holds up.</strong> ${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}:
       better on ${count(wins, 'task')} and worse on ${integer(losses)} (paired 95% interval ${range}, ${pValue(p)}).`
   }
   const level = Math.abs(difference) < EPSILON
   const state = level
     ? html`${name(best)} and ${name(rival)} are level`
-    : html`${name(best)} is ${pointsApart(difference)} ${difference > 0 ? 'ahead of' : 'behind'} ${name(rival)}`
+    : html`${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}`
   const remedy =
     tasksNeeded === null
       ? 'Only more tasks can narrow that.'

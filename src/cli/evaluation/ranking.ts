@@ -1,0 +1,37 @@
+// What the terminal says about the basis of a ranking.
+import { isCrowdedOut, type Standing, type Standings } from '../../scoring/leaderboard.ts'
+import { points } from '../../scoring/points.ts'
+import { describeShared, isPartial } from '../../scoring/shared-samples.ts'
+import { EPSILON } from '../../scoring/statistics.ts'
+
+function noRank(row: Standing): string {
+  const cause = isCrowdedOut(row)
+    ? 'with it, the ranked models would share under half of the tasks'
+    : 'too few of its episodes were graded'
+  return `${row.model} has no rank: ${cause}.`
+}
+
+/** Says what the scores rest on, where that is not every task. */
+export function rankingLines({ leaderboard, shared, tasks }: Standings): string[] {
+  if (!isPartial(shared)) return []
+  const moved = leaderboard
+    .filter(({ mean, ownMean }) => points(mean, 1) !== points(ownMean, 1))
+    .map(({ model, ownMean }) => `${model} ${points(ownMean, 1)}`)
+  return [
+    `Ranked models are scored and costed on ${describeShared(shared, tasks.length)}: those that all of them have a grade for.`,
+    ...(moved.length > 0 ? [`Over all of a model's own graded episodes: ${moved.join(', ')}.`] : []),
+    ...leaderboard.filter(isCrowdedOut).map(noRank),
+  ]
+}
+
+/** Why models miss `--min-score`. A rival's errors may take a model's failures out of `mean`, so `ownMean` counts too. */
+export function shortfalls({ leaderboard }: Standings, minScore: number): string[] {
+  // A mean of thirds must not miss its own value by a rounding error.
+  const misses = (score: number): boolean => score < minScore - EPSILON
+  return leaderboard.flatMap((row) => {
+    const { model, rank, mean, ownMean } = row
+    if (rank === null || mean === null || ownMean === null) return [noRank(row)]
+    const [score, basis] = misses(mean) ? [mean, ''] : [ownMean, ' over all its graded episodes']
+    return misses(score) ? [`${model} scored ${Number(score.toFixed(4))}${basis}, below --min-score ${minScore}.`] : []
+  })
+}
