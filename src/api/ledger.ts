@@ -1,8 +1,11 @@
 import { z } from 'zod'
 import { ledgerOf } from '../durable/env.ts'
+import { ApiError, oneOf, quote } from '../errors.ts'
 import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../scoring/call.ts'
 import { toUsd } from '../scoring/money.ts'
-import { listCalls, sumUsage } from '../store/calls.ts'
+import { ADMIN_KEY_ID, type CallFilter, listCalls, sumUsage } from '../store/calls.ts'
+import { findKeyLabels, getKeyLabels } from '../store/keys.ts'
+import type { Store } from '../store/store.ts'
 import { pageOf, pageQuery, route } from './framework/route.ts'
 
 const id = z.string().nullable()
@@ -67,11 +70,28 @@ const filterQuery = pageQuery.extend({
   evaluation: name,
   episode: name,
   job: name,
-  key: name.describe("A key's id."),
+  key: name.describe("A key's id or name, even if it is revoked. `admin` is the server's own key."),
   model: name,
   since: moment.describe('From this date or time on. Days are in UTC.'),
   until: moment.describe('Before this date or time.'),
 })
+
+/** The filter with a key's id in place of its name. A name that is unknown or shared must not pass for no spending. */
+async function withKeyId(store: Store, filter: CallFilter): Promise<CallFilter> {
+  const { key } = filter
+  if (key === undefined) return filter
+  const found = await findKeyLabels(store, key)
+  if (found.some(({ id }) => id === key)) return filter
+  const matches = found.map(({ id, revokedAt }) => (revokedAt === null ? id : `${id} (revoked)`))
+  if (key === ADMIN_KEY_ID) matches.push("or sum by key for the server's own")
+  if (matches.length > 1) {
+    const message = `${matches.length} keys are named ${quote(key)}. Give an id: ${oneOf(matches)}.`
+    throw new ApiError(422, 'ambiguous_key', message, 'key')
+  }
+  if (matches.length === 1) return { ...filter, key: found[0]?.id ?? key }
+  const message = `No key has the id or name ${quote(key)}. \`rostrum usage --by key\` lists those that have made calls.`
+  throw new ApiError(404, 'key_not_found', message, 'key')
+}
 
 const calls = route({
   method: 'get',
@@ -82,13 +102,17 @@ const calls = route({
   response: pageOf(callSchema),
   async handle({ env, store, query }) {
     await ledgerOf(env).ship()
-    const { data, next } = await listCalls(store, query, query)
+    const { data, next } = await listCalls(store, await withKeyId(store, query), query)
     return { data: data.map(callView), next }
   },
 })
 
 const usageSchema = z.object({
   group: z.string(),
+  key: z
+    .object({ name: z.string(), revoked: z.boolean() })
+    .optional()
+    .describe("By key: the key whose id is `group`. The server's own has none."),
   calls: z.int(),
   unknownCalls: z.int().describe('Calls with no known cost, which `costUsd` leaves out.'),
   inputTokens: z.int(),
@@ -111,8 +135,14 @@ const usage = route({
   response: pageOf(usageSchema),
   async handle({ env, store, query }) {
     await ledgerOf(env).ship()
-    const { data, next } = await sumUsage(store, query.by, query, query)
-    return { data: data.map(({ cost, ...sums }) => ({ ...sums, costUsd: toUsd(cost) })), next }
+    const { data, next } = await sumUsage(store, query.by, await withKeyId(store, query), query)
+    const groups = data.map(({ group }) => group)
+    const labels = query.by === 'key' ? await getKeyLabels(store, groups) : []
+    const keys = new Map(labels.map(({ id, name, revokedAt }) => [id, { name, revoked: revokedAt !== null }]))
+    return {
+      data: data.map(({ cost, ...sums }) => ({ ...sums, key: keys.get(sums.group), costUsd: toUsd(cost) })),
+      next,
+    }
   },
 })
 

@@ -1,4 +1,4 @@
-import { and, count, eq, gt, gte, lt, type SQL, sql } from 'drizzle-orm'
+import { and, count, eq, gt, gte, isNull, lt, type SQL, sql } from 'drizzle-orm'
 import type { Call } from '../scoring/call.ts'
 import type { Nano } from '../scoring/money.ts'
 import { upsertStatement } from './bulk.ts'
@@ -37,14 +37,22 @@ export async function getCall({ db }: Store, id: string): Promise<Call | undefin
   return row && toCall(row)
 }
 
+/** Stands for the server's own key, whose calls have no key in the ledger. */
+export const ADMIN_KEY_ID = 'admin'
+
 const FILTERS = ['request', 'evaluation', 'episode', 'job', 'key', 'model'] as const
 
 /** `since` is inclusive and `until` is not. */
 export type CallFilter = Partial<Record<(typeof FILTERS)[number], string>> & { since?: number; until?: number }
 
+function hasValue(name: (typeof FILTERS)[number], value: string | undefined): SQL | undefined {
+  if (value === undefined) return undefined
+  return name === 'key' && value === ADMIN_KEY_ID ? isNull(calls.key) : eq(calls[name], value)
+}
+
 function matching(filter: CallFilter): SQL | undefined {
   return and(
-    ...FILTERS.map((name) => (filter[name] === undefined ? undefined : eq(calls[name], filter[name]))),
+    ...FILTERS.map((name) => hasValue(name, filter[name])),
     filter.since === undefined ? undefined : gte(calls.createdAt, filter.since),
     filter.until === undefined ? undefined : lt(calls.createdAt, filter.until),
   )
@@ -62,7 +70,7 @@ export async function listCalls({ db }: Store, filter: CallFilter, page: PageReq
 
 const GROUPS = {
   model: sql<string>`${calls.model}`,
-  key: sql<string>`coalesce(${calls.key}, 'admin')`,
+  key: sql<string>`coalesce(${calls.key}, ${ADMIN_KEY_ID})`,
   day: sql<string>`date(${calls.createdAt} / 1000, 'unixepoch')`,
   evaluation: sql<string>`coalesce(${calls.evaluation}, 'none')`,
 }

@@ -1,4 +1,4 @@
-import { and, eq, gt, isNull } from 'drizzle-orm'
+import { and, eq, gt, isNull, or, sql } from 'drizzle-orm'
 import { changing } from './recent.ts'
 import { keys } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
@@ -23,6 +23,27 @@ export function getKey({ db }: Store, id: string): Promise<KeyRow | undefined> {
     .from(keys)
     .where(and(eq(keys.id, id), isNull(keys.revokedAt)))
     .get()
+}
+
+export type KeyLabel = Pick<KeyRow, 'id' | 'name' | 'revokedAt'>
+
+const LABEL = { id: keys.id, name: keys.name, revokedAt: keys.revokedAt }
+
+/** The keys with this id or name, revoked ones too. */
+export function findKeyLabels({ db }: Store, idOrName: string): Promise<KeyLabel[]> {
+  return db
+    .select(LABEL)
+    .from(keys)
+    .where(or(eq(keys.id, idOrName), eq(keys.name, idOrName)))
+    .orderBy(keys.id)
+}
+
+/** The keys with these ids, revoked ones too. */
+export function getKeyLabels({ db }: Store, ids: string[]): Promise<KeyLabel[]> {
+  return db
+    .select(LABEL)
+    .from(keys)
+    .where(sql`${keys.id} in (select value from json_each(${JSON.stringify(ids)}))`)
 }
 
 export async function listKeys({ db }: Store, { limit, after = '' }: PageRequest): Promise<Page<KeyRow>> {

@@ -18,16 +18,29 @@ function totalOf(rows: UsageView[]): UsageView {
   }
 }
 
+function keyName({ key }: UsageView): string {
+  return key ? `${key.name}${key.revoked ? ' (revoked)' : ''}` : ''
+}
+
 function usageTable(by: string, rows: UsageView[]): string {
   const cells = [...rows, totalOf(rows)].map((row) => {
     const counts = [row.calls, row.inputTokens, row.cachedInputTokens, row.outputTokens].map((count) =>
       count.toLocaleString('en-US'),
     )
-    return [row.group, ...counts, formatUsd(row.costUsd), row.unknownCalls]
+    return [row.group, ...(by === 'key' ? [keyName(row)] : []), ...counts, formatUsd(row.costUsd), row.unknownCalls]
   })
   const heading = by.replace(/^./, (letter) => letter.toUpperCase())
   return table(
-    [heading, '>Calls', '>Input tokens', '>Cached', '>Output tokens', '>Cost', '>Calls of unknown cost'],
+    [
+      heading,
+      ...(by === 'key' ? ['Name'] : []),
+      '>Calls',
+      '>Input tokens',
+      '>Cached',
+      '>Output tokens',
+      '>Cost',
+      '>Calls of unknown cost',
+    ],
     cells,
   )
 }
@@ -42,7 +55,7 @@ export function addUsageCommand(program: Command): void {
     .option('--since <date>', 'from this day on, in UTC')
     .option('--until <date>', 'before this day')
     .option('--model <id>', 'only this model')
-    .option('--key <id>', 'only this key')
+    .option('--key <name>', 'only the key with this name or id')
     .option('--evaluation <id>', 'only this evaluation')
     .action(async (flags: { by: string }, command: Command) => {
       const data = await withClient(command, (client) =>
