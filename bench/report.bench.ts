@@ -4,6 +4,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 import { esbuildTextImports } from '../scripts/text-imports.js'
+import { LIMITS } from '../src/limits.ts'
 import { startRostrum, tempFolder } from '../test/support/server.ts'
 import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../test/support/worlds.ts'
 import { repeatEpisodes } from './report/repeat.ts'
@@ -92,5 +93,6 @@ await renderWithinLimits([
   [2, 10_000, 1],
   [25, 1000, 4],
   [200, 100, 5],
+  [LIMITS.episodesPerEvaluation / LIMITS.tasksPerEvaluation, LIMITS.tasksPerEvaluation, 1],
 ])
 await serve()

@@ -8,8 +8,9 @@ export const LIMITS = {
   nesting: 100,
   /** Items and fields in one body, at any depth. */
   values: 1_000_000,
-  /** A report of this many still renders within a Worker's memory, if they are of at most 60,000 tasks. */
+  /** A report at both these limits still renders within a Worker's memory: see bench/report.bench.ts. */
   episodesPerEvaluation: 120_000,
+  tasksPerEvaluation: 30_000,
   modelsPerEvaluation: 200,
   /** Routers and orchestrators inside one another. */
   modelDepth: 8,

@@ -26,6 +26,12 @@ export function checkSize(plan: Pick<Plan, 'tasks' | 'settings'>, models: string
     const message = `An evaluation takes at most ${LIMITS.modelsPerEvaluation} models, not ${models.length}.`
     throw new ApiError(422, 'too_many_models', message, 'models')
   }
+  if (plan.tasks.length > LIMITS.tasksPerEvaluation) {
+    const message =
+      `An evaluation takes at most ${LIMITS.tasksPerEvaluation} tasks, not ${plan.tasks.length}: the report of more would ` +
+      'not fit in memory. Start one for each part of the suite, with "split" or "tasks".'
+    throw new ApiError(422, 'too_many_tasks', message, 'tasks')
+  }
   if (total > LIMITS.episodesPerEvaluation) {
     const message =
       `${models.length} models × ${episodesPerRun(plan)} episodes a run × ${repetitions} repetitions make ${total} ` +

@@ -1,4 +1,5 @@
 import { quote } from '../../errors.ts'
+import { groupBy } from '../../scoring/group.ts'
 import { conversationOf } from '../conversation.ts'
 import { SuiteError } from '../problem.ts'
 import { DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
@@ -28,7 +29,7 @@ function environmentOf(question: Question, system = systemFor(question)): Enviro
 }
 
 function splitsOf(questions: Question[]): Suite['splits'] {
-  const categories = [...Map.groupBy(questions, ({ category }) => category)]
+  const categories = [...groupBy(questions, ({ category }) => category)]
   const splits = categories.flatMap(([name, members]) => (name ? [[name, members.map(({ id }) => id)]] : []))
   return splits.length > 0 ? Object.fromEntries(splits) : undefined
 }
