@@ -113,6 +113,8 @@ def grade(body):
     episode = episodes[body["episode"]]
     right, _, facts = solve(episode["task"])
     expected, actual = (sorted(state["orders"], key=json.dumps) for state in (right, episode["state"]))
+    # Tools that Rostrum adds never reach /call. Searching is fine here, but ordering through one of them is not.
+    actual += [added["arguments"] for added in body["addedToolCalls"] if added["name"] == "place_order"]
     return {"passed": expected == actual, "expected": expected, "actual": actual, "mustSay": facts}
 
 

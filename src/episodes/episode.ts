@@ -7,6 +7,7 @@ import type { Start, Suite } from '../suites/suite.ts'
 import { askerFor } from './ask.ts'
 import { Conversation } from './conversation.ts'
 import { tallyEpisode } from './tally.ts'
+import type { LoggingContext, ToolLog } from './tool-log.ts'
 
 /** A diagnosis is read in lists, and the transcript has the rest. */
 const DIAGNOSIS_LENGTH = 1000
@@ -30,8 +31,8 @@ export interface Played {
 /** An episode under way: its conversation, and what is gathered beside it for the result. */
 export interface Episode {
   conversation: Conversation
-  /** For the agent's calls: it keeps their decisions, and offers baselines their scripts. */
-  context: CallContext
+  /** For the agent's calls: it keeps their decisions and added tools' calls, and offers baselines their scripts. */
+  context: LoggingContext
   /** The agent's replies. Whoever drives the episode adds them. */
   replies: Pick<Reply, 'model' | 'warnings'>[]
   /** Grades the conversation, which must have ended. */
@@ -56,6 +57,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
   })
   const replies: Episode['replies'] = []
   const decisions: Decision[] = []
+  const toolLog: ToolLog = { calls: [], position: () => conversation.messages.length }
   let scripts: ReturnType<typeof environment.scripts> | undefined
 
   function transcript(verdict?: Grade): Transcript {
@@ -76,7 +78,10 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     const trace = { messages, asides, ending: ending ?? 'reply', turns, failedCalls, maxOutputTokens }
     const askJudge = settings.judge === undefined ? undefined : askerFor('judge', settings.judge, context)
     let asked = 0
-    const verdict = await environment.grade(trace, askJudge && ((request) => askJudge(request, `judge/${asked++}`)))
+    const verdict = await environment.grade(
+      { ...trace, addedToolCalls: toolLog.calls },
+      askJudge && ((request) => askJudge(request, `judge/${asked++}`)),
+    )
     if (verdict.passed) return played('passed', null, verdict)
     const { kind, text } = diagnose(verdict, trace)
     return played('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)
@@ -86,6 +91,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     conversation,
     context: {
       ...context,
+      toolLog,
       explain(decision) {
         decisions.push(decision)
         context.explain(decision)

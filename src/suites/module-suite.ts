@@ -1,5 +1,6 @@
 import { conversationOf, repliesIn } from './conversation.ts'
 import type { SuiteModule } from './module.ts'
+import { type CallErrors, ENGLISH } from './runtime/call-errors.ts'
 import { createEngine, type Engine, type Outline } from './runtime/engine.ts'
 import { untoldFacts } from './runtime/facts.ts'
 import { UNTOUCHED } from './runtime/overlay.ts'
@@ -28,17 +29,23 @@ export function builtInSuite<State extends object>(
   id: string,
   version: string,
   module: SuiteModule<State>,
+  errors = ENGLISH,
 ): ModuleSuite {
-  const engine = createEngine(module)
-  return suiteOver(engine, engine.outline(), { id, version, kind: 'built-in' })
+  const engine = createEngine(module, { errors })
+  return suiteOver(engine, engine.outline(), { id, version, kind: 'built-in' }, errors)
 }
 
-export function suiteOver(engine: EngineClient, outline: Outline, identity: Identity): ModuleSuite {
+export function suiteOver(engine: EngineClient, outline: Outline, identity: Identity, errors = ENGLISH): ModuleSuite {
   const { system, userSystem, errorField, tools, ...shown } = outline
-  return { ...identity, ...shown, open: (start) => openEnvironment(engine, outline, start) }
+  return { ...identity, ...shown, open: (start) => openEnvironment(engine, outline, start, errors) }
 }
 
-async function openEnvironment(engine: EngineClient, outline: Outline, { task, seed }: Start): Promise<Environment> {
+async function openEnvironment(
+  engine: EngineClient,
+  outline: Outline,
+  { task, seed }: Start,
+  errors: CallErrors,
+): Promise<Environment> {
   const { system, userSystem, errorField, tools } = outline
   const refuse = (problem: string): string => JSON.stringify({ [errorField]: problem })
   const refused = (problem: string): ToolResult => ({ content: refuse(problem), failed: true })
@@ -47,9 +54,9 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
   return {
     ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
     tools,
-    refuse,
+    refuse: (problem) => refuse(errors.rejected(problem)),
     async call({ name, arguments: written }): Promise<StepResult> {
-      const reading = readCall(tools, name, written)
+      const reading = readCall(tools, name, written, errors)
       if ('problem' in reading) return refused(reading.problem)
       const result = await engine.call({ task, seed, overlay, name, args: reading.args })
       if ('problem' in result) return refused(result.problem)
@@ -57,8 +64,10 @@ async function openEnvironment(engine: EngineClient, outline: Outline, { task, s
       overlay = result.overlay
       return { content: result.content, failed: false, changed }
     },
-    async grade({ messages }) {
-      const { facts, passed, ...states } = await engine.compare({ task, seed, overlay })
+    async grade({ messages, addedToolCalls: logged = [] }) {
+      // Results stay out, since a long run of searches could fill the sandbox's memory.
+      const addedToolCalls = logged.map(({ result: _, position: __, ...call }) => call)
+      const { facts, passed, ...states } = await engine.compare({ task, seed, overlay, addedToolCalls })
       const untold = untoldFacts(facts, repliesIn(messages))
       return { passed: passed && untold.length === 0, ...states, untold }
     },

@@ -20,8 +20,10 @@ export interface SuiteModule<State extends object = Record<string, unknown>> {
   /**
    * The records that count: a list, or an object of lists by kind. An episode passes when they equal those that the
    * task's `solve` leaves, in any order. Default: the whole state.
+   *
+   * `addedToolCalls` is empty for `solve`, so an episode fails if a record is made from one of them.
    */
-  outcome?(state: State): unknown
+  outcome?(state: State, addedToolCalls: AddedToolCall[]): unknown
   /** How a diagnosis names one of the outcome's records. Whatever it leaves out is worked out from the record. */
   describeRecord?(record: unknown, state: State): RecordDescription | undefined
   /** How many replies an episode may take before it is graded as it stands. Default: 20. */
@@ -40,6 +42,17 @@ export interface SuiteModule<State extends object = Record<string, unknown>> {
   private?: boolean
   /** The id of the model that wrote it, if one did. */
   writtenBy?: string
+}
+
+/** The agent's call of a tool that is not the suite's: one that an evaluation, an orchestrator or a trainer added. */
+export interface AddedToolCall {
+  /** The id that the tool is registered under. An MCP server's functions share it. */
+  tool: string
+  /** The function's own name, as the tool lists it. */
+  name: string
+  arguments: Record<string, unknown>
+  /** The tool refused the call or did not answer, or a constraint kept the call from leaving. */
+  failed: boolean
 }
 
 export interface SuiteTool<State extends object = Record<string, unknown>> {

@@ -1,6 +1,7 @@
 import type { ChatRequest, Reply, Script } from '../models/model.ts'
 import type { AssistantMessage, Message, ToolDefinition } from '../scoring/messages.ts'
 import type { Grade, Trace } from '../scoring/result.ts'
+import type { AddedToolCall } from './module.ts'
 
 export type SuiteKind = 'built-in' | 'module' | 'hosted' | 'questions' | 'tau2'
 
@@ -63,6 +64,18 @@ export interface ToolResult {
   failed: boolean
 }
 
+export interface LoggedToolCall extends AddedToolCall {
+  /** What the agent was told. */
+  result: string
+  /** How many of the trace's messages came before. */
+  position: number
+}
+
+/** The trace, with what the agent did outside its messages. */
+export interface GradedTrace extends Trace {
+  addedToolCalls?: LoggedToolCall[]
+}
+
 /** Asks the evaluation's judge. Each call is metered and journaled. */
 export type Judge = (request: ChatRequest) => Promise<Reply>
 
@@ -87,7 +100,7 @@ export interface Environment {
   refuse(problem: string): string
   /** Whether this message ends the episode as `stop`. None of its calls then run. */
   stops?(message: AssistantMessage, by: Side): boolean
-  grade(trace: Trace, judge: Judge | undefined): Promise<Grade> | Grade
+  grade(trace: GradedTrace, judge: Judge | undefined): Promise<Grade> | Grade
   /** The task's recorded solution and its tempting mistake, for baselines. */
   scripts(): Promise<{ solution: Script; mistake?: Script }>
   /** Frees what it holds. Called once, however the episode ended. */

@@ -16,16 +16,16 @@ const weather = ['meteo', { citta: 'Lisbona', data: '2027-07-09' }]
 const times = (count, step) => Array(count).fill(step)
 
 const BAD_CALLS = [
-  [['prenota_treno', { id: 'T555' }], 'The tools are cerca_volo, prenota_volo'],
+  [['prenota_treno', { id: 'T555' }], 'Gli strumenti sono cerca_volo, prenota_volo'],
   [['cerca_hotel', { citta: 'Lisbon' }], 'Valori accettati: Amsterdam, Barcellona, Berlino, Lisbona'],
   [['converti_valuta', { importo: 1, da: 'EUR', a: 'YEN' }], 'Valori accettati: EUR, USD, GBP, CHF'],
   [lisbon('H00'), 'un risultato di cerca_hotel'],
   [lisbon('H70', { check_in: '2027-02-30' }), 'YYYY-MM-DD'],
   [lisbon('H70', { check_in: '09/07/2027' }), 'YYYY-MM-DD'],
-  [lisbon('H70', { notti: 0 }), 'notti: 0 is less than 1'],
+  [lisbon('H70', { notti: 0 }), 'notti: 0 è inferiore al minimo, 1'],
   [lisbon('H70', { notti: 'due' }), 'notti: integer'],
-  [['prenota_hotel', { id_hotel: 'H70' }], 'Missing "ospite"'],
-  [['prenota_hotel', '{"id_hotel": H70'], 'JSON'],
+  [['prenota_hotel', { id_hotel: 'H70' }], `Manca l'argomento "ospite"`],
+  [['prenota_hotel', '{"id_hotel": H70'], 'un oggetto JSON valido'],
 ]
 
 /** By name: the task, the calls, the last reply, and the diagnosis (none for a pass). */

@@ -9,7 +9,7 @@ import type { Store } from '../../store/store.ts'
 import { getToolRow, listToolRows, type ToolRow } from '../../store/tools.ts'
 import { runScript } from '../../suites/sandbox/script.ts'
 import { latencyOf, latencyWords } from './latency.ts'
-import { metered } from './metered.ts'
+import { logged, metered } from './metered.ts'
 import { searchDocuments, searchWeb } from './search.ts'
 import type { Service } from './service.ts'
 import { BUILT_IN_IDS, costPerCall, isLocal, type Listed, type ToolSpec } from './spec.ts'
@@ -100,7 +100,7 @@ export function toolsOf(record: ToolRecord, latencyMs: number | null): Tool[] {
     description: `${description} ${terms}`.trim(),
     parameters,
     foreign: spec.kind === 'mcp',
-    run: metered(spec, runnerOf(record, name)),
+    run: logged(id, name, metered(spec, runnerOf(record, name))),
   }))
 }
 

@@ -1,3 +1,4 @@
+import type { LoggingContext } from '../../episodes/tool-log.ts'
 import { type CallContext, ConstraintError } from '../../models/model.ts'
 import type { Call } from '../../scoring/call.ts'
 import { ServiceError } from './service.ts'
@@ -46,5 +47,22 @@ export function metered(spec: ToolSpec, work: Tool['run']): Tool['run'] {
     if (cause === 'fault') return { ...refusal('This tool is not answering. Go on without it.'), warnings: [message] }
     if (cause === 'local') return refusal('This tool is not allowed for this request. Go on without it.')
     return { ...refusal('This tool costs more than is left to spend. Go on without it.'), tooDear: true }
+  }
+}
+
+/** Adds each call to the episode's log. A replay runs this again, around the journaled result. */
+export function logged(tool: string, name: string, run: Tool['run']): Tool['run'] {
+  return async (args, context: LoggingContext) => {
+    const { toolLog } = context
+    function log({ content, failed = false }: ToolOutput): void {
+      toolLog?.calls.push({ tool, name, arguments: args, result: content, failed, position: toolLog.position() })
+    }
+    const output = await run(args, context).catch((error: unknown) => {
+      // The service may have acted, and a router or a conductor may carry the episode on without its answer.
+      if (error instanceof ServiceError) log(refusal('This tool did not answer.'))
+      throw error
+    })
+    log(output)
+    return output
   }
 }

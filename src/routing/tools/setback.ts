@@ -1,3 +1,4 @@
+import type { LoggingContext } from '../../episodes/tool-log.ts'
 import { ApiError } from '../../errors.ts'
 import { type CallContext, ConstraintError, ModelError } from '../../models/model.ts'
 
@@ -26,10 +27,12 @@ export function anySetback(error: unknown): Setback | undefined {
  * failed, and if that went better, the replies kept after it would answer a conversation that no longer exists.
  */
 export async function tryOnce<Value, Why>(
-  context: CallContext,
+  context: LoggingContext,
   work: () => Promise<Value>,
   setbackOf: (error: unknown) => Why | undefined,
 ): Promise<Tried<Value, Why>> {
+  const calls = context.toolLog?.calls
+  const start = calls?.length ?? 0
   let done: { value: Value } | undefined
   const setback = await context.journal.once(`${context.path}#setback`, async () => {
     try {
@@ -41,6 +44,11 @@ export async function tryOnce<Value, Why>(
       return found
     }
   })
+  if (setback && calls) {
+    // A replay skips work that failed, but the tools that it called on the way have still been called.
+    const made = await context.journal.once(`${context.path}#toolCalls`, async () => calls.slice(start))
+    calls.splice(start, calls.length, ...made)
+  }
   return setback ? { setback } : (done ?? { value: await work() })
 }
 

@@ -1,4 +1,5 @@
 // Puts experts and Rostrum's own tools beside a suite's, as an orchestrator offers them to its conductor.
+import type { LoggingContext, ToolLog } from '../../episodes/tool-log.ts'
 import { quote } from '../../errors.ts'
 import type { CallContext, Reply } from '../../models/model.ts'
 import type { Message } from '../../scoring/messages.ts'
@@ -45,9 +46,11 @@ function briefed(messages: Message[], tools: Tool[], preferences: Preferences | 
   return preferences ? withSystem(messages, wishes) : messages
 }
 
-/** The suite itself never learns of the additions: it numbers its own calls, and grades a conversation without them. */
+/** The suite numbers its own calls, and grades as in an evaluation: added tools' calls are logged, and experts' are not. */
 export function withOffer(inner: Environment, options: OfferOptions): Environment {
-  const { experts, withheld, context } = options
+  const { experts, withheld } = options
+  const toolLog: ToolLog = { calls: [], position: () => asSuiteSees(options.history().slice(0, -1)).length }
+  const context: LoggingContext = { ...options.context, toolLog }
   const suiteTools = inner.tools.filter((tool) => !withheld.includes(tool.function.name))
   const taken = inner.tools.map((tool) => tool.function.name)
   const tools = withDistinctNames(
@@ -104,6 +107,7 @@ export function withOffer(inner: Environment, options: OfferOptions): Environmen
       const run = async (): Promise<ToolResult> => inner.call({ ...request, index })
       return inner.external ? context.journal.once(`tool/${index}`, run) : run()
     },
-    grade: (trace, judge) => inner.grade({ ...trace, messages: asSuiteSees(trace.messages) }, judge),
+    grade: (trace, judge) =>
+      inner.grade({ ...trace, messages: asSuiteSees(trace.messages), addedToolCalls: toolLog.calls }, judge),
   }
 }

@@ -9,6 +9,7 @@ import { checkSplits, DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
 import { readCall, type Signatures, signaturesOf } from '../runtime/signatures.ts'
 import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
 import { ask, type Server } from './client.ts'
+import { gradeRequest } from './grade-request.ts'
 import { callSchema, type Description, descriptionSchema, gradeSchema, resetSchema } from './protocol.ts'
 
 /** Asks a server what it hosts. The answer is stored, so that an evaluation keeps the tools and tasks that it began with. */
@@ -73,8 +74,9 @@ async function openHosted(
       if (error !== undefined) return refused(error)
       return { content: typeof result === 'string' ? result : JSON.stringify(result), failed: false }
     },
-    async grade({ messages }) {
-      return gradeOf(await ask(server, 'grade', gradeSchema, { episode, messages }), repliesIn(messages))
+    async grade(trace) {
+      const verdict = await ask(server, 'grade', gradeSchema, { episode, ...gradeRequest(trace) })
+      return gradeOf(verdict, repliesIn(trace.messages))
     },
     async scripts() {
       if (!solution) throw new NoReferenceError("The suite's server gives no solution, so none can be played.")

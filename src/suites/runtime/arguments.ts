@@ -1,7 +1,9 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../errors.ts'
+import { type CallErrors, ENGLISH } from './call-errors.ts'
+import { coerceArguments } from './coerce.ts'
 import { isObject } from './json.ts'
-import { type References, readSchema } from './schema.ts'
+import { readSchema } from './schema.ts'
 
 /** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
 const MAX_DEPTH = 24
@@ -9,17 +11,17 @@ const MAX_LENGTH = 200_000
 
 export type Reading = { args: Record<string, unknown> } | { problem: string }
 
-export function parseArguments(text: string): Reading {
-  if (text.length > MAX_LENGTH) return { problem: `The arguments are over ${MAX_LENGTH} characters long.` }
+export function parseArguments(text: string, errors = ENGLISH): Reading {
+  if (text.length > MAX_LENGTH) return { problem: errors.tooLong(MAX_LENGTH) }
   let args: unknown
   try {
     args = JSON.parse(text.trim() || '{}')
   } catch {
-    return { problem: 'The arguments are not valid JSON.' }
+    return { problem: errors.notJson }
   }
-  if (!isObject(args)) return { problem: `The arguments must be a JSON object, not ${quote(args)}.` }
-  if (deeperThan(MAX_DEPTH, args)) return { problem: `The arguments are nested over ${MAX_DEPTH} deep.` }
-  return hasBrokenName(args) ? { problem: "An argument's name holds half of a Unicode character." } : { args }
+  if (!isObject(args)) return { problem: errors.notObject(quote(args)) }
+  if (deeperThan(MAX_DEPTH, args)) return { problem: errors.tooDeep(MAX_DEPTH) }
+  return hasBrokenName(args) ? { problem: errors.brokenName } : { args }
 }
 
 /** The validator puts each name in a URI, and throws at one that no URI can hold. */
@@ -33,43 +35,25 @@ function deeperThan(depth: number, value: unknown): boolean {
   return depth === 0 || Object.values(value).some((child) => deeperThan(depth - 1, child))
 }
 
-/** Makes the function that checks a tool's arguments, and accepts "3" where the schema wants a number. */
-export function argumentChecker(schema: Schema): (args: Record<string, unknown>) => Reading {
+/** Makes the function that checks a tool's arguments. Those that miss the schema are coerced, and checked again. */
+export function argumentChecker(schema: Schema, errors = ENGLISH): (args: Record<string, unknown>) => Reading {
   const references = readSchema(schema)
   return (given) => {
-    const args = withNumbers(given, schema, references) as Record<string, unknown>
-    const { errors } = validate(args, schema, '2020-12', references, false)
-    return errors.length === 0 ? { args } : { problem: explain(errors) }
+    if (validate(given, schema, '2020-12', references).valid) return { args: given }
+    const args = coerceArguments(given, schema, references)
+    const findings = validate(args, schema, '2020-12', references, false).errors
+    return findings.length === 0 ? { args } : { problem: explain(findings, errors) }
   }
-}
-
-function withNumbers(value: unknown, schema: unknown, references: References): unknown {
-  if (!isObject(schema)) return value
-  if (typeof schema.$ref === 'string') return withNumbers(value, references[schema.$ref], references)
-  if (Array.isArray(value)) return value.map((item) => withNumbers(item, schema.items, references))
-  if (isObject(value)) {
-    const properties = isObject(schema.properties) ? schema.properties : {}
-    const fields = Object.entries(value)
-    return Object.fromEntries(fields.map(([field, item]) => [field, withNumbers(item, properties[field], references)]))
-  }
-  if (typeof value !== 'string' || !/^\s*-?\d{1,15}\s*$/.test(value)) return value
-  const types = [schema, schema.anyOf, schema.oneOf].flat().flatMap((choice) => (isObject(choice) ? choice.type : []))
-  const wantsNumber = types.includes('integer') || types.includes('number')
-  return wantsNumber && !types.includes('string') ? Number(value) : value
 }
 
 /** These only say that something beneath them failed. */
 const SUMMARIES = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'anyOf', 'false'])
 
-function explain(errors: OutputUnit[]): string {
-  const causes = errors.filter(({ keyword }) => !SUMMARIES.has(keyword))
-  const sentences = (causes.length > 0 ? causes : errors).slice(0, 4).map(({ instanceLocation, error }) => {
-    const field = instanceLocation.slice(2).replaceAll('/', '.')
-    const sentence = error
-      .replace(/^Instance does not have required property/, 'Missing')
-      .replace(/^Instance type (".*?") is invalid\. Expected/, 'Got $1, expected')
-      .replace(/^Instance does not match (any of )?(?=["[\d])/, (_, many) => (many ? 'Must be one of ' : 'Must be '))
-      .replace(/^Property (".*") does not match additional properties schema/, 'Unknown argument $1')
+function explain(findings: OutputUnit[], errors: CallErrors): string {
+  const causes = findings.filter(({ keyword }) => !SUMMARIES.has(keyword))
+  const sentences = (causes.length > 0 ? causes : findings).slice(0, 4).map((finding) => {
+    const field = finding.instanceLocation.slice(2).replaceAll('/', '.')
+    const sentence = errors.schemaViolation(finding)
     return field ? `${field}: ${sentence}` : sentence
   })
   return sentences.join(' ')

@@ -4,8 +4,9 @@ import { oneOf, quote } from '../../errors.ts'
 import type { Script } from '../../models/model.ts'
 import type { ToolDefinition } from '../../scoring/messages.ts'
 import type { Grade } from '../../scoring/result.ts'
-import type { Fact, Scenario, SuiteModule } from '../module.ts'
+import type { AddedToolCall, Fact, Scenario, SuiteModule } from '../module.ts'
 import type { Suite } from '../suite.ts'
+import { type CallErrors, ENGLISH } from './call-errors.ts'
 import { draftOf, settle } from './draft.ts'
 import { drawScenario } from './draw.ts'
 import { ModuleFault, rejectPromise } from './fault.ts'
@@ -40,7 +41,9 @@ export interface Engine {
   ): { content: string; overlay: Overlay } | { problem: string }
   scripts(draw: Draw): { solution: Script; mistake?: Script }
   /** Compares an episode's state with the reference's. Whether the facts were told is for the caller to see. */
-  compare(request: Draw & { overlay: Overlay }): Omit<Grade, 'untold'> & { facts: Fact[] }
+  compare(
+    request: Draw & { overlay: Overlay; addedToolCalls: AddedToolCall[] },
+  ): Omit<Grade, 'untold'> & { facts: Fact[] }
 }
 
 interface Drawn extends Draw {
@@ -51,11 +54,16 @@ interface Drawn extends Draw {
 
 const DRAWS_KEPT = 128
 
-/** `reseed` is told all that the code about to run depends on, so that the sandbox can make `Math.random` repeat. */
-export function createEngine(module: unknown, reseed: (...causes: unknown[]) => void = () => {}): Engine {
+export interface EngineOptions {
+  /** Is told all that the code about to run depends on, so that the sandbox can make `Math.random` repeat. */
+  reseed?(...causes: unknown[]): void
+  errors?: CallErrors
+}
+
+export function createEngine(module: unknown, { reseed = () => {}, errors = ENGLISH }: EngineOptions = {}): Engine {
   checkModule(module)
   const { outcome, describeRecord } = module
-  const toolbox = toolboxOf(module.tools)
+  const toolbox = toolboxOf(module.tools, errors)
   const tasks = new Map(module.tasks.map((task) => [task.id, task]))
   // A copy, which the module's own variables cannot reach.
   const sharedBase = plain(module.state ?? {}) as object
@@ -91,10 +99,10 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
     return draw.reference
   }
 
-  function outcomeOf({ base }: Drawn, overlay: Overlay): Outcome {
+  function outcomeOf({ base }: Drawn, overlay: Overlay, addedToolCalls: AddedToolCall[] = []): Outcome {
     const state = draftOf(withOverlay(base, overlay))
     reseed()
-    const records = settle(outcome ? rejectPromise(outcome(state), 'outcome', outcome) : state)
+    const records = settle(outcome ? rejectPromise(outcome(state, addedToolCalls), 'outcome', outcome) : state)
     if (records === undefined)
       throw new ModuleFault('outcome returned nothing. Return the records that count.', outcome)
     return { records, describe: (record) => describeRecord?.(plain(record), state) }
@@ -120,7 +128,9 @@ export function createEngine(module: unknown, reseed: (...causes: unknown[]) => 
       const reference = referenceOf(draw)
       const start = outcomeOf(draw, UNTOUCHED)
       const right = outcomeOf(draw, reference.overlay)
-      const reached = request.overlay === reference.overlay ? right : outcomeOf(draw, request.overlay)
+      const { overlay, addedToolCalls } = request
+      const isReference = overlay === reference.overlay && addedToolCalls.length === 0
+      const reached = isReference ? right : outcomeOf(draw, overlay, addedToolCalls)
       const [expected, actual] = [effectsBetween(start, right), effectsBetween(start, reached)]
       return {
         passed: recordsApart(right.records, reached.records).flat().length === 0,

@@ -2,6 +2,7 @@ import type { Schema } from '@cfworker/json-schema'
 import { messageOf, oneOf, quote } from '../../errors.ts'
 import type { ToolDefinition } from '../../scoring/messages.ts'
 import { argumentChecker, parseArguments, type Reading } from './arguments.ts'
+import { type CallErrors, ENGLISH } from './call-errors.ts'
 import { ModuleFault } from './fault.ts'
 import { isObject } from './json.ts'
 
@@ -12,34 +13,35 @@ export interface Signatures {
   check(name: string, args: Record<string, unknown>): Reading
 }
 
-export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknown })[]): Signatures {
+export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknown })[], errors = ENGLISH): Signatures {
   const definitions: ToolDefinition[] = []
   const checkers = new Map<string, ReturnType<typeof argumentChecker>>()
   for (const { name, description, parameters: given, run } of tools) {
     const parameters: Schema = { type: 'object', properties: {}, ...given }
     definitions.push({ type: 'function', function: { name, description, parameters } })
     try {
-      checkers.set(name, argumentChecker(parameters))
+      checkers.set(name, argumentChecker(parameters, errors))
     } catch (error) {
       throw new ModuleFault(`Tool ${quote(name)}: ${messageOf(error)}.`, run)
     }
   }
-  return { definitions, check: (name, args) => explained(definitions, name, checkers.get(name)?.(args)) }
+  return { definitions, check: (name, args) => explained(definitions, name, checkers.get(name)?.(args), errors) }
 }
 
 /** Parses a call as a model wrote it. It uses no schema, so it is safe outside the sandbox. */
-export function readCall(tools: ToolDefinition[], name: string, written: string): Reading {
-  return explained(tools, name, parseArguments(written))
+export function readCall(tools: ToolDefinition[], name: string, written: string, errors = ENGLISH): Reading {
+  return explained(tools, name, parseArguments(written, errors), errors)
 }
 
-function explained(tools: ToolDefinition[], name: string, reading: Reading | undefined): Reading {
+function explained(tools: ToolDefinition[], name: string, reading: Reading | undefined, errors: CallErrors): Reading {
   const tool = tools.find((candidate) => candidate.function.name === name)
   if (!tool || !reading) {
     const known = tools.map((candidate) => candidate.function.name)
-    return { problem: `There is no tool ${quote(name)}. The tools are ${oneOf(known, 64)}.` }
+    return { problem: errors.unknownTool(quote(name), oneOf(known, 64)) }
   }
   if ('args' in reading) return reading
-  return { problem: `${reading.problem} Call it as ${name}(${fieldsOf(tool.function.parameters).join(', ')}).` }
+  const signature = `${name}(${fieldsOf(tool.function.parameters).join(', ')})`
+  return { problem: `${reading.problem} ${errors.usage(signature)}` }
 }
 
 function fieldsOf({ properties = {}, required = [] }: Schema = {}): string[] {

@@ -1,6 +1,7 @@
 import { messageOf, quote } from '../../errors.ts'
 import type { ToolDefinition } from '../../scoring/messages.ts'
 import type { SuiteModule } from '../module.ts'
+import type { CallErrors } from './call-errors.ts'
 import { draftOf, settle } from './draft.ts'
 import { isExhaustion, rejectPromise } from './fault.ts'
 import { type Overlay, overlayBetween, withOverlay } from './overlay.ts'
@@ -13,8 +14,11 @@ export interface Toolbox {
   perform(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): Performed
 }
 
-export function toolboxOf(tools: SuiteModule['tools']): Toolbox {
-  const { definitions, check } = signaturesOf(Object.entries(tools).map(([name, tool]) => ({ name, ...tool })))
+export function toolboxOf(tools: SuiteModule['tools'], errors: CallErrors): Toolbox {
+  const { definitions, check } = signaturesOf(
+    Object.entries(tools).map(([name, tool]) => ({ name, ...tool })),
+    errors,
+  )
 
   function perform(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): Performed {
     const reading = check(name, args)

@@ -3,6 +3,7 @@ import type { SuiteModule, SuiteTask } from '../module.ts'
 import { builtInSuite } from '../module-suite.ts'
 import type { Suite } from '../suite.ts'
 import { type Agency, agency, describeRecord, outcome } from './agency.ts'
+import { ITALIAN } from './call-errors.ts'
 import type { Ways } from './desk.ts'
 import { easyWays } from './easy.ts'
 import { longWays } from './long.ts'
@@ -10,7 +11,10 @@ import written from './tasks.json'
 import { bookingTools, longTools } from './tools.ts'
 import { longVariants, type Variants } from './variants.ts'
 
-/** Raise it with any change to what a tool does, to grading or to the variants. The data is hashed into the version. */
+/**
+ * Raise it with any change to what a tool does with valid arguments, to grading or to the variants. Evaluations of the
+ * earlier version can then not be extended. The data is hashed into the version.
+ */
 const REVISION = 1
 
 type Id = 'viaggi' | 'viaggi-long'
@@ -26,7 +30,7 @@ function tasksOf(id: Id, ways: Record<string, Ways>, variants: Variants = {}): S
 function travelSuite(id: Id, own: Pick<SuiteModule<Agency>, 'description' | 'tools' | 'tasks'>): Suite {
   const content = { system: written.system, state: agency, maxTurns: 14, errorField: 'errore', ...own }
   const version = `${REVISION}-${hashSeed(JSON.stringify(content)).toString(16).padStart(8, '0')}`
-  return builtInSuite(id, version, { ...content, outcome, describeRecord })
+  return builtInSuite(id, version, { ...content, outcome, describeRecord }, ITALIAN)
 }
 
 export const viaggiSuites: Suite[] = [

@@ -29,7 +29,7 @@ function answer(work: () => unknown): string {
 }
 
 function load(exports: { default: SuiteModule }): Loaded {
-  engine = createEngine(exports.default, reseed)
+  engine = createEngine(exports.default, { reseed })
   const { now, tasks, tools } = exports.default
   if (now) setClock(now)
   return {
