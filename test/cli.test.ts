@@ -14,7 +14,6 @@ let standIn: Awaited<ReturnType<typeof startStandIn>>
 beforeAll(async () => {
   rostrum = await startRostrum()
   standIn = await startStandIn((body, { response }) => {
-    if (body.model === 'silent') return undefined
     if (body.model === 'broken')
       return void response.writeHead(402).end('{"error": {"message": "No credit. \\u001b[2J"}}')
     return travelAgent(body, { errs: taskOf(body) === 'L5' })
@@ -209,17 +208,5 @@ describe('with no server', () => {
       expect(readFileSync(join(cwd, `rostrum-${JSON.parse(stdout).id}.html`), 'utf8')).toContain('baseline/idle')
     }
     expect(existsSync(join(cwd, '.rostrum/server.json'))).toBe(false)
-  })
-
-  test('Ctrl-C cancels the evaluation, so that the next server does not go on spending', async () => {
-    const cwd = scratch()
-    await runCli(['models', 'add', 'silent', '--base-url', standIn.url], { cwd })
-    const run = startCli(['eval', 'viaggi', '-m', 'silent'], { cwd, detached: true })
-    await until(() => standIn.exchanges.some(({ body }) => body.model === 'silent'))
-    process.kill(-run.child.pid, 'SIGINT')
-    expect((await run.done).code).toBe(130)
-    expect(JSON.parse((await runCli(['evaluations', '--json'], { cwd })).stdout).data).toMatchObject([
-      { status: 'cancelled' },
-    ])
   })
 })

@@ -274,7 +274,7 @@ describe('afterwards', () => {
     expect(exchangesOf('held')).toHaveLength(2 * CALLS_A_RUN)
   })
 
-  test('cancel keeps what is finished, hangs up on the rest, and extend goes on', async () => {
+  test('abort keeps what is finished, hangs up on the rest, and extend goes on', async () => {
     let hungUp = 0
     await register('stuck', (body, { response }) => {
       if (taskOf(body) === 'L1') return travelAgent(body)
@@ -282,7 +282,7 @@ describe('afterwards', () => {
     })
     const { id } = await start({ models: ['stuck'], repetitions: 1 })
     await until(async () => (await rostrum.episodes(id)).length === 1 && exchangesOf('stuck').length === 4 + 5)
-    const cancelled = await rostrum.call('POST', `/v1/evaluations/${id}/cancel`)
+    const cancelled = await rostrum.call('POST', `/v1/evaluations/${id}/abort`)
     expect(cancelled).toMatchObject({
       status: 'cancelled',
       progress: { finished: 1, errors: 0 },

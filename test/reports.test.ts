@@ -90,7 +90,7 @@ describe('the link', () => {
     const request = { suite: 'viaggi', models: ['baseline/idle', 'stuck'], repetitions: 1 }
     const { id, reportUrl } = await rostrum.call('POST', '/v1/evaluations', request)
     await until(async () => /Still running:<\/strong> 5 of 10 episodes/.test((await open(reportUrl)).body), 20_000)
-    await rostrum.call('POST', `/v1/evaluations/${id}/cancel`)
+    await rostrum.call('POST', `/v1/evaluations/${id}/abort`)
     expect((await open(reportUrl)).body).toContain('Cancelled</strong> after 5 of 10 episodes')
   })
 

@@ -18,7 +18,7 @@ async function setUp(answer) {
   return { rostrum, standIn }
 }
 
-test('episodes that share a runner neither wait for one another nor mix, and a cancel keeps their journals', async () => {
+test('episodes that share a runner neither wait for one another nor mix, and an abort keeps their journals', async () => {
   const held = new Set(['L1', 'L3'])
   const { rostrum, standIn } = await setUp((body) =>
     held.has(taskOf(body)) && body.messages.length > 2 ? undefined : travelAgent(body),
@@ -34,7 +34,7 @@ test('episodes that share a runner neither wait for one another nor mix, and a c
   const runners = readdirSync(join(rostrum.folder, 'state/do/rostrum-Runner'))
   expect(runners.filter((file) => /^[0-9a-f]{64}\.sqlite$/.test(file))).toHaveLength(1)
 
-  await rostrum.call('POST', `/v1/evaluations/${id}/cancel`)
+  await rostrum.call('POST', `/v1/evaluations/${id}/abort`)
   held.clear()
   await rostrum.call('POST', `/v1/evaluations/${id}/extend`, {})
   expect((await rostrum.finished(id)).leaderboard).toMatchObject([{ mean: 1, graded: 6 }])

@@ -1,18 +1,22 @@
 import { Hono } from 'hono'
 import { routePath } from 'hono/route'
 import { z } from 'zod'
+import { counting } from '../durable/local-server.ts'
 import { ApiError, quote } from '../errors.ts'
 import { newId } from '../ids.ts'
 import { LIMITS } from '../limits.ts'
 import { log } from '../log.ts'
 import { cardRoutes } from './cards.ts'
 import { chatRoutes } from './chat.ts'
+import { control } from './control.ts'
 import { deviceRoutes } from './devices.ts'
 import { episodeRoutes } from './episodes.ts'
+import { abort } from './evaluations/abort.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
 import { authorise, SCOPES } from './framework/caller.ts'
 import { asApiError, errorResponse } from './framework/failure.ts'
 import { type AppEnv, originOf, type Route, route } from './framework/route.ts'
+import { health } from './health.ts'
 import { jobRoutes } from './jobs.ts'
 import { keyRoutes } from './keys.ts'
 import { ledgerRoutes } from './ledger.ts'
@@ -24,15 +28,7 @@ import { suiteRoutes } from './suites.ts'
 import { synthesisRoutes } from './synthesis.ts'
 import { tau2Routes } from './tau2.ts'
 import { toolRoutes } from './tools.ts'
-
-const health = route({
-  method: 'get',
-  path: '/health',
-  summary: 'Answers once the server is ready',
-  scopes: 'public',
-  response: z.object({ status: z.literal('ok') }),
-  handle: async () => ({ status: 'ok' as const }),
-})
+import { listWork } from './work.ts'
 
 const openApi = route({
   method: 'get',
@@ -50,7 +46,7 @@ const routes: Route[] = [
   ...[chatRoutes, modelRoutes, cardRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
   ...[evaluationRoutes, episodeRoutes, steppingRoutes, reportRoutes],
   ...[synthesisRoutes, tau2Routes, suiteRoutes, routingRoutes, toolRoutes, jobRoutes],
-  [health, openApi],
+  [abort, listWork, health, openApi],
 ].flat()
 
 /** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */
@@ -61,11 +57,17 @@ async function discardBody({ body, bodyUsed, headers }: Request): Promise<void> 
 
 export const app = new Hono<AppEnv>()
 
+// Ahead of the middleware, so that its polls are neither logged nor counted as requests.
+app.route('/control', control)
+
 app.use(async (c, next) => {
   const request = newId('req')
   const start = Date.now()
   c.set('requestId', request)
-  await next()
+  const handled = counting('requests', next())
+  // A hang-up would end the handler at once, and lose any paid call that it is waiting for.
+  c.executionCtx.waitUntil(handled)
+  await handled
   const { status } = c.res
   if (status >= 400) await discardBody(c.req.raw)
   if (status !== 101) c.res.headers.set('x-request-id', request)

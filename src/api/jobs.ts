@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import { ledgerOf } from '../durable/env.ts'
+import type { StopMode } from '../durable/graceful-stop.ts'
 import { ApiError, quote } from '../errors.ts'
 import { spentUsd } from '../models/budget.ts'
 import { getJob, type JobRow } from '../store/jobs.ts'
 import type { Store } from '../store/store.ts'
-import { route } from './framework/route.ts'
+import { type Route, route } from './framework/route.ts'
 
 export const jobSchema = z
   .object({
@@ -42,18 +43,28 @@ const show = route({
   },
 })
 
-const cancel = route({
-  method: 'post',
-  path: '/v1/jobs/:id/cancel',
-  summary: 'Stop a job. It spends no more, and soon shows as failed',
-  scopes: ['admin'],
-  status: 202,
-  response: jobSchema,
-  async handle({ env, store, params: { id } }) {
-    const job = await requireJob(store, id)
-    await env.JOBS.getByName(id).cancel()
-    return jobView(job)
-  },
-})
+function stopRoute(action: 'cancel' | 'abort', mode: StopMode, summary: string): Route {
+  return route({
+    method: 'post',
+    path: `/v1/jobs/:id/${action}`,
+    summary,
+    scopes: ['admin'],
+    status: 202,
+    response: jobSchema,
+    async handle({ env, store, params: { id } }) {
+      const job = await requireJob(store, id)
+      await env.JOBS.getByName(id).cancel(mode)
+      return jobView(job)
+    },
+  })
+}
 
-export const jobRoutes = [show, cancel]
+export const jobRoutes = [
+  show,
+  stopRoute(
+    'cancel',
+    'graceful',
+    'Stop a job. It starts no more calls, and shows as failed once those in flight have ended',
+  ),
+  stopRoute('abort', 'abort', 'Stop a job at once. Each call in flight is cut off, and charged its worst case'),
+]

@@ -12,6 +12,8 @@ export interface Client {
   key: string
   /** Its server was started for this command, and ends with it. */
   temporary: boolean
+  /** Names an evaluation or a job as this command's work. A temporary server runs no other. */
+  claim(id: string): void
   /** The response, if it is a success. A body that is not already bytes is sent as JSON. */
   send(method: string, path: string, body?: unknown): Promise<Response>
   /** The JSON of a success. */
@@ -28,7 +30,8 @@ async function refusalOf(response: Response, url: string): Promise<CliError> {
   return new CliError(message, body?.error?.code)
 }
 
-export function createClient(address: string, key: string, temporary = false): Client {
+/** `claim` is given for a temporary server. */
+export function createClient(address: string, key: string, claim?: Client['claim']): Client {
   const url = address.replace(/\/+$/, '').replace(/\/v1$/, '')
 
   async function send(method: string, path: string, body?: unknown): Promise<Response> {
@@ -69,5 +72,5 @@ export function createClient(address: string, key: string, temporary = false): C
     }
   }
 
-  return { url, key, temporary, send, call, all }
+  return { url, key, temporary: claim !== undefined, claim: claim ?? (() => undefined), send, call, all }
 }

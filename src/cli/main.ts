@@ -4,8 +4,9 @@ import { addCardCommand } from './commands/cards.ts'
 import { addConnectCommands } from './commands/connect.ts'
 import { addDeployCommand } from './commands/deploy.ts'
 import { addDocumentsCommands } from './commands/documents.ts'
-import { addEvaluateCommands } from './commands/evaluate.ts'
+import { addAbortCommand, addEvaluateCommands } from './commands/evaluate.ts'
 import { addEvaluationsCommands } from './commands/evaluations.ts'
+import { addJobsCommands } from './commands/jobs.ts'
 import { addKeysCommands } from './commands/keys.ts'
 import { addModelsCommands } from './commands/models.ts'
 import { addQuestionsCommand } from './commands/questions.ts'
@@ -40,6 +41,7 @@ for (const add of [
   addServeCommands,
   addEvaluateCommands,
   addEvaluationsCommands,
+  addAbortCommand,
   addReportCommands,
   addModelsCommands,
   addConnectCommands,
@@ -48,6 +50,7 @@ for (const add of [
   addSynthesizeCommand,
   addTau2Commands,
   addTrainCommands,
+  addJobsCommands,
   addRolloutsCommands,
   addToolsCommands,
   addDocumentsCommands,

@@ -3,6 +3,7 @@ import type { Client } from './client.ts'
 import { CliError } from './output.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
 import { borrowServer } from './server/temporary.ts'
+import { notePaused, pausedWork } from './unfinished-work.ts'
 
 /** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
 export async function withClient<Result>(command: Command, work: (client: Client) => Promise<Result>): Promise<Result> {
@@ -18,7 +19,12 @@ export async function withClient<Result>(command: Command, work: (client: Client
   const folder = dataFolder(command)
   const server = await borrowServer(folder)
   try {
-    return await work(createClient(server.url, adminKeyOf(folder), server.temporary))
+    const client = createClient(server.url, adminKeyOf(folder), server.temporary ? server.claim : undefined)
+    const result = await work(client)
+    // The command has done its work, and must not fail over a reminder.
+    const paused = server.temporary ? await pausedWork(client).catch(() => []) : []
+    for (const waiting of paused) notePaused(command, waiting)
+    return result
   } finally {
     await server.giveBack()
   }

@@ -11,6 +11,7 @@ import { loadSuite } from '../suites/catalog.ts'
 import { batching } from './batch.ts'
 import { createContext, createHost } from './context.ts'
 import { type Env, storeOf } from './env.ts'
+import type { GracefulStop } from './graceful-stop.ts'
 import { reportLost } from './reserve.ts'
 import { retrying } from './retry.ts'
 import { openMemory } from './storage.ts'
@@ -36,7 +37,7 @@ export interface Assignment {
 export type RunReport =
   /** The result is in D1. */
   | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<PlayedByModel, 'fatal' | 'outage'>)
-  /** Cut off by an abort, a budget or a passing fault, the last two with their message. The journal is kept. */
+  /** Cut off by a stop, a budget or a passing fault, the last two with their message. The journal is kept. */
   | { ended: false; budget?: string; fault?: string }
 
 /** An assignment under way, and the handles that its runner has on it. */
@@ -44,7 +45,7 @@ export interface Lane {
   assignment: Assignment
   /** An extension may set a budget while the episode runs. */
   budgeted: boolean
-  controller: AbortController
+  stop: GracefulStop
   episode?: Episode
 }
 
@@ -66,7 +67,7 @@ async function play(env: Env, sql: SqlStorage, terms: Terms, lane: Lane): Promis
     reserves: true,
     budgeted: () => lane.budgeted,
     memory,
-    signal: lane.controller.signal,
+    stop: lane.stop,
     preferences: settings.preferences,
     constraints: settings.constraints,
   })
@@ -99,7 +100,7 @@ export async function runAssignment(env: Env, sql: SqlStorage, terms: Terms, lan
     played = await play(env, sql, terms, lane)
   } catch (error) {
     if (error instanceof BudgetError) return { ended: false, budget: error.message }
-    if (lane.controller.signal.aborted) return { ended: false }
+    if (lane.stop.signal.aborted) return { ended: false }
     // Anything but a model or suite that is gone is a passing fault: the evaluation will ask again.
     if (!(error instanceof ApiError)) return { ended: false, fault: messageOf(error) }
     played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }

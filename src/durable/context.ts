@@ -1,5 +1,5 @@
 import { noJournal } from '../models/journal.ts'
-import { createMeter } from '../models/meter.ts'
+import { createMeter, type Reservation } from '../models/meter.ts'
 import type { CallContext, Host, Model } from '../models/model.ts'
 import { asPinned } from '../models/pins.ts'
 import { findModel } from '../models/registry.ts'
@@ -9,6 +9,8 @@ import type { Pin } from '../scoring/plan.ts'
 import { recent } from '../store/recent.ts'
 import { relay } from './device.ts'
 import { documentsOf, type Env, registryOf, storeOf } from './env.ts'
+import type { GracefulStop } from './graceful-stop.ts'
+import { countingCall, isShuttingDown, mayRun, ShuttingDownError } from './local-server.ts'
 import { reserve, unreserved } from './reserve.ts'
 import { retrying } from './retry.ts'
 import type { Memory } from './storage.ts'
@@ -58,16 +60,37 @@ export interface ContextOptions extends Partial<Pick<CallContext, Given>> {
   budgeted?(): boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
   memory?: Memory
+  /** For an evaluation's episode or a job's step, in place of `signal`. */
+  stop?: GracefulStop
+}
+
+/** Reserves a call and counts it as in flight, unless its work is being stopped or the server is shutting down. */
+async function openCall(
+  env: Env,
+  { payer, stop }: ContextOptions,
+  reserveCall: () => Promise<Reservation>,
+): Promise<Reservation> {
+  const mayLeave = (): boolean =>
+    stop ? !stop.requested && mayRun(env, payer.evaluation ?? payer.job ?? '') : !isShuttingDown()
+  if (mayLeave()) {
+    const reservation = await reserveCall()
+    // A reservation can wait a long time for room in a budget.
+    if (mayLeave()) return countingCall('calls', stop ? stop.track(reservation) : countingCall('pending', reservation))
+    await reservation.close(null)
+  }
+  if (stop) return stop.holdBack()
+  throw new ShuttingDownError()
 }
 
 /** The context of one request or episode, with a meter of its own. */
 export function createContext(env: Env, options: ContextOptions): CallContext {
-  const { payer, reserves, budgeted = () => reserves, memory, ...given } = options
+  const { payer, reserves, budgeted = () => reserves, memory, stop, ...given } = options
   const meter = createMeter({
     payer,
     capped: reserves,
     history: memory?.history,
-    reserve: async (ifLost, signal) => (budgeted() ? reserve(env, ifLost, signal) : unreserved(env, ifLost, memory)),
+    reserve: (ifLost, signal) =>
+      openCall(env, options, async () => (budgeted() ? reserve(env, ifLost, signal) : unreserved(env, ifLost, memory))),
   })
   return {
     meter,
@@ -75,7 +98,7 @@ export function createContext(env: Env, options: ContextOptions): CallContext {
     path: 'request',
     host: given.host ?? createHost(env),
     role: given.role ?? 'agent',
-    signal: given.signal ?? new AbortController().signal,
+    signal: stop?.signal ?? given.signal ?? new AbortController().signal,
     preferences: given.preferences,
     constraints: given.constraints ?? {},
     explain: given.explain ?? (() => undefined),

@@ -26,6 +26,10 @@ export interface Env {
   ROSTRUM_PUBLIC_URL?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
+  /** Set on a local server, whose process says with it what may run: see local-server.ts. */
+  ROSTRUM_CONTROL_TOKEN?: string
+  /** On a local server, answers whether a new file fits on the disk. */
+  DISK_PROBE?: Fetcher
   /** Providers' keys, under their usual names. */
   [variable: `${string}_API_KEY`]: string | undefined
 }

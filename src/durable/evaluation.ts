@@ -14,6 +14,8 @@ import {
 } from '../store/evaluations.ts'
 import { getModelRow } from '../store/models.ts'
 import { type Env, ledgerOf, storeOf } from './env.ts'
+import type { StopMode } from './graceful-stop.ts'
+import { mayRun } from './local-server.ts'
 import { type Progress, Queue, type Ticket } from './queue.ts'
 import { retrying } from './retry.ts'
 import { runnerOf, Scheduler, scopeOf } from './scheduler.ts'
@@ -22,7 +24,10 @@ import { oneAtATime } from './turns.ts'
 /** How often a running evaluation looks for episodes that lost their runner. The alarm also wakes it after a restart. */
 const HEARTBEAT_MS = 3000
 
-const ABORT_AGAIN_MS = 10
+const STOP_AGAIN_MS = 10
+
+/** Stored while a cancel waits for calls in flight, so that a restart finishes the cancel and resumes nothing. */
+const CANCELLING = 'cancelling'
 
 /** Deleting an object's storage is slow, so it waits until whoever followed the evaluation has had its results. */
 const TIDY_AFTER_MS = 60_000
@@ -55,7 +60,7 @@ export class Evaluation extends DurableObject<Env> {
     return this.#openQueue
   }
 
-  /** The counts so far. It also starts the evaluation, if D1 says that it is running and nothing is. */
+  /** The counts so far. It also starts the evaluation, if D1 says that it is running and this server may run it. */
   async progress(id: string): Promise<Progress> {
     if (!this.#scheduler) await this.#inTurn(() => this.#start(id))
     return this.#queue.progress
@@ -67,6 +72,7 @@ export class Evaluation extends DurableObject<Env> {
     await this.#keepAwake(id)
     try {
       if (this.#scheduler) this.#scheduler.resume()
+      else if (this.ctx.storage.kv.get(CANCELLING)) await this.#finishCancel(id, 'graceful')
       else await this.#inTurn(() => this.#wake(id))
     } catch (error) {
       log('warn', 'evaluation_not_resumed', { evaluation: id, error: messageOf(error) })
@@ -91,6 +97,7 @@ export class Evaluation extends DurableObject<Env> {
       const total = models.length * repetitions * episodesPerRun(plan)
       const { budget, key } = extension
       await this.#retire()
+      this.ctx.storage.kv.delete(CANCELLING)
       await this.#keepAwake(id)
       await this.#fillQueue(row, plan)
       if (budget !== undefined) await ledgerOf(this.env).setBudget(`evaluation:${id}`, budget)
@@ -112,20 +119,33 @@ export class Evaluation extends DurableObject<Env> {
     })
   }
 
-  /** Cuts off what is running, and returns once nothing more can be spent. */
-  cancel(id: string): Promise<void> {
-    return this.#inTurn(async () => {
+  /** Starts no more calls, and returns once nothing more can be spent. */
+  async cancel(id: string, mode: StopMode = 'graceful'): Promise<void> {
+    const attended = await this.#inTurn(async () => {
       const row = await findEvaluation(this.#store, 'id', id)
-      if (row?.status !== 'running') return
-      await this.#halt(id)
-      await this.#collect(id)
-      await this.#end(id, 'cancelled', 'It was cancelled. Extend it to run the rest.')
+      if (row?.status !== 'running') return undefined
+      await this.#fillQueue(row, await getPlan(this.#store, id))
+      this.ctx.storage.kv.put(CANCELLING, true)
+      await this.#keepAwake(id)
+      log('info', 'evaluation_cancelling', { evaluation: id, mode })
+      return this.#retire()
     })
+    if (attended) await this.#finishCancel(id, mode, attended)
+  }
+
+  /** For a local server that may not run it any more. Returns once its calls in flight have ended. It stays `running`. */
+  async pause(id: string): Promise<void> {
+    const attended = await this.#inTurn(async () => (mayRun(this.env, id) ? undefined : this.#retire()))
+    if (attended) await this.#stopRunners(id, 'graceful', attended)
+  }
+
+  resume(id: string): Promise<void> {
+    return this.#inTurn(() => this.#start(id))
   }
 
   remove(id: string): Promise<void> {
     return this.#inTurn(async () => {
-      await this.#halt(id)
+      await this.#stopRunners(id, 'abort', await this.#retire())
       if (await findEvaluation(this.#store, 'id', id)) await this.#clearRunners(id)
       await deleteEvaluation(this.#store, id)
       await this.ctx.storage.deleteAlarm()
@@ -157,8 +177,11 @@ export class Evaluation extends DurableObject<Env> {
     if (row?.status !== 'running') return
     const plan = await getPlan(this.#store, id)
     const limits = await Promise.all(row.models.map((model) => this.#limitOf(model)))
-    await this.#keepAwake(id)
+    const held = !mayRun(this.env, id) || this.ctx.storage.kv.get(CANCELLING)
+    // A held evaluation needs an alarm too. Each poll of its progress comes here, and must not put that alarm off.
+    if (!held || (await this.ctx.storage.getAlarm()) === null) await this.#keepAwake(id)
     await this.#fillQueue(row, plan)
+    if (held) return
     const onIdle = (budget?: string): void => this.#finish(id, scheduler, budget)
     const scheduler = new Scheduler({ env: this.env, row, plan, queue: this.#queue, limits, onIdle })
     this.#scheduler = scheduler
@@ -219,23 +242,40 @@ export class Evaluation extends DurableObject<Env> {
     await this.ctx.storage.setAlarm(Date.now() + HEARTBEAT_MS)
   }
 
-  async #retire(): Promise<void> {
+  /** Returns the episodes that the scheduler is still waiting for. The set shrinks as their runners answer. */
+  async #retire(): Promise<ReadonlySet<Ticket>> {
     const scheduler = this.#scheduler
     this.#scheduler = undefined
     await scheduler?.retire()
+    return scheduler?.attended ?? new Set()
   }
 
-  /** After a restart there is no scheduler, but its runners may still be at work. */
-  async #halt(id: string): Promise<void> {
-    const attended = this.#scheduler?.attended
-    await this.#retire()
-    const abort = (tickets: Ticket[]): Promise<unknown> => {
-      const runners = [...new Set(tickets.map(({ runner }) => runner))]
-      return Promise.all(runners.map((runner) => retrying(async () => runnerOf(this.env, id, runner).abort())))
+  /** A call can take an hour, so the wait holds no turn: a listing, an abort or an extension goes ahead meanwhile. */
+  async #finishCancel(id: string, mode: StopMode, attended?: ReadonlySet<Ticket>): Promise<void> {
+    await this.#stopRunners(id, mode, attended)
+    await this.#inTurn(async () => {
+      if (!this.ctx.storage.kv.get(CANCELLING)) return
+      await this.#collect(id)
+      const { finished, total } = this.#queue.progress
+      // The calls that were in flight may have been its last.
+      if (finished === total) await this.#end(id, 'done', null)
+      else await this.#end(id, 'cancelled', 'It was cancelled. Extend it to run the rest.')
+      this.ctx.storage.kv.delete(CANCELLING)
+    })
+  }
+
+  /** After a restart nothing is attended, but the runners may still be at work. */
+  async #stopRunners(id: string, mode: StopMode, attended: ReadonlySet<Ticket> = new Set()): Promise<void> {
+    const isAttended = (runner: number): boolean => [...attended].some((ticket) => ticket.runner === runner)
+    const stop = async (runner: number): Promise<void> => {
+      for (;;) {
+        await retrying(async () => runnerOf(this.env, id, runner).stop(mode))
+        if (!isAttended(runner)) return
+        // A stop can overtake the request that it is meant for. Locally, calls without a pause would let no timer fire.
+        await scheduler.wait(STOP_AGAIN_MS)
+      }
     }
-    // An abort can overtake the request that it is meant for. Locally, calls without a pause would let no timer fire.
-    while (attended?.size) await Promise.all([abort([...attended]), scheduler.wait(ABORT_AGAIN_MS)])
-    await abort(this.#queue.assigned)
+    await Promise.all([...new Set(this.#queue.assigned.map(({ runner }) => runner))].map(stop))
   }
 
   async #clearRunners(id: string): Promise<void> {

@@ -2,6 +2,7 @@ import { DurableObject } from 'cloudflare:workers'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import { type Assignment, type Lane, type RunReport, runAssignment, type Terms } from './assignment.ts'
 import type { Env } from './env.ts'
+import { GracefulStop, type StopMode } from './graceful-stop.ts'
 import { JOURNAL_TABLE, migrate } from './storage.ts'
 
 interface Run {
@@ -18,6 +19,8 @@ interface Run {
 export class Runner extends DurableObject<Env> {
   /** By scope: those that are running, and those that have ended and are not yet counted. */
   readonly #runs = new Map<string, Run>()
+  /** How many calls of `stop` are waiting. An episode that starts meanwhile stops too. */
+  #stopsWaiting = 0
 
   /**
    * Starts these episodes, or joins those that are running, and answers as soon as one has stopped. Those that go on
@@ -40,21 +43,24 @@ export class Runner extends DurableObject<Env> {
     return JSON.stringify(this.#runs.get(scope)?.lane.episode?.transcript() ?? EMPTY_TRANSCRIPT)
   }
 
-  /** Cuts the running episodes off, and returns once their calls are billed. */
-  async abort(): Promise<void> {
+  /** Stops the running episodes, and returns once their calls are billed and their replies journaled. */
+  async stop(mode: StopMode): Promise<void> {
     const runs = [...this.#runs.values()]
-    for (const { lane } of runs) lane.controller.abort()
+    for (const { lane } of runs) lane.stop.request(mode)
+    this.#stopsWaiting += 1
     await Promise.all(runs.map(({ done }) => done))
+    this.#stopsWaiting -= 1
   }
 
   async clear(): Promise<void> {
-    await this.abort()
+    await this.stop('abort')
     this.#runs.clear()
     await this.ctx.storage.deleteAll()
   }
 
   #start(terms: Terms, assignment: Assignment): Run {
-    const lane = { assignment, budgeted: terms.budgeted, controller: new AbortController() }
+    const lane = { assignment, budgeted: terms.budgeted, stop: new GracefulStop() }
+    if (this.#stopsWaiting > 0) lane.stop.request('graceful')
     const done = runAssignment(this.env, this.ctx.storage.sql, terms, lane).then((report) => {
       run.report = report
       // What cut it off may have passed by the time that it is asked for again.

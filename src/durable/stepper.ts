@@ -1,6 +1,7 @@
 import { DurableObject } from 'cloudflare:workers'
 import type { Setup } from '../routing/training/setup.ts'
 import type { Env } from './env.ts'
+import { counting } from './local-server.ts'
 import { OpenEpisodes } from './stepping/episodes.ts'
 import { serveFrame, serveRpc } from './stepping/openenv.ts'
 import { type Asker, pack } from './stepping/refusals.ts'
@@ -60,7 +61,8 @@ export class Stepper extends DurableObject<Env> {
   }
 
   override async webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): Promise<void> {
-    await this.#inTurn(socket, () => serveFrame({ env: this.env, shelf: this.#shelf, socket }, frame))
+    const served = this.#inTurn(socket, () => serveFrame({ env: this.env, shelf: this.#shelf, socket }, frame))
+    await counting('requests', served)
   }
 
   /** Its episode stays open, for the trainer to go on with over HTTP, until it expires. */

@@ -27,9 +27,13 @@ export async function until(look, timeoutMs = 100_000) {
   }
 }
 
-/** Starts the command line. `stdout` and `stderr` grow as it runs, and `done` gives them with its exit `code`. */
-export function startCli(args, { env = {}, cwd = undefined, detached = false, bin = BIN } = {}) {
-  const child = spawn(process.execPath, [bin, ...args], { env: cleanEnv(env), cwd, detached })
+/**
+ * Starts the command line. `stdout` and `stderr` grow as it runs, and `done` gives them with its exit `code`. `under` is
+ * a command that sets limits, and then executes its arguments.
+ */
+export function startCli(args, { env = {}, cwd = undefined, detached = false, bin = BIN, under = [] } = {}) {
+  const [command, ...rest] = [...under, process.execPath, bin, ...args]
+  const child = spawn(command, rest, { env: cleanEnv(env), cwd, detached })
   const run = { child, stdout: '', stderr: '', done: undefined }
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {
@@ -98,7 +102,7 @@ export function clientOf(server) {
 }
 
 /** The built product, run as a user runs it: `rostrum serve`, on workerd, with a data folder of its own. */
-export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN } = {}) {
+export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN, under = [] } = {}) {
   let run: ReturnType<typeof startCli>
   const server = { url: '', key: ADMIN_KEY, folder, pid: 0 }
 
@@ -109,6 +113,7 @@ export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN 
       env: { ROSTRUM_API_KEY: ADMIN_KEY, ...env },
       detached: true,
       bin,
+      under,
     })
     server.pid = run.child.pid
     server.url = await until(() => {
@@ -117,7 +122,7 @@ export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN 
     })
   }
 
-  /** SIGKILL for the server and its runtime at once. */
+  /** SIGKILL for the server, whose watchdog then kills its runtime. */
   async function kill() {
     if (run.child.exitCode === null && run.child.signalCode === null) process.kill(-server.pid, 'SIGKILL')
     await run.done
@@ -135,5 +140,5 @@ export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN 
   }
 
   await start()
-  return Object.assign(server, clientOf(server), { start, kill, stop })
+  return Object.assign(server, clientOf(server), { start, kill, stop, run: () => run })
 }

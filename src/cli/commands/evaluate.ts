@@ -15,6 +15,7 @@ import {
   withReportFlags,
   withRoutingFlags,
 } from '../flags.ts'
+import { group } from '../group.ts'
 import { note, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
@@ -54,7 +55,8 @@ async function run(
 ): Promise<void> {
   const started = begin()
   const evaluation = await cancellable(
-    async () => client.call('POST', `/v1/evaluations/${(await started).id}/cancel`),
+    client,
+    async () => `/v1/evaluations/${(await started).id}`,
     async () => followEvaluation(client, await started),
   )
   print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
@@ -90,6 +92,20 @@ function extend(id: string, flags: RunFlags, command: Command): Promise<void> {
     await provideKeys(client, [...models, ...(flags.model ?? [])])
     await run(client, () => client.call('POST', `${path}/extend`, request), flags, command)
   })
+}
+
+function abort(id: string, _flags: object, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    const evaluation = await client.call<EvaluationView>('POST', `/v1/evaluations/${encodeURIComponent(id)}/abort`)
+    print(command, evaluation, await describeEvaluation(client, evaluation))
+  })
+}
+
+export function addAbortCommand(program: Command): void {
+  group(program, 'evaluations')
+    .command('abort <id>')
+    .description('cancel it at once; each call in flight is charged the most that it could cost')
+    .action(abort)
 }
 
 export function addEvaluateCommands(program: Command): void {

@@ -2,11 +2,16 @@ import { join, relative } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { baselineRecords } from '../../models/baselines.ts'
+import type { Client } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
+import { onInterrupts } from '../interrupts.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
-import { untilUnused } from '../server/temporary.ts'
+import type { Server } from '../server/start.ts'
+import { serveCommands } from '../server/temporary.ts'
+import { noteResuming, pausedWork } from '../unfinished-work.ts'
+import { count } from '../words.ts'
 
 interface ServeFlags {
   port: number
@@ -38,19 +43,45 @@ function withServeFlags(command: Command): Command {
     )
 }
 
-/** Returns the server's address. */
-async function serve(flags: ServeFlags, command: Command): Promise<string> {
+/** Lets the calls in flight end, and exits. */
+async function shutDown({ control, stop }: Server): Promise<never> {
+  await control.drain(({ calls }) => {
+    if (calls === 0) return
+    note(
+      `\nStopping. Waiting for ${count(calls, 'call')} in flight, so that what is paid for is kept. ` +
+        'Ctrl-C again quits at once, and each is then charged the most that it could cost.',
+    )
+  })
+  await stop()
+  process.exit()
+}
+
+/** Starts the server, and returns a client of it. */
+async function serve(flags: ServeFlags, command: Command): Promise<Client> {
   const folder = dataFolder(command)
   // Loaded here because miniflare takes a while, and other commands do without it.
   const { startServer } = await import('../server/start.ts')
+  const { createClient } = await import('../client.ts')
   // A temporary server's port goes with it, so its links point to where `rostrum serve` will be.
   const publicUrl = flags.publicUrl ?? (flags.temporary ? `http://127.0.0.1:${DEFAULT_PORT}` : undefined)
-  const { url, stop } = await startServer({ ...flags, folder, publicUrl })
-  if (flags.temporary) void untilUnused(folder).finally(() => stop().finally(() => process.exit()))
+  // Nothing is spent before the server is up, so until then Ctrl-C exits at once.
+  const stopListening = onInterrupts()
+  const server = await startServer({ ...flags, folder, publicUrl })
+  const { url } = server
+  const client = createClient(url, adminKeyOf(folder))
+  stopListening()
+  onInterrupts(() => void shutDown(server))
+  if (flags.temporary) {
+    await serveCommands(folder, server).catch(() => server.control.drain())
+    await server.stop()
+    process.exit()
+  }
+  for (const work of await pausedWork(client)) noteResuming(command, work)
+  await server.control.allow('all')
   const keyPlace = process.env.ROSTRUM_API_KEY ? 'ROSTRUM_API_KEY' : `in ${shortPath(join(folder, 'admin-key'))}`
   const text = `Rostrum is serving at ${url}\nThe admin key is ${keyPlace}. Ctrl-C stops the server.`
   print(command, { url, data: folder }, text)
-  return url
+  return client
 }
 
 function shortPath(path: string): string {
@@ -67,9 +98,7 @@ function nextStep(command: Command): string {
 async function welcome(flags: ServeFlags, command: Command): Promise<void> {
   const [stray] = command.args
   if (stray) throw new CliError(`There is no command "${stray}". \`${PROGRAM} --help\` lists them.`)
-  const url = await serve(flags, command)
-  const { createClient } = await import('../client.ts')
-  const client = createClient(url, adminKeyOf(dataFolder(command)))
+  const client = await serve(flags, command)
   const { data } = await client.call<{ data: EvaluationView[] }>('GET', '/v1/evaluations?limit=1')
   if (data.length === 0) {
     note('\nThis is a first run, so the scripted baselines are being evaluated. They call no model and cost nothing.')

@@ -28,7 +28,7 @@ async function listen(
   return ended
 }
 
-/** Shows an evaluation's progress and running cost until it ends. */
+/** Shows the progress and running cost of this command's evaluation until it ends. */
 export async function followEvaluation(client: Client, evaluation: EvaluationView): Promise<EvaluationView> {
   const bar = progressBar('episodes')
   let failures = 0
@@ -53,6 +53,7 @@ export async function followEvaluation(client: Client, evaluation: EvaluationVie
     await sleep(2000)
   }
 
+  client.claim(evaluation.id)
   show(evaluation)
   try {
     for (;;) {

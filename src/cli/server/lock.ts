@@ -12,6 +12,8 @@ export interface Lock {
   /** Set once it is listening. */
   url?: string
   temporary?: boolean
+  /** Set while a temporary server that no command is using waits for paid calls to end. */
+  callsInFlight?: number | undefined
 }
 
 const pathOf = (folder: string): string => join(folder, 'server.json')
@@ -58,11 +60,15 @@ export interface HeldLock {
   release(): void
 }
 
+function remedyFor(holder: Lock | undefined): string {
+  if (holder?.callsInFlight) return 'It leaves when its paid calls have ended: wait for that'
+  return holder?.temporary ? 'A command started it: wait for that to end' : 'Use that one, stop it'
+}
+
 function busyError(folder: string, holder: Lock | undefined): CliError {
   const where = holder ? ` (process ${holder.pid}${holder.url ? `, at ${holder.url}` : ''})` : ''
-  const remedy = holder?.temporary ? 'A command started it: wait for that to end' : 'Use that one, stop it'
   return new CliError(
-    `Another server is using ${folder}${where}. ${remedy}, or name another folder with --data.`,
+    `Another server is using ${folder}${where}. ${remedyFor(holder)}, or name another folder with --data.`,
     'busy',
   )
 }

@@ -1,12 +1,17 @@
 import { createServer } from 'node:net'
 import type { Readable } from 'node:stream'
-import { Miniflare } from 'miniflare'
+import { Miniflare, type MiniflareOptions } from 'miniflare'
+import { newToken } from '../../ids.ts'
 import { KEY_VARIABLES } from '../../models/providers.ts'
+import { createClient } from '../client.ts'
+import { withoutSignalListeners } from '../interrupts.ts'
 import { CliError, note } from '../output.ts'
 import { storageOptions, workerOptions } from './config.ts'
+import { type Control, createControl } from './control.ts'
+import { probeDisk } from './disk-probe.ts'
 import { adminKeyOf, secretOf } from './folder.ts'
 import { openFront } from './front.ts'
-import { takeLock } from './lock.ts'
+import { type HeldLock, takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
 import { migrateFolder } from './migrate.ts'
 import { superviseRuntime } from './watchdog.ts'
@@ -22,6 +27,9 @@ export interface ServerOptions {
 export interface Server {
   /** Where this machine reaches it. */
   url: string
+  control: Control
+  lock: HeldLock
+  /** Stops at once. Drain it first. */
   stop(): Promise<void>
 }
 
@@ -61,7 +69,7 @@ function reachableUrl(host: string, port: string): string {
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`
 }
 
-/** Runs the built Worker on workerd, with its data in a folder. */
+/** Runs the built Worker on workerd, with its data in a folder. Evaluations and jobs are paused until `control` allows them. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { folder, host, port } = options
   const lock = await takeLock(folder, options.temporary ?? false)
@@ -78,23 +86,30 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     process.exit(1)
   })
   const log = openLog(folder)
-  const runtime = new Miniflare({
+  const token = newToken()
+  const runtimeOptions: MiniflareOptions = {
     ...workerOptions(),
     ...storageOptions(folder),
-    bindings: variablesOf(options),
+    bindings: { ...variablesOf(options), ROSTRUM_CONTROL_TOKEN: token },
+    serviceBindings: { DISK_PROBE: () => probeDisk(folder) },
     // Straight to the Worker. Miniflare's own entry, which stays on loopback, would halve the proxy's speed.
     unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],
     handleRuntimeStdio(stdout: Readable, stderr: Readable) {
       stdout.on('data', log)
       stderr.on('data', log)
     },
-  })
-  const front = await openFront(host, port, Number((await runtime.unsafeGetDirectURL()).port))
+  }
+  // Miniflare would kill the runtime at the first Ctrl-C.
+  const runtime = withoutSignalListeners(() => new Miniflare(runtimeOptions))
+  const runtimeUrl = await runtime.unsafeGetDirectURL()
+  const front = await openFront(host, port, Number(runtimeUrl.port))
   const url = reachableUrl(host, String(front.port))
   stopWatching()
   lock.update({ url })
   return {
     url,
+    control: createControl(createClient(runtimeUrl.origin, token)),
+    lock,
     async stop() {
       stopping = true
       front.close()

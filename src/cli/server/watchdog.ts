@@ -1,27 +1,52 @@
-import { type ChildProcess, spawn } from 'node:child_process'
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 
-const WATCH = `process.on('SIGINT', () => {})
-process.stdin.resume().on('close', () => process.kill(Number(process.argv[1]), 'SIGKILL'))`
+/** The child is already gone if this process had time to kill it. */
+const WATCH = `process.stdin.resume().on('close', () => {
+  try { process.kill(Number(process.argv[1]), 'SIGKILL') } catch {}
+})`
+
+/** A child process before it is spawned, with the method that Node then calls. */
+type NewChild = ChildProcess & { spawn(options: SpawnOptions & { file: string }): unknown }
 
 /** Ends a child when this process dies, even by SIGKILL: the pipe to a small third process then closes. */
 function tieToThisProcess(child: ChildProcess): void {
-  const watchdog = spawn(process.execPath, ['-e', WATCH, String(child.pid)], { stdio: ['pipe', 'ignore', 'ignore'] })
+  const watchdog = spawn(process.execPath, ['-e', WATCH, String(child.pid)], {
+    // It shares standard error, so that whoever reads that to its end knows that the child has been killed too.
+    stdio: ['pipe', 'ignore', 'inherit'],
+    detached: true,
+    windowsHide: true,
+  })
   child.once('exit', () => watchdog.kill('SIGKILL'))
 }
 
+/** Ctrl-Z does not reach a child outside the terminal's process group, which would go on spending. */
+function suspendWithThisProcess(child: ChildProcess): void {
+  process.on('SIGTSTP', () => {
+    child.kill('SIGSTOP')
+    process.kill(process.pid, 'SIGSTOP')
+  })
+  process.on('SIGCONT', () => child.kill('SIGCONT'))
+}
+
 /**
- * Watches for the workerd that miniflare starts and does not expose. Left behind, it would hold the port and the data,
- * and go on spending. Returns a function that stops watching.
+ * Watches for the workerd that miniflare starts and does not expose. It gets a process group of its own, because a
+ * terminal sends Ctrl-C to the whole group, and workerd would die with calls in flight. Left behind, it would hold the
+ * port and the data, and go on spending. Returns a function that stops watching.
  */
 export function superviseRuntime(onExit: () => void): () => void {
   function onChild(message: unknown): void {
-    const child = (message as { process: ChildProcess }).process
-    child.once('spawn', () => {
-      if (!/workerd(\.exe)?$/.test(child.spawnfile)) return
-      tieToThisProcess(child)
-      child.once('exit', onExit)
-    })
+    const child = (message as { process: NewChild }).process
+    const spawnAsGiven = child.spawn.bind(child)
+    child.spawn = (options) => {
+      if (!/workerd(\.exe)?$/.test(options.file)) return spawnAsGiven(options)
+      child.once('spawn', () => {
+        tieToThisProcess(child)
+        suspendWithThisProcess(child)
+        child.once('exit', onExit)
+      })
+      return spawnAsGiven({ ...options, detached: true, windowsHide: true })
+    }
   }
   subscribe('child_process', onChild)
   return () => unsubscribe('child_process', onChild)

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import { type Env, storeOf } from '../durable/env.ts'
+import { isShuttingDown, ShuttingDownError } from '../durable/local-server.ts'
+import { ApiError, messageOf } from '../errors.ts'
+import { log } from '../log.ts'
+import { probeWrite } from '../store/probe.ts'
+import { route } from './framework/route.ts'
+
+/** The route takes no key, so however often it is asked, an isolate writes once in this time. */
+const PROBE_EVERY_MS = 2000
+const PROBE_TIMEOUT_MS = 10_000
+
+let lastProbe: { at: number; fault: Promise<string | undefined> } | undefined
+
+/** Why the server cannot write, if it cannot. */
+async function probe(env: Env): Promise<string | undefined> {
+  try {
+    // On a full disk SQLite can go on for a while in the space that its log already has, while new objects fail.
+    const disk = await env.DISK_PROBE?.fetch('http://disk/')
+    if (disk && !disk.ok) return await disk.text()
+    await probeWrite(storeOf(env))
+    return undefined
+  } catch (error) {
+    log('error', 'storage_unwritable', { error: messageOf(error) })
+    return messageOf(error)
+  }
+}
+
+async function storageFault(env: Env): Promise<string | undefined> {
+  if (!lastProbe || Date.now() - lastProbe.at >= PROBE_EVERY_MS) lastProbe = { at: Date.now(), fault: probe(env) }
+  const timeout = Promise.withResolvers<string>()
+  // The timer also tells the runtime that a request which waits on another's probe has not hung.
+  const timer = setTimeout(timeout.resolve, PROBE_TIMEOUT_MS, `a write took over ${PROBE_TIMEOUT_MS / 1000} s`)
+  return Promise.race([lastProbe.fault, timeout.promise]).finally(() => clearTimeout(timer))
+}
+
+export const health = route({
+  method: 'get',
+  path: '/health',
+  summary: 'Whether the server is ready, and can write',
+  description: 'A 503 gives the cause: `storage_unwritable` or `shutting_down`.',
+  scopes: 'public',
+  response: z.object({ status: z.literal('ok') }),
+  async handle({ env }) {
+    if (isShuttingDown()) throw new ShuttingDownError()
+    const fault = await storageFault(env)
+    if (fault === undefined) return { status: 'ok' as const }
+    const message = `The server cannot write its data (${fault}). Check that its disk or database has room and is writable.`
+    throw new ApiError(503, 'storage_unwritable', message)
+  },
+})

@@ -1,0 +1,34 @@
+import type { Command } from 'commander'
+import type { WorkView } from '../api/work.ts'
+import { formatUsd } from '../scoring/money.ts'
+import type { Client } from './client.ts'
+import { note, PROGRAM } from './output.ts'
+
+/** The evaluations and jobs that have not ended, and that this server is not running. */
+export async function pausedWork(client: Client): Promise<WorkView[]> {
+  const { data } = await client.call<{ data: WorkView[] }>('GET', '/v1/work')
+  return data.filter(({ paused }) => paused)
+}
+
+function describe({ id, kind, progress, costUsd, budgetUsd }: WorkView): string {
+  const done = progress && `${progress.finished} of ${progress.total} ${kind === 'evaluation' ? 'episodes' : 'steps'}`
+  const budget = budgetUsd === null ? 'with no budget' : `of ${formatUsd(budgetUsd)}`
+  return `${kind} ${id} (${done ? `${done}, ` : ''}${formatUsd(costUsd)} spent ${budget})`
+}
+
+function commandLine(command: Command, words: string): string {
+  const { data } = command.optsWithGlobals()
+  return `${PROGRAM} ${words}${data ? ` --data ${data}` : ''}`
+}
+
+function cancelLine(command: Command, { id, kind }: WorkView): string {
+  return `To stop it: ${commandLine(command, `${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
+}
+
+export function noteResuming(command: Command, work: WorkView): void {
+  note(`Resuming ${describe(work)}. ${cancelLine(command, work)}`)
+}
+
+export function notePaused(command: Command, work: WorkView): void {
+  note(`Paused until \`${commandLine(command, 'serve')}\`: ${describe(work)}. ${cancelLine(command, work)}`)
+}
