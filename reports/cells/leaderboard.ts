@@ -84,12 +84,6 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
       cell: ({ latencyMs }) => duration(latencyMs.p95 || null),
       sort: ({ latencyMs }) => latencyMs.p95 || null,
     },
-    leaderboard.some(({ mean, ownMean }) => points(mean, 1) !== points(ownMean, 1)) && {
-      title: 'Own score',
-      hint: 'Over all its graded episodes, shared or not',
-      cell: ({ ownMean }) => points(ownMean, 1),
-      sort: ({ ownMean }) => ownMean,
-    },
     {
       title: 'Errors',
       hint: 'Episodes lost to the plumbing, which count in no score',
@@ -123,8 +117,22 @@ export function leaderboard(report: Report): Section {
   })}
     <p class="note">A score is the percentage of episodes that a model passed, each task weighing the same. The interval is where its score on
     more tasks like these would probably lie. A run is one pass over all tasks.${reliability}${basis}${unranked}</p>
-    ${k > 2 && everyK(report, k)}`
+    ${basis && ownScores(report)}${k > 2 && everyK(report, k)}`
   return { id: 'leaderboard', title: 'Leaderboard', body }
+}
+
+function ownScores({ leaderboard }: Report): Content {
+  const columns: Column<Standing>[] = [
+    { title: 'Model', cell: ({ model }) => modelLabel(model) },
+    { title: 'Score', cell: ({ mean }) => points(mean, 1) },
+    {
+      title: 'Own score',
+      hint: 'Over all its graded episodes, shared or not',
+      cell: ({ ownMean }) => points(ownMean, 1),
+    },
+    { title: 'Graded episodes', cell: ({ graded }) => integer(graded) },
+  ]
+  return disclosure('Scores over all graded episodes', table({ label: 'Own scores', columns, rows: leaderboard }))
 }
 
 function everyK({ leaderboard }: Report, largest: number): Content {
