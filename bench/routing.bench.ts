@@ -45,7 +45,7 @@ async function timeDecisions(rostrum, model: string, text: string): Promise<void
 
 async function routerbench(rostrum, folder: string): Promise<void> {
   const [train, dev] = [readRows(folder, 'routerbench.train'), readRows(folder, 'routerbench.dev')]
-  await trainOn(rostrum, 'eleven', train, pricesBySpend(train))
+  console.log((await trainOn(rostrum, 'eleven', train, pricesBySpend(train))).verdict)
   const swept = await sweep(rostrum, 'eleven', dev, 100, (row, model) => row.outcomes[model].costUsd)
   const [{ gain, costBlind, rises, withinOne }, interval] = [figuresOf(swept), await intervalsOf(swept)]
   verdict('RouterBench, points over the random mix', shown(gain, interval('gain')), '2.5 or more', gain >= 0.025)
@@ -68,7 +68,7 @@ async function routerbench(rostrum, folder: string): Promise<void> {
 }
 
 async function mmlu(rostrum, folder: string): Promise<void> {
-  await trainOn(rostrum, 'two', readRows(folder, 'routellm.train'), strongAndWeak)
+  console.log((await trainOn(rostrum, 'two', readRows(folder, 'routellm.train'), strongAndWeak)).verdict)
   const dev = readRows(folder, 'routellm.dev').filter(({ source }) => source.startsWith('mmlu'))
   const swept = await sweep(rostrum, 'two', dev, 100, (_row, model) => Number(isStrong(model)))
   const { apgr } = figuresOf(swept)
@@ -110,6 +110,7 @@ async function travel(rostrum): Promise<void> {
     console.log(
       `\nA test of the mechanism, on scripted models. Training cost as much as ${Math.round(job.costUsd / mean(strong.costs))} strong episodes.`,
     )
+    console.log(job.result.verdict)
     console.log(`On ${router.graded} unseen variants the cheap model scores ${shown(cheap.mean, cheap.interval)}.`)
     verdict(
       'Travel, % passed',

@@ -73,13 +73,14 @@ function ranking(rows: readonly Row[]): Html {
 function command(report: Report, models: readonly string[]): Html | false {
   const members = models.filter((model) => ['endpoint', 'device'].includes(report.facts.get(model)?.kind ?? ''))
   const lines = [
-    `rostrum train auto --evaluation ${report.snapshot.id}`,
+    `rostrum train auto --new --evaluation ${report.snapshot.id}`,
     `--models ${members.slice(0, MOST_MEMBERS).join(' ')}`,
     '--preferences ',
   ]
   return (
     members.length > 1 &&
-    html`<p>A router makes this trade for each request. This command creates one with these weights, and trains it on this evaluation:</p>
+    html`<p>A router makes this trade for each request. This command creates one with these weights, and trains it on this evaluation.
+      If you already have an model called “auto”, it stops and asks for another name:</p>
       <pre tabindex="0"><code>${lines.join(' \\\n  ')}'<span data-weights="json">${JSON.stringify(START)}</span>'</code></pre>`
   )
 }

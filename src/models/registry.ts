@@ -55,10 +55,11 @@ export async function findModel(registry: Registry, id: string): Promise<ModelRe
   return { spec, apiKey, adaptations: row.adaptations, policyVersion: row.policyVersion }
 }
 
-/** These models and all that they may call, by id. Refuses a model that contains itself. */
+/** These models and all that they may call, by id. Refuses a model that contains itself, or lies too deep below `above`. */
 export async function withMembers(
   find: (id: string) => Promise<ModelRecord>,
   ids: string[],
+  above: string[] = [],
 ): Promise<Map<string, ModelRecord>> {
   const found = new Map<string, ModelRecord>()
   const deepest = new Map<string, number>()
@@ -68,7 +69,12 @@ export async function withMembers(
     if (outer.includes(id))
       throw new ApiError(422, 'model_cycle', `A model may not contain itself: ${chain}.`, 'models')
     if (outer.length > LIMITS.modelDepth) {
-      throw new ApiError(422, 'models_too_deep', `Models nest at most ${LIMITS.modelDepth} deep: ${chain}.`, 'models')
+      throw new ApiError(
+        422,
+        'models_too_deep',
+        `Models nest at most ${LIMITS.modelDepth} deep: ${chain}. Take a level out.`,
+        'models',
+      )
     }
     // A model that was met near the top may still be too deep further down.
     if (outer.length <= (deepest.get(id) ?? -1)) return
@@ -78,6 +84,6 @@ export async function withMembers(
     found.set(id, record)
   }
 
-  for (const id of ids) await visit(id, [])
+  for (const id of ids) await visit(id, above)
   return found
 }

@@ -1,4 +1,4 @@
-import { and, eq } from 'drizzle-orm'
+import { and, eq, sql } from 'drizzle-orm'
 import { changing } from './recent.ts'
 import { models } from './schema.ts'
 import type { Store } from './store.ts'
@@ -22,6 +22,35 @@ export async function insertModel({ db }: Store, row: typeof models.$inferInsert
 
 export async function updateModel({ db }: Store, id: string, change: ModelChange): Promise<void> {
   await changing(db.update(models).set(change).where(eq(models.id, id)))
+}
+
+/**
+ * Makes the change unless these members would make a cycle, or a chain longer than `maxDepth`. The test is part of the
+ * write, because two changes that each passed a check beforehand could break the rule together.
+ */
+export async function updateIfNestable(
+  { db }: Store,
+  id: string,
+  change: ModelChange,
+  members: readonly string[],
+  maxDepth: number,
+): Promise<boolean> {
+  const nestable = sql`(
+    with recursive
+      edges(parent, member) as (
+        select other.id, listed.value from models other, json_each(other.spec, '$.models') listed
+        union all select other.id, other.spec ->> 'conductor' from models other where other.spec ->> 'conductor' is not null),
+      below(model, depth) as (
+        select value, 1 from json_each(${JSON.stringify(members)})
+        union select member, depth + 1 from below join edges on parent = model where depth <= ${maxDepth}),
+      above(model, depth) as (
+        select ${id}, 0
+        union select parent, depth + 1 from above join edges on member = model where depth <= ${maxDepth})
+    select not exists (select 1 from below where model = ${id})
+      and (select max(depth) from below) + (select max(depth) from above) <= ${maxDepth})`
+  const wanted = and(eq(models.id, id), members.length > 0 ? nestable : undefined)
+  const { meta } = await changing(db.update(models).set(change).where(wanted))
+  return meta.changes > 0
 }
 
 export async function deleteModel({ db }: Store, id: string): Promise<void> {

@@ -70,7 +70,18 @@ export async function versionOfJob({ d1 }: Store, model: string, job: string): P
     .first<number>('version')
 }
 
-/** Adds the next version of a router's policy and puts it to use, all or nothing. */
+/** What a router had before its latest training without a policy. */
+export async function getUntrainedSettings<Settings>({ d1 }: Store, model: string): Promise<Settings | undefined> {
+  const text = await d1
+    .prepare(
+      `select summary -> 'replaced' as settings from policies where model = ? and settings is not null order by version desc`,
+    )
+    .bind(model)
+    .first<string>('settings')
+  return text === null ? undefined : JSON.parse(text)
+}
+
+/** Adds the next version of a router's policy, all or nothing. It is not yet in use. */
 export async function savePolicy(
   store: Store,
   model: string,
@@ -84,9 +95,15 @@ export async function savePolicy(
     d1
       .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
       .bind(model, JSON.stringify(summary), Date.now()),
-    d1.prepare(`update models set policyVersion = ${latest} where id = ?1`).bind(model),
   ]
   await changing(d1.batch(statements))
+}
+
+/** If the version in use was stored without settings, gives it these, so that a rollback to it can restore them. */
+export async function fillInSettings({ d1 }: Store, model: string, settings: object): Promise<void> {
+  const inUse = 'model = ?1 and version = (select policyVersion from models where id = ?1)'
+  const update = `update policies set summary = json_insert(summary, '$.settings', json(?2)) where ${inUse}`
+  await changing(d1.prepare(update).bind(model, JSON.stringify(settings)).run())
 }
 
 export async function deletePolicies(store: Store, model: string): Promise<void> {

@@ -36,7 +36,7 @@ test('trained live, through a crash, it shares the steps of unseen variants betw
   await rostrum.start()
   expect(await rostrum.job(id)).toMatchObject({
     error: null,
-    result: { source: 'rollouts', useInstead: null, warnings: [] },
+    result: { source: 'rollouts', tasks: 6, heldOut: { tasks: 6 }, knownTasks: { tasks: 6, draws: 10 }, warnings: [] },
   })
 
   const routed = await rostrum.evaluate({ ...evaluation, variants: 1, models: ['live'], preferences: 'balanced' })
@@ -61,32 +61,42 @@ test('live training stays within its budget, and says what that allowed', async 
   expect((await rostrum.call('GET', '/v1/models/frugal')).policyVersion).toBe(1)
 })
 
-test.skipIf(noBrowser)("the report's sliders re-rank the models, and its command makes that router", async () => {
-  const browser = await launchBrowser()
-  try {
-    const { page, errors } = await openPage(browser, singles.reportUrl, { viewport: { width: 390, height: 800 } })
-    const ranking = () => page.locator('.rewards tbody th').allTextContents()
-    await page.getByLabel('Cost', { exact: true }).fill('0')
-    expect(await ranking()).toEqual(['scripted-strong', 'scripted-cheap'])
-    await page.getByLabel('Outcome', { exact: true }).fill('0.5')
-    await page.getByLabel('Cost', { exact: true }).fill('1')
-    expect(await ranking()).toEqual(['scripted-cheap', 'scripted-strong'])
-    expect([...errors, ...(await seriousFindings(page)), ...(await layoutFaults(page))]).toEqual([])
+test.skipIf(noBrowser)(
+  "the report's sliders re-rank the models, and its command makes that router unless there is one",
+  async () => {
+    const browser = await launchBrowser()
+    try {
+      const { page, errors } = await openPage(browser, singles.reportUrl, { viewport: { width: 390, height: 800 } })
+      const ranking = () => page.locator('.rewards tbody th').allTextContents()
+      await page.getByLabel('Cost', { exact: true }).fill('0')
+      expect(await ranking()).toEqual(['scripted-strong', 'scripted-cheap'])
+      await page.getByLabel('Outcome', { exact: true }).fill('0.5')
+      await page.getByLabel('Cost', { exact: true }).fill('1')
+      expect(await ranking()).toEqual(['scripted-cheap', 'scripted-strong'])
+      expect([...errors, ...(await seriousFindings(page)), ...(await layoutFaults(page))]).toEqual([])
 
-    const command = await page.locator('#preferences code').textContent()
-    const [, ...args] = command.replace(/[\\']/g, '').split(/\s+/)
-    expect((await rostrum.cli(args)).code).toBe(0)
-    const preferences = { outcome: 0.5, cost: 1, latency: 0 }
-    expect(await rostrum.call('GET', '/v1/models/auto')).toMatchObject({ policyVersion: 1, preferences })
-  } finally {
-    await browser.close()
-  }
-})
+      const command = await page.locator('#preferences code').textContent()
+      const [, ...args] = command.replace(/[\\']/g, '').split(/\s+/)
+      expect((await rostrum.cli(args)).code).toBe(0)
+      const preferences = { outcome: 0.5, cost: 1, latency: 0 }
+      expect(await rostrum.call('GET', '/v1/models/auto')).toMatchObject({ policyVersion: 1, preferences })
+
+      const mine = await rostrum.call('PATCH', '/v1/models/auto', { models: ['scripted-strong'], preferences: 'best' })
+      expect(await rostrum.cli(args)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('"auto" already exists'),
+      })
+      expect(await rostrum.call('GET', '/v1/models/auto')).toEqual(mine)
+    } finally {
+      await browser.close()
+    }
+  },
+)
 
 test('trained on an evaluation, it learns which tasks need the strong model, and a report of the same tasks flags it', async () => {
   await addRouter('replayed')
   const { result } = await rostrum.job(await startTraining('replayed', { evaluations: [singles.id] }))
-  expect(result).toMatchObject({ source: 'evaluations', tasks: 36 })
+  expect(result).toMatchObject({ source: 'evaluations', tasks: 6, knownTasks: { draws: 36 } })
   const again = await rostrum.evaluate({
     ...evaluation,
     variants: 2,

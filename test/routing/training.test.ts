@@ -48,8 +48,9 @@ test('one policy serves every preference, and the presets are points of its held
   expect(await choices('auto', { within: 0.02 })).toEqual(['small', 'large'])
   expect(await choices('auto', { within: 0.6 })).toEqual(['small', 'small'])
   expect(await choices('auto', 'cheapest')).toEqual(['small', 'small'])
-  expect(first).toMatchObject({ version: 1, useInstead: null, heldOut: { tasks: 120, gain: expect.closeTo(0.125, 2) } })
-  expect(first.heldOut.presets.balanced).toMatchObject({ score: 1, costUsd: 0.0013, mixScore: 0.75 })
+  const knownTasks = { tasks: 2, draws: 120, gain: expect.closeTo(0.125, 2) }
+  expect(first).toMatchObject({ version: 1, tasks: 2, useInstead: 'large', heldOut: { tasks: 2 }, knownTasks })
+  expect(first.knownTasks.presets.balanced).toMatchObject({ score: 1, costUsd: 0.0013, mixScore: 0.75 })
   expect(await rostrum.call('GET', '/v1/models/auto')).toMatchObject({ policyVersion: 1, training: { status: 'done' } })
 })
 
@@ -84,10 +85,10 @@ test('a row need not cover every model, and a stranger is named', async () => {
     const model = index % 4 < 2 ? 'small' : 'large'
     return { prompt, outcomes: { [model]: outcomes[model], lrage: { correct: true } } }
   })
-  const { warnings, heldOut } = await train('sparse', { outcomes: sparse })
+  const { warnings, knownTasks } = await train('sparse', { outcomes: sparse })
   expect(await choices('sparse', 'balanced')).toEqual(['small', 'large'])
-  expect(heldOut.presets.balanced).toMatchObject({ score: 1, costUsd: 0.0013 })
-  expect(warnings).toEqual([expect.stringContaining('lrage')])
+  expect(knownTasks.presets.balanced).toMatchObject({ score: 1, costUsd: 0.0013 })
+  expect(warnings).toEqual([expect.stringContaining('lrage'), expect.stringContaining('the 200 rows make 2')])
 })
 
 test('where the prompt tells nothing, it says so and names the model to use', async () => {
@@ -139,13 +140,13 @@ test('the command line trains from a file, lists the versions and rolls back', a
 
 test('a job that is killed goes on, and the same seed gives the same policy', async () => {
   const body = { outcomes: table(1000), seed: 7 }
-  const { heldOut } = await train('calm', body)
+  const { heldOut, knownTasks } = await train('calm', body)
   await rostrum.call('POST', '/v1/models', { id: 'killed', kind: 'router', models: ['small', 'large'] })
   const { id } = await rostrum.call('POST', '/v1/models/killed/train', body)
   expect((await rostrum.request('POST', '/v1/models/killed/train', { outcomes: table(2) })).status).toBe(409)
   await rostrum.kill()
   await rostrum.start()
-  expect((await rostrum.job(id)).result).toMatchObject({ version: 1, heldOut })
+  expect((await rostrum.job(id)).result).toMatchObject({ version: 1, heldOut, knownTasks })
   expect(await decide('killed')).toEqual(await decide('calm'))
 })
 

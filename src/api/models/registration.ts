@@ -1,14 +1,14 @@
 import { z } from 'zod'
 import { type Env, registryOf, storeOf } from '../../durable/env.ts'
 import { ApiError, oneOf, quote } from '../../errors.ts'
+import { checkNesting } from '../../models/nesting.ts'
 import { PROVIDER_NAMES, providerOf } from '../../models/providers.ts'
-import { findModel, withMembers } from '../../models/registry.ts'
+import { findModel } from '../../models/registry.ts'
 import {
   apiKeySchema,
   deviceSpecSchema,
   endpointSpecSchema,
   httpUrlSchema,
-  type ModelRecord,
   type ModelSpec,
   orchestratorSpecSchema,
   routerSpecSchema,
@@ -46,13 +46,12 @@ export function splitRegistration(registration: Registration): { spec: ModelSpec
   return { spec: { model: provider.model, ...rest, baseUrl: provider.baseUrl, local: local ?? provider.local }, apiKey }
 }
 
-/** Refuses settings that name what does not exist, or that would make a model contain itself. */
+/** Refuses settings that name what does not exist, or that would make models nest too deep or contain themselves. */
 export async function checkSpec(env: Env, spec: ModelSpec): Promise<void> {
   if (isScripted(spec.id)) {
     const message = `Ids that start with "baseline/" are kept for the scripted baselines. Choose another for ${quote(spec.id)}.`
     throw new ApiError(422, 'reserved_id', message, 'id')
   }
-  const candidate: ModelRecord = { spec, adaptations: {}, policyVersion: null }
-  await withMembers(async (id) => (id === spec.id ? candidate : findModel(registryOf(env), id)), [spec.id])
+  await checkNesting(storeOf(env), (id) => findModel(registryOf(env), id), spec)
   if (spec.kind === 'orchestrator') await checkOrchestrator(storeOf(env), spec)
 }

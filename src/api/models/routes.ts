@@ -8,11 +8,12 @@ import { LIMITS } from '../../limits.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import { checkModel } from '../../models/check.ts'
 import { TOKEN_PREFIX } from '../../models/device.ts'
+import { saveSpec } from '../../models/nesting.ts'
 import { findModel, specOf } from '../../models/registry.ts'
 import { type ModelSpec, membersOf } from '../../models/spec.ts'
 import { listToolRecords } from '../../routing/tools/catalog.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
-import { deleteModel, getModelRow, insertModel, listModelRows, type ModelRow, updateModel } from '../../store/models.ts'
+import { deleteModel, getModelRow, insertModel, listModelRows, type ModelRow } from '../../store/models.ts'
 import { deletePolicies } from '../../store/policies.ts'
 import { seal } from '../../store/secrets.ts'
 import { type Store, toPage } from '../../store/store.ts'
@@ -110,7 +111,7 @@ const change = route({
     const keptKey = moved || 'apiKey' in body ? null : row.sealedKey
     const sealedKey = apiKey ? await seal(store, apiKey) : keptKey
     const adaptations = moved || upstreamOf(spec) !== upstreamOf(before) ? {} : row.adaptations
-    await updateModel(store, id, { spec, sealedKey, adaptations })
+    await saveSpec(store, (member) => findModel(registryOf(env), member), spec, { sealedKey, adaptations })
     return modelView(env, caller, spec, { ...row, sealedKey })
   },
 })

@@ -3,7 +3,7 @@ import { registryOf } from '../../durable/env.ts'
 import { ApiError, quote } from '../../errors.ts'
 import { findModel } from '../../models/registry.ts'
 import { type PolicySummary, policySummarySchema } from '../../routing/router/summary.ts'
-import { updateModel } from '../../store/models.ts'
+import { useVersion } from '../../routing/router/versions.ts'
 import { getPolicyRow, listPolicyRows } from '../../store/policies.ts'
 import { requireModels } from '../framework/caller.ts'
 import { pageOf, pageQuery, route } from '../framework/route.ts'
@@ -40,7 +40,7 @@ const list = route({
 const rollBack = route({
   method: 'post',
   path: '/v1/models/:id/rollback',
-  summary: 'Have a router use another version of its policy. No version is lost',
+  summary: 'Have a router use another version: its policy, models and preferences. No version is lost',
   scopes: ['admin'],
   body: z.strictObject({
     version: z.int().min(0).optional().describe('Default: the one before the present one. 0 is no policy at all.'),
@@ -57,8 +57,8 @@ const rollBack = route({
       const message = `${quote(id)} has no policy of version ${version}. \`rostrum policies ${id}\` lists them.`
       throw new ApiError(404, 'policy_not_found', message, 'version')
     }
-    await updateModel(store, id, { policyVersion: version || null })
-    return modelView(env, caller, spec, await requireModelRow(store, id))
+    const restored = await useVersion(store, (member) => findModel(registryOf(env), member), spec, version)
+    return modelView(env, caller, restored, await requireModelRow(store, id))
   },
 })
 

@@ -3,14 +3,20 @@ import { z } from 'zod'
 import { type Env, storeOf } from '../../durable/env.ts'
 import { ApiError, oneOf, quote } from '../../errors.ts'
 import { LIMITS } from '../../limits.ts'
+import { viewOf } from '../../routing/router/features.ts'
+import { shareThread } from '../../routing/router/share-thread.ts'
+import { versionedSchema } from '../../routing/router/summary.ts'
 import type { Run } from '../../routing/router/training/run.ts'
+import { groupIntoTasks, type Prompt, promptOf } from '../../routing/router/training/task-groups.ts'
 import { toNano } from '../../scoring/money.ts'
 import { settingsSchema } from '../../scoring/plan.ts'
 import { usdSchema } from '../../scoring/preferences.ts'
 import { loadSuite } from '../../suites/catalog.ts'
+import type { Suite } from '../../suites/suite.ts'
 import { planEvaluation } from '../evaluations/planning.ts'
 import { requireEvaluation } from '../evaluations/view.ts'
 import type { Caller } from '../framework/caller.ts'
+import { requestOf } from './inputs.ts'
 import { rowSchema, type Upload } from './upload.ts'
 
 const id = z.string().min(1).max(200)
@@ -29,6 +35,8 @@ export const trainingSchema = z
     outcomes: z.array(rowSchema).optional().describe('Learn from this table, of up to 32 MB.'),
     suite: id.optional().describe('Learn from live rollouts on this.'),
     ...rolloutFields,
+    models: versionedSchema.shape.models.optional().describe("The new version's models. Default: the router's."),
+    preferences: versionedSchema.shape.preferences.describe("The new version's preferences. Default: the router's."),
     seed: settingsSchema.shape.seed.describe('The same seed and outcomes give the same policy.'),
   })
   .refine(
@@ -70,6 +78,26 @@ async function evaluationsSource({ env, models }: Asked, ids: string[]): Promise
   return { kind: 'evaluations', evaluations }
 }
 
+/** Numbers the tasks so that near-identical ones are held out together. Tasks that draw variants have their own. */
+async function taskGroupsOf(suite: Suite, tasks: readonly string[], variants: number | undefined): Promise<number[]> {
+  if (variants && suite.hasVariants) return [...tasks.keys()]
+  const written = new Map(suite.tasks.map((task) => [task.id, task.prompt]))
+  const prompts: Prompt[] = []
+  for (const [index, task] of tasks.entries()) {
+    await shareThread(index)
+    prompts.push(promptOf(viewOf(requestOf({}, written.get(task))).request))
+  }
+  return groupIntoTasks(prompts)
+}
+
+function outcomesSource({ upload: { stock, columns }, models }: Asked): Run['source'] {
+  const strangers = columns.filter((model) => !models.includes(model))
+  if (strangers.length === columns.length) throw noOutcomes('The table has', models, 'outcomes')
+  const leftOut = `The table has models that the router does not, which were left out: ${oneOf(strangers)}.`
+  const outcomes = models.map((model) => stock.outcomes[columns.indexOf(model)] ?? 0)
+  return { kind: 'outcomes', stock: { ...stock, outcomes }, columns, warnings: strangers.length > 0 ? [leftOut] : [] }
+}
+
 async function rolloutSource({ env, caller, body, models }: Asked, suiteId: string): Promise<Run['source']> {
   const { budgetUsd, tasks, split, groups, variants, maxTurns, maxOutputTokens, judge, user, seed } = body
   if (budgetUsd === undefined) {
@@ -104,6 +132,7 @@ async function rolloutSource({ env, caller, body, models }: Asked, suiteId: stri
     suite: suite.id,
     suiteVersion: suite.version,
     tasks: plan.tasks,
+    taskGroups: await taskGroupsOf(suite, plan.tasks, variants),
     variants,
     groups,
     budget,
@@ -112,12 +141,10 @@ async function rolloutSource({ env, caller, body, models }: Asked, suiteId: stri
 }
 
 export async function sourceOf(asked: Asked): Promise<Run['source']> {
-  const { body, upload, models } = asked
+  const { body } = asked
   if (body.suite !== undefined) return rolloutSource(asked, body.suite)
   const stray = Object.keys(rolloutFields).find((field) => field in body)
   if (stray)
     throw new ApiError(400, 'unknown_field', `"${stray}" is only for live rollouts on a "suite". Drop it.`, stray)
-  if (body.evaluations) return evaluationsSource(asked, body.evaluations)
-  if (upload.stock.rows === 0) throw noOutcomes('The table has', models, 'outcomes')
-  return { kind: 'outcomes', stock: upload.stock, warnings: upload.warnings }
+  return body.evaluations ? evaluationsSource(asked, body.evaluations) : outcomesSource(asked)
 }

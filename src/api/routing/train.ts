@@ -17,6 +17,7 @@ import { requireModels } from '../framework/caller.ts'
 import { parse } from '../framework/parse.ts'
 import { type Route, route } from '../framework/route.ts'
 import { jobSchema, jobView, requireJob } from '../jobs.ts'
+import { checkSpec } from '../models/registration.ts'
 import { requireModelRow } from '../models/routes.ts'
 import { asRouter } from './inputs.ts'
 import { sourceOf, trainingSchema } from './sources.ts'
@@ -45,7 +46,7 @@ const train = route({
   path: '/v1/models/:id/train',
   summary: 'Train a router, from evaluations, a table of outcomes or live rollouts',
   description:
-    "The job's `result` is the new policy's version and summary. The router uses it as soon as the job is done.",
+    "The job's `result` is the new policy's version and summary. The router uses it, with any new `models` and `preferences`, as soon as the job is done. A job that fails or is cancelled changes nothing.",
   scopes: ['admin'],
   status: 202,
   response: jobSchema,
@@ -53,15 +54,18 @@ const train = route({
     requireModels(caller, [id])
     const host = createHost(env)
     const { spec } = asRouter((await host.resolve(id)).record, 'id')
-    const candidates = await candidatesOf(host, spec)
-    const place = { id: newId('run'), router: id, candidates }
+    const place = { id: newId('run'), router: id }
     try {
       const upload = await readUpload(store, place, c.req.raw)
       const body = parse(trainingSchema, upload.rest)
+      const { models, preferences } = body
+      const changes = { ...(models && { models }), ...(preferences && { preferences }) }
+      await checkSpec(env, { ...spec, ...changes })
+      const candidates = await candidatesOf(host, { ...spec, ...changes })
       const source = await sourceOf({ env, caller, body, upload, models: candidates.map((candidate) => candidate.id) })
       const { createdAt } = await requireIdle(store, id)
       const budget = source.kind === 'rollouts' ? source.budget : undefined
-      const run = { ...place, routerCreatedAt: createdAt, seed: body.seed, source }
+      const run = { ...place, candidates, changes, routerCreatedAt: createdAt, seed: body.seed, source }
       const job = await startJob(env, 'training', run, { key: caller.key?.id, budget })
       await updateModel(store, id, { trainingJob: job })
       return jobView(await requireJob(store, job))

@@ -1,6 +1,6 @@
 // Reads a request to train as it arrives, and stores its table of outcomes a shard at a time.
 import { z } from 'zod'
-import { ApiError, oneOf } from '../../errors.ts'
+import { ApiError } from '../../errors.ts'
 import { LIMITS } from '../../limits.ts'
 import { measurePrompt } from '../../models/tokens.ts'
 import { viewOf } from '../../routing/router/features.ts'
@@ -16,9 +16,9 @@ import { conversationFields, requestOf } from './inputs.ts'
 
 const SHARD_LENGTH = 1_000_000
 const MOST_BESIDE_TABLE = 256 * 1024
-const MOST_STRANGERS = 100
+const MAX_MODELS = 1000
 
-const label = z.union([z.string(), z.number()]).optional().describe('For your own use. A router never sees it.')
+const label = z.union([z.string(), z.number()]).optional()
 
 export const rowSchema = z
   .strictObject({
@@ -32,8 +32,8 @@ export const rowSchema = z
         latencyMs: z.number().min(0).max(1e9).nullish(),
       }),
     ),
-    id: label,
-    source: label,
+    id: label.describe('Rows with one id and source are draws of one task. A router never sees it.'),
+    source: label.describe('Where the row comes from. A router never sees it.'),
   })
   .refine(({ prompt, messages }) => (prompt === undefined) !== !messages, 'give either "prompt" or "messages"')
 
@@ -41,7 +41,8 @@ export interface Upload {
   /** The body, with its table left empty. */
   rest: unknown
   stock: Stock
-  warnings: string[]
+  /** The models that it names, by which its outcomes are numbered. The router's may come later in the body. */
+  columns: string[]
 }
 
 function tooLarge(): ApiError {
@@ -71,30 +72,43 @@ function parseRow(text: string, index: number): z.infer<typeof rowSchema> {
   }
 }
 
-function rowOf(given: z.infer<typeof rowSchema>, ids: readonly string[]): Row {
+function columnOf(columns: Map<string, number>, id: string): number {
+  const column = columns.get(id) ?? columns.size
+  if (column === MAX_MODELS) {
+    const message = `A table may name ${MAX_MODELS} models. Leave out those that the router does not have.`
+    throw new ApiError(400, 'invalid_value', message, 'outcomes')
+  }
+  columns.set(id, column)
+  return column
+}
+
+function rowOf(given: z.infer<typeof rowSchema>, columns: Map<string, number>): Row {
   const request = requestOf(given, given.prompt)
   const view = viewOf(request)
-  const outcomes = Object.entries(given.outcomes).flatMap(([id, { correct, costUsd, latencyMs }]) => {
+  const outcomes = Object.entries(given.outcomes).map(([id, { correct, costUsd, latencyMs }]) => {
     const cost = typeof costUsd === 'number' ? toNano(costUsd) : null
-    return ids.includes(id) ? [{ model: ids.indexOf(id), passed: correct, cost, latencyMs: latencyMs ?? null }] : []
+    return { model: columnOf(columns, id), passed: correct, cost, latencyMs: latencyMs ?? null }
   })
-  return { fingerprints: [fingerprint(view.request)], view, inputTokens: measurePrompt(request).likely, outcomes }
+  const task =
+    given.id === undefined ? [] : [fingerprint(JSON.stringify([`${given.source ?? ''}`, `${given.id}`, 'row']))]
+  return {
+    fingerprints: [fingerprint(view.request), ...task],
+    view,
+    inputTokens: measurePrompt(request).likely,
+    outcomes,
+  }
 }
 
 export async function readUpload(store: Store, run: Place, request: Request): Promise<Upload> {
-  const ids = run.candidates.map(({ id }) => id)
   const splitter = new RowSplitter('outcomes')
-  const strangers = new Set<string>()
-  let stock = emptyStock(run)
+  const columns = new Map<string, number>()
+  let stock = emptyStock({ candidates: [] })
   let shard = { rows: [] as Row[], length: 0 }
   let index = 0
 
   for await (const piece of piecesOf(request)) {
     for (const text of splitter.push(piece)) {
-      const given = parseRow(text, index++)
-      for (const id of Object.keys(given.outcomes))
-        if (!ids.includes(id) && strangers.size < MOST_STRANGERS) strangers.add(id)
-      const row = rowOf(given, ids)
+      const row = rowOf(parseRow(text, index++), columns)
       if (row.outcomes.length > 0) shard.rows.push(row)
       shard.length += text.length
       if (shard.length < SHARD_LENGTH) continue
@@ -104,9 +118,5 @@ export async function readUpload(store: Store, run: Place, request: Request): Pr
     if (splitter.rest.length > MOST_BESIDE_TABLE) throw tooLarge()
   }
   const rest = parseJson(splitter.rest.trim() || '{}')
-  const warnings =
-    strangers.size > 0
-      ? [`The table has models that the router does not, which were left out: ${oneOf([...strangers])}.`]
-      : []
-  return { rest, warnings, stock: await addShard(store, run, stock, shard.rows) }
+  return { rest, columns: [...columns.keys()], stock: await addShard(store, run, stock, shard.rows) }
 }

@@ -3,6 +3,7 @@ import type { JobView } from '../../api/jobs.ts'
 import type { ModelView } from '../../api/models/view.ts'
 import type { PolicyView } from '../../api/routing/policies.ts'
 import type { RouteDecision } from '../../api/routing/route.ts'
+import type { Versioned } from '../../routing/router/summary.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import type { Client } from '../client.ts'
 import {
@@ -20,7 +21,7 @@ import { progressBar } from '../progress.ts'
 import { findModel, modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
 import { readOutcomes } from '../training/outcomes-file.ts'
-import { describePolicy, policyTable } from '../training/summary.ts'
+import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
 interface TrainFlags {
   evaluation?: string[]
@@ -32,23 +33,21 @@ interface TrainFlags {
   user?: string
   models?: string[]
   preferences?: unknown
+  new?: boolean
 }
 
-/** Makes the router if there is none of this name, and otherwise changes what the flags name. */
-async function prepare(
-  client: Client,
-  id: string,
-  settings: Pick<TrainFlags, 'models' | 'preferences'>,
-): Promise<void> {
-  const known = await findModel(client, id)
-  if (!known) {
-    if (!settings.models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
-    await client.call('POST', '/v1/models', { id, kind: 'router', ...settings })
-    note(`Created the router ${id}.`)
-  } else if (known.kind === 'router' && (settings.models || settings.preferences)) {
-    await client.call('PATCH', modelPath(id), settings)
-    note(`Changed the settings of the router ${id}.`)
-  }
+async function create(client: Client, id: string, { models, preferences }: TrainFlags): Promise<void> {
+  if (!models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
+  await client.call('POST', '/v1/models', { id, kind: 'router', models, preferences })
+  note(`Created the router ${id}.`)
+}
+
+/** Removes a router that was made for a training that came to nothing, so that the same command can be run again. */
+async function removeIfUntrained(client: Client, id: string): Promise<void> {
+  const { training } = await client.call<ModelView>('GET', modelPath(id))
+  if (training?.status === 'running' || (await client.all(`${modelPath(id)}/policies`)).length > 0) return
+  await client.call('DELETE', modelPath(id))
+  note(`Removed the router ${id} again.`)
 }
 
 async function follow(client: Client, id: string): Promise<JobView> {
@@ -60,7 +59,7 @@ async function follow(client: Client, id: string): Promise<JobView> {
 }
 
 function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
-  const { evaluation, outcomes, budget, task, models, preferences, ...sameNames } = flags
+  const { evaluation, outcomes, budget, task, new: _new, ...sameNames } = flags
   if ([evaluation, outcomes, flags.suite].filter(Boolean).length !== 1) {
     throw new CliError(
       'Say what to learn from, with one of --evaluation ID, --outcomes FILE and --suite ID --budget USD.',
@@ -74,13 +73,27 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
     outcomes: outcomes && readOutcomes(outcomes),
   }
   return withClient(command, async (client) => {
-    await provideKeys(client, [...(models ?? []), flags.judge, flags.user])
-    await prepare(client, id, { models, preferences })
-    const job = await follow(client, (await client.call<JobView>('POST', `${modelPath(id)}/train`, body)).id)
+    const existing = await findModel(client, id)
+    if (existing && flags.new) {
+      throw new CliError(
+        `"${id}" already exists, and was left as it is. Give the new router another name, or drop --new to train this one again.`,
+      )
+    }
+    await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
+    if (!existing) await create(client, id, flags)
+    const job = await client
+      .call<JobView>('POST', `${modelPath(id)}/train`, body)
+      .then((started) => follow(client, started.id))
+      .catch(async (error: unknown) => {
+        // The training's own error is the one to show.
+        if (!existing) await removeIfUntrained(client, id).catch(() => undefined)
+        throw error
+      })
     const policy = job.result as PolicyView
-    const cost = job.costUsd ? ` Training cost ${formatUsd(job.costUsd)}.` : ''
-    const next = `${id} now uses version ${policy.version} of its policy.${cost} Try it: ${PROGRAM} route ${id} "A prompt" --preferences balanced`
-    print(command, job, `${describePolicy(policy)}\n\n${next}`)
+    const cost = job.costUsd ? `Training cost ${formatUsd(job.costUsd)}. ` : ''
+    const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
+    const next = `${cost}Try it: ${PROGRAM} route ${id} "A prompt"${undo}`
+    print(command, job, `${describePolicy(policy)}\n\n${describeRouter(id, policy.settings, policy)}\n${next}`)
   })
 }
 
@@ -99,23 +112,21 @@ async function showPolicies(id: string, _flags: object, command: Command): Promi
   print(command, { data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
 }
 
-async function rollBack(id: string, version: number | undefined, _flags: object, command: Command): Promise<void> {
-  const model = await withClient(command, (client) =>
-    client.call<ModelView>('POST', `${modelPath(id)}/rollback`, { version }),
-  )
-  print(
-    command,
-    model,
-    `${id} now uses ${model.policyVersion ? `version ${model.policyVersion} of its policy` : 'no policy'}.`,
-  )
+function rollBack(id: string, version: number | undefined, _flags: object, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
+    const active = (await client.all<PolicyView>(`${modelPath(id)}/policies`)).find((policy) => policy.active)
+    print(command, model, describeRouter(id, model, active))
+  })
 }
 
 export function addTrainCommands(program: Command): void {
   const training = program
     .command('train <router>')
     .description('train a router, and show how it does on held-out tasks')
-    .option('--models <id...>', 'create the router with these models, or change its models', list)
-    .option('--preferences <preset or JSON>', "the router's default preferences", preferences)
+    .option('--models <id...>', "the new version's models; creates the router if there is none", list)
+    .option('--preferences <preset or JSON>', "the new version's default preferences", preferences)
+    .option('--new', 'refuse if a model of this name exists')
     .option('--seed <n>', 'chooses every random draw (default: 0)', number)
     .optionsGroup('What to learn from (one of these):')
     .option('--evaluation <id...>', 'the episodes of evaluations', list)
@@ -138,7 +149,7 @@ export function addTrainCommands(program: Command): void {
 
   program
     .command('rollback')
-    .description('have a router use another version of its policy')
+    .description('have a router use another version: its policy, models and preferences')
     .argument('<router>')
     .argument('[version]', 'default: the one before the present one; 0 is no policy', number)
     .action(rollBack)

@@ -1,5 +1,11 @@
 import type { PolicyView } from '../../api/routing/policies.ts'
-import type { CurvePoint, HeldOut, PolicySummary } from '../../routing/router/summary.ts'
+import {
+  type CurvePoint,
+  type HeldOut,
+  type PolicySummary,
+  showsGain,
+  type Versioned,
+} from '../../routing/router/summary.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import { table } from '../output.ts'
 
@@ -9,7 +15,10 @@ function measured({ score, interval, costUsd }: HeldOut['models'][number] | Curv
   return [points(score), interval.map(points).join('–'), formatUsd(costUsd)]
 }
 
-function curveTable({ curve, models, presets }: HeldOut): string {
+/** Presets are marked only on a curve that the router uses. */
+function curveTable(title: string, heldOut: HeldOut): string {
+  const { curve, models } = heldOut
+  const presets: Record<string, CurvePoint> = showsGain(heldOut) ? heldOut.presets : {}
   const ratioOf = ({ preferences }: CurvePoint): number => preferences.cost / preferences.outcome
   const namesOf = (point: CurvePoint): string[] =>
     Object.entries(presets).flatMap(([name, preset]) => (ratioOf(preset) === ratioOf(point) ? [name] : []))
@@ -22,23 +31,52 @@ function curveTable({ curve, models, presets }: HeldOut): string {
   const singles = models
     .toSorted((a, b) => b.costUsd - a.costUsd)
     .map((single) => [`${single.model} alone`, ...measured(single), '', ''])
-  return table(
-    ['Held out', '>Score', '>95% interval', '>Cost a task', '>Random mix', 'Preset'],
-    [...routings, ...singles],
-  )
+  return table([title, '>Score', '>95% interval', '>Cost a task', '>Random mix', 'Preset'], [...routings, ...singles])
 }
 
-export function describePolicy({ verdict, heldOut, warnings }: PolicySummary): string {
-  return [heldOut && curveTable(heldOut), verdict, ...warnings].filter(Boolean).join('\n\n')
+export function describePolicy({ verdict, heldOut, knownTasks, warnings }: PolicySummary): string {
+  const tables = [
+    heldOut && curveTable('Held-out tasks', heldOut),
+    knownTasks && curveTable('New draws of known tasks', knownTasks),
+  ]
+  return [...tables, verdict, ...warnings].filter(Boolean).join('\n\n')
+}
+
+function behaviourOf(policy: PolicySummary | undefined): string {
+  if (!policy) return 'It goes by prices and results.'
+  const { useInstead, knownTasks } = policy
+  if (!useInstead) return 'The policy chooses a model for each request.'
+  const unless = 'unless it fails, a constraint rules it out, or other preferences choose another.'
+  return showsGain(knownTasks)
+    ? `The policy routes requests like the tasks that it learnt from. Any other goes to ${useInstead}, ${unless}`
+    : `Every request goes to ${useInstead}, ${unless}`
+}
+
+/** What a router will do from here on. */
+export function describeRouter(id: string, settings: Versioned | undefined, policy: PolicyView | undefined): string {
+  const preferences = settings?.preferences
+    ? `the preferences ${JSON.stringify(settings.preferences)}`
+    : 'no default preferences'
+  const version = policy ? `version ${policy.version} of its policy` : 'no policy'
+  return `${id} now uses ${version}, with ${settings?.models.join(', ')} and ${preferences}.\n${behaviourOf(policy)}`
+}
+
+function routesBy({ useInstead, knownTasks }: PolicySummary): string {
+  if (!useInstead) return 'policy'
+  return showsGain(knownTasks) ? `policy on known tasks, else ${useInstead}` : `${useInstead} alone`
 }
 
 export function policyTable(policies: readonly PolicyView[]): string {
-  const rows = policies.map(({ version, active, createdAt, source, tasks, heldOut }) => [
-    `${version}${active ? ' (in use)' : ''}`,
-    createdAt.slice(0, 16).replace('T', ' '),
-    source,
-    tasks,
-    heldOut ? `${points(heldOut.gain)} (${heldOut.gainInterval.map(points).join(' to ')})` : 'unknown',
-  ])
-  return table(['Version', 'Trained (UTC)', 'From', '>Tasks', '>Gain over a random mix'], rows)
+  const rows = policies.map((policy) => {
+    const { version, active, createdAt, source, tasks, heldOut } = policy
+    return [
+      `${version}${active ? ' (in use)' : ''}`,
+      createdAt.slice(0, 16).replace('T', ' '),
+      source,
+      tasks,
+      heldOut ? `${points(heldOut.gain)} (${heldOut.gainInterval.map(points).join(' to ')})` : 'unknown',
+      routesBy(policy),
+    ]
+  })
+  return table(['Version', 'Trained (UTC)', 'From', '>Tasks', '>Gain on held-out tasks', 'Routes by'], rows)
 }

@@ -6,10 +6,14 @@ import { formatUsd, type Nano, toUsd } from '../../scoring/money.ts'
 import { type Constraints, type Preferences, tighten } from '../../scoring/preferences.ts'
 import { lastTurnOf } from '../handover.ts'
 import { viewOf } from './features.ts'
-import { appraise, type Option, rank } from './options.ts'
-import type { Member, Panel } from './panel.ts'
+import { appraise, type Option, rank, type Turn } from './options.ts'
+import type { Member, Panel, Trained } from './panel.ts'
+import type { Policy } from './policy.ts'
+import { wordsOf } from './prompt-words.ts'
 import { explainChoice } from './reason.ts'
+import { flatReading, rankSingles, wantsBest } from './single-model.ts'
 import { weightsOn } from './summary.ts'
+import { isKnownTask } from './templates.ts'
 import { encode } from './vocabulary.ts'
 
 export interface Limits {
@@ -80,7 +84,15 @@ function cachedTokensOf({ model }: Member, request: ChatRequest): number {
   return turn < 0 ? 0 : measurePrompt({ ...request, messages: request.messages.slice(0, turn) }).likely
 }
 
-export function optionsOf({ members, evidence, trained }: Panel, request: ChatRequest): Option[] {
+export function readingOf(policy: Policy | undefined, request: ChatRequest): Turn['reading'] {
+  return policy && { policy, input: encode(policy.vocabulary, viewOf(request)) }
+}
+
+export function optionsOf(
+  { members, evidence }: Omit<Panel, 'trained'>,
+  request: ChatRequest,
+  reading: Turn['reading'],
+): Option[] {
   const inputTokens = measurePrompt(request).likely
   const candidates = members.map((member) => {
     const { id } = member.model.record.spec
@@ -89,12 +101,39 @@ export function optionsOf({ members, evidence, trained }: Panel, request: ChatRe
     const { recent, results } = evidence.get(id) ?? {}
     return { id, price, recent, results, cachedTokens: discounted ? cachedTokensOf(member, request) : 0 }
   })
-  const reading = trained && { policy: trained.policy, input: encode(trained.policy.vocabulary, viewOf(request)) }
   return appraise(candidates, { inputTokens, reading })
 }
 
 export function allowed(options: readonly Option[], exclusions: readonly Exclusion[]): Option[] {
   return options.filter((option) => !exclusions.some(({ id }) => id === option.id))
+}
+
+/** Whether the request is a draw of a task that the policy gains on. Later messages of the user's do not change that. */
+function isFamiliar({ templates }: Policy, request: ChatRequest): boolean {
+  if (!templates) return false
+  const asked = request.messages.filter(({ role }) => role === 'user')
+  const readings = asked.length > 1 ? [asked.slice(0, 1), asked] : [asked]
+  return readings.some((messages) => isKnownTask(templates, wordsOf(viewOf({ messages }).request)))
+}
+
+function decideAmongSingles(
+  panel: Panel,
+  { version, policy, summary }: Trained,
+  request: ChatRequest,
+  preferences: Preferences | undefined,
+  exclusions: Exclusion[],
+): Route {
+  const reading = flatReading(policy, summary.singles ?? summary.heldOut?.models ?? [])
+  const { ranking, weights } = rankSingles(allowed(optionsOf(panel, request, reading), exclusions), preferences)
+  // The named model was chosen under the version's own preferences, which may have passed over the best.
+  if (wantsBest(preferences) && wantsBest(summary.settings?.preferences)) {
+    ranking.sort((a, b) => Number(b.id === summary.useInstead) - Number(a.id === summary.useInstead))
+  }
+  const noGain = policy.templates ? 'on requests unlike those in training' : 'on held-out tasks'
+  return {
+    order: ranking.map(({ id }) => id),
+    reason: explainChoice({ version, noGain, ranking, weights, exclusions }),
+  }
 }
 
 export async function decide(
@@ -104,8 +143,12 @@ export async function decide(
   limits: Limits,
 ): Promise<Route> {
   const exclusions = await exclusionsOf(panel, request, limits)
-  const weights = weightsOn(panel.trained?.heldOut, preferences)
-  const ranking = rank(allowed(optionsOf(panel, request), exclusions), weights)
-  const reason = explainChoice({ version: panel.trained?.version, ranking, weights, exclusions })
+  const { trained } = panel
+  if (trained?.summary.useInstead && !isFamiliar(trained.policy, request)) {
+    return decideAmongSingles(panel, trained, request, preferences, exclusions)
+  }
+  const weights = weightsOn(trained?.summary.knownTasks ?? trained?.summary.heldOut, preferences)
+  const ranking = rank(allowed(optionsOf(panel, request, readingOf(trained?.policy, request)), exclusions), weights)
+  const reason = explainChoice({ version: trained?.version, ranking, weights, exclusions })
   return { order: ranking.map(({ id }) => id), reason }
 }

@@ -12,7 +12,7 @@ import { getTrackRecords, type TrackRecord } from '../../store/track-records.ts'
 import type { Candidate } from './options.ts'
 import type { Policy } from './policy.ts'
 import { readPolicy } from './policy-blob.ts'
-import type { HeldOut, PolicySummary } from './summary.ts'
+import type { PolicySummary } from './summary.ts'
 
 export interface Member {
   model: Model
@@ -24,7 +24,7 @@ export interface Member {
 export interface Trained {
   version: number
   policy: Policy
-  heldOut: HeldOut | null
+  summary: PolicySummary
 }
 
 export interface Panel {
@@ -72,9 +72,10 @@ async function loadTrained(store: Store, id: string, version: number): Promise<T
     throw new Error(`Version ${version} of the policy of "${id}" is gone.`)
   }
   const row = await recent(`policy/${version}/${id}`, () => getPolicyRow<PolicySummary>(store, id, version))
-  const { job, heldOut } = row?.summary ?? lost()
+  const summary = row?.summary ?? lost()
+  const { job } = summary
   const policy = await policies(job, async () => readPolicy((await getPolicyWeights(store, id, job)) ?? lost()))
-  return { version, policy, heldOut }
+  return { version, policy, summary }
 }
 
 /** Track records may be a second old, unless they are asked for `fresh`. */

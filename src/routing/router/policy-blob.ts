@@ -1,4 +1,5 @@
 import type { Policy } from './policy.ts'
+import type { Templates } from './templates.ts'
 
 /** Numbers are little-endian, in base 64. */
 interface PolicyBlob extends Pick<Policy, 'models' | 'steps'> {
@@ -6,6 +7,7 @@ interface PolicyBlob extends Pick<Policy, 'models' | 'steps'> {
   features: string
   emphasis: string
   weights: string
+  templates?: (Omit<Templates, 'known'> & { known: number[] }) | undefined
 }
 
 const CHUNK = 8192
@@ -26,7 +28,7 @@ function fromBase64(text: string): ArrayBuffer {
   return bytes.buffer
 }
 
-export function writePolicy({ models, steps, vocabulary, weights }: Policy): string {
+export function writePolicy({ models, steps, vocabulary, weights, templates }: Policy): string {
   const blob: PolicyBlob = {
     format: 1,
     models,
@@ -34,16 +36,23 @@ export function writePolicy({ models, steps, vocabulary, weights }: Policy): str
     features: toBase64(vocabulary.features),
     emphasis: toBase64(vocabulary.emphasis),
     weights: toBase64(weights),
+    templates: templates && { ...templates, known: [...templates.known] },
   }
   return JSON.stringify(blob)
 }
 
 export function readPolicy(text: string): Policy {
-  const { format, models, steps, features, emphasis, weights }: PolicyBlob = JSON.parse(text)
+  const { format, models, steps, features, emphasis, weights, templates }: PolicyBlob = JSON.parse(text)
   if (format !== 1) throw new Error(`This policy has format ${format}, which needs a newer Rostrum.`)
   const vocabulary = {
     features: new Uint32Array(fromBase64(features)),
     emphasis: new Float32Array(fromBase64(emphasis)),
   }
-  return { models, steps, vocabulary, weights: new Float32Array(fromBase64(weights)) }
+  return {
+    models,
+    steps,
+    vocabulary,
+    weights: new Float32Array(fromBase64(weights)),
+    templates: templates && { ...templates, known: new Set(templates.known) },
+  }
 }

@@ -1,6 +1,7 @@
 // A policy learns only what cannot be looked up: how likely each model is to get a turn right, and how large its bill
 // runs. Preferences, prices and latencies come in afterwards (options.ts), so that they can change without retraining.
 import type { Price } from '../../scoring/call.ts'
+import type { Templates } from './templates.ts'
 import type { Input, Vocabulary } from './vocabulary.ts'
 
 export interface TrainedModel {
@@ -21,6 +22,8 @@ export interface Policy {
   vocabulary: Vocabulary
   /** A row for each feature: its effect on each model's log-odds, then on the logarithm of each model's cost. */
   weights: Float32Array
+  /** The tasks that it is used for, if it gains only on new draws of tasks that it learnt from. */
+  templates?: Templates | undefined
 }
 
 /** What a policy expects of one model on one turn. */

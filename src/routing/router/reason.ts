@@ -4,6 +4,8 @@ import type { Option } from './options.ts'
 
 interface Choice {
   version: number | undefined
+  /** Where the policy has shown no gain, if that is why it was not used. */
+  noGain?: string
   ranking: readonly Option[]
   weights: Weights
   exclusions: readonly { id: string; why: string }[]
@@ -31,8 +33,16 @@ function listWeights({ outcome, cost, latency, tools }: Weights): string {
   return shown.slice(0, 8).join(', ') || 'none'
 }
 
-export function explainChoice({ version, ranking, weights, exclusions }: Choice): string {
-  const chooser = version === undefined ? 'Still untrained, it went by prices and results, and' : `Policy ${version}`
+function chooserOf({ version, noGain }: Choice): string {
+  if (version === undefined) return 'Still untrained, it went by prices and results, and'
+  return noGain
+    ? `Policy ${version} has shown no gain ${noGain}, so it went by each model's score alone, and`
+    : `Policy ${version}`
+}
+
+export function explainChoice(made: Choice): string {
+  const { ranking, weights, exclusions } = made
+  const chooser = chooserOf(made)
   const choice = ranking.slice(0, 2).map(describe).join(' over ')
   const ruledOut = exclusions.map(({ id, why }) => `${id} ${why}`).join('; ')
   return `${chooser} chose ${choice}. Weights: ${listWeights(weights)}.${ruledOut && ` Ruled out: ${ruledOut}.`}`

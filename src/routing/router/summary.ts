@@ -1,5 +1,6 @@
 // What is kept and shown of a training run.
 import { z } from 'zod'
+import { type RouterSpec, routerSpecSchema } from '../../models/spec.ts'
 import { type Preferences, type Weights, weightsSchema } from '../../scoring/preferences.ts'
 import { weightsOf } from '../../scoring/presets.ts'
 import { cheapestFrom, topScore } from './training/frontier.ts'
@@ -15,7 +16,7 @@ const pointSchema = z.object({
 export type CurvePoint = z.infer<typeof pointSchema>
 
 const heldOutSchema = z.object({
-  tasks: z.int(),
+  tasks: z.int().describe('Whole tasks. All the draws of one count once.'),
   curve: z.array(pointSchema).describe('From no weight on cost to all of it.'),
   models: z.array(z.object({ model: z.string(), ...measured })),
   presets: z.object({ best: pointSchema, balanced: pointSchema, cheapest: pointSchema }),
@@ -24,18 +25,48 @@ const heldOutSchema = z.object({
 })
 export type HeldOut = z.infer<typeof heldOutSchema>
 
+const knownTasksSchema = heldOutSchema.extend({ draws: z.int().describe('The held-out draws of those tasks.') })
+export type KnownTasks = z.infer<typeof knownTasksSchema>
+
+const singleSchema = z.object({ model: z.string(), score: z.number() })
+export type Single = z.infer<typeof singleSchema>
+
+/** The settings that a version covers. Constraints are left out, so that a rollback never lifts one. */
+export const versionedSchema = routerSpecSchema.pick({ models: true, preferences: true })
+export type Versioned = z.infer<typeof versionedSchema>
+
+export function versionedOf({ models, preferences }: RouterSpec): Versioned {
+  return { models, preferences }
+}
+
 export const policySummarySchema = z.object({
   job: z.string(),
   source: z.enum(['outcomes', 'evaluations', 'rollouts']),
   seed: z.int(),
-  tasks: z.int().describe('How many tasks it learnt from.'),
+  tasks: z.int().describe('How many tasks it learnt from. All the draws of one count once.'),
   models: z.array(z.string()).describe('The candidates that it has met.'),
   verdict: z.string(),
-  useInstead: z.string().nullable().describe('The single model to use, if the router showed no gain.'),
-  heldOut: heldOutSchema.nullable(),
+  useInstead: z
+    .string()
+    .nullable()
+    .describe(
+      'If it showed no gain on held-out tasks, the model that gets every request unless `knownTasks` shows one.',
+    ),
+  heldOut: heldOutSchema.nullable().describe('How it did on tasks of which it had seen no draw.'),
+  knownTasks: knownTasksSchema
+    .optional()
+    .describe('If `heldOut` shows no gain, how it did on new draws of tasks that it learnt from.'),
+  singles: z.array(singleSchema).optional().describe('How each model did alone, on all that was measured.'),
+  settings: versionedSchema.optional().describe('What the router has under this version. A rollback restores it.'),
+  replaced: versionedSchema.optional().describe('What the router had before, if it had no policy: version 0.'),
   warnings: z.array(z.string()),
 })
 export type PolicySummary = z.infer<typeof policySummarySchema>
+
+/** A gain counts only if its whole interval, as it is shown, lies above 0. */
+export function showsGain(measured: HeldOut | null | undefined): boolean {
+  return (measured?.gainInterval[0] ?? 0) >= 0.0005
+}
 
 /** How much score `balanced` may give up: the same margin as in a report's verdict. */
 export const BALANCED_MARGIN = 0.05

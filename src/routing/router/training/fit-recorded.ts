@@ -28,6 +28,8 @@ export interface Outcome {
 export interface Example {
   /** The same for all rows of one task, which are held out together. */
   task: number
+  /** The same for all rows of one draw, if it is recognisably one of several of its task. */
+  draw: number | undefined
   input: Input
   inputTokens: number
   outcomes: Outcome[]

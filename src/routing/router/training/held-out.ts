@@ -1,16 +1,14 @@
-// Turns what routings and single models did on held-out tasks into a curve, a gain and a verdict.
-import { formatUsd, toUsd } from '../../../scoring/money.ts'
+// Turns what routings and single models did on held-out tasks, or held-out draws, into a curve and a gain.
+import { toUsd } from '../../../scoring/money.ts'
+import { FEWEST_DECISIVE } from '../../../scoring/paired.ts'
 import type { Weights } from '../../../scoring/preferences.ts'
 import { PRESET_WEIGHTS } from '../../../scoring/presets.ts'
 import { seededRandom } from '../../../scoring/random.ts'
-import { type Interval, quantile, rateInterval } from '../../../scoring/statistics.ts'
-import { BALANCED_MARGIN, type CurvePoint, type HeldOut, type PolicySummary, pointWithin } from '../summary.ts'
-import { cheapestFrom, gainOverMix, type Point, randomMix, scoreAt, topScore } from './frontier.ts'
+import { type Interval, quantile, rateInterval, Z } from '../../../scoring/statistics.ts'
+import { BALANCED_MARGIN, type CurvePoint, type HeldOut, pointWithin } from '../summary.ts'
+import { gainOverMix, type Point, randomMix, scoreAt } from './frontier.ts'
 
 const RESAMPLES = 400
-
-/** Resampling fewer tasks than this gives an interval that is too narrow. */
-const FEW_TASKS = 20
 
 const RATIOS = [...Array.from({ length: 26 }, (_, index) => index / 100), 0.5, 1, 2, 4, 8, 16, 32, 64]
 
@@ -30,7 +28,8 @@ export interface Trial {
   sweep: Weights[]
   models: string[]
   blocks: Block[]
-  tasks: number
+  /** How many tasks, or draws, were held out. Each has the same weight in the sums. */
+  units: number
 }
 
 function pointsOf({ sweep, models }: Trial, blocks: readonly Block[]): { routed: Point[]; singles: Point[] } {
@@ -56,13 +55,22 @@ function gainOn(trial: Trial, blocks: readonly Block[]): number {
   return gainOverMix(routed.filter(isMeasured), singles.filter(isMeasured))
 }
 
-function gainInterval(trial: Trial): Interval {
+/** A bootstrap of few blocks is too narrow. This is the factor from its normal interval to Student's. */
+function smallSampleFactor(blocks: number): number {
+  const freedom = Math.max(1, blocks - 1)
+  return Math.sqrt(blocks / freedom) * (1 + (Z ** 2 + 1) / (4 * freedom))
+}
+
+function gainInterval(trial: Trial, gain: number): Interval {
   const { blocks } = trial
   const random = seededRandom(0)
   const resample = (): Block[] => blocks.map(() => blocks[Math.floor(random() * blocks.length)] ?? [])
   const gains = Float64Array.from({ length: RESAMPLES }, () => gainOn(trial, resample()))
   const sorted = gains.filter(Number.isFinite).sort()
-  return [quantile(sorted, 0.025) ?? 0, quantile(sorted, 0.975) ?? 0]
+  const bound = (fraction: number): number =>
+    gain + ((quantile(sorted, fraction) ?? gain) - gain) * smallSampleFactor(blocks.length)
+  const [low, high] = [Math.max(-1, bound(0.025)), Math.min(1, bound(0.975))]
+  return trial.units < FEWEST_DECISIVE ? [Math.min(low, 0), Math.max(high, 0)] : [low, high]
 }
 
 /** The cheapest point with the top score may stand at the edge of a drop, so the one before it is taken if it ties. */
@@ -77,7 +85,7 @@ export function heldOutOf(trial: Trial): HeldOut | null {
   const mix = randomMix(singles.filter(isMeasured))
   const shown = ({ score, cost }: Point): { score: number; interval: Interval; costUsd: number } => ({
     score,
-    interval: rateInterval(new Array(trial.tasks).fill(score), trial.tasks),
+    interval: rateInterval(new Array(trial.units).fill(score), trial.units),
     costUsd: toUsd(Math.round(cost)),
   })
   const curve = trial.sweep.flatMap((preferences, index) => {
@@ -91,41 +99,7 @@ export function heldOutOf(trial: Trial): HeldOut | null {
   const [best, balanced] = [bestOf(curve), pointWithin({ curve, models }, BALANCED_MARGIN)]
   const cheapest = curve.at(-1)
   if (!best || !balanced || !cheapest) return null
-  const gain = { gain: gainOn(trial, trial.blocks), gainInterval: gainInterval(trial) }
-  return { tasks: trial.tasks, curve, models, presets: { best, balanced, cheapest }, ...gain }
-}
-
-function inPoints(rate: number): string {
-  return (100 * rate).toFixed(1)
-}
-
-function describe({ score, costUsd }: { score: number; costUsd: number }): string {
-  return `${inPoints(score)}% at ${formatUsd(costUsd)} a task`
-}
-
-/** A gain counts only if its whole interval lies above 0. */
-export function verdictOn(heldOut: HeldOut | null): Pick<PolicySummary, 'verdict' | 'useInstead'> {
-  const singles = heldOut?.models.map((single) => ({ ...single, cost: single.costUsd })) ?? []
-  const top = cheapestFrom(singles, topScore(singles))
-  if (!heldOut || !top) {
-    return { verdict: 'Nothing was measured on held-out tasks, so its gain is unknown.', useInstead: null }
-  }
-
-  const { tasks, gain, gainInterval, presets } = heldOut
-  const [low, high] = gainInterval
-  const lead = `${inPoints(gain)} points (95% interval ${inPoints(low)} to ${inPoints(high)})`
-  const counted = `${tasks} held-out ${tasks === 1 ? 'task' : 'tasks'}`
-  const where = tasks < FEW_TASKS ? `Provisionally, on only ${counted},` : `On ${counted}`
-  if (Number(inPoints(low)) > 0) {
-    const verdict =
-      `${where} the router gains ${lead} over a random mix of its models. ` +
-      `With "balanced" it scores ${describe(presets.balanced)}; ${top.model} alone scores ${describe(top)}.`
-    return { verdict, useInstead: null }
-  }
-  const thrifty = cheapestFrom(singles, top.score - BALANCED_MARGIN)
-  const otherwise = thrifty && thrifty !== top ? `, or ${thrifty.model} (${describe(thrifty)}) to spend less` : ''
-  const verdict =
-    `${where} the router shows no gain over a random mix of its models: ${lead}. ` +
-    `Use ${top.model} alone (${describe(top)})${otherwise}.`
-  return { verdict, useInstead: top.model }
+  const gain = gainOn(trial, trial.blocks)
+  const presets = { best, balanced, cheapest }
+  return { tasks: trial.units, curve, models, presets, gain, gainInterval: gainInterval(trial, gain) }
 }

@@ -1,10 +1,12 @@
 // Training on recorded outcomes, a slice at a time: read any evaluations, check each fold, then fit to everything.
+// The first folds hold out whole tasks. If those show no gain, more folds hold out draws of tasks that stay in.
 import { ApiError, oneOf } from '../../../errors.ts'
 import type { Store } from '../../../store/store.ts'
-import { crossCheck, FOLDS } from './cross-check.ts'
+import { type HeldOut, type KnownTasks, type Single, showsGain } from '../summary.ts'
+import { crossCheck, FOLDS, rowsPer } from './cross-check.ts'
 import { readRows } from './evaluation-rows.ts'
 import { billOf, fitRecorded } from './fit-recorded.ts'
-import { type Block, SWEEP } from './held-out.ts'
+import { type Block, heldOutOf, SWEEP } from './held-out.ts'
 import type { Advance, Learnt, RecordedSource, Run, Stock } from './run.ts'
 import { addShard, emptyStock, loadTable, shareKept, type Table } from './table.ts'
 
@@ -14,7 +16,9 @@ export interface RecordedState {
   after?: string | undefined
   stock: Stock
   folds: number
+  /** From the folds by task, and from those by draw. */
   blocks: Block[]
+  drawBlocks?: Block[]
 }
 
 export function recordedStart(run: Run<RecordedSource>): RecordedState {
@@ -27,9 +31,10 @@ export function recordedStart(run: Run<RecordedSource>): RecordedState {
 }
 
 function going(state: RecordedState): Advance<RecordedState> {
-  const fitting = state.folds < FOLDS ? 'checking on held-out tasks' : 'fitting'
-  const stage = state.unread.length > 0 ? 'reading evaluations' : fitting
-  return { state, progress: { finished: state.folds, total: FOLDS + 1, stage } }
+  const { unread, folds } = state
+  const fitting = folds < FOLDS ? 'checking on held-out tasks' : 'fitting'
+  const stage = unread.length > 0 ? 'reading evaluations' : fitting
+  return { state, progress: { finished: folds, total: (folds > FOLDS ? 2 * FOLDS : FOLDS) + 1, stage } }
 }
 
 /** The models that cannot be placed on a curve of cost. */
@@ -40,8 +45,36 @@ function unpriced({ candidates, examples }: Table): string[] {
   return candidates.filter((_, index) => unbilled.some(({ model }) => model === index)).map(({ id }) => id)
 }
 
+function measure(table: Table, blocks: Block[], units: number): HeldOut | null {
+  if (unpriced(table).length > 0) return null
+  return heldOutOf({ sweep: SWEEP, models: table.candidates.map(({ id }) => id), blocks, units })
+}
+
+function knownTasksOf(table: Table, blocks: Block[]): KnownTasks | undefined {
+  const drawn = table.examples.filter(({ draw }) => draw !== undefined)
+  const draws = rowsPer('draw', drawn).size
+  const measured = measure(table, blocks, draws)
+  return measured ? { ...measured, tasks: rowsPer('task', drawn).size, draws } : undefined
+}
+
+/** Each model's pass rate, with every task counted once. */
+function singlesOf({ candidates, examples }: Table): Single[] {
+  const rows = rowsPer('task', examples)
+  return candidates.map(({ id }, index) => {
+    let [count, passed] = [0, 0]
+    for (const { task, outcomes } of examples) {
+      const weight = 1 / (rows.get(task) ?? 1)
+      for (const outcome of outcomes.filter(({ model }) => model === index)) {
+        count += weight
+        passed += weight * Number(outcome.passed)
+      }
+    }
+    return { model: id, score: passed / count }
+  })
+}
+
 async function conclude({ source, seed }: Run<RecordedSource>, table: Table, state: RecordedState): Promise<Learnt> {
-  const { tasks, seen, examples, candidates } = table
+  const { tasks, seen, examples, templates } = table
   const warnings = source.kind === 'outcomes' ? [...source.warnings] : []
   if (shareKept(state.stock) < 1) {
     warnings.push(
@@ -54,10 +87,21 @@ async function conclude({ source, seed }: Run<RecordedSource>, table: Table, sta
       `There is neither a cost nor a price for ${oneOf(priceless)}, so there is no curve. Set prices, and train again.`,
     )
   }
+  if (source.kind === 'outcomes' && tasks < examples.length) {
+    warnings.push(
+      `Rows with one id, or with near-identical prompts, count as one task: the ${examples.length} rows make ${tasks}.`,
+    )
+  }
   if (tasks === 1) warnings.push('There is only one task, so none could be held out.')
-  const trial = { sweep: SWEEP, models: candidates.map(({ id }) => id), blocks: state.blocks, tasks }
-  const policy = await fitRecorded(table, seed)
-  return { policy, trial: priceless.length === 0 && tasks > 1 ? trial : null, tasks, seen, warnings }
+  const knownTasks = knownTasksOf(table, state.drawBlocks ?? [])
+  const policy = { ...(await fitRecorded(table, seed)), templates: showsGain(knownTasks) ? templates : undefined }
+  const heldOut = measure(table, state.blocks, tasks)
+  return { policy, heldOut, knownTasks, singles: singlesOf(table), tasks, seen, warnings }
+}
+
+function needsDrawFolds(table: Table, { blocks }: RecordedState): boolean {
+  const hasDraws = table.examples.some(({ draw }) => draw !== undefined)
+  return hasDraws && unpriced(table).length === 0 && !showsGain(measure(table, blocks, table.tasks))
 }
 
 export async function advanceRecorded(
@@ -79,7 +123,14 @@ export async function advanceRecorded(
 
   const table = (cache.get('table') as Table | undefined) ?? (await loadTable(store, run, state.stock))
   cache.set('table', table)
-  if (state.folds === FOLDS || table.tasks === 1) return { learnt: await conclude(run, table, state) }
-  const blocks = await crossCheck(table, state.folds, run.seed)
-  return going({ ...state, folds: state.folds + 1, blocks: [...state.blocks, ...blocks] })
+  const { folds, blocks, drawBlocks = [] } = state
+  if (folds < FOLDS) {
+    const checked = table.tasks > 1 ? await crossCheck(table, 'task', folds, run.seed) : []
+    return going({ ...state, folds: folds + 1, blocks: [...blocks, ...checked] })
+  }
+  if (folds === 2 * FOLDS || (folds === FOLDS && !needsDrawFolds(table, state))) {
+    return { learnt: await conclude(run, table, state) }
+  }
+  const checked = await crossCheck(table, 'draw', folds - FOLDS, run.seed)
+  return going({ ...state, folds: folds + 1, drawBlocks: [...drawBlocks, ...checked] })
 }

@@ -1,4 +1,6 @@
-// Training on live rollouts, a slice at a time: play groups and refit, then measure the policy on held-out tasks.
+// Training on live rollouts, a slice at a time: play groups and refit, then measure the policy on held-out draws.
+// A draw of a task that it learnt from says nothing of new tasks, so the first of each such task is also played by a
+// policy fitted to the other folds. Every task is then held out once, and the final policy still learns from them all.
 
 import { ApiError } from '../../../errors.ts'
 import type { JobServices } from '../../../models/job.ts'
@@ -11,10 +13,13 @@ import { loadSuite } from '../../../suites/catalog.ts'
 import { resolveMembers } from '../panel.ts'
 import type { Policy } from '../policy.ts'
 import { readPolicy, writePolicy } from '../policy-blob.ts'
+import { wordsOf } from '../prompt-words.ts'
 import { type Draw, fingerprintsOf } from '../seen.ts'
 import { featuresIn, MOST_FEATURES_HELD } from '../vocabulary.ts'
+import { FOLDS } from './cross-check.ts'
 import { fitRollouts, type Group } from './fit-rollouts.ts'
-import { type Block, SWEEP } from './held-out.ts'
+import type { Block } from './held-out.ts'
+import { findingsOf, type PlayedDraw, type PlayedTrial, SHORT_SWEEP } from './rollout-findings.ts'
 import { type Batch, playGroup, playTrial, type Stage } from './rollouts.ts'
 import type { Advance, Learnt, RolloutSource, Run } from './run.ts'
 import { type Schedule, scheduleOf } from './schedule.ts'
@@ -25,10 +30,6 @@ const LEARNING_SHARE = 0.55
 /** Learning ends at this many characters of stored groups, all of which a fit holds in memory. */
 const MOST_STORED = 12_000_000
 const MOST_FAULTS_IN_A_ROW = 3
-
-/** Each point of the curve is paid for, so it has few. */
-const RATIOS = [0, 0.05, 0.1, 0.25, 0.5, 1, 2, Number.POSITIVE_INFINITY]
-const SHORT_SWEEP = SWEEP.filter(({ outcome, cost }) => RATIOS.includes(cost / outcome))
 
 export interface RolloutState {
   /** The groups played, their size as stored, and how many of them the latest policy was fitted to. */
@@ -64,10 +65,40 @@ async function need(store: Store, key: string): Promise<string> {
 
 const keyOf = ({ router, id }: Run, name: string): string => `${scratchOf(router, id)}${name}`
 
-async function refit(store: Store, run: Run, { groups }: RolloutState): Promise<void> {
+async function readGroup(store: Store, run: Run, index: number): Promise<Group> {
+  return JSON.parse(await need(store, keyOf(run, `group/${index}`)))
+}
+
+/** Fits a policy to the groups with these numbers, and stores it under this name. */
+async function fit(store: Store, run: Run, name: string, groups: Iterable<number>): Promise<void> {
   const played: Group[] = []
-  for (let index = 0; index < groups; index++) played.push(JSON.parse(await need(store, keyOf(run, `group/${index}`))))
-  await putBlob(store, keyOf(run, 'policy'), writePolicy(await fitRollouts(run.candidates, played, run.seed)))
+  for (const index of groups) played.push(await readGroup(store, run, index))
+  await putBlob(store, keyOf(run, name), writePolicy(await fitRollouts(run.candidates, played, run.seed)))
+}
+
+/** Gives a draw's task as a number, which near-identical tasks share. */
+function taskNumbering({ tasks, taskGroups }: RolloutSource): (draw: Draw) => number {
+  const numbers = new Map(tasks.map((task, index) => [task, taskGroups?.[index] ?? index]))
+  return ({ task }) => numbers.get(task) ?? 0
+}
+
+/** The fold that holds out the next trial's task, with the groups outside it, if the trial needs a policy of its own. */
+function foldOfTrial(
+  source: RolloutSource,
+  schedule: Schedule,
+  state: RolloutState,
+): { name: string; groups: number[] } | undefined {
+  const taskOf = taskNumbering(source)
+  const learnt = schedule.groups.slice(0, state.groups).map(taskOf)
+  const tasks = [...new Set(learnt)]
+  const [task = -1, ...earlier] = schedule.trials
+    .slice(0, state.blocks.length + 1)
+    .map(taskOf)
+    .reverse()
+  if (tasks.length < 2 || !tasks.includes(task) || earlier.includes(task)) return undefined
+  const fold = tasks.indexOf(task) % FOLDS
+  const groups = learnt.flatMap((other, index) => (tasks.indexOf(other) % FOLDS === fold ? [] : [index]))
+  return { name: `fold/${fold}`, groups }
 }
 
 function hasRoom({ stored, features = 0 }: RolloutState): boolean {
@@ -102,28 +133,65 @@ async function learn(store: Store, stage: Stage, draw: Draw, state: RolloutState
   return { ...next, groups: state.groups + 1, stored: state.stored + text.length, features }
 }
 
-async function measure(stage: Stage, draw: Draw, state: RolloutState): Promise<RolloutState> {
-  const batch = await playTrial(stage, draw, state.blocks.length, SHORT_SWEEP)
-  return { ...after(state, batch), blocks: batch.stopped ? state.blocks : [...state.blocks, batch.result] }
+async function measure(
+  store: Store,
+  stage: Stage,
+  schedule: Schedule,
+  draw: Draw,
+  state: RolloutState,
+): Promise<RolloutState> {
+  const { run } = stage
+  const fold = foldOfTrial(run.source, schedule, state)
+  const foldPolicy = fold && (await getBlob(store, keyOf(run, fold.name)))
+  if (fold && !foldPolicy) {
+    await fit(store, run, fold.name, fold.groups)
+    return state
+  }
+  const number = state.blocks.length
+  const batch = await playTrial(stage, draw, number, SHORT_SWEEP, foldPolicy ? readPolicy(foldPolicy) : undefined)
+  const { block, opening } = batch.result
+  await putBlob(store, keyOf(run, `opening/${number}`), opening)
+  return { ...after(state, batch), blocks: batch.stopped ? state.blocks : [...state.blocks, block] }
 }
 
-function conclude(
-  { source, candidates }: Run<RolloutSource>,
+async function conclude(
+  store: Store,
+  run: Run<RolloutSource>,
   schedule: Schedule,
   state: RolloutState,
   policy: Policy,
-): Learnt {
-  const fingerprints = schedule.groups.slice(0, state.groups).map((draw) => fingerprintsOf(source.suite, draw))
-  const blocks = state.blocks.filter((block) => block.some(([count]) => count > 0))
+): Promise<Learnt> {
+  const { source, candidates } = run
+  const taskOf = taskNumbering(source)
+  const seen = new Set<number>()
+  const learnt: PlayedDraw[] = []
+  for (const [index, draw] of schedule.groups.slice(0, state.groups).entries()) {
+    const fingerprints = fingerprintsOf(source.suite, draw)
+    if (seen.has(fingerprints[0])) continue
+    for (const fingerprint of fingerprints) seen.add(fingerprint)
+    const { episodes } = await readGroup(store, run, index)
+    learnt.push({ task: taskOf(draw), words: wordsOf(episodes[0]?.turns[0]?.view.request ?? '') })
+  }
+  const trials: PlayedTrial[] = []
+  for (const [index, draw] of schedule.trials.slice(0, state.blocks.length).entries()) {
+    const opening = (await getBlob(store, keyOf(run, `opening/${index}`))) ?? ''
+    trials.push({ task: taskOf(draw), words: wordsOf(opening), block: state.blocks[index] ?? [] })
+  }
+  const { templates, ...findings } = findingsOf(
+    candidates.map(({ id }) => id),
+    learnt,
+    trials,
+  )
+
   const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.trials.length
   const cause = hasRoom(state) ? 'The budget' : 'Memory'
-  const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out tasks`
+  const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out draws`
   const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
   return {
-    policy,
-    trial: { sweep: SHORT_SWEEP, models: candidates.map(({ id }) => id), blocks, tasks: blocks.length },
-    tasks: new Set(fingerprints.map(([draw]) => draw)).size,
-    seen: [...new Set(fingerprints.flat())],
+    policy: { ...policy, templates },
+    ...findings,
+    tasks: new Set(learnt.map(({ task }) => task)).size,
+    seen: [...seen],
     warnings: complete ? [] : [warning],
   }
 }
@@ -150,7 +218,7 @@ export async function advanceRollouts(
 
   // Each fit starts afresh from all groups, so fits grow rarer as they grow dearer.
   if (state.groups >= (toLearn ? Math.max(8, 2 * state.fitted) : state.fitted + 1)) {
-    await refit(store, run, state)
+    await fit(store, run, 'policy', new Array(state.groups).keys())
     return going({ ...state, fitted: state.groups })
   }
   const policy = state.fitted > 0 ? readPolicy(await need(store, keyOf(run, 'policy'))) : undefined
@@ -158,11 +226,19 @@ export async function advanceRollouts(
     host,
     run.candidates.map(({ id }) => id),
   )
-  const panel = { members, evidence: new Map(), trained: policy && { version: 0, policy, heldOut: null } }
-  const stage = { run, record, services, panel, suite: await loadSuite(store, source.suite, source.suiteVersion) }
+  const panel = { members, evidence: new Map() }
+  const stage = {
+    run,
+    record,
+    services,
+    panel,
+    policy,
+    suite: await loadSuite(store, source.suite, source.suiteVersion),
+  }
   if (toLearn) return going(await learn(store, stage, toLearn, state))
 
   if (!policy) throw new Error('Learning ended before any group was played.')
   const toMeasure = state.stopped ? undefined : schedule.trials[state.blocks.length]
-  return toMeasure ? going(await measure(stage, toMeasure, state)) : { learnt: conclude(run, schedule, state, policy) }
+  if (toMeasure) return going(await measure(store, stage, schedule, toMeasure, state))
+  return { learnt: await conclude(store, run, schedule, state, policy) }
 }

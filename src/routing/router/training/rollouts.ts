@@ -14,10 +14,11 @@ import { hashSeed, seededRandom } from '../../../scoring/random.ts'
 import { sum } from '../../../scoring/statistics.ts'
 import type { Suite } from '../../../suites/suite.ts'
 import { takeTurn } from '../../handover.ts'
-import { allowed, exclusionsOf, optionsOf } from '../decide.ts'
+import { allowed, exclusionsOf, optionsOf, readingOf } from '../decide.ts'
 import { viewOf } from '../features.ts'
 import { type Option, rank } from '../options.ts'
 import type { Panel } from '../panel.ts'
+import type { Policy } from '../policy.ts'
 import type { Draw } from '../seen.ts'
 import type { Group, PlayedEpisode, PlayedTurn } from './fit-rollouts.ts'
 import { chancesOf, drawIndex, drawWeights } from './grpo.ts'
@@ -34,12 +35,17 @@ export interface Stage {
   run: Run<RolloutSource>
   record: ModelRecord<RouterSpec>
   suite: Suite
-  panel: Panel
+  panel: Omit<Panel, 'trained'>
+  /** The latest fit, once there is one. */
+  policy: Policy | undefined
   services: JobServices
 }
 
 type Choice = Pick<PlayedTurn, 'chosen' | 'chance'>
-type Chooser = (options: Option[], path: string) => Choice
+interface Chooser {
+  policy: Policy | undefined
+  choose(options: Option[], path: string): Choice
+}
 type Turn = Omit<PlayedTurn, 'cost' | 'latencyMs'> & { path: string }
 type Episode = Played & { turns: Turn[]; fatal?: boolean }
 
@@ -54,7 +60,7 @@ export interface Batch<Result> {
 }
 
 /** The router with its choices made by `choose`. It never falls back, since a rollout must show what the choice did. */
-function steered({ record, panel }: Stage, choose: Chooser, turns: Turn[]): Model {
+function steered({ record, panel }: Stage, { policy, choose }: Chooser, turns: Turn[]): Model {
   return {
     record,
     async complete(request, context) {
@@ -62,7 +68,7 @@ function steered({ record, panel }: Stage, choose: Chooser, turns: Turn[]): Mode
       const constraints = record.spec.constraints ?? {}
       const turn = await context.journal.once(`${path}/route`, async (): Promise<Turn> => {
         const exclusions = await exclusionsOf(panel, request, { constraints, room: meter.room })
-        const options = allowed(optionsOf(panel, request), exclusions)
+        const options = allowed(optionsOf(panel, request, readingOf(policy, request)), exclusions)
         const terms = options.map(({ id, quality, costShare, latencyShare, turnShare }) => ({
           id,
           quality,
@@ -86,12 +92,12 @@ async function playAll(
 ): Promise<Batch<(Episode | undefined)[]>> {
   const { run, suite, services } = stage
   const contexts: { meter: { calls: readonly Call[] } }[] = []
-  const play = async (choose: Chooser, index: number): Promise<Episode> => {
+  const play = async (chooser: Chooser, index: number): Promise<Episode> => {
     const context = { ...services.contextFor(`${name}/${index}`), constraints: stage.record.spec.constraints ?? {} }
     contexts.push(context)
     const turns: Turn[] = []
     const start = { ...draw, episode: `${services.id}/${name}/${index}` }
-    const model = steered(stage, choose, turns)
+    const model = steered(stage, chooser, turns)
     return { ...(await playEpisode({ suite, start, settings: run.source.settings, context, model })), turns }
   }
   const settled = await Promise.allSettled(choosers.map(play))
@@ -130,7 +136,7 @@ export async function playGroup(stage: Stage, draw: Draw, number: number): Promi
   // Measured times differ from run to run, and a seed could not repeat a training that they had steered.
   const weights = { ...drawWeights(seededRandom(hashSeed(seed, number))), latency: 0 }
   const sampler =
-    (member: number): Chooser =>
+    (member: number): Chooser['choose'] =>
     (options, path) => {
       const chances = chancesOf(options, weights).map(
         (chance) => chance * (1 - EXPLORATION) + EXPLORATION / options.length,
@@ -138,7 +144,10 @@ export async function playGroup(stage: Stage, draw: Draw, number: number): Promi
       const index = drawIndex(chances, seededRandom(hashSeed(seed, number, member, path)))
       return { chosen: options[index]?.id ?? '', chance: chances[index] ?? 1 }
     }
-  const samplers = Array.from({ length: GROUP_SIZE }, (_, member) => sampler(member))
+  const samplers = Array.from({ length: GROUP_SIZE }, (_, member) => ({
+    policy: stage.policy,
+    choose: sampler(member),
+  }))
   const batch = await playAll(stage, `group/${number}`, draw, samplers)
   return {
     ...batch,
@@ -146,24 +155,29 @@ export async function playGroup(stage: Stage, draw: Draw, number: number): Promi
   }
 }
 
-/** Plays one held-out task under each set of preferences, and with each model alone. */
+/**
+ * Plays one held-out draw under each set of preferences, and with each model alone. With a `foldPolicy`, which has seen
+ * no draw of this task, it plays the preferences again, and those sums come last. `opening` is what the user asked.
+ */
 export async function playTrial(
   stage: Stage,
   draw: Draw,
   number: number,
   sweep: readonly Weights[],
-): Promise<Batch<Block>> {
-  const routings = sweep.map(
-    (weights): Chooser =>
-      (options) => ({ chosen: rank(options, weights)[0]?.id ?? '', chance: 1 }),
-  )
+  foldPolicy: Policy | undefined,
+): Promise<Batch<{ block: Block; opening: string }>> {
+  const routingsOf = (policy: Policy | undefined): Chooser[] =>
+    sweep.map((weights) => ({
+      policy,
+      choose: (options) => ({ chosen: rank(options, weights)[0]?.id ?? '', chance: 1 }),
+    }))
   const singles = stage.run.candidates.map(
-    ({ id }): Chooser =>
-      () => ({ chosen: id, chance: 1 }),
+    ({ id }): Chooser => ({ policy: undefined, choose: () => ({ chosen: id, chance: 1 }) }),
   )
-  const batch = await playAll(stage, `trial/${number}`, draw, [...routings, ...singles])
-  const result: Block = batch.result.map((episode) =>
+  const choosers = [...routingsOf(stage.policy), ...singles, ...(foldPolicy ? routingsOf(foldPolicy) : [])]
+  const batch = await playAll(stage, `trial/${number}`, draw, choosers)
+  const block: Block = batch.result.map((episode) =>
     episode ? [1, Number(episode.outcome.status === 'passed'), episode.outcome.cost ?? 0] : [0, 0, 0],
   )
-  return { ...batch, result }
+  return { ...batch, result: { block, opening: batch.result.find(Boolean)?.turns[0]?.view.request ?? '' } }
 }

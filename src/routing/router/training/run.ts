@@ -1,7 +1,7 @@
 import type { Settings } from '../../../scoring/plan.ts'
 import type { Candidate } from '../options.ts'
 import type { Policy } from '../policy.ts'
-import type { Trial } from './held-out.ts'
+import type { HeldOut, KnownTasks, Single, Versioned } from '../summary.ts'
 
 /** What the rows of a table have come to so far. They are stored in shards, numbered from 0. */
 export interface Stock {
@@ -18,6 +18,8 @@ export interface RolloutSource {
   suite: string
   suiteVersion: string
   tasks: string[]
+  /** For each task, a number that near-identical ones share. Missing in a job that an earlier release began. */
+  taskGroups?: number[]
   variants: number | undefined
   groups: number | undefined
   budget: number
@@ -25,7 +27,14 @@ export interface RolloutSource {
 }
 
 export type RecordedSource =
-  { kind: 'outcomes'; stock: Stock; warnings: string[] } | { kind: 'evaluations'; evaluations: string[] }
+  | {
+      kind: 'outcomes'
+      stock: Stock
+      /** The models that the shards' outcomes are numbered by, where those are not the candidates. */
+      columns?: string[]
+      warnings: string[]
+    }
+  | { kind: 'evaluations'; evaluations: string[] }
 
 /** A training job's input. */
 export interface Run<Source = RecordedSource | RolloutSource> {
@@ -36,6 +45,8 @@ export interface Run<Source = RecordedSource | RolloutSource> {
   routerCreatedAt: number
   /** With their prices at the start. */
   candidates: Candidate[]
+  /** The settings that the new version changes. The router keeps its own until then. */
+  changes?: Partial<Versioned>
   seed: number
   source: Source
 }
@@ -43,7 +54,10 @@ export interface Run<Source = RecordedSource | RolloutSource> {
 /** What a finished run hands over to be kept. */
 export interface Learnt {
   policy: Policy
-  trial: Trial | null
+  heldOut: HeldOut | null
+  /** Only where `heldOut` shows no gain. If this shows one, the policy has the templates of its tasks. */
+  knownTasks: KnownTasks | undefined
+  singles: Single[]
   tasks: number
   seen: number[]
   warnings: string[]

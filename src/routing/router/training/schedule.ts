@@ -13,7 +13,7 @@ export interface Schedule {
   trials: Draw[]
 }
 
-/** With variants, new ones are drawn to be held out. Without, some tasks are. */
+/** With variants, new ones are drawn to measure on. Without, some tasks are set aside. */
 export function scheduleOf(source: Pick<RolloutSource, 'tasks' | 'variants' | 'groups'>, seed: number): Schedule {
   const tasks = shuffled(source.tasks, seededRandom(seed))
   const { variants } = source

@@ -6,28 +6,30 @@ import { scratchOf } from '../../../store/policies.ts'
 import type { Store } from '../../../store/store.ts'
 import type { View } from '../features.ts'
 import { shareThread } from '../share-thread.ts'
+import { isKnownTask, type Templates, templatesOf } from '../templates.ts'
 import { encode, FeatureCount, featuresIn, MOST_FEATURES_HELD } from '../vocabulary.ts'
 import { type Dataset, dropPlaceholderCosts, type Example, type Outcome } from './fit-recorded.ts'
 import { mostFeaturesFor } from './learner.ts'
-import type { Run, Stock } from './run.ts'
+import type { RecordedSource, Run, Stock } from './run.ts'
+import { groupIntoTasks, type Prompt, promptOf } from './task-groups.ts'
 
 /** What fits in a Worker's memory. A table with more is thinned evenly. */
 const MOST_ROWS = 60_000
 const MOST_OUTCOMES = 300_000
 
 export interface Row {
-  /** First the fingerprint of its task, then any of what that task is a variant of. */
+  /** First the fingerprint of its draw, then that of its task, if its source names one. */
   fingerprints: [number, ...number[]]
   view: View
   inputTokens: number
   outcomes: Outcome[]
 }
 
-export type Place = Pick<Run, 'id' | 'router' | 'candidates'>
+export type Place = Pick<Run, 'id' | 'router'>
 
 const shardKey = ({ router, id }: Place, shard: number): string => `${scratchOf(router, id)}shard/${shard}`
 
-export function emptyStock({ candidates }: Place): Stock {
+export function emptyStock({ candidates }: Pick<Run, 'candidates'>): Stock {
   return { shards: 0, rows: 0, features: 0, outcomes: candidates.map(() => 0) }
 }
 
@@ -49,7 +51,11 @@ export function shareKept({ rows, outcomes, features = 0 }: Stock): number {
   return Math.min(1, MOST_ROWS / rows, MOST_OUTCOMES / sum(outcomes), MOST_FEATURES_HELD / features)
 }
 
-async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row> {
+/** The rows that are kept, with only the candidates' outcomes. */
+async function* rowsOf(store: Store, run: Run<RecordedSource>, stock: Stock): AsyncGenerator<Row> {
+  const { source, candidates } = run
+  const ids = candidates.map(({ id }) => id)
+  const places = ((source.kind === 'outcomes' && source.columns) || ids).map((id) => ids.indexOf(id))
   const share = shareKept(stock)
   const random = seededRandom(run.seed)
   for (let shard = 0; shard < stock.shards; shard++) {
@@ -57,36 +63,82 @@ async function* rowsOf(store: Store, run: Run, stock: Stock): AsyncGenerator<Row
     if (!stored) throw new Error('The table is gone, because a later training of this router has finished.')
     for (const [index, row] of stored.rows.entries()) {
       await shareThread(index)
-      if (random() < share) yield row
+      for (const outcome of row.outcomes) outcome.model = places[outcome.model] ?? -1
+      row.outcomes = row.outcomes.filter(({ model }) => model >= 0)
+      if (row.outcomes.length > 0 && random() < share) yield row
     }
   }
 }
 
 export interface Table extends Dataset {
   tasks: number
+  templates: Templates
   seen: number[]
 }
 
-/** Reads the shards twice, since the text of them all would not fit in memory: for the vocabulary, then to encode. */
-export async function loadTable(store: Store, run: Run, stock: Stock): Promise<Table> {
-  const count = new FeatureCount()
-  const tasks = new Set<number>()
-  const seen = new Set<number>()
-  for await (const { view, fingerprints } of rowsOf(store, run, stock)) {
-    count.add(view)
-    tasks.add(fingerprints[0])
-    for (const fingerprint of fingerprints) seen.add(fingerprint)
-  }
+interface Numbering extends Pick<Table, 'tasks' | 'templates'> {
+  rows: Pick<Example, 'task' | 'draw'>[]
+}
 
-  const covered = [...run.candidates.keys()].filter((model) => stock.outcomes[model])
+/** Numbers the tasks in a random order, and the draws task by task, so that each task's are spread over the folds. */
+async function numberRows(prompts: readonly (Prompt & { draw: number })[], seed: number): Promise<Numbering> {
+  const groups = await groupIntoTasks(prompts)
+  const random = seededRandom(seed)
+  const members = Map.groupBy(prompts.entries(), ([index]) => groups[index])
+  const tasks = shuffled([...members.values()], random).map((own) => {
+    const draws = Map.groupBy(own, ([, { draw }]) => draw)
+    return shuffled([...draws.values()], random).map((same) => ({
+      words: same[0]?.[1].words ?? [],
+      rows: same.map(([index]) => index),
+    }))
+  })
+  const templates = templatesOf(tasks.map((draws) => draws.map(({ words }) => words)))
+
+  const numbered: Numbering['rows'] = new Array(prompts.length)
+  let recognised = 0
+  for (const [task, draws] of tasks.entries()) {
+    for (const { words, rows } of draws) {
+      const draw = draws.length > 1 && isKnownTask(templates, words) ? recognised++ : undefined
+      if (draw !== undefined) await shareThread(draw)
+      for (const row of rows) numbered[row] = { task, draw }
+    }
+  }
+  return { tasks: tasks.length, templates, rows: numbered }
+}
+
+interface Survey extends Numbering, Pick<Table, 'vocabulary' | 'seen'> {
+  /** The places of the candidates that have an outcome. */
+  covered: number[]
+}
+
+/** The first reading of the shards. The prompts' words are dropped when it returns, to make room for the inputs. */
+async function survey(store: Store, run: Run<RecordedSource>, stock: Stock): Promise<Survey> {
+  const count = new FeatureCount()
+  const prompts: (Prompt & { draw: number })[] = []
+  const seen = new Set<number>()
+  const models = new Set<number>()
+  for await (const { view, fingerprints, outcomes } of rowsOf(store, run, stock)) {
+    count.add(view)
+    const { label, text, words } = promptOf(view.request, fingerprints[1])
+    prompts.push({ label, text, words, draw: fingerprints[0] })
+    for (const fingerprint of fingerprints) seen.add(fingerprint)
+    for (const { model } of outcomes) models.add(model)
+  }
+  const covered = [...run.candidates.keys()].filter((model) => models.has(model))
   const vocabulary = count.toVocabulary(mostFeaturesFor(covered.length))
-  const numbers = new Map(shuffled([...tasks], seededRandom(run.seed)).map((task, index) => [task, index]))
+  return { ...(await numberRows(prompts, run.seed)), covered, vocabulary, seen: [...seen] }
+}
+
+/** Reads the shards twice, since the text of them all would not fit in memory: for the vocabulary, then to encode. */
+export async function loadTable(store: Store, run: Run<RecordedSource>, stock: Stock): Promise<Table> {
+  const { rows, covered, vocabulary, ...found } = await survey(store, run, stock)
   const examples: Example[] = []
-  for await (const { view, fingerprints, inputTokens, outcomes } of rowsOf(store, run, stock)) {
+  for await (const { view, inputTokens, outcomes } of rowsOf(store, run, stock)) {
     for (const outcome of outcomes) outcome.model = covered.indexOf(outcome.model)
-    examples.push({ task: numbers.get(fingerprints[0]) ?? 0, input: encode(vocabulary, view), inputTokens, outcomes })
+    const { task = 0, draw } = rows[examples.length] ?? {}
+    examples.push({ task, draw, input: encode(vocabulary, view), inputTokens, outcomes })
   }
   const candidates = run.candidates.filter((_, model) => covered.includes(model))
   dropPlaceholderCosts({ candidates, vocabulary, examples })
-  return { candidates, vocabulary, examples, tasks: tasks.size, seen: [...seen] }
+  return { ...found, candidates, vocabulary, examples }
 }
