@@ -41,6 +41,14 @@ test('a model that errors where its rival fails does not rank above it', async (
   expect(shared).toEqual({ tasks: 9, samples: 9, plannedSamples: 10 })
 })
 
+test("the command says what scores rest on, and a rival's errors carry no model past --min-score", async () => {
+  const flags = ['--model', 'steady', '--model', 'flaky', '--repetitions', '1', '--min-score', '0.95']
+  const { code, stdout, stderr } = await rostrum.cli(['eval', 'ten', ...flags])
+  expect(stdout).toContain('scored and costed on 9 of the 10 tasks')
+  expect(stderr).toContain('steady scored 0.9 over all its graded episodes')
+  expect(code).toBe(1)
+})
+
 describe('control characters', () => {
   let evaluation: { id: string; reportUrl: string }
 

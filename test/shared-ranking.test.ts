@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { leaderboard } from '../reports/cells/leaderboard.ts'
+import { preferences } from '../reports/cells/preferences.ts'
 import { verdict } from '../reports/cells/verdict.ts'
 import { comparisonOf, frontierOf } from '../reports/findings.ts'
 import { renderMarkdown } from '../reports/markdown.ts'
@@ -115,6 +116,11 @@ describe('the report', () => {
     const [steady, , late] = report.leaderboard
     expect(comparisonOf(report, steady, late).difference).toBeCloseTo(0.1)
     expect(steady.mean - late.mean).toBeCloseTo(0.1)
+  })
+
+  test('weighs only the shared variants in its sliders', () => {
+    const { markup } = preferences(reportOf(asVariants(RIVALS))).body
+    expect(Array.from(markup.matchAll(/data-rewards="{&quot;outcome&quot;:([\d.]+)/g), ([, reward]) => reward)).toEqual(['0', '0'])
   })
 
   test('compares an unranked model on the variants that both have', () => {

@@ -16,13 +16,18 @@ interface Row {
 }
 
 /** Each model's mean reward on one task, whose graded episodes are one group. */
-function rewardsOnTask({ episodes }: Report, models: readonly string[], task: string, axis: keyof Axes): number[] {
+function rewardsOnTask(
+  { episodes, shared }: Report,
+  models: readonly string[],
+  task: string,
+  axis: keyof Axes,
+): number[] {
   const own = models.map(
     (model) =>
       episodes
         .get(model)
         ?.get(task)
-        ?.filter(({ status }) => status !== 'error') ?? [],
+        ?.filter((episode) => episode.status !== 'error' && shared.has(episode)) ?? [],
   )
   const group = own.flat()
   // An unknown cost must not pass for a low one.

@@ -4,6 +4,7 @@ import { cancellable } from '../cancellable.ts'
 import type { Client } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
 import { keepReport } from '../evaluation/keep-report.ts'
+import { shortfalls } from '../evaluation/ranking.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import {
   fraction,
@@ -37,14 +38,6 @@ interface EvalFlags extends RunFlags, RoutingFlags {
 
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
 const INCOMPLETE = 3
-
-function shortfalls({ leaderboard }: EvaluationView, minScore: number): string[] {
-  return leaderboard.flatMap(({ model, rank, mean }) => {
-    if (rank === null || mean === null) return [`${model} has no rank: too few of its episodes were graded.`]
-    // A mean of thirds must not miss its own value by a rounding error.
-    return mean < minScore - 1e-9 ? [`${model} scored ${Number(mean.toFixed(4))}, below --min-score ${minScore}.`] : []
-  })
-}
 
 /** Starts or extends an evaluation, follows it to its end, and sets the exit status. */
 async function run(

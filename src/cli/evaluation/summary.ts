@@ -1,12 +1,13 @@
 import type { EpisodeView } from '../../api/episode-view.ts'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
-import type { Standing } from '../../scoring/leaderboard.ts'
+import { isCrowdedOut, type Standing } from '../../scoring/leaderboard.ts'
 import { formatUsd } from '../../scoring/money.ts'
 import { NOTHING, points, span } from '../../scoring/points.ts'
 import type { Client } from '../client.ts'
 import { PROGRAM, table } from '../output.ts'
 import { clip, count } from '../words.ts'
 import { describeLink } from './link.ts'
+import { rankingLines } from './ranking.ts'
 
 const MOST_TASKS_SHOWN = 12
 
@@ -57,7 +58,7 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
 
 function nextLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
   if (importedFrom) {
-    const unranked = leaderboard.filter(({ rank }) => rank === null).length
+    const unranked = leaderboard.filter((row) => row.rank === null && !isCrowdedOut(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
@@ -79,6 +80,7 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
   const closing = [`Evaluation: ${id}`, spent, describeLink(evaluation)]
   const blocks = [
     [table(headings, leaderboard.map(row))],
+    rankingLines(evaluation),
     [taskLine(evaluation)],
     [...(await errorLines(client, evaluation)), nextLine(evaluation)],
     closing,
