@@ -89,6 +89,15 @@ describe('a model that changes in mid-run', () => {
     expect([progress.errors, second.exchanges.length]).toEqual([2, 0])
   })
 
+  test('is not passed over by a router that could fall back', async () => {
+    await register('preferred')
+    await register('spare', { price: { input: 900, output: 900 } })
+    const router = { id: 'fallback', kind: 'router', models: ['preferred', 'spare'], preferences: 'cheapest' }
+    await rostrum.call('POST', '/v1/models', router)
+    const { progress } = await changedMidRun({ models: ['fallback'] }, () => becomeAnother('preferred'))
+    expect([progress.errors, first.exchanges.length]).toEqual([2, 1])
+  })
+
   test('adds none once it is made anew as another kind', async () => {
     await register('remade')
     const { id } = await changedMidRun({ models: ['remade'] }, async () => {
@@ -143,6 +152,17 @@ describe('a model that is given its first price', () => {
     expect(costs).toEqual([null, null, null, 'known', 'known', 'known'])
     expect(await rostrum.call('GET', reportUrl)).toMatch(/At least \$.*The cost of 3 of them is unknown/)
   })
+
+  test("keeps that price, and a router's report does not pass its partial cost off as whole", async () => {
+    await register('later', { price: undefined })
+    await rostrum.call('POST', '/v1/models', { id: 'over-later', kind: 'router', models: ['later'] })
+    const { id, reportUrl } = await rostrum.evaluate(request({ models: ['over-later'] }))
+    await change('later', { price: PRICE })
+    await extend(id, { repetitions: 2 })
+    expect(await rostrum.call('GET', reportUrl)).toMatch(/Share of calls.*at least \$/s)
+    await change('later', { price: { input: 5, output: 5 } })
+    expect((await tryExtend(id, { repetitions: 3 })).body.error.code).toBe('model_changed')
+  })
 })
 
 describe('the documents that an evaluation searched', () => {
@@ -173,6 +193,13 @@ describe('the documents that an evaluation searched', () => {
     expect((await extend(id, { models: ['baseline/idle'] })).progress.finished).toBe(6)
     await rostrum.call('POST', '/v1/documents', FERRY)
     expect((await extend(id, { repetitions: 2 })).progress).toEqual({ total: 12, finished: 12, errors: 0 })
+  })
+
+  test.each(WAYS)('%s must stay the same while it runs', async (_way, fields) => {
+    const rename = () => rostrum.call('POST', '/v1/documents', { ...FERRY, text: 'The ferry is called Daisy.' })
+    const { id } = await changedMidRun(fields, rename)
+    await rostrum.call('POST', '/v1/documents', FERRY)
+    expect(await errorsOf(id)).toEqual(Array(3).fill(expect.stringContaining('changed or been lost')))
   })
 
   test('do not bind one that cannot search them', async () => {

@@ -116,6 +116,16 @@ describe('a field that lets the provider choose another model', () => {
     expect((await chat('fallback', fallback)).status).toBe(200)
   })
 
+  test('in params is refused before an evaluation with a budget starts', async () => {
+    const seen = await scripted('fallback-in-params', dear, { params: fallback })
+    const request = { suite: 'viaggi', models: ['fallback-in-params'], budgetUsd: 1 }
+    expect(await stage.rostrum.request('POST', '/v1/evaluations', request)).toMatchObject({
+      status: 422,
+      body: { error: { code: 'unbounded_cost' } },
+    })
+    expect(seen()).toEqual([])
+  })
+
   test("is refused in a model's params too, also behind a router and on a free model", async () => {
     const seen = await scripted('preset', dear, { params: fallback, price: { input: 0, output: 0 } })
     await scripted('bounded', () => say('ok'))

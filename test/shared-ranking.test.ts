@@ -120,7 +120,9 @@ describe('the report', () => {
 
   test('weighs only the shared variants in its sliders', () => {
     const { markup } = preferences(reportOf(asVariants(RIVALS))).body
-    expect(Array.from(markup.matchAll(/data-rewards="{&quot;outcome&quot;:([\d.]+)/g), ([, reward]) => reward)).toEqual(['0', '0'])
+    expect(Array.from(markup.matchAll(/data-rewards="{&quot;outcome&quot;:([\d.]+)/g), ([, reward]) => reward)).toEqual(
+      ['0', '0'],
+    )
   })
 
   test('compares an unranked model on the variants that both have', () => {

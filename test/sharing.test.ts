@@ -66,6 +66,14 @@ describe("a model's settings", () => {
     expect(band).toMatchObject({ kind: 'orchestrator', conductor: 'guarded', maxTurns: 50 })
   })
 
+  test('are not quoted back to a client in an error', async () => {
+    await register('quoted', { model: 'echo', params })
+    const { key } = await makeKey('chat')
+    const chat = { model: 'quoted', messages: [{ role: 'user', content: 'Hello' }] }
+    const { body } = await rostrum.request('POST', '/v1/chat/completions', chat, { key })
+    expect(body.error.message).toContain('{"password":"[param]"}')
+  })
+
   test('show an admin everything', async () => {
     expect(await rostrum.call('GET', '/v1/models/guarded')).toMatchObject({ params, card: `Ask for ${SECRET}.` })
     expect((await rostrum.call('GET', '/v1/models/band')).prompts).toEqual({ system: `Say ${SECRET}.` })

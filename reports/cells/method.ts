@@ -84,7 +84,7 @@ function prices({ facts: all, createdAt }: Snapshot): Content {
       { title: 'Output', cell: (model) => rate(model, 'output') },
       {
         title: 'Output cap',
-        hint: 'The most tokens in one reply',
+        hint: 'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one',
         cell: ({ maxOutputTokens }) => (maxOutputTokens ? integer(maxOutputTokens) : NOTHING),
       },
       models.some((model) => setupOf(model) !== NOTHING) && { title: 'Setup', kind: 'text', cell: setupOf },

@@ -33,6 +33,13 @@ function shares(report: Report, router: ModelFacts): Html {
   const all = sum(calls.values())
   const costOf = (model: string): number | null =>
     report.facts.get(model)?.price === null && !costs.get(model) ? null : (costs.get(model) ?? 0)
+  // A model that was priced in mid-run has a price, but its earlier calls have no cost.
+  const isPartial = report.leaderboard.some(({ model, costPerRunUsd }) => model === router.id && costPerRunUsd === null)
+  const costCell = (model: string): string => {
+    if (callsOf(model) === 0) return NOTHING
+    const cost = costOf(model)
+    return `${isPartial && cost !== null ? 'at least ' : ''}${formatUsd(toUsd(cost))}`
+  }
   return table({
     label: `The calls of ${router.id}`,
     rows,
@@ -42,7 +49,7 @@ function shares(report: Report, router: ModelFacts): Html {
       { title: 'Calls', cell: (model) => integer(callsOf(model)), sort: callsOf },
       {
         title: 'Cost',
-        cell: (model) => (callsOf(model) > 0 ? formatUsd(toUsd(costOf(model))) : NOTHING),
+        cell: costCell,
         sort: costOf,
       },
     ],

@@ -8,9 +8,10 @@ import type { Payer } from '../scoring/call.ts'
 import type { Pin } from '../scoring/plan.ts'
 import { recent } from '../store/recent.ts'
 import { relay } from './device.ts'
-import { documentsOf, type Env, registryOf, storeOf } from './env.ts'
+import { type Env, registryOf, storeOf } from './env.ts'
 import type { GracefulStop } from './graceful-stop.ts'
 import { countingCall, isShuttingDown, mayRun, ShuttingDownError } from './local-server.ts'
+import { searchPinned } from './pinned-documents.ts'
 import { reserve, unreserved } from './reserve.ts'
 import { retrying } from './retry.ts'
 import type { Memory } from './storage.ts'
@@ -46,7 +47,7 @@ export function createHost(env: Env, pins: Record<string, Pin> = {}): Host {
     },
     admit: (id, maxConcurrency, signal) => admit(env, id, maxConcurrency, signal),
     relay: (id, body, signal) => relay(env, id, body, signal),
-    search: async (query, limit) => documentsOf(env).search(query, limit),
+    search: (query, limit) => searchPinned(env, pins, query, limit),
   }
 }
 

@@ -111,7 +111,7 @@ export class Evaluation extends DurableObject<Env> {
         reason: null,
         finishedAt: null,
       } as const
-      await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...extension.pins, ...plan.pins } })
+      await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...plan.pins, ...extension.pins } })
       this.#queue.requeueErrors()
       // An episode in a runner's hands may end in an error at any moment. It is not requeued, so its row must stay.
       await retrying(() => deleteErrors(this.#store, id, [...this.#ticketsByEpisode(id).keys()]))

@@ -1,5 +1,6 @@
 // What to tell the user when a call has failed for good.
 import { ModelError } from './model.ts'
+import { privateParamValues } from './public-params.ts'
 import { redact } from './redact.ts'
 import { PATIENT } from './retry.ts'
 import type { DeviceSpec, EndpointSpec, ModelRecord } from './spec.ts'
@@ -102,11 +103,12 @@ function particularsOf(failure: Failure, { spec, apiKey }: LeafRecord, cap: numb
   return code ? { code } : {}
 }
 
-/** A server's words without the model's key, whether that travels in a header or in the base URL's query. */
+/** A server's words without the model's private params or its key, in a header or in the base URL's query. */
 export function withoutSecrets(said: string, { spec, apiKey }: LeafRecord): string {
   const query = spec.kind === 'endpoint' ? [...new URL(spec.baseUrl).searchParams] : []
   const inQuery = query.filter(([name]) => /key|token|secret|auth|code|sig/i.test(name)).map(([, value]) => value)
-  return [apiKey, ...inQuery].reduce<string>(redact, said)
+  const withoutParams = privateParamValues(spec.params).reduce((rest, value) => rest.replaceAll(value, '[param]'), said)
+  return [apiKey, ...inQuery].reduce<string>(redact, withoutParams)
 }
 
 function quoteServer({ said, status }: Failure, record: LeafRecord): string {

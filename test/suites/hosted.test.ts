@@ -104,6 +104,7 @@ test('an episode goes on after a crash, without repeating its calls', async () =
 test.each([
   ['/reset', 200, { version: '2' }, 'Add it again'],
   ['/call', 200, { reslt: 1 }, 'wrong shape'],
+  ['/call', 200, { result: JSON.parse(`${'['.repeat(500)}${']'.repeat(500)}`) }, 'levels deep'],
   ['/grade', 400, { error: `Bad key ${KEY}` }, 'Bad key [key]'],
 ])("a fault in %s is an error, and not the model's failure", async (route, status, answer, words) => {
   meddle = (asked, _, response) => asked === route && response.writeHead(status).end(JSON.stringify(answer))

@@ -3,6 +3,7 @@ import { checkDistinct } from '../../distinct.ts'
 import { type Env, registryOf, storeOf } from '../../durable/env.ts'
 import { ApiError, quote } from '../../errors.ts'
 import { LIMITS } from '../../limits.ts'
+import { describeUnbounded, fieldThatChoosesModel } from '../../models/extras.ts'
 import { unpricedError } from '../../models/meter.ts'
 import { pinOf } from '../../models/pins.ts'
 import { findModel, withMembers } from '../../models/registry.ts'
@@ -72,6 +73,15 @@ export async function checkLimits(
   if (budgeted && unpriced) throw unpricedError(unpriced.spec.id, 'budgetUsd')
 
   const { localOnly, maxCostUsd } = settings.constraints ?? {}
+  const unbounded = (id: string): string | undefined => {
+    const spec = pins[id]?.spec as ModelSpec
+    return spec.kind === 'endpoint' && !spec.local ? fieldThatChoosesModel(spec.params ?? {}) : undefined
+  }
+  for (const id of budgeted ? Object.keys(pins) : []) {
+    const field = unbounded(id)
+    if (field)
+      throw new ApiError(422, 'unbounded_cost', describeUnbounded(id, { kind: 'unbounded', field }, 'a budget'))
+  }
   const priceless = models.find((model) => !canAnswer(pins, model, (id) => pins[id]?.price !== null))
   if (maxCostUsd !== undefined && priceless) throw unpricedError(priceless, 'maxCostUsd')
 

@@ -4,6 +4,7 @@ import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import type { Client } from '../client.ts'
 import { followEvaluation } from '../evaluation/follow.ts'
+import { describeLink } from '../evaluation/link.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { onInterrupts } from '../interrupts.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
@@ -110,7 +111,7 @@ async function welcome(flags: ServeFlags, command: Command): Promise<void> {
     const evaluation = await followEvaluation(client, await client.call('POST', '/v1/evaluations', request))
     if (!command.optsWithGlobals().json) print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   } else if (data[0]?.reportUrl) {
-    note(`The latest report: ${data[0].reportUrl}`)
+    note(describeLink(data[0], 'The latest report'))
   }
   if (!command.optsWithGlobals().json) console.log(`\n${nextStep(command)}`)
 }

@@ -8,6 +8,7 @@ import {
   ModelError,
   type Reply,
 } from '../../models/model.ts'
+import { PinError } from '../../models/pins.ts'
 import type { Constraints } from '../../scoring/preferences.ts'
 import { takeTurn } from '../handover.ts'
 import { tryStreaming } from '../tools/setback.ts'
@@ -26,7 +27,7 @@ interface Failure {
 
 function failureOf(model: string, error: unknown): Failure | undefined {
   // A spent budget is spent for every model.
-  if (!(error instanceof ApiError) || error instanceof BudgetError) return undefined
+  if (!(error instanceof ApiError) || error instanceof BudgetError || error instanceof PinError) return undefined
   const { status, code, message } = error
   const failure = { model, status, code, message, fatal: false }
   if (error instanceof ConstraintError) return { ...failure, constraint: error.constraint }

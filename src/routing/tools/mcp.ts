@@ -4,6 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { type CallToolResult, type ContentBlock, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/cfworker'
 import { version } from '../../../package.json'
+import { isTooDeep } from '../../models/wire/json.ts'
 import { persisting, refusalOf, type Service, ServiceError, send, within, withoutKey } from './service.ts'
 import type { Listed } from './spec.ts'
 import { clip, refusal, type ToolOutput } from './tool.ts'
@@ -60,6 +61,8 @@ export function listFunctions(service: Service, outer: AbortSignal): Promise<Lis
       for (const { name, title, description = title ?? '', inputSchema } of tools) {
         // Gemini refuses a schema that names its dialect.
         const { $schema: _, ...parameters } = inputSchema
+        if (isTooDeep(JSON.stringify(parameters)))
+          throw new ServiceError(service, 'lists a schema that nests too deeply.')
         listed.push({ name, description: withoutKey(clip(description, DESCRIPTION_LENGTH), service), parameters })
       }
       if (!nextCursor) return listed

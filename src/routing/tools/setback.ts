@@ -1,6 +1,7 @@
 import type { LoggingContext } from '../../episodes/tool-log.ts'
 import { ApiError } from '../../errors.ts'
 import { type CallContext, ConstraintError, ModelError } from '../../models/model.ts'
+import { PinError } from '../../models/pins.ts'
 
 /** Why a call gave nothing, where the work can go on without it. */
 export interface Setback {
@@ -17,6 +18,7 @@ export function constraintSetback(error: unknown): Setback | undefined {
 }
 
 export function anySetback(error: unknown): Setback | undefined {
+  if (error instanceof PinError) return undefined
   // A key with a budget may call nothing that has no price.
   const unusable = error instanceof ModelError || (error instanceof ApiError && error.code === 'unpriced_model')
   return unusable ? { cause: 'fault', message: error.message } : constraintSetback(error)

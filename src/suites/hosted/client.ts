@@ -1,5 +1,7 @@
 import type { z } from 'zod'
 import { messageOf, quote } from '../../errors.ts'
+import { LIMITS } from '../../limits.ts'
+import { isTooDeep, parseJson } from '../../models/wire/json.ts'
 import { SuiteError } from '../problem.ts'
 
 export interface Server {
@@ -41,12 +43,9 @@ export async function ask<Answer>(
   }
   if (attempt.text === undefined) throw fault(attempt.problem ?? 'failed.')
 
-  let answer: unknown
-  try {
-    answer = JSON.parse(attempt.text)
-  } catch {
-    throw fault(`answered ${quote(attempt.text)}, which is not JSON.`)
-  }
+  if (isTooDeep(attempt.text)) throw fault(`answered with JSON that nests over ${LIMITS.nesting} levels deep.`)
+  const answer = parseJson(attempt.text)
+  if (answer === undefined) throw fault(`answered ${quote(attempt.text)}, which is not JSON.`)
   const parsed = schema.safeParse(answer)
   if (parsed.success) return parsed.data
   const issues = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`)
