@@ -1,7 +1,7 @@
 // The router's figures, all through the API of a real server.
 
 import { readFileSync } from 'node:fs'
-import { seededRandom } from '../src/scoring/random.ts'
+import { seededRandom } from '../src/core/random.ts'
 import { type Interval, mean, quantile, sum } from '../src/scoring/statistics.ts'
 import {
   figuresOf,

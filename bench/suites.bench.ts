@@ -17,7 +17,7 @@ async function importSandbox() {
       bundler.onLoad({ filter: /sandbox.wasm\.ts$/ }, () => ({ contents: 'export const quickJsWasm = () => quickJs' })),
   }
   const { outputFiles } = await build({
-    entryPoints: ['src/suites/sandbox/suite.ts'],
+    entryPoints: ['src/suites/sandbox/sandboxed-suite.ts'],
     bundle: true,
     write: false,
     format: 'esm',

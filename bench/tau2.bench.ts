@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inEpisode, playScript } from '../src/suites/check/play.ts'
 import { DOMAINS } from '../src/suites/tau2/files.ts'
-import { tau2Suite } from '../src/suites/tau2/suite.ts'
+import { tau2Suite } from '../src/suites/tau2/tau2-suite.ts'
 import { startRostrum } from '../test/support/server.ts'
 import { sharedPath } from '../test/support/shared.ts'
 import { callTool, say, startStandIn } from '../test/support/stand-in.ts'

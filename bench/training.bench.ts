@@ -1,7 +1,7 @@
 // The isolate's memory while a router is trained at the limits.     usage: npx tsx bench/training.bench.ts [CASE…]
 
 import { setTimeout as sleep } from 'node:timers/promises'
-import { seededRandom } from '../src/scoring/random.ts'
+import { seededRandom } from '../src/core/random.ts'
 import { until } from '../test/support/server.ts'
 import { callTool, say, startStandIn } from '../test/support/stand-in.ts'
 import { startInspected } from './heap.ts'

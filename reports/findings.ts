@@ -1,10 +1,10 @@
 // What the verdict concludes, as data. The sentences are in cells/verdict.ts.
-import { groupBy } from '../src/scoring/group.ts'
+import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
-import type { Outcome } from '../src/scoring/snapshot.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
 import { type Report, ratesOf } from './report.ts'
+import type { ReportedEpisode } from './snapshot.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */
 export const NEAR = 0.05
@@ -45,11 +45,11 @@ export function findingsOf({ contenders }: Report): Findings {
 
 /** One model's pass rates by task, on the samples that count in both its score and its rival's. */
 function ratesAgainst({ episodes, shared }: Report, own: Standing, rival: Standing): Map<string, number> {
-  const theirs = episodes.get(rival.model) ?? new Map<string, Outcome[]>()
+  const theirs = episodes.get(rival.model) ?? new Map<string, ReportedEpisode[]>()
   const variants = new Map(
     [...theirs].map(([task, ofTask]) => [task, new Set(ofTask.filter(isGraded).map(({ variant }) => variant))]),
   )
-  const counts = (episode: Outcome): boolean =>
+  const counts = (episode: ReportedEpisode): boolean =>
     Boolean(variants.get(episode.task)?.has(episode.variant)) &&
     ((own.rank ?? rival.rank) === null || shared.has(episode))
   return ratesOf(episodes.get(own.model), counts)

@@ -1,9 +1,9 @@
 // The Markdown export is read off the page itself, so that no cell is written twice.
 import { parseHTML } from 'linkedom'
-import { escapeControls } from '../src/scoring/control-characters.ts'
-import type { Snapshot } from '../src/scoring/snapshot.ts'
+import { escapeControls } from '../src/core/control-characters.ts'
 import { article } from './page.ts'
 import { analyse } from './report.ts'
+import type { Snapshot } from './snapshot.ts'
 import base from './style/base.css?raw'
 
 /** The part of the DOM that is used here. A Worker's types have none of it. */

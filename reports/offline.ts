@@ -1,29 +1,29 @@
-import type { EpisodeSnapshot, Outcome, Snapshot } from '../src/scoring/snapshot.ts'
 import { article, headOf } from './page.ts'
 import { html } from './parts/html.ts'
 import { titleOf } from './parts/labels.ts'
 import { integer } from './parts/words.ts'
 import { analyse, type Links } from './report.ts'
 import { CLOSING, opening } from './shell.ts'
+import type { EpisodeSnapshot, ReportedEpisode, Snapshot } from './snapshot.ts'
 import { transcriptOf } from './transcript.ts'
 
 /** A browser struggles with a file that holds more. */
-const MOST_TRANSCRIPTS = 2000
-const MOST_SIBLINGS = 50
+const MAX_TRANSCRIPTS = 2000
+const MAX_SIBLINGS = 50
 
 const ORDER = { failed: 0, error: 1, passed: 2 }
 
 /** The transcripts that a file holds: failures first, since those are what people open. */
-function chosen({ detail, episodes }: Snapshot): Outcome[] {
+function chosen({ detail, episodes }: Snapshot): ReportedEpisode[] {
   if (detail === 'summary') return []
   const sorted = episodes.toSorted((first, second) => ORDER[first.status] - ORDER[second.status])
-  return sorted.slice(0, MOST_TRANSCRIPTS)
+  return sorted.slice(0, MAX_TRANSCRIPTS)
 }
 
 /** The report and its transcripts as one file, in pieces, so that no more than a few transcripts are in memory. */
 export async function* offlineFile(
   snapshot: Snapshot,
-  read: (episodes: Outcome[]) => AsyncIterable<EpisodeSnapshot>,
+  read: (episodes: ReportedEpisode[]) => AsyncIterable<EpisodeSnapshot>,
 ): AsyncGenerator<string> {
   const included = chosen(snapshot)
   const anchors = new Map(included.map(({ id }, index) => [id, `episode-${index + 1}`]))
@@ -39,7 +39,7 @@ export async function* offlineFile(
   const back = { title: titleOf(snapshot), href: '#tasks' }
   for await (const episode of read(included)) {
     const { id, model, task } = episode.result
-    const siblings = report.episodes.get(model)?.get(task)?.slice(0, MOST_SIBLINGS) ?? []
+    const siblings = report.episodes.get(model)?.get(task)?.slice(0, MAX_SIBLINGS) ?? []
     yield html`<main class="sheet attached" id="${anchors.get(id)}">${transcriptOf(episode, { report: back, siblings, links })}</main>`
       .markup
   }

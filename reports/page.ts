@@ -1,4 +1,4 @@
-import { formatUsd, toUsd } from '../src/scoring/money.ts'
+import { formatUsd, toUsd } from '../src/core/money.ts'
 import { headline } from './cells/verdict/choice.ts'
 import { sectionsOf } from './cells.ts'
 import { findingsOf, progressOf } from './findings.ts'

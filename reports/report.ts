@@ -1,9 +1,9 @@
-import { groupBy } from '../src/scoring/group.ts'
+import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, rankModels, type Standing, taskRate } from '../src/scoring/leaderboard.ts'
 import { isPartial, type SharedSamples } from '../src/scoring/shared-samples.ts'
-import type { ModelFacts, Outcome, Snapshot, TaskFacts } from '../src/scoring/snapshot.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './parts/html.ts'
+import type { ModelFacts, ReportedEpisode, Snapshot, TaskFacts } from './snapshot.ts'
 
 /** Where a page's links lead, which differs between the served page and a file. */
 export interface Links {
@@ -33,7 +33,7 @@ export interface Report {
   /** The hardest first. */
   tasks: TaskResult[]
   /** Episodes by model, then by task. */
-  episodes: Map<string, Map<string, Outcome[]>>
+  episodes: Map<string, Map<string, ReportedEpisode[]>>
   /** Pass rates by model, then by task, over the episodes that count in its score. A task without one is absent. */
   rates: Map<string, Map<string, number>>
   facts: Map<string, ModelFacts>
@@ -52,8 +52,8 @@ export type Cell = (report: Report) => Section | null
 
 /** Pass rates by task, over the graded episodes that `counts` lets through. */
 export function ratesOf(
-  byTask: Map<string, Outcome[]> = new Map(),
-  counts: (episode: Outcome) => boolean = () => true,
+  byTask: Map<string, ReportedEpisode[]> = new Map(),
+  counts: (episode: ReportedEpisode) => boolean = () => true,
 ): Map<string, number> {
   const rates = new Map<string, number>()
   for (const [task, episodes] of byTask) {
@@ -94,6 +94,6 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
 }
 
 /** All of one model's episodes. */
-export function episodesOf({ episodes }: Report, model: string): Outcome[] {
+export function episodesOf({ episodes }: Report, model: string): ReportedEpisode[] {
   return [...(episodes.get(model)?.values() ?? [])].flat()
 }

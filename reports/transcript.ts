@@ -1,10 +1,10 @@
-import { formatUsd, toUsd } from '../src/scoring/money.ts'
-import type { EpisodeSnapshot, Outcome } from '../src/scoring/snapshot.ts'
+import { formatUsd, toUsd } from '../src/core/money.ts'
 import { attributes, type Content, type Html, html } from './parts/html.ts'
 import { attemptText, GLYPHS, KINDS, modelLabel } from './parts/labels.ts'
 import { capitalise, count, duration, shorten } from './parts/words.ts'
 import type { Links } from './report.ts'
 import { wholePage } from './shell.ts'
+import type { EpisodeSnapshot, ReportedEpisode } from './snapshot.ts'
 import { conversation } from './transcript/conversation.ts'
 import { calls, decisions, states, tools } from './transcript/evidence.ts'
 
@@ -12,11 +12,11 @@ import { calls, decisions, states, tools } from './transcript/evidence.ts'
 export interface Surroundings {
   report: { title: string; href: string }
   /** The same model's episodes on the same task, this one included. */
-  siblings: Outcome[]
+  siblings: ReportedEpisode[]
   links: Links
 }
 
-function outcome({ status, diagnosis }: Outcome): Html {
+function outcome({ status, diagnosis }: ReportedEpisode): Html {
   const words = {
     passed: html`<strong>Passed.</strong>`,
     failed: html`<strong>Failed${diagnosis && `: ${KINDS[diagnosis.kind].name}`}.</strong> ${capitalise(diagnosis?.text ?? '')}`,
@@ -25,7 +25,7 @@ function outcome({ status, diagnosis }: Outcome): Html {
   return html`<p class="outcome is-${status}">${words[status]}</p>`
 }
 
-function otherTries(current: Outcome, { siblings, links }: Surroundings): Content {
+function otherTries(current: ReportedEpisode, { siblings, links }: Surroundings): Content {
   const reachable = siblings.filter(({ id }) => links.episode(id))
   if (reachable.length < 2) return null
   const squares = reachable.map((episode) => {

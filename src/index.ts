@@ -1,7 +1,7 @@
 import { app } from './api/app.ts'
+import { messageOf } from './core/errors.ts'
+import { log } from './core/log.ts'
 import { documentsOf, type Env } from './durable/env.ts'
-import { messageOf } from './errors.ts'
-import { log } from './log.ts'
 
 export { Device } from './durable/device.ts'
 export { Documents } from './durable/documents.ts'

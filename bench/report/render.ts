@@ -1,8 +1,8 @@
 // Renders one report of scripted results, and prints what that took. Arguments: models, tasks, repetitions.
 import { renderPage } from '../../reports/page.ts'
 import { analyse } from '../../reports/report.ts'
-import type { Diagnosis } from '../../src/scoring/result.ts'
-import { questionSuite } from '../../src/suites/questions/suite.ts'
+import type { Diagnosis } from '../../src/core/episode-result.ts'
+import { questionSuite } from '../../src/suites/questions/question-suite.ts'
 import { crowdOf, snapshotOf } from '../../test/support/snapshots.ts'
 
 /** Text of its own in memory, as it is after a read from the database. */

@@ -1,5 +1,5 @@
+import { formatUsd } from '../../src/core/money.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import { formatUsd } from '../../src/scoring/money.ts'
 import { frontierOf, isPriced, type Priced, scoreOf } from '../findings.ts'
 import { figure } from '../parts/figure.ts'
 import { type Content, html } from '../parts/html.ts'

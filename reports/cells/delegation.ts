@@ -1,12 +1,12 @@
-import { formatUsd, toUsd } from '../../src/scoring/money.ts'
-import type { Weights } from '../../src/scoring/preferences.ts'
-import { weightsOf } from '../../src/scoring/presets.ts'
-import type { ModelFacts, Work } from '../../src/scoring/snapshot.ts'
+import { formatUsd, toUsd } from '../../src/core/money.ts'
+import type { Weights } from '../../src/core/preferences.ts'
+import { weightsOf } from '../../src/core/presets.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { caution, table } from '../parts/table.ts'
 import { count, duration, integer, list, NOTHING, percent } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
+import type { MemberUsage, ModelFacts } from '../snapshot.ts'
 import { callsOf, expertsOf, type Leaning, leaningTo, rateOf, sameFamily, topBy } from './delegation/leanings.ts'
 
 const names = (ids: string[]): Html => list(ids.map(modelLabel))
@@ -15,9 +15,11 @@ function lopsided({ share, even }: Leaning): string {
   return `${percent(share)} of its delegations, where an even spread would give ${percent(even)}`
 }
 
-function workTable(id: string, work: Work[], experts: ModelFacts[]): Html {
+function workTable(id: string, work: MemberUsage[], experts: ModelFacts[]): Html {
   const unused = experts.filter((expert) => !work.some((row) => row.id === expert.id && row.role === 'expert'))
-  const idle = unused.map((expert): Work => ({ id: expert.id, role: 'expert', calls: 0, cost: 0, meanLatencyMs: 0 }))
+  const idle = unused.map(
+    (expert): MemberUsage => ({ id: expert.id, role: 'expert', calls: 0, cost: 0, meanLatencyMs: 0 }),
+  )
   const rows = ['conductor', 'expert', 'tool'].flatMap((role) => [...work, ...idle].filter((row) => row.role === role))
   return table({
     label: `The calls of ${id}`,
@@ -41,7 +43,7 @@ function workTable(id: string, work: Work[], experts: ModelFacts[]): Html {
 }
 
 /** How far its calls went where the preferences pointed. A note in words cannot be measured. */
-function adherence({ tools = {}, cost, latency }: Weights, work: Work[], experts: ModelFacts[]): Content {
+function adherence({ tools = {}, cost, latency }: Weights, work: MemberUsage[], experts: ModelFacts[]): Content {
   const steps = work.filter(({ role }) => role !== 'conductor')
   const favoured = Object.keys(tools).filter((id) => tools[id])
   const followed = callsOf(steps.filter(({ id }) => favoured.includes(id)))
@@ -71,7 +73,7 @@ function conducted(report: Report, orchestrator: ModelFacts): Html {
   const { id, conductor = '', work = [] } = orchestrator
   const weights = weightsOf(report.snapshot.settings.preferences ?? orchestrator.preferences)
   const experts = expertsOf(orchestrator, report.facts)
-  const inRole = (role: Work['role']): number => callsOf(work.filter((row) => row.role === role))
+  const inRole = (role: MemberUsage['role']): number => callsOf(work.filter((row) => row.role === role))
   const steps = inRole('expert') + inRole('tool')
   const dearest = leaningTo(topBy(experts, rateOf), experts, work)
   const kin = leaningTo(sameFamily(report.facts.get(conductor), experts), experts, work)

@@ -1,21 +1,21 @@
-import { groupBy } from '../../src/scoring/group.ts'
+import { DIAGNOSIS_KINDS } from '../../src/core/episode-result.ts'
+import { groupBy } from '../../src/core/group-by.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import { DIAGNOSIS_KINDS } from '../../src/scoring/result.ts'
-import type { Outcome } from '../../src/scoring/snapshot.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { KINDS, modelLabel, taskLabel, taskText } from '../parts/labels.ts'
 import { type Column, disclosure, table } from '../parts/table.ts'
 import { capitalise, count, integer, list, shorten } from '../parts/words.ts'
 import { episodesOf, type Report, type Section, type TaskResult } from '../report.ts'
+import type { ReportedEpisode } from '../snapshot.ts'
 import { bySize, causes, modelOf } from './failures/causes.ts'
 
 const OPEN_TASKS = 5
-const MOST_TASKS = 60
+const MAX_TASKS = 60
 
-const taskOf = ({ task }: Outcome): string => taskText(task, 40)
+const taskOf = ({ task }: ReportedEpisode): string => taskText(task, 40)
 
-function summary(failed: Outcome[], graded: number, judge: string | undefined): Html {
+function summary(failed: ReportedEpisode[], graded: number, judge: string | undefined): Html {
   const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
     const kind = group[0]?.diagnosis?.kind
     return kind ? [`${KINDS[kind].name} (${integer(group.length)})`] : []
@@ -24,7 +24,7 @@ function summary(failed: Outcome[], graded: number, judge: string | undefined): 
     difference between what the episode did and what the task needed.${judge && html` Where the suite asks for a judge, that was ${modelLabel(judge)}.`}`
 }
 
-function byTask(report: Report, failed: Outcome[]): Html {
+function byTask(report: Report, failed: ReportedEpisode[]): Html {
   const groups = groupBy(failed, ({ task }) => task)
   const tasks = report.tasks.filter(({ id }) => groups.has(id))
   const entry = (task: TaskResult): Html => {
@@ -34,9 +34,9 @@ function byTask(report: Report, failed: Outcome[]): Html {
       ${causes(report, episodes, modelOf, 4)}</div>`
   }
   const open = tasks.length <= OPEN_TASKS + 1 ? tasks.length : OPEN_TASKS
-  const folded = tasks.slice(open, MOST_TASKS)
+  const folded = tasks.slice(open, MAX_TASKS)
   const which =
-    tasks.length > MOST_TASKS
+    tasks.length > MAX_TASKS
       ? `The next ${folded.length} of ${integer(tasks.length)} tasks with failures`
       : count(folded.length, 'more task')
   return html`${tasks.slice(0, open).map(entry)}${folded.length > 0 && disclosure(which, folded.map(entry))}`
@@ -60,7 +60,7 @@ function distraction(report: Report): Content {
   return html`<p class="note">Distractors are tools that no task needs: ${tools}. ${who} The last columns count calls in all episodes, passed ones too.</p>`
 }
 
-function byModel(report: Report, failed: Outcome[]): Html {
+function byModel(report: Report, failed: ReportedEpisode[]): Html {
   const groups = groupBy(failed, ({ model }) => model)
   const tally = (number: number): Content => (number === 0 ? html`<span class="quiet">0</span>` : integer(number))
   const kinds = DIAGNOSIS_KINDS.filter((kind) => failed.some(({ diagnosis }) => diagnosis?.kind === kind))
@@ -104,7 +104,7 @@ function byModel(report: Report, failed: Outcome[]): Html {
 export function failures(report: Report): Section | null {
   const graded = sum(report.subjects.map((row) => row.graded))
   if (graded === 0) return null
-  const failuresOf = (rows: Standing[]): Outcome[] =>
+  const failuresOf = (rows: Standing[]): ReportedEpisode[] =>
     rows.flatMap(({ model }) => episodesOf(report, model)).filter(({ status }) => status === 'failed')
   // A baseline fails on purpose, which would bury what the real models got wrong.
   const failed = failuresOf(report.subjects)

@@ -1,5 +1,5 @@
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import { type Comparison, FEWEST_DECISIVE } from '../../src/scoring/paired.ts'
+import { type Comparison, MIN_DECISIVE } from '../../src/scoring/paired.ts'
 import { comparisonOf } from '../findings.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { modelLabel, modelText } from '../parts/labels.ts'
@@ -8,7 +8,7 @@ import { disclosure, scroller, table } from '../parts/table.ts'
 import { chance, count, integer, list, NOTHING, pValue, roughly, signed } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
 
-const MOST_IN_MATRIX = 16
+const MAX_IN_MATRIX = 16
 
 type Duel = Comparison & { rival: Standing }
 
@@ -22,9 +22,9 @@ function summary(best: Standing, duels: Duel[], tasks: number): Html {
       ? html`The data cannot separate ${modelLabel(best.model)} from ${others}.`
       : html`The data separates ${modelLabel(best.model)} from ${names(apart)}${close.length > 0 && html`, but not from ${names(close)}`}.`
   const limit =
-    tasks < FEWEST_DECISIVE
-      ? ` With ${count(tasks, 'task')} it never could: the test needs at least ${FEWEST_DECISIVE} on which two models differ.`
-      : ` The test needs at least ${FEWEST_DECISIVE} tasks on which two models differ${tasks === FEWEST_DECISIVE ? ', so here one would have to win every task' : ''}.`
+    tasks < MIN_DECISIVE
+      ? ` With ${count(tasks, 'task')} it never could: the test needs at least ${MIN_DECISIVE} on which two models differ.`
+      : ` The test needs at least ${MIN_DECISIVE} tasks on which two models differ${tasks === MIN_DECISIVE ? ', so here one would have to win every task' : ''}.`
   return html`<p>${result}${close.length > 0 && `${limit} More tasks help far more than more repetitions.`}</p>`
 }
 
@@ -87,7 +87,7 @@ export function headToHead(report: Report): Section | null {
     return comparison ? [{ ...comparison, rival }] : []
   })
   if (duels.length === 0) return null
-  const top = models.slice(0, MOST_IN_MATRIX)
+  const top = models.slice(0, MAX_IN_MATRIX)
   const body = html`${summary(best, duels, report.shared.tasks)}
     <h3>${modelLabel(best.model)} against the rest</h3>
     ${duelTable(best, duels)}

@@ -1,5 +1,5 @@
+import { formatUsd } from '../../src/core/money.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import { formatUsd } from '../../src/scoring/money.ts'
 import { describeShared, isPartial } from '../../src/scoring/shared-samples.ts'
 import { type Content, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'

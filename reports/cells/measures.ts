@@ -5,11 +5,11 @@ import { count, integer, shorten } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
 
 const OPEN_TASKS = 12
-const MOST_TASKS = 300
+const MAX_TASKS = 300
 
 export function measures({ snapshot }: Report): Section {
   const { suite, tasks, detail, settings } = snapshot
-  const shown = tasks.slice(0, MOST_TASKS)
+  const shown = tasks.slice(0, MAX_TASKS)
   const longest = tasks.length > OPEN_TASKS ? 300 : 1000
   const described = shown.some(({ summary, prompt }) => summary ?? prompt)
   const list = table({

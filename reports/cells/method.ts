@@ -1,11 +1,11 @@
-import { formatUsd, toUsd } from '../../src/scoring/money.ts'
-import type { Counts } from '../../src/scoring/result.ts'
-import type { ModelFacts, Snapshot } from '../../src/scoring/snapshot.ts'
+import type { Counts } from '../../src/core/episode-result.ts'
+import { formatUsd, toUsd } from '../../src/core/money.ts'
 import { type Content, type Html, html, join } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { disclosure, facts, table } from '../parts/table.ts'
 import { count, day, integer, list, NOTHING } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
+import type { ModelFacts, Snapshot } from '../snapshot.ts'
 
 const rates = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
 

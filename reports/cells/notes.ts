@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it'
-import { escapeControls } from '../../src/scoring/control-characters.ts'
+import { escapeControls } from '../../src/core/control-characters.ts'
 import { Html, html } from '../parts/html.ts'
 import type { Report, Section } from '../report.ts'
 

@@ -8,9 +8,9 @@ import { capitalise, count } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
 
 const START: Axes = { outcome: 1, cost: 0.2, latency: 0 }
-const MOST_MEMBERS = 64
+const MAX_MEMBERS = 64
 
-interface Row {
+interface PreferenceRow {
   model: string
   byAxis: Axes
 }
@@ -42,7 +42,7 @@ function rewardsOnTask(
   return own.map(({ length }) => mean(rewards.splice(0, length)))
 }
 
-function rowsOf(report: Report, models: readonly string[], tasks: readonly string[]): Row[] {
+function rowsOf(report: Report, models: readonly string[], tasks: readonly string[]): PreferenceRow[] {
   const [outcome = [], cost = [], latency = []] = AXES.map((axis) => {
     const byTask = tasks.map((task) => rewardsOnTask(report, models, task, axis))
     return models.map((_, index) => Number(mean(byTask.map((rewards) => rewards[index] ?? 0)).toFixed(4)))
@@ -59,7 +59,7 @@ function slider(axis: keyof Axes): Html {
     <span aria-hidden="true">${START[axis]}</span></div>`
 }
 
-function ranking(rows: readonly Row[]): Html {
+function ranking(rows: readonly PreferenceRow[]): Html {
   const scored = rows
     .map((row) => ({ ...row, reward: rewardUnder(START, row.byAxis) }))
     .sort((a, b) => b.reward - a.reward)
@@ -79,7 +79,7 @@ function command(report: Report, models: readonly string[]): Html | false {
   const members = models.filter((model) => ['endpoint', 'device'].includes(report.facts.get(model)?.kind ?? ''))
   const lines = [
     `rostrum train auto --new --evaluation ${report.snapshot.id}`,
-    `--models ${members.slice(0, MOST_MEMBERS).join(' ')}`,
+    `--models ${members.slice(0, MAX_MEMBERS).join(' ')}`,
     '--preferences ',
   ]
   return (

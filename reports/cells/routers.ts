@@ -1,11 +1,11 @@
-import { formatUsd, toUsd } from '../../src/scoring/money.ts'
-import type { ModelFacts } from '../../src/scoring/snapshot.ts'
+import { formatUsd, toUsd } from '../../src/core/money.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { caution, table } from '../parts/table.ts'
 import { count, integer, NOTHING, percent } from '../parts/words.ts'
 import type { Report, Section } from '../report.ts'
+import type { ModelFacts } from '../snapshot.ts'
 
 function overlapNote({ id, trainedOn }: ModelFacts, tasks: number): Content {
   if (!trainedOn) return null

@@ -9,7 +9,7 @@ import type { Report, Section, TaskResult } from '../report.ts'
 import { grid } from './tasks/grid.ts'
 
 /** With more tasks than this, the chart counts them by difficulty instead of naming each. */
-const MOST_BARS = 20
+const MAX_BARS = 20
 
 type Rated = TaskResult & { rate: number }
 
@@ -101,7 +101,7 @@ export function tasks(report: Report): Section | null {
   const rated = report.tasks.filter((task): task is Rated => task.rate !== null)
   const withoutScripts = report.subjects.length < report.leaderboard.length
   const caption = `Pass rate${report.subjects.length > 1 ? ', averaged over the models' : ''}${withoutScripts ? ' (baselines left out)' : ''}`
-  const nameable = rated.length <= MOST_BARS && new Set(rated.map((task) => barLabel(task, true))).size === rated.length
+  const nameable = rated.length <= MAX_BARS && new Set(rated.map((task) => barLabel(task, true))).size === rated.length
   const draw = nameable ? bars : histogram
   const body = html`${rated.length > 0 && html`<p>${summary(rated)}${withoutScripts && ' Baselines do not count in this.'}</p>${draw(rated, caption)}`}
     <h3>Every model on every task</h3>

@@ -1,4 +1,4 @@
-import { escapeControls } from '../../src/scoring/control-characters.ts'
+import { escapeControls } from '../../src/core/control-characters.ts'
 
 /** Markup that is safe to put in a page. Everything else is text, and is escaped on its way in. */
 export class Html {

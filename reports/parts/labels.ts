@@ -1,7 +1,7 @@
-import { groupBy } from '../../src/scoring/group.ts'
+import type { Diagnosis } from '../../src/core/episode-result.ts'
+import { groupBy } from '../../src/core/group-by.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
-import type { Diagnosis } from '../../src/scoring/result.ts'
-import type { Outcome, Snapshot, TaskFacts } from '../../src/scoring/snapshot.ts'
+import type { ReportedEpisode, Snapshot, TaskFacts } from '../snapshot.ts'
 import { attributes, type Html, html } from './html.ts'
 import { shorten, spelt } from './words.ts'
 
@@ -50,11 +50,11 @@ export function taskLabel({ id, name }: TaskFacts, most = 80): Html {
 }
 
 /** Which of a model's episodes on a task this is. */
-export function attemptText({ variant, repetition }: Outcome): string {
+export function attemptText({ variant, repetition }: ReportedEpisode): string {
   return variant === null ? `run ${repetition}` : `variant ${variant}, run ${repetition}`
 }
 
-export const GLYPHS: Record<Outcome['status'], string> = { passed: '✓', failed: '✕', error: '!' }
+export const GLYPHS: Record<ReportedEpisode['status'], string> = { passed: '✓', failed: '✕', error: '!' }
 
 export const KINDS: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
   wrong_choice: { name: 'wrong choice', meaning: 'It took the right kind of action, on the wrong thing.' },

@@ -1,8 +1,8 @@
 // Numbers and lists, as a sentence would have them.
-import { NOTHING, points } from '../../src/scoring/points.ts'
+import { formatRate, NOTHING } from '../../src/core/rates.ts'
 import { type Content, type Html, html, join } from './html.ts'
 
-export { NOTHING, points, span } from '../../src/scoring/points.ts'
+export { formatRate as points, formatRateRange as span, NOTHING } from '../../src/core/rates.ts'
 
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 })
 const days = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' })
@@ -30,7 +30,7 @@ export function spelt(value: number): string {
 
 /** "91.7%", and "100%" without an idle decimal. */
 export function percent(rate: number | null): string {
-  return rate === null ? NOTHING : `${Number(points(rate, 1))}%`
+  return rate === null ? NOTHING : `${Number(formatRate(rate, 1))}%`
 }
 
 /** A difference of rates in points, with its sign. */

@@ -1,5 +1,5 @@
-import { type Message, type ToolCall, textOf } from '../../src/scoring/messages.ts'
-import type { Transcript } from '../../src/scoring/result.ts'
+import type { Transcript } from '../../src/core/episode-result.ts'
+import { type Message, type ToolCall, textOf } from '../../src/core/messages.ts'
 import { type Content, type Html, html } from '../parts/html.ts'
 import { disclosure } from '../parts/table.ts'
 import { count } from '../parts/words.ts'

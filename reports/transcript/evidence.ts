@@ -1,8 +1,8 @@
 // What stands behind an episode's grade and its cost.
-import type { Call } from '../../src/scoring/call.ts'
-import { groupBy } from '../../src/scoring/group.ts'
-import { formatUsd, toUsd } from '../../src/scoring/money.ts'
-import type { Transcript } from '../../src/scoring/result.ts'
+import type { Call } from '../../src/core/call.ts'
+import type { Transcript } from '../../src/core/episode-result.ts'
+import { groupBy } from '../../src/core/group-by.ts'
+import { formatUsd, toUsd } from '../../src/core/money.ts'
 import { type Content, type Html, html, join } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { type Column, disclosure, table } from '../parts/table.ts'

@@ -1,32 +1,37 @@
 import { Hono } from 'hono'
 import { routePath } from 'hono/route'
 import { z } from 'zod'
-import { counting } from '../durable/local-server.ts'
-import { ApiError, quote } from '../errors.ts'
-import { newId } from '../ids.ts'
-import { LIMITS } from '../limits.ts'
-import { log } from '../log.ts'
-import { cardRoutes } from './cards.ts'
-import { chatRoutes } from './chat.ts'
+import { ApiError, quote } from '../core/errors.ts'
+import { newId } from '../core/ids.ts'
+import { LIMITS } from '../core/limits.ts'
+import { log } from '../core/log.ts'
+import { servicesOf } from '../durable/services.ts'
+import { authorise, SCOPES } from '../ledger/keys.ts'
+import { counting } from '../ledger/permit.ts'
 import { control } from './control.ts'
-import { deviceRoutes } from './devices.ts'
-import { episodeRoutes } from './episodes.ts'
-import { abort } from './evaluations/abort.ts'
+import { episodeRoutes } from './episodes/routes.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
-import { authorise, SCOPES } from './framework/caller.ts'
-import { asApiError, errorResponse } from './framework/failure.ts'
-import { type AppEnv, originOf, type Route, route } from './framework/route.ts'
 import { health } from './health.ts'
+import { asApiError, errorResponse } from './http/errors.ts'
+import { type AppEnv, bearerOf, originOf, type Route, route } from './http/route.ts'
 import { jobRoutes } from './jobs.ts'
 import { keyRoutes } from './keys.ts'
 import { ledgerRoutes } from './ledger.ts'
+import { cardRoutes } from './models/cards.ts'
+import { deviceRoutes } from './models/devices.ts'
 import { modelRoutes } from './models/routes.ts'
-import { reportRoutes } from './reports.ts'
-import { routingRoutes } from './routing.ts'
-import { steppingRoutes } from './stepping.ts'
-import { suiteRoutes } from './suites.ts'
-import { synthesisRoutes } from './synthesis.ts'
-import { tau2Routes } from './tau2.ts'
+import { proxyRoutes } from './proxy/route.ts'
+import { reportRoutes } from './reports/routes.ts'
+import { routeRoute } from './routers/decide.ts'
+import { policyRoutes } from './routers/policies.ts'
+import { trainRoute } from './routers/train.ts'
+import { episodeSteppingRoutes } from './stepping/episodes.ts'
+import { openEnvRoutes } from './stepping/openenv.ts'
+import { rewardsRoute } from './stepping/rewards.ts'
+import { rolloutRoutes } from './stepping/rollouts.ts'
+import { suiteRoutes } from './suites/routes.ts'
+import { synthesisRoutes } from './suites/synthesis.ts'
+import { tau2Routes } from './suites/tau2.ts'
 import { toolRoutes } from './tools.ts'
 import { listWork } from './work.ts'
 
@@ -37,16 +42,17 @@ const openApi = route({
   scopes: 'public',
   response: z.unknown(),
   async handle({ c }) {
-    const { openApiDocument } = await import('./framework/openapi.ts')
+    const { openApiDocument } = await import('./http/openapi.ts')
     return openApiDocument(routes, originOf(c))
   },
 })
 
 const routes: Route[] = [
-  ...[chatRoutes, modelRoutes, cardRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
-  ...[evaluationRoutes, episodeRoutes, steppingRoutes, reportRoutes],
-  ...[synthesisRoutes, tau2Routes, suiteRoutes, routingRoutes, toolRoutes, jobRoutes],
-  [abort, listWork, health, openApi],
+  ...[proxyRoutes, modelRoutes, cardRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
+  ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
+  ...[synthesisRoutes, tau2Routes, suiteRoutes],
+  ...[[routeRoute, trainRoute], policyRoutes, [rewardsRoute], toolRoutes, jobRoutes],
+  [listWork, health, openApi],
 ].flat()
 
 /** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */
@@ -74,7 +80,7 @@ app.use(async (c, next) => {
   // The route's pattern and not the path, which may hold a report's token.
   const pattern = routePath(c, -1)
   // The ledger has each answered chat request already, and a line for it was a fourteenth of its cost.
-  if (status === 200 && pattern === '/v1/chat/completions') return
+  if (status === 200 && proxyRoutes.some(({ path }) => path === pattern)) return
   log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })
 
@@ -90,7 +96,7 @@ app.notFound(async (c) => {
     const message = `${quote(path)} takes ${allow.join(' or ')}, not ${method}.`
     return errorResponse(new ApiError(405, 'method_not_allowed', message, null, { allow: allow.join(', ') }))
   }
-  if (path.startsWith('/v1/')) await authorise(c.env, c.req.raw, SCOPES)
+  if (path.startsWith('/v1/')) await authorise(servicesOf(c.env), bearerOf(c.req.raw), SCOPES)
   const message = `There is no route ${quote(path)}. /openapi.json lists them; a "/" in a model's id is written %2F.`
   return errorResponse(new ApiError(404, 'not_found', message))
 })

@@ -1,13 +1,15 @@
 // The channel between a local server's process and its Worker. It is no part of the API, and a deployment lacks it.
+
 import { Hono } from 'hono'
-import { type Env, storeOf } from '../durable/env.ts'
-import { allows, counting, currentActivity, type Permit, setPermit } from '../durable/local-server.ts'
-import { messageOf } from '../errors.ts'
-import { sha256 } from '../ids.ts'
-import { log } from '../log.ts'
-import { listUnfinished, type UnfinishedRow } from '../store/unfinished.ts'
-import { bearerOf } from './framework/caller.ts'
-import type { AppEnv } from './framework/route.ts'
+import { messageOf } from '../core/errors.ts'
+import { sha256 } from '../core/ids.ts'
+import { log } from '../core/log.ts'
+import type { Env } from '../durable/env.ts'
+import { servicesOf } from '../durable/services.ts'
+import { allows, counting, currentActivity, type Permit, setPermit } from '../ledger/permit.ts'
+import { listUnfinished, type UnfinishedRow } from '../store/jobs.ts'
+import type { AppEnv } from './http/route.ts'
+import { bearerOf } from './http/route.ts'
 
 const POLL_MS = 50
 
@@ -20,8 +22,8 @@ async function holdsToken({ ROSTRUM_CONTROL_TOKEN: token }: Env, request: Reques
 async function pauseOrResume(env: Env, { id, kind }: UnfinishedRow, resume: boolean): Promise<void> {
   try {
     if (kind === 'evaluation') {
-      const evaluation = env.EVALUATIONS.getByName(id)
-      await (resume ? evaluation.resume(id) : evaluation.pause(id))
+      const evaluation = servicesOf(env).coordinator(id)
+      await (resume ? evaluation.start(id) : evaluation.pause(id))
     } else {
       const job = env.JOBS.getByName(id)
       await (resume ? job.resume() : job.pause(id))
@@ -44,7 +46,7 @@ control.get('/', (c) => c.json(currentActivity()))
 control.put('/', async (c) => {
   const permit = await c.req.json<Permit>()
   const previous = setPermit(permit)
-  const unfinished = await listUnfinished(storeOf(c.env)).catch((error: unknown) => {
+  const unfinished = await listUnfinished(servicesOf(c.env).store).catch((error: unknown) => {
     // The permit still holds back new calls, and alarms still start what it allows.
     log('warn', 'work_not_listed', { error: messageOf(error) })
     c.executionCtx.waitUntil(counting('pending', untilNoCalls()))

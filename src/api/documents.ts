@@ -1,15 +1,14 @@
 import { z } from 'zod'
-import { checkDistinct } from '../distinct.ts'
-import type { DocumentSummary } from '../durable/document-index.ts'
+import { ApiError, checkDistinct, quote } from '../core/errors.ts'
+import { sha256 } from '../core/ids.ts'
 import { documentsOf } from '../durable/env.ts'
-import { ApiError, quote } from '../errors.ts'
-import { sha256 } from '../ids.ts'
 import type { Document } from '../store/documents.ts'
 import { toPage } from '../store/store.ts'
-import { pageOf, pageQuery, route } from './framework/route.ts'
+import type { DocumentSummary } from '../tools/document-index.ts'
+import { pageOf, pageQuery, route } from './http/route.ts'
 
 /** At two bytes a character, this much still fits one message to a Durable Object. */
-const MOST_BYTES = 12 * 1024 * 1024
+const MAX_BYTES = 12 * 1024 * 1024
 
 const documentSchema = z.strictObject({
   id: z
@@ -52,7 +51,7 @@ const add = route({
   summary: 'Add a document for local_search, or up to 1,000 at once',
   scopes: ['admin'],
   body: z.union([documentSchema, z.strictObject({ documents: z.array(documentSchema).min(1).max(1000) })]),
-  maxBodyBytes: MOST_BYTES,
+  maxBodyBytes: MAX_BYTES,
   status: 201,
   response: z.union([summarySchema, z.object({ data: z.array(summarySchema) })]),
   async handle({ env, body }) {

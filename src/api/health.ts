@@ -1,10 +1,11 @@
 import { z } from 'zod'
-import { type Env, storeOf } from '../durable/env.ts'
-import { isShuttingDown, ShuttingDownError } from '../durable/local-server.ts'
-import { ApiError, messageOf } from '../errors.ts'
-import { log } from '../log.ts'
-import { probeWrite } from '../store/probe.ts'
-import { route } from './framework/route.ts'
+import { ApiError, messageOf } from '../core/errors.ts'
+import { log } from '../core/log.ts'
+import type { Env } from '../durable/env.ts'
+import { servicesOf } from '../durable/services.ts'
+import { isShuttingDown, ShuttingDownError } from '../ledger/permit.ts'
+import { probeWrite } from '../store/blobs.ts'
+import { route } from './http/route.ts'
 
 /** The route takes no key, so however often it is asked, an isolate writes once in this time. */
 const PROBE_EVERY_MS = 2000
@@ -18,7 +19,7 @@ async function probe(env: Env): Promise<string | undefined> {
     // On a full disk SQLite can go on for a while in the space that its log already has, while new objects fail.
     const disk = await env.DISK_PROBE?.fetch('http://disk/')
     if (disk && !disk.ok) return await disk.text()
-    await probeWrite(storeOf(env))
+    await probeWrite(servicesOf(env).store)
     return undefined
   } catch (error) {
     log('error', 'storage_unwritable', { error: messageOf(error) })

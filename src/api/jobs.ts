@@ -1,11 +1,9 @@
 import { z } from 'zod'
-import { ledgerOf } from '../durable/env.ts'
-import type { StopMode } from '../durable/graceful-stop.ts'
-import { ApiError, quote } from '../errors.ts'
-import { spentUsd } from '../models/budget.ts'
-import { getJob, type JobRow } from '../store/jobs.ts'
-import type { Store } from '../store/store.ts'
-import { type Route, route } from './framework/route.ts'
+import { requireJob } from '../jobs/job.ts'
+import { spentUsd } from '../ledger/budget.ts'
+import type { StopMode } from '../ledger/graceful-stop.ts'
+import type { JobRow } from '../store/jobs.ts'
+import { type Route, route } from './http/route.ts'
 
 export const jobSchema = z
   .object({
@@ -26,20 +24,14 @@ export function jobView({ id, kind, status, progress, result, error, createdAt }
   return { id, kind, status, progress, result, error, createdAt: new Date(createdAt).toISOString() }
 }
 
-export async function requireJob(store: Store, id: string): Promise<JobRow> {
-  const job = await getJob(store, id)
-  if (!job) throw new ApiError(404, 'job_not_found', `There is no job ${quote(id)}. Check the id.`, 'id')
-  return job
-}
-
 const show = route({
   method: 'get',
   path: '/v1/jobs/:id',
   summary: 'Show a training or synthesis job',
   scopes: ['read'],
   response: jobSchema,
-  async handle({ env, store, params: { id } }) {
-    return { ...jobView(await requireJob(store, id)), costUsd: spentUsd(await ledgerOf(env).account(`job:${id}`)) }
+  async handle({ services, store, params: { id } }) {
+    return { ...jobView(await requireJob(store, id)), costUsd: spentUsd(await services.ledger.account(`job:${id}`)) }
   },
 })
 

@@ -1,19 +1,21 @@
 import { z } from 'zod'
+import { ApiError } from '../core/errors.ts'
+import { newId, newToken, sha256 } from '../core/ids.ts'
+import { toNano, toUsd } from '../core/money.ts'
+import { usdSchema } from '../core/preferences.ts'
+import { retry } from '../core/retry.ts'
 import { disconnectKey } from '../durable/device.ts'
-import { type Env, ledgerOf } from '../durable/env.ts'
-import { retrying } from '../durable/retry.ts'
-import { ApiError } from '../errors.ts'
-import { newId, newToken, sha256 } from '../ids.ts'
-import { type Account, REVOKED, spentUsd } from '../models/budget.ts'
-import { specOf } from '../models/registry.ts'
+import type { Env } from '../durable/env.ts'
+import type { WorkerServices } from '../durable/services.ts'
+import { type Account, REVOKED, spentUsd } from '../ledger/budget.ts'
+import { SCOPES } from '../ledger/keys.ts'
 import { modelIdSchema } from '../models/spec.ts'
-import { toNano, toUsd } from '../scoring/money.ts'
-import { usdSchema } from '../scoring/preferences.ts'
+import { kindOf } from '../routing/kinds.ts'
+import { specOf } from '../routing/registry.ts'
 import { getKey, insertKey, type KeyRow, listKeys, updateKey } from '../store/keys.ts'
 import { listModelRows } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
-import { SCOPES } from './framework/caller.ts'
-import { pageOf, pageQuery, route } from './framework/route.ts'
+import { pageOf, pageQuery, route } from './http/route.ts'
 
 const keyFields = z.strictObject({
   name: z.string().min(1).max(200),
@@ -37,27 +39,27 @@ function keyView(
   return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
 }
 
-async function requireKey(store: Store, id: string): Promise<KeyRow> {
+async function requireKeyRow(store: Store, id: string): Promise<KeyRow> {
   const key = await getKey(store, id)
   if (!key) throw new ApiError(404, 'key_not_found', 'No key has that id. GET /v1/keys lists their ids.', 'id')
   return key
 }
 
 /** Tells the ledger of a budget, which it must know before the key's row shows it. */
-async function applyBudget(env: Env, id: string, budgetUsd: number | null): Promise<number | null> {
+async function applyBudget(services: WorkerServices, id: string, budgetUsd: number | null): Promise<number | null> {
   const budget = budgetUsd === null ? null : toNano(budgetUsd)
-  await ledgerOf(env).setBudget(`key:${id}`, budget)
+  await services.ledger.setBudget(`key:${id}`, budget)
   return budget
 }
 
 /** Call it once the key's row is revoked, so that a change of budget at the same moment cannot come last. */
-function closeAccount(env: Env, id: string): Promise<void> {
-  return retrying(async () => ledgerOf(env).setBudget(`key:${id}`, REVOKED))
+function closeAccount(services: WorkerServices, id: string): Promise<void> {
+  return retry(async () => services.ledger.setBudget(`key:${id}`, REVOKED))
 }
 
 /** A connector shows its key only once, so it has to be sent away when that key no longer opens a device. */
 async function dismissConnectors(env: Env, store: Store, key: string): Promise<void> {
-  const devices = (await listModelRows(store)).filter((row) => specOf(row).kind === 'device').map(({ id }) => id)
+  const devices = (await listModelRows(store)).filter((row) => kindOf(specOf(row)).connects).map(({ id }) => id)
   await disconnectKey(env, devices, key)
 }
 
@@ -69,10 +71,10 @@ const create = route({
   body: keyFields,
   status: 201,
   response: z.object({ ...keySchema.shape, key: z.string() }),
-  async handle({ env, store, body: { name, scopes, models = null, budgetUsd = null, requestsPerMinute = null } }) {
+  async handle({ services, store, body: { name, scopes, models = null, budgetUsd = null, requestsPerMinute = null } }) {
     const id = newId('key')
     const key = newToken('rk_')
-    const limits = { models, requestsPerMinute, budget: await applyBudget(env, id, budgetUsd) }
+    const limits = { models, requestsPerMinute, budget: await applyBudget(services, id, budgetUsd) }
     const row = { id, name, scopes, ...limits, hash: await sha256(key), createdAt: Date.now(), revokedAt: null }
     await insertKey(store, row)
     return { ...keyView(row), key }
@@ -86,9 +88,9 @@ const list = route({
   scopes: ['admin'],
   query: pageQuery,
   response: pageOf(keySchema),
-  async handle({ env, store, query }) {
+  async handle({ services, store, query }) {
     const { data, next } = await listKeys(store, query)
-    const accounts = await ledgerOf(env).accounts(data.map(({ id }) => `key:${id}` as const))
+    const accounts = await services.ledger.accounts(data.map(({ id }) => `key:${id}` as const))
     return { data: data.map((key, index) => keyView(key, accounts[index])), next }
   },
 })
@@ -99,8 +101,8 @@ const show = route({
   summary: 'Show a key, with what it has spent',
   scopes: ['admin'],
   response: keySchema,
-  async handle({ env, store, params: { id } }) {
-    return keyView(await requireKey(store, id), await ledgerOf(env).account(`key:${id}`))
+  async handle({ services, store, params: { id } }) {
+    return keyView(await requireKeyRow(store, id), await services.ledger.account(`key:${id}`))
   },
 })
 
@@ -111,13 +113,16 @@ const change = route({
   scopes: ['admin'],
   body: keyFields.partial(),
   response: keySchema,
-  async handle({ env, store, params: { id }, body: { budgetUsd, ...fields } }) {
-    await requireKey(store, id)
-    const changes = { ...fields, ...(budgetUsd !== undefined && { budget: await applyBudget(env, id, budgetUsd) }) }
+  async handle({ env, services, store, params: { id }, body: { budgetUsd, ...fields } }) {
+    await requireKeyRow(store, id)
+    const changes = {
+      ...fields,
+      ...(budgetUsd !== undefined && { budget: await applyBudget(services, id, budgetUsd) }),
+    }
     await updateKey(store, id, changes)
-    if (!(await getKey(store, id))) await closeAccount(env, id)
+    if (!(await getKey(store, id))) await closeAccount(services, id)
     if (fields.scopes && !fields.scopes.includes('admin')) await dismissConnectors(env, store, id)
-    return keyView(await requireKey(store, id), await ledgerOf(env).account(`key:${id}`))
+    return keyView(await requireKeyRow(store, id), await services.ledger.account(`key:${id}`))
   },
 })
 
@@ -126,10 +131,10 @@ const revoke = route({
   path: '/v1/keys/:id',
   summary: 'Revoke a key. Evaluations that it pays for stop, and connectors that came with it are sent away',
   scopes: ['admin'],
-  async handle({ env, store, params: { id } }) {
-    const { scopes } = await requireKey(store, id)
+  async handle({ env, services, store, params: { id } }) {
+    const { scopes } = await requireKeyRow(store, id)
     await updateKey(store, id, { revokedAt: Date.now() })
-    await closeAccount(env, id)
+    await closeAccount(services, id)
     if (scopes.includes('admin')) await dismissConnectors(env, store, id)
   },
 })

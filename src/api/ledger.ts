@@ -1,12 +1,11 @@
 import { z } from 'zod'
-import { ledgerOf } from '../durable/env.ts'
-import { ApiError, oneOf, quote } from '../errors.ts'
-import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../scoring/call.ts'
-import { toUsd } from '../scoring/money.ts'
+import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../core/call.ts'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
+import { toUsd } from '../core/money.ts'
 import { ADMIN_KEY_ID, type CallFilter, listCalls, sumUsage } from '../store/calls.ts'
 import { findKeyLabels, getKeyLabels } from '../store/keys.ts'
 import type { Store } from '../store/store.ts'
-import { pageOf, pageQuery, route } from './framework/route.ts'
+import { pageOf, pageQuery, route } from './http/route.ts'
 
 const id = z.string().nullable()
 const tokens = z.int().nullable()
@@ -100,8 +99,8 @@ const calls = route({
   scopes: ['read'],
   query: filterQuery,
   response: pageOf(callSchema),
-  async handle({ env, store, query }) {
-    await ledgerOf(env).ship()
+  async handle({ services, store, query }) {
+    await services.ledger.flush()
     const { data, next } = await listCalls(store, await withKeyId(store, query), query)
     return { data: data.map(callView), next }
   },
@@ -133,8 +132,8 @@ const usage = route({
   scopes: ['read'],
   query: filterQuery.extend({ by: z.enum(['model', 'key', 'day', 'evaluation']).default('model') }),
   response: pageOf(usageSchema),
-  async handle({ env, store, query }) {
-    await ledgerOf(env).ship()
+  async handle({ services, store, query }) {
+    await services.ledger.flush()
     const { data, next } = await sumUsage(store, query.by, await withKeyId(store, query), query)
     const groups = data.map(({ group }) => group)
     const labels = query.by === 'key' ? await getKeyLabels(store, groups) : []

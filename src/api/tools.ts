@@ -1,7 +1,15 @@
 import { z } from 'zod'
-import { createContext } from '../durable/context.ts'
-import { ApiError, oneOf, quote } from '../errors.ts'
-import { specOf } from '../models/registry.ts'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
+import { sumCosts, toUsd } from '../core/money.ts'
+import { parse, patched } from '../core/validation.ts'
+import type { Caller } from '../ledger/keys.ts'
+import { hasBudget } from '../ledger/keys.ts'
+import { createContext } from '../routing/context.ts'
+import { specOf } from '../routing/registry.ts'
+import { getModelRow, listModelRows } from '../store/models.ts'
+import { seal } from '../store/secrets.ts'
+import { type Store, toPage } from '../store/store.ts'
+import { deleteTool, insertTool, saveTool } from '../store/tools.ts'
 import {
   functionsOf,
   listToolRecords,
@@ -9,21 +17,12 @@ import {
   serviceOf,
   type ToolRecord,
   toolsOf,
-} from '../routing/tools/catalog.ts'
-import { builtInSchema, costPerCall, isLocal } from '../routing/tools/spec.ts'
-import { useTool } from '../routing/tools/tool.ts'
-import { sumCosts, toUsd } from '../scoring/money.ts'
-import { getModelRow, listModelRows } from '../store/models.ts'
-import { seal } from '../store/secrets.ts'
-import { type Store, toPage } from '../store/store.ts'
-import { deleteTool, insertTool, saveTool } from '../store/tools.ts'
+} from '../tools/catalog.ts'
+import { toolRegistrationSchema, toolSpecOf } from '../tools/registration.ts'
+import { builtInSchema, costPerCall, isLocal } from '../tools/spec.ts'
+import { useTool } from '../tools/tool.ts'
 import { documentRoutes } from './documents.ts'
-import { hasBudget } from './evaluations/planning.ts'
-import type { Caller } from './framework/caller.ts'
-import { parse } from './framework/parse.ts'
-import { patched } from './framework/patch.ts'
-import { pageOf, pageQuery, route } from './framework/route.ts'
-import { toolRegistrationSchema, toolSpecOf } from './tool-registration.ts'
+import { pageOf, pageQuery, route } from './http/route.ts'
 
 const toolViewSchema = z
   .object({
@@ -171,7 +170,7 @@ const call = route({
     arguments: z.record(z.string(), z.unknown()).default({}),
   }),
   response: callSchema,
-  async handle({ c, env, store, caller, params: { id }, body }) {
+  async handle({ c, services, store, caller, params: { id }, body }) {
     const functions = toolsOf(await requireToolRecord(store, id, 'id'), null)
     const tool = functions.find(({ name }) => name === body.name || (body.name === undefined && functions.length === 1))
     if (!tool) {
@@ -181,7 +180,7 @@ const call = route({
       )}.`
       throw new ApiError(422, 'invalid_value', message, 'name')
     }
-    const context = createContext(env, {
+    const context = createContext(services, {
       payer: { request: c.get('requestId'), key: caller.key?.id },
       reserves: hasBudget(caller),
     })

@@ -1,12 +1,11 @@
 import { z } from 'zod'
-import { type Env, ledgerOf, storeOf } from '../durable/env.ts'
-import { mayRun } from '../durable/local-server.ts'
-import { spentUsd } from '../models/budget.ts'
-import { toUsd } from '../scoring/money.ts'
-import { getJob } from '../store/jobs.ts'
-import { listUnfinished, type UnfinishedRow } from '../store/unfinished.ts'
-import { progressOf, requireEvaluation } from './evaluations/view.ts'
-import { route } from './framework/route.ts'
+import { toUsd } from '../core/money.ts'
+import type { WorkerServices } from '../durable/services.ts'
+import { requireEvaluation } from '../evaluations/access.ts'
+import { progressOf } from '../evaluations/standings.ts'
+import { spentUsd } from '../ledger/budget.ts'
+import { getJob, listUnfinished, type UnfinishedRow } from '../store/jobs.ts'
+import { route } from './http/route.ts'
 
 const workSchema = z
   .object({
@@ -21,20 +20,20 @@ const workSchema = z
 
 export type WorkView = z.infer<typeof workSchema>
 
-async function workView(env: Env, { id, kind }: UnfinishedRow): Promise<WorkView> {
-  const store = storeOf(env)
+async function workView(services: WorkerServices, { id, kind }: UnfinishedRow): Promise<WorkView> {
+  const store = services.store
   const isEvaluation = kind === 'evaluation'
   // `rostrum serve` reads this list as it starts, and one evaluation that cannot be read must not stop it.
   const progress = isEvaluation
     ? await requireEvaluation(store, id)
-        .then((row) => progressOf(env, row))
+        .then((row) => progressOf(services, row))
         .catch(() => null)
     : (await getJob(store, id))?.progress
-  const account = await ledgerOf(env).account(`${isEvaluation ? 'evaluation' : 'job'}:${id}`)
+  const account = await services.ledger.account(`${isEvaluation ? 'evaluation' : 'job'}:${id}`)
   return {
     id,
     kind,
-    paused: !mayRun(env, id),
+    paused: !services.mayRun(id),
     progress: progress ? { finished: progress.finished, total: progress.total } : null,
     costUsd: spentUsd(account),
     budgetUsd: toUsd(account.budget),
@@ -47,8 +46,8 @@ export const listWork = route({
   summary: 'List the evaluations and jobs that have not ended',
   scopes: ['read'],
   response: z.object({ data: z.array(workSchema) }),
-  async handle({ env, store }) {
+  async handle({ services, store }) {
     const rows = await listUnfinished(store)
-    return { data: await Promise.all(rows.map((row) => workView(env, row))) }
+    return { data: await Promise.all(rows.map((row) => workView(services, row))) }
   },
 })

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { messageOf } from '../errors.ts'
+import { messageOf } from '../core/errors.ts'
 import type { Client } from './client.ts'
 import { INTERRUPTED, onInterrupts } from './interrupts.ts'
 import { note } from './output.ts'

@@ -1,5 +1,5 @@
 import { Agent, fetch, type Response } from 'undici'
-import { messageOf } from '../errors.ts'
+import { messageOf } from '../core/errors.ts'
 import { CliError } from './output.ts'
 
 /** A check of a slow model may take longer than the five minutes that Node waits by default. */

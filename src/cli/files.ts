@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { gunzipSync } from 'node:zlib'
-import { messageOf } from '../errors.ts'
+import { messageOf } from '../core/errors.ts'
 import { CliError } from './output.ts'
 
 /** A UTF-8 file's text, gzipped or not. */

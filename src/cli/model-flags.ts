@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import type { Price } from '../scoring/call.ts'
+import type { Price } from '../core/call.ts'
 import { json, list, number, type RoutingFlags, routingFields, withRoutingFlags } from './flags.ts'
 import { CliError } from './output.ts'
 

@@ -1,6 +1,6 @@
 import Table from 'cli-table3'
 import type { Command } from 'commander'
-import { escapeControls, printableJson } from '../scoring/control-characters.ts'
+import { escapeControls, printableJson } from '../core/control-characters.ts'
 
 /** A failure that the user can put right. It is shown as its message alone. */
 export class CliError extends Error {

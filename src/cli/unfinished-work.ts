@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { WorkView } from '../api/work.ts'
-import { formatUsd } from '../scoring/money.ts'
+import { formatUsd } from '../core/money.ts'
 import type { Client } from './client.ts'
 import { note, PROGRAM } from './output.ts'
 

@@ -1,17 +1,17 @@
 import { DurableObject } from 'cloudflare:workers'
-import { newId } from '../ids.ts'
+import { newId } from '../core/ids.ts'
+import { tryParseJson } from '../core/json.ts'
+import { retry } from '../core/retry.ts'
 import {
+  CLOSE_DISMISSED,
   type DeviceFrame,
-  DISMISSED,
   PING,
   PING_EVERY_MS,
   PONG,
   type ServerFrame,
   SILENCE_MS,
-} from '../models/relay.ts'
-import { parseJson } from '../models/wire/json.ts'
+} from '../models/device-protocol.ts'
 import type { Env } from './env.ts'
-import { retrying } from './retry.ts'
 
 /** A request that a connector is working on. */
 interface Exchange {
@@ -60,11 +60,11 @@ export class Device extends DurableObject<Env> {
 
   /** Sends the connector away. With a key's id, only one that connected with that key. */
   dismiss(reason: string, key?: string): void {
-    for (const socket of this.ctx.getWebSockets(key)) this.#drop(socket, DISMISSED, reason)
+    for (const socket of this.ctx.getWebSockets(key)) this.#drop(socket, CLOSE_DISMISSED, reason)
   }
 
   override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): void {
-    const frame = parseJson(String(message)) as DeviceFrame | undefined
+    const frame = tryParseJson(String(message)) as DeviceFrame | undefined
     const exchange = frame && this.#exchanges.get(frame.id)
     if (!frame || exchange?.socket !== socket) return
     if (frame.type === 'head') this.#begin(exchange, frame)
@@ -183,5 +183,5 @@ export function disconnect(env: Env, device: string): Promise<void> {
 
 export async function disconnectKey(env: Env, devices: string[], key: string): Promise<void> {
   const reason = "Its key was revoked, or is no longer an admin key. Connect with the device's token."
-  await Promise.all(devices.map((device) => retrying(async () => env.DEVICES.getByName(device).dismiss(reason, key))))
+  await Promise.all(devices.map((device) => retry(async () => env.DEVICES.getByName(device).dismiss(reason, key))))
 }

@@ -1,4 +1,5 @@
 import { DurableObject } from 'cloudflare:workers'
+import { createMutex } from '../core/concurrency.ts'
 import {
   type Document,
   deleteDocument,
@@ -8,9 +9,9 @@ import {
   toStored,
   withTexts,
 } from '../store/documents.ts'
-import { type CollectionState, DocumentIndex, type DocumentSummary } from './document-index.ts'
-import { type Env, storeOf } from './env.ts'
-import { oneAtATime } from './turns.ts'
+import { type CollectionState, DocumentIndex, type DocumentSummary } from '../tools/document-index.ts'
+import type { Env } from './env.ts'
+import { servicesOf } from './services.ts'
 
 /** How much travels between D1 and the index in one query. */
 const BATCH_CHARACTERS = 3_000_000
@@ -42,9 +43,9 @@ function* batchesBySize<Row extends DocumentSummary>(rows: Row[]): Generator<Row
  * source of truth: whenever its revision is not the one that was indexed, as after a restore, the index catches up first.
  */
 export class Documents extends DurableObject<Env> {
-  readonly #store = storeOf(this.env)
+  readonly #store = servicesOf(this.env).store
   readonly #index = new DocumentIndex(this.ctx.storage)
-  readonly #inTurn = oneAtATime()
+  readonly #inTurn = createMutex()
 
   /** Adds them, all or none. Each replaces any document of its id. */
   add(documents: Document[]): Promise<DocumentSummary[]> {

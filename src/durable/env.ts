@@ -1,5 +1,4 @@
-import type { Registry } from '../models/registry.ts'
-import { openStore, type Store } from '../store/store.ts'
+import { hashSeed } from '../core/random.ts'
 import type { Device } from './device.ts'
 import type { Documents } from './documents.ts'
 import type { Evaluation } from './evaluation.ts'
@@ -26,7 +25,7 @@ export interface Env {
   ROSTRUM_PUBLIC_URL?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
-  /** Set on a local server, whose process says with it what may run: see local-server.ts. */
+  /** Set on a local server, whose process says with it what may run: see src/ledger/permit.ts. */
   ROSTRUM_CONTROL_TOKEN?: string
   /** On a local server, answers whether a new file fits on the disk. */
   DISK_PROBE?: Fetcher
@@ -34,23 +33,13 @@ export interface Env {
   [variable: `${string}_API_KEY`]: string | undefined
 }
 
-const stores = new WeakMap<Env, Store>()
-
-export function storeOf(env: Env): Store {
-  const store = stores.get(env) ?? openStore(env.DB, env.ROSTRUM_SECRET)
-  stores.set(env, store)
-  return store
-}
-
-export function registryOf(env: Env): Registry {
-  return { store: storeOf(env), variable: (name) => env[name as `${string}_API_KEY`] || undefined }
-}
-
-/** A stub breaks for good when its object restarts, so ask for a new one each time. */
-export function ledgerOf(env: Env): DurableObjectStub<Ledger> {
-  return env.LEDGER.getByName('ledger')
-}
-
 export function documentsOf(env: Env): DurableObjectStub<Documents> {
   return env.DOCUMENTS.getByName('documents')
+}
+
+/** Changing this strands the episodes that are open. */
+const STEPPERS = 16
+
+export function stepperOf(env: Env, id: string): DurableObjectStub<Stepper> {
+  return env.STEPPERS.getByName(`stepper-${hashSeed(id) % STEPPERS}`)
 }

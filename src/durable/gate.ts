@@ -1,8 +1,9 @@
 import { DurableObject, RpcTarget } from 'cloudflare:workers'
+import { retry } from '../core/retry.ts'
 import type { Env } from './env.ts'
 
 /** A place in a model's queue. The runtime disposes of it when its holder dies, so no place is ever leaked. */
-export class Place extends RpcTarget {
+export class GateSlot extends RpcTarget {
   readonly #admitted: Promise<void>
   readonly #leave: () => void
 
@@ -28,12 +29,12 @@ export class Gate extends DurableObject<Env> {
   #limit = 1
   #requestsBySecond: Map<number, number> | undefined
 
-  join(limit: number): Place {
+  join(limit: number): GateSlot {
     const { promise, resolve } = Promise.withResolvers<void>()
     this.#limit = limit
     this.#queue.add(resolve)
     this.#admit()
-    return new Place(promise, () => {
+    return new GateSlot(promise, () => {
       this.#queue.delete(resolve)
       resolve()
       this.#admit()
@@ -64,5 +65,23 @@ export class Gate extends DurableObject<Env> {
     // Stored so that an idle object forgets nothing, but not worth making the request wait for the disk.
     await this.ctx.storage.put('requests', counts, { allowUnconfirmed: true })
     return 0
+  }
+}
+
+/** Waits for one of a model's `maxConcurrency` slots. */
+export async function admit(env: Env, id: string, maxConcurrency: number, signal: AbortSignal): Promise<Disposable> {
+  const slot = await retry(async () => env.GATES.getByName(`model:${id}`).join(maxConcurrency))
+  const { promise: aborted, reject } = Promise.withResolvers<never>()
+  const onAbort = (): void => reject(signal.reason)
+  signal.addEventListener('abort', onAbort)
+  try {
+    signal.throwIfAborted()
+    await Promise.race([slot.admitted(), aborted])
+    return slot
+  } catch (error) {
+    slot[Symbol.dispose]()
+    throw error
+  } finally {
+    signal.removeEventListener('abort', onAbort)
   }
 }

@@ -1,23 +1,23 @@
 import { DurableObject } from 'cloudflare:workers'
-import { synthesisStep } from '../episodes/synthesis.ts'
-import { ApiError, messageOf } from '../errors.ts'
-import { newId } from '../ids.ts'
-import { log } from '../log.ts'
-import type { JobOutcome, JobServices, JobStep } from '../models/job.ts'
-import { trainingStep } from '../routing/router/training-job.ts'
-import type { Nano } from '../scoring/money.ts'
+import { ApiError, messageOf } from '../core/errors.ts'
+import { log } from '../core/log.ts'
+import { JOURNAL_TABLE, openJournal, readEntries, writeEntry } from '../episodes/journal.ts'
+import type { JobContext, JobOutcome, JobStep } from '../jobs/job.ts'
+import { GracefulStop, type StopMode } from '../ledger/graceful-stop.ts'
+import { createContext } from '../routing/context.ts'
 import { insertJob, type JobRow, updateJob } from '../store/jobs.ts'
-import { createContext } from './context.ts'
-import { type Env, ledgerOf, storeOf } from './env.ts'
-import { GracefulStop, type StopMode } from './graceful-stop.ts'
-import { mayRun } from './local-server.ts'
-import { JOURNAL_TABLE, migrate, openMemory, readEntries, writeEntry } from './storage.ts'
+import { migrate } from '../store/object-migrations.ts'
+import { synthesisStep } from '../synthesis/step.ts'
+import { trainingStep } from '../training/job.ts'
+import type { Env } from './env.ts'
+import { servicesOf } from './services.ts'
 
 const STEPS = { training: trainingStep, synthesis: synthesisStep }
 
-type JobKind = keyof typeof STEPS
+export type JobKind = keyof typeof STEPS
+export type JobInput<Kind extends JobKind> = Parameters<(typeof STEPS)[Kind]>[0]
 
-const MOST_FAILURES = 5
+const MAX_FAILURES = 5
 const RETRY_DELAY_MS = 2000
 
 /** A paused job keeps an alarm, so that it wakes on a server that may run it. */
@@ -32,19 +32,6 @@ interface Header {
   key: string | undefined
 }
 
-/** Starts a job and returns its id. Anything large belongs in a blob that the input names. */
-export async function startJob<Kind extends JobKind>(
-  env: Env,
-  kind: Kind,
-  input: Parameters<(typeof STEPS)[Kind]>[0],
-  { key, budget }: { key: string | undefined; budget?: Nano },
-): Promise<string> {
-  const id = newId('job')
-  if (budget !== undefined) await ledgerOf(env).setBudget(`job:${id}`, budget)
-  await env.JOBS.getByName(id).start({ id, kind, key }, JSON.stringify(input))
-  return id
-}
-
 /** Runs long work a step an alarm and keeps its state in between, so that it fits the platform's limits and survives a restart. */
 export class Job extends DurableObject<Env> {
   readonly #cache = new Map<string, unknown>()
@@ -54,7 +41,7 @@ export class Job extends DurableObject<Env> {
 
   async start(header: Header, input: string): Promise<void> {
     const { storage } = this.ctx
-    await insertJob(storeOf(this.env), header.id, header.kind)
+    await insertJob(servicesOf(this.env).store, header.id, header.kind)
     migrate(storage, [JOURNAL_TABLE])
     storage.kv.put('header', header)
     writeEntry(storage.sql, OWN, 'input', JSON.parse(input))
@@ -73,7 +60,7 @@ export class Job extends DurableObject<Env> {
 
   /** For a local server that may not run it any more. Returns once its calls in flight have ended. */
   async pause(id: string): Promise<void> {
-    if (mayRun(this.env, id)) return
+    if (servicesOf(this.env).mayRun(id)) return
     this.#current?.stop.request('graceful')
     await this.#current?.done
   }
@@ -94,7 +81,7 @@ export class Job extends DurableObject<Env> {
     if (!header) return
     try {
       if (storage.kv.get('cancelled')) await this.#end(header, { status: 'failed', error: 'It was cancelled.' })
-      else if (mayRun(this.env, header.id)) await this.#advance(header, stop)
+      else if (servicesOf(this.env).mayRun(header.id)) await this.#advance(header, stop)
       else await storage.setAlarm(Date.now() + PAUSED_ALARM_MS)
       this.#failures = 0
     } catch (error) {
@@ -102,7 +89,7 @@ export class Job extends DurableObject<Env> {
       if (stop.signal.aborted) return storage.setAlarm(Date.now())
       log('warn', 'job_step_failed', { job: header.id, error: messageOf(error) })
       await storage.setAlarm(Date.now() + RETRY_DELAY_MS)
-      const hopeless = error instanceof ApiError || ++this.#failures >= MOST_FAILURES
+      const hopeless = error instanceof ApiError || ++this.#failures >= MAX_FAILURES
       if (hopeless) await this.#end(header, { status: 'failed', error: messageOf(error) })
     }
   }
@@ -113,7 +100,7 @@ export class Job extends DurableObject<Env> {
     if ('result' in outcome) return this.#end(header, { status: 'done', result: outcome.result })
     storage.sql.exec(`delete from journal where scope != ? or path = 'state'`, OWN)
     writeEntry(storage.sql, OWN, 'state', outcome.state)
-    await updateJob(storeOf(this.env), header.id, { progress: outcome.progress })
+    await updateJob(servicesOf(this.env).store, header.id, { progress: outcome.progress })
     await storage.setAlarm(Date.now())
   }
 
@@ -121,22 +108,23 @@ export class Job extends DurableObject<Env> {
     const { sql } = this.ctx.storage
     const own = readEntries(sql, OWN)
     const [input, state] = [own.get('input'), own.get('state')].map((text): unknown => text && JSON.parse(text))
-    const services: JobServices = {
+    const context: JobContext = {
       id,
+      registry: servicesOf(this.env),
       cache: this.#cache,
       contextFor: (name) =>
-        createContext(this.env, {
+        createContext(servicesOf(this.env), {
           payer: { job: id, key },
           reserves: true,
-          memory: openMemory(sql, name),
+          memory: openJournal(sql, name),
           stop,
         }),
     }
-    return (STEPS[kind] as JobStep<unknown, unknown>)(input, state, services)
+    return (STEPS[kind] as JobStep<unknown, unknown>)(input, state, context)
   }
 
   async #end({ id }: Header, change: Partial<JobRow>): Promise<void> {
-    await updateJob(storeOf(this.env), id, { ...change, finishedAt: Date.now() })
+    await updateJob(servicesOf(this.env).store, id, { ...change, finishedAt: Date.now() })
     log('info', 'job_ended', { job: id, status: change.status })
     this.#cache.clear()
     await this.ctx.storage.deleteAlarm()

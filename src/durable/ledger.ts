@@ -1,40 +1,41 @@
 import { DurableObject, RpcTarget } from 'cloudflare:workers'
-import { messageOf } from '../errors.ts'
-import { log } from '../log.ts'
+import type { Call } from '../core/call.ts'
+import { createMutex } from '../core/concurrency.ts'
+import { messageOf } from '../core/errors.ts'
+import { log } from '../core/log.ts'
+import type { Nano } from '../core/money.ts'
 import {
+  ACCOUNT_KINDS,
   type Account,
   type AccountName,
   accountNamesOf,
-  type Claim,
+  type BudgetDecision,
   charged,
+  checkBudget,
   emptyAccount,
-  KINDS,
   knownFee,
-  type Ruling,
-  rule,
+  type ReservationRequest,
   withFeeSeen,
   withOverrun,
-} from '../models/budget.ts'
-import type { Call } from '../scoring/call.ts'
-import type { Nano } from '../scoring/money.ts'
-import { readAccounts } from '../store/accounts.ts'
+} from '../ledger/budget.ts'
+import type { ReserveResult } from '../ledger/ledger.ts'
 import { getCall, saveCalls } from '../store/calls.ts'
-import { type Env, storeOf } from './env.ts'
-import { migrate } from './storage.ts'
-import { oneAtATime } from './turns.ts'
+import { migrate } from '../store/object-migrations.ts'
+import { readAccounts } from '../store/spending.ts'
+import type { Env } from './env.ts'
+import { servicesOf } from './services.ts'
 
 const MIGRATIONS = [
   // The calls that D1 does not have yet. An open one is the row to write should it be lost.
   'create table entries (id text primary key, call text not null, open integer not null) without rowid',
 ]
 
-const SHIP_DELAY_MS = 1000
-const SHIP_BATCH = 500
+const FLUSH_DELAY_MS = 1000
+const FLUSH_BATCH = 500
 const RETRY_DELAY_MS = 5000
-const LONGEST_WAIT_MS = 1000
+const MAX_WAIT_MS = 1000
 
-/** A reservation in the caller's hands. The runtime disposes of it when the caller dies, which is how a call is lost. */
-export class Hold extends RpcTarget {
+export class ReservationHandle extends RpcTarget {
   readonly #close: (call: Call | null) => void
   readonly #abandon: () => void
 
@@ -54,18 +55,18 @@ export class Hold extends RpcTarget {
 }
 
 /**
- * The one object that every call passes. It holds all budgets, so that a call is reserved against its key and its
+ * The one implementation of src/ledger/ledger.ts. It holds all budgets, so that a call is reserved against its key and its
  * evaluation at once, and it keeps each row until D1 has it.
  */
 export class Ledger extends DurableObject<Env> {
   readonly #sql = this.ctx.storage.sql
-  readonly #open = new Map<string, Claim>()
+  readonly #open = new Map<string, ReservationRequest>()
   /** Those that were written lately, to save reading them back. */
   readonly #accounts = new Map<AccountName, Account>()
   /** A first closing that was given up on may still be on its way, and must not count again. */
   readonly #rewritten = new Set<string>()
   readonly #waiting = new Set<() => void>()
-  readonly #shipping = oneAtATime()
+  readonly #flushing = createMutex()
   #armed = false
 
   constructor(ctx: DurableObjectState, env: Env) {
@@ -74,14 +75,14 @@ export class Ledger extends DurableObject<Env> {
     // No hold survives a restart. A caller that did will still write its call, in place of the estimate.
     const orphans = this.#sql.exec<{ call: string }>('select call from entries where open').toArray()
     for (const { call } of orphans) this.#write(JSON.parse(call))
-    if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#arm(SHIP_DELAY_MS)
+    if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#arm(FLUSH_DELAY_MS)
     if (!ctx.storage.kv.get('opened')) void ctx.blockConcurrencyWhile(() => this.#openAccounts())
   }
 
   /** A new ledger beside an old database, as after a restore, takes up the budgets and the spending that D1 shows. */
   async #openAccounts(): Promise<void> {
-    for (const kind of KINDS) {
-      for (const { id, ...sums } of await readAccounts(storeOf(this.env), kind)) {
+    for (const kind of ACCOUNT_KINDS) {
+      for (const { id, ...sums } of await readAccounts(servicesOf(this.env).store, kind)) {
         this.#save({ ...emptyAccount(`${kind}:${id}`), ...sums })
       }
     }
@@ -101,20 +102,15 @@ export class Ledger extends DurableObject<Env> {
     this.#wake()
   }
 
-  /**
-   * Reserves a call's worst case, and the `fee` that its extras have been seen to carry. It waits a moment for open calls
-   * to make room, and then says to ask again.
-   */
-  async reserve(
-    claim: Claim,
-  ): Promise<Exclude<Ruling, { verdict: 'fits' }> | { verdict: 'held'; hold: Hold; fee: Nano }> {
-    const deadline = Date.now() + LONGEST_WAIT_MS
-    let ruling = this.#rule(claim)
-    while (ruling.verdict === 'wait' && Date.now() < deadline) {
+  /** It waits a moment for open calls to make room before it answers `wait`. */
+  async reserve(claim: ReservationRequest): Promise<ReserveResult<ReservationHandle>> {
+    const deadline = Date.now() + MAX_WAIT_MS
+    let decision = this.#decide(claim)
+    while (decision.verdict === 'wait' && Date.now() < deadline) {
       await this.#nextChange(deadline)
-      ruling = this.#rule(claim)
+      decision = this.#decide(claim)
     }
-    if (ruling.verdict !== 'fits') return ruling
+    if (decision.verdict !== 'fits') return decision
     const { extras, ...row } = claim
     const fee = extras
       ? Math.max(0, ...this.accounts(accountNamesOf(claim)).map((account) => knownFee(account, claim)))
@@ -127,10 +123,9 @@ export class Ledger extends DurableObject<Env> {
       if (call) this.#write(call)
       else this.#release(claim.id)
     }
-    return { verdict: 'held', hold: new Hold(close, () => close(ifLost)), fee }
+    return { verdict: 'held', hold: new ReservationHandle(close, () => close(ifLost)), fee }
   }
 
-  /** Writes calls that had no reservation. */
   write(calls: Call[]): void {
     this.#write(...calls.filter((call) => !this.#rewritten.has(call.id)))
   }
@@ -149,20 +144,16 @@ export class Ledger extends DurableObject<Env> {
       this.#enter(call, false)
     }
     for (const account of changed.values()) this.#save(account)
-    this.#arm(SHIP_DELAY_MS)
+    this.#arm(FLUSH_DELAY_MS)
     this.#wake()
   }
 
-  /**
-   * Closes a call whose first closing failed, in place of whatever has been written of it: itself, or an estimate. With
-   * no `call` nothing was used, and an estimate then comes to nothing. An estimate replaces no row.
-   */
   rewrite(id: string, call: Call | null): Promise<void> {
     this.#rewritten.add(id)
-    return this.#shipping(async () => {
-      const shipped = await getCall(storeOf(this.env), id)
+    return this.#flushing(async () => {
+      const flushed = await getCall(servicesOf(this.env).store, id)
       const [entry] = this.#sql.exec<{ call: string }>('select call from entries where id = ? and not open', id)
-      const earlier: Call | undefined = entry ? JSON.parse(entry.call) : shipped
+      const earlier: Call | undefined = entry ? JSON.parse(entry.call) : flushed
       if (earlier && call?.status === 'lost') return
       const row = call ?? (earlier && { ...earlier, status: 'failed' as const, cost: 0 })
       if (earlier)
@@ -172,41 +163,40 @@ export class Ledger extends DurableObject<Env> {
     })
   }
 
-  /** Returns once D1 has every call that was closed before now. */
-  ship(): Promise<void> {
-    return this.#shipping(async () => {
-      const query = `select call from entries where not open order by id limit ${SHIP_BATCH}`
+  flush(): Promise<void> {
+    return this.#flushing(async () => {
+      const query = `select call from entries where not open order by id limit ${FLUSH_BATCH}`
       let batch: Call[]
       do {
         batch = Array.from(this.#sql.exec<{ call: string }>(query), ({ call }) => JSON.parse(call))
         if (batch.length === 0) return
-        await saveCalls(storeOf(this.env), batch)
+        await saveCalls(servicesOf(this.env).store, batch)
         const ids = JSON.stringify(batch.map(({ id }) => id))
         this.#sql.exec('delete from entries where id in (select value from json_each(?))', ids)
-      } while (batch.length === SHIP_BATCH)
+      } while (batch.length === FLUSH_BATCH)
     })
   }
 
   override async alarm(): Promise<void> {
     this.#armed = false
     try {
-      await this.ship()
+      await this.flush()
       this.#accounts.clear()
     } catch (error) {
-      log('warn', 'ledger_not_shipped', { error: messageOf(error) })
+      log('warn', 'ledger_not_flushed', { error: messageOf(error) })
       this.#arm(RETRY_DELAY_MS)
     }
   }
 
-  #rule(claim: Claim): Ruling {
-    const rulings = this.accounts(accountNamesOf(claim))
+  #decide(claim: ReservationRequest): BudgetDecision {
+    const decisions = this.accounts(accountNamesOf(claim))
       .filter((account) => account.budget !== null)
       .map((account) => {
         const open = [...this.#open.values()].filter((other) => accountNamesOf(other).includes(account.name))
-        return rule(account, open, claim)
+        return checkBudget(account, open, claim)
       })
-    const refusal = rulings.find(({ verdict }) => verdict !== 'fits' && verdict !== 'wait')
-    return refusal ?? rulings.find(({ verdict }) => verdict === 'wait') ?? { verdict: 'fits' }
+    const refusal = decisions.find(({ verdict }) => verdict !== 'fits' && verdict !== 'wait')
+    return refusal ?? decisions.find(({ verdict }) => verdict === 'wait') ?? { verdict: 'fits' }
   }
 
   #release(id: string): void {

@@ -1,12 +1,21 @@
 import { DurableObject } from 'cloudflare:workers'
+import { JOURNAL_TABLE, openJournal, scopesWithOpenCalls } from '../episodes/journal.ts'
+import {
+  type ActiveAssignment,
+  type Assignment,
+  type EvaluationConfig,
+  type RunReport,
+  runAssignment,
+} from '../evaluations/assignment.ts'
+import { GracefulStop, type StopMode } from '../ledger/graceful-stop.ts'
+import { reportLost } from '../ledger/reservations.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
-import { type Assignment, type Lane, type RunReport, runAssignment, type Terms } from './assignment.ts'
+import { migrate } from '../store/object-migrations.ts'
 import type { Env } from './env.ts'
-import { GracefulStop, type StopMode } from './graceful-stop.ts'
-import { JOURNAL_TABLE, migrate } from './storage.ts'
+import { servicesOf } from './services.ts'
 
-interface Run {
-  lane: Lane
+interface TrackedAssignment {
+  active: ActiveAssignment
   done: Promise<void>
   report?: RunReport
 }
@@ -18,19 +27,19 @@ interface Run {
  */
 export class Runner extends DurableObject<Env> {
   /** By scope: those that are running, and those that have ended and are not yet counted. */
-  readonly #runs = new Map<string, Run>()
+  readonly #runs = new Map<string, TrackedAssignment>()
   /** How many calls of `stop` are waiting. An episode that starts meanwhile stops too. */
   #stopsWaiting = 0
 
-  /**
-   * Starts these episodes, or joins those that are running, and answers as soon as one has stopped. Those that go on
-   * have no report: ask for them again. `counted` are the scopes whose ends the evaluation has stored.
-   */
-  async run(terms: Terms, assignments: Assignment[], counted: string[]): Promise<(RunReport | undefined)[]> {
+  async run(
+    config: EvaluationConfig,
+    assignments: Assignment[],
+    counted: string[],
+  ): Promise<(RunReport | undefined)[]> {
     migrate(this.ctx.storage, [JOURNAL_TABLE])
     this.#forget(counted)
-    const runs = assignments.map((assignment) => this.#runs.get(assignment.scope) ?? this.#start(terms, assignment))
-    for (const { lane } of runs) lane.budgeted = terms.budgeted
+    const runs = assignments.map((assignment) => this.#runs.get(assignment.scope) ?? this.#start(config, assignment))
+    for (const { active } of runs) active.budgeted = config.budgeted
     await Promise.race(runs.map(({ done }) => done))
     // Those that were saved together are reported together. And episodes of baselines wait for nothing else, so locally
     // an unbroken run of them would keep workerd from its sockets.
@@ -38,18 +47,27 @@ export class Runner extends DurableObject<Env> {
     return runs.map(({ report }) => report)
   }
 
-  /** The transcript so far, as JSON: the types of calls between objects cannot express a message's open shape. */
   peek(scope: string): string {
-    return JSON.stringify(this.#runs.get(scope)?.lane.episode?.transcript() ?? EMPTY_TRANSCRIPT)
+    return JSON.stringify(this.#runs.get(scope)?.active.episode?.transcript() ?? EMPTY_TRANSCRIPT)
   }
 
-  /** Stops the running episodes, and returns once their calls are billed and their replies journaled. */
   async stop(mode: StopMode): Promise<void> {
     const runs = [...this.#runs.values()]
-    for (const { lane } of runs) lane.stop.request(mode)
+    for (const { active } of runs) active.stop.request(mode)
     this.#stopsWaiting += 1
     await Promise.all(runs.map(({ done }) => done))
     this.#stopsWaiting -= 1
+    await this.bookLostCalls()
+  }
+
+  async bookLostCalls(): Promise<void> {
+    const { storage } = this.ctx
+    migrate(storage, [JOURNAL_TABLE])
+    for (const scope of scopesWithOpenCalls(storage.sql)) {
+      // A running episode's open calls are in flight, and it books its own lost ones.
+      if (!this.#runs.has(scope))
+        await reportLost(servicesOf(this.env).ledger, openJournal(storage.sql, scope).inFlight)
+    }
   }
 
   async clear(): Promise<void> {
@@ -58,15 +76,15 @@ export class Runner extends DurableObject<Env> {
     await this.ctx.storage.deleteAll()
   }
 
-  #start(terms: Terms, assignment: Assignment): Run {
-    const lane = { assignment, budgeted: terms.budgeted, stop: new GracefulStop() }
-    if (this.#stopsWaiting > 0) lane.stop.request('graceful')
-    const done = runAssignment(this.env, this.ctx.storage.sql, terms, lane).then((report) => {
+  #start(config: EvaluationConfig, assignment: Assignment): TrackedAssignment {
+    const active = { assignment, budgeted: config.budgeted, stop: new GracefulStop() }
+    if (this.#stopsWaiting > 0) active.stop.request('graceful')
+    const done = runAssignment(servicesOf(this.env), this.ctx.storage.sql, config, active).then((report) => {
       run.report = report
       // What cut it off may have passed by the time that it is asked for again.
       if (!report.ended) this.#runs.delete(assignment.scope)
     })
-    const run: Run = { lane, done }
+    const run: TrackedAssignment = { active, done }
     this.#runs.set(assignment.scope, run)
     return run
   }

@@ -1,12 +1,13 @@
 import { DurableObject } from 'cloudflare:workers'
-import type { Setup } from '../routing/training/setup.ts'
+import { counting } from '../ledger/permit.ts'
+import { OpenEpisodes } from '../stepping/episodes.ts'
+import { type Asker, pack } from '../stepping/errors.ts'
+import { LeaseStore } from '../stepping/lease-store.ts'
+import { serveFrame, serveRpc } from '../stepping/openenv.ts'
+import type { Grant, Session } from '../stepping/session.ts'
+import type { Setup } from '../stepping/setup.ts'
 import type { Env } from './env.ts'
-import { counting } from './local-server.ts'
-import { OpenEpisodes } from './stepping/episodes.ts'
-import { serveFrame, serveRpc } from './stepping/openenv.ts'
-import { type Asker, pack } from './stepping/refusals.ts'
-import type { Grant, Session } from './stepping/session.ts'
-import { Shelf } from './stepping/shelf.ts'
+import { servicesOf } from './services.ts'
 
 /** How soon to look again at a lease that ran out in the middle of a step. */
 const RECHECK_MS = 1000
@@ -17,9 +18,9 @@ const RECHECK_MS = 1000
  * environment, journal and queue, so it neither sees another nor waits for one.
  */
 export class Stepper extends DurableObject<Env> {
-  readonly #shelf = new Shelf(this.ctx.storage)
+  readonly #shelf = new LeaseStore(this.ctx.storage)
   readonly #queues = new Map<unknown, Promise<unknown>>()
-  readonly #episodes = new OpenEpisodes(this.env, this.#shelf, (id) => this.#queues.has(id))
+  readonly #episodes = new OpenEpisodes(servicesOf(this.env), this.#shelf, (id) => this.#queues.has(id))
 
   open(json: string, mayRepeat: boolean): Promise<string> {
     const setup: Setup = JSON.parse(json)
@@ -61,7 +62,9 @@ export class Stepper extends DurableObject<Env> {
   }
 
   override async webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): Promise<void> {
-    const served = this.#inTurn(socket, () => serveFrame({ env: this.env, shelf: this.#shelf, socket }, frame))
+    const served = this.#inTurn(socket, () =>
+      serveFrame({ services: servicesOf(this.env), shelf: this.#shelf, socket }, frame),
+    )
     await counting('requests', served)
   }
 
@@ -73,7 +76,7 @@ export class Stepper extends DurableObject<Env> {
   /** A tool request that OpenEnv's MCP client sends over HTTP, for the episode of one of its sockets. */
   rpc(hash: string, name: string, json: string): Promise<string> {
     const [socket] = this.ctx.getWebSockets(`${hash}/${name}`)
-    const connection = socket && { env: this.env, shelf: this.#shelf, socket }
+    const connection = socket && { services: servicesOf(this.env), shelf: this.#shelf, socket }
     return pack(() => this.#inTurn(socket, () => serveRpc(connection, JSON.parse(json))))
   }
 

@@ -1,4 +1,5 @@
 import type { CallContext, ChatRequest, Model, Reply } from '../models/model.ts'
+import { paramsOf } from '../models/spec.ts'
 
 /** Calls the judge or the simulated user. `path` is the call's key in the journal. */
 export type Ask = (request: ChatRequest, path: string, suiteParams?: Record<string, unknown>) => Promise<Reply>
@@ -8,7 +9,7 @@ export function paramsFor(
   { record: { spec } }: Model,
   suiteParams: Record<string, unknown> = {},
 ): Record<string, unknown> {
-  const own = ('params' in spec && spec.params) || {}
+  const own = paramsOf(spec)
   return Object.fromEntries(Object.entries(suiteParams).filter(([name]) => !(name in own)))
 }
 

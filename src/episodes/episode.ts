@@ -1,13 +1,13 @@
-import { messageOf } from '../errors.ts'
+import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../core/episode-result.ts'
+import { messageOf } from '../core/errors.ts'
+import type { Settings } from '../core/plan.ts'
 import type { CallContext, Reply } from '../models/model.ts'
 import { diagnose } from '../scoring/diagnose.ts'
-import type { Settings } from '../scoring/plan.ts'
-import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../scoring/result.ts'
 import type { Start, Suite } from '../suites/suite.ts'
+import type { LoggingContext, ToolLog } from '../tools/tool.ts'
 import { askerFor } from './ask.ts'
 import { Conversation } from './conversation.ts'
 import { tallyEpisode } from './tally.ts'
-import type { LoggingContext, ToolLog } from './tool-log.ts'
 
 /** A diagnosis is read in lists, and the transcript has the rest. */
 const DIAGNOSIS_LENGTH = 1000

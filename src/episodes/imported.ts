@@ -1,10 +1,11 @@
 // A conversation that was recorded elsewhere, as an episode of ours.
-import { type Nano, toNano } from '../scoring/money.ts'
-import type { Diagnosis } from '../scoring/result.ts'
+
+import type { Diagnosis } from '../core/episode-result.ts'
+import { type Nano, toNano } from '../core/money.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import type { Recording } from '../suites/tau2/recording.ts'
 import type { Replay } from '../suites/tau2/replay.ts'
-import { agentTools } from '../suites/tau2/suite.ts'
+import { agentTools } from '../suites/tau2/tau2-suite.ts'
 import { type Verdict, verdictOf } from '../suites/tau2/verdict.ts'
 import type { Played } from './episode.ts'
 import { tallyEpisode } from './tally.ts'

@@ -1,5 +1,6 @@
-import { BudgetError, ConstraintError, type Model, ModelError, type Reply } from '../models/model.ts'
-import { isOverhead } from '../scoring/call.ts'
+import { isOverhead } from '../core/call.ts'
+import { BudgetError, ConstraintError, ModelError } from '../core/errors.ts'
+import type { Model, Reply } from '../models/model.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import { paramsFor } from './ask.ts'
 import { type Episode, type EpisodeOptions, errorDiagnosis, type Outcome, openEpisode, type Played } from './episode.ts'

@@ -1,10 +1,10 @@
+import { type AssistantMessage, type Message, textOf } from '../core/messages.ts'
 import type { Reply } from '../models/model.ts'
-import { type AssistantMessage, type Message, textOf } from '../scoring/messages.ts'
 import type { Environment } from '../suites/suite.ts'
 import type { Ask } from './ask.ts'
 
 /** Above any suite's own step limit, so that it only stops a user who would never give the turn back. */
-const MOST_MESSAGES_A_TURN = 200
+const MAX_MESSAGES_A_TURN = 200
 
 export interface SimulatedUser {
   /** What the agent said. */
@@ -44,7 +44,7 @@ export function simulatedUser(
     },
     async speak() {
       if (!ask) throw new Error('This task has a simulated user. Name the model that plays it in `user`.')
-      if (++inARow > MOST_MESSAGES_A_TURN) throw new Error('The simulated user called tools without end.')
+      if (++inARow > MAX_MESSAGES_A_TURN) throw new Error('The simulated user called tools without end.')
       const request = { messages: [...messages], ...(tools.length > 0 && { tools }) }
       const reply = await ask(request, `user/${messages.length}`, params)
       const fault = faultOf(reply)

@@ -1,18 +1,18 @@
+import { type Call, isOverhead } from '../core/call.ts'
+import type { Counts, EpisodeResult, Tally } from '../core/episode-result.ts'
+import type { Message } from '../core/messages.ts'
+import { sumCosts } from '../core/money.ts'
 import type { Reply } from '../models/model.ts'
-import { type Call, isOverhead } from '../scoring/call.ts'
-import type { Message } from '../scoring/messages.ts'
-import { sumCosts } from '../scoring/money.ts'
-import type { Counts, EpisodeResult, Tally } from '../scoring/result.ts'
 
 /** Tool names are a model's own words, so only so many are kept, each only so long. */
-const MOST_NAMES = 100
+const MAX_NAMES = 100
 const NAME_LENGTH = 100
-const MOST_WARNINGS = 10
+const MAX_WARNINGS = 10
 
 function sum(amounts: [name: string, amount: number][]): Counts | undefined {
   const sums = new Map<string, number>()
   for (const [name, amount] of amounts) sums.set(name, (sums.get(name) ?? 0) + amount)
-  return sums.size > 0 ? Object.fromEntries([...sums].slice(0, MOST_NAMES)) : undefined
+  return sums.size > 0 ? Object.fromEntries([...sums].slice(0, MAX_NAMES)) : undefined
 }
 
 const count = (names: string[]): Counts | undefined => sum(names.map((name) => [name, 1]))
@@ -53,7 +53,7 @@ export function tallyEpisode({
       judgeCost: costOfRole('judge'),
       userCost: costOfRole('user'),
       repairs: count(attempts.flatMap((call) => call.repairs)),
-      warnings: warnings.length > 0 ? warnings.slice(0, MOST_WARNINGS) : undefined,
+      warnings: warnings.length > 0 ? warnings.slice(0, MAX_WARNINGS) : undefined,
     },
   }
 }

@@ -1,11 +1,11 @@
-import { messageOf } from '../errors.ts'
+import { messageOf } from '../core/errors.ts'
+import type { Extras } from '../ledger/extras.ts'
 import { billOf } from './bill.ts'
-import type { Extras } from './extras.ts'
 import type { Tariff } from './list-prices.ts'
 import type { CallContext, ChatRequest, Delta } from './model.ts'
 import type { PromptSize } from './tokens.ts'
 import type { Failure } from './wire/failure.ts'
-import { type Reading, readReply } from './wire/read.ts'
+import type { ParsedReply, WireProtocol } from './wire/protocol.ts'
 
 /** Keep-alives show that a server is there, but not that it will ever answer. They hold a call for this many timeouts. */
 const KEPT_ALIVE_TIMEOUTS = 6
@@ -23,8 +23,9 @@ const BROKEN_WAIT_MS = 10_000
 export const RAISED_CAP = 'raised_output_cap'
 
 /** A request as it stands for all of its attempts. */
-export interface Order {
+export interface PreparedRequest {
   model: string
+  protocol: WireProtocol
   request: ChatRequest
   prompt: PromptSize
   cap: number | undefined
@@ -39,17 +40,17 @@ export interface Order {
   timeoutMs: number
   onDelta: ((delta: Delta) => void) | undefined
   /** Whether a reply will be asked for again with a higher cap, and so is not the one that is used. */
-  needsHigherCap?: ((reading: Reading) => boolean) | undefined
+  needsHigherCap?: ((reading: ParsedReply) => boolean) | undefined
 }
 
 export type Send = (signal: AbortSignal) => Promise<Response>
 
-function unanswered(failure: Failure): Reading {
+function unanswered(failure: Failure): ParsedReply {
   return { choices: [], failure, usage: null, worked: false, written: 0, repairs: new Set(), rest: {} }
 }
 
 /** An error that comes after a long wait says that the way to the model failed, and not that the model did no work. */
-function afterWaiting(reading: Reading, waitedMs: number): Reading {
+function afterWaiting(reading: ParsedReply, waitedMs: number): ParsedReply {
   const { failure } = reading
   if (failure?.kind !== 'server' && failure?.kind !== 'unreachable') return reading
   const { status } = failure
@@ -63,7 +64,11 @@ function afterWaiting(reading: Reading, waitedMs: number): Reading {
 }
 
 /** Sends a request and reads the answer, until the caller gives up or the server stays silent for too long. */
-async function exchange(send: Send, order: Order, { signal, interactive }: CallContext): Promise<Reading> {
+async function exchange(
+  send: Send,
+  order: PreparedRequest,
+  { signal, interactive }: CallContext,
+): Promise<ParsedReply> {
   const { request, timeoutMs, onDelta } = order
   const controller = new AbortController()
   const sentAt = Date.now()
@@ -98,7 +103,7 @@ async function exchange(send: Send, order: Order, { signal, interactive }: CallC
   signal.addEventListener('abort', onAbort)
   try {
     const reading = await send(controller.signal).then(
-      (response) => readReply(response, request, { onDelta, onBytes, onWriting }),
+      (response) => order.protocol.readReply(response, request, { onDelta, onBytes, onWriting }),
       (error: unknown) => unanswered({ kind: 'unreachable', said: messageOf(error) }),
     )
     if (!controller.signal.aborted || reading.choices.length > 0) return afterWaiting(reading, Date.now() - sentAt)
@@ -111,7 +116,12 @@ async function exchange(send: Send, order: Order, { signal, interactive }: CallC
 }
 
 /** One metered request to a server. Its reservation ends on every path: as a row if a model worked, else without. */
-export async function attempt(send: Send, order: Order, adapted: Set<string>, context: CallContext): Promise<Reading> {
+export async function attempt(
+  send: Send,
+  order: PreparedRequest,
+  adapted: Set<string>,
+  context: CallContext,
+): Promise<ParsedReply> {
   const { meter, role, path, signal, constraints } = context
   const { model, worstCase, extras, tariff } = order
   const plan = { model, role, path, worstCase, extras, price: tariff?.(0) ?? null, maxCostUsd: constraints.maxCostUsd }

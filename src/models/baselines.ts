@@ -1,5 +1,5 @@
-import { ApiError } from '../errors.ts'
-import type { AssistantMessage } from '../scoring/messages.ts'
+import { ApiError } from '../core/errors.ts'
+import type { AssistantMessage } from '../core/messages.ts'
 import type { Model, Script } from './model.ts'
 import type { BaselineSpec, ModelRecord } from './spec.ts'
 

@@ -1,16 +1,16 @@
 // What an attempt cost: the provider's word, else its tokens at the price, else an estimate that errs on the high side.
-import type { Usage } from '../scoring/call.ts'
-import { type Nano, toNano } from '../scoring/money.ts'
-import type { Order } from './attempt.ts'
-import type { CallOutcome } from './meter.ts'
+import type { Usage } from '../core/call.ts'
+import { fieldsOf, stringOf } from '../core/json.ts'
+import { costOf, type Nano, toNano } from '../core/money.ts'
+import type { CallOutcome } from '../ledger/meter.ts'
+import type { PreparedRequest } from './attempt.ts'
 import { DEFAULT_OUTPUT_CAP } from './model.ts'
-import { ceilingOf, costOf } from './prices.ts'
+import { choicesAskedFor } from './params.ts'
+import { ceilingOf } from './prices.ts'
 import { guessTokens } from './tokens.ts'
+import { countsOutput } from './wire/chat-completions/usage.ts'
 import type { FailureKind } from './wire/failure.ts'
-import { fieldsOf, stringOf } from './wire/json.ts'
-import type { Reading } from './wire/read.ts'
-import { choicesAskedFor } from './wire/request.ts'
-import { countsOutput } from './wire/usage.ts'
+import type { ParsedReply } from './wire/protocol.ts'
 
 type Bill = Pick<CallOutcome, 'usage' | 'price' | 'cost' | 'costSource'>
 
@@ -20,7 +20,7 @@ const END_UNSEEN = new Set<FailureKind | undefined>(['cut', 'stall', 'gateway_ti
 const NO_DETAILS = { cachedInputTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0 }
 
 /** The whole reservation, or for a request without a cap what the default cap would have reserved. */
-function worstCaseBill({ request, prompt, cap = DEFAULT_OUTPUT_CAP, tariff }: Order, fee: Nano): Bill {
+function worstCaseBill({ request, prompt, cap = DEFAULT_OUTPUT_CAP, tariff }: PreparedRequest, fee: Nano): Bill {
   if (!tariff) return { usage: null, price: null, cost: null, costSource: null }
   const usage = { ...NO_DETAILS, inputTokens: prompt.most, outputTokens: cap * choicesAskedFor(request) }
   const cost = (ceilingOf(tariff, request, prompt.most, cap) ?? 0) + fee
@@ -28,7 +28,7 @@ function worstCaseBill({ request, prompt, cap = DEFAULT_OUTPUT_CAP, tariff }: Or
 }
 
 /** `fee` is what was reserved for the request's extras. */
-export function billOf(reading: Reading, order: Order, fee: Nano): Bill {
+export function billOf(reading: ParsedReply, order: PreparedRequest, fee: Nano): Bill {
   const { usage: reported, statedCostUsd, failure, written } = reading
   const { prompt, cap, tariff } = order
   const endUnseen = END_UNSEEN.has(failure?.kind)

@@ -1,8 +1,8 @@
-import { ApiError, quote } from '../errors.ts'
-import { SWALLOWED_TOKENS } from '../scoring/messages.ts'
-import { sumCosts, toUsd } from '../scoring/money.ts'
+import { ApiError, quote } from '../core/errors.ts'
+import { fieldsOf, stringOf, tryParseJson } from '../core/json.ts'
+import { SWALLOWED_TOKENS } from '../core/messages.ts'
+import { sumCosts, toUsd } from '../core/money.ts'
 import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
-import { fieldsOf, parseJson, stringOf } from './wire/json.ts'
 
 const TOOL = 'get_weather'
 
@@ -44,7 +44,7 @@ function faultOf({ message, finishReason, brokenCalls }: Reply): string | undefi
   const broken = brokenCalls?.[call.id]
   if (broken) return `wrote a broken tool call, ${quote(broken.written)}. ${broken.problem}`
   if (call.function.name !== TOOL) return `called ${quote(call.function.name)}, though the only tool was "${TOOL}".`
-  const { city } = fieldsOf(parseJson(call.function.arguments))
+  const { city } = fieldsOf(tryParseJson(call.function.arguments))
   return stringOf(city) ? undefined : `called the tool with ${quote(call.function.arguments)}, which names no city.`
 }
 

@@ -1,25 +1,25 @@
 // The default output cap is Rostrum's choice and not the user's, so it must not decide a reasoning model's result.
-import { ApiError } from '../errors.ts'
-import { type Order, RAISED_CAP } from './attempt.ts'
-import { type CallContext, DEFAULT_OUTPUT_CAP, type Delta, ModelError } from './model.ts'
+import { ApiError, ModelError } from '../core/errors.ts'
+import { stringOf } from '../core/json.ts'
+import { type PreparedRequest, RAISED_CAP } from './attempt.ts'
+import { type CallContext, DEFAULT_OUTPUT_CAP, type Delta } from './model.ts'
 import { guessTokens } from './tokens.ts'
-import { stringOf } from './wire/json.ts'
-import type { Reading } from './wire/read.ts'
+import type { ParsedReply } from './wire/protocol.ts'
 
 export const RAISED_OUTPUT_CAP = 32_768
 
 /** The deltas after which a stream can still go on with another reply. */
 const PLAIN_REASONING = new Set(['reasoning', 'reasoning_content'])
 
-export interface Asked {
-  order: Order
-  reading: Reading
+export interface Exchange {
+  order: PreparedRequest
+  reading: ParsedReply
 }
 
-export type Ask = (order: Order) => Promise<Reading>
+export type SendRequest = (order: PreparedRequest) => Promise<ParsedReply>
 
 /** Whether reasoning used up the cap: all of it, or so much that the answer had little room. */
-function wasCutByReasoning({ choices: [choice], usage }: Reading): boolean {
+function wasCutByReasoning({ choices: [choice], usage }: ParsedReply): boolean {
   if (choice?.finishReason !== 'length') return false
   // Well short of the cap it was the context window that cut it, and a higher cap would change nothing.
   if (usage && usage.outputTokens < DEFAULT_OUTPUT_CAP * 0.9) return false
@@ -28,7 +28,7 @@ function wasCutByReasoning({ choices: [choice], usage }: Reading): boolean {
   return !(content?.trim() || tool_calls) || reasoningTokens > DEFAULT_OUTPUT_CAP / 2
 }
 
-async function askWithRaisedCap(order: Order, ask: Ask): Promise<Asked> {
+async function askWithRaisedCap(order: PreparedRequest, ask: SendRequest): Promise<Exchange> {
   try {
     return { order, reading: await ask(order) }
   } catch (error) {
@@ -43,24 +43,24 @@ async function askWithRaisedCap(order: Order, ask: Ask): Promise<Asked> {
 }
 
 /** Asks at the default cap, and once more at a higher one if that cut the model's reasoning short. */
-export async function askWithDefaultCap(
-  orderAt: (cap: number) => Order,
-  ask: Ask,
+export async function sendWithDefaultCap(
+  orderAt: (cap: number) => PreparedRequest,
+  ask: SendRequest,
   context: CallContext,
-): Promise<Asked> {
+): Promise<Exchange> {
   // After a crash or a spent budget, the attempt that was set aside is not paid for again.
   if (context.meter.calls.some(({ path, repairs }) => path === context.path && repairs.includes(RAISED_CAP))) {
     return askWithRaisedCap(orderAt(RAISED_OUTPUT_CAP), ask)
   }
   const first = orderAt(DEFAULT_OUTPUT_CAP)
   let committed = false
-  const watching = (order: Order): Order['onDelta'] =>
+  const watching = (order: PreparedRequest): PreparedRequest['onDelta'] =>
     order.onDelta &&
     ((delta: Delta) => {
       committed ||= Object.keys(delta).some((field) => !PLAIN_REASONING.has(field))
       order.onDelta?.(delta)
     })
-  const needsHigherCap = (reading: Reading): boolean => !committed && wasCutByReasoning(reading)
+  const needsHigherCap = (reading: ParsedReply): boolean => !committed && wasCutByReasoning(reading)
   const reading = await ask({ ...first, onDelta: watching(first), needsHigherCap })
   if (!needsHigherCap(reading)) return { order: first, reading }
 

@@ -1,6 +1,7 @@
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import type { DeviceSpec, ModelRecord } from './spec.ts'
+import { chatCompletions } from './wire/chat-completions/protocol.ts'
 
 /** Tells a device's connect token from a key. */
 export const TOKEN_PREFIX = 'rd_'
@@ -8,6 +9,7 @@ export const TOKEN_PREFIX = 'rd_'
 /** A model on a machine that dials in. */
 export function deviceModel(record: ModelRecord<DeviceSpec>): Model {
   return leafModel(record, {
+    protocol: chatCompletions,
     address: () => "its connector's --upstream",
     send: (body, _adaptations, { host }, signal) => host.relay(record.spec.id, body, signal),
   })

@@ -1,23 +1,14 @@
-import { completionsUrl, isBareHost } from './address.ts'
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import type { EndpointSpec, ModelRecord } from './spec.ts'
+import { chatCompletions } from './wire/chat-completions/protocol.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, and all of its models take the newer name. */
 const WANTS_NEWER_CAP = /^https:\/\/api\.openai\.com(\/|$)/
 
-const MOST_ADDRESSES = 1000
-const addresses = new Map<string, { href: string; shown: string }>()
-
-/** Parsed once, and not for each call. What is `shown` leaves out the query, which may hold a key. */
-function addressOf(baseUrl: string, prefix = ''): { href: string; shown: string } {
-  const known = addresses.get(prefix + baseUrl)
-  if (known) return known
-  const { href, origin, pathname } = completionsUrl(baseUrl, prefix)
-  const address = { href, shown: origin + pathname }
-  if (addresses.size >= MOST_ADDRESSES) addresses.clear()
-  addresses.set(prefix + baseUrl, address)
-  return address
+/** Only a base URL with no path at all may have left out the usual `/v1`. */
+function isBareHost(baseUrl: string): boolean {
+  return /^\/*$/.test(new URL(baseUrl).pathname)
 }
 
 /** A model behind an OpenAI-compatible URL. */
@@ -28,11 +19,17 @@ export function endpointModel(record: ModelRecord<EndpointSpec>): Model {
     'user-agent': 'rostrum',
     ...(record.apiKey && { authorization: `Bearer ${record.apiKey}` }),
   }
+  const protocol = chatCompletions
   return leafModel(record, {
+    protocol,
     capName: WANTS_NEWER_CAP.test(baseUrl) ? 'max_completion_tokens' : undefined,
-    address: (adaptations) => addressOf(baseUrl, adaptations.baseUrl).shown,
+    address(adaptations) {
+      // The query is left out, because it may hold a key.
+      const { origin, pathname } = protocol.url(baseUrl, adaptations.baseUrl)
+      return origin + pathname
+    },
     send: async (body, adaptations, _context, signal) =>
-      fetch(addressOf(baseUrl, adaptations.baseUrl).href, {
+      fetch(protocol.url(baseUrl, adaptations.baseUrl), {
         method: 'POST',
         headers,
         body,

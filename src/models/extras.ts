@@ -1,19 +1,11 @@
 // What a request asks of its provider beyond tokens at the model's price, which a budget has to allow for.
-import { quote } from '../errors.ts'
-import { fingerprint } from '../scoring/hash.ts'
+
+import { fingerprint } from '../core/hash.ts'
+import { type Fields, fieldsOf, stringOf } from '../core/json.ts'
+import type { Extras } from '../ledger/extras.ts'
 import type { Tariff } from './list-prices.ts'
 import type { ChatRequest } from './model.ts'
-import { type Fields, fieldsOf, stringOf } from './wire/json.ts'
-import { BOOKKEEPING_PARAMS, CAP_NAMES, SAMPLING_PARAMS } from './wire/request.ts'
-
-export type Extras =
-  /** `field` lets the provider answer with another model, at any price. */
-  | { kind: 'unbounded'; field: string }
-  /**
-   * `field` is known to carry a fee (`paid`), or is not known at all. Requests with the same `signature` are taken to
-   * carry the same fee. The tokens of a prompt past `promptTokens`, such as search results, count as part of it.
-   */
-  | { kind: 'paid' | 'unknown'; field: string; signature: string; promptTokens: number }
+import { BOOKKEEPING_PARAMS, CAP_NAMES, SAMPLING_PARAMS } from './params.ts'
 
 /** The fields of OpenRouter, LiteLLM and Vercel's gateway that choose a model, and others of their form. */
 const CHOOSES_MODEL = /^(\w+_)?(models?|fallbacks)$|^(route|preset|user_config|router_settings_override)$/
@@ -112,22 +104,4 @@ export function extrasOf(
   // An unknown field goes by its name alone, since its value may be an id that is new in every request.
   const signature = fingerprint(JSON.stringify([server, model, paid, unknown])).toString(36)
   return { kind: paid.length > 0 ? 'paid' : 'unknown', field: field.slice(0, 200), signature, promptTokens }
-}
-
-/** Why a call with these extras is refused under `limit`, and the way out. */
-export function describeUnbounded(
-  model: string,
-  { kind, field }: Pick<Extras, 'kind' | 'field'>,
-  limit: string,
-): string {
-  if (kind === 'unbounded') {
-    return (
-      `${quote(field)} lets the provider of ${quote(model)} answer with another model at any price, so ${limit} cannot ` +
-      "hold. Drop it from the request or the model's params, and use a router to fall back."
-    )
-  }
-  return (
-    `The provider of ${quote(model)} charges for ${quote(field)} beyond its tokens, and that fee is not known, so ` +
-    `${limit} cannot hold. Drop it, or drop ${limit}.`
-  )
 }

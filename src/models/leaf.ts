@@ -1,15 +1,18 @@
 // Logic shared by endpoints and devices. They differ only in transport.
-import { SWALLOWED_TOKENS } from '../scoring/messages.ts'
-import { type LeafRecord, withoutSecrets } from './advice.ts'
-import type { Order } from './attempt.ts'
-import { type Ask, type Asked, askWithDefaultCap } from './default-cap.ts'
+
+import { ConstraintError } from '../core/errors.ts'
+import { SWALLOWED_TOKENS } from '../core/messages.ts'
+import { redactSecrets } from '../core/redact.ts'
+import type { PreparedRequest } from './attempt.ts'
+import { callWithRetries, type Transport } from './call-with-retries.ts'
+import { type Exchange, type SendRequest, sendWithDefaultCap } from './default-cap.ts'
+import { type LeafRecord, secretsOf } from './error-messages.ts'
 import { extrasOf } from './extras.ts'
-import { type CallContext, type ChatRequest, ConstraintError, type Model, type Reply } from './model.ts'
-import { persist, type Transport } from './persist.ts'
-import { ceilingOf, tariffOf } from './prices.ts'
+import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
+import { outputCapOf } from './params.ts'
+import { ceilingOf, leafTariff } from './prices.ts'
 import { measurePrompt } from './tokens.ts'
 import { swallowedTokens, turnBefore, warningsOf } from './warnings.ts'
-import { outputCapOf } from './wire/request.ts'
 
 const TIMEOUT_SECONDS = 600
 const LOCAL_TIMEOUT_SECONDS = 3600
@@ -19,12 +22,12 @@ async function send(
   transport: Transport,
   asked: ChatRequest,
   context: CallContext,
-): Promise<Asked> {
+): Promise<Exchange> {
   const { spec } = record
   const { id, model = id } = spec
   const request = { ...spec.params, ...asked }
   const prompt = measurePrompt(request, model)
-  const tariff = await tariffOf(spec)
+  const tariff = await leafTariff(spec)
   const price = tariff?.(0)
   const isPriced = price !== undefined && price.input + price.output > 0
   const billed = isPriced && !spec.local
@@ -36,16 +39,29 @@ async function send(
       ? extrasOf(request, { server, model, tariff, promptTokens: prompt.most })
       : undefined
   const timeoutMs = 1000 * (spec.timeoutSeconds ?? (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS))
-  const onDelta: Order['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, id))
+  const onDelta: PreparedRequest['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, id))
 
-  function orderAt(cap: number | undefined): Order {
+  function orderAt(cap: number | undefined): PreparedRequest {
     const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
-    return { model: id, request, prompt, cap, tariff, worstCase, extras, billed, limited, timeoutMs, onDelta }
+    return {
+      model: id,
+      protocol: transport.protocol,
+      request,
+      prompt,
+      cap,
+      tariff,
+      worstCase,
+      extras,
+      billed,
+      limited,
+      timeoutMs,
+      onDelta,
+    }
   }
 
-  const ask: Ask = (order) => persist(record, transport, order, context)
+  const ask: SendRequest = (order) => callWithRetries(record, transport, order, context)
   const cap = outputCapOf(asked) ?? outputCapOf(spec.params)
-  if (cap === undefined && limited) return askWithDefaultCap(orderAt, ask, context)
+  if (cap === undefined && limited) return sendWithDefaultCap(orderAt, ask, context)
   const order = orderAt(cap)
   return { order, reading: await ask(order) }
 }
@@ -67,7 +83,8 @@ async function answer(
   if (!first) throw new Error('A reading without a failure has a choice.')
 
   const { rest, ...reply } = first
-  for (const call of Object.values(reply.brokenCalls ?? {})) call.problem = withoutSecrets(call.problem, record)
+  for (const call of Object.values(reply.brokenCalls ?? {}))
+    call.problem = redactSecrets(call.problem, secretsOf(record))
   const swallowed = swallowedTokens(request, reading)
   if (swallowed) reply.message[SWALLOWED_TOKENS] = swallowed
   const warnings = warningsOf(id, reading, { textBytes: order.prompt.textBytes, cap: order.cap, previous })

@@ -1,14 +1,14 @@
 import type { ModelPrice } from '@pydantic/genai-prices'
-import type { Price } from '../scoring/call.ts'
+import { LRUCache } from 'lru-cache'
+import type { Price } from '../core/call.ts'
 
 /** The price of a call, which may depend on the length of its prompt and on the service tier. */
 export type Tariff = (inputTokens: number, serviceTier?: string) => Price
 
 /** Prices change with the date and some with the hour, so a look-up is good for a short while only. */
-const KEEP_MS = 60_000
+const TTL_MS = 60_000
 
-const recent = new Map<string, Tariff | null>()
-let clearedAt = 0
+const cache = new LRUCache<string, { tariff: Tariff | null; expiresAt: number }>({ max: 1000 })
 
 function rateAt(rate: ModelPrice[string], inputTokens: number): number | undefined {
   if (typeof rate !== 'object') return rate
@@ -51,11 +51,10 @@ async function lookUp(baseUrl: string, model: string): Promise<Tariff | null> {
 export async function listTariff(baseUrl: string, model: string): Promise<Tariff | null> {
   // Every listed provider is on HTTPS, and the library is a megabyte that others need not load.
   if (!/^https:/i.test(baseUrl)) return null
-  if (Date.now() - clearedAt > KEEP_MS) {
-    recent.clear()
-    clearedAt = Date.now()
-  }
   const key = `${baseUrl} ${model}`
-  if (!recent.has(key)) recent.set(key, await lookUp(baseUrl, model))
-  return recent.get(key) ?? null
+  const cached = cache.get(key)
+  if (cached && Date.now() < cached.expiresAt) return cached.tariff
+  const tariff = await lookUp(baseUrl, model)
+  cache.set(key, { tariff, expiresAt: Date.now() + TTL_MS })
+  return tariff
 }

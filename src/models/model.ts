@@ -1,11 +1,9 @@
-import { ApiError } from '../errors.ts'
-import type { Role } from '../scoring/call.ts'
-import type { AssistantMessage, Message, ToolDefinition } from '../scoring/messages.ts'
-import type { Constraints, Preferences } from '../scoring/preferences.ts'
-import type { Decision } from '../scoring/result.ts'
+import type { Role } from '../core/call.ts'
+import type { Decision } from '../core/episode-result.ts'
+import type { AssistantMessage, Message, ToolDefinition } from '../core/messages.ts'
+import type { Constraints, Preferences } from '../core/preferences.ts'
+import type { Meter } from '../ledger/meter.ts'
 import type { Store } from '../store/store.ts'
-import type { Journal } from './journal.ts'
-import type { Meter } from './meter.ts'
 import type { ModelRecord } from './spec.ts'
 
 /** The output cap in an evaluation or under a budget, where neither the request nor the model sets one. */
@@ -91,33 +89,11 @@ export interface Model {
   complete(request: ChatRequest, context: CallContext): Promise<Reply>
 }
 
-/** A fault of the plumbing, after any retries. It is never a model's failure. */
-export class ModelError extends ApiError {
-  constructor(
-    status: number,
-    code: string,
-    message: string,
-    /** `fatal` means that no later request will fare better (a bad key, no credit), so the model's episodes end. */
-    readonly details: { model: string; fatal: boolean; retryAfterSeconds?: number },
-  ) {
-    const wait = details.retryAfterSeconds
-    super(status, code, message, null, wait === undefined ? {} : { 'retry-after': String(Math.ceil(wait)) })
-  }
+/** Keeps whatever cannot be recomputed, so that work which is run again after a crash pays for nothing twice. */
+export interface Journal {
+  /** The value kept under `path`, or else the result of `produce`, kept before it is returned. A throw keeps nothing. */
+  once<Value>(path: string, produce: () => Promise<Value>): Promise<Value>
 }
 
-/** A request that `localOnly` or `maxCostUsd` rules out. Nothing was sent. */
-export class ConstraintError extends ApiError {
-  constructor(
-    readonly constraint: keyof Constraints,
-    message: string,
-  ) {
-    super(422, 'constraints_unmet', message, `constraints.${constraint}`)
-  }
-}
-
-/** The budget of an evaluation, a key or a job has no room for the next call. Nothing may fall back from this. */
-export class BudgetError extends ApiError {
-  constructor(message: string) {
-    super(402, 'budget_spent', message)
-  }
-}
+/** For the proxy, which keeps no conversation. */
+export const noJournal: Journal = { once: (_path, produce) => produce() }

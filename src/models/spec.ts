@@ -1,6 +1,7 @@
 import { z } from 'zod'
-import { priceSchema } from '../scoring/call.ts'
-import { constraintsSchema, preferencesSchema } from '../scoring/preferences.ts'
+import { priceSchema } from '../core/call.ts'
+import type { Constraints } from '../core/preferences.ts'
+import { constraintsSchema, preferencesSchema } from '../core/preferences.ts'
 
 const MODEL_ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u
 const MODEL_ID_RULE = 'letters, digits and _ . : @ + / -, starting with a letter or digit'
@@ -28,12 +29,12 @@ export const apiKeySchema = z
 const RESERVED_PARAMS = ['model', 'messages', 'tools', 'stream']
 
 /** They are sent with every call, and copied into every evaluation's plan. */
-const MOST_PARAMS_LENGTH = 100_000
+const MAX_PARAMS_LENGTH = 100_000
 
 function fitsParams({ value, issues }: z.core.ParsePayload<Record<string, unknown>>): void {
   const input = JSON.stringify(value)
-  if (input.length > MOST_PARAMS_LENGTH)
-    issues.push({ code: 'too_big', origin: 'string', maximum: MOST_PARAMS_LENGTH, input })
+  if (input.length > MAX_PARAMS_LENGTH)
+    issues.push({ code: 'too_big', origin: 'string', maximum: MAX_PARAMS_LENGTH, input })
 }
 
 const common = {
@@ -70,6 +71,14 @@ export const endpointSpecSchema = z.strictObject({
   baseUrl: httpUrlSchema,
   local: z.boolean().default(false),
   maxConcurrency: maxConcurrency.optional(),
+})
+
+/** An endpoint as it is registered: with its key, and without what its provider's defaults supply. */
+export const endpointRegistrationSchema = endpointSpecSchema.extend({
+  kind: z.literal('endpoint').default('endpoint'),
+  baseUrl: httpUrlSchema.optional().describe("Default: the provider's, for an id such as openai/gpt-5-mini."),
+  local: z.boolean().optional().describe('You run it yourself. A deployed server still sees the prompt.'),
+  apiKey: apiKeySchema.optional(),
 })
 
 export const deviceSpecSchema = z.strictObject({
@@ -120,8 +129,27 @@ export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
   policyVersion: number | null
 }
 
-/** The ids of the models that this one may call. */
-export function membersOf(spec: ModelSpec): string[] {
-  if (spec.kind === 'router') return spec.models
-  return spec.kind === 'orchestrator' ? [spec.conductor, ...spec.models] : []
+/** The settings of a model that has a server of its own. */
+export type LeafSpec = EndpointSpec | DeviceSpec
+
+export function hasServer(spec: ModelSpec): spec is LeafSpec {
+  return 'local' in spec
+}
+
+export function baseUrlOf(spec: ModelSpec): string | undefined {
+  return 'baseUrl' in spec ? spec.baseUrl : undefined
+}
+
+/** The name that the model's server knows it by. */
+export function upstreamNameOf(spec: ModelSpec): string {
+  return ('model' in spec && spec.model) || spec.id
+}
+
+export function paramsOf(spec: ModelSpec): Record<string, unknown> {
+  return ('params' in spec && spec.params) || {}
+}
+
+/** A composite's own constraints, which hold for everything that it calls. */
+export function constraintsOf(spec: ModelSpec): Constraints | undefined {
+  return 'constraints' in spec ? spec.constraints : undefined
 }

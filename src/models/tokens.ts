@@ -1,6 +1,6 @@
 // Token counts without a tokenizer: a bound for reservations, and a guess for calls that report no usage.
-import type { Message } from '../scoring/messages.ts'
-import { MAX_IMAGE_TOKENS, maxImageTokens } from './images.ts'
+import type { Message } from '../core/messages.ts'
+import { MAX_IMAGE_TOKENS, maxImageTokens } from './image-tokens.ts'
 import type { ChatRequest } from './model.ts'
 
 const USUAL_BYTES_PER_TOKEN = 4
@@ -12,7 +12,7 @@ const TOOL_TEMPLATE_TOKENS = 512
 const USUAL_MEDIA_TOKENS = 1000
 
 /** A file or a video named by its address may fill any context window. */
-const MOST_LINKED_TOKENS = 1_000_000
+const MAX_LINKED_TOKENS = 1_000_000
 
 const TEXT_PARTS = new Set(['text', 'refusal', 'thinking'])
 
@@ -63,7 +63,7 @@ export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
     const linked = size < 4096
     bytes -= size
     if (part.type === 'image_url') allowance += maxImageTokens(part, model)
-    else allowance += linked ? MOST_LINKED_TOKENS : Math.min(MOST_LINKED_TOKENS, MAX_IMAGE_TOKENS + size)
+    else allowance += linked ? MAX_LINKED_TOKENS : Math.min(MAX_LINKED_TOKENS, MAX_IMAGE_TOKENS + size)
   }
   return {
     most: bytes + allowance,

@@ -1,10 +1,10 @@
 // Suspicions about a reply. They change no score, and the results show them.
-import type { Call } from '../scoring/call.ts'
-import { LARGER_CONTEXT } from './advice.ts'
+import type { Call } from '../core/call.ts'
+import { stringOf } from '../core/json.ts'
+import { LARGER_CONTEXT } from './error-messages.ts'
 import type { CallContext, ChatRequest } from './model.ts'
 import { guessTokens } from './tokens.ts'
-import { stringOf } from './wire/json.ts'
-import type { Reading } from './wire/read.ts'
+import type { ParsedReply } from './wire/protocol.ts'
 
 /** No server's window is smaller, so a shorter prompt was not cut. */
 const SMALLEST_WINDOW = 1024
@@ -15,7 +15,7 @@ const IMPLAUSIBLE_BYTES_PER_TOKEN = 8
 /** More than an empty reply takes, and fewer than the shortest tool call. */
 const MIN_SWALLOWED_TOKENS = 8
 
-export interface Asked {
+export interface SentPrompt {
   textBytes: number
   cap: number | undefined
   previous: Call | undefined
@@ -27,7 +27,7 @@ export function turnBefore(id: string, { messages }: ChatRequest, { meter, role 
   return meter.calls.findLast((call) => call.model === id && call.role === role && call.status === 'ok')
 }
 
-function seemsCut(inputTokens: number, { textBytes, previous }: Asked): boolean {
+function seemsCut(inputTokens: number, { textBytes, previous }: SentPrompt): boolean {
   const fewest = textBytes / IMPLAUSIBLE_BYTES_PER_TOKEN
   if (inputTokens > 0 && fewest > SMALLEST_WINDOW && inputTokens < fewest) return true
   const before = previous?.costSource === 'estimate' ? 0 : (previous?.usage?.inputTokens ?? 0)
@@ -35,7 +35,7 @@ function seemsCut(inputTokens: number, { textBytes, previous }: Asked): boolean 
 }
 
 /** Ollama drops a tool call that it cannot match to a tool, and sends an empty reply that still counts its tokens. */
-export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usage }: Reading): number {
+export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usage }: ParsedReply): number {
   if (!tools?.length || !usage || choice?.finishReason !== 'stop') return 0
   const { content, refusal, reasoning, reasoning_content } = choice.message
   if (content?.trim() || refusal) return 0
@@ -45,7 +45,7 @@ export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usa
 }
 
 /** The texts name no figures, so that the results can show each once. */
-export function warningsOf(id: string, { usage, choices, repairs }: Reading, asked: Asked): string[] {
+export function warningsOf(id: string, { usage, choices, repairs }: ParsedReply, asked: SentPrompt): string[] {
   const warnings: string[] = []
   if (usage && seemsCut(usage.inputTokens, asked)) {
     warnings.push(

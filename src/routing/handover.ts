@@ -1,9 +1,13 @@
 // Lets several models take turns in one conversation. The proxy keeps no conversation, so each reply is marked with
 // its producer: at the end of its tool-call ids, which every client echoes, and in a field for replies without calls.
-import { type CallContext, type ChatRequest, type Delta, type Model, ModelError, type Reply } from '../models/model.ts'
+
+import { ModelError } from '../core/errors.ts'
+import { hashText } from '../core/hash.ts'
+import type { Message, ToolCall } from '../core/messages.ts'
+import type { CallContext, ChatRequest, Delta, Model, Reply } from '../models/model.ts'
 import type { ModelSpec } from '../models/spec.ts'
-import { hashText } from '../scoring/hash.ts'
-import type { Message, ToolCall } from '../scoring/messages.ts'
+import { baseUrlOf, upstreamNameOf } from '../models/spec.ts'
+import { membersOf } from './kinds.ts'
 
 const PRODUCER_FIELD = 'rostrum_producer'
 
@@ -18,7 +22,7 @@ const PORTABLE_FIELDS = ['role', 'content', 'name', 'refusal', 'function_call']
 const PORTABLE_PARTS = ['text', 'refusal']
 
 function addressOf(spec: ModelSpec): { baseUrl: string; name: string } {
-  return { baseUrl: 'baseUrl' in spec ? spec.baseUrl : '', name: ('model' in spec && spec.model) || spec.id }
+  return { baseUrl: baseUrlOf(spec) ?? '', name: upstreamNameOf(spec) }
 }
 
 function base36(hash: number): string {
@@ -129,8 +133,8 @@ function demandIn(error: unknown): Demand | undefined {
 /** Has one model take the next turn of a conversation that others may have had a part in. */
 export async function takeTurn(model: Model, request: ChatRequest, context: CallContext): Promise<Reply> {
   const { spec } = model.record
-  // These hand over to their own members, and need the marks to do so.
-  if (spec.kind === 'router' || spec.kind === 'orchestrator') return model.complete(request, context)
+  // A composite hands over to its own members, and needs the marks to do so.
+  if (membersOf(spec).length > 0) return model.complete(request, context)
 
   const mark = markOf(spec)
   const known = demandOf(spec)

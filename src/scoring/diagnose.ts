@@ -1,9 +1,9 @@
-import { SWALLOWED_TOKENS } from './messages.ts'
-import type { Diagnosis, Grade, OutcomeRecord, Trace } from './result.ts'
+import type { Diagnosis, Grade, OutcomeRecord, Trace } from '../core/episode-result.ts'
+import { SWALLOWED_TOKENS } from '../core/messages.ts'
 
 /** A diagnosis is stored with every failed episode, so it names only the first few of everything. */
-const MOST_NAMED = 3
-const MOST_CHARACTERS = 160
+const MAX_NAMED = 3
+const MAX_CHARACTERS = 160
 
 /** Control characters, and those that turn the direction of the text after them. */
 const UNSEEN = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu
@@ -16,7 +16,7 @@ function visible(text: string): string {
 }
 
 function clip(text: string): string {
-  return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}…` : text
+  return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}…` : text
 }
 
 function show(value: unknown): string {
@@ -24,8 +24,8 @@ function show(value: unknown): string {
 }
 
 function some(items: string[], separator: string): string {
-  const rest = items.length - MOST_NAMED
-  return [...items.slice(0, MOST_NAMED), ...(rest > 0 ? [`and ${rest} more`] : [])].join(separator)
+  const rest = items.length - MAX_NAMED
+  return [...items.slice(0, MAX_NAMED), ...(rest > 0 ? [`and ${rest} more`] : [])].join(separator)
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

@@ -1,13 +1,13 @@
 import { z } from 'zod'
-import { groupBy } from './group.ts'
-import { sumCosts, toUsd } from './money.ts'
-import type { EpisodeResult, Tally } from './result.ts'
+import type { EpisodeResult, Tally } from '../core/episode-result.ts'
+import { groupBy } from '../core/group-by.ts'
+import { sumCosts, toUsd } from '../core/money.ts'
 import { findSharedSamples, type SharedSamples, sharedSchema } from './shared-samples.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
 /** A model with less of its episodes graded has no rank, since errors may have hidden its failures. */
 const MIN_COVERAGE = 0.9
-const MOST_K = 100
+const MAX_K = 100
 
 const rate = z.number().min(0).max(1)
 
@@ -137,7 +137,7 @@ function meanByPlace(lists: number[][]): number[] {
 /** Repetitions are of one variant, so pass^k is found for each variant and then averaged within its task. */
 function passK(graded: Scored[]): number[] {
   const ofVariant = (trials: Scored[]): number[] =>
-    allPassChances(trials.filter(({ status }) => status === 'passed').length, trials.length, MOST_K)
+    allPassChances(trials.filter(({ status }) => status === 'passed').length, trials.length, MAX_K)
   const ofTask = (trials: Scored[]): number[] => meanByPlace(split(trials, ({ variant }) => variant).map(ofVariant))
   const chances = meanByPlace(split(graded, ({ task }) => task).map(ofTask))
   // A hard task that drops out for want of repetitions must not make more tries look easier than fewer.

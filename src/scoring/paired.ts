@@ -3,7 +3,7 @@ import { EPSILON, type Interval, mean, sum, Z } from './statistics.ts'
 const SIGNIFICANCE = 0.05
 
 /** With fewer tasks on which two models differ, not even a clean sweep is significant. */
-export const FEWEST_DECISIVE = 6
+export const MIN_DECISIVE = 6
 
 /** The normal quantile of 80% power. */
 const POWER_Z = 0.841621
@@ -84,7 +84,7 @@ function tasksNeeded(differences: readonly number[], decisive: number): number |
   const square = mean(differences.map((difference) => difference ** 2))
   const spread = Math.sqrt(Math.max(0, square - average ** 2))
   const forPower = ((Z * Math.sqrt(square) + POWER_Z * spread) / average) ** 2
-  return Math.ceil(Math.max(forPower, (FEWEST_DECISIVE * differences.length) / decisive, differences.length + 1))
+  return Math.ceil(Math.max(forPower, (MIN_DECISIVE * differences.length) / decisive, differences.length + 1))
 }
 
 /** Compares two models' pass rates by task. Null if they have no task in common. */

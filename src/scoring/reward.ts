@@ -1,5 +1,5 @@
 // ToolOrchestra's reward and group advantage (Su, Diao et al., arXiv 2511.21689).
-import type { Weights } from './preferences.ts'
+import type { Weights } from '../core/preferences.ts'
 import { extent, mean, sum } from './statistics.ts'
 
 /** One attempt at a task. Cost and latency may be in any unit, since only their place within the group counts. */
@@ -18,7 +18,7 @@ export interface GroupScore {
   keep: boolean
 }
 
-const LEAST_SPREAD = 0.1
+const MIN_SPREAD = 0.1
 const LARGEST_ADVANTAGE = 3
 const EPSILON = 1e-6
 
@@ -55,5 +55,5 @@ export function scoreGroup(group: readonly Rollout[], weights: Weights): GroupSc
   const advantages = rewards.map((reward) =>
     Math.max(-LARGEST_ADVANTAGE, Math.min(LARGEST_ADVANTAGE, (reward - average) / (spread + EPSILON))),
   )
-  return { rewards, advantages, keep: spread > LEAST_SPREAD }
+  return { rewards, advantages, keep: spread > MIN_SPREAD }
 }

@@ -1,7 +1,7 @@
 // Models are compared only on inputs that all of them have a grade for, so that an error cannot flatter one.
 // A sample is one such input: a task as it is written, or one variant of it.
 import { z } from 'zod'
-import type { EpisodeResult } from './result.ts'
+import type { EpisodeResult } from '../core/episode-result.ts'
 
 /** Ranked models share at least this much of the planned samples. */
 const MIN_SHARED = 0.5
@@ -23,7 +23,7 @@ export interface SharedSamples extends Shared {
   has(episode: Sampled): boolean
 }
 
-export interface Candidate {
+export interface RankableModel {
   model: string
   scripted: boolean
   graded: Sampled[]
@@ -33,7 +33,7 @@ export interface Candidate {
  * The samples that the candidates share. Many models that each lack a few would share none, so they join one at a
  * time, real ones before scripts and the most complete first, and one that would leave too few stays out.
  */
-export function findSharedSamples(tasks: string[], variants: number, candidates: Candidate[]): SharedSamples {
+export function findSharedSamples(tasks: string[], variants: number, candidates: RankableModel[]): SharedSamples {
   const plannedSamples = tasks.length * variants
   // Samples are numbered, since a set of variants for each task takes too much memory in a large evaluation.
   const firstOfTask = new Map(tasks.map((task, index) => [task, index * variants]))

@@ -1,6 +1,6 @@
 import { and, count, eq, gt, gte, isNull, lt, type SQL, sql } from 'drizzle-orm'
-import type { Call } from '../scoring/call.ts'
-import type { Nano } from '../scoring/money.ts'
+import type { Call } from '../core/call.ts'
+import type { Nano } from '../core/money.ts'
 import { upsertStatement } from './bulk.ts'
 import { calls } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
@@ -111,4 +111,14 @@ export async function sumUsage(
     .orderBy(group)
     .limit(page.limit + 1)
   return toPage(rows, page.limit, (row) => row.group)
+}
+
+const RECENT_CALLS = 50
+
+const MEAN_LATENCY = `select avg(latencyMs) as mean from (
+  select latencyMs from calls where model = ? and status = 'ok' order by id desc limit ${RECENT_CALLS})`
+
+/** The mean time of a model's or a tool's latest calls, or null if it has made none. */
+export function recentLatencyMs({ d1 }: Store, id: string): Promise<number | null> {
+  return d1.prepare(MEAN_LATENCY).bind(id).first<number | null>('mean')
 }

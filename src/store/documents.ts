@@ -1,5 +1,5 @@
 import { gt } from 'drizzle-orm'
-import { newToken, sha256 } from '../ids.ts'
+import { newToken, sha256 } from '../core/ids.ts'
 import { blobStatements, getBlob, getBlobs } from './blobs.ts'
 import { batchesOf, upsertStatement } from './bulk.ts'
 import { documents } from './schema.ts'

@@ -1,8 +1,8 @@
-import { and, eq, gt, inArray, lt } from 'drizzle-orm'
-import type { EpisodeResult, EpisodeStatus, Transcript } from '../scoring/result.ts'
+import { and, desc, eq, gt, inArray, lt, ne } from 'drizzle-orm'
+import type { EpisodeResult, EpisodeStatus, Transcript } from '../core/episode-result.ts'
 import { blobStatements, getJson, prefixRange } from './blobs.ts'
 import { batchesOf, upsertStatement } from './bulk.ts'
-import { episodes } from './schema.ts'
+import { episodes, evaluations } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
 export type EpisodeRow = typeof episodes.$inferSelect
@@ -128,4 +128,56 @@ export async function deleteErrors({ d1 }: Store, evaluation: string, spared: st
 export async function getEpisodes({ db }: Store, ids: string[]): Promise<EpisodeRow[]> {
   const batches = [...batchesOf(ids, 100)].map((some) => db.select().from(episodes).where(inArray(episodes.id, some)))
   return (await Promise.all(batches)).flat()
+}
+
+const MAX_EPISODES = 5000
+
+export type Graded = Pick<EpisodeRow, 'id' | 'suite' | 'task' | 'status' | 'turns' | 'diagnosis'> & {
+  suiteVersion: string | null
+}
+
+/** A model's latest episodes that passed or failed, in these evaluations or in any. */
+export function latestGraded({ db }: Store, model: string, among?: string[]): Promise<Graded[]> {
+  const { id, suite, task, status, turns, diagnosis } = episodes
+  const wanted = and(eq(episodes.model, model), ne(status, 'error'), among && inArray(episodes.evaluation, among))
+  return db
+    .select({ id, suite, task, status, turns, diagnosis, suiteVersion: evaluations.suiteVersion })
+    .from(episodes)
+    .leftJoin(evaluations, eq(evaluations.id, episodes.evaluation))
+    .where(wanted)
+    .orderBy(desc(episodes.finishedAt))
+    .limit(MAX_EPISODES)
+}
+
+/** A request may make only 1,000 queries and hold only 128 MB, so each query aims at this much text. */
+const BATCH_LENGTH = 3_000_000
+const FIRST_BATCH = 20
+const LARGEST_BATCH = 1000
+
+const QUERY = 'select key, text from blobs where key in (select value from json_each(?)) order by key, part'
+
+/** Each episode with its transcript, in the order given, with only a few megabytes in memory at a time. */
+export async function* withTranscripts<Episode extends { id: string }>(
+  { d1 }: Store,
+  pages: AsyncIterable<Episode[]> | Episode[][],
+): AsyncGenerator<[Episode, Transcript]> {
+  let size = FIRST_BATCH
+  for await (const page of pages) {
+    for (let start = 0; start < page.length; ) {
+      const batch = page.slice(start, start + size)
+      const keys = JSON.stringify(batch.map(({ id }) => transcriptKey(id)))
+      const texts = new Map<string, string>()
+      let length = 1
+      for (const [key, part] of await d1.prepare(QUERY).bind(keys).raw<[string, string]>()) {
+        texts.set(key, (texts.get(key) ?? '') + part)
+        length += part.length
+      }
+      for (const episode of batch) {
+        const text = texts.get(transcriptKey(episode.id))
+        yield [episode, text === undefined ? EMPTY_TRANSCRIPT : JSON.parse(text)]
+      }
+      start += batch.length
+      size = Math.min(LARGEST_BATCH, size * 2, Math.ceil((BATCH_LENGTH * batch.length) / length))
+    }
+  }
 }

@@ -1,10 +1,10 @@
 import { desc, eq, getTableColumns, lt, sql } from 'drizzle-orm'
-import type { Plan } from '../scoring/plan.ts'
+import type { Plan } from '../core/plan.ts'
 import { blobStatements, getJson, prefixRange } from './blobs.ts'
 import { episodePrefix, transcriptKey } from './episodes.ts'
-import { privateSince } from './privacy.ts'
 import { evaluations } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+import { privateSince } from './suites.ts'
 
 type StoredEvaluation = typeof evaluations.$inferSelect
 export type EvaluationRow = StoredEvaluation & { suiteIsPrivate: boolean }

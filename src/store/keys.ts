@@ -1,5 +1,5 @@
 import { and, eq, gt, isNull, or, sql } from 'drizzle-orm'
-import { changing } from './recent.ts'
+import { invalidatingWrite } from './read-cache.ts'
 import { keys } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
@@ -59,7 +59,7 @@ export async function listKeys({ db }: Store, { limit, after = '' }: PageRequest
 
 /** Writes only what is given, and never to a revoked key, so that changes at the same moment cannot undo each other. */
 export async function updateKey({ db }: Store, id: string, change: Partial<KeyRow>): Promise<void> {
-  await changing(
+  await invalidatingWrite(
     db
       .update(keys)
       .set({ ...change, id })

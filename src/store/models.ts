@@ -1,5 +1,5 @@
 import { and, eq, sql } from 'drizzle-orm'
-import { changing } from './recent.ts'
+import { invalidatingWrite } from './read-cache.ts'
 import { models } from './schema.ts'
 import type { Store } from './store.ts'
 
@@ -16,12 +16,12 @@ export function listModelRows({ db }: Store): Promise<ModelRow[]> {
 
 /** False if the id is taken. */
 export async function insertModel({ db }: Store, row: typeof models.$inferInsert): Promise<boolean> {
-  const { meta } = await changing(db.insert(models).values(row).onConflictDoNothing())
+  const { meta } = await invalidatingWrite(db.insert(models).values(row).onConflictDoNothing())
   return meta.changes > 0
 }
 
 export async function updateModel({ db }: Store, id: string, change: ModelChange): Promise<void> {
-  await changing(db.update(models).set(change).where(eq(models.id, id)))
+  await invalidatingWrite(db.update(models).set(change).where(eq(models.id, id)))
 }
 
 /**
@@ -49,12 +49,12 @@ export async function updateIfNestable(
     select not exists (select 1 from below where model = ${id})
       and (select max(depth) from below) + (select max(depth) from above) <= ${maxDepth})`
   const wanted = and(eq(models.id, id), members.length > 0 ? nestable : undefined)
-  const { meta } = await changing(db.update(models).set(change).where(wanted))
+  const { meta } = await invalidatingWrite(db.update(models).set(change).where(wanted))
   return meta.changes > 0
 }
 
 export async function deleteModel({ db }: Store, id: string): Promise<void> {
-  await changing(db.delete(models).where(eq(models.id, id)))
+  await invalidatingWrite(db.delete(models).where(eq(models.id, id)))
 }
 
 /** A provider's model that nobody registered has no row to keep these in, so the isolate keeps them. */
@@ -65,7 +65,7 @@ export function adaptationsOfUnregistered(id: string): Record<string, string> {
 }
 
 export async function saveAdaptations({ db }: Store, id: string, adaptations: Record<string, string>): Promise<void> {
-  const { meta } = await changing(db.update(models).set({ adaptations }).where(eq(models.id, id)))
+  const { meta } = await invalidatingWrite(db.update(models).set({ adaptations }).where(eq(models.id, id)))
   if (meta.changes === 0) unregistered.set(id, adaptations)
 }
 

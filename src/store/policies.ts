@@ -1,6 +1,6 @@
 import { and, desc, eq, lt } from 'drizzle-orm'
 import { blobStatements, getBlob, getJson, prefixRange } from './blobs.ts'
-import { changing } from './recent.ts'
+import { invalidatingWrite } from './read-cache.ts'
 import { policies } from './schema.ts'
 import { type Page, type PageRequest, type Store, toPage } from './store.ts'
 
@@ -96,14 +96,14 @@ export async function savePolicy(
       .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
       .bind(model, JSON.stringify(summary), Date.now()),
   ]
-  await changing(d1.batch(statements))
+  await invalidatingWrite(d1.batch(statements))
 }
 
 /** If the version in use was stored without settings, gives it these, so that a rollback to it can restore them. */
 export async function fillInSettings({ d1 }: Store, model: string, settings: object): Promise<void> {
   const inUse = 'model = ?1 and version = (select policyVersion from models where id = ?1)'
   const update = `update policies set summary = json_insert(summary, '$.settings', json(?2)) where ${inUse}`
-  await changing(d1.prepare(update).bind(model, JSON.stringify(settings)).run())
+  await invalidatingWrite(d1.prepare(update).bind(model, JSON.stringify(settings)).run())
 }
 
 export async function deletePolicies(store: Store, model: string): Promise<void> {

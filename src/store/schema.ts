@@ -1,8 +1,8 @@
 // Money is in nano-dollars and times are in milliseconds since 1970. After a change here, run `npm run migrations`.
 import { sql } from 'drizzle-orm'
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
-import { CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../scoring/call.ts'
-import type { Diagnosis, Tally } from '../scoring/result.ts'
+import { CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../core/call.ts'
+import type { Diagnosis, Tally } from '../core/episode-result.ts'
 
 const json = <Value>() => text({ mode: 'json' }).$type<Value>()
 

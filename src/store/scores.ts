@@ -1,5 +1,5 @@
+import type { Counts, EpisodeStatus } from '../core/episode-result.ts'
 import type { Scored } from '../scoring/leaderboard.ts'
-import type { Counts, EpisodeStatus } from '../scoring/result.ts'
 import { prefixRange } from './blobs.ts'
 import { episodePrefix } from './episodes.ts'
 import type { Store } from './store.ts'
@@ -9,7 +9,7 @@ const PAGE = 2000
 const QUERY = `select id, model, task, variant, repetition, status, cost, latencyMs, tally ->> 'callsBy'
   from episodes where id > ? and id < ? order by id limit ${PAGE}`
 
-type Row = [
+type ScoreTuple = [
   id: string,
   model: string,
   task: string,
@@ -21,7 +21,7 @@ type Row = [
   callsBy: string | null,
 ]
 
-function toScored([, model, task, variant, repetition, status, cost, latencyMs, calls]: Row): Scored {
+function toScored([, model, task, variant, repetition, status, cost, latencyMs, calls]: ScoreTuple): Scored {
   const callsBy: Counts = JSON.parse(calls ?? '{}')
   const score = { model, task, variant, repetition, status, cost, latencyMs }
   return Object.keys(callsBy).some((callee) => callee !== model) ? { ...score, tally: { callsBy } } : score
@@ -32,7 +32,7 @@ export async function readScores({ d1 }: Store, evaluation: string): Promise<Sco
   const [from, to] = prefixRange(episodePrefix(evaluation))
   const scores: Scored[] = []
   for (let after: string | undefined = from; after !== undefined; ) {
-    const rows: Row[] = await d1.prepare(QUERY).bind(after, to).raw<Row>()
+    const rows: ScoreTuple[] = await d1.prepare(QUERY).bind(after, to).raw<ScoreTuple>()
     scores.push(...rows.map(toScored))
     after = rows[PAGE - 1]?.[0]
   }

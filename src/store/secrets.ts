@@ -1,4 +1,4 @@
-import { ApiError } from '../errors.ts'
+import { ApiError } from '../core/errors.ts'
 import type { Store } from './store.ts'
 
 const FORMAT = 'v1'

@@ -1,7 +1,7 @@
 import { and, count, eq, isNull, type SQL, sql } from 'drizzle-orm'
-import type { Role } from '../scoring/call.ts'
-import type { Nano } from '../scoring/money.ts'
-import type { Snapshot } from '../scoring/snapshot.ts'
+import type { MemberUsage, Snapshot } from '../../reports/snapshot.ts'
+import type { Role } from '../core/call.ts'
+import type { Nano } from '../core/money.ts'
 import { calls } from './schema.ts'
 import type { Store } from './store.ts'
 
@@ -36,4 +36,36 @@ export async function unknownCallsOf({ db }: Store, evaluation: string): Promise
     .where(and(eq(calls.evaluation, evaluation), isNull(calls.cost)))
     .groupBy(calls.model)
   return new Map(rows.map(({ model, unknown }) => [model, unknown]))
+}
+
+const WORK = `select calls.model as id, role, count(*) as calls, avg(calls.latencyMs) as meanLatencyMs,
+    case when count(calls.cost) = count(*) then sum(calls.cost) end as cost
+  from calls join episodes on episodes.id = calls.episode
+  where calls.evaluation = ? and episodes.model = ? and calls.status = 'ok' and role in ('conductor', 'expert', 'tool')
+  group by calls.model, role order by count(*) desc, calls.model`
+
+/** The ledger's answered calls in an orchestrator's finished episodes of one evaluation. */
+export async function memberUsageOf({ d1 }: Store, evaluation: string, model: string): Promise<MemberUsage[]> {
+  return (await d1.prepare(WORK).bind(evaluation, model).all<MemberUsage>()).results
+}
+
+export interface AccountRow {
+  id: string
+  budget: Nano | null
+  spent: Nano
+  calls: number
+  unknownCalls: number
+}
+
+/** A revoked key's budget is -1, which no call fits. A job's is not in D1, and no job runs on after a restore. */
+const BUDGETS = { key: 'iif(revokedAt is null, budget, -1)', evaluation: 'budget', job: 'null' }
+
+/** The budgets and spending of all accounts of a kind, as far as D1 knows them. */
+export async function readAccounts({ d1 }: Store, kind: keyof typeof BUDGETS): Promise<AccountRow[]> {
+  const query = `
+    select id, ${BUDGETS[kind]} as budget, coalesce(spent, 0) as spent, coalesce(calls, 0) as calls, coalesce(unknown, 0) as unknownCalls
+    from ${kind}s left join (
+      select "${kind}" as payer, sum(cost) as spent, count(*) as calls, count(*) - count(cost) as unknown from calls group by 1
+    ) on payer = id`
+  return (await d1.prepare(query).all<AccountRow>()).results
 }

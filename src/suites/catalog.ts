@@ -1,4 +1,4 @@
-import { ApiError, oneOf, quote } from '../errors.ts'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
 import type { Store } from '../store/store.ts'
 import { getSuiteRow, listSuiteRows, type SuiteRow } from '../store/suites.ts'
 import { loadHostedSuite, loadModuleSuite } from './loaders.ts'

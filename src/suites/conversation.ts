@@ -1,4 +1,4 @@
-import { type Message, textOf } from '../scoring/messages.ts'
+import { type Message, textOf } from '../core/messages.ts'
 import type { Environment } from './suite.ts'
 
 const DONE = '###STOP###'

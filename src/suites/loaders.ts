@@ -1,10 +1,10 @@
+import { createLoadingCache } from '../core/cache.ts'
 import { getBlob } from '../store/blobs.ts'
-import { keepLatest } from '../store/kept.ts'
 import { unseal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { SuiteRow } from '../store/suites.ts'
-import { hostedSuite } from './hosted/suite.ts'
-import { sandboxedSuite } from './sandbox/suite.ts'
+import { hostedSuite } from './hosted/hosted-suite.ts'
+import { sandboxedSuite } from './sandbox/sandboxed-suite.ts'
 import { suiteBlob } from './stored.ts'
 import type { Suite } from './suite.ts'
 
@@ -12,7 +12,7 @@ export interface HostedSettings {
   url: string
 }
 
-const kept = keepLatest<Suite>(6)
+const kept = createLoadingCache<Suite>(6)
 
 /** Loads a suite once for all the episodes that start together, since each copy of a large one takes megabytes. */
 export function once(row: SuiteRow, load: () => Promise<Suite>): Promise<Suite> {

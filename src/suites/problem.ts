@@ -1,12 +1,12 @@
-import { ApiError } from '../errors.ts'
+import { ApiError } from '../core/errors.ts'
 
 /** A line of the suite's source, in the file that its author wrote. */
-export interface Place {
+export interface SourceLocation {
   file: string
   line: number
 }
 
-export function withPlace(message: string, place: Place | undefined): string {
+export function withLocation(message: string, place: SourceLocation | undefined): string {
   return place ? `${place.file}:${place.line}: ${message}` : message
 }
 
@@ -14,9 +14,9 @@ export function withPlace(message: string, place: Place | undefined): string {
 export class SuiteError extends ApiError {
   constructor(
     readonly problem: string,
-    readonly place?: Place,
+    readonly place?: SourceLocation,
   ) {
-    super(422, 'invalid_suite', withPlace(problem, place))
+    super(422, 'invalid_suite', withLocation(problem, place))
   }
 }
 

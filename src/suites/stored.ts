@@ -1,7 +1,7 @@
 // What all stored suites have in common, whatever their kind.
 import { z } from 'zod'
-import { ApiError, quote } from '../errors.ts'
-import { sha256 } from '../ids.ts'
+import { ApiError, quote } from '../core/errors.ts'
+import { sha256 } from '../core/ids.ts'
 import type { Store } from '../store/store.ts'
 import { type SuiteRow, saveSuite } from '../store/suites.ts'
 import type { Suite } from './suite.ts'

@@ -1,6 +1,6 @@
+import type { Grade, Trace } from '../core/episode-result.ts'
+import type { AssistantMessage, Message, ToolDefinition } from '../core/messages.ts'
 import type { ChatRequest, Reply, Script } from '../models/model.ts'
-import type { AssistantMessage, Message, ToolDefinition } from '../scoring/messages.ts'
-import type { Grade, Trace } from '../scoring/result.ts'
 import type { AddedToolCall } from './module.ts'
 
 export type SuiteKind = 'built-in' | 'module' | 'hosted' | 'questions' | 'tau2'

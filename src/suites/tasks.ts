@@ -1,5 +1,5 @@
-import { ApiError, oneOf, quote } from '../errors.ts'
-import type { Plan, Settings } from '../scoring/plan.ts'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
+import type { Plan, Settings } from '../core/plan.ts'
 import type { Suite, Task } from './suite.ts'
 
 function idsOfSplit(suite: Suite, split: string): string[] {

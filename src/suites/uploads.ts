@@ -1,13 +1,13 @@
-import { ApiError } from '../errors.ts'
+import { ApiError } from '../core/errors.ts'
 import { putBlob } from '../store/blobs.ts'
 import { seal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import { type CheckReport, checkSuite, DEFAULT_VARIANTS, mostDraws } from './check/check.ts'
-import type { Server } from './hosted/client.ts'
-import { describeHosted, hostedSuite } from './hosted/suite.ts'
+import type { HostedServer } from './hosted/client.ts'
+import { describeHosted, hostedSuite } from './hosted/hosted-suite.ts'
 import type { HostedSettings } from './loaders.ts'
 import { readSource } from './sandbox/places.ts'
-import { sandboxedSuite } from './sandbox/suite.ts'
+import { sandboxedSuite } from './sandbox/sandboxed-suite.ts'
 import { refuseBuiltIn, storeSuite, suiteBlob, versionOf } from './stored.ts'
 import type { Suite } from './suite.ts'
 
@@ -46,7 +46,12 @@ export async function addModuleSuite(store: Store, id: string, source: string, o
   return { suite, check }
 }
 
-export async function addHostedSuite(store: Store, id: string, server: Server, options: Options = {}): Promise<Added> {
+export async function addHostedSuite(
+  store: Store,
+  id: string,
+  server: HostedServer,
+  options: Options = {},
+): Promise<Added> {
   refuseBuiltIn(id)
   const { url, apiKey } = server
   const sealedKey = apiKey ? await seal(store, apiKey) : null

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { ModelError } from '../../src/models/model.ts'
-import { follow } from '../../src/routing/router/fallback.ts'
+import { ModelError } from '../../src/core/errors.ts'
+import { callWithFallback } from '../../src/routing/fallback.ts'
 
 /** A context whose journal outlives a call, with models that fail while `down` says so. */
 function contextWith(down: Record<string, { fatal: boolean }>) {
@@ -27,7 +27,7 @@ function contextWith(down: Record<string, { fatal: boolean }>) {
 }
 
 const run = (context) =>
-  follow('auto', { order: ['first', 'second'], reason: 'It is best.' }, { messages: [] }, context)
+  callWithFallback('auto', { order: ['first', 'second'], reason: 'It is best.' }, { messages: [] }, context)
 
 test('a replay keeps its fallback and its reasons, even when the first model has recovered', async () => {
   const down = { first: { fatal: false } }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ModelError } from '../../src/models/model.ts'
+import { ModelError } from '../../src/core/errors.ts'
 import { handOver, lastTurnOf, takeTurn } from '../../src/routing/handover.ts'
 
 const specOf = (id, model = id) => ({ kind: 'endpoint', id, model, baseUrl: 'http://localhost/v1', local: false })

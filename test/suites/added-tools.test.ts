@@ -4,11 +4,11 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import type { Message } from '../../src/scoring/messages.ts'
-import { KEY, startServices } from '../orchestrator/services.ts'
-import { failWith, resultsOf, useStage } from '../orchestrator/stage.ts'
+import type { Message } from '../../src/core/messages.ts'
+import { failWith, resultsOf, useStage } from '../support/orchestrator.ts'
 import { until } from '../support/server.ts'
 import { callTool, play, say } from '../support/stand-in.ts'
+import { KEY, startServices } from '../support/tool-services.ts'
 
 const stage = useStage()
 const services = await startServices()

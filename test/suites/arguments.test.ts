@@ -2,9 +2,9 @@ import { type Schema, validate } from '@cfworker/json-schema'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Conversation } from '../../src/episodes/conversation.ts'
-import { noJournal } from '../../src/models/journal.ts'
-import { readTurn } from '../../src/routing/training/turn.ts'
-import { argumentChecker, type Reading } from '../../src/suites/runtime/arguments.ts'
+import { noJournal } from '../../src/models/model.ts'
+import { readTurn } from '../../src/stepping/turn.ts'
+import { argumentChecker, type ParsedArguments } from '../../src/suites/runtime/arguments.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
 import { callTool, say } from '../support/stand-in.ts'
 
@@ -13,7 +13,7 @@ const object = (properties: object, more: Schema = {}): Schema => ({ type: 'obje
 const $defs = { stay: object({ nights: INTEGER, note: STRING }) }
 const STAY = { $ref: '#/$defs/stay' }
 
-const read = (schema: Schema, x: unknown): Reading =>
+const read = (schema: Schema, x: unknown): ParsedArguments =>
   argumentChecker(object({ x: schema }, { $defs, required: ['x'] }))({ x })
 
 const COERCED: [string, Schema, unknown, unknown][] = [

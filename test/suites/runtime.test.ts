@@ -7,7 +7,7 @@ import { builtInSuite } from '../../src/suites/module-suite.ts'
 import { draftOf, settle } from '../../src/suites/runtime/draft.ts'
 import { untoldFacts } from '../../src/suites/runtime/facts.ts'
 import { overlayBetween, UNTOUCHED, withOverlay } from '../../src/suites/runtime/overlay.ts'
-import { sandboxedSuite } from '../../src/suites/sandbox/suite.ts'
+import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
 import { library } from './modules.ts'
 
 const loaders = {

@@ -1,7 +1,7 @@
 import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
+import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
 import { runScript } from '../../src/suites/sandbox/script.ts'
-import { sandboxedSuite } from '../../src/suites/sandbox/suite.ts'
 import { library } from './modules.ts'
 
 test.each([

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { hashSeed } from '../../src/scoring/random.ts'
+import { hashSeed } from '../../src/core/random.ts'
 import { playScript } from '../../src/suites/check/play.ts'
 import { checkTask } from '../../src/suites/check/task.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/index.ts'

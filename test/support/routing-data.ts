@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs'
 import { setImmediate } from 'node:timers/promises'
 import { gunzipSync } from 'node:zlib'
-import { gainOverMix, joinCurve, type Point, scoreAt, topScore } from '../../src/routing/router/training/frontier.ts'
-import { seededRandom } from '../../src/scoring/random.ts'
+import { seededRandom } from '../../src/core/random.ts'
+import { gainOverMix, joinCurve, type Point, scoreAt, topScore } from '../../src/scoring/frontier.ts'
 import { mean, quantile } from '../../src/scoring/statistics.ts'
 
 const RESAMPLES = 500

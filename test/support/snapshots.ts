@@ -1,6 +1,7 @@
 // Snapshots made from plain values, for tests and benchmarks of what a report says.
-import type { Diagnosis } from '../../src/scoring/result.ts'
-import type { ModelFacts, Outcome, Snapshot } from '../../src/scoring/snapshot.ts'
+
+import type { ModelFacts, ReportedEpisode, Snapshot } from '../../reports/snapshot.ts'
+import type { Diagnosis } from '../../src/core/episode-result.ts'
 
 export interface StandIn {
   /** A word for each repetition, and in it a letter for each task: `p` passed, `f` failed, `e` error, `-` not run. */
@@ -19,7 +20,7 @@ const FAILURES: Diagnosis[] = [
   { kind: 'turn_limit', text: 'was still going at the limit of 14 turns' },
 ]
 
-function episodesOf(model: string, { runs, usd = 0.001 }: StandIn, index: number): Outcome[] {
+function episodesOf(model: string, { runs, usd = 0.001 }: StandIn, index: number): ReportedEpisode[] {
   return runs.split(' ').flatMap((run, repetition) =>
     [...run].flatMap((letter, task) => {
       const status = STATUSES[letter]

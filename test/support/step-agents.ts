@@ -1,8 +1,9 @@
 // Two scripted agents for the variants of viaggi-long: one that is always right, and one that errs at some decisions.
-import { drawOf } from '../../src/routing/router/seen.ts'
-import { scheduleOf } from '../../src/routing/router/training/schedule.ts'
-import { hashSeed } from '../../src/scoring/random.ts'
+
+import { hashSeed } from '../../src/core/random.ts'
+import { taskVariantOf } from '../../src/routing/router/seen.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { scheduleOf } from '../../src/training/schedule.ts'
 import { say, startStandIn } from './stand-in.ts'
 
 const suite = viaggiSuites.find(({ id }) => id === 'viaggi-long')
@@ -19,7 +20,7 @@ export const STEP_AGENTS = {
 function drawsOf(training, evaluation) {
   const { groups, trials } = scheduleOf({ tasks, ...training }, training.seed)
   const variants = Array.from({ length: evaluation.variants }, (_, index) => index + 1)
-  const evaluated = tasks.flatMap((task) => variants.map((variant) => drawOf(evaluation, task, variant)))
+  const evaluated = tasks.flatMap((task) => variants.map((variant) => taskVariantOf(evaluation, task, variant)))
   return [...groups, ...trials, ...evaluated]
 }
 

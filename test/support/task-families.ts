@@ -1,5 +1,5 @@
 // Tasks of made-up words, with variants, whose outcomes depend on the task and on nothing that its words could tell.
-import { hashSeed, seededRandom } from '../../src/scoring/random.ts'
+import { hashSeed, seededRandom } from '../../src/core/random.ts'
 
 export const PRICES = { small: { input: 0.1, output: 0.4 }, large: { input: 2.5, output: 10 } }
 export const PASS_RATES = { small: 0.45, large: 0.77 }

@@ -1,6 +1,6 @@
 // Replies as a server would send them, and what the reader makes of them.
 import { expect } from 'vitest'
-import { readReply } from '../../src/models/wire/read.ts'
+import { readReply } from '../../src/models/wire/chat-completions/reply.ts'
 
 export const request = { messages: [], tools: [{ type: 'function', function: { name: 'find' } }] }
 

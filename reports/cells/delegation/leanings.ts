@@ -1,9 +1,10 @@
 // Where a conductor's delegations went, beside what an even spread would give.
-import type { ModelFacts, Work } from '../../../src/scoring/snapshot.ts'
+
 import { sum } from '../../../src/scoring/statistics.ts'
+import type { MemberUsage, ModelFacts } from '../../snapshot.ts'
 
 /** With fewer delegations than this, a lopsided share says little. */
-const LEAST_DELEGATIONS = 10
+const MIN_DELEGATIONS = 10
 
 export interface Leaning {
   /** The experts in question. */
@@ -22,19 +23,19 @@ export function expertsOf({ members = [] }: ModelFacts, facts: Map<string, Model
   return [...new Set(known.flatMap((member) => (member.members ? expertsOf(member, facts) : [member])))]
 }
 
-export function callsOf(work: Work[]): number {
+export function callsOf(work: MemberUsage[]): number {
   return sum(work.map(({ calls }) => calls))
 }
 
 /** Undefined where there was no choice to make: no delegation, or no expert on one side of the line. */
-export function leaningTo(chosen: ModelFacts[], experts: ModelFacts[], work: Work[]): Leaning | undefined {
+export function leaningTo(chosen: ModelFacts[], experts: ModelFacts[], work: MemberUsage[]): Leaning | undefined {
   const delegated = work.filter(({ role }) => role === 'expert')
   const all = callsOf(delegated)
   if (all === 0 || chosen.length === 0 || chosen.length === experts.length) return undefined
   const ids = chosen.map(({ id }) => id)
   const calls = callsOf(delegated.filter(({ id }) => ids.includes(id)))
   const [share, even] = [calls / all, chosen.length / experts.length]
-  return { experts: ids, calls, share, even, marked: all >= LEAST_DELEGATIONS && share >= (1 + even) / 2 }
+  return { experts: ids, calls, share, even, marked: all >= MIN_DELEGATIONS && share >= (1 + even) / 2 }
 }
 
 /** The experts with the highest value, of those that have one. None, if no two values differ. */

@@ -1,22 +1,22 @@
-import { groupBy } from '../../../src/scoring/group.ts'
-import type { Outcome } from '../../../src/scoring/snapshot.ts'
+import { groupBy } from '../../../src/core/group-by.ts'
 import { type Content, type Html, html, join } from '../../parts/html.ts'
 import { attemptText, KINDS, modelText } from '../../parts/labels.ts'
 import { capitalise, count, integer, shorten } from '../../parts/words.ts'
 import type { Report } from '../../report.ts'
+import type { ReportedEpisode } from '../../snapshot.ts'
 
-const MOST_WITNESSES = 6
+const MAX_WITNESSES = 6
 
-export const modelOf = ({ model }: Outcome): string => modelText(model, 60)
+export const modelOf = ({ model }: ReportedEpisode): string => modelText(model, 60)
 
 export function bySize<Item>(groups: Map<unknown, Item[]>): Item[][] {
   return [...groups.values()].sort((first, second) => second.length - first.length)
 }
 
 /** Who or what it happened to, each with a link to one such episode. */
-function witnesses({ links }: Report, episodes: Outcome[], nameOf: (episode: Outcome) => string): Html {
+function witnesses({ links }: Report, episodes: ReportedEpisode[], nameOf: (episode: ReportedEpisode) => string): Html {
   const groups = [...groupBy(episodes, nameOf)]
-  const shown = groups.slice(0, MOST_WITNESSES).map(([name, group]): Content => {
+  const shown = groups.slice(0, MAX_WITNESSES).map(([name, group]): Content => {
     const linked = group.find(({ id }) => links.episode(id))
     const label = linked
       ? html`<a href="${links.episode(linked.id)}" title="Transcript of ${attemptText(linked)}">${name}</a>`
@@ -28,7 +28,12 @@ function witnesses({ links }: Report, episodes: Outcome[], nameOf: (episode: Out
 }
 
 /** Episodes that went wrong in the same way, the commonest way first. */
-export function causes(report: Report, episodes: Outcome[], nameOf: (episode: Outcome) => string, most: number): Html {
+export function causes(
+  report: Report,
+  episodes: ReportedEpisode[],
+  nameOf: (episode: ReportedEpisode) => string,
+  most: number,
+): Html {
   const groups = bySize(groupBy(episodes, ({ diagnosis }) => `${diagnosis?.kind} ${diagnosis?.text}`))
   const items = groups.slice(0, most).map((group) => {
     const { kind = 'error', text = '' } = group[0]?.diagnosis ?? {}

@@ -1,29 +1,29 @@
-import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { attributes, type Html, html } from '../../parts/html.ts'
 import { attemptText, GLYPHS, KINDS, modelLabel, modelText, taskLabel } from '../../parts/labels.ts'
 import { scroller } from '../../parts/table.ts'
 import { count, integer, NOTHING, points, shorten } from '../../parts/words.ts'
 import type { Report, TaskResult } from '../../report.ts'
+import type { ReportedEpisode } from '../../snapshot.ts'
 
 /** A page with more squares than this is slow to open, so the grid keeps the hardest tasks. */
-const MOST_SQUARES = 10_000
-const MOST_TASKS = 500
+const MAX_SQUARES = 10_000
+const MAX_TASKS = 500
 /** Up to this many, each episode has a square of its own. */
-const MOST_EPISODES = 2500
+const MAX_EPISODES = 2500
 
 function square(href: string | undefined, className: string, tip: string, content: string): Html {
   const shared = attributes({ class: className, title: tip })
   return href ? html`<a href="${href}"${shared}>${content}</a>` : html`<span${shared}>${content}</span>`
 }
 
-function episodeSquare({ links }: Report, episode: Outcome): Html {
+function episodeSquare({ links }: Report, episode: ReportedEpisode): Html {
   const { status, diagnosis } = episode
   const outcome = status === 'failed' && diagnosis ? KINDS[diagnosis.kind].name : status
   return square(links.episode(episode.id), status, `${attemptText(episode)}: ${outcome}`, GLYPHS[status])
 }
 
 /** One square for all of a model's episodes on a task. It opens a failure if there is one, since those tell the most. */
-function summarySquare({ links }: Report, episodes: Outcome[]): Html {
+function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
   const passes = episodes.filter(({ status }) => status === 'passed').length
   const failures = episodes.filter(({ status }) => status === 'failed')
   const href = [...failures, ...episodes].map(({ id }) => links.episode(id)).find(Boolean)
@@ -81,11 +81,11 @@ function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html 
 /** Models down the side when the tasks fit across the page, since names read best level. Otherwise tasks go down. */
 export function grid(report: Report): Html {
   const { leaderboard, snapshot, episodes } = report
-  const tasks = report.tasks.slice(0, Math.min(MOST_TASKS, Math.floor(MOST_SQUARES / leaderboard.length)))
+  const tasks = report.tasks.slice(0, Math.min(MAX_TASKS, Math.floor(MAX_SQUARES / leaderboard.length)))
   const each = snapshot.repetitions * (snapshot.settings.variants ?? 1)
   const across = tasks.length <= 12 && tasks.every(({ id }) => id.length <= 12)
   const columns = across ? tasks.length : leaderboard.length
-  const itemised = each === 1 || (each <= 5 && columns * each <= 30 && snapshot.episodes.length <= MOST_EPISODES)
+  const itemised = each === 1 || (each <= 5 && columns * each <= 30 && snapshot.episodes.length <= MAX_EPISODES)
   const cell: DrawCell = (model, { id }) => {
     const found = episodes.get(model)?.get(id) ?? []
     if (found.length === 0) return html`<td>${NOTHING}</td>`

@@ -1,16 +1,16 @@
 // The verdict's second half: what else the reader should know before acting on it.
 
-import { groupBy } from '../../../src/scoring/group.ts'
+import type { Diagnosis } from '../../../src/core/episode-result.ts'
+import { groupBy } from '../../../src/core/group-by.ts'
 import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
-import type { Diagnosis } from '../../../src/scoring/result.ts'
 import { describeShared, isPartial } from '../../../src/scoring/shared-samples.ts'
-import type { Outcome } from '../../../src/scoring/snapshot.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { type Findings, progressOf, scoreOf, unstableTasks } from '../../findings.ts'
 import { type Html, html } from '../../parts/html.ts'
 import { KINDS, modelLabel, taskLabel } from '../../parts/labels.ts'
 import { count, integer, list, percent, shorten, span, spelt } from '../../parts/words.ts'
 import { episodesOf, type Report } from '../../report.ts'
+import type { ReportedEpisode } from '../../snapshot.ts'
 import { bySize } from '../failures/causes.ts'
 
 const SATURATED = 0.95
@@ -46,12 +46,12 @@ export function stability(report: Report): Html | null {
   return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
 }
 
-function diagnosesOf(episodes: Outcome[]): Diagnosis[] {
+function diagnosesOf(episodes: ReportedEpisode[]): Diagnosis[] {
   return episodes.flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis ? [diagnosis] : []))
 }
 
 /** The commonest kind of failure, with its commonest instance. */
-function commonestFailure(episodes: Outcome[]): string | null {
+function commonestFailure(episodes: ReportedEpisode[]): string | null {
   const diagnoses = diagnosesOf(episodes)
   const [ofKind = []] = bySize(groupBy(diagnoses, ({ kind }) => kind))
   const [alike = []] = bySize(groupBy(ofKind, ({ text }) => text))

@@ -1,6 +1,7 @@
 // The verdict's first half: which model to use, and how sure that is.
+
+import { formatUsd } from '../../../src/core/money.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
-import { formatUsd } from '../../../src/scoring/money.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
 import { isPartial } from '../../../src/scoring/shared-samples.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'

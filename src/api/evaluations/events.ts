@@ -1,12 +1,13 @@
 import { streamSSE } from 'hono/streaming'
+import { requireEvaluation } from '../../evaluations/access.ts'
 import { findEvaluation } from '../../store/evaluations.ts'
-import { route } from '../framework/route.ts'
-import { evaluationView, requireEvaluation, summaryOf } from './view.ts'
+import { route } from '../http/route.ts'
+import { evaluationView, summaryOf } from './view.ts'
 
 const POLL_MS = 250
 
 /** Each poll is a D1 query, and a request may make 1,000. Clients of event streams reconnect by themselves. */
-const MOST_POLLS = 800
+const MAX_POLLS = 800
 const POLLS_A_KEEPALIVE = 60
 
 export const events = route({
@@ -24,7 +25,7 @@ export const events = route({
     c.header('content-encoding', 'identity')
     return streamSSE(c, async (stream) => {
       let last = ''
-      for (let poll = 1; poll <= MOST_POLLS && !stream.aborted; poll++) {
+      for (let poll = 1; poll <= MAX_POLLS && !stream.aborted; poll++) {
         const row = await findEvaluation(store, 'id', id)
         if (!row) return
         if (row.status !== 'running')

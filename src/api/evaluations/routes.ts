@@ -1,12 +1,27 @@
 import { z } from 'zod'
+import { LIMITS } from '../../core/limits.ts'
+import { requireOwnEvaluation, shareSchema, sharingColumns } from '../../evaluations/access.ts'
+import { extendEvaluation, extensionSchema } from '../../evaluations/extend.ts'
+import { evaluationFields, evaluationRequestSchema, startEvaluation } from '../../evaluations/start.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
-import { pageOf, pageQuery, route } from '../framework/route.ts'
-import { create, evaluationFields } from './create.ts'
+import { pageOf, pageQuery, route } from '../http/route.ts'
 import { events } from './events.ts'
-import { extend } from './extend.ts'
-import { requireOwnEvaluation } from './ownership.ts'
-import { sharingAt } from './sharing.ts'
-import { evaluationSchema, freshView, shareSchema, summaryOf, summarySchema } from './view.ts'
+import { evaluationSchema, evaluationView, freshView, summaryOf, summarySchema } from './view.ts'
+
+const create = route({
+  method: 'post',
+  path: '/v1/evaluations',
+  summary: 'Evaluate models on a suite',
+  scopes: ['evaluate'],
+  headers: { 'Idempotency-Key': 'The same key and body again return the same evaluation, and start no second one.' },
+  body: evaluationRequestSchema,
+  maxBodyBytes: LIMITS.uploadBytes,
+  status: 202,
+  response: evaluationSchema,
+  async handle({ c, services, caller, body }) {
+    return evaluationView(c, await startEvaluation(services, caller, body, c.req.header('idempotency-key')))
+  },
+})
 
 const list = route({
   method: 'get',
@@ -43,7 +58,22 @@ const change = route({
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
-    await updateEvaluation(store, id, { ...body, ...(body.share && sharingAt(body.share, row)) })
+    await updateEvaluation(store, id, { ...body, ...(body.share && sharingColumns(body.share, row)) })
+    return freshView(c, id)
+  },
+})
+
+const extend = route({
+  method: 'post',
+  path: '/v1/evaluations/:id/extend',
+  summary: 'Add models, repetitions or budget, and run what is missing or ended in an error',
+  description: "The caller's key pays for what is run from now on.",
+  scopes: ['evaluate'],
+  body: extensionSchema,
+  status: 202,
+  response: evaluationSchema,
+  async handle({ c, services, caller, params: { id }, body }) {
+    await extendEvaluation(services, caller, id, body)
     return freshView(c, id)
   },
 })
@@ -54,9 +84,24 @@ const cancel = route({
   summary: 'Stop an evaluation, and keep what is finished',
   scopes: ['evaluate'],
   response: evaluationSchema,
-  async handle({ c, env, store, caller, params: { id } }) {
+  async handle({ c, services, store, caller, params: { id } }) {
     await requireOwnEvaluation(store, caller, id)
-    await env.EVALUATIONS.getByName(id).cancel(id)
+    await services.coordinator(id).cancel(id)
+    return freshView(c, id)
+  },
+})
+
+const abort = route({
+  method: 'post',
+  path: '/v1/evaluations/:id/abort',
+  summary: 'Cancel an evaluation at once, and hang up on its calls in flight',
+  description:
+    'Each of those is charged its worst case, and `extend` pays for it again. It also ends a cancel that is waiting.',
+  scopes: ['evaluate'],
+  response: evaluationSchema,
+  async handle({ c, services, store, caller, params: { id } }) {
+    await requireOwnEvaluation(store, caller, id)
+    await services.coordinator(id).cancel(id, 'abort')
     return freshView(c, id)
   },
 })
@@ -66,9 +111,9 @@ const remove = route({
   path: '/v1/evaluations/:id',
   summary: 'Remove an evaluation, its transcripts and its report. The ledger keeps its calls',
   scopes: ['evaluate'],
-  async handle({ env, store, caller, params: { id } }) {
+  async handle({ services, store, caller, params: { id } }) {
     await requireOwnEvaluation(store, caller, id)
-    await env.EVALUATIONS.getByName(id).remove(id)
+    await services.coordinator(id).remove(id)
   },
 })
 
@@ -82,7 +127,7 @@ const share = route({
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
-    await updateEvaluation(store, id, sharingAt(body.share ?? row.sharedDetail ?? 'summary'))
+    await updateEvaluation(store, id, sharingColumns(body.share ?? row.sharedDetail ?? 'summary'))
     return freshView(c, id)
   },
 })
@@ -100,4 +145,4 @@ const withdraw = route({
   },
 })
 
-export const evaluationRoutes = [create, list, show, change, events, extend, cancel, remove, share, withdraw]
+export const evaluationRoutes = [create, list, show, change, events, extend, cancel, abort, remove, share, withdraw]

@@ -1,13 +1,15 @@
 import { z } from 'zod'
-import { isOnline } from '../../durable/device.ts'
-import { type Env, storeOf } from '../../durable/env.ts'
-import { priceOf } from '../../models/prices.ts'
-import { publicParams } from '../../models/public-params.ts'
+import { priceSchema } from '../../core/call.ts'
+import type { Caller } from '../../ledger/keys.ts'
+import { publicParams } from '../../models/params.ts'
+import { priceSourceOf } from '../../models/prices.ts'
 import type { ModelSpec } from '../../models/spec.ts'
-import { priceSchema } from '../../scoring/call.ts'
+import type { KindName } from '../../routing/kinds.ts'
+import { KINDS, kindOf, priceOf } from '../../routing/kinds.ts'
+import type { Services } from '../../routing/services.ts'
+import { isScripted } from '../../scoring/leaderboard.ts'
 import { getJob } from '../../store/jobs.ts'
 import type { ModelRow } from '../../store/models.ts'
-import type { Caller } from '../framework/caller.ts'
 import { jobSchema, jobView } from '../jobs.ts'
 
 export const modelViewSchema = z
@@ -16,7 +18,7 @@ export const modelViewSchema = z
     object: z.literal('model'),
     created: z.int().describe('In seconds since 1970, as OpenAI has it.'),
     owned_by: z.string(),
-    kind: z.enum(['endpoint', 'device', 'baseline', 'router', 'orchestrator']),
+    kind: z.enum(Object.keys(KINDS) as KindName[]),
     scripted: z.boolean().describe('A baseline: a script, not a language model.'),
     price: priceSchema.nullable().describe('The price that applies now, or null if there is none.'),
     priceSource: z.enum(['set', 'list', 'self-hosted']).nullable(),
@@ -32,12 +34,6 @@ export const modelViewSchema = z
   })
 
 export type ModelView = z.infer<typeof modelViewSchema>
-
-function priceSourceOf(spec: ModelSpec): ModelView['priceSource'] {
-  if (spec.kind !== 'endpoint' && spec.kind !== 'device') return null
-  if (spec.price) return 'set'
-  return spec.kind === 'device' || spec.local ? 'self-hosted' : 'list'
-}
 
 /** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
 const PUBLIC_SETTINGS = new Set([
@@ -58,10 +54,15 @@ function settingsFor({ scopes }: Caller, spec: ModelSpec): Record<string, unknow
 }
 
 /** A model as the API shows it. One that needs no registration has no row. */
-export async function modelView(env: Env, caller: Caller, spec: ModelSpec, row?: ModelRow): Promise<ModelView> {
+export async function modelView(
+  services: Services,
+  caller: Caller,
+  spec: ModelSpec,
+  row?: ModelRow,
+): Promise<ModelView> {
   const price = await priceOf(spec)
   const readsJobs = caller.scopes.includes('admin') || caller.scopes.includes('read')
-  const job = readsJobs && row?.trainingJob ? await getJob(storeOf(env), row.trainingJob) : undefined
+  const job = readsJobs && row?.trainingJob ? await getJob(services.store, row.trainingJob) : undefined
   return {
     id: spec.id,
     kind: spec.kind,
@@ -69,11 +70,10 @@ export async function modelView(env: Env, caller: Caller, spec: ModelSpec, row?:
     object: 'model',
     created: Math.floor((row?.createdAt ?? 0) / 1000),
     owned_by: 'rostrum',
-    scripted: spec.kind === 'baseline',
+    scripted: isScripted(spec.id),
     price,
     priceSource: price && priceSourceOf(spec),
-    ...(spec.kind === 'endpoint' && { hasApiKey: Boolean(row?.sealedKey) }),
-    ...(spec.kind === 'device' && { online: await isOnline(env, spec.id) }),
-    ...(spec.kind === 'router' && { policyVersion: row?.policyVersion ?? null, training: job && jobView(job) }),
+    ...(await kindOf(spec).status?.(services, spec.id, row)),
+    training: job && jobView(job),
   }
 }

@@ -1,12 +1,11 @@
-import { abandonStepped, openStepped, takeStep } from '../../durable/stepping/client.ts'
-import type { Asker } from '../../durable/stepping/refusals.ts'
-import { newId, sha256 } from '../../ids.ts'
-import { answerSchema, openedSchema } from '../../routing/training/answers.ts'
-import { choiceSchema, optionsSchema } from '../../routing/training/setup.ts'
-import { moveSchema } from '../../routing/training/turn.ts'
-import type { Caller } from '../framework/caller.ts'
-import { route } from '../framework/route.ts'
-import { agreeTerms } from './terms.ts'
+import { newId, sha256 } from '../../core/ids.ts'
+import type { Caller } from '../../ledger/keys.ts'
+import { answerSchema, openedSchema } from '../../stepping/answers.ts'
+import { abandonStepped, openStepped, takeStep } from '../../stepping/client.ts'
+import type { Asker } from '../../stepping/errors.ts'
+import { agreeTerms, optionsSchema, taskSelectionSchema } from '../../stepping/setup.ts'
+import { moveSchema } from '../../stepping/turn.ts'
+import { route } from '../http/route.ts'
 
 const askerOf = ({ key, scopes }: Caller): Asker => ({ key: key?.id, isAdmin: scopes.includes('admin') })
 
@@ -21,14 +20,14 @@ const open = route({
   summary: 'Open an episode, to drive it step by step',
   scopes: ['evaluate'],
   headers: { 'Idempotency-Key': 'The same key and body again return the same episode, while it is open.' },
-  body: optionsSchema.extend(choiceSchema.shape),
+  body: optionsSchema.extend(taskSelectionSchema.shape),
   status: 201,
   response: openedSchema,
-  async handle({ c, env, caller, body: { task, seed, group, ...options } }) {
-    const terms = await agreeTerms(env, caller, options, { tasks: [task] })
+  async handle({ c, services, caller, body: { task, seed, group, ...options } }) {
+    const terms = await agreeTerms(services, caller, options, { tasks: [task] })
     const idempotencyKey = c.req.header('idempotency-key')
     const id = idempotencyKey ? await idFrom(caller, idempotencyKey) : newId('ep')
-    return openStepped(env, { ...terms, id, task, seed, group }, Boolean(idempotencyKey))
+    return openStepped(services, { ...terms, id, task, seed, group }, Boolean(idempotencyKey))
   },
 })
 
@@ -40,8 +39,8 @@ const step = route({
   headers: { 'Idempotency-Key': 'The same key and body again return the same answer, and play nothing.' },
   body: moveSchema,
   response: answerSchema,
-  handle: ({ c, env, caller, params: { id }, body: move }) =>
-    takeStep(env, id, { ...askerOf(caller), move, idempotencyKey: c.req.header('idempotency-key') || undefined }),
+  handle: ({ c, services, caller, params: { id }, body: move }) =>
+    takeStep(services, id, { ...askerOf(caller), move, idempotencyKey: c.req.header('idempotency-key') || undefined }),
 })
 
 const abandon = route({
@@ -49,7 +48,7 @@ const abandon = route({
   path: '/v1/episodes/:id',
   summary: 'Forget an open episode now, instead of when it expires',
   scopes: ['evaluate'],
-  handle: ({ env, caller, params: { id } }) => abandonStepped(env, id, askerOf(caller)),
+  handle: ({ services, caller, params: { id } }) => abandonStepped(services, id, askerOf(caller)),
 })
 
 export const episodeSteppingRoutes = [open, step, abandon]

@@ -1,16 +1,15 @@
 // OpenEnv's client is given a base URL and nothing more, so a token in the path stands in for the key.
 import { z } from 'zod'
+import { ApiError } from '../../core/errors.ts'
+import { newToken, sha256 } from '../../core/ids.ts'
 import type { Env } from '../../durable/env.ts'
-import { stepperOf } from '../../durable/stepping/client.ts'
-import { rpcSchema } from '../../durable/stepping/openenv.ts'
-import { unpack } from '../../durable/stepping/refusals.ts'
-import { type Grant, lapsedError } from '../../durable/stepping/session.ts'
-import { ApiError } from '../../errors.ts'
-import { newToken, sha256 } from '../../ids.ts'
-import { lifetimeSchema, optionsSchema } from '../../routing/training/setup.ts'
-import { assistantsOf } from '../evaluations/planning.ts'
-import { originOf, route } from '../framework/route.ts'
-import { agreeTerms } from './terms.ts'
+import { stepperOf } from '../../durable/env.ts'
+import { judgeAndUserOf } from '../../evaluations/plan.ts'
+import { unpack } from '../../stepping/errors.ts'
+import { rpcSchema } from '../../stepping/openenv.ts'
+import { type Grant, lapsedError } from '../../stepping/session.ts'
+import { agreeTerms, lifetimeSchema, optionsSchema } from '../../stepping/setup.ts'
+import { originOf, route } from '../http/route.ts'
 
 /** JSON-RPC's code for a fault that the server defines. */
 const SERVER_ERROR = -32000
@@ -32,9 +31,9 @@ const create = route({
   }),
   status: 201,
   response: addressSchema,
-  async handle({ c, env, caller, body: { split, expiresInSeconds, ...options } }) {
-    const terms = await agreeTerms(env, caller, options, { split })
-    const grant: Grant = { terms, split, models: [...options.experts, ...assistantsOf(options)] }
+  async handle({ c, env, services, caller, body: { split, expiresInSeconds, ...options } }) {
+    const terms = await agreeTerms(services, caller, options, { split })
+    const grant: Grant = { terms, split, models: [...options.experts, ...judgeAndUserOf(options)] }
     const token = newToken()
     const hash = await sha256(token)
     const expiresAt = Date.now() + expiresInSeconds * 1000

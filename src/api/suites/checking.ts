@@ -1,12 +1,12 @@
 import { z } from 'zod'
-import { ApiError } from '../../errors.ts'
-import { LIMITS } from '../../limits.ts'
+import { ApiError } from '../../core/errors.ts'
+import { LIMITS } from '../../core/limits.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import { type CheckReport, checkSuite, DEFAULT_VARIANTS, mostDraws } from '../../suites/check/check.ts'
-import { sandboxedSuite } from '../../suites/sandbox/suite.ts'
+import { sandboxedSuite } from '../../suites/sandbox/sandboxed-suite.ts'
 import type { Suite } from '../../suites/suite.ts'
 import { selectTasks } from '../../suites/tasks.ts'
-import { route } from '../framework/route.ts'
+import { route } from '../http/route.ts'
 import { checkSchema } from './view.ts'
 
 const MAX_SOURCE = 4_000_000

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import type { CardView } from '../../api/cards.ts'
-import { formatUsd } from '../../scoring/money.ts'
+import type { CardView } from '../../api/models/cards.ts'
+import { formatUsd } from '../../core/money.ts'
 import { list } from '../flags.ts'
 import { group } from '../group.ts'
 import { print } from '../output.ts'

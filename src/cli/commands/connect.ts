@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import type { Connection } from '../connector/connect.ts'
 import { number } from '../flags.ts'
 import { group } from '../group.ts'

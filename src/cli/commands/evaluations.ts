@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
-import { formatUsd } from '../../scoring/money.ts'
+import { formatUsd } from '../../core/money.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'

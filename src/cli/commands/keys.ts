@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { KeyView } from '../../api/keys.ts'
-import { formatUsd } from '../../scoring/money.ts'
+import { formatUsd } from '../../core/money.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'

@@ -1,17 +1,17 @@
 import { basename } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { AddedView } from '../../api/suites/view.ts'
-import { oneOf } from '../../errors.ts'
+import { oneOf } from '../../core/errors.ts'
 import { isNamedHle } from '../../suites/questions/hle.ts'
 import { group } from '../group.ts'
 import { note, PROGRAM, print, table } from '../output.ts'
 import type { QuestionFile } from '../questions/file.ts'
-import type { ReadOptions } from '../questions/table.ts'
+import type { TableOptions } from '../questions/table.ts'
 import { withClient } from '../session.ts'
 import { refuseName, suiteIdOf } from '../suites/id.ts'
 import { clip, count } from '../words.ts'
 
-interface ImportFlags extends ReadOptions {
+interface ImportFlags extends TableOptions {
   id?: string
   private?: boolean
   description?: string

@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import type { JobView } from '../../api/jobs.ts'
 import type { ModelView } from '../../api/models/view.ts'
-import type { PolicyView } from '../../api/routing/policies.ts'
-import type { RouteDecision } from '../../api/routing/route.ts'
+import type { RouteDecision } from '../../api/routers/decide.ts'
+import type { PolicyView } from '../../api/routers/policies.ts'
+import { formatUsd } from '../../core/money.ts'
 import type { Versioned } from '../../routing/router/summary.ts'
-import { formatUsd } from '../../scoring/money.ts'
 import type { Client } from '../client.ts'
 import {
   list,

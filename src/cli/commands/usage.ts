@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import type { UsageView } from '../../api/ledger.ts'
-import { formatUsd, toNano, toUsd } from '../../scoring/money.ts'
+import { formatUsd, toNano, toUsd } from '../../core/money.ts'
 import { print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 

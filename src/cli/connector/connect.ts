@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { quote } from '../../errors.ts'
-import { DISMISSED, socketPath } from '../../models/relay.ts'
+import { quote } from '../../core/errors.ts'
+import { CLOSE_DISMISSED, socketPath } from '../../models/device-protocol.ts'
 import { type LinkEnd, link, refusalIn } from './link.ts'
 import { forwarder } from './upstream.ts'
 
 const FIRST_WAIT_MS = 250
-const LONGEST_WAIT_MS = 5000
+const MAX_WAIT_MS = 5000
 
 export interface Connection {
   /** The Rostrum server's URL. */
@@ -45,7 +45,7 @@ async function register({ server, key, id, model, maxConcurrency }: Connection, 
 }
 
 function isFinal({ status, code }: LinkEnd): boolean {
-  return code === DISMISSED || (status !== undefined && status < 500 && status !== 408 && status !== 429)
+  return code === CLOSE_DISMISSED || (status !== undefined && status < 500 && status !== 408 && status !== 429)
 }
 
 /** Keeps a device connected. It ends only by throwing, when the server turns it away for good. */
@@ -84,6 +84,6 @@ export async function connect(given: Connection): Promise<never> {
       say(`No connection to ${server} (${end.reason.replace(/\.$/, '')}). Trying again until there is.`)
     lastReason = end.reason
     await sleep(wait * (0.5 + Math.random() / 2))
-    wait = Math.min(LONGEST_WAIT_MS, wait * 2)
+    wait = Math.min(MAX_WAIT_MS, wait * 2)
   }
 }

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers'
 import { WebSocket } from 'ws'
-import { type DeviceFrame, PING, PING_EVERY_MS, type ServerFrame, SILENCE_MS } from '../../models/relay.ts'
-import { fieldsOf, parseJson, stringOf } from '../../models/wire/json.ts'
+import { fieldsOf, stringOf, tryParseJson } from '../../core/json.ts'
+import { type DeviceFrame, PING, PING_EVERY_MS, type ServerFrame, SILENCE_MS } from '../../models/device-protocol.ts'
 import type { Forward } from './upstream.ts'
 
 /** How a link ended: the server's HTTP status if it refused, else the socket's close code. */
@@ -20,7 +20,7 @@ export interface LinkOptions {
 
 /** The message in one of the server's error bodies. */
 export function refusalIn(body: string, status: number | undefined): string {
-  return stringOf(fieldsOf(fieldsOf(parseJson(body)).error).message) || `The server answered HTTP ${status}.`
+  return stringOf(fieldsOf(fieldsOf(tryParseJson(body)).error).message) || `The server answered HTTP ${status}.`
 }
 
 /** Serves one WebSocket for as long as it lasts. */
@@ -40,7 +40,7 @@ export function link({ url, key, forward, onOpen }: LinkOptions): Promise<LinkEn
 
   function receive(data: unknown): void {
     heardAt = performance.now()
-    const frame = parseJson(String(data)) as ServerFrame | undefined
+    const frame = tryParseJson(String(data)) as ServerFrame | undefined
     if (frame?.type === 'cancel') running.get(frame.id)?.abort()
     if (frame?.type !== 'request') return
     const controller = new AbortController()

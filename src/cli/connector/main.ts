@@ -1,6 +1,6 @@
 // The connector on its own: the server bundles this into the one file that a device downloads.
 import { parseArgs } from 'node:util'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { connect } from './connect.ts'
 
 const USAGE = `Usage: node connect.mjs ID --upstream BASE_URL [--model NAME] [--max-concurrency N]

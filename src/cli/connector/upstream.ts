@@ -1,10 +1,10 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http'
 import { request as httpsRequest } from 'node:https'
 import { text } from 'node:stream/consumers'
-import { messageOf } from '../../errors.ts'
-import { completionsUrl } from '../../models/address.ts'
-import { redact } from '../../models/redact.ts'
-import type { DeviceFrame } from '../../models/relay.ts'
+import { messageOf } from '../../core/errors.ts'
+import { redactSecrets } from '../../core/redact.ts'
+import type { DeviceFrame } from '../../models/device-protocol.ts'
+import { completionsUrl } from '../../models/wire/chat-completions/address.ts'
 
 /** The model server on this machine. */
 export interface Upstream {
@@ -45,7 +45,7 @@ export function forwarder({ baseUrl, key }: Upstream): Forward {
       response = await post(url, body, key, signal)
       const status = response.statusCode ?? 502
       send({ type: 'head', id, status, retryAfter: response.headers['retry-after'] })
-      if (status >= 300) send({ type: 'data', id, text: redact(await text(response), key) })
+      if (status >= 300) send({ type: 'data', id, text: redactSecrets(await text(response), { apiKey: key }) })
       else for await (const piece of response.setEncoding('utf8')) send({ type: 'data', id, text: piece })
     } catch (error) {
       // Once the head is sent, the server's reader sees for itself that the body stops short.

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { CliError, note } from '../output.ts'
 import { PACKAGE_ROOT } from '../package.ts'
 import { readConfig } from '../server/config.ts'

@@ -1,12 +1,12 @@
 // From the files and folders that a user names to documents.
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, extname, join, resolve } from 'node:path'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { CliError, note } from '../output.ts'
 import { decodeText } from '../questions/encoding.ts'
 
 /** Leaves room in a request for the quoting of JSON. */
-const MOST_BYTES = 5 * 1024 * 1024
+const MAX_BYTES = 5 * 1024 * 1024
 
 export interface Upload {
   id: string
@@ -56,7 +56,7 @@ function readLines(path: string, id: string, encoding: string | undefined): Uplo
 
 function readFile(path: string, id: string, encoding: string | undefined): Upload[] {
   if (/^\.(jsonl|ndjson)$/i.test(extname(path))) return readLines(path, id, encoding)
-  if (statSync(path).size > MOST_BYTES) throw new Unreadable(`${path} is over 5 MB. Split it.`)
+  if (statSync(path).size > MAX_BYTES) throw new Unreadable(`${path} is over 5 MB. Split it.`)
   const text = readText(path, encoding)
   const heading = text.trimStart().match(/^# +(.{1,200})/)?.[1]
   return [{ id, title: heading?.trim() ?? basename(path, extname(path)), text }]
@@ -106,7 +106,7 @@ export function* inBatches(documents: Upload[]): Generator<Upload[]> {
   let bytes = 0
   for (const document of documents) {
     const size = Buffer.byteLength(JSON.stringify(document))
-    if (batch.length === 1000 || (batch.length > 0 && bytes + size > MOST_BYTES)) {
+    if (batch.length === 1000 || (batch.length > 0 && bytes + size > MAX_BYTES)) {
       yield batch
       batch = []
       bytes = 0

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createParser } from 'eventsource-parser'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
-import { formatUsd } from '../../scoring/money.ts'
+import { formatUsd } from '../../core/money.ts'
 import type { Client } from '../client.ts'
 import { CliError, PROGRAM } from '../output.ts'
 import { progressBar } from '../progress.ts'
 
 /** A deploy or a restart interrupts the stream, and the evaluation goes on. */
-const MOST_FAILURES = 30
+const MAX_FAILURES = 30
 
 /** Reads one event stream to its end. Returns the finished evaluation, unless the stream closed first. */
 async function listen(
@@ -44,7 +44,7 @@ export async function followEvaluation(client: Client, evaluation: EvaluationVie
       !(error instanceof CliError) ||
       [undefined, 'unreachable', 'rate_limit_exceeded', 'internal_error'].includes(error.code)
     if (!passing) throw error
-    if (++failures >= MOST_FAILURES) {
+    if (++failures >= MAX_FAILURES) {
       const cancel = `${PROGRAM} evaluations cancel ${evaluation.id}`
       throw new CliError(
         `Lost the server at ${client.url}. The evaluation goes on when it is back; \`${cancel}\` stops it.`,

@@ -1,6 +1,7 @@
 // What the terminal says about the basis of a ranking.
+
+import { formatRate } from '../../core/rates.ts'
 import { isCrowdedOut, type Standing, type Standings } from '../../scoring/leaderboard.ts'
-import { points } from '../../scoring/points.ts'
 import { describeShared, isPartial } from '../../scoring/shared-samples.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
 
@@ -15,8 +16,8 @@ function noRank(row: Standing): string {
 export function rankingLines({ leaderboard, shared, tasks }: Standings): string[] {
   if (!isPartial(shared)) return []
   const moved = leaderboard
-    .filter(({ mean, ownMean }) => points(mean, 1) !== points(ownMean, 1))
-    .map(({ model, ownMean }) => `${model} ${points(ownMean, 1)}`)
+    .filter(({ mean, ownMean }) => formatRate(mean, 1) !== formatRate(ownMean, 1))
+    .map(({ model, ownMean }) => `${model} ${formatRate(ownMean, 1)}`)
   return [
     `Ranked models are scored and costed on ${describeShared(shared, tasks.length)}: those that all of them have a grade for.`,
     ...(moved.length > 0 ? [`Over all of a model's own graded episodes: ${moved.join(', ')}.`] : []),

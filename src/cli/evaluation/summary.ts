@@ -1,15 +1,15 @@
-import type { EpisodeView } from '../../api/episode-view.ts'
+import type { EpisodeView } from '../../api/episodes/view.ts'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { formatUsd } from '../../core/money.ts'
+import { formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
 import { isCrowdedOut, type Standing } from '../../scoring/leaderboard.ts'
-import { formatUsd } from '../../scoring/money.ts'
-import { NOTHING, points, span } from '../../scoring/points.ts'
 import type { Client } from '../client.ts'
 import { PROGRAM, table } from '../output.ts'
 import { clip, count } from '../words.ts'
 import { describeLink } from './link.ts'
 import { rankingLines } from './ranking.ts'
 
-const MOST_TASKS_SHOWN = 12
+const MAX_TASKS_SHOWN = 12
 
 function row({
   rank,
@@ -27,9 +27,9 @@ function row({
   return [
     rank ?? NOTHING,
     scripted ? `${model} (scripted)` : model,
-    points(mean, 1),
-    min === null || max === null ? NOTHING : span(min, max),
-    interval ? span(...interval) : NOTHING,
+    formatRate(mean, 1),
+    min === null || max === null ? NOTHING : formatRateRange(min, max),
+    interval ? formatRateRange(...interval) : NOTHING,
     graded > 0 ? formatUsd(costPerRunUsd) : NOTHING,
     latencyMs.p50 ? `${(latencyMs.p50 / 1000).toFixed(2)} s` : NOTHING,
     errors,
@@ -38,9 +38,9 @@ function row({
 
 function taskLine({ tasks }: EvaluationView): string {
   const graded = tasks.filter(({ passRate }) => passRate !== null)
-  const many = graded.length > MOST_TASKS_SHOWN
+  const many = graded.length > MAX_TASKS_SHOWN
   const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
-  const rates = shown.map(({ task, passRate }) => `${clip(task, 40)} ${points(passRate)}%`).join('  ')
+  const rates = shown.map(({ task, passRate }) => `${clip(task, 40)} ${formatRate(passRate)}%`).join('  ')
   return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}: ${rates}`
 }
 

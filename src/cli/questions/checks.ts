@@ -1,18 +1,18 @@
 // What can be wrong or in doubt about rows that were read well.
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { LETTERS, letterOf } from '../../suites/questions/choices.ts'
 import type { Question } from '../../suites/questions/schema.ts'
 import { simplify } from '../../suites/questions/text.ts'
 import { CliError } from '../output.ts'
-import type { Reading } from './table.ts'
+import type { TableSource } from './table.ts'
 
 /** A question that still knows its row. */
-export interface Draft extends Question {
+export interface QuestionRow extends Question {
   place: string
   answerCell: unknown
 }
 
-export function checkIds(drafts: Draft[]): void {
+export function checkIds(drafts: QuestionRow[]): void {
   const remedy = 'Give each row its own, or name another column with --id-column.'
   const places = new Map<string, string>()
   for (const { id, place } of drafts) {
@@ -22,7 +22,7 @@ export function checkIds(drafts: Draft[]): void {
   }
 }
 
-function resolveChoice(draft: Draft, { answerIndex }: Reading): Draft {
+function resolveChoice(draft: QuestionRow, { answerIndex }: TableSource): QuestionRow {
   const { answer, choices, place } = draft
   if (!choices) return draft
   if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
@@ -40,12 +40,12 @@ function resolveChoice(draft: Draft, { answerIndex }: Reading): Draft {
 }
 
 /** Turns the answer to each question with choices into its letter. */
-export function resolveChoices(drafts: Draft[], reading: Reading): Draft[] {
+export function resolveChoices(drafts: QuestionRow[], reading: TableSource): QuestionRow[] {
   return drafts.map((draft) => resolveChoice(draft, reading))
 }
 
 /** "Maths", "maths" and "Maths." are one category, spelt as it first was. */
-export function mergeCategories(drafts: Draft[]): Draft[] {
+export function mergeCategories(drafts: QuestionRow[]): QuestionRow[] {
   const spellings = new Map<string, string>()
   return drafts.map((draft) => {
     if (draft.category === undefined) return draft
@@ -56,8 +56,8 @@ export function mergeCategories(drafts: Draft[]): Draft[] {
   })
 }
 
-export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
-  function warnOfFirst(isDoubtful: (draft: Draft) => boolean, doubt: string): void {
+export function warnOfDoubts(drafts: QuestionRow[], { warn }: TableSource): void {
+  function warnOfFirst(isDoubtful: (draft: QuestionRow) => boolean, doubt: string): void {
     const found = drafts.find(isDoubtful)
     if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${doubt}`)
   }
@@ -92,7 +92,7 @@ export function warnOfDoubts(drafts: Draft[], { warn }: Reading): void {
     'is graded as in English, where a comma marks thousands, but other answers have decimal commas. Check it.',
   )
 
-  const seen = new Map<string, Draft>()
+  const seen = new Map<string, QuestionRow>()
   for (const draft of drafts) {
     const key = [draft.question, ...(draft.choices ?? [])].join('\n')
     const earlier = seen.get(key)

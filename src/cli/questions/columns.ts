@@ -1,6 +1,6 @@
-import { oneOf, quote } from '../../errors.ts'
+import { oneOf, quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
-import type { ReadOptions } from './table.ts'
+import type { TableOptions } from './table.ts'
 
 /** For each part, the headings that surely mean it, and then those that mean it only where none of the first is there. */
 const HEADINGS = {
@@ -71,7 +71,7 @@ function choiceColumns(columns: string[]): number[] {
 }
 
 /** How many of the question's and the answer's headings a row holds. */
-export function headingsIn(cells: string[], options: ReadOptions): number {
+export function headingsIn(cells: string[], options: TableOptions): number {
   const question = candidates(cells, 'question', options.questionColumn?.[0])
   return [question, candidates(cells, 'answer', options.answerColumn)].filter((found) => found.length > 0).length
 }
@@ -90,7 +90,7 @@ function required(columns: string[], part: 'question' | 'answer' | 'id', named?:
   throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
 }
 
-export function layoutOf(columns: string[], options: ReadOptions): Layout {
+export function layoutOf(columns: string[], options: TableOptions): Layout {
   const { questionColumn = [undefined], answerColumn, idColumn } = options
   const hasIds = idColumn !== undefined || candidates(columns, 'id').length > 0
   const listed = candidates(columns, 'choices').slice(0, 1)

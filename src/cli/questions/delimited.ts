@@ -1,13 +1,13 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync'
 import { CliError } from '../output.ts'
 import { findHeading, HEAD_ROWS, tableOf } from './grid.ts'
-import type { Reading, Row, Table } from './table.ts'
+import type { DataRow, DataTable, TableSource } from './table.ts'
 import { checkWidths, QUOTING, warnOfSplitValues } from './widths.ts'
 
 const DELIMITERS = ['\t', ',', ';', '|']
 
-function split(text: string, options: Options): Row[] {
-  const rows: Row[] = []
+function split(text: string, options: Options): DataRow[] {
+  const rows: DataRow[] = []
   const written = text.split('\n')
   let line = 1
   function keep(cells: string[], { lines }: { lines: number }): null {
@@ -25,7 +25,7 @@ function split(text: string, options: Options): Row[] {
   }
 }
 
-function attempt(text: string, options: Options): Row[] | undefined {
+function attempt(text: string, options: Options): DataRow[] | undefined {
   try {
     return split(text, options)
   } catch (error) {
@@ -35,7 +35,7 @@ function attempt(text: string, options: Options): Row[] | undefined {
 }
 
 /** The delimiter with which the headings can be found. */
-function delimiterOf(text: string, reading: Reading): string {
+function delimiterOf(text: string, reading: TableSource): string {
   const head = text.split('\n', HEAD_ROWS)
   const scores = DELIMITERS.map((delimiter) => {
     const rows = head.flatMap((line) => attempt(line, { delimiter, relax_quotes: true }) ?? [])
@@ -45,7 +45,7 @@ function delimiterOf(text: string, reading: Reading): string {
 }
 
 /** Standard quoting first, and then the ways of programs and people who do not double their quotes. */
-function rowsOf(text: string, delimiter: string): Row[] {
+function rowsOf(text: string, delimiter: string): DataRow[] {
   const strict = attempt(text, { delimiter }) ?? (text.includes('\\"') && attempt(text, { delimiter, escape: '\\' }))
   if (strict) return strict
   // A lone quote could join two rows into one, so here no cell may span lines.
@@ -55,7 +55,7 @@ function rowsOf(text: string, delimiter: string): Row[] {
 }
 
 /** CSV, TSV and their relatives. */
-export function readDelimited(text: string, reading: Reading): Table {
+export function readDelimited(text: string, reading: TableSource): DataTable {
   const delimiter = text.match(/^"?sep=(.)/i)?.[1] ?? delimiterOf(text, reading)
   const rows = rowsOf(text, delimiter)
   const table = tableOf(rows, reading)

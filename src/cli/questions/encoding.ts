@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
-import type { Reading } from './table.ts'
+import type { TableSource } from './table.ts'
 
 const REMEDY = 'Save it as UTF-8, or name its encoding with --encoding, such as windows-1251 or shift_jis.'
 
@@ -39,7 +39,7 @@ function utf16Of(bytes: Buffer): string | undefined {
   return isZero(0) ? 'utf-16be' : undefined
 }
 
-function decodeLegacy(bytes: Buffer, { warn }: Reading): string {
+function decodeLegacy(bytes: Buffer, { warn }: TableSource): string {
   const lines = bytes.toString('latin1').split('\n')
   const isValid = (line: string): boolean => isUtf8(Buffer.from(line, 'latin1'))
   const line = lines.findIndex((text) => !isValid(text)) + 1
@@ -59,7 +59,7 @@ function decodeLegacy(bytes: Buffer, { warn }: Reading): string {
   return best.text
 }
 
-function decodeAny(bytes: Buffer, reading: Reading): string {
+function decodeAny(bytes: Buffer, reading: TableSource): string {
   if (reading.encoding) return decodeAs(reading.encoding, bytes)
   const mark = bytes.toString('hex', 0, 4)
   if (mark === 'fffe0000' || mark === '0000feff') return decodeUtf32(bytes, mark === 'fffe0000')
@@ -73,7 +73,7 @@ function decodeAny(bytes: Buffer, reading: Reading): string {
 }
 
 /** A file's text, with "\n" ending each line. */
-export function decodeText(bytes: Buffer, reading: Reading): string {
+export function decodeText(bytes: Buffer, reading: TableSource): string {
   const text = decodeAny(bytes, reading)
   const [garbled] = text.match(/\p{L}{0,20}(Ã[\u00a0-\u00bf]|â€|\ufffd)\p{L}{0,20}/u) ?? []
   if (garbled) reading.warn(`${quote(garbled)} looks garbled, as if the file was once saved in the wrong encoding.`)

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises'
 import { gunzipSync } from 'node:zlib'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 import { readDelimited } from './delimited.ts'
 import { decodeText } from './encoding.ts'
 import { readJson } from './json.ts'
 import { readParquet } from './parquet.ts'
 import { type Imported, questionsOf } from './rows.ts'
-import type { Reading, ReadOptions, Table } from './table.ts'
+import type { DataTable, TableOptions, TableSource } from './table.ts'
 import { readSheet } from './workbook.ts'
 
 const LOOK_ALIKES: [start: RegExp, problem: string][] = [
@@ -28,7 +28,7 @@ function unzip(bytes: Buffer): Buffer {
 }
 
 /** The format is told from the content, since names lie: a ".csv" with tabs, a ".json" with a row on each line. */
-async function readTable(bytes: Buffer, reading: Reading): Promise<Table> {
+async function readTable(bytes: Buffer, reading: TableSource): Promise<DataTable> {
   const start = bytes.toString('latin1', 0, 100)
   if (bytes.toString('hex', 0, 2) === '1f8b') return readTable(unzip(bytes), reading)
   if (bytes.toString('hex', 0, 4) === '504b0304') return readSheet(bytes, reading)
@@ -43,7 +43,7 @@ export interface QuestionFile extends Imported {
   warnings: string[]
 }
 
-export async function readQuestionFile(path: string, options: ReadOptions = {}): Promise<QuestionFile> {
+export async function readQuestionFile(path: string, options: TableOptions = {}): Promise<QuestionFile> {
   const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
     const reasons: Record<string, string> = { ENOENT: 'there is no such file', EISDIR: 'it is a folder' }
     throw new CliError(`Cannot read ${path}: ${reasons[error.code ?? ''] ?? error.message}. Check the path.`)

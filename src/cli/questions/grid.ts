@@ -1,14 +1,14 @@
 // Finds the table among rows of cells, as a spreadsheet has them.
 import { CliError } from '../output.ts'
 import { headingsIn, keyOf } from './columns.ts'
-import { isEmpty, type Reading, type ReadOptions, type Row, type Table, textOf } from './table.ts'
+import { type DataRow, type DataTable, isEmpty, type TableOptions, type TableSource, textOf } from './table.ts'
 
 /** How far down the headings may be, below a title and notes. */
 export const HEAD_ROWS = 30
 
 const FOOTER = /^(total|sum|count|source|notes?|exported|generated|end of|\(?\d+ (rows?|records?))\b/i
 
-const filled = ({ cells }: Row): string[] => cells.filter((cell) => !isEmpty(cell)).map(textOf)
+const filled = ({ cells }: DataRow): string[] => cells.filter((cell) => !isEmpty(cell)).map(textOf)
 
 export interface Heading {
   index: number
@@ -19,7 +19,7 @@ export interface Heading {
 }
 
 /** The first row that names a question and an answer. Failing that, the likeliest, so that an error can list it. */
-export function findHeading(rows: Row[], options: ReadOptions): Heading {
+export function findHeading(rows: DataRow[], options: TableOptions): Heading {
   let best: Heading = { index: 0, score: 0, isSure: false }
   for (const [index, row] of rows.slice(0, HEAD_ROWS).entries()) {
     const cells = filled(row)
@@ -31,8 +31,8 @@ export function findHeading(rows: Row[], options: ReadOptions): Heading {
 }
 
 /** The rows after the last full one, if a gap or their first word sets them apart as a footer. */
-function footerStart(rows: Row[], width: number): number {
-  const isFooter = (row: Row): boolean => {
+function footerStart(rows: DataRow[], width: number): number {
+  const isFooter = (row: DataRow): boolean => {
     const [first = '', ...rest] = filled(row)
     return rest.length === 0 || (rest.length < width && /^(grand )?totals?:?$/i.test(first))
   }
@@ -41,7 +41,7 @@ function footerStart(rows: Row[], width: number): number {
   return next && FOOTER.test(filled(next)[0] ?? 'total') ? start : rows.length
 }
 
-export function tableOf(rows: Row[], reading: Reading): Table {
+export function tableOf(rows: DataRow[], reading: TableSource): DataTable {
   const { index } = findHeading(rows, reading)
   const heading = rows[index]
   if (!heading || filled(heading).length === 0) throw new CliError('It is empty.')
@@ -52,7 +52,7 @@ export function tableOf(rows: Row[], reading: Reading): Table {
   if (footer) reading.warn(`From ${footer.place} on it was read as a footer, and left out.`)
 
   const headingKey = filled(heading).map(keyOf).join()
-  function holdsData(row: Row): boolean {
+  function holdsData(row: DataRow): boolean {
     const cells = filled(row)
     const isComment = cells.length === 1 && /^(# |\/\/)/.test(cells[0] ?? '')
     const isRule = cells.every((cell) => /^[-=:+ ]{3,}$/.test(cell))

@@ -1,8 +1,8 @@
-import { messageOf, oneOf, quote } from '../../errors.ts'
+import { messageOf, oneOf, quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 import { headingsIn, keyOf } from './columns.ts'
 import { tableOf } from './grid.ts'
-import { isRecord, type Reading, type Table } from './table.ts'
+import { type DataTable, isRecord, type TableSource } from './table.ts'
 
 /** One that is never closed matches too, or else the search would start again at each quote inside it. */
 const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"?`
@@ -67,7 +67,7 @@ function isColumn(value: unknown): boolean {
 }
 
 /** The rows inside an object: a list under some name, or one of the layouts that pandas writes. */
-function unwrap(whole: Record<string, unknown>, reading: Reading): unknown[] {
+function unwrap(whole: Record<string, unknown>, reading: TableSource): unknown[] {
   const { columns, data } = whole
   if (Array.isArray(columns) && Array.isArray(data)) return [columns, ...data]
   const fields = Object.entries(whole)
@@ -91,7 +91,7 @@ function transpose(columns: [string, unknown][]): unknown[] {
   return keys.map((key) => Object.fromEntries(columns.map(([name, values]) => [name, Object(values)[key]])))
 }
 
-function itemsIn(text: string, reading: Reading): Item[] {
+function itemsIn(text: string, reading: TableSource): Item[] {
   const values = valuesIn(tidy(text))
   const [only] = values
   if (!only || values.length > 1) return values
@@ -111,7 +111,7 @@ function spellingsIn(records: Record<string, unknown>[]): string[][] {
 }
 
 /** JSON and JSONL. */
-export function readJson(text: string, reading: Reading): Table {
+export function readJson(text: string, reading: TableSource): DataTable {
   const items = itemsIn(text, reading).filter(({ value }) => value !== null)
   if (items.every(({ value }) => Array.isArray(value))) {
     const rows = items.map(({ place, value }) => ({ place, cells: Object.values(Object(value)) }))

@@ -1,7 +1,7 @@
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 import { isIndex, layoutOf, usedBy } from './columns.ts'
-import type { Reading, Table } from './table.ts'
+import type { DataTable, TableSource } from './table.ts'
 
 /** A 32-bit 0.1 would print as 0.10000000149011612. */
 function shortest(value: unknown): unknown {
@@ -10,7 +10,7 @@ function shortest(value: unknown): unknown {
   return spellings.find((spelling) => Math.fround(spelling) === value)
 }
 
-export async function readParquet(bytes: Buffer, reading: Reading): Promise<Table> {
+export async function readParquet(bytes: Buffer, reading: TableSource): Promise<DataTable> {
   const { parquetMetadata, parquetReadObjects, parquetSchema } = await import('hyparquet')
   const { compressors } = await import('hyparquet-compressors')
   const file = new Uint8Array(bytes).buffer

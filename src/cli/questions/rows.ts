@@ -1,10 +1,10 @@
-import { oneOf, quote } from '../../errors.ts'
+import { oneOf, quote } from '../../core/errors.ts'
 import type { Question } from '../../suites/questions/schema.ts'
 import { CliError } from '../output.ts'
-import { checkIds, type Draft, mergeCategories, resolveChoices, warnOfDoubts } from './checks.ts'
+import { checkIds, mergeCategories, type QuestionRow, resolveChoices, warnOfDoubts } from './checks.ts'
 import { asksForPrivacy, isIndex, type Layout, layoutOf, usedBy } from './columns.ts'
 import { itemsOf, withoutLetters } from './lists.ts'
-import { isEmpty, isRecord, type Reading, type Row, type Table, textOf } from './table.ts'
+import { type DataRow, type DataTable, isEmpty, isRecord, type TableSource, textOf } from './table.ts'
 
 export interface Imported {
   questions: Question[]
@@ -19,7 +19,7 @@ const NO_IMAGE = /^(none|null|nan|n\/?a|no|false|-|\[\])$/i
 const INLINE_IMAGE = /data:image\/[\w+.-]+;base64,\S{40}/
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!)$/
 
-function hasImage({ cells }: Row, { images, question }: Layout): boolean {
+function hasImage({ cells }: DataRow, { images, question }: Layout): boolean {
   const isImage = (cell: unknown): boolean => !isEmpty(cell) && (cell instanceof Object || !NO_IMAGE.test(textOf(cell)))
   return images.some((at) => isImage(cells[at])) || question.some((at) => INLINE_IMAGE.test(textOf(cells[at])))
 }
@@ -30,7 +30,7 @@ function promptIn(cell: unknown): string {
   return isChat ? cell.map(({ content }) => textOf(content)).join('\n\n') : textOf(cell)
 }
 
-function draftOf({ place, cells }: Row, layout: Layout): Draft {
+function draftOf({ place, cells }: DataRow, layout: Layout): QuestionRow {
   const cell = (index: number | undefined): unknown => (index === undefined ? undefined : cells[index])
   const given = cell(layout.answer)
   const answers = Array.isArray(given) || isRecord(given) ? itemsOf(given).filter(Boolean) : [textOf(given)]
@@ -50,7 +50,7 @@ function draftOf({ place, cells }: Row, layout: Layout): Draft {
 }
 
 /** A column without a name gives the ids, if it numbers the rows. */
-function withIndex(layout: Layout, { columns, rows }: Table): Layout {
+function withIndex(layout: Layout, { columns, rows }: DataTable): Layout {
   function numbersRows(at: number): boolean {
     const values = new Set(rows.map(({ cells }) => textOf(cells[at])))
     return values.size === rows.length && [...values].every((value) => /^\d+$/.test(value))
@@ -59,7 +59,7 @@ function withIndex(layout: Layout, { columns, rows }: Table): Layout {
   return layout.id === undefined && index >= 0 ? { ...layout, id: index } : layout
 }
 
-function dropIncomplete(drafts: Draft[], { skipIncomplete }: Reading): Draft[] {
+function dropIncomplete(drafts: QuestionRow[], { skipIncomplete }: TableSource): QuestionRow[] {
   const incomplete = drafts.filter(({ question, answer }) => question === '' || answer === '')
   const [first] = incomplete
   if (!first || skipIncomplete) return drafts.filter(({ question, answer }) => question !== '' && answer !== '')
@@ -69,7 +69,7 @@ function dropIncomplete(drafts: Draft[], { skipIncomplete }: Reading): Draft[] {
   throw new CliError(`${lack} at ${first.place}.${also} Fill it in, or leave such rows out with --skip-incomplete.`)
 }
 
-export function questionsOf({ columns, rows: all }: Table, reading: Reading): Imported {
+export function questionsOf({ columns, rows: all }: DataTable, reading: TableSource): Imported {
   const rows = all.filter(({ cells }) => !isEmpty(cells))
   const layout = withIndex(layoutOf(columns, reading), { columns, rows })
   const drafts = rows.flatMap((row, index) => {

@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from 'node:util'
 
 /** A file's content, whatever its format: named columns, and rows that know where they came from. */
-export interface Table {
+export interface DataTable {
   columns: string[]
-  rows: Row[]
+  rows: DataRow[]
 }
 
-export interface Row {
+export interface DataRow {
   /** For messages: "line 7". */
   place: string
   cells: unknown[]
@@ -15,7 +15,7 @@ export interface Row {
 }
 
 /** What the user has said about a file, where it would otherwise be ambiguous. */
-export interface ReadOptions {
+export interface TableOptions {
   questionColumn?: string[]
   answerColumn?: string
   idColumn?: string
@@ -25,7 +25,7 @@ export interface ReadOptions {
   skipIncomplete?: boolean
 }
 
-export interface Reading extends ReadOptions {
+export interface TableSource extends TableOptions {
   /** Tells the user of a guess that they should check. */
   warn(message: string): void
 }

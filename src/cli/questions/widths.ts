@@ -1,23 +1,23 @@
 // An unquoted delimiter inside a value moves every later cell, and with them the answer, one column to the right.
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 import { headingsIn } from './columns.ts'
-import { isEmpty, type Reading, type Row, type Table } from './table.ts'
+import { type DataRow, type DataTable, isEmpty, type TableSource } from './table.ts'
 
 export const QUOTING = 'Put such a value in double quotes, and double any quote inside it.'
 
 /** Refuses a row that has more cells than there are headings. */
-export function checkWidths({ columns, rows }: Table, delimiter: string, reading: Reading): void {
+export function checkWidths({ columns, rows }: DataTable, delimiter: string, reading: TableSource): void {
   const full = rows.filter(({ cells }) => !isEmpty(cells))
   const named = columns.findLastIndex(Boolean) + 1
-  const spills = ({ cells }: Row): boolean => !isEmpty(cells.slice(named))
+  const spills = ({ cells }: DataRow): boolean => !isEmpty(cells.slice(named))
   // A last column without a heading is no spill, if every row has a value in it.
   const isColumn = columns.length > named && full.every(spills)
   // Every row may end in a delimiter.
   const narrowest = full.reduce((least, { cells }) => Math.min(least, cells.length), Infinity)
   const most = Math.max(narrowest, columns.length)
 
-  function explain({ cells, place }: Row): string {
+  function explain({ cells, place }: DataRow): string {
     const problem = `There are ${cells.length} cells on ${place}, and ${named} headings.`
     const other = `If the cells are right, add a heading, or take the ${quote(delimiter)} off the row's end.`
     return `${problem} A value may hold a ${quote(delimiter)}. ${QUOTING} ${other}`
@@ -32,12 +32,12 @@ export function checkWidths({ columns, rows }: Table, delimiter: string, reading
 
 /** A row that leaves out its last cell has room to move. All that shows is the space that prose has after a comma. */
 export function warnOfSplitValues(
-  { rows }: Table,
-  heading: Row | undefined,
+  { rows }: DataTable,
+  heading: DataRow | undefined,
   delimiter: string,
-  { warn }: Reading,
+  { warn }: TableSource,
 ): void {
-  const isSpaced = ({ source = '' }: Row): boolean =>
+  const isSpaced = ({ source = '' }: DataRow): boolean =>
     source
       .replace(/"[^"]*"/g, '""')
       .trimEnd()

@@ -1,11 +1,11 @@
-import { messageOf, oneOf, quote } from '../../errors.ts'
+import { messageOf, oneOf, quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 import { findHeading, tableOf } from './grid.ts'
 import { withoutNoise, withShownNumbers } from './number-formats.ts'
-import type { Reading, Table } from './table.ts'
+import type { DataTable, TableSource } from './table.ts'
 
 /** The one sheet of an xlsx file that holds questions. */
-export async function readSheet(bytes: Buffer, reading: Reading): Promise<Table> {
+export async function readSheet(bytes: Buffer, reading: TableSource): Promise<DataTable> {
   const { default: readWorkbook } = await import('read-excel-file/node')
   const parsed = withShownNumbers(bytes).then((shown) => readWorkbook(shown, { parseNumber: withoutNoise }))
   const workbook = await parsed.catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Activity, Permit } from '../../durable/local-server.ts'
+import type { Activity, Permit } from '../../ledger/permit.ts'
 import type { Client } from '../client.ts'
 
 const POLL_MS = 50

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Response } from 'miniflare'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 
 /** About what a new evaluation's objects take. */
 const PROBE_BYTES = 256 * 1024

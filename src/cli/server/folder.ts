@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Command } from 'commander'
-import { messageOf } from '../../errors.ts'
-import { newToken } from '../../ids.ts'
+import { messageOf } from '../../core/errors.ts'
+import { newToken } from '../../core/ids.ts'
 import { CliError } from '../output.ts'
 
 export const DEFAULT_FOLDER = '.rostrum'

@@ -3,7 +3,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 
 const BACKLOG = 4096
 const IDLE_MS = 4500
-const MOST_CHUNKS = 64
+const MAX_CHUNKS = 64
 
 export interface Front {
   port: number
@@ -26,7 +26,7 @@ function relay(client: Socket, port: number, resend: Buffer[] = []): void {
 
   function remember(chunk: Buffer): void {
     // Past this it is a WebSocket's stream or an upload that is being read, and neither goes again.
-    if (unanswered.push(chunk) > MOST_CHUNKS) answeredAt = undefined
+    if (unanswered.push(chunk) > MAX_CHUNKS) answeredAt = undefined
     if (answeredAt === undefined) unanswered = []
   }
   function hangUp(): void {

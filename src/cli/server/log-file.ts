@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 
-const MOST_BYTES = 20 * 1024 * 1024
+const MAX_BYTES = 20 * 1024 * 1024
 const FLUSH_MS = 200
 
 export const logPathOf = (folder: string): string => join(folder, 'server.log')
@@ -14,7 +14,7 @@ export function openLog(folder: string): (chunk: Buffer) => void {
   function flush(): void {
     try {
       if (pending.length > 0) appendFileSync(path, Buffer.concat(pending.splice(0)), { mode: 0o600 })
-      if (statSync(path).size > MOST_BYTES) renameSync(path, `${path}.1`)
+      if (statSync(path).size > MAX_BYTES) renameSync(path, `${path}.1`)
     } catch {
       // A log that cannot be written is no reason to stop serving.
     }

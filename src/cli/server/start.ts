@@ -1,7 +1,7 @@
 import { createServer } from 'node:net'
 import type { Readable } from 'node:stream'
 import { Miniflare, type MiniflareOptions } from 'miniflare'
-import { newToken } from '../../ids.ts'
+import { newToken } from '../../core/ids.ts'
 import { KEY_VARIABLES } from '../../models/providers.ts'
 import { createClient } from '../client.ts'
 import { withoutSignalListeners } from '../interrupts.ts'

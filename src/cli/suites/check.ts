@@ -1,6 +1,6 @@
 import type { CheckView, SuiteView, TaskView } from '../../api/suites/view.ts'
-import { oneOf, quote } from '../../errors.ts'
-import { groupBy } from '../../scoring/group.ts'
+import { oneOf, quote } from '../../core/errors.ts'
+import { groupBy } from '../../core/group-by.ts'
 import type { Client } from '../client.ts'
 import { progressBar } from '../progress.ts'
 import { count } from '../words.ts'

@@ -1,4 +1,4 @@
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 
 const hyphenated = (text: string): string => text.replace(/[^\w.-]+/g, '-')

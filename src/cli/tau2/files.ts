@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { DOMAINS, type DomainName, FILES, placeOf } from '../../suites/tau2/files.ts'
 import { readText } from '../files.ts'
 import { CliError } from '../output.ts'

@@ -1,6 +1,6 @@
 import type { Verdict } from '../../suites/tau2/verdict.ts'
 
-const MOST_SHOWN = 20
+const MAX_SHOWN = 20
 const CONTEXT = 40
 
 function around(text: string, offset: number): string {
@@ -38,8 +38,8 @@ export function describeReplay(verdicts: Verdict[]): string {
   const judged = count(({ judgement }) => judgement === 'recorded')
   const unjudged = count(({ judgement }) => judgement === 'missing')
   return [
-    ...differing.slice(0, MOST_SHOWN),
-    differing.length > MOST_SHOWN && `${differing.length - MOST_SHOWN} more differ. --json lists them all.\n`,
+    ...differing.slice(0, MAX_SHOWN),
+    differing.length > MAX_SHOWN && `${differing.length - MAX_SHOWN} more differ. --json lists them all.\n`,
     `Passed: ${count(({ passed }) => passed)} of ${verdicts.length}`,
     `Same tool outputs as recorded: ${count(({ outputsMatch }) => outputsMatch)} of ${verdicts.length}`,
     recorded > 0 &&

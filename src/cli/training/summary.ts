@@ -1,4 +1,5 @@
-import type { PolicyView } from '../../api/routing/policies.ts'
+import type { PolicyView } from '../../api/routers/policies.ts'
+import { formatUsd } from '../../core/money.ts'
 import {
   type CurvePoint,
   type HeldOut,
@@ -6,7 +7,6 @@ import {
   showsGain,
   type Versioned,
 } from '../../routing/router/summary.ts'
-import { formatUsd } from '../../scoring/money.ts'
 import { table } from '../output.ts'
 
 const points = (rate: number): string => (100 * rate).toFixed(1)

@@ -1,11 +1,11 @@
 import { createParser } from 'eventsource-parser'
-import { isTooDeep, parseJson } from './json.ts'
+import { isTooDeep, tryParseJson } from '../../core/json.ts'
 
 /** Far above any real reply, and far below a Worker's memory. */
-const MOST_BYTES = 32 * 1024 * 1024
+const MAX_BYTES = 32 * 1024 * 1024
 
 /** A server that states a length has its reply ready, and this much of it comes at once. */
-const MOST_BYTES_WHOLE = 32 * 1024
+const MAX_BYTES_WHOLE = 32 * 1024
 
 const PADDING = /^(\s|:.*[\r\n])+/
 const EVENT = /^(data|event|id|retry|error):/
@@ -40,7 +40,7 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
   let tooDeep = false
 
   function take(data: string, isError: boolean): void {
-    const value = parseJson(data)
+    const value = tryParseJson(data)
     // A last event that breaks off is only where the stream was cut, which may be after the reply was complete.
     end.damaged ||= brokeOff
     if (data.trim() === '[DONE]') end.done = true
@@ -56,7 +56,7 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
     onEvent: ({ event, data }) => take(data, event === 'error'),
     onError({ field, value = '', line = '' }) {
       if (field === 'error') take(value, true)
-      else if (line.startsWith('{') && parseJson(line) !== undefined) take(line, false)
+      else if (line.startsWith('{') && tryParseJson(line) !== undefined) take(line, false)
     },
   })
   function close(): BodyEnd {
@@ -75,7 +75,7 @@ async function lingering<Value>(read: Promise<Value>): Promise<Value | undefined
 }
 
 function endOf(text: string, onValue: BodyListener['onValue']): BodyEnd {
-  const value = parseJson(text)
+  const value = tryParseJson(text)
   if (value === undefined) return isTooDeep(text) ? { form: 'too_deep' } : { form: 'other', text }
   onValue(value)
   return { form: 'json' }
@@ -96,7 +96,7 @@ async function readPieces(response: Response, { onValue, onBytes }: BodyListener
       onBytes?.()
       bytes += read.value.length
       // A stream's framing is not kept, and can be a hundred times its words.
-      if (bytes > MOST_BYTES * (events ? 8 : 1)) return { form: 'oversized' }
+      if (bytes > MAX_BYTES * (events ? 8 : 1)) return { form: 'oversized' }
       text += decoder.decode(read.value, { stream: true })
       // Looking at a text joins its pieces, so looking after each would take time by the square of its length.
       if (!events && !isPlain) {
@@ -128,6 +128,6 @@ async function readWhole(response: Response, { onValue }: BodyListener): Promise
 export function readBody(response: Response, listener: BodyListener): Promise<BodyEnd> {
   const length = Number(response.headers.get('content-length'))
   // The length of a compressed body says nothing of its size.
-  const isSmall = length > 0 && length <= MOST_BYTES_WHOLE && !response.headers.has('content-encoding')
+  const isSmall = length > 0 && length <= MAX_BYTES_WHOLE && !response.headers.has('content-encoding')
   return isSmall ? readWhole(response, listener) : readPieces(response, listener)
 }

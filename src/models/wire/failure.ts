@@ -1,4 +1,4 @@
-import { amountOf, type Fields, fieldsOf, isFields, stringOf } from './json.ts'
+import { amountOf, type Fields, fieldsOf, isFields, stringOf } from '../../core/json.ts'
 
 export type FailureKind =
   /** The server refused a tool call that the model wrote. This and the next are the model's own doing. */

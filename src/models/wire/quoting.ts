@@ -1,6 +1,6 @@
 // Where a point of a reply stands, to tell a tag that the model means from one that it is quoting.
 
-export interface Place {
+export interface QuoteState {
   /** Inside double quotes or backticks that opened on this line, as in a JSON string. */
   quoted: '"' | '`' | undefined
   /** Inside a fenced code block. */
@@ -9,12 +9,12 @@ export interface Place {
   startsLine: boolean
 }
 
-export const START: Place = { quoted: undefined, fenced: false, startsLine: true }
+export const UNQUOTED: QuoteState = { quoted: undefined, fenced: false, startsLine: true }
 
 const TOKENS = /```|\\.|["`\n]|[^\s"`\\]+/g
 
 /** The place that is reached by reading `text` from `place`. */
-export function placeAfter(place: Place, text: string): Place {
+export function quoteStateAfter(place: QuoteState, text: string): QuoteState {
   let { quoted, fenced, startsLine } = place
   for (const [token] of text.matchAll(TOKENS)) {
     if (token === '\n' || token === quoted) quoted = undefined

@@ -1,9 +1,10 @@
 // A model's card, from its results. It says nothing of price or latency, which a conductor is told as they are now.
-import type { Message } from '../../scoring/messages.ts'
-import { textOf } from '../../scoring/messages.ts'
-import type { Diagnosis, Transcript } from '../../scoring/result.ts'
-import type { Graded } from '../../store/graded.ts'
-import { clip } from '../tools/tool.ts'
+
+import type { Diagnosis, Transcript } from '../../core/episode-result.ts'
+import type { Message } from '../../core/messages.ts'
+import { textOf } from '../../core/messages.ts'
+import type { Graded } from '../../store/episodes.ts'
+import { clip } from '../../tools/tool.ts'
 import { fitTogether } from './notes.ts'
 
 const TRANSCRIPTS = 10

@@ -1,11 +1,10 @@
-import { checkDistinct } from '../../distinct.ts'
-import { ApiError, oneOf, quote } from '../../errors.ts'
+import { ApiError, checkDistinct, oneOf, quote } from '../../core/errors.ts'
 import type { OrchestratorSpec } from '../../models/spec.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import type { Store } from '../../store/store.ts'
-import { checkTools } from '../tools/catalog.ts'
+import { checkTools } from '../../tools/catalog.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
-import { MOST_EXPERTS } from './released.ts'
+import { MAX_EXPERTS } from './released.ts'
 
 /** Refuses, at registration, settings that could not work. */
 export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): Promise<void> {
@@ -16,8 +15,8 @@ export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): P
     throw new ApiError(422, 'scripted_model', message, scripted === conductor ? 'conductor' : 'models')
   }
   checkDistinct(models, 'models')
-  if (format === 'orchestrator-8b' && (models.length === 0 || models.length > MOST_EXPERTS)) {
-    const message = `The format orchestrator-8b has aliases for 1 to ${MOST_EXPERTS} models, not ${models.length}. List them from the strongest down.`
+  if (format === 'orchestrator-8b' && (models.length === 0 || models.length > MAX_EXPERTS)) {
+    const message = `The format orchestrator-8b has aliases for 1 to ${MAX_EXPERTS} models, not ${models.length}. List them from the strongest down.`
     throw new ApiError(422, 'invalid_value', message, 'models')
   }
   const unknown = Object.keys(prompts).find((name) => !Object.hasOwn(DEFAULT_PROMPTS, name))

@@ -1,13 +1,14 @@
 // The best answer at a limit, and the money that is kept back for it.
-import { type CallContext, type ChatRequest, ConstraintError, type Reply } from '../../models/model.ts'
-import { worstCaseOf } from '../../models/prices.ts'
-import type { Nano } from '../../scoring/money.ts'
+
+import { ConstraintError } from '../../core/errors.ts'
+import type { Nano } from '../../core/money.ts'
+import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
+import { recoverableIfConstraint, tryOnce } from '../../tools/recoverable-error.ts'
+import { inRole } from '../../tools/tool.ts'
+import { eligibilityOf, specsOn, worstCaseOf } from '../constraints.ts'
 import { takeTurn } from '../handover.ts'
-import { constraintSetback, tryOnce } from '../tools/setback.ts'
-import { inRole } from '../tools/tool.ts'
-import { leavesOf } from './experts.ts'
-import { flawOf, type Session, unwrapped } from './format.ts'
-import { type Finding, NOTES_LENGTH, withNotes, withRemark } from './notes.ts'
+import { type ConductorSession, flawOf, unwrapped } from './format.ts'
+import { NOTES_LENGTH, type Note, withNotes, withRemark } from './notes.ts'
 
 export type Stop = 'turn_limit' | 'cost_limit' | 'context_limit' | 'unusable_replies'
 
@@ -17,7 +18,7 @@ export const FRUITLESS_TURNS = 3
 /** Room for a result that is yet to come, and the notes that a conductor whose context has overflowed still gets. */
 const SHORT_NOTES = 4000
 
-function reasonFor(stop: Stop, { maxTurns }: Session): string {
+function reasonFor(stop: Stop, { maxTurns }: ConductorSession): string {
   return {
     turn_limit: `it reached its limit of ${maxTurns} ${maxTurns === 1 ? 'turn' : 'turns'}`,
     cost_limit: 'more work could have passed the cost limit, maxCostUsd',
@@ -26,29 +27,31 @@ function reasonFor(stop: Stop, { maxTurns }: Session): string {
   }[stop]
 }
 
-function closingRequest({ request, prompts }: Session, findings: Finding[], length?: number): ChatRequest {
+function closingRequest({ request, prompts }: ConductorSession, findings: Note[], length?: number): ChatRequest {
   const noted = withNotes(request, findings, prompts, length)
   return { ...noted, messages: withRemark(noted.messages, prompts.closing) }
 }
 
 /** A conductor that is a router needs room only for the cheapest of its models. */
-async function worstCase({ conductor }: Session, request: ChatRequest, context: CallContext): Promise<Nano> {
-  const leaves = await leavesOf(context.host, conductor.record.spec.id, context.constraints)
+async function worstCase({ conductor }: ConductorSession, request: ChatRequest, context: CallContext): Promise<Nano> {
+  const { leaves } = await eligibilityOf(specsOn(context.host), conductor.record.spec.id, {
+    constraints: context.constraints,
+  })
   const costs = await Promise.all(leaves.map((spec) => worstCaseOf(spec, request)))
   return costs.length > 0 ? Math.min(...costs.map((cost) => cost ?? 0)) : 0
 }
 
 /** What a closing answer could cost after one more turn. */
-export function closingReserve(session: Session, findings: Finding[], context: CallContext): Promise<Nano> {
-  const coming: Finding = { source: '', asked: '', content: '.'.repeat(SHORT_NOTES) }
+export function closingReserve(session: ConductorSession, findings: Note[], context: CallContext): Promise<Nano> {
+  const coming: Note = { source: '', asked: '', content: '.'.repeat(SHORT_NOTES) }
   return worstCase(session, closingRequest(session, [...findings, coming]), context)
 }
 
 /** The closing request with as much of the notes as can be paid for. */
 async function affordable(
-  session: Session,
+  session: ConductorSession,
   stop: Stop,
-  findings: Finding[],
+  findings: Note[],
   context: CallContext,
 ): Promise<ChatRequest> {
   const { maxCostUsd } = context.constraints
@@ -62,7 +65,7 @@ async function affordable(
 }
 
 /** The reply less any call that the caller could not run, or nothing if no reply is left. */
-function usable(reply: Reply, { request }: Session): Reply | undefined {
+function usable(reply: Reply, { request }: ConductorSession): Reply | undefined {
   const { tool_calls: calls = [], ...message } = reply.message
   const theirs = calls.filter((call) => request.tools?.some((tool) => tool.function?.name === call.function.name))
   if (theirs.length > 0) return { ...reply, message: { ...message, tool_calls: theirs } }
@@ -75,17 +78,22 @@ function saying(model: string, content: string): Reply {
   return { model, message: { role: 'assistant', content }, finishReason: 'stop' }
 }
 
-function lastExpertAnswer({ experts }: Session, findings: Finding[]): Reply | undefined {
+function lastExpertAnswer({ experts }: ConductorSession, findings: Note[]): Reply | undefined {
   const found = findings.findLast(({ source, failed }) => !failed && experts.some(({ id }) => id === source))
   return found && saying(found.source, found.content)
 }
 
 /** Asks the conductor once more, without the inner tools. Failing that, the last answer of an expert stands in. */
-export async function close(session: Session, stop: Stop, findings: Finding[], outer: CallContext): Promise<Reply> {
+export async function close(
+  session: ConductorSession,
+  stop: Stop,
+  findings: Note[],
+  outer: CallContext,
+): Promise<Reply> {
   const context = { ...inRole(session.role, outer), onDelta: undefined }
   const ask = async (): Promise<Reply> =>
     takeTurn(session.conductor, await affordable(session, stop, findings, context), context)
-  const tried = await tryOnce(context, ask, constraintSetback)
+  const tried = await tryOnce(context, ask, recoverableIfConstraint)
   const best = ('value' in tried ? usable(tried.value, session) : undefined) ?? lastExpertAnswer(session, findings)
   if (!best && 'setback' in tried) throw new ConstraintError('maxCostUsd', tried.setback.message)
 

@@ -1,14 +1,16 @@
 // The conductor's loop, whatever its format.
-import { type CallContext, ModelError, type Reply } from '../../models/model.ts'
-import { toNano, toUsd } from '../../scoring/money.ts'
-import { takeTurn } from '../handover.ts'
-import { constraintSetback, type Setback, tryOnce } from '../tools/setback.ts'
-import { inRole } from '../tools/tool.ts'
-import { close, closingReserve, FRUITLESS_TURNS, type Stop } from './closing.ts'
-import { type Format, type Session, under } from './format.ts'
-import type { Finding } from './notes.ts'
 
-async function keepingReserve(session: Session, findings: Finding[], context: CallContext): Promise<CallContext> {
+import { ModelError } from '../../core/errors.ts'
+import { toNano, toUsd } from '../../core/money.ts'
+import type { CallContext, Reply } from '../../models/model.ts'
+import { type RecoverableError, recoverableIfConstraint, tryOnce } from '../../tools/recoverable-error.ts'
+import { inRole } from '../../tools/tool.ts'
+import { takeTurn } from '../handover.ts'
+import { close, closingReserve, FRUITLESS_TURNS, type Stop } from './closing.ts'
+import { type ConductorFormat, type ConductorSession, under } from './format.ts'
+import type { Note } from './notes.ts'
+
+async function keepingReserve(session: ConductorSession, findings: Note[], context: CallContext): Promise<CallContext> {
   const { maxCostUsd } = context.constraints
   if (maxCostUsd === undefined) return context
   const left = toNano(maxCostUsd) - (await closingReserve(session, findings, context))
@@ -16,20 +18,25 @@ async function keepingReserve(session: Session, findings: Finding[], context: Ca
 }
 
 /** The limits that end the work. Any other fault of the conductor is the request's. */
-function limitIn(error: unknown, turn: number): Setback | undefined {
+function limitIn(error: unknown, turn: number): RecoverableError | undefined {
   const overflowed = turn > 1 && error instanceof ModelError && error.code === 'context_length_exceeded'
   if (overflowed) return { cause: 'fault', message: error.message }
-  const setback = constraintSetback(error)
+  const setback = recoverableIfConstraint(error)
   return setback?.cause === 'cost' ? setback : undefined
 }
 
 /** What to stop for if every turn went like the one that made these findings. */
-function futilityOf(findings: Finding[]): Stop | undefined {
+function futilityOf(findings: Note[]): Stop | undefined {
   if (findings.length === 0) return 'unusable_replies'
   return findings.at(-1)?.tooDear && findings.every(({ failed }) => failed) ? 'cost_limit' : undefined
 }
 
-async function work(session: Session, format: Format, findings: Finding[], outer: CallContext): Promise<Reply> {
+async function work(
+  session: ConductorSession,
+  format: ConductorFormat,
+  findings: Note[],
+  outer: CallContext,
+): Promise<Reply> {
   const warnings: string[] = []
   const done = (reply: Reply): Reply => ({ ...reply, warnings: [...warnings, ...(reply.warnings ?? [])] })
   const stop = async (why: Stop): Promise<Reply> => done(await close(session, why, findings, under(outer, 'closing')))
@@ -57,8 +64,12 @@ async function work(session: Session, format: Format, findings: Finding[], outer
 }
 
 /** Lets the conductor work until it has a reply for the caller, or meets a limit and gives the best that it has. */
-export async function conduct(session: Session, format: Format, context: CallContext): Promise<Reply> {
-  const findings: Finding[] = []
+export async function conduct(
+  session: ConductorSession,
+  format: ConductorFormat,
+  context: CallContext,
+): Promise<Reply> {
+  const findings: Note[] = []
   const { warnings: own = [], ...reply } = await work(session, format, findings, context)
   const warnings = [...new Set([...own, ...findings.flatMap((finding) => finding.warnings ?? [])])]
   return warnings.length > 0 ? { ...reply, warnings } : reply

@@ -1,16 +1,23 @@
 // The two ways to use an expert: ask it a question, or hand it the turn.
+
+import { textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
-import { outputCapOf } from '../../models/wire/request.ts'
-import { textOf } from '../../scoring/messages.ts'
+import { outputCapOf } from '../../models/params.ts'
+import {
+  type RecoverableError,
+  recoverableIfModelFault,
+  type Tried,
+  tryOnce,
+  tryStreaming,
+} from '../../tools/recoverable-error.ts'
+import { inRole, oneString, refusal, type Tool, type ToolOutput } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
-import { anySetback, type Setback, type Tried, tryOnce, tryStreaming } from '../tools/setback.ts'
-import { inRole, oneString, refusal, type Tool, type ToolOutput } from '../tools/tool.ts'
 import { describeExpert, type Expert } from './experts.ts'
 
 export const HAND_OVER = 'call_expert'
 
 /** An error names the model and its address, so the conductor is told less than the results are. */
-export function explainSetback({ alias, id }: Expert, { cause, message }: Setback): ToolOutput {
+export function explainSetback({ alias, id }: Expert, { cause, message }: RecoverableError): ToolOutput {
   if (cause === 'fault') {
     const warnings = [`The expert "${id}" failed, and the conductor went on without it. ${message}`]
     return { ...refusal(`${alias} is not answering. Choose another, or go on without it.`), warnings }
@@ -30,7 +37,7 @@ export async function askExpert(
   const request: ChatRequest = { messages: [{ role: 'user', content: prompt }], ...(cap && { max_tokens: cap }) }
   const model = await context.host.resolve(expert.id)
   const ask = (): Promise<Reply> => model.complete(request, { ...inRole('expert', context), onDelta: undefined })
-  const tried = await tryOnce(context, ask, anySetback)
+  const tried = await tryOnce(context, ask, recoverableIfModelFault)
   if ('setback' in tried) return explainSetback(expert, tried.setback)
   const { message, finishReason, warnings } = tried.value
   const content = textOf(message).trim()
@@ -66,5 +73,9 @@ export function handOverTool(
 /** Has an expert take the turn of `request`, streamed if the caller streams. */
 export async function handTurnTo(expert: Expert, request: ChatRequest, context: CallContext): Promise<Tried<Reply>> {
   const model = await context.host.resolve(expert.id)
-  return tryStreaming(inRole('expert', context), (watched) => takeTurn(model, request, watched), anySetback)
+  return tryStreaming(
+    inRole('expert', context),
+    (watched) => takeTurn(model, request, watched),
+    recoverableIfModelFault,
+  )
 }

@@ -1,10 +1,12 @@
 // Models as a conductor sees them: under an alias, with a card, a price and a latency.
+
+import type { Price } from '../../core/call.ts'
+import type { Constraints } from '../../core/preferences.ts'
 import type { Host } from '../../models/model.ts'
-import { priceOf } from '../../models/prices.ts'
 import type { ModelSpec } from '../../models/spec.ts'
-import type { Price } from '../../scoring/call.ts'
-import type { Constraints } from '../../scoring/preferences.ts'
-import { latencyOf, latencyWords } from '../tools/latency.ts'
+import { latencyOf, latencyWords } from '../../tools/latency.ts'
+import { eligibilityOf, specsOn } from '../constraints.ts'
+import { priceOf } from '../kinds.ts'
 
 /** Plain data, so that a training episode can keep it, and show another price in place of the true one. */
 export interface Expert {
@@ -15,17 +17,6 @@ export interface Expert {
   /** Null for a model without a price, and for one that picks among others. */
   price: Price | null
   latencyMs: number | null
-}
-
-/** The endpoints, devices and baselines that could take a model's first call under these constraints. */
-export async function leavesOf(host: Host, id: string, constraints: Constraints): Promise<ModelSpec[]> {
-  const { spec } = (await host.resolve(id)).record
-  if (spec.kind === 'orchestrator') return leavesOf(host, spec.conductor, constraints)
-  if (spec.kind === 'router') {
-    return (await Promise.all(spec.models.map((member) => leavesOf(host, member, constraints)))).flat()
-  }
-  if (constraints.localOnly && spec.kind !== 'baseline' && !spec.local) return []
-  return constraints.maxCostUsd !== undefined && (await priceOf(spec)) === null ? [] : [spec]
 }
 
 /** Conductors favour models by name, their own family's above all, so a card must not give the name away. */
@@ -47,7 +38,7 @@ export async function findExperts(
   constraints: Constraints = {},
 ): Promise<Expert[]> {
   async function find(id: string, index: number): Promise<Expert[]> {
-    if ((await leavesOf(host, id, constraints)).length === 0) return []
+    if ((await eligibilityOf(specsOn(host), id, { constraints })).exclusion) return []
     const { spec } = (await host.resolve(id)).record
     const [price, latencyMs] = await Promise.all([priceOf(spec), latencyOf(host, id)])
     return [{ id, alias: `expert-${index + 1}`, card: spec.card && anonymous(spec.card, spec), price, latencyMs }]

@@ -1,16 +1,16 @@
+import type { Role } from '../../core/call.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
-import { liftCalls } from '../../models/wire/arguments.ts'
-import type { Role } from '../../scoring/call.ts'
-import { clip, type Tool } from '../tools/tool.ts'
+import { liftCalls } from '../../models/wire/tool-arguments.ts'
+import { clip, type Tool } from '../../tools/tool.ts'
 import { explainSetback, handTurnTo } from './delegate.ts'
 import type { Expert } from './experts.ts'
-import { type Finding, withNotes } from './notes.ts'
+import { type Note, withNotes } from './notes.ts'
 import type { Prompts } from './prompts.ts'
 
 const SHOWN_LENGTH = 1500
 
 /** What one request has to work with. */
-export interface Setting {
+export interface ConductorSetup {
   /** The id of the orchestrator, or of the plain model that was given tools. */
   by: string
   request: ChatRequest
@@ -19,27 +19,27 @@ export interface Setting {
   prompts: Prompts
 }
 
-export interface Session extends Setting {
+export interface ConductorSession extends ConductorSetup {
   conductor: Model
   role: Role
   maxTurns: number
 }
 
 /** One turn of the conductor. */
-export interface Turn {
+export interface ConductorTurn {
   /** Its `maxCostUsd` keeps back what a closing answer needs. */
   context: CallContext
   /** With all of `maxCostUsd`, for a call that ends the request. */
   last: CallContext
   /** All so far. A format adds to them with `record`. */
-  findings: Finding[]
+  findings: Note[]
 }
 
 /** How a conductor is spoken to. It serves one request. */
-export interface Format {
-  prompt(findings: Finding[]): ChatRequest
+export interface ConductorFormat {
+  prompt(findings: Note[]): ChatRequest
   /** Acts on the conductor's reply, and returns the reply for the caller if the work is done. */
-  act(reply: Reply, turn: Turn): Promise<Reply | undefined>
+  act(reply: Reply, turn: ConductorTurn): Promise<Reply | undefined>
 }
 
 export function under(context: CallContext, step: string): CallContext {
@@ -47,7 +47,7 @@ export function under(context: CallContext, step: string): CallContext {
 }
 
 /** Keeps a finding, and shows it in the episode's transcript, whose messages hold nothing of the inner work. */
-export function record({ by }: Setting, { findings }: Turn, context: CallContext, finding: Finding): Finding {
+export function record({ by }: ConductorSetup, { findings }: ConductorTurn, context: CallContext, finding: Note): Note {
   const reason = `${clip(finding.asked, SHOWN_LENGTH)} → ${clip(finding.content, SHOWN_LENGTH)}`
   context.explain({ path: context.path, by, chose: finding.source, reason })
   findings.push(finding)
@@ -56,11 +56,11 @@ export function record({ by }: Setting, { findings }: Turn, context: CallContext
 
 /** The expert's reply to the caller, or else what kept it from replying. */
 export async function handOver(
-  setting: Setting,
-  turn: Turn,
+  setting: ConductorSetup,
+  turn: ConductorTurn,
   expert: Expert,
   step: string,
-): Promise<{ reply: Reply } | { finding: Finding }> {
+): Promise<{ reply: Reply } | { finding: Note }> {
   const context = under(turn.last, step)
   const asked = `Handed the turn to ${expert.alias}`
   const tried = await handTurnTo(expert, withNotes(setting.request, turn.findings, setting.prompts), context)

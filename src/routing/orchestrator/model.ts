@@ -1,25 +1,29 @@
-import { ApiError, quote } from '../../errors.ts'
+import { ApiError, quote } from '../../core/errors.ts'
+import { tighten } from '../../core/preferences.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
+import { choicesAskedFor } from '../../models/params.ts'
 import type { ModelRecord, OrchestratorSpec } from '../../models/spec.ts'
-import { choicesAskedFor } from '../../models/wire/request.ts'
-import { tighten } from '../../scoring/preferences.ts'
+import { findTools } from '../../tools/catalog.ts'
+import { inRole } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
-import { findTools } from '../tools/catalog.ts'
-import { inRole } from '../tools/tool.ts'
 import { conduct } from './conduct.ts'
 import { expertTool, handOverTool } from './delegate.ts'
 import { findExperts } from './experts.ts'
-import type { Format, Setting } from './format.ts'
+import type { ConductorFormat, ConductorSetup } from './format.ts'
+import { describePreferences } from './preferences.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
 import { questionFormat } from './question-format.ts'
 import { releasedToolFormat } from './released.ts'
 import { toolFormat } from './tool-format.ts'
-import { describeWishes } from './wishes.ts'
 
-function formatOf({ format }: OrchestratorSpec, setting: Setting, { preferences }: CallContext): Format {
+function formatOf(
+  { format }: OrchestratorSpec,
+  setting: ConductorSetup,
+  { preferences }: CallContext,
+): ConductorFormat {
   const { request, tools, experts, prompts } = setting
   const wishes = (offered: { id: string; name: string }[]): string =>
-    `The user's preferences: ${describeWishes(preferences, offered)}`
+    `The user's preferences: ${describePreferences(preferences, offered)}`
   // The released formats have nothing to call once the constraints have removed every expert.
   if (format === 'orchestrator-8b' && experts.length > 0) {
     return request.tools?.length ? releasedToolFormat(setting, wishes) : questionFormat(setting, wishes)

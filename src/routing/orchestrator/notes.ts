@@ -1,13 +1,14 @@
 // What was found on the way, as text. A history of calls would need the tools that made them to be offered again.
+
+import type { Message } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
-import type { Message } from '../../scoring/messages.ts'
-import { clip, type ToolOutput } from '../tools/tool.ts'
+import { clip, type ToolOutput } from '../../tools/tool.ts'
 import type { Prompts } from './prompts.ts'
 
 /** About 24,000 tokens, which is what the released conductor was trained on. */
 export const NOTES_LENGTH = 96_000
 
-export interface Finding extends ToolOutput {
+export interface Note extends ToolOutput {
   /** The id of the model or tool. */
   source: string
   /** What was asked, in the conductor's names. */
@@ -49,7 +50,7 @@ export function withSystem(messages: readonly Message[], text: string): Message[
 /** The caller's request, with the findings in at most about `length` characters. */
 export function withNotes(
   request: ChatRequest,
-  findings: Finding[],
+  findings: Note[],
   prompts: Prompts,
   length = NOTES_LENGTH,
 ): ChatRequest {

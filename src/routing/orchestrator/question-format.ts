@@ -1,15 +1,24 @@
 // The released Orchestrator-8B's format for questions. It picks a step and a model, and that model does the writing.
-import { oneOf, quote } from '../../errors.ts'
+import { oneOf, quote } from '../../core/errors.ts'
+import { type Message, type ToolCall, textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
-import { type Message, type ToolCall, textOf } from '../../scoring/messages.ts'
-import { withDistinctNames } from '../tools/catalog.ts'
-import { definitionOf, oneString, readCall, type Tool } from '../tools/tool.ts'
+import { withDistinctNames } from '../../tools/catalog.ts'
+import { definitionOf, oneString, readCall, type Tool } from '../../tools/tool.ts'
 import { askExpert } from './delegate.ts'
 import type { Expert } from './experts.ts'
-import { type Format, flawOf, handOver, record, type Setting, type Turn, under, unwrapped } from './format.ts'
-import { type Finding, fitTogether, NOTES_LENGTH } from './notes.ts'
+import {
+  type ConductorFormat,
+  type ConductorSetup,
+  type ConductorTurn,
+  flawOf,
+  handOver,
+  record,
+  under,
+  unwrapped,
+} from './format.ts'
+import { fitTogether, NOTES_LENGTH, type Note } from './notes.ts'
 import { type AliasKind, aliased, describeChoices, findAliased } from './released.ts'
-import { MOST_CALLS_A_TURN } from './tool-format.ts'
+import { MAX_CALLS_A_TURN } from './tool-format.ts'
 
 const STEPS = [
   { name: 'search', kinds: ['search'], description: 'Looks for missing information. The model writes the query.' },
@@ -30,8 +39,8 @@ function problemOf(messages: Message[]): string {
 }
 
 /** The problem and all that is known of it, which is the whole of what the conductor remembers. */
-function stateOf({ request }: Setting, findings: Finding[]): string {
-  const isWork = ({ asked }: Finding): boolean => asked.startsWith(CODE) || asked.startsWith(REASONING)
+function stateOf({ request }: ConductorSetup, findings: Note[]): string {
+  const isWork = ({ asked }: Note): boolean => asked.startsWith(CODE) || asked.startsWith(REASONING)
   const documents = findings.filter((finding) => !isWork(finding) && !finding.failed).map(({ content }) => content)
   const work = findings.filter(isWork).map(({ asked, content }) => `${asked}\nOutput:\n${content}`)
   const distinct = [...new Set(documents)]
@@ -40,7 +49,10 @@ function stateOf({ request }: Setting, findings: Finding[]): string {
   return [problem, ...(distinct.length > 0 ? ['Documents:'] : []), ...fitted].join('\n\n')
 }
 
-export function questionFormat(setting: Setting, wishes: (offered: { id: string; name: string }[]) => string): Format {
+export function questionFormat(
+  setting: ConductorSetup,
+  wishes: (offered: { id: string; name: string }[]) => string,
+): ConductorFormat {
   const { request, prompts } = setting
   const steps = STEPS.map(({ kinds, ...step }) => {
     const experts = aliased(setting.experts, ...kinds)
@@ -62,7 +74,7 @@ export function questionFormat(setting: Setting, wishes: (offered: { id: string;
   /** What went wrong in the last turn. Without it the same prompt would get the same reply. */
   let problems: string[] = []
 
-  function keep(turn: Turn, context: CallContext, finding: Finding): undefined {
+  function keep(turn: ConductorTurn, context: CallContext, finding: Note): undefined {
     record(setting, turn, context, finding)
     if (finding.failed && !finding.asked.startsWith(CODE)) problems.push(finding.content)
   }
@@ -71,13 +83,13 @@ export function questionFormat(setting: Setting, wishes: (offered: { id: string;
     tool: Tool,
     args: Record<string, unknown>,
     asked: string,
-    turn: Turn,
+    turn: ConductorTurn,
     context: CallContext,
   ): Promise<undefined> {
     keep(turn, context, { ...(await tool.run(args, context)), source: tool.id, asked })
   }
 
-  async function work(name: string, expert: Expert, turn: Turn, context: CallContext): Promise<undefined> {
+  async function work(name: string, expert: Expert, turn: ConductorTurn, context: CallContext): Promise<undefined> {
     const searching = name === 'search'
     const tools = searching ? searches : interpreter ? [interpreter] : []
     const [withTool, alone] = searching ? [prompts.query, prompts.recall] : [prompts.code, prompts.reason]
@@ -101,7 +113,11 @@ export function questionFormat(setting: Setting, wishes: (offered: { id: string;
   }
 
   /** A reply for the caller, what is wrong with the call, or nothing once it has run. */
-  async function take({ function: call }: ToolCall, turn: Turn, place: string): Promise<Reply | string | undefined> {
+  async function take(
+    { function: call }: ToolCall,
+    turn: ConductorTurn,
+    place: string,
+  ): Promise<Reply | string | undefined> {
     const step = steps.find(({ name }) => name === call.name)
     const tool = foreign.find(({ name }) => name === call.name)
     const known = step ?? tool
@@ -131,7 +147,7 @@ export function questionFormat(setting: Setting, wishes: (offered: { id: string;
     },
     async act(written, turn) {
       const reply = unwrapped(written)
-      const calls = reply.message.tool_calls?.slice(0, MOST_CALLS_A_TURN) ?? []
+      const calls = reply.message.tool_calls?.slice(0, MAX_CALLS_A_TURN) ?? []
       const flaw = calls.length === 0 ? flawOf(reply) : undefined
       if (calls.length === 0 && !flaw) return reply
       problems = flaw ? [flaw] : []

@@ -1,18 +1,19 @@
 // What the two formats of the released Orchestrator-8B share, and the one for a caller that has tools.
+
+import { type Message, textOf } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
-import { type Message, textOf } from '../../scoring/messages.ts'
-import { latencyWords } from '../tools/latency.ts'
-import { oneString } from '../tools/tool.ts'
+import { latencyWords } from '../../tools/latency.ts'
+import { oneString } from '../../tools/tool.ts'
 import { HAND_OVER, handOverTool } from './delegate.ts'
 import { type Expert, NO_CARD, rateWords } from './experts.ts'
-import { type Format, type Setting, unwrapped } from './format.ts'
+import { type ConductorFormat, type ConductorSetup, unwrapped } from './format.ts'
 import { toolFormat } from './tool-format.ts'
 
 /** The aliases that it was trained with: so many of each kind, where 1 is the strongest. */
 const ALIASES = { expert: 3, search: 3, reasoner: 3, answer: 4, 'answer-math': 2 }
 export type AliasKind = keyof typeof ALIASES
 
-export const MOST_EXPERTS = ALIASES.answer
+export const MAX_EXPERTS = ALIASES.answer
 
 const TRANSFER = 'transfer_to_human_agents'
 
@@ -64,9 +65,9 @@ function withoutTransfer(request: ChatRequest): ChatRequest {
 
 /** The caller's history and tools, and `call_expert`. */
 export function releasedToolFormat(
-  setting: Setting,
+  setting: ConductorSetup,
   wishes: (offered: { id: string; name: string }[]) => string,
-): Format {
+): ConductorFormat {
   const offered = aliased(setting.experts, 'expert')
   const named = offered.map(({ id, alias }) => ({ id, name: alias }))
   const tool = { ...handOverTool(offered), parameters: oneString('expert', describeChoices(offered)) }

@@ -1,14 +1,22 @@
 // The ordinary tool loop: the caller's conversation and tools, with ours beside them.
-import { oneOf, quote } from '../../errors.ts'
+import { oneOf, quote } from '../../core/errors.ts'
+import type { Message, ToolCall, ToolDefinition } from '../../core/messages.ts'
 import type { ChatRequest, Reply } from '../../models/model.ts'
-import type { Message, ToolCall, ToolDefinition } from '../../scoring/messages.ts'
-import { withDistinctNames } from '../tools/catalog.ts'
-import { definitionOf, readCall, refusal, type Tool } from '../tools/tool.ts'
+import { withDistinctNames } from '../../tools/catalog.ts'
+import { definitionOf, readCall, refusal, type Tool } from '../../tools/tool.ts'
 import type { Expert } from './experts.ts'
-import { type Format, flawOf, handOver, record, type Setting, type Turn, under } from './format.ts'
+import {
+  type ConductorFormat,
+  type ConductorSetup,
+  type ConductorTurn,
+  flawOf,
+  handOver,
+  record,
+  under,
+} from './format.ts'
 import { withRemark, withSystem } from './notes.ts'
 
-export const MOST_CALLS_A_TURN = 16
+export const MAX_CALLS_A_TURN = 16
 
 export interface ToolFormatOptions {
   /** What the conductor sees of the caller's request, where that is not all of it. */
@@ -29,7 +37,7 @@ function callable({ tool_choice, tools = [], ...request }: ChatRequest): ChatReq
     : { ...request, tools, ...(tool_choice ? { tool_choice } : {}) }
 }
 
-export function toolFormat(setting: Setting, options: ToolFormatOptions = {}): Format {
+export function toolFormat(setting: ConductorSetup, options: ToolFormatOptions = {}): ConductorFormat {
   const seen = callable(options.seen ?? setting.request)
   const theirs = seen.tools.map(nameOf)
   const [door] = options.handOver ? withDistinctNames([{ ...options.handOver.tool, id: setting.by }], theirs) : []
@@ -37,7 +45,7 @@ export function toolFormat(setting: Setting, options: ToolFormatOptions = {}): F
   const tools = [...seen.tools, ...ours.map(definitionOf), ...(door ? [definitionOf(door)] : [])]
   let messages = options.system ? withSystem(seen.messages, options.system(ours)) : seen.messages
 
-  async function handTurn({ function: call }: ToolCall, turn: Turn, step: string): Promise<Reply | string> {
+  async function handTurn({ function: call }: ToolCall, turn: ConductorTurn, step: string): Promise<Reply | string> {
     const reading = readCall({ parameters: door?.parameters ?? {} }, call.arguments)
     if ('problem' in reading) return refusal(reading.problem).content
     const expert = options.handOver?.find(String(reading.args.expert))
@@ -46,7 +54,7 @@ export function toolFormat(setting: Setting, options: ToolFormatOptions = {}): F
     return 'reply' in handed ? handed.reply : handed.finding.content
   }
 
-  async function use({ function: call }: ToolCall, turn: Turn, step: string): Promise<string> {
+  async function use({ function: call }: ToolCall, turn: ConductorTurn, step: string): Promise<string> {
     const tool = ours.find(({ name }) => name === call.name)
     // The caller would get this call without the results beside it, which only this request holds.
     if (theirs.includes(call.name)) return refusal('This was not run. Call it again, in a turn of its own.').content
@@ -60,13 +68,13 @@ export function toolFormat(setting: Setting, options: ToolFormatOptions = {}): F
       .content
   }
 
-  async function runCalls({ message, brokenCalls = {} }: Reply, turn: Turn): Promise<Reply | undefined> {
+  async function runCalls({ message, brokenCalls = {} }: Reply, turn: ConductorTurn): Promise<Reply | undefined> {
     const calls = message.tool_calls ?? []
     const handsOver = (call: ToolCall): boolean => call.function.name === door?.name
     const results = new Map<ToolCall, string>()
     // A hand-over goes last, so that the expert has what the other calls found.
     for (const [index, call] of calls.toSorted((a, b) => Number(handsOver(a)) - Number(handsOver(b))).entries()) {
-      const tooMany = index >= MOST_CALLS_A_TURN ? `A turn takes at most ${MOST_CALLS_A_TURN} calls.` : undefined
+      const tooMany = index >= MAX_CALLS_A_TURN ? `A turn takes at most ${MAX_CALLS_A_TURN} calls.` : undefined
       const problem = Object.hasOwn(brokenCalls, call.id) ? brokenCalls[call.id]?.problem : tooMany
       const act = handsOver(call) ? handTurn : use
       const result = problem ? refusal(problem).content : await act(call, turn, `call/${index + 1}`)

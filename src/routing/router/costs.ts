@@ -1,8 +1,9 @@
 // What each candidate is expected to cost on one turn, in nano-dollars, or null where nothing tells.
-import { costOf } from '../../models/prices.ts'
-import type { Price } from '../../scoring/call.ts'
+
+import type { Price } from '../../core/call.ts'
+import { costOf } from '../../core/money.ts'
 import { mean, quantile } from '../../scoring/statistics.ts'
-import type { Prospect } from './options.ts'
+import type { ScoredCandidate } from './options.ts'
 
 const USUAL_OUTPUT_TOKENS = 300
 
@@ -28,7 +29,7 @@ export function costByPrice(
  * How much each candidate is expected to write. Its latest calls had other prompts than the others', so it is held
  * near what they all write: a dear model must not pass for cheap because it was asked for short answers.
  */
-function outputTokensOf(prospects: readonly Prospect[]): number[] {
+function outputTokensOf(prospects: readonly ScoredCandidate[]): number[] {
   const written = prospects.map(({ candidate }) => candidate.recent?.outputTokens)
   const logarithms = written.flatMap((tokens) => (tokens ? [Math.log(tokens)] : []))
   const usual = logarithms.length > 0 ? Math.exp(mean(logarithms)) : USUAL_OUTPUT_TOKENS
@@ -36,7 +37,11 @@ function outputTokensOf(prospects: readonly Prospect[]): number[] {
 }
 
 /** Its recorded cost, moved by any change of its price since. Null if that cannot be followed. */
-function costByRecord({ trained }: Prospect, listed: number | null, costAt: (price: Price) => number): number | null {
+function costByRecord(
+  { trained }: ScoredCandidate,
+  listed: number | null,
+  costAt: (price: Price) => number,
+): number | null {
   if (!trained || trained.model.cost === null) return null
   const recorded = trained.model.cost * trained.size
   if (listed === null) return recorded
@@ -49,7 +54,7 @@ function costByRecord({ trained }: Prospect, listed: number | null, costAt: (pri
  * Recorded costs come first, since they know how much a model writes. A candidate without any has its price, scaled by
  * how far the others' records stand from their prices, so that both kinds compare.
  */
-export function expectedCosts(prospects: readonly Prospect[], inputTokens: number): ExpectedCost[] {
+export function expectedCosts(prospects: readonly ScoredCandidate[], inputTokens: number): ExpectedCost[] {
   const written = outputTokensOf(prospects)
   const known = prospects.map((prospect, index) => {
     const { price, cachedTokens } = prospect.candidate

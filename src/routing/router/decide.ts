@@ -1,62 +1,27 @@
 // One decision: constraints first, then the ranking of whatever is left.
-import { type ChatRequest, ConstraintError } from '../../models/model.ts'
-import { worstCaseOf } from '../../models/prices.ts'
+
+import { ConstraintError } from '../../core/errors.ts'
+import type { Preferences } from '../../core/preferences.ts'
+import type { ChatRequest, Host } from '../../models/model.ts'
 import { measurePrompt } from '../../models/tokens.ts'
-import { formatUsd, type Nano, toUsd } from '../../scoring/money.ts'
-import { type Constraints, type Preferences, tighten } from '../../scoring/preferences.ts'
+import type { Exclusion, Limits } from '../constraints.ts'
+import { eligibilityOf, specsOn } from '../constraints.ts'
 import { lastTurnOf } from '../handover.ts'
 import { viewOf } from './features.ts'
-import { appraise, type Option, rank, type Turn } from './options.ts'
-import type { Member, Panel, Trained } from './panel.ts'
+import { appraise, type Option, type RoutingInput, rank } from './options.ts'
 import type { Policy } from './policy.ts'
 import { wordsOf } from './prompt-words.ts'
 import { explainChoice } from './reason.ts'
 import { flatReading, rankSingles, wantsBest } from './single-model.ts'
+import type { Member, RouterState, TrainedPolicy } from './state.ts'
 import { weightsOn } from './summary.ts'
 import { isKnownTask } from './templates.ts'
 import { encode } from './vocabulary.ts'
 
-export interface Limits {
-  constraints: Constraints
-  /** What is left under a `maxCostUsd`. */
-  room(maxCostUsd: number): Nano
-}
-
-export interface Exclusion {
-  id: string
-  constraint: keyof Constraints
-  why: string
-}
-
 /** The allowed models, best first, and why. Plain data, because it is journaled. */
-export interface Route {
+export interface RoutingDecision {
   order: string[]
   reason: string
-}
-
-async function excludeLeaf({ model }: Member, request: ChatRequest, limits: Limits): Promise<Exclusion | undefined> {
-  const { spec } = model.record
-  const { localOnly, maxCostUsd } = limits.constraints
-  const { id } = spec
-  if (localOnly && 'local' in spec && !spec.local) return { id, constraint: 'localOnly', why: 'is not marked local' }
-  if (maxCostUsd === undefined) return undefined
-  const worstCase = await worstCaseOf(spec, request)
-  if (worstCase === null) return { id, constraint: 'maxCostUsd', why: 'has no price' }
-  const left = Math.max(0, limits.room(maxCostUsd))
-  const why = `could cost ${formatUsd(toUsd(worstCase))} of the ${formatUsd(toUsd(left))} left`
-  return worstCase > left ? { id, constraint: 'maxCostUsd', why } : undefined
-}
-
-/** A router is allowed if any of its members is, and an orchestrator if its conductor is. */
-async function exclude(member: Member, request: ChatRequest, limits: Limits): Promise<Exclusion | undefined> {
-  const { spec } = member.model.record
-  if (spec.kind !== 'router' && spec.kind !== 'orchestrator') return excludeLeaf(member, request, limits)
-  const inner = { ...limits, constraints: tighten(limits.constraints, spec.constraints) }
-  const needed = spec.kind === 'router' ? member.members : member.members.slice(0, 1)
-  const exclusions = await Promise.all(needed.map((one) => exclude(one, request, inner)))
-  const [first] = exclusions
-  if (!first || exclusions.includes(undefined)) return undefined
-  return { ...first, id: spec.id, why: `has no allowed model (${first.id} ${first.why})` }
 }
 
 const REMEDIES = {
@@ -65,13 +30,11 @@ const REMEDIES = {
 }
 
 /** The members that the constraints rule out. Throws if that is all of them. */
-export async function exclusionsOf(
-  { members }: Pick<Panel, 'members'>,
-  request: ChatRequest,
-  limits: Limits,
-): Promise<Exclusion[]> {
-  const verdicts = await Promise.all(members.map((member) => exclude(member, request, limits)))
-  const exclusions = verdicts.filter((exclusion) => exclusion !== undefined)
+export async function exclusionsOf(host: Host, members: readonly Member[], limits: Limits): Promise<Exclusion[]> {
+  const results = await Promise.all(
+    members.map(({ model }) => eligibilityOf(specsOn(host), model.record.spec.id, limits)),
+  )
+  const exclusions = results.flatMap(({ exclusion }) => exclusion ?? [])
   if (exclusions.length < members.length) return exclusions
   const constraint = exclusions.every((one) => one.constraint === 'localOnly') ? 'localOnly' : 'maxCostUsd'
   const causes = exclusions.map(({ id, why }) => `"${id}" ${why}`).join('; ')
@@ -84,14 +47,14 @@ function cachedTokensOf({ model }: Member, request: ChatRequest): number {
   return turn < 0 ? 0 : measurePrompt({ ...request, messages: request.messages.slice(0, turn) }).likely
 }
 
-export function readingOf(policy: Policy | undefined, request: ChatRequest): Turn['reading'] {
+export function readingOf(policy: Policy | undefined, request: ChatRequest): RoutingInput['reading'] {
   return policy && { policy, input: encode(policy.vocabulary, viewOf(request)) }
 }
 
 export function optionsOf(
-  { members, evidence }: Omit<Panel, 'trained'>,
+  { members, evidence }: Omit<RouterState, 'trained'>,
   request: ChatRequest,
-  reading: Turn['reading'],
+  reading: RoutingInput['reading'],
 ): Option[] {
   const inputTokens = measurePrompt(request).likely
   const candidates = members.map((member) => {
@@ -117,12 +80,12 @@ function isFamiliar({ templates }: Policy, request: ChatRequest): boolean {
 }
 
 function decideAmongSingles(
-  panel: Panel,
-  { version, policy, summary }: Trained,
+  panel: RouterState,
+  { version, policy, summary }: TrainedPolicy,
   request: ChatRequest,
   preferences: Preferences | undefined,
   exclusions: Exclusion[],
-): Route {
+): RoutingDecision {
   const reading = flatReading(policy, summary.singles ?? summary.heldOut?.models ?? [])
   const { ranking, weights } = rankSingles(allowed(optionsOf(panel, request, reading), exclusions), preferences)
   // The named model was chosen under the version's own preferences, which may have passed over the best.
@@ -136,13 +99,12 @@ function decideAmongSingles(
   }
 }
 
-export async function decide(
-  panel: Panel,
+export function decide(
+  panel: RouterState,
   request: ChatRequest,
   preferences: Preferences | undefined,
-  limits: Limits,
-): Promise<Route> {
-  const exclusions = await exclusionsOf(panel, request, limits)
+  exclusions: Exclusion[],
+): RoutingDecision {
   const { trained } = panel
   if (trained?.summary.useInstead && !isFamiliar(trained.policy, request)) {
     return decideAmongSingles(panel, trained, request, preferences, exclusions)

@@ -1,14 +1,15 @@
 // What a policy sees of a conversation. Stored policies hold these hashes: a change here needs a new policy format.
+
+import { hashText, mix } from '../../core/hash.ts'
+import { type Message, textOf } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
-import { hashText, mix } from '../../scoring/hash.ts'
-import { type Message, textOf } from '../../scoring/messages.ts'
 import { hashWords } from './words.ts'
 
 const FEATURE_BITS = 20
 export const FEATURE_SPACE = 2 ** FEATURE_BITS
 
-const MOST_REQUEST_LENGTH = 4000
-const MOST_RESULT_LENGTH = 300
+const MAX_REQUEST_LENGTH = 4000
+const MAX_RESULT_LENGTH = 300
 
 /** Keeps features of different kinds apart. */
 const KIND = { cue: 4, result: 5 }
@@ -46,14 +47,14 @@ export function viewOf(request: ChatRequest): View {
   const { messages } = request
   const users = messages.filter(({ role }) => role === 'user')
   const asked = users.filter((_, index) => index === 0 || index === users.length - 1)
-  const view = { request: clip(asked.map(textOf).join('\n'), MOST_REQUEST_LENGTH), cues: cuesOf(request, asked) }
+  const view = { request: clip(asked.map(textOf).join('\n'), MAX_REQUEST_LENGTH), cues: cuesOf(request, asked) }
 
   const turns = messages.filter(({ role }) => role === 'assistant').map(toolsCalled)
   const [after] = turns.slice(-1)
   const last = messages.at(-1)
   if (after === undefined || !last) return view
   const cues = [...view.cues, `turn ${Math.min(turns.length, 20)}`, `path ${turns.slice(-2).join(' ')}`]
-  const result = last.role === 'user' ? '' : clip(textOf(last), MOST_RESULT_LENGTH)
+  const result = last.role === 'user' ? '' : clip(textOf(last), MAX_RESULT_LENGTH)
   return { ...view, cues, step: { after, result } }
 }
 

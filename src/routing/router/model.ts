@@ -1,9 +1,9 @@
+import { tighten } from '../../core/preferences.ts'
 import type { Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
-import { tighten } from '../../scoring/preferences.ts'
-import { decide } from './decide.ts'
-import { follow } from './fallback.ts'
-import { loadPanel } from './panel.ts'
+import { callWithFallback } from '../fallback.ts'
+import { decide, exclusionsOf } from './decide.ts'
+import { loadRouterState } from './state.ts'
 
 /** A model that hands each turn to one of its members. */
 export function routerModel(record: ModelRecord<RouterSpec>): Model {
@@ -15,9 +15,11 @@ export function routerModel(record: ModelRecord<RouterSpec>): Model {
       const constraints = tighten(spec.constraints, context.constraints)
       const route = await journal.once(`${path}/route`, async () => {
         const preferences = context.preferences ?? spec.preferences
-        return decide(await loadPanel(host, record), request, preferences, { constraints, room: meter.room })
+        const state = await loadRouterState(host, record)
+        const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: meter.room } })
+        return decide(state, request, preferences, exclusions)
       })
-      return follow(spec.id, route, request, { ...context, constraints })
+      return callWithFallback(spec.id, route, request, { ...context, constraints })
     },
   }
 }

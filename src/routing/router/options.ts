@@ -1,6 +1,6 @@
 // Turns what is known of the candidates into three comparable numbers each, and ranks them under the preferences.
-import type { Price } from '../../scoring/call.ts'
-import type { Weights } from '../../scoring/preferences.ts'
+import type { Price } from '../../core/call.ts'
+import type { Weights } from '../../core/preferences.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
 import { expectedCosts } from './costs.ts'
 import { type Forecast, forecast, logit, type Policy, sigmoid } from './policy.ts'
@@ -18,13 +18,13 @@ export interface Candidate {
   results?: { passed: number; graded: number } | undefined
 }
 
-export interface Prospect {
+export interface ScoredCandidate {
   candidate: Candidate
   trained: Forecast | undefined
 }
 
 /** The terms of a choice. The shares are of what the dearest and the slowest candidate take for a whole task. */
-export interface Terms {
+export interface UtilityTerms {
   id: string
   quality: number
   costShare: number
@@ -33,7 +33,7 @@ export interface Terms {
   turnShare: number
 }
 
-export interface Option extends Terms {
+export interface Option extends UtilityTerms {
   /** Where `quality` comes from. */
   basis: 'policy' | 'results' | 'guess'
   candidate: Candidate
@@ -67,7 +67,7 @@ function newcomerQuality({ results }: Candidate, guess: number, forecasts: reado
   return sigmoid(bias + (nearest?.ease ?? 0))
 }
 
-function latencyOf({ candidate: { recent }, trained }: Prospect): number | null {
+function latencyOf({ candidate: { recent }, trained }: ScoredCandidate): number | null {
   const recorded = trained?.model.latencyMs ?? null
   if (!recent || recorded === null) return recent?.latencyMs ?? recorded
   return (recent.latencyMs * recent.calls + recorded * GUESS_WEIGHT) / (recent.calls + GUESS_WEIGHT)
@@ -79,13 +79,13 @@ function sizeOf(forecasts: readonly Forecast[]): number {
   return dearest?.size ?? 1
 }
 
-export interface Turn {
+export interface RoutingInput {
   inputTokens: number
   /** A trained router's policy, and the conversation as that policy reads it. */
   reading?: { policy: Policy; input: Input } | undefined
 }
 
-export function appraise(candidates: readonly Candidate[], { inputTokens, reading }: Turn): Option[] {
+export function appraise(candidates: readonly Candidate[], { inputTokens, reading }: RoutingInput): Option[] {
   const steps = reading?.policy.steps ?? 1
   const forecasts = reading ? forecast(reading.policy, reading.input) : []
   const prospects = candidates.map((candidate) => ({
@@ -117,7 +117,7 @@ export function appraise(candidates: readonly Candidate[], { inputTokens, readin
 }
 
 /** It is linear in the weights, so only their ratios matter, and more weight on cost never picks a dearer option. */
-export function utility(terms: Terms, { outcome, cost, latency, tools }: Weights): number {
+export function utility(terms: UtilityTerms, { outcome, cost, latency, tools }: Weights): number {
   const favour = tools && Object.hasOwn(tools, terms.id) ? (tools[terms.id] ?? 0) : 0
   return outcome * terms.quality - cost * terms.costShare - latency * terms.latencyShare + favour * terms.turnShare
 }
@@ -135,7 +135,7 @@ function onRung(weights: Weights): Weights {
 }
 
 /** Best first. A tie goes to the likelier to be right, and then to the cheaper. */
-export function rank<Choice extends Terms>(options: readonly Choice[], asked: Weights): Choice[] {
+export function rank<Choice extends UtilityTerms>(options: readonly Choice[], asked: Weights): Choice[] {
   const weights = onRung(asked)
   const apart = (difference: number): number => (Math.abs(difference) < EPSILON ? 0 : difference)
   return options.toSorted(

@@ -1,6 +1,6 @@
 // A policy learns only what cannot be looked up: how likely each model is to get a turn right, and how large its bill
 // runs. Preferences, prices and latencies come in afterwards (options.ts), so that they can change without retraining.
-import type { Price } from '../../scoring/call.ts'
+import type { Price } from '../../core/call.ts'
 import type { Templates } from './templates.ts'
 import type { Input, Vocabulary } from './vocabulary.ts'
 

@@ -1,5 +1,5 @@
 // A prompt as a set of words, for telling which prompts are draws of one task. Stored policies hold these hashes.
-import { hashText } from '../../scoring/hash.ts'
+import { hashText } from '../../core/hash.ts'
 
 const WORD_BITS = 21
 

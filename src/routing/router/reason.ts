@@ -1,8 +1,8 @@
-import { formatUsd, toUsd } from '../../scoring/money.ts'
-import type { Weights } from '../../scoring/preferences.ts'
+import { formatUsd, toUsd } from '../../core/money.ts'
+import type { Weights } from '../../core/preferences.ts'
 import type { Option } from './options.ts'
 
-interface Choice {
+interface RankedDecision {
   version: number | undefined
   /** Where the policy has shown no gain, if that is why it was not used. */
   noGain?: string
@@ -33,14 +33,14 @@ function listWeights({ outcome, cost, latency, tools }: Weights): string {
   return shown.slice(0, 8).join(', ') || 'none'
 }
 
-function chooserOf({ version, noGain }: Choice): string {
+function chooserOf({ version, noGain }: RankedDecision): string {
   if (version === undefined) return 'Still untrained, it went by prices and results, and'
   return noGain
     ? `Policy ${version} has shown no gain ${noGain}, so it went by each model's score alone, and`
     : `Policy ${version}`
 }
 
-export function explainChoice(made: Choice): string {
+export function explainChoice(made: RankedDecision): string {
   const { ranking, weights, exclusions } = made
   const chooser = chooserOf(made)
   const choice = ranking.slice(0, 2).map(describe).join(' over ')

@@ -1,26 +1,26 @@
 // Which tasks a policy learnt from, kept as fingerprints, so that a report can tell when it is evaluated on them.
 
-import { fingerprint } from '../../scoring/hash.ts'
-import { type Plan, type Settings, seedOfVariant } from '../../scoring/plan.ts'
-import type { ModelFacts } from '../../scoring/snapshot.ts'
+import type { ModelFacts } from '../../../reports/snapshot.ts'
+import { fingerprint } from '../../core/hash.ts'
+import { type Plan, type Settings, seedOfVariant } from '../../core/plan.ts'
 import { getPolicyRow, getPolicySeen } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
 import { viewOf } from './features.ts'
 import type { PolicySummary } from './summary.ts'
 
 /** A task as it is written, or the variant of it that a seed draws. */
-export interface Draw {
+export interface TaskVariant {
   task: string
   seed?: number | undefined
 }
 
 /** What an evaluation with these settings runs as this variant of a task. */
-export function drawOf({ seed }: Pick<Settings, 'seed'>, task: string, variant: number | null): Draw {
+export function taskVariantOf({ seed }: Pick<Settings, 'seed'>, task: string, variant: number | null): TaskVariant {
   return { task, seed: variant === null ? undefined : seedOfVariant(seed, task, variant) }
 }
 
 /** One for this very draw, and one that all draws of its task share. */
-export function fingerprintsOf(suite: string, { task, seed }: Draw): [draw: number, task: number] {
+export function fingerprintsOf(suite: string, { task, seed }: TaskVariant): [draw: number, task: number] {
   return [fingerprint(JSON.stringify([suite, task, seed ?? null])), fingerprint(JSON.stringify([suite, task]))]
 }
 
@@ -40,7 +40,7 @@ export async function trainedOn(
   const seen = new Set(await getPolicySeen(store, router, row.summary.job))
   const variants = settings.variants ? Array.from({ length: settings.variants }, (_, index) => index + 1) : [null]
   const overlaps = tasks.map(({ id, prompt }) => {
-    const draws = variants.map((variant) => fingerprintsOf(suite, drawOf(settings, id, variant)))
+    const draws = variants.map((variant) => fingerprintsOf(suite, taskVariantOf(settings, id, variant)))
     const uploaded = seen.has(fingerprint(viewOf({ messages: [{ role: 'user', content: prompt }] }).request))
     const same = draws.some(([draw]) => seen.has(draw)) || (uploaded && !settings.variants)
     return { same, related: !same && (uploaded || draws.some(([, task]) => seen.has(task))) }

@@ -1,8 +1,8 @@
 // Where a policy has shown no gain, what it reads in a request is noise. Its router goes by how each model did alone.
-import type { Preferences, Weights } from '../../scoring/preferences.ts'
-import { PRESET_WEIGHTS, weightsOf } from '../../scoring/presets.ts'
+import type { Preferences, Weights } from '../../core/preferences.ts'
+import { PRESET_WEIGHTS, weightsOf } from '../../core/presets.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
-import { type Option, rank, type Turn } from './options.ts'
+import { type Option, type RoutingInput, rank } from './options.ts'
 import { logit, type Policy } from './policy.ts'
 import type { Single } from './summary.ts'
 
@@ -10,7 +10,7 @@ import type { Single } from './summary.ts'
 const EDGE = 1e-6
 
 /** A reading that is the same for every request: each model's score alone, with its recorded cost and latency. */
-export function flatReading({ models }: Policy, singles: readonly Single[]): Turn['reading'] {
+export function flatReading({ models }: Policy, singles: readonly Single[]): RoutingInput['reading'] {
   const measured = models.flatMap((model) => {
     const single = singles.find((one) => one.model === model.id)
     return single ? [{ ...model, bias: logit(Math.min(1 - EDGE, Math.max(EDGE, single.score))) }] : []

@@ -1,9 +1,9 @@
 // What is kept and shown of a training run.
 import { z } from 'zod'
+import { type Preferences, type Weights, weightsSchema } from '../../core/preferences.ts'
+import { weightsOf } from '../../core/presets.ts'
 import { type RouterSpec, routerSpecSchema } from '../../models/spec.ts'
-import { type Preferences, type Weights, weightsSchema } from '../../scoring/preferences.ts'
-import { weightsOf } from '../../scoring/presets.ts'
-import { cheapestFrom, topScore } from './training/frontier.ts'
+import { cheapestFrom, topScore } from '../../scoring/frontier.ts'
 
 const interval = z.tuple([z.number(), z.number()]).describe('A 95% interval.')
 const measured = { score: z.number(), interval, costUsd: z.number().describe('The mean for one task.') }

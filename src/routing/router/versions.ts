@@ -1,8 +1,10 @@
 // A router's version is a policy together with the members and preferences that it was trained with.
-import { saveSpec } from '../../models/nesting.ts'
-import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
+
+import type { RouterSpec } from '../../models/spec.ts'
 import { getPolicyRow, getUntrainedSettings } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
+import { saveSpec } from '../nesting.ts'
+import type { Registry } from '../registry.ts'
 import type { PolicySummary, Versioned } from './summary.ts'
 
 async function settingsOf(store: Store, present: RouterSpec, version: number): Promise<Versioned> {
@@ -13,14 +15,9 @@ async function settingsOf(store: Store, present: RouterSpec, version: number): P
 }
 
 /** Changes the policy and the settings in one write. Refuses members that are gone, or that would nest wrongly. */
-export async function useVersion(
-  store: Store,
-  find: (id: string) => Promise<ModelRecord>,
-  present: RouterSpec,
-  version: number,
-): Promise<RouterSpec> {
-  const { models, preferences } = await settingsOf(store, present, version)
+export async function useVersion(registry: Registry, present: RouterSpec, version: number): Promise<RouterSpec> {
+  const { models, preferences } = await settingsOf(registry.store, present, version)
   const spec = { ...present, models, preferences }
-  await saveSpec(store, find, spec, { policyVersion: version || null })
+  await saveSpec(registry, spec, { policyVersion: version || null })
   return spec
 }

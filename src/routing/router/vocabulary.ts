@@ -14,7 +14,7 @@ export interface Input {
   scale: number
 }
 
-const MOST_FEATURES = 2 ** 16
+const MAX_FEATURES = 2 ** 16
 
 /** With fewer views than this, a feature of a single one may be all that there is to go by. */
 const FEW_VIEWS = 500
@@ -34,7 +34,7 @@ export class FeatureCount {
     const least = this.#views < FEW_VIEWS ? 1 : 2
     const seen: number[] = []
     for (let feature = 0; feature < FEATURE_SPACE; feature++) if (countOf(feature) >= least) seen.push(feature)
-    const kept = seen.sort((a, b) => countOf(b) - countOf(a)).slice(0, Math.min(most, MOST_FEATURES))
+    const kept = seen.sort((a, b) => countOf(b) - countOf(a)).slice(0, Math.min(most, MAX_FEATURES))
     const features = Uint32Array.from(kept).sort()
     const emphasis = Float32Array.from(features, (feature) => Math.sqrt(1 + Math.log(this.#views / countOf(feature))))
     return { features, emphasis }
@@ -68,7 +68,7 @@ export function encode({ features, emphasis }: Vocabulary, view: View): Input {
  * A fit holds all its inputs, at two bytes a feature. Their length does not bound that: a character of Chinese in a
  * tool loop has up to four features, and one of English prose about half of one.
  */
-export const MOST_FEATURES_HELD = 16_000_000
+export const MAX_FEATURES_HELD = 16_000_000
 
 /** The most places that these views can take as inputs. */
 export function featuresIn(views: readonly View[]): number {

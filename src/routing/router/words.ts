@@ -1,5 +1,5 @@
 // Hashes a text's words in one pass and without cutting it up, because every routed request waits for this.
-import { FNV_OFFSET, mix } from '../../scoring/hash.ts'
+import { FNV_OFFSET, mix } from '../../core/hash.ts'
 
 const STEM_LENGTH = 4
 

@@ -1,9 +1,9 @@
-import { type Place, SuiteError, withPlace } from '../problem.ts'
+import { type SourceLocation, SuiteError, withLocation } from '../problem.ts'
 import { nameOf } from '../runtime/draw.ts'
 import type { Suite } from '../suite.ts'
 import { checkTask, type Finding, SEVERITIES } from './task.ts'
 
-export interface Problem extends Partial<Place> {
+export interface Problem extends Partial<SourceLocation> {
   kind: Finding['kind']
   task: string
   /** The seed of the variant. The task as written has none. */
@@ -41,7 +41,7 @@ export function mostDraws({ kind }: Pick<Suite, 'kind'>): number {
   return kind === 'hosted' ? 100 : 10_000
 }
 
-type Checkable = Suite & { fixedTasks?: string[]; placeOf?(task: string): Place | undefined }
+type Checkable = Suite & { fixedTasks?: string[]; placeOf?(task: string): SourceLocation | undefined }
 
 /** Tests that a suite's tasks can be passed, and only by doing them. No model is called. */
 export async function checkSuite(suite: Checkable, options: CheckOptions = {}): Promise<CheckReport> {
@@ -77,7 +77,7 @@ function isError(suite: Suite, { kind }: Problem): boolean {
 
 async function problemsOf(suite: Checkable, task: string, seed: number | undefined): Promise<Problem[]> {
   function problem({ kind, message }: Finding, place = suite.placeOf?.(task)): Problem {
-    return { kind, task, seed, ...place, message: withPlace(`${nameOf(task, seed)}: ${message}`, place) }
+    return { kind, task, seed, ...place, message: withLocation(`${nameOf(task, seed)}: ${message}`, place) }
   }
   try {
     return (await checkTask(suite, { task, seed })).map((finding) => problem(finding))

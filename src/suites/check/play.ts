@@ -1,10 +1,10 @@
+import type { Grade, Trace } from '../../core/episode-result.ts'
+import type { Message } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
-import type { Message } from '../../scoring/messages.ts'
-import type { Grade, Trace } from '../../scoring/result.ts'
 import type { StepResult } from '../module-suite.ts'
 import type { Environment, Start, Suite } from '../suite.ts'
 
-export interface Run {
+export interface ScriptRun {
   results: StepResult[]
   grade: Grade
 }
@@ -24,7 +24,7 @@ export async function inEpisode<Result>(
 }
 
 /** Plays recorded calls and a closing reply a call a turn, and has the suite grade them. */
-export async function playScript(environment: Environment, { calls, reply }: Script): Promise<Run> {
+export async function playScript(environment: Environment, { calls, reply }: Script): Promise<ScriptRun> {
   const messages: Message[] = [...environment.messages]
   const results: StepResult[] = []
   for (const [index, { name, arguments: args, by = 'agent' }] of calls.entries()) {

@@ -1,11 +1,11 @@
-import { quote } from '../../errors.ts'
-import { newId } from '../../ids.ts'
+import type { Grade } from '../../core/episode-result.ts'
+import { quote } from '../../core/errors.ts'
+import { newId } from '../../core/ids.ts'
 import type { Script } from '../../models/model.ts'
-import type { Grade } from '../../scoring/result.ts'
 import { NoReferenceError } from '../problem.ts'
 import { canonical } from '../runtime/json.ts'
 import type { Environment, Start, Suite } from '../suite.ts'
-import { inEpisode, playScript, type Run } from './play.ts'
+import { inEpisode, playScript, type ScriptRun } from './play.ts'
 
 /** An error makes a task's results meaningless. A warning means that it tests less than its author may think. */
 export const SEVERITIES = {
@@ -26,14 +26,14 @@ export interface Finding {
   message: string
 }
 
-type Play = (script: Script) => Promise<Run>
+type RunScript = (script: Script) => Promise<ScriptRun>
 
 const SHARED_STATE = 'Episodes share everything but the state, so keep counters and records there.'
 
 /** Checks one task, or one variant of it, through the interface that a model's episode uses. */
 export async function checkTask(suite: Suite, draw: Omit<Start, 'episode'>): Promise<Finding[]> {
   const start = (): Start => ({ ...draw, episode: newId('check') })
-  const play: Play = (script) => inEpisode(suite, start(), (environment) => playScript(environment, script))
+  const play: RunScript = (script) => inEpisode(suite, start(), (environment) => playScript(environment, script))
   const scripts = await inEpisode(suite, start(), scriptsOf)
   if (!scripts) {
     const message = 'It has no solution, so nothing shows that it can be passed, and baselines cannot play it.'
@@ -67,7 +67,7 @@ async function scriptsOf(environment: Environment): Promise<{ solution: Script; 
   }
 }
 
-async function checkIdling({ kind }: Suite, play: Play): Promise<Finding[]> {
+async function checkIdling({ kind }: Suite, play: RunScript): Promise<Finding[]> {
   if (!(await play({ calls: [], reply: '' })).grade.passed) return []
   const remedy =
     kind === 'tau2'
@@ -77,7 +77,7 @@ async function checkIdling({ kind }: Suite, play: Play): Promise<Finding[]> {
 }
 
 /** Drops and doubles each step. Looking something up may be skipped or repeated, so only steps with an effect count. */
-async function checkSteps(play: Play, { calls, reply }: Script, reference: Run): Promise<Finding[]> {
+async function checkSteps(play: RunScript, { calls, reply }: Script, reference: ScriptRun): Promise<Finding[]> {
   const findings: Finding[] = []
   const states = new Map([[calls.length, canonical(reference.grade.actual)]])
   async function stateAfter(steps: number): Promise<string> {
@@ -106,7 +106,7 @@ async function checkSteps(play: Play, { calls, reply }: Script, reference: Run):
   return findings
 }
 
-function checkForm({ maxTurns }: Suite, { calls, reply }: Script, { results }: Run): Finding[] {
+function checkForm({ maxTurns }: Suite, { calls, reply }: Script, { results }: ScriptRun): Finding[] {
   const findings: Finding[] = []
   if (calls.length + 1 > maxTurns) {
     const message = `At a call a turn, the reference needs ${calls.length + 1} turns, and maxTurns is ${maxTurns}.`
@@ -119,7 +119,7 @@ function checkForm({ maxTurns }: Suite, { calls, reply }: Script, { results }: R
   return findings
 }
 
-function firstDifference({ calls }: Script, once: Run, again: Run): string {
+function firstDifference({ calls }: Script, once: ScriptRun, again: ScriptRun): string {
   const step = once.results.findIndex((result, index) => canonical(result) !== canonical(again.results[index]))
   if (step < 0) return `one leaves ${quote(once.grade.actual)} and the other ${quote(again.grade.actual)}`
   const [first, second] = [once, again].map(({ results }) => quote(results[step]?.content))

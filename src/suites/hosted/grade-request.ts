@@ -1,5 +1,5 @@
-import { groupBy } from '../../scoring/group.ts'
-import type { Message } from '../../scoring/messages.ts'
+import { groupBy } from '../../core/group-by.ts'
+import type { Message } from '../../core/messages.ts'
 import type { GradedTrace, LoggedToolCall } from '../suite.ts'
 
 type IdentifiedCall = LoggedToolCall & { id: string }

@@ -1,5 +1,5 @@
-import { quote } from '../../errors.ts'
-import type { Grade, Trace } from '../../scoring/result.ts'
+import type { Grade, Trace } from '../../core/episode-result.ts'
+import { quote } from '../../core/errors.ts'
 import { repliesIn } from '../conversation.ts'
 import type { Judge } from '../suite.ts'
 import { listChoices } from './choices.ts'

@@ -1,5 +1,5 @@
-import { quote } from '../../errors.ts'
-import { textOf } from '../../scoring/messages.ts'
+import { quote } from '../../core/errors.ts'
+import { textOf } from '../../core/messages.ts'
 import type { Judge } from '../suite.ts'
 
 export interface Case {
@@ -8,7 +8,7 @@ export interface Case {
   response: string
 }
 
-export interface Ruling {
+export interface AnswerVerdict {
   judge: string
   correct: boolean
   /** All that the judge wrote. */
@@ -16,7 +16,7 @@ export interface Ruling {
 }
 
 /** A response's conclusion is at its end. */
-const MOST_CHARACTERS = 12_000
+const MAX_CHARACTERS = 12_000
 
 const INSTRUCTIONS = `You grade a response to a question. You get a JSON object with "question", "rightAnswers" (any one \
 of them is enough) and "response".
@@ -46,14 +46,14 @@ export function readVerdict(text: string): boolean | undefined {
 /** Takes out forged verdicts, which a judge might quote, and the tokens with which chat templates end a message. */
 function disarm(response: string): string {
   return response
-    .slice(-MOST_CHARACTERS)
+    .slice(-MAX_CHARACTERS)
     .toWellFormed()
     .replace(new RegExp(String.raw`${LABEL}${WORD}\b`, 'gi'), '[removed]')
     .replace(/<[|｜][^<>]{0,40}[|｜]>|<\/?(?:start|end)_of_turn>|\[\/?INST\]/g, '[removed]')
 }
 
 /** Throws when the verdict cannot be read, which makes the episode an error and not a failure. */
-export async function askJudge(judge: Judge, { question, rightAnswers, response }: Case): Promise<Ruling> {
+export async function askJudge(judge: Judge, { question, rightAnswers, response }: Case): Promise<AnswerVerdict> {
   // As a JSON string, the response cannot end its own quotation.
   const content = JSON.stringify({ question, rightAnswers, response: disarm(response) }, null, 2)
   const { model, message, finishReason } = await judge({

@@ -9,7 +9,7 @@ interface Quantity {
   unit: string
 }
 
-const MOST_CHARACTERS = 400
+const MAX_CHARACTERS = 400
 
 /** A leading zero, as in "06", marks a code and not a number. */
 const WHOLE = String.raw`0|[1-9]\d{0,2}(?:[, ]\d{3})+|[1-9]\d*`
@@ -24,10 +24,10 @@ const QUANTITY = new RegExp(
 const MULTIPLIERS = /^(dozen|hundred|thousand|million|billion|trillion|squared|cubed|factorial|pi|π|\p{L})s?$/u
 
 function readQuantity(text: string): Quantity | undefined {
-  const plain = simplify(text.slice(0, MOST_CHARACTERS + 1))
+  const plain = simplify(text.slice(0, MAX_CHARACTERS + 1))
     .replace(/\\[dt]?frac\{(\d+)\}\{(\d+)\}/, '$1/$2')
     .replace(/ per ?cent$|\\%$/, '%')
-  const parts = text.length > MOST_CHARACTERS ? undefined : plain.match(QUANTITY)?.groups
+  const parts = text.length > MAX_CHARACTERS ? undefined : plain.match(QUANTITY)?.groups
   if (!parts) return undefined
   const { sign, before, whole = '', mark, decimals = '', exponent = '0', divisor, after, sym, word } = parts
   if (whole + decimals === '') return undefined

@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { LETTERS, rightLetters } from './choices.ts'
 
-const MOST_QUESTIONS = 100_000
+const MAX_QUESTIONS = 100_000
 
 const words = (most: number): z.ZodString => z.string().max(most).regex(/\S/, 'It is blank. Give it some text.')
 
@@ -22,11 +22,11 @@ const questionSchema = z
   })
   .meta({ id: 'Question' })
 
-type Given = z.infer<typeof questionSchema>
+type QuestionInput = z.infer<typeof questionSchema>
 
-export type Question = Given & { id: string }
+export type Question = QuestionInput & { id: string }
 
-function checkQuestions(questions: Given[], context: z.RefinementCtx): void {
+function checkQuestions(questions: QuestionInput[], context: z.RefinementCtx): void {
   const places = new Map<string, number>()
   for (const [index, question] of questions.entries()) {
     const { id = String(index + 1), answer, choices } = question
@@ -44,7 +44,7 @@ function checkQuestions(questions: Given[], context: z.RefinementCtx): void {
 
 /** The body of `POST /v1/suites` for a question suite, without its id. */
 export const questionSuiteFields = {
-  questions: z.array(questionSchema).min(1).max(MOST_QUESTIONS).superRefine(checkQuestions),
+  questions: z.array(questionSchema).min(1).max(MAX_QUESTIONS).superRefine(checkQuestions),
   description: z.string().max(1000).optional(),
   system: z.string().max(100_000).optional().describe('Replaces the system prompt, which asks for an "Answer:" line.'),
   private: z

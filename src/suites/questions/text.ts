@@ -12,11 +12,11 @@ const WRAPPERS = [
   /^\\(?:boxed|text|textbf|mathrm)\{(.+)\}$/s,
 ]
 
-const MOST_WRAPPERS = 10
+const MAX_WRAPPERS = 10
 
 function unwrap(text: string): string {
   let inner = text
-  for (let depth = 0; depth < MOST_WRAPPERS; depth++) {
+  for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
     const next = WRAPPERS.map((wrapper) => inner.match(wrapper)?.[1]?.trim()).find(Boolean)
     if (next === undefined) break
     inner = next

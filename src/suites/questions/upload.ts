@@ -5,8 +5,8 @@ import { getSuiteRow } from '../../store/suites.ts'
 import { refuseBuiltIn, type SuiteSummary, storeSuite, suiteBlob, suiteIdSchema, versionOf } from '../stored.ts'
 import type { Added } from '../uploads.ts'
 import { isNamedHle } from './hle.ts'
+import { questionSuite } from './question-suite.ts'
 import { questionSetOf, questionSuiteFields } from './schema.ts'
-import { questionSuite } from './suite.ts'
 
 export const questionSuiteSchema = z.strictObject({ id: suiteIdSchema, ...questionSuiteFields })
 

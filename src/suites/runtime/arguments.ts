@@ -1,5 +1,5 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import { quote } from '../../errors.ts'
+import { quote } from '../../core/errors.ts'
 import { type CallErrors, ENGLISH } from './call-errors.ts'
 import { coerceArguments } from './coerce.ts'
 import { isObject } from './json.ts'
@@ -9,9 +9,9 @@ import { readSchema } from './schema.ts'
 const MAX_DEPTH = 24
 const MAX_LENGTH = 200_000
 
-export type Reading = { args: Record<string, unknown> } | { problem: string }
+export type ParsedArguments = { args: Record<string, unknown> } | { problem: string }
 
-export function parseArguments(text: string, errors = ENGLISH): Reading {
+export function parseArguments(text: string, errors = ENGLISH): ParsedArguments {
   if (text.length > MAX_LENGTH) return { problem: errors.tooLong(MAX_LENGTH) }
   let args: unknown
   try {
@@ -36,7 +36,7 @@ function deeperThan(depth: number, value: unknown): boolean {
 }
 
 /** Makes the function that checks a tool's arguments. Those that miss the schema are coerced, and checked again. */
-export function argumentChecker(schema: Schema, errors = ENGLISH): (args: Record<string, unknown>) => Reading {
+export function argumentChecker(schema: Schema, errors = ENGLISH): (args: Record<string, unknown>) => ParsedArguments {
   const references = readSchema(schema)
   return (given) => {
     if (validate(given, schema, '2020-12', references).valid) return { args: given }

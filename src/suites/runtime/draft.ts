@@ -9,13 +9,13 @@ const DRAFT = Symbol('draft')
 const isContainer = (value: unknown): value is Container => typeof value === 'object' && value !== null
 
 /** The handler of a proxy over a shallow copy of `source`. Children get their own when they are first read. */
-class Draft implements ProxyHandler<Container> {
+class CopyOnWriteHandler implements ProxyHandler<Container> {
   written = false
   readonly copy: Container
 
   constructor(
     readonly source: Container,
-    readonly parent?: Draft,
+    readonly parent?: CopyOnWriteHandler,
   ) {
     this.copy = (Array.isArray(source) ? source.slice() : { ...source }) as Container
   }
@@ -24,7 +24,7 @@ class Draft implements ProxyHandler<Container> {
     if (field === DRAFT) return this
     const value = copy[field]
     if (!isContainer(value) || value !== this.source[field] || !Object.hasOwn(copy, field)) return value
-    const child = new Draft(value, this)
+    const child = new CopyOnWriteHandler(value, this)
     copy[field] = new Proxy(child.copy, child)
     return copy[field]
   }
@@ -56,14 +56,14 @@ class Draft implements ProxyHandler<Container> {
 
 /** A stand-in for `state` that can be changed freely. `state` itself never is. */
 export function draftOf(state: object): Record<string, unknown> {
-  const draft = new Draft(state as Container)
+  const draft = new CopyOnWriteHandler(state as Container)
   return new Proxy(draft.copy, draft)
 }
 
 /** The JSON value that a draft, or anything built from drafts, has become. What was not changed is shared with its source. */
 export function settle(value: unknown): unknown {
   if (!isContainer(value)) return value
-  const draft = value[DRAFT] as Draft | undefined
+  const draft = value[DRAFT] as CopyOnWriteHandler | undefined
   if (draft && !draft.written) return draft.source
   if (value instanceof Map || value instanceof Set) {
     throw new ModuleFault('A state or an outcome holds a Map or a Set, which JSON would lose. Use an object or a list.')

@@ -1,5 +1,5 @@
-import { quote } from '../../errors.ts'
-import { hashSeed, seededRandom, shuffled } from '../../scoring/random.ts'
+import { quote } from '../../core/errors.ts'
+import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
 import type { Random, Scenario, SuiteTask } from '../module.ts'
 import { rejectPromise } from './fault.ts'
 import { checkVariant } from './shape.ts'

@@ -1,9 +1,10 @@
 // Runs a suite module, natively for the built-in suites and inside the sandbox for uploads. It keeps nothing of an
 // episode, whose overlay comes with each request: one engine serves all episodes, and can be replaced between any two calls.
-import { oneOf, quote } from '../../errors.ts'
+
+import type { Grade } from '../../core/episode-result.ts'
+import { oneOf, quote } from '../../core/errors.ts'
+import type { ToolDefinition } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
-import type { ToolDefinition } from '../../scoring/messages.ts'
-import type { Grade } from '../../scoring/result.ts'
 import type { AddedToolCall, Fact, Scenario, SuiteModule } from '../module.ts'
 import type { Suite } from '../suite.ts'
 import { type CallErrors, ENGLISH } from './call-errors.ts'
@@ -13,8 +14,8 @@ import { ModuleFault, rejectPromise } from './fault.ts'
 import { plain } from './json.ts'
 import { recordsApart } from './multiset.ts'
 import { type Overlay, UNTOUCHED, withOverlay } from './overlay.ts'
-import { type Played, play } from './play.ts'
-import { differenceOf, effectsBetween, type Outcome } from './records.ts'
+import { type ExecutedSolution, play } from './play.ts'
+import { differenceOf, effectsBetween, type FinalState } from './records.ts'
 import { checkModule, DEFAULT_MAX_TURNS } from './shape.ts'
 import { type Performed, toolboxOf } from './toolbox.ts'
 
@@ -28,28 +29,28 @@ export interface Outline extends Omit<Suite, 'id' | 'version' | 'kind' | 'open'>
   tools: ToolDefinition[]
 }
 
-export interface Draw {
+export interface TaskInstance {
   task: string
   seed?: number
 }
 
 export interface Engine {
   outline(): Outline
-  open(draw: Draw): { prompt: string; user?: string }
+  open(draw: TaskInstance): { prompt: string; user?: string }
   call(
-    request: Draw & { overlay: Overlay; name: string; args: Record<string, unknown> },
+    request: TaskInstance & { overlay: Overlay; name: string; args: Record<string, unknown> },
   ): { content: string; overlay: Overlay } | { problem: string }
-  scripts(draw: Draw): { solution: Script; mistake?: Script }
+  scripts(draw: TaskInstance): { solution: Script; mistake?: Script }
   /** Compares an episode's state with the reference's. Whether the facts were told is for the caller to see. */
   compare(
-    request: Draw & { overlay: Overlay; addedToolCalls: AddedToolCall[] },
+    request: TaskInstance & { overlay: Overlay; addedToolCalls: AddedToolCall[] },
   ): Omit<Grade, 'untold'> & { facts: Fact[] }
 }
 
-interface Drawn extends Draw {
+interface Drawn extends TaskInstance {
   scenario: Scenario
   base: object
-  reference?: Played
+  reference?: ExecutedSolution
 }
 
 const DRAWS_KEPT = 128
@@ -69,7 +70,7 @@ export function createEngine(module: unknown, { reseed = () => {}, errors = ENGL
   const sharedBase = plain(module.state ?? {}) as object
   const draws = new Map<string, Drawn>()
 
-  function drawn({ task: id, seed }: Draw): Drawn {
+  function drawn({ task: id, seed }: TaskInstance): Drawn {
     const key = `${seed} ${id}`
     const kept = draws.get(key)
     if (kept) return kept
@@ -88,18 +89,18 @@ export function createEngine(module: unknown, { reseed = () => {}, errors = ENGL
     return toolbox.perform(draw.base, overlay, name, args)
   }
 
-  function played(draw: Drawn, what: 'solve' | 'mistake'): Played {
+  function played(draw: Drawn, what: 'solve' | 'mistake'): ExecutedSolution {
     reseed(draw.task, draw.seed, what)
     const solution = draw.scenario[what] ?? draw.scenario.solve
     return play(what, solution, (overlay, name, args) => perform(draw, overlay, name, args))
   }
 
-  function referenceOf(draw: Drawn): Played {
+  function referenceOf(draw: Drawn): ExecutedSolution {
     draw.reference ??= played(draw, 'solve')
     return draw.reference
   }
 
-  function outcomeOf({ base }: Drawn, overlay: Overlay, addedToolCalls: AddedToolCall[] = []): Outcome {
+  function outcomeOf({ base }: Drawn, overlay: Overlay, addedToolCalls: AddedToolCall[] = []): FinalState {
     const state = draftOf(withOverlay(base, overlay))
     reseed()
     const records = settle(outcome ? rejectPromise(outcome(state, addedToolCalls), 'outcome', outcome) : state)

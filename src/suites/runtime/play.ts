@@ -1,4 +1,4 @@
-import { messageOf, quote } from '../../errors.ts'
+import { messageOf, quote } from '../../core/errors.ts'
 import type { Script } from '../../models/model.ts'
 import type { Call, Fact, Solution } from '../module.ts'
 import { isExhaustion, ModuleFault, rejectPromise } from './fault.ts'
@@ -7,7 +7,7 @@ import { type Overlay, UNTOUCHED } from './overlay.ts'
 import type { Performed } from './toolbox.ts'
 
 /** A solution, executed. */
-export interface Played {
+export interface ExecutedSolution {
   script: Script
   overlay: Overlay
   facts: Fact[]
@@ -16,7 +16,7 @@ export interface Played {
 type Perform = (overlay: Overlay, name: string, args: Record<string, unknown>) => Performed
 
 /** Runs a task's `solve` or `mistake` against the tools, through the same checks as a model's calls. */
-export function play(what: 'solve' | 'mistake', solution: Solution, perform: Perform): Played {
+export function play(what: 'solve' | 'mistake', solution: Solution, perform: Perform): ExecutedSolution {
   const calls: Script['calls'] = []
   let overlay: Overlay = UNTOUCHED
 

@@ -1,4 +1,4 @@
-import type { Grade, OutcomeRecord } from '../../scoring/result.ts'
+import type { Grade, OutcomeRecord } from '../../core/episode-result.ts'
 import type { RecordDescription } from '../module.ts'
 import { canonical, isObject } from './json.ts'
 import { type Entry, identityOf, LIST, recordsApart, without } from './multiset.ts'
@@ -11,13 +11,13 @@ export interface Effect {
   shown: unknown
 }
 
-export interface Outcome {
+export interface FinalState {
   records: unknown
   describe(record: unknown): RecordDescription | undefined
 }
 
 /** What happened between two outcomes. A record that went and came back with the same subject was changed. */
-export function effectsBetween(start: Outcome, end: Outcome): Effect[] {
+export function effectsBetween(start: FinalState, end: FinalState): Effect[] {
   const [went, came] = recordsApart(start.records, end.records)
   const gone = went.map((entry) => effectOf(entry, start, 'removed'))
   const made = came.map((entry) => {
@@ -37,7 +37,7 @@ export function differenceOf(expected: Effect[], actual: Effect[]): Pick<Grade, 
   return { missing: recordsOnlyIn(expected, actual), unexpected: recordsOnlyIn(actual, expected) }
 }
 
-function effectOf(entry: Entry, outcome: Outcome, how: 'added' | 'changed' | 'removed'): Effect {
+function effectOf(entry: Entry, outcome: FinalState, how: 'added' | 'changed' | 'removed'): Effect {
   const { table, key, value } = entry
   const own = outcome.describe(value) ?? {}
   const fields = isObject(value) ? value : { value }

@@ -1,5 +1,5 @@
 import type { Schema } from '@cfworker/json-schema'
-import { messageOf, quote } from '../../errors.ts'
+import { messageOf, quote } from '../../core/errors.ts'
 import { isObject } from './json.ts'
 
 export type References = Record<string, Schema>

@@ -1,5 +1,5 @@
 // Checks a module's shape by hand: it holds functions, and a schema library would be loaded into every sandbox.
-import { oneOf, quote } from '../../errors.ts'
+import { oneOf, quote } from '../../core/errors.ts'
 import type { SuiteModule } from '../module.ts'
 import { ModuleFault } from './fault.ts'
 import { isObject } from './json.ts'

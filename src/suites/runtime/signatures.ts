@@ -1,7 +1,7 @@
 import type { Schema } from '@cfworker/json-schema'
-import { messageOf, oneOf, quote } from '../../errors.ts'
-import type { ToolDefinition } from '../../scoring/messages.ts'
-import { argumentChecker, parseArguments, type Reading } from './arguments.ts'
+import { messageOf, oneOf, quote } from '../../core/errors.ts'
+import type { ToolDefinition } from '../../core/messages.ts'
+import { argumentChecker, type ParsedArguments, parseArguments } from './arguments.ts'
 import { type CallErrors, ENGLISH } from './call-errors.ts'
 import { ModuleFault } from './fault.ts'
 import { isObject } from './json.ts'
@@ -10,7 +10,7 @@ import { isObject } from './json.ts'
 export interface Signatures {
   definitions: ToolDefinition[]
   /** The arguments as the tool gets them, or what is wrong with the call and what would be accepted. */
-  check(name: string, args: Record<string, unknown>): Reading
+  check(name: string, args: Record<string, unknown>): ParsedArguments
 }
 
 export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknown })[], errors = ENGLISH): Signatures {
@@ -29,11 +29,16 @@ export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknow
 }
 
 /** Parses a call as a model wrote it. It uses no schema, so it is safe outside the sandbox. */
-export function readCall(tools: ToolDefinition[], name: string, written: string, errors = ENGLISH): Reading {
+export function readCall(tools: ToolDefinition[], name: string, written: string, errors = ENGLISH): ParsedArguments {
   return explained(tools, name, parseArguments(written, errors), errors)
 }
 
-function explained(tools: ToolDefinition[], name: string, reading: Reading | undefined, errors: CallErrors): Reading {
+function explained(
+  tools: ToolDefinition[],
+  name: string,
+  reading: ParsedArguments | undefined,
+  errors: CallErrors,
+): ParsedArguments {
   const tool = tools.find((candidate) => candidate.function.name === name)
   if (!tool || !reading) {
     const known = tools.map((candidate) => candidate.function.name)

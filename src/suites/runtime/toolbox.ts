@@ -1,5 +1,5 @@
-import { messageOf, quote } from '../../errors.ts'
-import type { ToolDefinition } from '../../scoring/messages.ts'
+import { messageOf, quote } from '../../core/errors.ts'
+import type { ToolDefinition } from '../../core/messages.ts'
 import type { SuiteModule } from '../module.ts'
 import type { CallErrors } from './call-errors.ts'
 import { draftOf, settle } from './draft.ts'

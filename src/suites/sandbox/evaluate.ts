@@ -11,9 +11,9 @@ export class Thrown extends Error {
   }
 }
 
-type Outcome = { value: QuickJSHandle; error?: undefined } | { error: QuickJSHandle }
+type EvalResult = { value: QuickJSHandle; error?: undefined } | { error: QuickJSHandle }
 
-export function unwrap(context: QuickJSContext, outcome: Outcome): QuickJSHandle {
+export function unwrap(context: QuickJSContext, outcome: EvalResult): QuickJSHandle {
   if (!outcome.error) return outcome.value
   const thrown: unknown = context.dump(outcome.error)
   if (!isObject(thrown) || thrown.message === undefined) throw new Thrown(`Thrown: ${JSON.stringify(thrown)}`, '')

@@ -1,5 +1,5 @@
 import { decode } from '@jridgewell/sourcemap-codec'
-import type { Place } from '../problem.ts'
+import type { SourceLocation } from '../problem.ts'
 import { SOURCE_NAME } from './guest/protocol.ts'
 
 const MAP_COMMENT = '\n//# sourceMappingURL=data:application/json;base64,'
@@ -7,10 +7,10 @@ const MAP_COMMENT = '\n//# sourceMappingURL=data:application/json;base64,'
 export interface Source {
   code: string
   /** The innermost frame of a stack trace that is in the author's own files. */
-  placeOf(trace: string): Place | undefined
+  placeOf(trace: string): SourceLocation | undefined
 }
 
-type Lookup = (line: number, column: number) => Place[]
+type Lookup = (line: number, column: number) => SourceLocation[]
 
 const unmapped: Lookup = (line) => [{ file: SOURCE_NAME, line }]
 

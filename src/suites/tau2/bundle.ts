@@ -1,6 +1,6 @@
 // One domain's data: read from the benchmark's files, stored as one blob, and loaded for episodes to share.
 import { z } from 'zod'
-import { ApiError, messageOf, quote } from '../../errors.ts'
+import { ApiError, messageOf, quote } from '../../core/errors.ts'
 import { type AirlineRecords, airlineSchema } from './airline/records.ts'
 import { airlineWorld } from './airline/world.ts'
 import { type DomainName, FILES } from './files.ts'

@@ -1,7 +1,7 @@
 // The four components of the reward that need no judge.
-import { type Message, textOf } from '../../scoring/messages.ts'
+import { type Message, textOf } from '../../core/messages.ts'
 import { differingRows } from './difference.ts'
-import { type Play, readArguments, referenceWorld, runStep } from './play.ts'
+import { readArguments, referenceWorld, runStep, type TaskState } from './play.ts'
 import { entry, equal } from './python/values.ts'
 import type { Action } from './task.ts'
 
@@ -14,7 +14,7 @@ export interface Checks {
 }
 
 /** Without `compared`, the keys are those of the call that was made, so an argument that it left out goes unnoticed. */
-function wasCalled(play: Play, { name, arguments: written, compared }: Action): boolean {
+function wasCalled(play: TaskState, { name, arguments: written, compared }: Action): boolean {
   const wanted = readArguments(written) ?? {}
   return play.calls.some(
     (call) =>
@@ -23,7 +23,7 @@ function wasCalled(play: Play, { name, arguments: written, compared }: Action): 
   )
 }
 
-export function runChecks(play: Play, messages: Message[]): Checks {
+export function runChecks(play: TaskState, messages: Message[]): Checks {
   const { task, world } = play
   const said = messages
     .filter(({ role }) => role === 'assistant')

@@ -1,5 +1,5 @@
 // How two worlds differ. They share their base, so only the rows in their overlays can.
-import type { Grade, OutcomeRecord } from '../../scoring/result.ts'
+import type { Grade, OutcomeRecord } from '../../core/episode-result.ts'
 import { dumps, isDict } from './python/json.ts'
 import { WholeFloat } from './python/numbers.ts'
 import type { World } from './world.ts'

@@ -1,15 +1,15 @@
-import type { Diagnosis, Grade, OutcomeRecord } from '../../scoring/result.ts'
+import type { Diagnosis, Grade, OutcomeRecord } from '../../core/episode-result.ts'
 import type { Checks } from './checks.ts'
 import { changedRows, explain } from './difference.ts'
-import type { Ruling } from './judge.ts'
-import { countedIds, type Play, referenceWorld, setUp } from './play.ts'
+import type { AssertionVerdict } from './judge.ts'
+import { countedIds, referenceWorld, setUp, type TaskState } from './play.ts'
 import type { Action, Component, Step, Tau2Task } from './task.ts'
 
 /** Whether each component that counts for this task is met. */
 export function components(
   { basis }: Tau2Task,
   checks: Checks,
-  rulings: Ruling[],
+  rulings: AssertionVerdict[],
 ): Partial<Record<Component, boolean>> {
   const met: Record<Component, boolean> = {
     DB: checks.db,
@@ -40,13 +40,18 @@ function failedAssertions(assertions: Step[], isLeftUndone: boolean): Diagnosis 
   return { kind: isLeftUndone ? 'missing_step' : 'unwanted_action', text: `at the end, ${texts.join(' and ')}` }
 }
 
-function overruled(rulings: Ruling[]): Diagnosis {
+function overruled(rulings: AssertionVerdict[]): Diagnosis {
   const texts = rulings.map(({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`)
   return { kind: 'wrong_answer', text: `the judge found unmet: ${texts.join(', ')}` }
 }
 
 /** The verdict, with the reasons for it. An episode that neither side brought to an end fails, whatever it did. */
-export function toGrade(play: Play, checks: Checks, rulings: Ruling[], { stopped }: { stopped: boolean }): Grade {
+export function toGrade(
+  play: TaskState,
+  checks: Checks,
+  rulings: AssertionVerdict[],
+  { stopped }: { stopped: boolean },
+): Grade {
   const { task, world } = play
   const met = components(task, checks, rulings)
   const start = setUp(play, countedIds(0))

@@ -6,7 +6,7 @@ import { loadBundle, readBundle } from './bundle.ts'
 import type { DomainName } from './files.ts'
 import { bundleKey } from './load.ts'
 import { type Mode, policyFiles } from './prompts.ts'
-import { tau2Suite } from './suite.ts'
+import { tau2Suite } from './tau2-suite.ts'
 
 const STANDARD: Mode = { solo: false, workflow: false }
 const TELECOM_MODES: Mode[] = [

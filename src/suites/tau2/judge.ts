@@ -1,14 +1,14 @@
 import { z } from 'zod'
-import { quote } from '../../errors.ts'
-import { type Message, textOf } from '../../scoring/messages.ts'
-import type { Trace } from '../../scoring/result.ts'
+import type { Trace } from '../../core/episode-result.ts'
+import { quote } from '../../core/errors.ts'
+import { type Message, textOf } from '../../core/messages.ts'
 import type { Judge } from '../suite.ts'
 import { many } from './fields.ts'
 import { readArguments } from './play.ts'
 import { laxBool } from './python/build.ts'
 
 /** A verdict on one assertion in natural language. */
-export interface Ruling {
+export interface AssertionVerdict {
   claim: string
   met: boolean
   reasoning?: string | null | undefined
@@ -39,7 +39,7 @@ function transcript(trace: Trace): string {
 }
 
 /** Throws when the judge's answer cannot be read, which makes the episode an error and not a failure. */
-export async function askJudge(judge: Judge, claims: string[], trace: Trace): Promise<Ruling[]> {
+export async function askJudge(judge: Judge, claims: string[], trace: Trace): Promise<AssertionVerdict[]> {
   const question = `Conversation:\n${transcript(trace)}\n\nExpected outcomes:\n${JSON.stringify(claims, null, 1)}`
   const { message, model } = await judge({
     messages: [

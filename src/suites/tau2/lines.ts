@@ -1,6 +1,6 @@
 // Turns a file of conversations into lines of JSONL, which can be read and sent one at a time.
 import { z } from 'zod'
-import { ApiError, messageOf, quote } from '../../errors.ts'
+import { ApiError, messageOf, quote } from '../../core/errors.ts'
 import { many } from './fields.ts'
 import { dumps, isDict, loads } from './python/json.ts'
 

@@ -1,12 +1,12 @@
-import { ApiError, quote } from '../../errors.ts'
+import { createLoadingCache } from '../../core/cache.ts'
+import { ApiError, quote } from '../../core/errors.ts'
 import { getJson } from '../../store/blobs.ts'
-import { keepLatest } from '../../store/kept.ts'
 import type { Store } from '../../store/store.ts'
 import { getSuiteRow, type SuiteRow } from '../../store/suites.ts'
 import type { Suite } from '../suite.ts'
 import { type Bundle, type Domain, loadBundle } from './bundle.ts'
 import type { Mode } from './prompts.ts'
-import { tau2Suite } from './suite.ts'
+import { tau2Suite } from './tau2-suite.ts'
 
 interface Loaded {
   domain: Domain
@@ -14,7 +14,7 @@ interface Loaded {
 }
 
 /** The three domains, and an earlier version of one that an evaluation still uses. */
-const kept = keepLatest<Loaded>(4)
+const kept = createLoadingCache<Loaded>(4)
 
 /** A version is the hash of a domain's data, so all of telecom's modes share one blob. */
 export function bundleKey(version: string): string {

@@ -4,7 +4,7 @@ import type { Step, Tau2Task } from './task.ts'
 import { type Arguments, refusal } from './toolkit.ts'
 import type { OpenWorld, World } from './world.ts'
 
-export interface Setting {
+export interface TaskSetup {
   open: OpenWorld
   task: Tau2Task
   /** There is no user, and the agent has the phone's tools too. */
@@ -12,7 +12,7 @@ export interface Setting {
 }
 
 /** A task's world, and the calls made in it so far. */
-export interface Play extends Setting {
+export interface TaskState extends TaskSetup {
   world: World
   calls: { name: string; args: Arguments }[]
   call(by: Side, name: string, written: string): ToolResult
@@ -43,7 +43,7 @@ export function countedIds(from: number): () => string {
   return () => (Math.imul(++count, 0x9e3779b1) >>> 0).toString(16).padStart(8, '0')
 }
 
-export function setUp({ open, task }: Setting, newId: () => string): World {
+export function setUp({ open, task }: TaskSetup, newId: () => string): World {
   const world = open(newId)
   for (const step of task.setUp) {
     runStep(world, step)
@@ -52,9 +52,9 @@ export function setUp({ open, task }: Setting, newId: () => string): World {
   return world
 }
 
-export function startPlay(setting: Setting, newId = countedIds(0)): Play {
+export function startPlay(setting: TaskSetup, newId = countedIds(0)): TaskState {
   const world = setUp(setting, newId)
-  const calls: Play['calls'] = []
+  const calls: TaskState['calls'] = []
   return {
     ...setting,
     world,
@@ -72,7 +72,7 @@ export function startPlay(setting: Setting, newId = countedIds(0)): Play {
 }
 
 /** The world after the task's reference actions, of which any may fail. */
-export function referenceWorld(setting: Setting, { synced }: { synced: boolean }): World {
+export function referenceWorld(setting: TaskSetup, { synced }: { synced: boolean }): World {
   // Ids that the original draws at random never agree between two worlds, so these count from elsewhere.
   const world = setUp(setting, countedIds(2 ** 20))
   for (const { by, name, arguments: written } of setting.task.actions) {

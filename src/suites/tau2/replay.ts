@@ -1,14 +1,15 @@
 // Makes a recorded conversation's tool calls again, and grades it against the task that was recorded with it.
-import { ApiError, quote } from '../../errors.ts'
-import type { Message, ToolCall } from '../../scoring/messages.ts'
-import type { Ending, Grade, Trace } from '../../scoring/result.ts'
+
+import type { Ending, Grade, Trace } from '../../core/episode-result.ts'
+import { ApiError, quote } from '../../core/errors.ts'
+import type { Message, ToolCall } from '../../core/messages.ts'
 import type { Side, ToolResult } from '../suite.ts'
 import type { Domain } from './bundle.ts'
 import { type Checks, runChecks } from './checks.ts'
 import { toGrade } from './grade.ts'
-import type { Ruling } from './judge.ts'
+import type { AssertionVerdict } from './judge.ts'
 import { toLines, unreadable } from './lines.ts'
-import { countedIds, type Play, startPlay } from './play.ts'
+import { countedIds, startPlay, type TaskState } from './play.ts'
 import { loads } from './python/json.ts'
 import { type RecordedMessage, type Recording, recordingSchema } from './recording.ts'
 
@@ -24,11 +25,11 @@ export interface OutputDifference {
 
 export interface Replay {
   recording: Recording
-  play: Play
+  play: TaskState
   trace: Trace
   checks: Checks
   /** The judge's, as they were recorded. */
-  rulings: Ruling[]
+  rulings: AssertionVerdict[]
   grade: Grade
   difference: OutputDifference | null
 }
@@ -84,7 +85,7 @@ function toMessage({ role, content = null, tool_calls }: RecordedMessage, index:
   return calls.length > 0 ? { role, content, tool_calls: calls } : { role, content }
 }
 
-function playBack(play: Play, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
+function playBack(play: TaskState, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
   const ending = ENDINGS.get(termination) ?? 'reply'
   const trace: Trace = { messages: [], asides: [], ending, turns: 0, failedCalls: [] }
   let difference: OutputDifference | null = null

@@ -2,7 +2,7 @@
  * One episode's view of some records: a base that all episodes share, and the rows that this one has replaced.
  * Rows are never changed in place, so a tool that fails before it calls `set` has changed nothing.
  */
-export class Table<Row> {
+export class CopyOnWriteTable<Row> {
   readonly overlay = new Map<string, Row>()
 
   constructor(
@@ -28,7 +28,7 @@ export class Table<Row> {
 }
 
 /** Indexes rows once, and returns a way to open any number of tables over them. */
-export function shareRows<Row>(rows: Row[], idOf: (row: Row) => string): () => Table<Row> {
+export function shareRows<Row>(rows: Row[], idOf: (row: Row) => string): () => CopyOnWriteTable<Row> {
   const base = new Map(rows.map((row) => [idOf(row), row]))
-  return () => new Table(base, idOf)
+  return () => new CopyOnWriteTable(base, idOf)
 }

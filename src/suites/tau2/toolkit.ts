@@ -1,4 +1,4 @@
-import type { ToolDefinition } from '../../scoring/messages.ts'
+import type { ToolDefinition } from '../../core/messages.ts'
 import type { ToolResult } from '../suite.ts'
 import { calculate } from './python/calculate.ts'
 import { fail, ToolError } from './python/values.ts'

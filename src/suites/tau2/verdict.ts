@@ -1,7 +1,7 @@
 // What the API says of a replayed conversation.
 import { z } from 'zod'
+import { DIAGNOSIS_KINDS } from '../../core/episode-result.ts'
 import { diagnose } from '../../scoring/diagnose.ts'
-import { DIAGNOSIS_KINDS } from '../../scoring/result.ts'
 import { components } from './grade.ts'
 import type { Replay } from './replay.ts'
 import { needsJudge } from './task.ts'

@@ -1,11 +1,11 @@
 import type { Side } from '../suite.ts'
-import type { Table } from './table.ts'
+import type { CopyOnWriteTable } from './table.ts'
 import type { Arguments, Toolkit } from './toolkit.ts'
 
 /** One episode's records, and the tools that act on them. */
 export interface World {
   /** By what one row is called: "order". */
-  tables: Record<string, Pick<Table<unknown>, 'get' | 'overlay'>>
+  tables: Record<string, Pick<CopyOnWriteTable<unknown>, 'get' | 'overlay'>>
   toolkits: Record<Side, Toolkit>
   /** Matches the fields, as `table.path`, that change only because others do. A diagnosis names those others. */
   sideEffects: RegExp

@@ -1,4 +1,4 @@
-import { hashSeed } from '../../scoring/random.ts'
+import { hashSeed } from '../../core/random.ts'
 import type { SuiteModule, SuiteTask } from '../module.ts'
 import { builtInSuite } from '../module-suite.ts'
 import type { Suite } from '../suite.ts'

@@ -1,5 +1,5 @@
 // Runs inside the sandbox, before anything else: a clock that stands still, and randomness that repeats.
-import { hashSeed, seededRandom } from '../../../scoring/random.ts'
+import { hashSeed, seededRandom } from '../../../core/random.ts'
 import { plain } from '../../runtime/json.ts'
 
 let now = Date.parse('2026-01-01T00:00:00Z')

@@ -1,7 +1,7 @@
 // The order of the fields here is their order in a tool's output. A user's numbers are floats, and all others integers.
 import { z } from 'zod'
 import { rows, unset } from '../fields.ts'
-import type { Table } from '../table.ts'
+import type { CopyOnWriteTable } from '../table.ts'
 
 export const CABINS = ['business', 'economy', 'basic_economy'] as const
 export const FLIGHT_TYPES = ['round_trip', 'one_way'] as const
@@ -70,4 +70,8 @@ export type PaymentMethod = z.output<typeof paymentMethod>
 export type User = z.output<typeof user>
 export type Reservation = z.output<typeof reservation>
 
-export type Airline = { flight: Table<Flight>; user: Table<User>; reservation: Table<Reservation> }
+export type Airline = {
+  flight: CopyOnWriteTable<Flight>
+  user: CopyOnWriteTable<User>
+  reservation: CopyOnWriteTable<Reservation>
+}

@@ -4,7 +4,7 @@ import { fail } from './values.ts'
 export type Operand = bigint | number
 
 /** Python would work at a larger power for as long as it takes. No float could hold the result. */
-const MOST_BITS = 100_000
+const MAX_BITS = 100_000
 
 export function toFloat(operand: Operand): number {
   const value = Number(operand)
@@ -36,7 +36,7 @@ function onFloats(operator: string, left: number, right: number): number {
 }
 
 function limited(bits: number): void {
-  if (bits > MOST_BITS) fail('int too large to convert to float')
+  if (bits > MAX_BITS) fail('int too large to convert to float')
 }
 
 function bitsOf(value: bigint): number {

@@ -6,7 +6,7 @@ import { fail, itemsOf, typeName } from './values.ts'
 const TOKEN = /\d+\.?\d*|\.\d+|\*\*|\/\/|\S/g
 /** Stands last where a parenthesis is left open, so that an earlier error is found first. */
 const UNCLOSED = 'unclosed'
-const MOST_TOKENS = 2000
+const MAX_TOKENS = 2000
 
 /** Nothing is computed until the whole expression has parsed, since a syntax error comes before any other. */
 type Deferred = () => Operand
@@ -17,7 +17,7 @@ function syntaxError(problem = 'invalid syntax'): never {
 
 function tokenize(expression: string): string[] {
   const tokens = expression.match(TOKEN) ?? []
-  if (tokens.length > MOST_TOKENS) fail('maximum recursion depth exceeded during compilation')
+  if (tokens.length > MAX_TOKENS) fail('maximum recursion depth exceeded during compilation')
   let depth = 0
   for (const token of tokens) {
     if (/^0+[1-9]\d*$/.test(token)) {

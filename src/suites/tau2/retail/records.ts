@@ -1,7 +1,7 @@
 // The order of the fields here is their order in a tool's output. Every number is a float.
 import { z } from 'zod'
 import { rows, unset } from '../fields.ts'
-import type { Table } from '../table.ts'
+import type { CopyOnWriteTable } from '../table.ts'
 
 const text = z.string()
 const options = z.record(text, text)
@@ -58,4 +58,8 @@ export type PaymentMethod = z.output<typeof paymentMethod>
 export type User = z.output<typeof user>
 export type Order = z.output<typeof order>
 
-export type Shop = { product: Table<z.output<typeof product>>; user: Table<User>; order: Table<Order> }
+export type Shop = {
+  product: CopyOnWriteTable<z.output<typeof product>>
+  user: CopyOnWriteTable<User>
+  order: CopyOnWriteTable<Order>
+}

@@ -1,7 +1,7 @@
 // The carrier's records. The order of the fields here is their order in a tool's output. Every number is a float.
 import { z } from 'zod'
 import { many, unset } from '../fields.ts'
-import type { Table } from '../table.ts'
+import type { CopyOnWriteTable } from '../table.ts'
 import { deviceSchema, type Phone } from './phone.ts'
 
 export const TODAY = '2025-02-25'
@@ -87,11 +87,11 @@ export type Plan = z.output<typeof plan>
 export type Bill = z.output<typeof bill>
 
 export interface Carrier {
-  customer: Table<Customer>
-  line: Table<Line>
-  plan: Table<Plan>
-  device: Table<z.output<typeof device>>
-  bill: Table<Bill>
+  customer: CopyOnWriteTable<Customer>
+  line: CopyOnWriteTable<Line>
+  plan: CopyOnWriteTable<Plan>
+  device: CopyOnWriteTable<z.output<typeof device>>
+  bill: CopyOnWriteTable<Bill>
   newId(): string
 }
 

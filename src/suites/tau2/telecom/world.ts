@@ -1,4 +1,4 @@
-import { shareRows, type Table } from '../table.ts'
+import { type CopyOnWriteTable, shareRows } from '../table.ts'
 import { toolkit, transferTool } from '../toolkit.ts'
 import type { OpenWorld } from '../world.ts'
 import { accountTools, billsOf, customerByPhone, planOf } from './accounts.ts'
@@ -18,7 +18,7 @@ const SIDE_EFFECTS =
 const agentTools = { ...accountTools, ...serviceTools, transfer_to_human_agents: transferTool }
 const userTools = { ...checkTools, ...controlTools }
 
-function handsetOver(table: Table<Phone>, start: Phone): Handset {
+function handsetOver(table: CopyOnWriteTable<Phone>, start: Phone): Handset {
   const now = (): Phone => table.get(PHONE_ID) ?? start
   return {
     get now() {

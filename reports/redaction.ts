@@ -1,0 +1,75 @@
+// What leaves the server in a report. Keys never get this far, but a provider's error may quote a part of one,
+// the account that it belongs to, or the request's params.
+
+import type { Diagnosis, Transcript } from '../src/core/episode-result.ts'
+import { type Message, textOf } from '../src/core/messages.ts'
+import { redactAccounts, redactDistinctiveIds, redactSecrets } from '../src/core/redact.ts'
+import type { Snapshot } from './snapshot.ts'
+
+const URLS = /\b[a-z][a-z\d+.-]{1,20}:\/\/[^\s"'<>]*[^\s"'<>.,;:)]/gi
+const IP_ADDRESSES = /(\b\d{1,3}(\.\d{1,3}){3}|\[[\da-f]*:[\da-f:]+\])(:\d+)?/gi
+const HOST_NAMES =
+  /\b(localhost|([a-z\d-]{1,63}\.){1,8}(com|net|org|io|ai|dev|app|cloud|local|lan|internal))\b(:\d+)?/gi
+const KEYS =
+  /\b(Bearer +[\w.~+/=-]{8,}|(sk|pk|gsk|xai|hf|tvly)[-_][\w*.-]{6,}[\w*]|AIza[\w-]{10,}|[\w-]{1,40}\*{3,}[\w-]*)/g
+
+/** Takes what may not be shared out of the plumbing's own words, and at `summary` out of diagnoses too. */
+export interface Redactor {
+  text(text: string): string
+  diagnosis(diagnosis: Diagnosis | null): Diagnosis | null
+  transcript(transcript: Transcript): Transcript
+}
+
+/** These quote a server: its refusal of a request, or of a tool call that the model wrote. */
+const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls']
+
+function redactTranscript(transcript: Transcript, redact: Redactor['text']): Transcript {
+  const refused = new Set(transcript.failedCalls.map(({ id }) => id))
+  const answersRefused = ({ tool_call_id: id }: Message): boolean => id !== undefined && refused.has(id)
+  const redacted: Transcript = {
+    ...transcript,
+    messages: transcript.messages.map((message) =>
+      answersRefused(message) ? { ...message, content: redact(textOf(message)) } : message,
+    ),
+    failedCalls: transcript.failedCalls.map((call) => ({ ...call, problem: redact(call.problem) })),
+    decisions: transcript.decisions.map((decision) => ({ ...decision, reason: redact(decision.reason) })),
+  }
+  const inEveryString = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? redactDistinctiveIds(value) : value
+  return JSON.parse(JSON.stringify(redacted, inEveryString))
+}
+
+/**
+ * `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. `secrets` are
+ * the values of their private params.
+ */
+export function redactorOf(
+  detail: Snapshot['detail'],
+  hosts: Iterable<string>,
+  secrets: Iterable<string> = [],
+): Redactor {
+  const known = [...hosts].map(
+    (host) => new RegExp(`(?<![\\w-])${host.replace(/\W/g, '\\$&')}(?![\\w-])(:\\d+)?`, 'gi'),
+  )
+  const params = [...secrets]
+
+  // The order matters: a URL may hold an account's id, and an e-mail address holds a host name.
+  function text(words: string): string {
+    const withoutAccounts = redactAccounts(redactSecrets(words, { params }).replace(URLS, '[address]'))
+    return [IP_ADDRESSES, ...known, HOST_NAMES]
+      .reduce((rest, pattern) => rest.replace(pattern, '[address]'), withoutAccounts)
+      .replace(KEYS, '[key]')
+  }
+
+  return {
+    text,
+    diagnosis(diagnosis) {
+      if (!diagnosis) return null
+      const { kind } = diagnosis
+      // A diagnosis names the expected answer, and an error may quote the prompt.
+      if (detail === 'summary') return { kind, text: '' }
+      return { kind, text: QUOTING_KINDS.includes(kind) ? text(diagnosis.text) : redactDistinctiveIds(diagnosis.text) }
+    },
+    transcript: (transcript) => redactTranscript(transcript, text),
+  }
+}

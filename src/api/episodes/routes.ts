@@ -1,0 +1,64 @@
+import { z } from 'zod'
+import type { Transcript } from '../../core/episode-result.ts'
+import { ApiError, quote } from '../../core/errors.ts'
+import type { WorkerServices } from '../../durable/services.ts'
+import { tallyEpisode } from '../../episodes/tally.ts'
+import { requireEvaluation } from '../../evaluations/access.ts'
+import type { RunningEpisode } from '../../evaluations/coordinator.ts'
+import { peekStepped } from '../../stepping/client.ts'
+import { getEpisode, getTranscript, listEpisodes } from '../../store/episodes.ts'
+import { findEvaluation } from '../../store/evaluations.ts'
+import type { Store } from '../../store/store.ts'
+import { pageOf, pageQuery, route } from '../http/route.ts'
+import { exportEpisodes } from './exports.ts'
+import { detailSchema, episodeDetail, episodeSchema, episodeView } from './view.ts'
+
+async function findRunning(services: WorkerServices, store: Store, id: string): Promise<RunningEpisode | undefined> {
+  const evaluation = await findEvaluation(store, 'id', id.split('-')[0] ?? '')
+  return evaluation ? services.coordinator(evaluation.id).peek(evaluation, id) : peekStepped(services, id)
+}
+
+const list = route({
+  method: 'get',
+  path: '/v1/evaluations/:id/episodes',
+  summary: "List an evaluation's finished episodes, or export them all",
+  scopes: ['read', 'evaluate'],
+  query: pageQuery.extend({
+    format: z.enum(['json', 'csv', 'jsonl']).default('json').describe('`csv` and `jsonl` export all, without pages.'),
+    model: z.string().optional(),
+    task: z.string().optional(),
+    status: z.enum(['passed', 'failed', 'error']).optional(),
+  }),
+  response: pageOf(episodeSchema),
+  produces: ['text/csv', 'application/x-ndjson'],
+  async handle({ store, params: { id }, query }) {
+    await requireEvaluation(store, id)
+    if (query.format !== 'json') return exportEpisodes(store, id, query.format, query)
+    const { data, next } = await listEpisodes(store, id, query, query)
+    return { data: data.map(episodeView), next }
+  },
+})
+
+const show = route({
+  method: 'get',
+  path: '/v1/episodes/:id',
+  summary: 'Show an episode, with its transcript, its calls, and the expected and actual state',
+  scopes: ['read', 'evaluate'],
+  response: detailSchema,
+  async handle({ services, store, params: { id } }) {
+    const ended = await getEpisode(store, id)
+    const running = ended ? undefined : await findRunning(services, store, id)
+    if (running) {
+      const transcript: Transcript = JSON.parse(running.transcript)
+      const turns = transcript.messages.filter(({ role }) => role === 'assistant').length
+      const sums = tallyEpisode({ ...transcript, failedCalls: transcript.failedCalls.length, replies: [] })
+      return episodeDetail({ ...running, ...sums, id, status: 'running', turns, diagnosis: null }, transcript)
+    }
+    // It may have ended between the two looks.
+    const result = ended ?? (await getEpisode(store, id))
+    if (!result) throw new ApiError(404, 'episode_not_found', `There is no episode ${quote(id)}. Check the id.`, 'id')
+    return episodeDetail(result, await getTranscript(store, id))
+  },
+})
+
+export const episodeRoutes = [list, show]

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import { DIAGNOSIS_KINDS, type EpisodeResult, type Transcript } from '../../core/episode-result.ts'
+import { toUsd } from '../../core/money.ts'
+import { callSchema, callView } from '../ledger.ts'
+
+export const episodeSchema = z
+  .object({
+    id: z.string(),
+    model: z.string(),
+    task: z.string(),
+    variant: z.int().nullable().describe('From 1, or null for the task as it is written.'),
+    repetition: z.int().describe('From 1.'),
+    status: z.enum(['passed', 'failed', 'error', 'running']),
+    turns: z.int(),
+    costUsd: z.number().nullable().describe("The model's own: no judge, simulated user or retried attempt."),
+    judgeCostUsd: z.number().nullable(),
+    userCostUsd: z.number().nullable(),
+    latencyMs: z.number(),
+    diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
+    repairs: z.record(z.string(), z.int()).describe('How often each deviation of the server was put right.'),
+    warnings: z.array(z.string()),
+  })
+  .meta({ id: 'Episode' })
+
+export type EpisodeView = z.infer<typeof episodeSchema>
+
+export const detailSchema = z.object({
+  ...episodeSchema.shape,
+  messages: z.array(z.unknown()).describe('The conversation as the agent saw it.'),
+  asides: z.array(z.unknown()).describe("The simulated user's own tool calls."),
+  tools: z.array(z.unknown()),
+  ending: z.string().nullable(),
+  failedCalls: z.array(z.object({ id: z.string(), name: z.string(), problem: z.string() })),
+  calls: z.array(callSchema),
+  decisions: z.array(z.object({ path: z.string(), by: z.string(), chose: z.string(), reason: z.string() })),
+  expected: z.unknown().describe('The state that counts, after the reference solution.'),
+  actual: z.unknown().describe('The same after this episode.'),
+})
+
+type Shown = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
+
+export function episodeView(result: Shown): EpisodeView {
+  const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
+  const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
+  const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
+  return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, diagnosis, repairs, warnings }
+}
+
+export function episodeDetail(result: Shown, transcript: Transcript): z.infer<typeof detailSchema> {
+  return { ...episodeView(result), ...transcript, calls: transcript.calls.map(callView) }
+}

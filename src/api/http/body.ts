@@ -1,0 +1,17 @@
+import type { Context } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { ApiError } from '../../core/errors.ts'
+import { parseJson } from '../../core/validation.ts'
+
+const decoder = new TextDecoder()
+
+/** Reads a body as JSON whatever its Content-Type says, since `curl -d` sends the wrong one. An empty body is `{}`. */
+export async function readJson(c: Context, maxSize: number): Promise<unknown> {
+  const onError = (): never => {
+    const message = `The body is larger than the ${maxSize / 1024 / 1024} MB that this route takes. Send less at a time.`
+    throw new ApiError(413, 'too_large', message)
+  }
+  await bodyLimit({ maxSize, onError })(c, async () => undefined)
+  const text = decoder.decode(await c.req.raw.arrayBuffer())
+  return text.trim() === '' ? {} : parseJson(text)
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod'
+import { ApiError, messageOf } from '../../core/errors.ts'
+import { log } from '../../core/log.ts'
+
+export const errorSchema = z
+  .object({
+    error: z.object({ message: z.string(), type: z.string(), code: z.string(), param: z.string().nullable() }),
+  })
+  .meta({ id: 'Error' })
+
+const TYPES: Record<number, string> = {
+  401: 'authentication_error',
+  402: 'insufficient_quota',
+  403: 'permission_error',
+  429: 'rate_limit_error',
+}
+
+/** What to tell the client of anything thrown. An unforeseen error is logged, and only its request's id goes out. */
+export function asApiError(error: unknown, request: string): ApiError {
+  if (error instanceof ApiError) return error
+  log('error', 'request_failed', { request, error: error instanceof Error ? error.stack : messageOf(error) })
+  return new ApiError(
+    500,
+    'internal_error',
+    `The server failed. Its log has the cause, under the request id ${request}.`,
+  )
+}
+
+export function errorBody({ status, code, message, param }: ApiError): z.infer<typeof errorSchema> {
+  const type = TYPES[status] ?? (status >= 500 ? 'api_error' : 'invalid_request_error')
+  return { error: { message, type, code, param } }
+}
+
+export function errorResponse(error: ApiError): Response {
+  return Response.json(errorBody(error), { status: error.status, headers: error.headers })
+}

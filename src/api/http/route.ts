@@ -1,0 +1,115 @@
+import type { Context } from 'hono'
+import { z } from 'zod'
+import { LIMITS } from '../../core/limits.ts'
+import { parse } from '../../core/validation.ts'
+import type { Env } from '../../durable/env.ts'
+import type { WorkerServices } from '../../durable/services.ts'
+import { servicesOf } from '../../durable/services.ts'
+import { authorise, type Caller, NOBODY, type Scope } from '../../ledger/keys.ts'
+import type { Store } from '../../store/store.ts'
+import { readJson } from './body.ts'
+
+export type AppEnv = { Bindings: Env; Variables: { requestId: string } }
+
+type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
+  ? Name | ParamNames<Rest>
+  : Path extends `${string}:${infer Name}`
+    ? Name
+    : never
+
+/** A request that has passed its route's checks. */
+export interface RouteInput<Path, Query, Body> {
+  c: Context<AppEnv>
+  env: Env
+  services: WorkerServices
+  store: Store
+  caller: Caller
+  params: Record<ParamNames<Path>, string>
+  query: Query
+  body: Body
+}
+
+/** What /openapi.json says of a route. */
+export interface RouteDescription {
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete'
+  path: string
+  summary: string
+  description?: string
+  /** A key with any of these may call it. `public` takes no key, and leaves any check to the handler. */
+  scopes: readonly Scope[] | 'public'
+  query?: z.ZodObject
+  body?: z.ZodType
+  /** Request headers that it honours, each with its meaning. */
+  headers?: Record<string, string>
+  /** The status of a success. Default: 200, or 204 with nothing to answer. */
+  status?: number
+  /** The JSON of a success, and any other media types that it can have. */
+  response?: z.ZodType
+  produces?: string[]
+}
+
+export interface Route extends RouteDescription {
+  serve(c: Context<AppEnv>): Promise<Response>
+}
+
+type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined
+
+/** A route without a `response` schema answers with a Response of its own, or with nothing. */
+type Handled<Answer> = Answer extends z.ZodType
+  ? Promise<z.output<Answer> | Response>
+  : Promise<Response> | Promise<void>
+
+interface Definition<Path, Query, Body, Answer> extends Omit<RouteDescription, 'path' | 'query' | 'body' | 'response'> {
+  path: Path
+  query?: Query
+  body?: Body
+  response?: Answer
+  maxBodyBytes?: number
+  handle(input: RouteInput<Path, Parsed<Query>, Parsed<Body>>): NoInfer<Handled<Answer>>
+}
+
+export function statusOf({ status, response, produces }: RouteDescription): number {
+  return status ?? (response || produces ? 200 : 204)
+}
+
+/** A route as data: one definition gives its authorisation, its validation, its types and its OpenAPI entry. */
+export function route<
+  Path extends string,
+  Query extends z.ZodObject | undefined = undefined,
+  Body extends z.ZodType | undefined = undefined,
+  Answer extends z.ZodType | undefined = undefined,
+>({ handle, maxBodyBytes = LIMITS.bodyBytes, ...description }: Definition<Path, Query, Body, Answer>): Route {
+  async function serve(c: Context<AppEnv>): Promise<Response> {
+    const { scopes } = description
+    const services = servicesOf(c.env)
+    const caller = scopes === 'public' ? NOBODY : await authorise(services, bearerOf(c.req.raw), scopes)
+    const query = description.query && parse(description.query, c.req.query(), 'The query')
+    const body = description.body && parse(description.body, await readJson(c, maxBodyBytes))
+    const input = { c, env: c.env, services, store: services.store, caller, params: c.req.param(), query, body }
+    const answer = await handle(input as RouteInput<Path, Parsed<Query>, Parsed<Body>>)
+    if (answer instanceof Response) return answer
+    const status = statusOf(description)
+    return answer === undefined ? new Response(null, { status }) : Response.json(answer, { status })
+  }
+  return { ...description, serve }
+}
+
+export const pageQuery = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(LIMITS.pageSize).default(100),
+  after: z.string().max(1000).optional().describe("The last page's `next`."),
+})
+
+export function pageOf<Row extends z.ZodType>(
+  row: Row,
+): z.ZodObject<{ data: z.ZodArray<Row>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({ data: z.array(row), next: z.string().nullable() })
+}
+
+/** The origin that links should use. */
+export function originOf(c: Context<AppEnv>): string {
+  return c.env.ROSTRUM_PUBLIC_URL?.replace(/\/+$/, '') || new URL(c.req.url).origin
+}
+
+export function bearerOf(request: Request): string | undefined {
+  return request.headers.get('authorization')?.match(/^Bearer +(\S.*)$/i)?.[1]
+}

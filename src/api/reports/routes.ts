@@ -1,0 +1,86 @@
+import { z } from 'zod'
+import { renderHome, renderMissing } from '../../../reports/home.ts'
+import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
+import { storedPage } from '../../evaluations/report-page.ts'
+import { redactorFor, takeSnapshot } from '../../evaluations/snapshot.ts'
+import { readTranscripts, transcriptPage } from '../../evaluations/transcripts.ts'
+import { findEvaluation, getPlan } from '../../store/evaluations.ts'
+import { exportResults } from '../episodes/exports.ts'
+import { originOf, route } from '../http/route.ts'
+import { fileResponse, pageResponse } from './responses.ts'
+
+const home = route({
+  method: 'get',
+  path: '/',
+  summary: 'A short page on how to start',
+  scopes: 'public',
+  produces: ['text/html'],
+  handle: async ({ c }) => pageResponse(await renderHome(originOf(c))),
+})
+
+const shared = route({
+  method: 'get',
+  path: '/r/:token',
+  summary: "An evaluation's report. The token is unguessable, and opens this report alone",
+  scopes: 'public',
+  // Not strict, because mail and chat programs add parameters of their own to a link.
+  query: z.object({
+    episode: z.string().max(200).optional().describe("Shows this episode's transcript instead."),
+    format: z.enum(['csv', 'jsonl']).optional().describe("Downloads every episode's result instead."),
+  }),
+  headers: { 'If-None-Match': 'The `ETag` of a copy. If the report has not changed since, the answer is 304.' },
+  produces: ['text/html', 'text/csv', 'application/x-ndjson'],
+  async handle({ c, services, store, params, query }) {
+    const row = await findEvaluation(store, 'token', params.token)
+    if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
+    const detail = detailOf(row)
+    if (query.format)
+      return exportResults(store, row.id, query.format, redactorFor(detail, await getPlan(store, row.id)))
+    if (query.episode !== undefined) {
+      const page = detail === 'full' ? await transcriptPage(store, row, query.episode) : undefined
+      return page ? pageResponse(page) : pageResponse(await renderMissing('transcript'), 404)
+    }
+    const { etag, text } = await storedPage(services, row, detail)
+    // A proxy that compresses a page marks its tag as weak, with a prefix.
+    const unchanged = c.req.header('if-none-match')?.includes(etag)
+    return unchanged ? pageResponse(null, 304, etag) : pageResponse(await text(), 200, etag)
+  },
+})
+
+const file = route({
+  method: 'get',
+  path: '/v1/evaluations/:id/report',
+  summary: 'Export a report as one offline HTML file with its transcripts, or as Markdown with SVG charts',
+  description: 'The header `x-rostrum-detail` says which detail the file has.',
+  scopes: ['read', 'evaluate'],
+  query: z.strictObject({
+    format: z.enum(['html', 'markdown']).default('html'),
+    detail: z
+      .enum(['full', 'summary'])
+      .optional()
+      .describe('Default: `summary` if the suite is private or its latest link was a `summary`, or else `full`.'),
+  }),
+  produces: ['text/html', 'text/markdown'],
+  async handle({ services, store, params: { id }, query }) {
+    const row = await requireEvaluation(store, id)
+    const detail = query.detail ?? detailOf(row)
+    const snapshot = await takeSnapshot(services, row, detail)
+    let response: Response
+    if (query.format === 'markdown') {
+      const { renderMarkdown } = await import('../../../reports/markdown.ts')
+      response = fileResponse(id, 'md', renderMarkdown(snapshot))
+    } else {
+      const { offlineFile } = await import('../../../reports/offline.ts')
+      const redact = redactorFor(detail, await getPlan(store, id))
+      response = fileResponse(
+        id,
+        'html',
+        offlineFile(snapshot, (episodes) => readTranscripts(store, episodes, redact)),
+      )
+    }
+    response.headers.set('x-rostrum-detail', detail)
+    return response
+  },
+})
+
+export const reportRoutes = [home, shared, file]

@@ -1,0 +1,49 @@
+import type { Price, Usage } from './call.ts'
+
+/** Money inside Rostrum: whole billionths of a dollar. */
+export type Nano = number
+
+const NANO_PER_USD = 1e9
+
+export function toNano(usd: number): Nano {
+  return Math.round(usd * NANO_PER_USD)
+}
+
+export function toUsd(nano: Nano): number
+export function toUsd(nano: Nano | null): number | null
+export function toUsd(nano: Nano | null): number | null {
+  return nano === null ? null : nano / NANO_PER_USD
+}
+
+/** The sum of some costs, which is unknown as soon as one of them is. */
+export function sumCosts(costs: Iterable<Nano | null>): Nano | null {
+  let sum = 0
+  for (const cost of costs) {
+    if (cost === null) return null
+    sum += cost
+  }
+  return sum
+}
+
+const cents = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' })
+const fractions = new Intl.NumberFormat('en-US', { minimumSignificantDigits: 2, maximumSignificantDigits: 3 })
+
+/** Dollars for people: cents from $0.10 up, three significant digits below, and never 0 for unknown. */
+export function formatUsd(usd: number | null): string {
+  if (usd === null) return 'unknown'
+  if (usd === 0) return '$0'
+  return usd >= 0.1 ? cents.format(usd) : `$${fractions.format(usd)}`
+}
+
+/** A rate of one dollar for a million tokens is this many nano-dollars a token. */
+export const NANO_PER_TOKEN = 1000
+
+export function costOf(usage: Usage, price: Price): Nano {
+  const fresh = Math.max(0, usage.inputTokens - usage.cachedInputTokens - usage.cacheWriteTokens)
+  const microUsd =
+    fresh * price.input +
+    usage.cachedInputTokens * (price.cachedInput ?? price.input) +
+    usage.cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    usage.outputTokens * price.output
+  return Math.round(microUsd * NANO_PER_TOKEN)
+}

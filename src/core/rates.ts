@@ -1,0 +1,15 @@
+// Rates for people, alike on a page and in a terminal.
+
+export const NOTHING = '–'
+
+/** A rate in points out of 100. Rounding never turns a near miss into a perfect or an empty score. */
+export function formatRate(rate: number | null, digits = 0): string {
+  if (rate === null) return NOTHING
+  const step = 10 ** -digits
+  const value = rate > 1e-9 && rate < 1 - 1e-9 ? Math.min(100 - step, Math.max(step, rate * 100)) : rate * 100
+  return value.toFixed(digits)
+}
+
+export function formatRateRange(low: number, high: number): string {
+  return `${formatRate(low)}–${formatRate(high)}`
+}

@@ -1,0 +1,142 @@
+// Parses untrusted JSON against a schema, with an error that says what is wrong.
+
+import type { z } from 'zod'
+import { ApiError, messageOf, oneOf, quote } from './errors.ts'
+import { checkJsonSize } from './json.ts'
+
+type Issue = z.core.$ZodIssue
+
+const SECRET_FIELDS = /key$|token$|secret|authorization|url$|headers$/i
+
+function pathText(path: PropertyKey[]): string {
+  const parts = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part).slice(0, 60)}`))
+  return parts.join('').replace(/^\./, '')
+}
+
+function valueAt(root: unknown, path: PropertyKey[]): unknown {
+  return path.reduce((value, part) => (value as Record<PropertyKey, unknown> | undefined)?.[part], root)
+}
+
+/** Of a union's alternatives, the complaint of the one that the value came nearest to. */
+function nearest(issue: Issue, input: unknown): Issue {
+  if (issue.code !== 'invalid_union') return issue
+  const value = valueAt(input, issue.path)
+  const isOtherType = (inner: Issue): boolean => inner.path.length === 0 && inner.code === 'invalid_type'
+  const depth = (issues: Issue[]): number => issues.reduce((most, inner) => Math.max(most, inner.path.length), 0)
+  const strangers = (issues: Issue[]): number =>
+    issues.reduce((count, inner) => count + (inner.code === 'unrecognized_keys' ? inner.keys.length : 0), 0)
+  const rank = (issues: Issue[]): number =>
+    issues.every((inner) => inner.code === 'invalid_value') && depth(issues) === 0 ? 1 : 0
+  // A check that stopped early may have seen no more than that a field is absent.
+  const onlyLacks = (issues: Issue[]): number => Number(issues.every(({ path }) => valueAt(value, path) === undefined))
+  const [best] = issue.errors
+    .filter((issues) => issues.length > 0 && !issues.some(isOtherType))
+    .sort(
+      (a, b) =>
+        rank(a) - rank(b) ||
+        strangers(a) - strangers(b) ||
+        onlyLacks(a) - onlyLacks(b) ||
+        a.length - b.length ||
+        depth(b) - depth(a),
+    )
+  const inner = best && mostTelling(best, value)
+  return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue
+}
+
+/** A mistyped field also leaves the real one missing, and the typo is the cause. */
+function mostTelling(issues: Issue[], input: unknown): Issue | undefined {
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]
+  return issue && nearest(issue, input)
+}
+
+/** A text, a list or a record past its maximum is well formed and too large, which a number out of its range is not. */
+function oversize(issue: Issue, subject: string, param: string | null): ApiError | undefined {
+  // Zod has no maximum for a record, so its schema states one in a refinement, as `params.most`.
+  const most = issue.code === 'custom' && issue.params?.most
+  if (most) return new ApiError(422, 'too_many', `${subject} has more than ${most}. Send fewer.`, param)
+  const [cause, isName] = issue.code === 'invalid_key' ? [issue.issues[0], true] : [issue, false]
+  if (cause?.code !== 'too_big' || !['string', 'array'].includes(cause.origin)) return undefined
+  const [code, unit, remedy] =
+    cause.origin === 'string' ? ['too_long', 'characters', 'Shorten it.'] : ['too_many', 'items', 'Send fewer.']
+  const ownWords = cause.message.startsWith('Too big') ? undefined : cause.message
+  const message = `${subject} has more than ${cause.maximum} ${unit}. ${ownWords ?? remedy}`
+  return new ApiError(422, code, isName ? `The name ${message}` : message, param)
+}
+
+function refusal(issue: Issue, schema: z.ZodType, input: unknown, where: string): ApiError {
+  if (issue.code === 'unrecognized_keys') {
+    const param = pathText([...issue.path, issue.keys[0] ?? ''])
+    const fields = issue.path.length === 0 && 'shape' in schema ? Object.keys(schema.shape as object) : []
+    const remedy = fields.length > 0 ? `It takes: ${oneOf(fields, 30)}.` : 'See /openapi.json for its fields.'
+    return new ApiError(400, 'unknown_field', `${where} has an unknown field, ${quote(param)}. ${remedy}`, param)
+  }
+  const param = pathText(issue.path)
+  const value = valueAt(input, issue.path)
+  if (value === undefined && param) return new ApiError(400, 'missing_field', `${where} lacks "${param}".`, param)
+  const tooLarge = oversize(issue, param ? `"${param}"` : where, param || null)
+  if (tooLarge) return tooLarge
+  const hidden = !param || SECRET_FIELDS.test(param) || (typeof value === 'object' && value !== null)
+  const subject = `${param ? `"${param}"` : where} ${hidden ? 'is not valid' : `cannot be ${quote(value)}`}`
+  const reason = issue.message.replace(/^(Invalid \w+|Too (big|small)): /, '').slice(0, 500)
+  return new ApiError(400, 'invalid_value', `${subject}: ${reason}.`.replace(/\.\.$/, '.'), param || null)
+}
+
+/** The error for the one issue that tells the most. */
+function validationErrorOf(issues: Issue[], schema: z.ZodType, input: unknown, where: string): ApiError {
+  const issue = mostTelling(issues, input)
+  return issue ? refusal(issue, schema, input, where) : new ApiError(400, 'invalid_value', `${where} is not valid.`)
+}
+
+const SURROGATE = /\\ud[89a-f]/i
+
+const STOP_EARLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
+
+const MAX_VALUES_EXPLAINED = 20_000
+
+/** Whether there are more than `room.left` items and fields in a value. */
+function holdsMore(value: unknown, room: { left: number }): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  const inner = Array.isArray(value) ? value : Object.values(value)
+  room.left -= inner.length
+  return room.left < 0 || inner.some((each) => holdsMore(each, room))
+}
+
+/** The parsed value, or an error that names the field, its value unless that may be secret, and what is accepted. */
+export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, where = 'The body'): z.output<Schema> {
+  const first = schema.safeParse(input, STOP_EARLY)
+  if (first.success) return first.data
+  // All the faults together tell the cause best, but those of a large body would not fit in memory.
+  const all = holdsMore(input, { left: MAX_VALUES_EXPLAINED }) ? undefined : schema.safeParse(input).error
+  throw validationErrorOf((all ?? first.error).issues, schema, input, where)
+}
+
+/** Half a character, as is left by cutting a text at a length, can be neither stored nor put in a link. */
+function withWholeCharacters(_name: string, value: unknown): unknown {
+  return typeof value === 'string' ? value.toWellFormed() : value
+}
+
+export function parseJson(text: string, where = 'The body'): unknown {
+  checkJsonSize(text, where)
+  try {
+    return JSON.parse(text, SURROGATE.test(text) ? withWholeCharacters : undefined)
+  } catch (error) {
+    // The engine's message may quote the text, which may hold a key. Only its position is safe to repeat.
+    const position = messageOf(error).match(/ at position \d+/)?.[0] ?? ''
+    throw new ApiError(
+      400,
+      'invalid_json',
+      `${where} is not valid JSON${position}. Check its quotes, commas and brackets.`,
+    )
+  }
+}
+
+type Identified = { id: string; kind: string }
+
+/** Settings after a PATCH, in which null removes a field. They have yet to be parsed. */
+export function patched(noun: 'model' | 'tool', before: Identified, change: Record<string, unknown>): object {
+  const fixed = (['id', 'kind'] as const).find((name) => name in change && change[name] !== before[name])
+  if (fixed) {
+    throw new ApiError(422, 'fixed_field', `A ${noun}'s ${fixed} cannot change. Register a new ${noun}.`, fixed)
+  }
+  return Object.fromEntries(Object.entries({ ...before, ...change }).filter(([, value]) => value !== null))
+}

@@ -1,0 +1,66 @@
+import { newId } from '../core/ids.ts'
+import type { EvaluationServices } from '../evaluations/services.ts'
+import type { JobPayer } from '../jobs/job.ts'
+import { isPermitted } from '../ledger/permit.ts'
+import type { SteppingServices } from '../stepping/client.ts'
+import { openStore } from '../store/store.ts'
+import { disconnect, isOnline, relay } from './device.ts'
+import type { Env } from './env.ts'
+import { documentsOf, stepperOf } from './env.ts'
+import { admit } from './gate.ts'
+import type { JobInput, JobKind } from './job.ts'
+
+export interface WorkerServices extends SteppingServices, EvaluationServices {
+  startJob<Kind extends JobKind>(kind: Kind, input: JobInput<Kind>, payer: JobPayer): Promise<string>
+}
+
+function createServices(env: Env): WorkerServices {
+  // A stub breaks for good when its object restarts, so each call gets a new one.
+  const ledger = () => env.LEDGER.getByName('ledger')
+  return {
+    store: openStore(env.DB, env.ROSTRUM_SECRET),
+    variable: (name) => env[name as `${string}_API_KEY`] || undefined,
+    adminKey: env.ROSTRUM_API_KEY,
+    countRequest: async (key, requestsPerMinute) => env.GATES.getByName(`key:${key}`).pass(requestsPerMinute),
+    mayRun: (id) => !env.ROSTRUM_CONTROL_TOKEN || isPermitted(id),
+    admit: (id, maxConcurrency, signal) => admit(env, id, maxConcurrency, signal),
+    ledger: {
+      account: async (name) => ledger().account(name),
+      accounts: async (names) => ledger().accounts(names),
+      setBudget: async (name, budget) => ledger().setBudget(name, budget),
+      reserve: async (request) => ledger().reserve(request),
+      write: async (calls) => ledger().write(calls),
+      rewrite: async (id, call) => ledger().rewrite(id, call),
+      flush: async () => ledger().flush(),
+    },
+    devices: {
+      relay: (id, body, signal) => relay(env, id, body, signal),
+      isOnline: (id) => isOnline(env, id),
+      disconnect: (id) => disconnect(env, id),
+    },
+    documents: {
+      search: async (query, limit) => documentsOf(env).search(query, limit),
+      searchAt: async (digest, query, limit) => documentsOf(env).searchAt(digest, query, limit),
+      state: async () => documentsOf(env).state(),
+    },
+    coordinator: (id) => env.EVALUATIONS.getByName(id),
+    runner: (evaluation, index) => env.RUNNERS.getByName(`${evaluation}/${index}`),
+    stepper: (id) => stepperOf(env, id),
+    async startJob(kind, input, { key, budget }) {
+      const id = newId('job')
+      if (budget !== undefined) await ledger().setBudget(`job:${id}`, budget)
+      await env.JOBS.getByName(id).start({ id, kind, key }, JSON.stringify(input))
+      return id
+    },
+    episodesPerRunner: Math.max(1, Number(env.ROSTRUM_EPISODES_PER_RUNNER) || 1),
+  }
+}
+
+const servicesByEnv = new WeakMap<Env, WorkerServices>()
+
+/** The Worker's bindings, behind the interfaces that application logic takes. */
+export function servicesOf(env: Env): WorkerServices {
+  const services = servicesByEnv.get(env) ?? createServices(env)
+  servicesByEnv.set(env, services)
+  return services
+}

@@ -1,0 +1,124 @@
+// One episode of an evaluation, from its journal to its row in D1.
+
+import { batching } from '../core/batch.ts'
+import type { EpisodeStatus } from '../core/episode-result.ts'
+import { ApiError, BudgetError, messageOf } from '../core/errors.ts'
+import { type Plan, type Slot, seedOfVariant } from '../core/plan.ts'
+import { retry } from '../core/retry.ts'
+import type { Episode } from '../episodes/episode.ts'
+import { openJournal } from '../episodes/journal.ts'
+import { type PlayedByModel, playEpisode, unplayed } from '../episodes/play.ts'
+import type { GracefulStop } from '../ledger/graceful-stop.ts'
+import { reportLost } from '../ledger/reservations.ts'
+import { createContext, createHost } from '../routing/context.ts'
+import { withTools } from '../routing/orchestrator/with-tools.ts'
+import type { Services } from '../routing/services.ts'
+import { EMPTY_TRANSCRIPT, type Finished, saveFinished } from '../store/episodes.ts'
+import { loadSuite } from '../suites/catalog.ts'
+
+/** What all episodes of an evaluation share. */
+export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins'> {
+  evaluation: string
+  key: string | undefined
+  /** Whether a budget applies, or could at any moment, as a key's can. */
+  budgeted: boolean
+  suite: string
+  suiteVersion: string
+}
+
+export interface Assignment {
+  id: string
+  /** Names its journal. A fresh try of an episode that ended in an error has a new one, and a replay does not. */
+  scope: string
+  model: string
+  slot: Slot
+}
+
+export type RunReport =
+  /** The result is in D1. */
+  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<PlayedByModel, 'fatal' | 'outage'>)
+  /** Cut off by a stop, a budget or a transient fault, the last two with their message. The journal is kept. */
+  | { ended: false; budget?: string; fault?: string }
+
+/** An assignment under way, and the handles that its runner has on it. */
+export interface ActiveAssignment {
+  assignment: Assignment
+  /** An extension may set a budget while the episode runs. */
+  budgeted: boolean
+  stop: GracefulStop
+  episode?: Episode
+}
+
+const saveTogether = batching<Finished>(64)
+
+async function play(
+  services: Services,
+  sql: SqlStorage,
+  config: EvaluationConfig,
+  active: ActiveAssignment,
+): Promise<PlayedByModel> {
+  const { evaluation, key, settings } = config
+  const { id, scope, slot } = active.assignment
+  const host = createHost(services, config.pins)
+  const [suite, model] = await Promise.all([
+    loadSuite(host.store, config.suite, config.suiteVersion),
+    host.resolve(active.assignment.model),
+  ])
+  const memory = openJournal(sql, scope)
+  await reportLost(services.ledger, memory.inFlight)
+  const context = createContext(services, {
+    host,
+    payer: { evaluation, episode: id, key },
+    reserves: true,
+    budgeted: () => active.budgeted,
+    memory,
+    stop: active.stop,
+    preferences: settings.preferences,
+    constraints: settings.constraints,
+  })
+  const seed = slot.variant === null ? undefined : seedOfVariant(settings.seed, slot.task, slot.variant)
+  return playEpisode({
+    suite,
+    start: { task: slot.task, seed, episode: scope },
+    model: settings.tools?.length ? withTools(model, settings.tools) : model,
+    settings,
+    context,
+    onOpen(episode) {
+      active.episode = episode
+    },
+  })
+}
+
+async function save(
+  services: Services,
+  { evaluation, suite }: EvaluationConfig,
+  active: ActiveAssignment,
+  played: PlayedByModel,
+): Promise<RunReport> {
+  const { id, model, slot } = active.assignment
+  const { outcome, transcript, fatal, outage } = played
+  const episode = { origin: { evaluation, suite }, result: { id, model, ...slot, ...outcome }, transcript }
+  const write = (episodes: Finished[]): Promise<void> => saveFinished(services.store, episodes)
+  if (!(await saveTogether(episode, write))) await retry(() => write([episode]))
+  return { ended: true, status: outcome.status, error: outcome.diagnosis?.text, fatal, outage }
+}
+
+/** Plays an episode, or replays it as far as its journal goes and plays the rest. It never throws. */
+export async function runAssignment(
+  services: Services,
+  sql: SqlStorage,
+  config: EvaluationConfig,
+  active: ActiveAssignment,
+): Promise<RunReport> {
+  let played: PlayedByModel
+  try {
+    played = await play(services, sql, config, active)
+  } catch (error) {
+    if (error instanceof BudgetError) return { ended: false, budget: error.message }
+    if (active.stop.signal.aborted) return { ended: false }
+    // Anything but a model or suite that is gone is a transient fault: the evaluation will ask again.
+    if (!(error instanceof ApiError)) return { ended: false, fault: messageOf(error) }
+    played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
+  }
+  return save(services, config, active, played).catch((error: unknown) => ({ ended: false, fault: messageOf(error) }))
+}

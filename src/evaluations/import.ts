@@ -1,0 +1,140 @@
+// Runs of τ²-bench that were made elsewhere, as an evaluation. It has no plan, so conversations get slots as they come.
+
+import { z } from 'zod'
+import { ApiError, quote } from '../core/errors.ts'
+import { newId } from '../core/ids.ts'
+import { type Plan, settingsSchema } from '../core/plan.ts'
+import type { Played } from '../episodes/episode.ts'
+import { importedEpisode } from '../episodes/imported.ts'
+import type { Caller } from '../ledger/keys.ts'
+import { getJson, putJson } from '../store/blobs.ts'
+import { episodeId, saveEpisodes } from '../store/episodes.ts'
+import { evaluationBlobs, insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
+import type { Store } from '../store/store.ts'
+import { requireDomain } from '../suites/tau2/load.ts'
+import { replayFile } from '../suites/tau2/replay.ts'
+import { requireEvaluation, requireOwnEvaluation, shareSchema, sharingColumns } from './access.ts'
+import { checkSize } from './plan.ts'
+import { evaluationFields } from './start.ts'
+
+/** Where a conversation stands in its evaluation. */
+interface ImportedSlot {
+  /** The recording's own id, so that sending one again replaces it. */
+  source: string
+  model: string
+  task: string
+  repetition: number
+  isError: boolean
+}
+
+interface StoredSlots {
+  format: 1
+  seats: ImportedSlot[]
+}
+
+const slotsKey = (evaluation: string): string => `${evaluationBlobs(evaluation)}imported`
+
+/** Puts a conversation in the repetition of its trial or, if that is taken, in the next free one. Returns its place. */
+function assignSlot(slots: ImportedSlot[], wanted: ImportedSlot): { position: number; repetition: number } {
+  const peers = slots.filter(({ model, task }) => model === wanted.model && task === wanted.task)
+  const earlier = peers.find(({ source }) => source === wanted.source)
+  let { repetition } = earlier ?? wanted
+  while (!earlier && peers.some((peer) => peer.repetition === repetition)) repetition += 1
+  const position = earlier ? slots.indexOf(earlier) : slots.length
+  slots[position] = { ...wanted, repetition }
+  return { position, repetition }
+}
+
+async function readSlots(store: Store, id: string, suite: string): Promise<ImportedSlot[]> {
+  const row = await requireEvaluation(store, id)
+  const stored = await getJson<StoredSlots>(store, slotsKey(id))
+  if (stored && row.suite === suite) return stored.seats
+  const message = `The evaluation ${quote(id)} was not imported for ${quote(suite)}. Leave it out, to make a new one.`
+  throw new ApiError(409, 'not_imported', message, 'evaluation')
+}
+
+function saveSlots(store: Store, id: string, slots: ImportedSlot[]): Promise<void> {
+  return putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
+}
+
+/** What the evaluation comes to with these conversations in it. */
+function shapeOf(slots: ImportedSlot[]): {
+  plan: Plan
+  models: string[]
+  repetitions: number
+  total: number
+  finished: number
+  errors: number
+} {
+  const tasks = [...new Set(slots.map(({ task }) => task))]
+  const plan: Plan = {
+    format: 1,
+    settings: settingsSchema.parse({}),
+    tasks,
+    selection: {},
+    pins: {},
+    importedFrom: 'τ²-bench',
+  }
+  const models = [...new Set(slots.map(({ model }) => model))]
+  const repetitions = slots.reduce((most, { repetition }) => Math.max(most, repetition), 1)
+  checkSize(plan, models, repetitions)
+  const errors = slots.filter(({ isError }) => isError).length
+  return { plan, models, repetitions, total: slots.length, finished: slots.length, errors }
+}
+
+/** Each takes two of the 1,000 queries that a request may make. */
+export const MAX_CONVERSATIONS = 400
+
+export const fileSchema = z
+  .string()
+  .describe(
+    'The text of a results file of τ²-bench, or of JSONL with one conversation a line. Send a larger one in parts.',
+  )
+
+export const importSchema = z.strictObject({
+  suite: z.string().min(1).max(200),
+  file: fileSchema,
+  evaluation: z.string().max(200).optional().describe('An imported evaluation to add them to, one request at a time.'),
+  model: z.string().min(1).max(200).optional().describe('What to call the agent, in place of its recorded name.'),
+  name: evaluationFields.name.optional(),
+  notes: evaluationFields.notes.optional(),
+  share: shareSchema.default('full').describe('For a new evaluation.'),
+})
+
+/** Replays and grades the conversations of a results file, stores them, and returns their evaluation's id. */
+export async function importResults(store: Store, caller: Caller, body: z.infer<typeof importSchema>): Promise<string> {
+  const { suite, name, notes, share } = body
+  if (body.evaluation) await requireOwnEvaluation(store, caller, body.evaluation)
+  const { domain, version, mode } = await requireDomain(store, suite)
+  const id = body.evaluation || newId('ev')
+  const slots = body.evaluation ? await readSlots(store, id, suite) : []
+
+  const played = new Map<number, Played & Pick<ImportedSlot, 'model' | 'task' | 'repetition'>>()
+  for (const replay of replayFile(domain, body.file)) {
+    const { id: source, model: recorded, task, trial } = replay.recording
+    const episode = importedEpisode(replay, mode)
+    const slot = { model: body.model ?? recorded ?? 'unknown', task: task.id, repetition: (trial ?? 0) + 1 }
+    const { position, repetition } = assignSlot(slots, { ...slot, source, isError: episode.outcome.status === 'error' })
+    played.set(position, { ...episode, ...slot, repetition })
+    if (played.size > MAX_CONVERSATIONS) {
+      const message = `A request takes ${MAX_CONVERSATIONS} conversations. Send more in parts, with "evaluation".`
+      throw new ApiError(413, 'too_many_conversations', message, 'file')
+    }
+  }
+
+  const { plan, ...shape } = shapeOf(slots)
+  const episodes = [...played].map(([position, { outcome, transcript, ...slot }]) => ({
+    result: { id: episodeId(id, position, shape.models.indexOf(slot.model)), variant: null, ...slot, ...outcome },
+    transcript,
+  }))
+  if (!body.evaluation) {
+    const key = caller.key?.id
+    const row = { id, suite, suiteVersion: version, ...sharingColumns(share), key, owner: key, createdAt: Date.now() }
+    await insertEvaluation(store, { ...row, ...shape, finished: 0, errors: 0, status: 'done' }, plan)
+  }
+  // The slots go first: after a failure here, the same request again fills the same ones.
+  await saveSlots(store, id, slots)
+  await saveEpisodes(store, { evaluation: id, suite }, episodes)
+  await updateEvaluation(store, id, { ...shape, name, notes, finishedAt: Date.now() }, plan)
+  return id
+}

@@ -1,0 +1,163 @@
+import type { EpisodeStatus } from '../core/episode-result.ts'
+import { migrate } from '../store/object-migrations.ts'
+
+const MIGRATIONS = [
+  `create table queue (
+     model integer not null, position integer not null, state text not null default 'waiting',
+     attempt integer not null default 1, runner integer,
+     primary key (model, position)
+   ) without rowid;
+   create index queue_state on queue (state, model, position)`,
+]
+
+const READ_AHEAD = 100
+
+/** An episode that is assigned to a runner. It stays so through a crash, a stop or a cancel, since its journal is there. */
+export type QueueEntry = { model: number; position: number; attempt: number; runner: number }
+
+type Waiting = Pick<QueueEntry, 'position' | 'attempt'>
+
+export type Progress = { total: number; finished: number; errors: number }
+
+const keyOf = ({ model, position }: QueueEntry): string => `${model} ${position}`
+
+function countBy(entries: QueueEntry[], field: 'model' | 'runner'): number[] {
+  const counts: number[] = []
+  for (const entry of entries) counts[entry[field]] = (counts[entry[field]] ?? 0) + 1
+  return counts
+}
+
+/** An evaluation's episodes, each `waiting`, `assigned`, `graded` or `error`. Models go by their index. */
+export class Queue {
+  readonly #assigned = new Map<string, QueueEntry>()
+  readonly #sql: SqlStorage
+  readonly #kv: SyncKvStorage
+  /** Each model's first waiting episodes, read ahead. A model with none has no entry. */
+  readonly #next = new Map<number, Waiting[]>()
+  #progress: Progress = { total: 0, finished: 0, errors: 0 }
+
+  constructor(storage: DurableObjectStorage) {
+    migrate(storage, MIGRATIONS)
+    this.#sql = storage.sql
+    this.#kv = storage.kv
+    // Read only here, since a scheduler knows an entry by its identity.
+    const entries = `select model, position, attempt, runner from queue where state = 'assigned'`
+    for (const entry of this.#sql.exec<QueueEntry>(entries)) this.#assigned.set(keyOf(entry), entry)
+    this.#reload()
+  }
+
+  get assigned(): QueueEntry[] {
+    return [...this.#assigned.values()]
+  }
+
+  get busyRunners(): number[] {
+    return [...new Set(this.assigned.map(({ runner }) => runner))]
+  }
+
+  /** The most runners that it has used. The queues of release 0.1.0 did not count them. */
+  get runners(): number {
+    return this.#kv.get<number>('runners') ?? Infinity
+  }
+
+  get progress(): Progress {
+    return { ...this.#progress }
+  }
+
+  /** Adds whatever is missing for this many models to have this many episodes each. An outdated, smaller size changes nothing. */
+  grow(models: number, episodesEach: number): void {
+    if (this.#progress.total >= models * episodesEach) return
+    if (this.#progress.total === 0) this.#kv.put('runners', 0)
+    const insert = `with recursive positions(n) as (select 0 union all select n + 1 from positions where n + 1 < ?)
+      insert or ignore into queue (model, position) select ?, n from positions`
+    for (let model = 0; model < models; model++) this.#sql.exec(insert, episodesEach, model)
+    this.#reload()
+  }
+
+  /** Marks the episodes whose results are already stored. */
+  adopt(results: { model: number; position: number; status: EpisodeStatus }[]): void {
+    for (const { model, position, status } of results) this.#end(model, [position], status)
+    this.#reload()
+  }
+
+  requeueErrors(): void {
+    this.#sql.exec(`update queue set state = 'waiting', attempt = attempt + 1 where state = 'error'`)
+    this.#reload()
+  }
+
+  /** The models with an episode that is not graded. */
+  unfinishedModels(): number[] {
+    const query = `select distinct model from queue where state in ('waiting', 'assigned', 'error')`
+    return Array.from(this.#sql.exec<{ model: number }>(query), ({ model }) => model)
+  }
+
+  /**
+   * Assigns episodes until `concurrency` are assigned. Each goes to the model that has the fewest running, so
+   * that a slow model cannot come to hold every slot, and among those to the one that is furthest behind, so that an
+   * early stop is fair.
+   */
+  assign(concurrency: number, perRunner: number, limitOf: (model: number) => number): QueueEntry[] {
+    const running = countBy(this.assigned, 'model')
+    const load = countBy(this.assigned, 'runner')
+    const update = `update queue set state = 'assigned', runner = ? where model = ? and position = ?`
+    const entries: QueueEntry[] = []
+    let runner = 0
+    while (this.#assigned.size < concurrency) {
+      const [first] = [...this.#next]
+        .flatMap(([model, [next]]) => (next ? [{ model, ...next, running: running[model] ?? 0 }] : []))
+        .filter((next) => next.running < limitOf(next.model))
+        .sort((a, b) => a.running - b.running || a.position - b.position || a.model - b.model)
+      if (!first) break
+      while ((load[runner] ?? 0) >= perRunner) runner += 1
+      const { model, position, attempt } = first
+      const entry = { model, position, attempt, runner }
+      this.#sql.exec(update, runner, model, position)
+      this.#assigned.set(keyOf(entry), entry)
+      entries.push(entry)
+      running[model] = first.running + 1
+      load[runner] = (load[runner] ?? 0) + 1
+      this.#next.get(model)?.shift()
+      if (this.#next.get(model)?.length === 0) this.#readAhead(model)
+    }
+    if (load.length > this.runners) this.#kv.put('runners', load.length)
+    return entries
+  }
+
+  finish(entry: QueueEntry, status: EpisodeStatus): void {
+    if (this.#assigned.delete(keyOf(entry))) this.#end(entry.model, [entry.position], status)
+  }
+
+  /** A model's first waiting episodes. */
+  waiting(model: number, most: number): Waiting[] {
+    const query = `select position, attempt from queue indexed by queue_state
+      where state = 'waiting' and model = ? order by position limit ?`
+    return this.#sql.exec<Waiting>(query, model, most).toArray()
+  }
+
+  /** Ends waiting episodes as errors, without running them. */
+  fail(model: number, positions: number[]): void {
+    this.#end(model, positions, 'error')
+    this.#readAhead(model)
+  }
+
+  #end(model: number, positions: number[], status: EpisodeStatus): void {
+    const state = status === 'error' ? 'error' : 'graded'
+    const update = 'update queue set state = ?, runner = null where model = ? and position = ?'
+    for (const position of positions) this.#sql.exec(update, state, model, position)
+    this.#progress.finished += positions.length
+    if (state === 'error') this.#progress.errors += positions.length
+  }
+
+  #readAhead(model: number): void {
+    const waiting = this.waiting(model, READ_AHEAD)
+    if (waiting.length === 0) this.#next.delete(model)
+    else this.#next.set(model, waiting)
+  }
+
+  #reload(): void {
+    const counts = `select count(*) as total, count(*) filter (where state in ('graded', 'error')) as finished,
+      count(*) filter (where state = 'error') as errors from queue`
+    this.#progress = this.#sql.exec<Progress>(counts).one()
+    this.#next.clear()
+    for (const model of this.unfinishedModels()) this.#readAhead(model)
+  }
+}

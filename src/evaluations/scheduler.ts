@@ -1,0 +1,189 @@
+import { messageOf } from '../core/errors.ts'
+import { log } from '../core/log.ts'
+import { type Plan, slotAt } from '../core/plan.ts'
+import { retry } from '../core/retry.ts'
+import { unplayed } from '../episodes/play.ts'
+import { episodeId, saveEpisodes } from '../store/episodes.ts'
+import type { EvaluationRow } from '../store/evaluations.ts'
+import type { Assignment, EvaluationConfig, RunReport } from './assignment.ts'
+import { Outages } from './outages.ts'
+import type { Queue, QueueEntry } from './queue.ts'
+import type { EvaluationServices } from './services.ts'
+
+const FAIL_BATCH = 500
+
+/** An episode whose runner keeps crashing ends as an error after this many tries, so that the evaluation can end. */
+const MAX_CRASHES = 12
+
+export function scopeOf(evaluation: string, { model, position, attempt }: QueueEntry): string {
+  return `${episodeId(evaluation, position, model)}.${attempt}`
+}
+
+export interface SchedulerOptions {
+  services: EvaluationServices
+  row: EvaluationRow
+  plan: Plan
+  queue: Queue
+  /** Each model's `maxConcurrency`, by index. */
+  limits: number[]
+  /** Called when all is finished, or with the budget's message when the last running episode has been cut off. */
+  onIdle(budget?: string): void
+}
+
+/** Keeps an evaluation's runners busy. All that it knows beyond the queue may be lost: a new one picks up from there. */
+export class Scheduler {
+  /** The episodes that a runner has been asked for, and has not answered. */
+  readonly awaited = new Set<QueueEntry>()
+  /** By runner, the scopes that it may forget. */
+  readonly #counted = new Map<number, string[]>()
+  readonly #crashes = new WeakMap<QueueEntry, number>()
+  /** The models that cannot go on, each with its reason. */
+  readonly #failedModels = new Map<number, string>()
+  readonly #outages = new Outages()
+  #failing: Promise<void> | undefined
+  #budgetMessage: string | undefined
+  #retired = false
+
+  constructor(private readonly options: SchedulerOptions) {}
+
+  /** Asks again for every assigned episode that nobody is waiting for, and fills the free runners. */
+  resume(): void {
+    if (this.#retired) return
+    this.#advance(this.#budgetMessage ? [] : this.options.queue.assigned.filter((entry) => !this.awaited.has(entry)))
+  }
+
+  /** Stops scheduling and listening. Episodes that are running go on, for the next scheduler to join. */
+  async retire(): Promise<void> {
+    this.#retired = true
+    await this.#failing
+  }
+
+  #advance(again: QueueEntry[] = []): void {
+    const { services, queue, plan, limits, onIdle } = this.options
+    if (this.#retired) return
+    const limitOf = (model: number): number => (this.#failedModels.has(model) ? 0 : (limits[model] ?? Infinity))
+    const fresh = this.#budgetMessage
+      ? []
+      : queue.assign(plan.settings.concurrency, services.episodesPerRunner, limitOf)
+    for (const [runner, entries] of Map.groupBy([...again, ...fresh], (entry) => entry.runner)) {
+      void this.#run(runner, entries)
+    }
+    if (!this.#failing && [...this.#failedModels.keys()].some((model) => queue.waiting(model, 1).length > 0)) {
+      this.#failing = this.#failWaiting()
+    }
+    if (this.awaited.size > 0 || this.#failing) return
+    const { finished, total } = queue.progress
+    if (finished === total) onIdle()
+    else if (this.#budgetMessage) onIdle(this.#budgetMessage)
+  }
+
+  get #config(): EvaluationConfig {
+    const { row, plan } = this.options
+    return {
+      evaluation: row.id,
+      key: row.key ?? undefined,
+      budgeted: row.budget !== null || row.key !== null,
+      suite: row.suite,
+      suiteVersion: row.suiteVersion,
+      settings: plan.settings,
+      pins: plan.pins,
+    }
+  }
+
+  #assignment(entry: QueueEntry): Assignment {
+    const { row, plan } = this.options
+    const { model, position } = entry
+    const id = episodeId(row.id, position, model)
+    return { id, scope: scopeOf(row.id, entry), model: row.models[model] ?? '', slot: slotAt(plan, position) }
+  }
+
+  /** The reports of those that have stopped. If the runner cannot be reached, that is a fault of them all. */
+  async #callRunner(runner: number, entries: QueueEntry[]): Promise<Map<QueueEntry, RunReport>> {
+    const { services, row } = this.options
+    const assignments = entries.map((entry) => this.#assignment(entry))
+    const counted = this.#counted.get(runner) ?? []
+    this.#counted.delete(runner)
+    const reports: (RunReport | undefined)[] = await services
+      .runner(row.id, runner)
+      .run(this.#config, assignments, counted)
+      .catch((error: unknown) => entries.map(() => ({ ended: false as const, fault: messageOf(error) })))
+    const stopped = new Map<QueueEntry, RunReport>()
+    for (const [index, entry] of entries.entries()) {
+      const report = reports[index]
+      if (!report) continue
+      const fault = report.ended ? undefined : report.fault
+      stopped.set(entry, fault === undefined ? report : await this.#crashed(entry, fault))
+    }
+    return stopped
+  }
+
+  async #run(runner: number, entries: QueueEntry[]): Promise<void> {
+    for (const entry of entries) this.awaited.add(entry)
+    const stopped = await this.#callRunner(runner, entries)
+    for (const entry of entries) this.awaited.delete(entry)
+    if (this.#retired) return
+    for (const [entry, report] of stopped) this.#record(entry, report)
+    this.#advance(entries.filter((entry) => !stopped.has(entry)))
+  }
+
+  #record(entry: QueueEntry, report: RunReport): void {
+    if (!report.ended) {
+      this.#budgetMessage ??= report.budget
+      return
+    }
+    const { row, queue } = this.options
+    queue.finish(entry, report.status)
+    this.#counted.set(entry.runner, [...(this.#counted.get(entry.runner) ?? []), scopeOf(row.id, entry)])
+    const lasting = this.#outages.note(entry.model, report.outage === true, Date.now())
+    if (report.fatal || lasting) this.#failedModels.set(entry.model, report.error ?? '')
+  }
+
+  /** The episode stays assigned, so the next `resume` replays it. */
+  async #crashed(entry: QueueEntry, error: string): Promise<RunReport> {
+    const crashes = (this.#crashes.get(entry) ?? 0) + 1
+    this.#crashes.set(entry, crashes)
+    log('warn', 'runner_failed', { episode: this.#assignment(entry).id, crashes, error })
+    if (crashes < MAX_CRASHES || this.#retired) return { ended: false }
+    const saved = await this.#saveErrors(entry.model, [entry.position], error)
+    return saved ? { ended: true, status: 'error' } : { ended: false }
+  }
+
+  async #failWaiting(): Promise<void> {
+    const { queue } = this.options
+    let saved = true
+    for (const [model, reason] of this.#failedModels) {
+      const nextBatch = (): number[] => queue.waiting(model, FAIL_BATCH).map(({ position }) => position)
+      let positions = nextBatch()
+      while (positions.length > 0 && saved && !this.#retired) {
+        saved = await this.#saveErrors(model, positions, reason)
+        if (saved) queue.fail(model, positions)
+        positions = nextBatch()
+      }
+    }
+    this.#failing = undefined
+    if (saved) this.#advance()
+  }
+
+  /** False if D1 could not be reached. */
+  async #saveErrors(model: number, positions: number[], error: unknown): Promise<boolean> {
+    const { services, row, plan } = this.options
+    const results = positions.map((position) => ({
+      id: episodeId(row.id, position, model),
+      model: row.models[model] ?? '',
+      ...slotAt(plan, position),
+      ...unplayed(error),
+    }))
+    try {
+      await retry(() =>
+        saveEpisodes(
+          services.store,
+          { evaluation: row.id, suite: row.suite },
+          results.map((result) => ({ result })),
+        ),
+      )
+      return true
+    } catch {
+      return false
+    }
+  }
+}

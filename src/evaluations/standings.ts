@@ -1,0 +1,46 @@
+import { LRUCache } from 'lru-cache'
+import { z } from 'zod'
+import { standings, standingsSchema } from '../scoring/leaderboard.ts'
+import type { EvaluationRow } from '../store/evaluations.ts'
+import { getPlan } from '../store/evaluations.ts'
+import { readScores } from '../store/scores.ts'
+import type { Store } from '../store/store.ts'
+import type { Progress } from './queue.ts'
+import type { EvaluationServices } from './services.ts'
+
+export const resultsSchema = standingsSchema.extend({
+  importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
+})
+
+type Results = z.infer<typeof resultsSchema>
+
+export async function progressOf(
+  services: EvaluationServices,
+  { id, status, total, finished, errors }: EvaluationRow,
+): Promise<Progress> {
+  if (status !== 'running') return { total, finished, errors }
+  const live = await services.coordinator(id).progress(id)
+  return { total: live.total, finished: live.finished, errors: live.errors }
+}
+
+async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
+  const { tasks, settings, importedFrom = null } = await getPlan(store, id)
+  const results = await readScores(store, id)
+  return { importedFrom, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
+}
+
+const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })
+
+/**
+ * The leaderboard. It reads every result, so it is cached while an evaluation runs: for about a second per 1,000
+ * finished episodes.
+ */
+export async function standingsOf(store: Store, row: EvaluationRow, finished: number): Promise<Results> {
+  const last = cache.get(row.id)
+  if (last?.revision === row.revision && (last.finished === finished || Date.now() - last.at < last.finished)) {
+    return last.standings
+  }
+  const fresh = await computeStandings(store, row)
+  cache.set(row.id, { revision: row.revision, finished, at: Date.now(), standings: fresh })
+  return fresh
+}

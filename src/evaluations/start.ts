@@ -1,0 +1,98 @@
+import { z } from 'zod'
+import { ApiError } from '../core/errors.ts'
+import { newId, sha256 } from '../core/ids.ts'
+import { LIMITS } from '../core/limits.ts'
+import { toNano } from '../core/money.ts'
+import { settingsSchema } from '../core/plan.ts'
+import { usdSchema } from '../core/preferences.ts'
+import type { Caller } from '../ledger/keys.ts'
+import { type EvaluationRow, findEvaluation, insertEvaluation } from '../store/evaluations.ts'
+import type { Store } from '../store/store.ts'
+import { loadSuite } from '../suites/catalog.ts'
+import { requireEvaluation, shareSchema, sharingColumns } from './access.ts'
+import { pinDocuments } from './pinned-documents.ts'
+import { checkSize, planEvaluation } from './plan.ts'
+import type { EvaluationServices } from './services.ts'
+
+export const evaluationFields = {
+  name: z.string().min(1).max(200),
+  notes: z.string().max(100_000).describe('Markdown, shown in the report.'),
+  models: z.array(z.string().min(1).max(200)).min(1).max(LIMITS.modelsPerEvaluation),
+  repetitions: z.int().min(1).max(LIMITS.episodesPerEvaluation),
+}
+
+export const evaluationRequestSchema = z.strictObject({
+  suite: z.string().min(1).max(200),
+  models: evaluationFields.models,
+  repetitions: evaluationFields.repetitions.default(2),
+  name: evaluationFields.name.optional(),
+  notes: evaluationFields.notes.optional(),
+  tasks: z.array(z.string().max(1000)).min(1).max(LIMITS.episodesPerEvaluation).optional().describe('Task ids.'),
+  split: z.string().max(200).optional(),
+  budgetUsd: usdSchema.optional().describe('A ceiling on all its calls, judge and user included.'),
+  share: shareSchema.default('full'),
+  ...settingsSchema.shape,
+})
+
+interface Idempotency {
+  idempotencyHash: string
+  requestHash: string
+}
+
+/** The evaluation that this Idempotency-Key has already made, if it has made one. */
+async function findByIdempotencyKey(
+  store: Store,
+  idempotency: Idempotency | undefined,
+): Promise<EvaluationRow | undefined> {
+  const row = idempotency && (await findEvaluation(store, 'idempotencyHash', idempotency.idempotencyHash))
+  if (!row || row.requestHash === idempotency.requestHash) return row
+  const message = `This Idempotency-Key already made the evaluation ${row.id}, from another request. Use a new key.`
+  throw new ApiError(409, 'idempotency_conflict', message, 'Idempotency-Key')
+}
+
+/** Plans an evaluation, stores it and starts it. The same idempotency key and request return the earlier one. */
+export async function startEvaluation(
+  services: EvaluationServices,
+  caller: Caller,
+  body: z.infer<typeof evaluationRequestSchema>,
+  idempotencyKey?: string,
+): Promise<EvaluationRow> {
+  const { store, ledger } = services
+  const idempotency = idempotencyKey
+    ? {
+        idempotencyHash: await sha256(`${caller.key?.id ?? 'admin'} ${idempotencyKey}`),
+        requestHash: await sha256(JSON.stringify(body)),
+      }
+    : undefined
+  const earlier = await findByIdempotencyKey(store, idempotency)
+  if (earlier) return earlier
+
+  const { suite: suiteId, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...settings } = body
+  const suite = await loadSuite(store, suiteId)
+  const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
+  const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
+  const planned = await planEvaluation(services, caller, proposal)
+  const plan = { ...planned, pins: await pinDocuments(services, { ...planned, models }) }
+  const total = checkSize(plan, models, repetitions)
+
+  const id = newId('ev')
+  const row = {
+    ...{ id, name, notes, models, repetitions, budget, total, ...sharingColumns(share), ...idempotency },
+    suite: suite.id,
+    suiteVersion: suite.version,
+    status: 'running' as const,
+    key: caller.key?.id,
+    owner: caller.key?.id,
+    createdAt: Date.now(),
+  }
+  if (budget !== null) await ledger.setBudget(`evaluation:${id}`, budget)
+  try {
+    await insertEvaluation(store, row, plan)
+  } catch (error) {
+    const concurrent = await findByIdempotencyKey(store, idempotency)
+    if (!concurrent) throw error
+    return concurrent
+  }
+  await services.coordinator(id).start(id)
+  return requireEvaluation(store, id)
+}

@@ -1,0 +1,54 @@
+import { ApiError, quote } from '../core/errors.ts'
+import type { Nano } from '../core/money.ts'
+import type { CallContext } from '../models/model.ts'
+import type { Registry } from '../routing/registry.ts'
+import type { JobRow } from '../store/jobs.ts'
+import { getJob } from '../store/jobs.ts'
+import type { Store } from '../store/store.ts'
+
+export interface JobProgress {
+  finished: number
+  total: number
+  stage?: string
+}
+
+export interface JobContext {
+  id: string
+  registry: Registry
+  /**
+   * A context that pays from the job's budget, with a meter and a journal of its own. A step that is run again after
+   * a crash finds them under the same `name`. They are dropped when the step returns.
+   */
+  contextFor(name: string): CallContext
+  /** For what is slow to rebuild, such as parsed data. It outlives a step but not a restart. */
+  cache: Map<string, unknown>
+}
+
+export type JobOutcome<State> = { state: State; progress: JobProgress } | { result: unknown }
+
+/**
+ * A slice of long work: seconds of CPU, and at most ten minutes in all. `state` is what the last slice returned, as
+ * JSON. A slice may be run again, so its effects must bear repeating. An `ApiError` fails the job with its message.
+ */
+export type JobStep<Input, State> = (
+  input: Input,
+  state: State | undefined,
+  services: JobContext,
+) => Promise<JobOutcome<State>>
+
+export async function requireJob(store: Store, id: string): Promise<JobRow> {
+  const job = await getJob(store, id)
+  if (!job) throw new ApiError(404, 'job_not_found', `There is no job ${quote(id)}. Check the id.`, 'id')
+  return job
+}
+
+export interface JobPayer {
+  key: string | undefined
+  budget?: Nano
+}
+
+/** For the code that starts one kind of job. */
+export interface JobStarter<Kind extends string, Input> {
+  /** Returns the job's id. Anything large belongs in a blob that the input names. */
+  startJob(kind: Kind, input: Input, payer: JobPayer): Promise<string>
+}

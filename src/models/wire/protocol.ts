@@ -1,0 +1,60 @@
+// The interface between a leaf model and the protocol that its server speaks. Each protocol has a folder beside this file.
+
+import type { Usage } from '../../core/call.ts'
+import type { Fields } from '../../core/json.ts'
+import type { ChatRequest, Delta, Reply } from '../model.ts'
+import type { CapName } from '../params.ts'
+import type { Failure } from './failure.ts'
+
+/**
+ * What a server needs changed, and how: `{"temperature": "dropped", "max_tokens": "max_completion_tokens"}`. A key is a
+ * parameter, one beside others (`temperature+top_p`), a field of messages (`messages.reasoning`) or a role (`role.system`).
+ */
+export type Adaptations = Record<string, string>
+
+export interface BodyOptions {
+  model: string
+  stream: boolean
+  cap: number | undefined
+  capName: CapName
+  adaptations: Adaptations
+}
+
+/** One choice of a reply, normalised. */
+export interface Choice extends Pick<Reply, 'message' | 'finishReason' | 'brokenCalls'> {
+  /** Further fields of the choice, such as `logprobs`. */
+  rest: Fields
+}
+
+/** What came of one attempt. It has `choices`, a `failure`, or both when the failure is the model's own. */
+export interface ParsedReply {
+  choices: Choice[]
+  failure?: Failure
+  usage: Usage | null
+  statedCostUsd?: number | undefined
+  /** Whether a model seems to have worked on the request, and the characters that it wrote. */
+  worked: boolean
+  written: number
+  repairs: Set<string>
+  /** Further fields of the body, and of its usage. */
+  rest: Fields
+}
+
+export interface ReadOptions {
+  onDelta?: ((delta: Delta) => void) | undefined
+  onBytes?: () => void
+  /** The model has written something, which a keep-alive does not show. */
+  onWriting?: () => void
+}
+
+/** Translates between Rostrum's internal form of a conversation, which is chat completions, and a server's protocol. */
+export interface WireProtocol {
+  /** Where requests go. `prefix` stands in for the path of a base URL that has none. */
+  url(baseUrl: string, prefix?: string): URL
+  /** The body to send, and the names of the changes that the adaptations made to it. */
+  buildBody(request: ChatRequest, options: BodyOptions): { body: Fields; repairs: Set<string> }
+  /** Reads a reply, streamed or whole. It never throws at what a server sends, because a broken reply is billed too. */
+  readReply(response: Response, request: ChatRequest, options?: ReadOptions): Promise<ParsedReply>
+  /** The change that would get a refused body accepted, if it leaves the question the same. */
+  adaptationFor(failure: Failure, body: Fields, request: ChatRequest): Adaptations | undefined
+}

@@ -1,0 +1,107 @@
+import type { Payer } from '../core/call.ts'
+import type { Pin, Plan } from '../core/plan.ts'
+import type { JournalStore } from '../episodes/journal.ts'
+import type { GracefulStop } from '../ledger/graceful-stop.ts'
+import { createMeter, type Reservation } from '../ledger/meter.ts'
+import { countingCall, isShuttingDown, ShuttingDownError } from '../ledger/permit.ts'
+import { reserve, unreserved } from '../ledger/reservations.ts'
+import type { CallContext, Host, Model } from '../models/model.ts'
+import { noJournal } from '../models/model.ts'
+import type { Document } from '../store/documents.ts'
+import { cachedRead } from '../store/read-cache.ts'
+import { createModel } from './kinds.ts'
+import { asPinned, documentsChangedError } from './pins.ts'
+import { findModel } from './registry.ts'
+import type { Services } from './services.ts'
+
+/** Throws if these pins have a digest of the documents, and the documents no longer match it. */
+async function searchPinned(
+  { documents }: Services,
+  pins: Plan['pins'],
+  query: string,
+  limit: number,
+): Promise<Document[]> {
+  const digest = Object.values(pins).find((pin) => pin.documentsDigest !== undefined)?.documentsDigest
+  const passages = await (digest === undefined
+    ? documents.search(query, limit)
+    : documents.searchAt(digest, query, limit))
+  if (!passages) throw documentsChangedError()
+  return passages
+}
+
+/** The server as models see it. It reads each model once, so make one for each request or episode. */
+export function createHost(services: Services, pins: Record<string, Pin> = {}): Host {
+  const models = new Map<string, Model>()
+  return {
+    store: services.store,
+    async resolve(id) {
+      const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
+      const model =
+        models.get(id) ?? createModel(asPinned(pin, await cachedRead(`model/${id}`, () => findModel(services, id))))
+      models.set(id, model)
+      return model
+    },
+    admit: services.admit,
+    relay: services.devices.relay,
+    search: (query, limit) => searchPinned(services, pins, query, limit),
+  }
+}
+
+type PassedThrough = 'host' | 'role' | 'signal' | 'preferences' | 'constraints' | 'explain' | 'onDelta' | 'interactive'
+
+export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>> {
+  payer: Payer
+  /** Whether each call is capped and, unless `budgeted` says no, reserved: in an episode or a job, or under a budget. */
+  reserves: boolean
+  /** Spares a call its reservation, though not its cap, while this says that no budget applies. It needs a `memory`. */
+  budgeted?(): boolean
+  /** The journal and earlier calls, for work that must outlive a crash. */
+  memory?: JournalStore
+  /** For an evaluation's episode or a job's step, in place of `signal`. */
+  stop?: GracefulStop
+}
+
+/** Reserves a call and counts it as in flight, unless its work is being stopped or the server is shutting down. */
+async function openCall(
+  services: Services,
+  { payer, stop }: ContextOptions,
+  reserveCall: () => Promise<Reservation>,
+): Promise<Reservation> {
+  const mayLeave = (): boolean =>
+    stop ? !stop.requested && services.mayRun(payer.evaluation ?? payer.job ?? '') : !isShuttingDown()
+  if (mayLeave()) {
+    const reservation = await reserveCall()
+    // A reservation can wait a long time for room in a budget.
+    if (mayLeave()) return countingCall('calls', stop ? stop.track(reservation) : countingCall('pending', reservation))
+    await reservation.close(null)
+  }
+  if (stop) return stop.holdBack()
+  throw new ShuttingDownError()
+}
+
+/** The context of one request or episode, with a meter of its own. */
+export function createContext(services: Services, options: ContextOptions): CallContext {
+  const { payer, reserves, budgeted = () => reserves, memory, stop, ...given } = options
+  const meter = createMeter({
+    payer,
+    capped: reserves,
+    history: memory?.history,
+    reserve: (ifLost, signal) =>
+      openCall(services, options, async () =>
+        budgeted() ? reserve(services.ledger, ifLost, signal) : unreserved(services.ledger, ifLost, memory?.inFlight),
+      ),
+  })
+  return {
+    meter,
+    journal: memory?.journal ?? noJournal,
+    path: 'request',
+    host: given.host ?? createHost(services),
+    role: given.role ?? 'agent',
+    signal: stop?.signal ?? given.signal ?? new AbortController().signal,
+    preferences: given.preferences,
+    constraints: given.constraints ?? {},
+    explain: given.explain ?? (() => undefined),
+    onDelta: given.onDelta,
+    interactive: given.interactive,
+  }
+}

@@ -1,0 +1,161 @@
+// The table of model kinds. Other code asks the table about a model, and never branches on its `kind`.
+
+import type { z } from 'zod'
+import type { ModelFacts } from '../../reports/snapshot.ts'
+import type { Price } from '../core/call.ts'
+import { ApiError, quote } from '../core/errors.ts'
+import type { Pin, Settings } from '../core/plan.ts'
+import { baselineModel } from '../models/baselines.ts'
+import { deviceModel } from '../models/device.ts'
+import { endpointModel } from '../models/endpoint.ts'
+import type { Tariff } from '../models/list-prices.ts'
+import type { Model } from '../models/model.ts'
+import { DEFAULT_OUTPUT_CAP } from '../models/model.ts'
+import { outputCapOf, publicParams } from '../models/params.ts'
+import { FREE, leafTariff } from '../models/prices.ts'
+import type { LeafSpec, ModelRecord, ModelSpec } from '../models/spec.ts'
+import {
+  deviceSpecSchema,
+  endpointRegistrationSchema,
+  orchestratorSpecSchema,
+  routerSpecSchema,
+} from '../models/spec.ts'
+import type { ModelRow } from '../store/models.ts'
+import { deletePolicies } from '../store/policies.ts'
+import type { Store } from '../store/store.ts'
+import { checkOrchestrator } from './orchestrator/check.ts'
+import { orchestratorModel } from './orchestrator/model.ts'
+import { routerModel } from './router/model.ts'
+import type { Services } from './services.ts'
+
+export type KindName = ModelSpec['kind']
+type SpecOf<Name extends KindName> = Extract<ModelSpec, { kind: Name }>
+
+export interface Kind<Spec extends ModelSpec> {
+  /** The body that registers one. A kind that is built in has none. */
+  schema?: z.ZodObject
+  create(record: ModelRecord<Spec>): Model
+  /** Its price. A composite has none of its own. */
+  tariff?(spec: Spec): Promise<Tariff | null>
+  /** The ids of the models that it may call. */
+  members?(spec: Spec): string[]
+  /** The members that may take a request's first call. It can answer if any of them can. Default: all. */
+  firstMembers?(spec: Spec): string[]
+  /** The ids of the registered tools that it may call. */
+  tools?(spec: Spec): string[]
+  /** Its settings with more tools, for a kind that calls tools itself. */
+  addTools?(spec: Spec, ids: string[]): Spec
+  /** Refuses, at registration, settings that could not work. */
+  check?(store: Store, spec: Spec): Promise<void>
+  /** Whether it dials in, and so gets a connect token. */
+  connects?: true
+  /** What the API shows of its present state. A model that needs no registration has no row. */
+  status?(services: Services, id: string, row: ModelRow | undefined): Promise<ModelStatus>
+  /** What a report may say of it. A setting is private until it is named here. */
+  facts?(spec: Spec, pin: Pin, settings: Settings): Partial<ModelFacts>
+  /** Cleans up after its row is deleted. */
+  onRemove?(services: Services, id: string): Promise<void>
+}
+
+export interface ModelStatus {
+  hasApiKey?: boolean
+  online?: boolean
+  policyVersion?: number | null
+}
+
+function leafFacts({ local, params }: LeafSpec, _pin: Pin, settings: Settings): Partial<ModelFacts> {
+  // The output cap has a field of its own.
+  const { max_tokens, max_completion_tokens, ...shown } = publicParams(params)
+  return {
+    local,
+    params: shown,
+    maxOutputTokens: settings.maxOutputTokens ?? outputCapOf(params) ?? DEFAULT_OUTPUT_CAP,
+  }
+}
+
+// Composites look their members up here, so the imports form a cycle. Arrow functions put off their use until a call.
+export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
+  endpoint: {
+    schema: endpointRegistrationSchema,
+    create: endpointModel,
+    tariff: leafTariff,
+    status: async (_services, _id, row) => ({ hasApiKey: Boolean(row?.sealedKey) }),
+    facts: leafFacts,
+  },
+  device: {
+    schema: deviceSpecSchema,
+    create: deviceModel,
+    tariff: leafTariff,
+    connects: true,
+    status: async ({ devices }, id) => ({ online: await devices.isOnline(id) }),
+    facts: leafFacts,
+    onRemove: ({ devices }, id) => devices.disconnect(id),
+  },
+  baseline: {
+    create: baselineModel,
+    tariff: async () => FREE,
+  },
+  router: {
+    schema: routerSpecSchema,
+    create: (record) => routerModel(record),
+    members: ({ models }) => models,
+    status: async (_services, _id, row) => ({ policyVersion: row?.policyVersion ?? null }),
+    facts: ({ models, preferences }, pin) => ({
+      members: models,
+      preferences,
+      policyVersion: pin.policyVersion ?? undefined,
+    }),
+    onRemove: ({ store }, id) => deletePolicies(store, id),
+  },
+  orchestrator: {
+    schema: orchestratorSpecSchema,
+    create: (record) => orchestratorModel(record),
+    members: ({ conductor, models }) => [conductor, ...models],
+    firstMembers: ({ conductor }) => [conductor],
+    tools: ({ tools }) => tools,
+    addTools: (spec, ids) => ({ ...spec, tools: [...spec.tools, ...ids] }),
+    check: (store, spec) => checkOrchestrator(store, spec),
+    facts: ({ models, preferences, conductor }) => ({ members: models, preferences, conductor }),
+  },
+}
+
+export function kindOf(spec: ModelSpec): Kind<ModelSpec> {
+  return KINDS[spec.kind]
+}
+
+export function createModel(record: ModelRecord): Model {
+  return kindOf(record.spec).create(record)
+}
+
+export function membersOf(spec: ModelSpec): string[] {
+  return kindOf(spec).members?.(spec) ?? []
+}
+
+export function toolIdsOf(spec: ModelSpec): string[] {
+  return kindOf(spec).tools?.(spec) ?? []
+}
+
+export async function tariffOf(spec: ModelSpec): Promise<Tariff | null> {
+  return kindOf(spec).tariff?.(spec) ?? null
+}
+
+/** The price of a short prompt. */
+export async function priceOf(spec: ModelSpec): Promise<Price | null> {
+  return (await tariffOf(spec))?.(0) ?? null
+}
+
+/** For a route that serves one kind alone. */
+export function requireKind<Name extends KindName>(
+  spec: ModelSpec,
+  kind: Name,
+  param: string,
+  remedy: string,
+): SpecOf<Name> {
+  if (spec.kind === kind) return spec as SpecOf<Name>
+  throw new ApiError(
+    422,
+    `not_a_${kind}`,
+    `${quote(spec.id)} is of the kind ${spec.kind}, not a ${kind}. ${remedy}`,
+    param,
+  )
+}

@@ -1,0 +1,102 @@
+import { PinError, quote } from '../core/errors.ts'
+import type { Pin, Plan } from '../core/plan.ts'
+import { PRICE_LIST, priceSourceOf } from '../models/prices.ts'
+import type { ModelRecord, ModelSpec } from '../models/spec.ts'
+import { baseUrlOf, hasServer, upstreamNameOf } from '../models/spec.ts'
+import { priceOf } from './kinds.ts'
+import type { Registry } from './registry.ts'
+import { findModel, withMembers } from './registry.ts'
+
+/** Where a model is and how much it can take: an evaluation follows these as they change. */
+const FOLLOWED = ['baseUrl', 'maxConcurrency', 'timeoutSeconds']
+
+/** These change nothing about how a model answers. */
+const FREE_TO_CHANGE = new Set([...FOLLOWED, 'card', 'family'])
+
+export function modelChangedMessage(id: string, changes: string[]): string {
+  return (
+    `${quote(id)} has changed since this evaluation began (${changes.join(', ')}), so new episodes would not ` +
+    'compare with its old ones. Change it back and extend the evaluation, or start a new one.'
+  )
+}
+
+export async function pinOf({ spec, policyVersion }: ModelRecord): Promise<Pin> {
+  const price = await priceOf(spec)
+  const listed = price !== null && priceSourceOf(spec) === 'list'
+  return { spec, policyVersion, price, pinnedAt: Date.now(), ...(listed && { priceList: PRICE_LIST }) }
+}
+
+function canonical(value: unknown): string | undefined {
+  return JSON.stringify(value, (_key, inner: unknown) => {
+    if (typeof inner !== 'object' || inner === null || Array.isArray(inner)) return inner
+    return Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+  })
+}
+
+/** A list price is that of the provider at the model's host. */
+function leftPriceList({ spec, priceList }: Pin, live: ModelSpec): boolean {
+  const [before, now] = [baseUrlOf(spec as ModelSpec), baseUrlOf(live)]
+  if (priceList === undefined || !before || !now) return false
+  return new URL(before).host !== new URL(now).host
+}
+
+/** The names of the settings in which a model now differs from its pin. Giving it its first price is no change. */
+export function changesSince(pin: Pin, live: ModelRecord): string[] {
+  if (live.spec.kind !== pin.spec.kind) return ['kind']
+  const before: Record<string, unknown> = { ...pin.spec, policy: pin.policyVersion }
+  const now: Record<string, unknown> = { ...live.spec, policy: live.policyVersion }
+  const names = Object.keys({ ...before, ...now }).filter((name) => !FREE_TO_CHANGE.has(name))
+  const changes = new Set(names.filter((name) => canonical(before[name]) !== canonical(now[name])))
+  if (leftPriceList(pin, live.spec)) changes.add('price')
+  if (pin.price === null) changes.delete('price')
+  return [...changes]
+}
+
+/** A new name counts at the old address too, since many servers answer to any name with the one model they have. */
+function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
+  return pinned.kind !== live.kind || upstreamNameOf(pinned) !== upstreamNameOf(live)
+}
+
+/**
+ * The model as it was pinned, at its present address, with its present key and limits, and with a price if it has
+ * been given its first. Throws if it has become another model. The old address is no way out: the key is the new one's.
+ */
+export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
+  if (!pin) return live
+  const { id } = live.spec
+  const pinned = pin.spec as ModelSpec
+  const moved = baseUrlOf(live.spec) !== baseUrlOf(pinned)
+  // After a move, the pinned model is there only if all else is the same.
+  const changes = moved || isAnotherModel(pinned, live.spec) ? changesSince(pin, live) : []
+  if (changes.length > 0) {
+    throw new PinError('model_changed', modelChangedMessage(id, moved ? ['baseUrl', ...changes] : changes), id)
+  }
+  const present: Record<string, unknown> = { ...live.spec }
+  // A limit that was removed is followed too.
+  const followed = [...FOLLOWED, ...(pin.price === null ? ['price'] : [])].filter(
+    (name) => name in present || name in pin.spec,
+  )
+  const settings = Object.fromEntries(followed.map((name) => [name, present[name]]))
+  // A model that is no longer marked local must not still pass `localOnly`.
+  const left = hasServer(live.spec) && !live.spec.local
+  const spec = { ...pin.spec, ...settings, ...(left && { local: false }) } as ModelSpec
+  return { ...live, spec, policyVersion: pin.policyVersion }
+}
+
+/** Pins for these models and all that they may call. */
+export async function pinModels(registry: Registry, ids: string[]): Promise<Plan['pins']> {
+  const records = await withMembers((id) => findModel(registry, id), ids)
+  return Object.fromEntries(await Promise.all([...records].map(async ([id, record]) => [id, await pinOf(record)])))
+}
+
+/** The first pinned model that is billed by a provider and has no price. No budget can hold it. */
+export function findUnpriced(pins: Plan['pins']): string | undefined {
+  return Object.values(pins).find(({ spec, price }) => price === null && hasServer(spec as ModelSpec))?.spec.id
+}
+
+export function documentsChangedError(): PinError {
+  const message =
+    'The documents that local_search reads have changed or been lost since this evaluation began, so new episodes would ' +
+    'not compare with its old ones. Restore the same documents and extend the evaluation, or start a new one.'
+  return new PinError('documents_changed', message, 'local_search')
+}

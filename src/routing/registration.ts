@@ -1,0 +1,103 @@
+import { z } from 'zod'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
+import { newToken, sha256 } from '../core/ids.ts'
+import type { Fields } from '../core/json.ts'
+import { parse, patched } from '../core/validation.ts'
+import { TOKEN_PREFIX } from '../models/device.ts'
+import { PROVIDER_NAMES, providerOf } from '../models/providers.ts'
+import type { BaselineSpec, EndpointSpec, endpointRegistrationSchema, ModelSpec } from '../models/spec.ts'
+import { baseUrlOf, upstreamNameOf } from '../models/spec.ts'
+import { isScripted } from '../scoring/leaderboard.ts'
+import { deleteModel, insertModel, listModelRows } from '../store/models.ts'
+import { seal } from '../store/secrets.ts'
+import { listToolRecords } from '../tools/catalog.ts'
+import { KINDS, kindOf, membersOf } from './kinds.ts'
+import { checkNesting, saveSpec } from './nesting.ts'
+import type { Registry } from './registry.ts'
+import { requireModelRow, specOf } from './registry.ts'
+import type { Services } from './services.ts'
+
+type Registration = z.infer<typeof endpointRegistrationSchema> | Exclude<ModelSpec, EndpointSpec | BaselineSpec>
+
+const registrable = Object.entries(KINDS).flatMap(([name, { schema }]) => (schema ? [{ name, schema }] : []))
+const kindNames = registrable.map(({ name }) => name)
+
+export const registrationSchema = z.discriminatedUnion(
+  'kind',
+  registrable.map(({ schema }) => schema) as [z.ZodObject],
+  { error: `use an object whose kind is ${kindNames.slice(0, -1).join(', ')} or ${kindNames.at(-1)}` },
+) as z.ZodType as z.ZodType<Registration>
+
+/** A registration's settings with a provider's defaults filled in, and its key apart. */
+function splitRegistration(registration: Registration): { spec: ModelSpec; apiKey?: string } {
+  if (registration.kind !== 'endpoint') return { spec: registration }
+  const { apiKey, baseUrl, local, ...rest } = registration
+  if (baseUrl !== undefined) return { spec: { ...rest, baseUrl, local: local ?? false }, apiKey }
+  const provider = providerOf(rest.id)
+  if (!provider) {
+    const message =
+      `The endpoint ${quote(rest.id)} needs a baseUrl, such as http://localhost:8080/v1. ` +
+      `Only an id that starts with a provider's name has one already: ${oneOf(PROVIDER_NAMES, 20)}.`
+    throw new ApiError(400, 'missing_field', message, 'baseUrl')
+  }
+  return { spec: { model: provider.model, ...rest, baseUrl: provider.baseUrl, local: local ?? provider.local }, apiKey }
+}
+
+/** Refuses settings that name what does not exist, or that would make models nest too deep or contain themselves. */
+export async function checkSpec(registry: Registry, spec: ModelSpec): Promise<void> {
+  if (isScripted(spec.id)) {
+    const message = `Ids that start with "baseline/" are kept for the scripted baselines. Choose another for ${quote(spec.id)}.`
+    throw new ApiError(422, 'reserved_id', message, 'id')
+  }
+  await checkNesting(registry, spec)
+  await kindOf(spec).check?.(registry.store, spec)
+}
+
+/** Stores a new model. One that dials in gets a connect token, of which only the hash is kept. */
+export async function registerModel(
+  services: Services,
+  body: Registration,
+): Promise<{ spec: ModelSpec; connectToken?: string }> {
+  const { store } = services
+  const { spec, apiKey } = splitRegistration(body)
+  await checkSpec(services, spec)
+  // The ledger and the preferences name models and tools alike.
+  if ((await listToolRecords(store)).some((tool) => tool.id === spec.id)) {
+    throw new ApiError(409, 'model_exists', `${quote(spec.id)} is already the id of a tool. Choose another.`, 'id')
+  }
+  const connectToken = kindOf(spec).connects ? newToken(TOKEN_PREFIX) : undefined
+  const sealedKey = apiKey ? await seal(store, apiKey) : null
+  const tokenHash = connectToken ? await sha256(connectToken) : null
+  if (!(await insertModel(store, { id: spec.id, spec, sealedKey, tokenHash, createdAt: Date.now() }))) {
+    const message = `A model ${quote(spec.id)} is already registered. Change it, remove it, or choose another id.`
+    throw new ApiError(409, 'model_exists', message, 'id')
+  }
+  return { spec, connectToken }
+}
+
+/** Applies a PATCH. A new address drops the key, unless it is sent again. */
+export async function changeModel(services: Services, id: string, body: Fields): Promise<ModelSpec> {
+  const { store } = services
+  const row = await requireModelRow(store, id)
+  const before = specOf(row)
+  const { spec, apiKey } = splitRegistration(parse(registrationSchema, patched('model', before, body)))
+  await checkSpec(services, spec)
+  const moved = baseUrlOf(spec) !== baseUrlOf(before)
+  const keptKey = moved || 'apiKey' in body ? null : row.sealedKey
+  const sealedKey = apiKey ? await seal(store, apiKey) : keptKey
+  const adaptations = moved || upstreamNameOf(spec) !== upstreamNameOf(before) ? {} : row.adaptations
+  await saveSpec(services, spec, { sealedKey, adaptations })
+  return spec
+}
+
+export async function removeModel(services: Services, id: string): Promise<void> {
+  const { store } = services
+  const spec = specOf(await requireModelRow(store, id))
+  const users = (await listModelRows(store)).filter((row) => membersOf(specOf(row)).includes(id))
+  if (users.length > 0) {
+    const message = `${quote(id)} is used by ${oneOf(users.map((row) => row.id))}. Change or remove those first.`
+    throw new ApiError(409, 'model_in_use', message, 'id')
+  }
+  await deleteModel(store, id)
+  await kindOf(spec).onRemove?.(services, id)
+}

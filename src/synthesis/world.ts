@@ -1,0 +1,86 @@
+// The schema and the records, which the author writes as JSON.
+import { z } from 'zod'
+import { oneOf, quote } from '../core/errors.ts'
+import { flawOf, jsonIn } from './author.ts'
+import type { Draft } from './draft.ts'
+
+const name = z
+  .string()
+  .regex(/^[a-z]\w*$/i, 'Use letters, digits and _ in a name.')
+  .refine((text) => !(text in Object.prototype), 'JavaScript keeps this name for itself. Choose another.')
+
+const fieldShape = z.object({
+  type: z.enum(['string', 'number', 'integer', 'boolean', 'array', 'object']),
+  description: z.string().optional(),
+  references: z.string().nullish(),
+})
+
+const schemaShape = z.object({
+  description: z.string().min(1),
+  policy: z.string().min(1),
+  tables: z.record(name, z.record(name, fieldShape)),
+})
+
+export type Schema = z.infer<typeof schemaShape>
+type Field = z.infer<typeof fieldShape>
+type Records = NonNullable<Draft['records']>
+
+/** Authors write both "owners" and "owners.id". */
+const tableOf = ({ references }: Field): string | undefined => references?.replace(/\.id$/, '') || undefined
+
+export function acceptSchema(reply: string): Schema {
+  const schema = jsonIn(reply, schemaShape)
+  const names = Object.keys(schema.tables)
+  const problems = Object.entries(schema.tables).flatMap(([table, fields]) => {
+    const strays = Object.entries(fields).filter(([, field]) => !names.includes(tableOf(field) ?? table))
+    return [
+      ...('id' in fields ? [] : [`${table} has no field "id".`]),
+      ...strays.map(([field]) => `${table}.${field} references no table. The tables are ${oneOf(names)}.`),
+    ]
+  })
+  if (names.length === 0) problems.push('There are no tables.')
+  if (problems.length > 0) throw flawOf(problems)
+  return schema
+}
+
+function hasType(value: unknown, type: Field['type']): boolean {
+  if (type === 'integer') return Number.isInteger(value)
+  return type === (Array.isArray(value) ? 'array' : typeof value)
+}
+
+function fieldProblem(value: unknown, field: Field, records: Records): string | undefined {
+  if (value === undefined) return 'is missing (use null for no value)'
+  if (value === null) return undefined
+  if (!hasType(value, field.type)) return `is ${quote(value)}, which is no ${field.type}`
+  const table = tableOf(field)
+  const stray = table && [value].flat().find((id) => !records[table]?.some((record) => record.id === id))
+  return stray === undefined ? undefined : `is ${quote(stray)}, but ${table} has no such id`
+}
+
+function tableProblems(table: string, fields: Record<string, Field>, records: Records): string[] {
+  const rows = records[table]
+  if (!rows) return [`The table ${table} is missing.`]
+  return rows.flatMap((row, index) => {
+    const problems = Object.entries(fields).flatMap(([field, spec]) => {
+      const problem = fieldProblem(row[field], spec, records)
+      return problem ? `${field} ${problem}` : []
+    })
+    const unknown = Object.keys(row).filter((field) => !Object.hasOwn(fields, field))
+    if (unknown.length > 0) problems.push(`the schema has no ${oneOf(unknown)}`)
+    if (rows.findIndex(({ id }) => id === row.id) < index) problems.push('an earlier record has this id')
+    return problems.length > 0 ? `${table} ${quote(row.id)}: ${problems.join('; ')}.` : []
+  })
+}
+
+export function acceptRecords(reply: string, { tables }: Schema): Records {
+  const records = jsonIn(reply, z.record(z.string(), z.array(z.record(z.string(), z.unknown()))))
+  const problems = [
+    ...Object.keys(records).flatMap((table) =>
+      Object.hasOwn(tables, table) ? [] : `The schema has no table ${table}.`,
+    ),
+    ...Object.entries(tables).flatMap(([table, fields]) => tableProblems(table, fields, records)),
+  ]
+  if (Object.values(records).flat().length === 0) problems.push('There are no records.')
+  if (problems.length > 0) throw flawOf(problems)
+  return records
+}

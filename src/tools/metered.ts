@@ -1,0 +1,69 @@
+import type { Call } from '../core/call.ts'
+import { ConstraintError } from '../core/errors.ts'
+import type { CallContext } from '../models/model.ts'
+import { recoverableIfConstraint, recoverableIfModelFault, tryOnce } from './recoverable-error.ts'
+import { ServiceError } from './service.ts'
+import { costPerCall, isLocal, type ToolSpec } from './spec.ts'
+import type { LoggingContext } from './tool.ts'
+import { clip, inRole, refusal, type Tool, type ToolOutput } from './tool.ts'
+
+const MAX_OUTPUT = 16_000
+
+/** One call, as one row of the ledger. A request that no service worked on leaves none. */
+async function charge(spec: ToolSpec, context: CallContext, work: () => Promise<ToolOutput>): Promise<ToolOutput> {
+  const { meter, role, path, signal, constraints } = inRole('tool', context)
+  if (constraints.localOnly && !isLocal(spec)) {
+    throw new ConstraintError('localOnly', `The tool "${spec.id}" is not local, and localOnly is set.`)
+  }
+  const cost = costPerCall(spec)
+  const plan = { model: spec.id, role, path, price: null, worstCase: cost, maxCostUsd: constraints.maxCostUsd }
+  const call = await meter.open(plan, signal)
+  const startedAt = Date.now()
+
+  function settle(status: Call['status']): Promise<Call> {
+    const source = status === 'ok' ? 'price' : 'estimate'
+    const costSource = cost === null ? null : source
+    const latencyMs = Date.now() - startedAt
+    return call.settle({ status, usage: null, price: null, cost, costSource, latencyMs, repairs: [] })
+  }
+
+  const output = await work().catch(async (error: unknown) => {
+    if (signal.aborted) await settle('cut')
+    else await (error instanceof ServiceError && error.facts.worked ? settle('failed') : call.release())
+    throw error
+  })
+  await settle('ok')
+  return { ...output, content: clip(output.content, MAX_OUTPUT) }
+}
+
+/** Puts a tool's work behind the constraints, the meter and the journal. */
+export function metered(spec: ToolSpec, work: Tool['run']): Tool['run'] {
+  return async (args, context) => {
+    const run = (): Promise<ToolOutput> =>
+      context.journal.once(context.path, () => charge(spec, context, () => work(args, context)))
+    // A waiting client is better off with an answer. In an episode an outage must be an error, and not a lower score.
+    const tried = await tryOnce(context, run, context.interactive ? recoverableIfModelFault : recoverableIfConstraint)
+    if ('value' in tried) return tried.value
+    const { cause, message } = tried.setback
+    if (cause === 'fault') return { ...refusal('This tool is not answering. Go on without it.'), warnings: [message] }
+    if (cause === 'local') return refusal('This tool is not allowed for this request. Go on without it.')
+    return { ...refusal('This tool costs more than is left to spend. Go on without it.'), tooDear: true }
+  }
+}
+
+/** Adds each call to the episode's log. A replay runs this again, around the journaled result. */
+export function logged(tool: string, name: string, run: Tool['run']): Tool['run'] {
+  return async (args, context: LoggingContext) => {
+    const { toolLog } = context
+    function log({ content, failed = false }: ToolOutput): void {
+      toolLog?.calls.push({ tool, name, arguments: args, result: content, failed, position: toolLog.position() })
+    }
+    const output = await run(args, context).catch((error: unknown) => {
+      // The service may have acted, and a router or a conductor may carry the episode on without its answer.
+      if (error instanceof ServiceError) log(refusal('This tool did not answer.'))
+      throw error
+    })
+    log(output)
+    return output
+  }
+}

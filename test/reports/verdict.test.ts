@@ -1,0 +1,127 @@
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { cost } from '../../reports/cells/cost.ts'
+import { verdict } from '../../reports/cells/verdict.ts'
+import { renderPage } from '../../reports/page.ts'
+import { plainText } from '../../reports/parts/html.ts'
+import { analyse } from '../../reports/report.ts'
+import { crowdOf, snapshotOf } from '../support/snapshots.ts'
+
+const PERFECT = 'pppppp pppppp'
+const ZERO = 'ffffff ffffff'
+
+const reportOf = (standIns, changes?) => analyse(snapshotOf(standIns, changes), { episode: (id) => `?episode=${id}` })
+const verdictOf = (standIns, changes?) => plainText(verdict(reportOf(standIns, changes)).body)
+
+describe('the verdict', () => {
+  test('names the cheapest of the tied, and does not call them equal', () => {
+    const text = verdictOf({ dear: { runs: PERFECT, usd: 0.1 }, cheap: { runs: PERFECT, usd: 0.01 } })
+    expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is cheap, at \$0\.060 a run\./)
+    expect(text).toContain('Provisional: it rests on only 6 tasks')
+    expect(text).toContain('anywhere from −35 to +35 points')
+    expect(text).toContain('The suite is saturated')
+  })
+
+  test('prefers a cheaper model at five points behind, and not at ten', () => {
+    const best = { runs: 'p'.repeat(20), usd: 0.1 }
+    const near = verdictOf({ best, cheap: { runs: `f${'p'.repeat(19)}`, usd: 0.01 } })
+    expect(near).toMatch(/^best scored highest, 100%\. cheap comes within 5 points, at \$0\.20 a run/)
+    expect(near).toContain('10% of what the best costs')
+    expect(verdictOf({ best, cheap: { runs: `ff${'p'.repeat(18)}`, usd: 0.01 } })).toMatch(/^best scored highest/)
+  })
+
+  test('is not provisional when many tasks separate the best', () => {
+    const text = verdictOf({ strong: { runs: 'pppf'.repeat(10) }, weak: { runs: 'pfff'.repeat(10) } })
+    expect(text).toContain('The lead holds up. strong is 50 points ahead of weak: better on 20 tasks and worse on 0')
+    expect(text).not.toContain('Provisional')
+  })
+
+  test('lets neither a baseline nor an unranked model win', () => {
+    const text = verdictOf({
+      'baseline/reference': { runs: PERFECT, usd: 0 },
+      lucky: { runs: 'ppeeee ppeeee', usd: 0 },
+      plain: { runs: 'ppppfp ppppfp' },
+    })
+    expect(text).toMatch(/^plain scored 83\.3%/)
+    expect(text).toContain('8 episodes ended in an error')
+    expect(text).toContain('lucky has no rank')
+  })
+
+  test('doubts a router that wins on tasks that it was trained on', () => {
+    const auto = { runs: 'p'.repeat(40), facts: { kind: 'router', trainedOn: { same: 40, related: 0 } } }
+    expect(verdictOf({ auto, weak: { runs: 'pf'.repeat(20) } })).toContain('Provisional: auto was trained on tasks')
+  })
+
+  test('never takes an unknown cost for a low one', () => {
+    const text = verdictOf({ unpriced: { runs: PERFECT, usd: null }, priced: { runs: PERFECT } })
+    expect(text).toContain('The cheapest with a known cost is priced')
+    expect(text).toContain('The cost of unpriced is unknown, and may be lower.')
+  })
+
+  test('names who is unstable, and the hardest task with its failure', () => {
+    const text = verdictOf({ steady: { runs: 'ppppfp ppppfp' }, shaky: { runs: 'pffffp ppfpfp' } })
+    expect(text).toContain('shaky both passed and failed 2 tasks, and its runs scored 33–67%')
+    expect(text).toMatch(/The hardest task is T5 .* never passed\..*expected Varanda do Tejo/)
+  })
+
+  test('says that answers were only matched, when questions had no judge', () => {
+    const snapshot = snapshotOf({ a: { runs: 'pf' } })
+    snapshot.suite.isQuestions = true
+    for (const episode of snapshot.episodes) episode.diagnosis &&= { kind: 'wrong_answer', text: '' }
+    const text = () => plainText(verdict(analyse(snapshot, { episode: () => undefined })).body)
+    expect(text()).toContain('No judge was named.')
+    snapshot.settings.judge = 'a'
+    expect(text()).not.toContain('No judge')
+  })
+
+  test.each([
+    [{ a: { runs: ZERO }, b: { runs: ZERO } }, {}, 'No ranked model passed an episode.'],
+    [{ a: { runs: ZERO } }, {}, 'a passed no episode.'],
+    [{ a: { runs: 'eeeeee eeeeee' } }, {}, 'No model has enough graded episodes to be ranked.'],
+    [{ a: { runs: 'pp---- ------' } }, { status: 'running' }, 'It is too early to name a best model.'],
+    [{ 'baseline/idle': { runs: ZERO } }, {}, 'Only scripted baselines ran, so there is no model to choose yet.'],
+  ])('names no winner where there is none (%#)', (standIns, changes, expected) => {
+    expect(verdictOf(standIns, changes).slice(0, expected.length)).toBe(expected)
+  })
+})
+
+describe('the page', () => {
+  test('does not claim that the frontier is as cheap as a free model that passes nothing', () => {
+    const models = { dear: { runs: 'pp', usd: 2 }, cheap: { runs: 'pf', usd: 1 }, free: { runs: 'ff', usd: 0 } }
+    const textOf = (standIns) => plainText(cost(reportOf(standIns)).body)
+    expect(textOf(models)).not.toContain('for no more money')
+    expect(textOf({ ...models, poor: { runs: 'pf', usd: 3 } })).toContain('the one other priced model with a pass, one')
+  })
+
+  test('has no hole in it, whatever the results', async () => {
+    const run = fc.oneof(fc.constantFrom('ppp', 'fff', 'eee', '---'), fc.stringMatching(/^[pfe-]{3}$/))
+    const runs = fc.tuple(run, run).map((both) => both.join(' '))
+    const standIn = fc.record({ runs, usd: fc.constantFrom(null, 0, 1e-9, 0.001, 40) })
+    const standIns = fc.dictionary(fc.constantFrom('a', 'b', 'c', 'constructor', 'baseline/idle'), standIn, {
+      minKeys: 1,
+    })
+    const status = fc.constantFrom('running', 'done', 'stopped', 'cancelled')
+    const property = fc.asyncProperty(standIns, status, async (models, status) => {
+      const page = await renderPage(reportOf(models, { status }))
+      expect(page.replace(/<script>.*<\/script>/s, '')).not.toMatch(
+        /NaN|undefined|Infinity|\bnull\b|\bfalse\b|\[object/,
+      )
+    })
+    await fc.assert(property, { numRuns: 80, seed: 1 })
+  })
+
+  test('of an import counts what was imported, and claims no spending, latency or way to run it again', async () => {
+    const snapshot = snapshotOf({ a: { runs: 'pfe- p---' } }, { importedFrom: 'results.json' })
+    for (const episode of snapshot.episodes) episode.latencyMs = 0
+    const page = await renderPage(analyse(snapshot, { episode: () => undefined }))
+    expect(page).toContain('4 imported episodes')
+    expect(page).toContain('The imported runs do not all cover the same tasks')
+    expect(page).not.toMatch(/[sS]pent|0 ms|rostrum extend|Repairs|Repeat it/)
+  })
+
+  test('is the same for the same snapshot, and under 300 KB for 96 episodes', async () => {
+    const page = await renderPage(reportOf(crowdOf(8, 6, 2)))
+    expect(await renderPage(reportOf(crowdOf(8, 6, 2)))).toBe(page)
+    expect(Buffer.byteLength(page)).toBeLessThan(300_000)
+  })
+})
