@@ -2,8 +2,10 @@
 import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
+import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
-import { type Report, ratesOf } from './report.ts'
+import { integer } from './parts/words.ts'
+import { episodesOf, type Report, ratesOf } from './report.ts'
 import type { ReportedEpisode } from './snapshot.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */
@@ -43,24 +45,26 @@ export function findingsOf({ contenders }: Report): Findings {
   return { leaders, near, value, runnerUp: contenders[leaders.length] }
 }
 
-/** One model's pass rates by task, on the samples that count in both its score and its rival's. */
-function ratesAgainst({ episodes, shared }: Report, own: Standing, rival: Standing): Map<string, number> {
-  const theirs = episodes.get(rival.model) ?? new Map<string, ReportedEpisode[]>()
-  const variants = new Map(
-    [...theirs].map(([task, ofTask]) => [task, new Set(ofTask.filter(isGraded).map(({ variant }) => variant))]),
-  )
-  const counts = (episode: ReportedEpisode): boolean =>
-    Boolean(variants.get(episode.task)?.has(episode.variant)) &&
-    ((own.rank ?? rival.rank) === null || shared.has(episode))
-  return ratesOf(episodes.get(own.model), counts)
+/** Compares two models on the slots that count in both scores. For ranked models, the lead is the gap in scores. */
+export function comparisonOf(report: Report, first: Standing, second: Standing): Comparison | null {
+  const { rates, episodes, shared } = report
+  if (first.rank !== null && second.rank !== null) {
+    return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
+  }
+  const ratesAgainst = (own: Standing, rival: Standing): Map<string, number> => {
+    const graded = new Set(episodesOf(report, rival.model).filter(isGraded).map(shared.slotOf))
+    const isPaired = (episode: ReportedEpisode): boolean =>
+      graded.has(shared.slotOf(episode)) && ((own.rank ?? rival.rank) === null || shared.has(episode))
+    return ratesOf(episodes.get(own.model), isPaired)
+  }
+  return compare(ratesAgainst(first, second), ratesAgainst(second, first))
 }
 
-/** Ranked models are compared on the shared samples, so that a lead is the difference of the scores shown. */
-export function comparisonOf(report: Report, first: Standing, second: Standing): Comparison | null {
-  const { rates, snapshot } = report
-  const needsPairing = snapshot.settings.variants && (first.rank === null || second.rank === null)
-  if (needsPairing) return compare(ratesAgainst(report, first, second), ratesAgainst(report, second, first))
-  return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
+/** What the ranking rests on, such as "90 of the 100 tasks". Null if it leaves nothing out. */
+export function rankingBasis({ shared, snapshot }: Report): string | null {
+  const planned = shared.plannedSamples * snapshot.repetitions
+  if (shared.dropsRepetitions) return `${integer(shared.slots)} of each model’s ${integer(planned)} episodes`
+  return isPartial(shared) ? describeShared(shared, snapshot.tasks.length) : null
 }
 
 /** The tasks on which a model both passed and failed the very same input. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, rankModels, type Standing, taskRate } from '../src/scoring/leaderboard.ts'
-import { isPartial, type SharedSamples } from '../src/scoring/shared-samples.ts'
+import type { SharedSamples } from '../src/scoring/shared-samples.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './parts/html.ts'
 import type { ModelFacts, ReportedEpisode, Snapshot, TaskFacts } from './snapshot.ts'
@@ -78,7 +78,7 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
   })
   // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
-  if (isPartial(shared)) for (const model of shared.models) rates.set(model, ratesOf(episodes.get(model), shared.has))
+  for (const model of shared.models) rates.set(model, ratesOf(episodes.get(model), shared.has))
   return {
     snapshot,
     links,

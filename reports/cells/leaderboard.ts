@@ -1,6 +1,6 @@
 import { formatUsd } from '../../src/core/money.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import { describeShared, isPartial } from '../../src/scoring/shared-samples.ts'
+import { rankingBasis } from '../findings.ts'
 import { type Content, html } from '../parts/html.ts'
 import { modelLabel } from '../parts/labels.ts'
 import { rangeBar } from '../parts/ranges.ts'
@@ -102,9 +102,10 @@ export function leaderboard(report: Report): Section {
   const reliability =
     k > 1 &&
     html` The range is from its worst run to its best, and pass^${k} is the chance that ${k} tries at one task all pass.`
+  const scoredOn = rankingBasis(report)
   const basis =
-    isPartial(report.shared) &&
-    ` Ranked models are scored on ${describeShared(report.shared, report.tasks.length)}: those that all of them have a grade for. Their cost per run is scaled up from those.`
+    scoredOn &&
+    ` Ranked models are scored on ${scoredOn}: those that all of them have a grade for. Their cost per run is scaled up from those.`
   const unranked =
     report.leaderboard.some(({ rank, mean }) => rank === null && mean !== null) &&
     ' A model without a rank is scored on whatever it has a grade for, so its figures do not compare with the others’.'

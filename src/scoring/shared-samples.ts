@@ -1,5 +1,5 @@
-// Models are compared only on inputs that all of them have a grade for, so that an error cannot flatter one.
-// A sample is one such input: a task as it is written, or one variant of it.
+// Models are ranked only on the episodes that all of them have a grade for, so that an error cannot flatter one.
+// A sample is one input: a task as it is written, or one variant of it. A slot is one repetition of a sample.
 import { z } from 'zod'
 import type { EpisodeResult } from '../core/episode-result.ts'
 
@@ -15,11 +15,19 @@ export const sharedSchema = z
   .describe('What the scores and costs of ranked models rest on.')
 export type Shared = z.infer<typeof sharedSchema>
 
-type Sampled = Pick<EpisodeResult, 'task' | 'variant'>
+/** Without a `repetition`, it is the first. */
+type Sampled = Pick<EpisodeResult, 'task' | 'variant'> & { repetition?: number }
 
 export interface SharedSamples extends Shared {
   /** The models that share them. */
   models: Set<string>
+  /** How many slots they share. A sample is shared if any of its slots is. */
+  slots: number
+  /** Whether one of the models has a grade for a repetition of a shared sample that another lacks. */
+  dropsRepetitions: boolean
+  /** A number for the episode's slot, which is the same for every model. */
+  slotOf(episode: Sampled): number
+  /** Whether the episode is in a shared slot, and so counts in a ranked model's score. */
   has(episode: Sampled): boolean
 }
 
@@ -30,41 +38,51 @@ export interface RankableModel {
 }
 
 /**
- * The samples that the candidates share. Many models that each lack a few would share none, so they join one at a
- * time, real ones before scripts and the most complete first, and one that would leave too few stays out.
+ * The slots that all the candidates have a grade for. A slot that was not run is treated like an error, because the
+ * episodes that a stop cuts off are the slow ones, which fail more often.
+ *
+ * Many models that each lack a few slots would share none. So they join one at a time, real models before baselines
+ * and the most complete first, and one that would leave too few samples stays out.
  */
 export function findSharedSamples(tasks: string[], variants: number, candidates: RankableModel[]): SharedSamples {
   const plannedSamples = tasks.length * variants
-  // Samples are numbered, since a set of variants for each task takes too much memory in a large evaluation.
+  // Slots are numbered, since a set for each task takes too much memory in a large evaluation.
   const firstOfTask = new Map(tasks.map((task, index) => [task, index * variants]))
-  const numberOf = ({ task, variant }: Sampled): number => (firstOfTask.get(task) ?? -Infinity) + (variant ?? 1) - 1
+  const slotOf = ({ task, variant, repetition = 1 }: Sampled): number =>
+    (repetition - 1) * plannedSamples + (firstOfTask.get(task) ?? -Infinity) + (variant ?? 1) - 1
+  const samplesOf = (slots: Iterable<number>): Set<number> => new Set([...slots].map((slot) => slot % plannedSamples))
   const queue = candidates
-    .map(({ graded, ...rest }) => ({ ...rest, samples: [...new Set(graded.map(numberOf))].filter((one) => one >= 0) }))
-    .sort((a, b) => Number(a.scripted) - Number(b.scripted) || b.samples.length - a.samples.length)
+    .map(({ graded, ...rest }) => ({ ...rest, slots: [...new Set(graded.map(slotOf))].filter((slot) => slot >= 0) }))
+    .sort((a, b) => Number(a.scripted) - Number(b.scripted) || b.slots.length - a.slots.length)
 
   const models = new Set<string>()
   let shared = new Set<number>()
-  for (const { model, samples } of queue) {
-    const common = models.size === 0 ? samples : samples.filter((sample) => shared.has(sample))
-    if (common.length < plannedSamples * MIN_SHARED) continue
+  for (const { model, slots } of queue) {
+    const common = models.size === 0 ? slots : slots.filter((slot) => shared.has(slot))
+    if (samplesOf(common).size < plannedSamples * MIN_SHARED) continue
     models.add(model)
     shared = new Set(common)
   }
+  const samples = samplesOf(shared)
+  const isDropped = (slot: number): boolean => !shared.has(slot) && samples.has(slot % plannedSamples)
   return {
     models,
-    tasks: new Set(Array.from(shared, (sample) => Math.floor(sample / variants))).size,
-    samples: shared.size,
+    tasks: new Set(Array.from(samples, (sample) => Math.floor(sample / variants))).size,
+    samples: samples.size,
     plannedSamples,
-    has: (episode) => shared.has(numberOf(episode)),
+    slots: shared.size,
+    dropsRepetitions: queue.some(({ model, slots }) => models.has(model) && slots.some(isDropped)),
+    slotOf,
+    has: (episode) => shared.has(slotOf(episode)),
   }
 }
 
-/** Whether the ranking leaves out some of what was planned. */
+/** Whether the ranking leaves out some of the planned samples. */
 export function isPartial({ samples, plannedSamples }: Shared): boolean {
   return samples > 0 && samples < plannedSamples
 }
 
-/** "90 of the 100 tasks", alike on a page and in a terminal. */
+/** "90 of the 100 tasks", for both a page and a terminal. */
 export function describeShared({ samples, plannedSamples }: Shared, plannedTasks: number): string {
   const noun = plannedSamples > plannedTasks ? 'task variants' : 'tasks'
   return `${samples.toLocaleString('en-US')} of the ${plannedSamples.toLocaleString('en-US')} ${noun}`

@@ -18,6 +18,12 @@ const RIVALS = {
   steady: { runs: EASY + 'f'.repeat(10), usd: 0.01 },
 }
 
+/** `flaky` ends in an error on the ten repetitions that `steady` fails. Both pass those tasks the other time. */
+const REPEATED_RIVALS = {
+  flaky: { runs: `${'p'.repeat(100)} ${RIVALS.flaky.runs}`, usd: 0.02 },
+  steady: { runs: `${'p'.repeat(100)} ${RIVALS.steady.runs}`, usd: 0.01 },
+}
+
 const reportOf = (snapshot: Snapshot): Report => analyse(snapshot, { episode: () => undefined })
 
 function standingsOf({ models, tasks, repetitions, settings, episodes }: Snapshot): Standings {
@@ -48,6 +54,33 @@ describe('the leaderboard', () => {
     ])
     expect(leaderboard.map(({ ownMean }) => ownMean)).toEqual([0.9, 1])
     expect(shared).toEqual({ tasks, samples: 90, plannedSamples: 100 })
+  })
+
+  test.each([
+    ['tasks', snapshotOf(REPEATED_RIVALS)],
+    ['variants', asVariants(REPEATED_RIVALS)],
+  ])('does not reward errors on the repetitions of %s that a rival fails', (_, snapshot) => {
+    const { leaderboard, shared } = standingsOf(snapshot)
+    expect(leaderboard).toMatchObject([
+      { model: 'steady', rank: 1, mean: 1, ownMean: 0.95, min: 1, passK: [1, 1], graded: 200 },
+      { model: 'flaky', rank: 1, mean: 1, ownMean: 1, graded: 190, errors: 10 },
+    ])
+    expect(shared).toMatchObject({ samples: 100, plannedSamples: 100 })
+  })
+
+  test('after an extension that stopped early, ranks on the repetitions that every ranked model ran', () => {
+    const nine = 'pf '.repeat(9)
+    const runs = { ahead: { runs: `${nine}pp` }, behind: { runs: `${nine}--` }, added: { runs: 'pp pp' } }
+    expect(standingsOf(snapshotOf(runs)).leaderboard).toMatchObject([
+      { model: 'ahead', rank: 1, mean: 0.5, ownMean: 0.55, costPerRunUsd: 0.002 },
+      { model: 'behind', rank: 1, mean: 0.5, costPerRunUsd: 0.002 },
+      { model: 'added', rank: null, mean: 1 },
+    ])
+  })
+
+  test('leaves out a task when the models have a grade for different repetitions of it', () => {
+    const { shared } = standingsOf(snapshotOf({ a: { runs: 'eppppp pppppp' }, b: { runs: 'fppppp eppppp' } }))
+    expect(shared).toEqual({ tasks: 5, samples: 5, plannedSamples: 6 })
   })
 
   test('does not reward an error on one repetition of a hard or dear variant', () => {
@@ -104,8 +137,18 @@ describe('the report', () => {
     expect(renderMarkdown(snapshot)).toMatch(/Ranked on 90 of the 100 tasks.*\| Own score \|/s)
   })
 
-  test('says nothing of sharing when every task counts', () => {
-    const report = reportOf(snapshotOf({ a: { runs: 'pppppf ppppep' }, b: { runs: 'ppppff ppppff' } }))
+  test('says so when every task counts, but not every repetition', () => {
+    const report = reportOf(snapshotOf(REPEATED_RIVALS))
+    const text = plainText(verdict(report).body)
+    expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is steady/)
+    expect(text).toContain('Ranked on 190 of each model’s 200 episodes.')
+    expect(text).toContain('Over all of a model’s own graded episodes, steady scored 95%.')
+    expect(plainText(leaderboard(report).body)).toContain('Own score')
+    expect(comparisonOf(report, report.leaderboard[0], report.leaderboard[1]).difference).toBe(0)
+  })
+
+  test('says nothing of sharing when every graded episode counts', () => {
+    const report = reportOf(snapshotOf({ a: { runs: 'pppppf ppppep' }, b: { runs: 'ppppff ppppef' } }))
     expect(plainText(verdict(report).body) + plainText(leaderboard(report).body)).not.toMatch(
       /Ranked (on|models are)|Own/,
     )
@@ -125,8 +168,11 @@ describe('the report', () => {
     )
   })
 
-  test('compares an unranked model on the variants that both have', () => {
-    const report = reportOf(asVariants({ down: { runs: 'ppee' }, steady: { runs: 'ppff' } }))
+  test.each([
+    ['variants', asVariants({ down: { runs: 'ppee' }, steady: { runs: 'ppff' } })],
+    ['repetitions', snapshotOf({ down: { runs: 'pp ee' }, steady: { runs: 'pp ff' } })],
+  ])('compares an unranked model on the %s that both have', (_, uneven) => {
+    const report = reportOf(uneven)
     expect(comparisonOf(report, report.leaderboard[0], report.leaderboard[1]).difference).toBe(0)
   })
 })

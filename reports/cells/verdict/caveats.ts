@@ -3,9 +3,8 @@
 import type { Diagnosis } from '../../../src/core/episode-result.ts'
 import { groupBy } from '../../../src/core/group-by.ts'
 import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
-import { describeShared, isPartial } from '../../../src/scoring/shared-samples.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
-import { type Findings, progressOf, scoreOf, unstableTasks } from '../../findings.ts'
+import { type Findings, progressOf, rankingBasis, scoreOf, unstableTasks } from '../../findings.ts'
 import { type Html, html } from '../../parts/html.ts'
 import { KINDS, modelLabel, taskLabel } from '../../parts/labels.ts'
 import { count, integer, list, percent, shorten, span, spelt } from '../../parts/words.ts'
@@ -15,14 +14,15 @@ import { bySize } from '../failures/causes.ts'
 
 const SATURATED = 0.95
 
-/** Says what the scores rest on, where that is not every task. */
-export function sharedBasis({ shared, snapshot, subjects }: Report): Html | null {
-  if (!isPartial(shared)) return null
-  const moved = subjects
+/** Says what the scores rest on, where that is not every episode. */
+export function sharedBasis(report: Report): Html | null {
+  const basis = rankingBasis(report)
+  if (!basis) return null
+  const moved = report.subjects
     .filter(({ mean, ownMean }) => percent(mean) !== percent(ownMean))
     .map(({ model, ownMean }) => html`${modelLabel(model)} scored ${percent(ownMean)}`)
   const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${list(moved)}.`
-  return html`<p><strong>Ranked on ${describeShared(shared, snapshot.tasks.length)}.</strong> Scores and costs count only those that
+  return html`<p><strong>Ranked on ${basis}.</strong> Scores and costs count only those that
     every ranked model has a grade for, so that an error cannot hide a failure.${own}</p>`
 }
 

@@ -3,9 +3,8 @@
 import { formatUsd } from '../../../src/core/money.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
-import { isPartial } from '../../../src/scoring/shared-samples.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
-import { comparisonOf, type Findings, isPriced, type Priced, scoreOf } from '../../findings.ts'
+import { comparisonOf, type Findings, isPriced, type Priced, rankingBasis, scoreOf } from '../../findings.ts'
 import { type Content, type Html, html } from '../../parts/html.ts'
 import { modelLabel } from '../../parts/labels.ts'
 import { count, integer, list, percent, pValue, roughly, signed, span, spelt } from '../../parts/words.ts'
@@ -91,7 +90,7 @@ export function scores(report: Report, findings: Findings): Html | null {
   const cost = best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''
   const top =
     findings.leaders.length === 1
-      ? html`${name(best)} passed ${percent(best.mean)} of its episodes${isPartial(report.shared) && ' on the shared tasks'}, with a 95% interval of ${interval}${cost}.`
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes${rankingBasis(report) && ' on the shared tasks'}, with a 95% interval of ${interval}${cost}.`
       : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
   return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
 }
