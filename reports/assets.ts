@@ -1,14 +1,14 @@
 import script from './browser/main.ts?script'
 import base from './style/base.css?raw'
-import cells from './style/cells.css?raw'
 import grid from './style/grid.css?raw'
+import preferences from './style/preferences.css?raw'
 import print from './style/print.css?raw'
-import routing from './style/routing.css?raw'
+import sections from './style/sections.css?raw'
 import tables from './style/tables.css?raw'
 import transcript from './style/transcript.css?raw'
 
 export const SCRIPT = script
-export const STYLE = [base, tables, grid, cells, routing, transcript, print]
+export const STYLE = [base, tables, grid, sections, preferences, transcript, print]
   .join('')
   .replace(/\/\*.*?\*\/|\n\s*/gs, ' ')
 

@@ -4,8 +4,8 @@ import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
 import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
-import { integer } from './parts/words.ts'
-import { episodesOf, type Report, ratesOf } from './report.ts'
+import { episodesOf, type Report, ratesOf } from './analysis.ts'
+import { integer } from './components/format.ts'
 import type { ReportedEpisode } from './snapshot.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */

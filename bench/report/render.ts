@@ -1,6 +1,7 @@
 // Renders one report of scripted results, and prints what that took. Arguments: models, tasks, repetitions.
-import { renderPage } from '../../reports/page.ts'
-import { analyse } from '../../reports/report.ts'
+
+import { analyse } from '../../reports/analysis.ts'
+import { renderPage } from '../../reports/pages/report.ts'
 import type { Diagnosis } from '../../src/core/episode-result.ts'
 import { questionSuite } from '../../src/suites/questions/question-suite.ts'
 import { crowdOf, snapshotOf } from '../../test/support/snapshots.ts'

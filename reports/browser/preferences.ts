@@ -1,4 +1,4 @@
-import { AXES, type Axes, rewardUnder, weightsInWords } from '../parts/weights.ts'
+import { AXES, type Axes, rewardUnder, weightsInWords } from '../components/weights.ts'
 
 function rerank(body: Element, weights: Axes): void {
   const rows = [...body.querySelectorAll<HTMLElement>('[data-rewards]')]

@@ -1,6 +1,6 @@
 import { version } from '../../package.json'
+import { analyse, type Links } from '../../reports/analysis.ts'
 import { securityPolicy } from '../../reports/assets.ts'
-import { analyse, type Links } from '../../reports/report.ts'
 import { sha256 } from '../core/ids.ts'
 import { deleteBlobs, getBlob, putBlob } from '../store/blobs.ts'
 import { type EvaluationRow, evaluationBlobs, findEvaluation } from '../store/evaluations.ts'
@@ -44,7 +44,7 @@ async function renderAndStore(
   detail: Detail,
   stamp: Stamp,
 ): Promise<string> {
-  const { renderPage } = await import('../../reports/page.ts')
+  const { renderPage } = await import('../../reports/pages/report.ts')
   const links = detail === 'full' ? SERVED_LINKS : { ...SERVED_LINKS, episode: () => undefined }
   const text = await renderPage(analyse(await takeSnapshot(services, row, detail), links))
   const { store } = services

@@ -1,7 +1,7 @@
 import type { Redactor } from '../../reports/redaction.ts'
 import { redactorOf } from '../../reports/redaction.ts'
 import type { ModelFacts, ReportedEpisode, Snapshot } from '../../reports/snapshot.ts'
-import { addTally, emptyTotals } from '../../reports/totals.ts'
+import { addTally, emptyTotals } from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import type { Pin, Plan } from '../core/plan.ts'

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { renderHome, renderMissing } from '../../../reports/home.ts'
+import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
 import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
 import { storedPage } from '../../evaluations/report-page.ts'
 import { redactorFor, takeSnapshot } from '../../evaluations/snapshot.ts'
@@ -67,10 +67,10 @@ const file = route({
     const snapshot = await takeSnapshot(services, row, detail)
     let response: Response
     if (query.format === 'markdown') {
-      const { renderMarkdown } = await import('../../../reports/markdown.ts')
+      const { renderMarkdown } = await import('../../../reports/exports/markdown.ts')
       response = fileResponse(id, 'md', renderMarkdown(snapshot))
     } else {
-      const { offlineFile } = await import('../../../reports/offline.ts')
+      const { offlineFile } = await import('../../../reports/exports/offline-html.ts')
       const redact = redactorFor(detail, await getPlan(store, id))
       response = fileResponse(
         id,

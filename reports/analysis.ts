@@ -1,0 +1,99 @@
+import { groupBy } from '../src/core/group-by.ts'
+import { isGraded, rankModels, type Standing, taskRate } from '../src/scoring/leaderboard.ts'
+import type { SharedSamples } from '../src/scoring/shared-samples.ts'
+import { mean } from '../src/scoring/statistics.ts'
+import type { Html } from './components/html.ts'
+import type { ModelFacts, ReportedEpisode, Snapshot, TaskFacts } from './snapshot.ts'
+
+/** Where a page's links lead, which differs between the served page and a file. */
+export interface Links {
+  /** An episode's transcript, if the reader can reach it. */
+  episode(id: string): string | undefined
+  /** All episodes as a file. */
+  download?(format: 'csv' | 'jsonl'): string
+}
+
+export interface TaskResult extends TaskFacts {
+  /** The mean of the subjects' pass rates on it. */
+  rate: number | null
+}
+
+/** A snapshot, and what most cells need to know of it. */
+export interface Report {
+  snapshot: Snapshot
+  links: Links
+  /** Every model, the best first. */
+  leaderboard: Standing[]
+  /** What the ranked models are scored on. */
+  shared: SharedSamples
+  /** The models that the report is about: the real ones, or the baselines where there are no others. */
+  subjects: Standing[]
+  /** The models that can win something: ranked, and not scripted. */
+  contenders: Standing[]
+  /** The hardest first. */
+  tasks: TaskResult[]
+  /** Episodes by model, then by task. */
+  episodes: Map<string, Map<string, ReportedEpisode[]>>
+  /** Pass rates by model, then by task, over the episodes that count in its score. A task without one is absent. */
+  rates: Map<string, Map<string, number>>
+  facts: Map<string, ModelFacts>
+}
+
+/** One section of the page. */
+export interface Section {
+  /** Its anchor. */
+  id: string
+  title: string
+  body: Html
+}
+
+/** Writes a section, or null when the evaluation gives it nothing to say. */
+export type Cell = (report: Report) => Section | null
+
+/** Pass rates by task, over the graded episodes that `counts` lets through. */
+export function ratesOf(
+  byTask: Map<string, ReportedEpisode[]> = new Map(),
+  counts: (episode: ReportedEpisode) => boolean = () => true,
+): Map<string, number> {
+  const rates = new Map<string, number>()
+  for (const [task, episodes] of byTask) {
+    const graded = episodes.filter(isGraded).filter(counts)
+    if (graded.length > 0) rates.set(task, taskRate(graded))
+  }
+  return rates
+}
+
+export function analyse(snapshot: Snapshot, links: Links): Report {
+  const { models, repetitions, settings } = snapshot
+  const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants }
+  const { leaderboard, shared } = rankModels(shape, snapshot.episodes)
+  const real = leaderboard.filter(({ scripted }) => !scripted)
+  const subjects = real.length > 0 ? real : leaderboard
+
+  const byModel = groupBy(snapshot.episodes, ({ model }) => model)
+  const episodes = new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)]))
+  const rates = new Map([...episodes].map(([model, byTask]) => [model, ratesOf(byTask)]))
+  const tasks = snapshot.tasks.map(({ id, name, summary, prompt }) => {
+    const known = subjects.flatMap(({ model }) => rates.get(model)?.get(id) ?? [])
+    return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
+  })
+  // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
+  for (const model of shared.models) rates.set(model, ratesOf(episodes.get(model), shared.has))
+  return {
+    snapshot,
+    links,
+    leaderboard,
+    shared,
+    subjects,
+    contenders: real.filter(({ rank }) => rank !== null),
+    tasks: tasks.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2)),
+    episodes,
+    rates,
+    facts: new Map(snapshot.facts.map((model) => [model.id, model])),
+  }
+}
+
+/** All of one model's episodes. */
+export function episodesOf({ episodes }: Report, model: string): ReportedEpisode[] {
+  return [...(episodes.get(model)?.values() ?? [])].flat()
+}

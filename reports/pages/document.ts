@@ -1,0 +1,38 @@
+import { SCRIPT, STYLE, securityPolicy } from '../assets.ts'
+import { type Content, Html, html } from '../components/html.ts'
+
+const ICON = `data:image/svg+xml,${encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#2166ac" d="M0 7h5v8H0zM5.5 1h5v14h-5zM11 10h5v5h-5z"/></svg>',
+)}`
+
+export interface Head {
+  title: string
+  /** What a link's preview says. */
+  description: string
+}
+
+/** A page up to its body's content. It carries its own security policy, so that a saved copy keeps it. */
+export async function opening({ title, description }: Head): Promise<string> {
+  return html`<!doctype html>
+    <html lang="en"><head><meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${await securityPolicy()}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta name="color-scheme" content="light dark">
+    <meta name="robots" content="noindex, nofollow">
+    <meta name="referrer" content="no-referrer">
+    <title>${title}</title>
+    <meta name="description" content="${description}">
+    <meta property="og:type" content="article">
+    <meta property="og:site_name" content="Rostrum">
+    <meta property="og:title" content="${title}">
+    <meta property="og:description" content="${description}">
+    <meta name="twitter:card" content="summary">
+    <link rel="icon" href="${ICON}">
+    <style>${new Html(STYLE)}</style></head><body>`.markup
+}
+
+export const CLOSING = `<script>${SCRIPT}</script></body></html>\n`
+
+export async function wholePage(head: Head, body: Content): Promise<string> {
+  return (await opening(head)) + html`${body}`.markup + CLOSING
+}

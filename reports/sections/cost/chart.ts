@@ -1,0 +1,106 @@
+import * as Plot from '@observablehq/plot'
+import { groupBy } from '../../../src/core/group-by.ts'
+import { formatUsd } from '../../../src/core/money.ts'
+import type { Standing } from '../../../src/scoring/leaderboard.ts'
+import { COLOURS } from '../../components/figure.ts'
+import { percent } from '../../components/format.ts'
+import { type Placed, type Point, placeLabels, trail } from '../../components/label-placement.ts'
+import { briefNames, modelText } from '../../components/labels.ts'
+import { scoreOf } from '../../findings.ts'
+import { costAxis, MARGIN, scoreAxis } from './axes.ts'
+
+const LOOKS = {
+  aside: { r: 4, fill: COLOURS.paper, stroke: COLOURS.quiet },
+  other: { r: 4.5, fill: COLOURS.quiet, stroke: COLOURS.paper, strokeWidth: 1 },
+  best: { r: 5.5, fill: COLOURS.good, stroke: COLOURS.paper, strokeWidth: 1 },
+}
+
+interface Dot extends Point {
+  text: string
+  tip: string
+  look: keyof typeof LOOKS
+}
+
+function tipOf({ model, mean, costPerRunUsd }: Standing): string {
+  return `${modelText(model, 200)}: ${percent(mean)}, cost per run ${formatUsd(costPerRunUsd)}`
+}
+
+/** Models on the very same spot share a dot, which is named for the first. */
+function dotsOf(rows: Standing[], frontier: Standing[], pointOf: (row: Standing) => Point, narrow: boolean): Dot[] {
+  const names = briefNames(narrow || rows.length > 10 ? rows.map(({ model }) => model) : [])
+  const spots = groupBy(rows, (row) => `${Math.round(pointOf(row).x)} ${Math.round(pointOf(row).y)}`)
+  return [...spots.values()].flatMap((sharing) => {
+    const [row, ...hidden] = sharing
+    if (!row) return []
+    const name = modelText(names.get(row.model) ?? row.model, narrow ? 24 : 36)
+    const plain = row.scripted || row.rank === null ? 'aside' : 'other'
+    return {
+      ...pointOf(row),
+      text: hidden.length > 0 ? `${name} & ${hidden.length} more` : name,
+      tip: sharing.map(tipOf).join('\n'),
+      look: frontier.includes(row) ? 'best' : plain,
+    }
+  })
+}
+
+function labelMarks(labels: Placed[]): Plot.Markish[] {
+  const leaders = labels.flatMap(({ leader }) => (leader ? [[leader[0].x, leader[0].y, leader[1].x, leader[1].y]] : []))
+  const texts = [...groupBy(labels, ({ anchor }) => anchor)].map(([textAnchor, anchored]) =>
+    Plot.text(anchored, {
+      x: ({ at }) => at.x,
+      y: ({ at }) => at.y,
+      text: 'text',
+      textAnchor,
+      fill: COLOURS.ink,
+      stroke: COLOURS.paper,
+      strokeWidth: 4,
+    }),
+  )
+  return [texts, Plot.link(leaders, { x1: '0', y1: '1', x2: '2', y2: '3', stroke: COLOURS.quiet, strokeWidth: 0.75 })]
+}
+
+/** Rows must come in the order in which they deserve a label. Everything is laid out in pixels, which labels need. */
+export function costChart(rows: Standing[], frontier: Standing[], width: number, narrow: boolean): Plot.PlotOptions {
+  const height = rows.length > 12 ? 520 : 370
+  const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right]
+  const costs = costAxis(
+    rows.map(({ costPerRunUsd }) => costPerRunUsd),
+    width,
+    narrow,
+  )
+  const scores = scoreAxis(rows.map(scoreOf), floor)
+  const pointOf = (row: Standing): Point => ({ x: costs.place(row.costPerRunUsd), y: scores.place(scoreOf(row)) })
+  const dots = dotsOf(rows, frontier, pointOf, narrow)
+
+  // The frontier is a staircase: between two models' costs, the best that money buys is the cheaper one's score.
+  const stairs = frontier
+    .map(pointOf)
+    .flatMap((point, index, all) => [point, { x: all[index + 1]?.x ?? point.x, y: point.y }])
+  const lines = stairs.flatMap((point, index) => trail(point, stairs[index + 1] ?? point))
+  const labels = placeLabels(dots, { left: MARGIN.left + 2, right: width, top: 18, bottom: floor }, lines)
+
+  const quiet = { fill: COLOURS.quiet }
+  return {
+    height,
+    margin: 0,
+    x: { type: 'identity', axis: null },
+    y: { type: 'identity', axis: null },
+    marks: [
+      Plot.ruleY(scores.levels, { y: scores.place, x1: MARGIN.left, x2: right, stroke: COLOURS.rule }),
+      Plot.ruleX(costs.borders, { y1: MARGIN.top, y2: floor, stroke: COLOURS.rule, strokeWidth: 2 }),
+      Plot.ruleX(costs.ticks, { x: 'x', y1: floor, y2: floor + 6, stroke: COLOURS.quiet }),
+      Plot.text(scores.levels, { ...quiet, x: MARGIN.left - 6, y: scores.place, text: percent, textAnchor: 'end' }),
+      Plot.text(costs.ticks, { ...quiet, x: 'x', y: floor + 18, text: 'text' }),
+      Plot.text(['↑ Score'], { ...quiet, x: 1, y: 9, textAnchor: 'start' }),
+      Plot.text(['Cost per run →'], { ...quiet, x: right, y: height - 12, textAnchor: 'end' }),
+      Plot.line(stairs, { x: 'x', y: 'y', stroke: COLOURS.good, strokeWidth: 1.5 }),
+      labelMarks(labels),
+      Object.entries(LOOKS).map(([name, look]) =>
+        Plot.dot(
+          dots.filter((dot) => dot.look === name),
+          { ...look, x: 'x', y: 'y', title: 'tip' },
+        ),
+      ),
+    ],
+  }
+}

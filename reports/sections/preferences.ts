@@ -1,0 +1,111 @@
+import { rewardsOf } from '../../src/scoring/reward.ts'
+import { mean } from '../../src/scoring/statistics.ts'
+import type { Report, Section } from '../analysis.ts'
+import { capitalise, count } from '../components/format.ts'
+import { type Html, html } from '../components/html.ts'
+import { modelLabel } from '../components/labels.ts'
+import { scroller } from '../components/table.ts'
+import { AXES, type Axes, rewardUnder, weightsInWords } from '../components/weights.ts'
+
+const START: Axes = { outcome: 1, cost: 0.2, latency: 0 }
+const MAX_MEMBERS = 64
+
+interface PreferenceRow {
+  model: string
+  byAxis: Axes
+}
+
+/** Each model's mean reward on one task, whose graded episodes are one group. */
+function rewardsOnTask(
+  { episodes, shared }: Report,
+  models: readonly string[],
+  task: string,
+  axis: keyof Axes,
+): number[] {
+  const own = models.map(
+    (model) =>
+      episodes
+        .get(model)
+        ?.get(task)
+        ?.filter((episode) => episode.status !== 'error' && shared.has(episode)) ?? [],
+  )
+  const group = own.flat()
+  // An unknown cost must not pass for a low one.
+  const dearest = group.reduce((most, { cost }) => Math.max(most, cost ?? 0), 0)
+  const unknown = dearest || 1
+  const rollouts = group.map(({ status, cost, latencyMs }) => ({
+    passed: status === 'passed',
+    cost: cost ?? unknown,
+    latency: latencyMs,
+  }))
+  const rewards = rewardsOf(rollouts, { outcome: 0, cost: 0, latency: 0, [axis]: 1 })
+  return own.map(({ length }) => mean(rewards.splice(0, length)))
+}
+
+function rowsOf(report: Report, models: readonly string[], tasks: readonly string[]): PreferenceRow[] {
+  const [outcome = [], cost = [], latency = []] = AXES.map((axis) => {
+    const byTask = tasks.map((task) => rewardsOnTask(report, models, task, axis))
+    return models.map((_, index) => Number(mean(byTask.map((rewards) => rewards[index] ?? 0)).toFixed(4)))
+  })
+  return models.map((model, index) => ({
+    model,
+    byAxis: { outcome: outcome[index] ?? 0, cost: cost[index] ?? 0, latency: latency[index] ?? 0 },
+  }))
+}
+
+function slider(axis: keyof Axes): Html {
+  return html`<div><label for="weight-${axis}">${capitalise(axis)}</label>
+    <input id="weight-${axis}" name="${axis}" type="range" min="0" max="1" step="0.05" value="${START[axis]}" autocomplete="off">
+    <span aria-hidden="true">${START[axis]}</span></div>`
+}
+
+function ranking(rows: readonly PreferenceRow[]): Html {
+  const scored = rows
+    .map((row) => ({ ...row, reward: rewardUnder(START, row.byAxis) }))
+    .sort((a, b) => b.reward - a.reward)
+  const top = scored[0]?.reward || 1
+  const lines = scored.map(
+    ({ model, byAxis, reward }) => html`<tr data-rewards="${JSON.stringify(byAxis)}">
+      <th scope="row" class="name">${modelLabel(model)}</th>
+      <td><span class="reward"><meter aria-hidden="true" max="${top}" value="${reward}"></meter><span>${reward.toFixed(2)}</span></span></td></tr>`,
+  )
+  return scroller(
+    'Models by their reward',
+    html`<table class="rewards"><thead><tr><th scope="col" class="name">Model</th><th scope="col">Mean reward</th></tr></thead><tbody>${lines}</tbody></table>`,
+  )
+}
+
+function command(report: Report, models: readonly string[]): Html | false {
+  const members = models.filter((model) => ['endpoint', 'device'].includes(report.facts.get(model)?.kind ?? ''))
+  const lines = [
+    `rostrum train auto --new --evaluation ${report.snapshot.id}`,
+    `--models ${members.slice(0, MAX_MEMBERS).join(' ')}`,
+    '--preferences ',
+  ]
+  return (
+    members.length > 1 &&
+    html`<p>A router makes this trade for each request. This command creates one with these weights, and trains it on this evaluation.
+      If you already have an model called “auto”, it stops and asks for another name:</p>
+      <pre tabindex="0"><code>${lines.join(' \\\n  ')}'<span data-weights="json">${JSON.stringify(START)}</span>'</code></pre>`
+  )
+}
+
+export function preferences(report: Report): Section | null {
+  const models = report.subjects.filter(({ rank }) => rank !== null).map(({ model }) => model)
+  const tasks = report.tasks
+    .map(({ id }) => id)
+    .filter((id) => models.every((model) => report.rates.get(model)?.has(id)))
+  if (models.length < 2 || tasks.length === 0) return null
+  const unpriced = report.snapshot.episodes.some(
+    ({ model, cost, status }) => cost === null && status !== 'error' && models.includes(model),
+  )
+  const body = html`<p>The models, ranked by one reward that weighs
+      <span data-weights="words">${weightsInWords(START)}</span>. The reward is relative to these models, and would change if one were added.</p>
+    <div class="sliders needs-script" role="group" aria-label="Weights">${AXES.map(slider)}</div>
+    ${ranking(rowsOf(report, models, tasks))}
+    <p class="note">Each task's episodes are one group, in which outcome, cost and latency are scaled from the worst (0) to the best (1).
+      A failed episode earns 0, and a task that all pass earns nothing for its outcome. The mean is over ${count(tasks.length, 'task')}.
+      ${unpriced && 'An unknown cost counts as the highest.'}</p>
+    ${command(report, models)}`
+  return { id: 'preferences', title: 'By your own weights', body }
+}

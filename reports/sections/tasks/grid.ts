@@ -1,0 +1,101 @@
+import type { Report, TaskResult } from '../../analysis.ts'
+import { count, integer, NOTHING, points, shorten } from '../../components/format.ts'
+import { attributes, type Html, html } from '../../components/html.ts'
+import { attemptText, GLYPHS, KINDS, modelLabel, modelText, taskLabel } from '../../components/labels.ts'
+import { scroller } from '../../components/table.ts'
+import type { ReportedEpisode } from '../../snapshot.ts'
+
+/** A page with more squares than this is slow to open, so the grid keeps the hardest tasks. */
+const MAX_SQUARES = 10_000
+const MAX_TASKS = 500
+/** Up to this many, each episode has a square of its own. */
+const MAX_EPISODES = 2500
+
+function square(href: string | undefined, className: string, tip: string, content: string): Html {
+  const shared = attributes({ class: className, title: tip })
+  return href ? html`<a href="${href}"${shared}>${content}</a>` : html`<span${shared}>${content}</span>`
+}
+
+function episodeSquare({ links }: Report, episode: ReportedEpisode): Html {
+  const { status, diagnosis } = episode
+  const outcome = status === 'failed' && diagnosis ? KINDS[diagnosis.kind].name : status
+  return square(links.episode(episode.id), status, `${attemptText(episode)}: ${outcome}`, GLYPHS[status])
+}
+
+/** One square for all of a model's episodes on a task. It opens a failure if there is one, since those tell the most. */
+function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
+  const passes = episodes.filter(({ status }) => status === 'passed').length
+  const failures = episodes.filter(({ status }) => status === 'failed')
+  const href = [...failures, ...episodes].map(({ id }) => links.episode(id)).find(Boolean)
+  const graded = passes + failures.length
+  if (graded === 0) return square(href, 'error', count(episodes.length, 'error'), GLYPHS.error)
+  const tip = `${passes} of ${graded} passed`
+  if (passes === graded || passes === 0) {
+    const status = passes === 0 ? 'failed' : 'passed'
+    return square(href, status, tip, GLYPHS[status])
+  }
+  return square(href, 'mixed', tip, points(passes / graded))
+}
+
+function key(itemised: boolean, linked: boolean): Html {
+  const sample = (className: string, glyph: string, meaning: string): Html =>
+    html`<span class="entry"><span class="${className}">${glyph}</span> ${meaning}</span> `
+  const squares = itemised
+    ? [sample('passed', GLYPHS.passed, 'passed'), sample('failed', GLYPHS.failed, 'failed')]
+    : [
+        sample('passed', GLYPHS.passed, 'all passed'),
+        sample('mixed', '50', 'percent passed'),
+        sample('failed', GLYPHS.failed, 'all failed'),
+      ]
+  const opens = itemised ? 'Each square opens its transcript.' : 'Each square opens a transcript, a failed one first.'
+  return html`<p class="note squares key">${squares}${sample('error', GLYPHS.error, 'error')}${linked && html`<span class="needs-links">${opens}</span>`}</p>`
+}
+
+type DrawCell = (model: string, task: TaskResult) => Html
+
+function tasksAcross(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+  const head = tasks.map(({ id, summary }) => html`<th scope="col"${attributes({ title: summary })}>${id}</th>`)
+  const rows = models.map((model) => {
+    const cells = tasks.map((task) => cell(model, task))
+    return html`<tr><th scope="row">${modelLabel(model)}</th>${cells}</tr>`
+  })
+  return html`<thead><tr><th scope="col">Model</th>${head}</tr></thead><tbody>${rows}</tbody>`
+}
+
+function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+  const turned = attributes({ class: models.length > 4 && 'upright' })
+  const head = models.map(
+    (model) => html`<th scope="col" title="${model}"><span${turned}>${modelText(model)}</span></th>`,
+  )
+  const described =
+    models.length <= 12 && tasks.every(({ id, summary, prompt }) => id.length <= 24 && (summary ?? prompt))
+  const rows = tasks.map((task) => {
+    const cells = models.map((model) => cell(model, task))
+    const about = described && html`<td class="about">${shorten(task.summary ?? task.prompt ?? '', 60)}</td>`
+    return html`<tr><th scope="row">${taskLabel({ id: task.id }, 40)}</th>${cells}${about}</tr>`
+  })
+  const last = described && html`<th scope="col" class="about">What it asks</th>`
+  return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
+}
+
+/** Models down the side when the tasks fit across the page, since names read best level. Otherwise tasks go down. */
+export function grid(report: Report): Html {
+  const { leaderboard, snapshot, episodes } = report
+  const tasks = report.tasks.slice(0, Math.min(MAX_TASKS, Math.floor(MAX_SQUARES / leaderboard.length)))
+  const each = snapshot.repetitions * (snapshot.settings.variants ?? 1)
+  const across = tasks.length <= 12 && tasks.every(({ id }) => id.length <= 12)
+  const columns = across ? tasks.length : leaderboard.length
+  const itemised = each === 1 || (each <= 5 && columns * each <= 30 && snapshot.episodes.length <= MAX_EPISODES)
+  const cell: DrawCell = (model, { id }) => {
+    const found = episodes.get(model)?.get(id) ?? []
+    if (found.length === 0) return html`<td>${NOTHING}</td>`
+    return html`<td>${itemised ? found.map((episode) => episodeSquare(report, episode)) : summarySquare(report, found)}</td>`
+  }
+  const layOut = across ? tasksAcross : tasksDown
+  const models = leaderboard.map(({ model }) => model)
+  const drawn = html`<table class="grid squares">${layOut(models, tasks, cell)}</table>`
+  const linked = snapshot.episodes.some(({ id }) => report.links.episode(id))
+  const rest = report.tasks.length - tasks.length
+  return html`${key(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
+    ${rest > 0 && html`<p class="note">These are the ${integer(tasks.length)} hardest tasks. The exported episodes hold the other ${integer(rest)}.</p>`}`
+}

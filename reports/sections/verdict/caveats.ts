@@ -1,0 +1,167 @@
+// The verdict's second half: what else the reader should know before acting on it.
+
+import type { Diagnosis } from '../../../src/core/episode-result.ts'
+import { groupBy } from '../../../src/core/group-by.ts'
+import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
+import { EPSILON } from '../../../src/scoring/statistics.ts'
+import { episodesOf, type Report } from '../../analysis.ts'
+import { bySize } from '../../components/diagnosis-list.ts'
+import { count, integer, list, percent, shorten, span, spelt } from '../../components/format.ts'
+import { type Html, html } from '../../components/html.ts'
+import { KINDS, modelLabel, taskLabel } from '../../components/labels.ts'
+import { type Findings, progressOf, rankingBasis, scoreOf, unstableTasks } from '../../findings.ts'
+import type { ReportedEpisode } from '../../snapshot.ts'
+
+const SATURATED = 0.95
+
+/** Says what the scores rest on, where that is not every episode. */
+export function sharedBasis(report: Report): Html | null {
+  const basis = rankingBasis(report)
+  if (!basis) return null
+  const moved = report.subjects
+    .filter(({ mean, ownMean }) => percent(mean) !== percent(ownMean))
+    .map(({ model, ownMean }) => html`${modelLabel(model)} scored ${percent(ownMean)}`)
+  const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${list(moved)}.`
+  return html`<p><strong>Ranked on ${basis}.</strong> Scores and costs count only those that
+    every ranked model has a grade for, so that an error cannot hide a failure.${own}</p>`
+}
+
+export function stability(report: Report): Html | null {
+  const { contenders, snapshot } = report
+  if (!contenders.some((row) => scoreOf(row) > 0)) return null
+  if (snapshot.repetitions === 1) {
+    return html`<p><strong>Stability is unknown.</strong> Nothing was repeated, so a lucky pass looks like a sure one.</p>`
+  }
+  const unstable = contenders
+    .map((row) => ({ row, flips: unstableTasks(report, row.model).length }))
+    .filter(({ flips }) => flips > 0)
+    .sort((first, second) => second.flips - first.flips)
+  const [worst, ...others] = unstable
+  if (!worst)
+    return html`<p><strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.</p>`
+  const { model, min, max } = worst.row
+  const runs = min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${span(min, max)}%`
+  const names = others.map(({ row }) => modelLabel(row.model))
+  const rest = others.length > 0 && html` ${list(names, 3)} also changed outcome on a task or more.`
+  return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
+}
+
+function diagnosesOf(episodes: ReportedEpisode[]): Diagnosis[] {
+  return episodes.flatMap(({ status, diagnosis }) => (status === 'failed' && diagnosis ? [diagnosis] : []))
+}
+
+/** The commonest kind of failure, with its commonest instance. */
+function commonestFailure(episodes: ReportedEpisode[]): string | null {
+  const diagnoses = diagnosesOf(episodes)
+  const [ofKind = []] = bySize(groupBy(diagnoses, ({ kind }) => kind))
+  const [alike = []] = bySize(groupBy(ofKind, ({ text }) => text))
+  const [example] = alike
+  if (!example) return null
+  const tally = `${integer(ofKind.length)} of ${integer(diagnoses.length)}`
+  const every = diagnoses.length === 1 ? 'The one failure' : 'Every failure'
+  const share = ofKind.length === diagnoses.length ? every : `The commonest failure (${tally})`
+  const instance =
+    example.text &&
+    `${alike.length < ofKind.length ? ', for example' : ''}: ${shorten(example.text.replace(/\.$/, ''), 130)}`
+  return ` ${share} is “${KINDS[example.kind].name}”${instance}.`
+}
+
+export function hardestTask(report: Report): Html | null {
+  const rated = report.tasks.filter(({ rate }) => rate !== null)
+  const [hardest] = rated
+  if (!hardest || report.contenders.length === 0) return null
+  const tied = rated.filter(({ rate }) => (rate ?? 0) - (hardest.rate ?? 0) < EPSILON)
+  if (tied.length === rated.length) return null
+  const rate = hardest.rate === 0 ? 'never passed' : `passed ${percent(hardest.rate)} of the time`
+  if (tied.length > 1) {
+    const names = list(tied.map(({ id }) => taskLabel({ id }, 40)))
+    return html`<p><strong>The hardest tasks</strong> are ${names}, which ${hardest.rate === 0 ? 'were' : 'were each'} ${rate}.</p>`
+  }
+  const episodes = report.subjects.flatMap(({ model }) => report.episodes.get(model)?.get(hardest.id) ?? [])
+  const about = hardest.summary && ` (“${shorten(hardest.summary.replace(/\.$/, ''), 120)}”)`
+  return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id }, 60)}${about}, which was ${rate}.${commonestFailure(episodes)}</p>`
+}
+
+export function saturation({ contenders }: Report, { leaders }: Findings): Html | null {
+  const [best] = leaders
+  if (!best) return null
+  const isHigh = (score: number | null): boolean => (score ?? 0) >= SATURATED - EPSILON
+  // The tasks that errors took out of the ranking may be the hard ones.
+  if (contenders.some((row) => isHigh(row.mean) !== isHigh(row.ownMean))) return null
+  const atCeiling = contenders.filter((row) => isHigh(row.mean))
+  if (atCeiling.length > 1) {
+    const level = atCeiling.every(({ ownMean }) => (ownMean ?? 0) > 1 - EPSILON)
+      ? 'passed everything'
+      : 'scored 95% or more'
+    const who =
+      atCeiling.length === contenders.length ? 'Every ranked model' : `${spelt(atCeiling.length)} ranked models`
+    return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, which leaves little room to tell them apart or to show a better one.</p>`
+  }
+  if (atCeiling.length === 1) {
+    return html`<p><strong>The suite is close to saturated.</strong> At ${percent(best.mean)}, it has little room to show a better model.</p>`
+  }
+  return html`<p><strong>The suite is not saturated.</strong> The best score leaves ${percent(1 - scoreOf(best))} of episodes failed.</p>`
+}
+
+/** When everything fails, the cause is more often the setup than the models. */
+export function allFailed(report: Report, { leaders }: Findings): Html | null {
+  if (leaders.length > 0 || report.contenders.length === 0) return null
+  const cause = commonestFailure(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  const setup = report.snapshot.suite.isQuestions
+    ? 'a low output cap'
+    : 'a low output cap, or a server that drops tool calls,'
+  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: ${setup} also scores zero.</p>`
+}
+
+export function unjudged(report: Report): Html | null {
+  const { suite, settings } = report.snapshot
+  if (!suite.isQuestions || settings.judge) return null
+  const diagnoses = diagnosesOf(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  if (!diagnoses.some(({ kind }) => kind === 'wrong_answer')) return null
+  return html`<p><strong>No judge was named.</strong> Answers were only matched, so a right one in other words counts as wrong.</p>`
+}
+
+export function baselines({ leaderboard, contenders }: Report): Html | null {
+  const scripts = leaderboard.filter(({ scripted, mean }) => scripted && mean !== null)
+  if (scripts.length === 0) return null
+  const results = list(
+    scripts.map(({ model, mean }) => html`<span class="model">${model}</span> scored ${percent(mean)}`),
+  )
+  const role =
+    contenders.length > 0
+      ? 'They mark the scale, and win nothing.'
+      : 'They check that the suite tells right from wrong, and say nothing of any language model.'
+  return html`<p><strong>Baselines are scripts, not models.</strong> ${results}. ${role}</p>`
+}
+
+export function nextStep({ subjects, snapshot }: Report): Html | null {
+  if (!subjects.every(({ scripted }) => scripted)) return null
+  return html`<p><strong>Next, add a real model.</strong> <code>rostrum extend ${snapshot.id} --model ID</code> runs it on the same
+    tasks, and this report then says how it did and what it cost.</p>`
+}
+
+function noRank(rows: Standing[], reason: string): Html | false {
+  const names = list(rows.map(({ model }) => modelLabel(model)))
+  return rows.length > 0 && html`${names} ${rows.length === 1 ? 'has' : 'have'} no rank, ${reason}. `
+}
+
+export function gaps(report: Report): Html | null {
+  const { errors, finished, total } = progressOf(report)
+  const unranked = report.snapshot.status === 'running' ? [] : report.leaderboard.filter(({ rank }) => rank === null)
+  if (errors === 0 && unranked.length === 0) return null
+  const faults =
+    errors > 0 &&
+    html`${count(errors, 'episode')} ended in <a href="#errors">an error</a>, which is no fault of a model and counts in no score. `
+  const ranks = [
+    noRank(
+      unranked.filter((row) => !isCrowdedOut(row)),
+      'with under 90% of episodes graded',
+    ),
+    noRank(unranked.filter(isCrowdedOut), 'since the ranked models would then share under half of the tasks'),
+  ]
+  const uneven =
+    report.snapshot.importedFrom &&
+    finished < total &&
+    ' The imported runs do not all cover the same tasks and repetitions.'
+  return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}${uneven}</p>`
+}
