@@ -79,7 +79,7 @@ app.use(async (c, next) => {
   if (status !== 101) c.res.headers.set('x-request-id', request)
   // The route's pattern and not the path, which may hold a report's token.
   const pattern = routePath(c, -1)
-  // The ledger has each answered chat request already, and a line for it was a fourteenth of its cost.
+  // The ledger has each answered chat request already, and logging it would add about 7% to its CPU time.
   if (status === 200 && proxyRoutes.some(({ path }) => path === pattern)) return
   log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })

@@ -30,7 +30,7 @@ async function probe(env: Env): Promise<string | undefined> {
 async function storageFault(env: Env): Promise<string | undefined> {
   if (!lastProbe || Date.now() - lastProbe.at >= PROBE_EVERY_MS) lastProbe = { at: Date.now(), fault: probe(env) }
   const timeout = Promise.withResolvers<string>()
-  // The timer also tells the runtime that a request which waits on another's probe has not hung.
+  // The pending timer also keeps workerd from cancelling this request as hung while it waits on another's probe.
   const timer = setTimeout(timeout.resolve, PROBE_TIMEOUT_MS, `a write took over ${PROBE_TIMEOUT_MS / 1000} s`)
   return Promise.race([lastProbe.fault, timeout.promise]).finally(() => clearTimeout(timer))
 }

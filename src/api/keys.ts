@@ -1,20 +1,11 @@
 import { z } from 'zod'
-import { ApiError } from '../core/errors.ts'
-import { newId, newToken, sha256 } from '../core/ids.ts'
-import { toNano, toUsd } from '../core/money.ts'
+import { toUsd } from '../core/money.ts'
 import { usdSchema } from '../core/preferences.ts'
-import { retry } from '../core/retry.ts'
-import { disconnectKey } from '../durable/device.ts'
-import type { Env } from '../durable/env.ts'
-import type { WorkerServices } from '../durable/services.ts'
-import { type Account, REVOKED, spentUsd } from '../ledger/budget.ts'
+import { type Account, spentUsd } from '../ledger/budget.ts'
+import { changeKey, createKey, requireKeyRow, revokeKey } from '../ledger/key-management.ts'
 import { SCOPES } from '../ledger/keys.ts'
 import { modelIdSchema } from '../models/spec.ts'
-import { kindOf } from '../routing/kinds.ts'
-import { specOf } from '../routing/registry.ts'
-import { getKey, insertKey, type KeyRow, listKeys, updateKey } from '../store/keys.ts'
-import { listModelRows } from '../store/models.ts'
-import type { Store } from '../store/store.ts'
+import { type KeyRow, listKeys } from '../store/keys.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
 const keyFields = z.strictObject({
@@ -39,30 +30,6 @@ function keyView(
   return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
 }
 
-async function requireKeyRow(store: Store, id: string): Promise<KeyRow> {
-  const key = await getKey(store, id)
-  if (!key) throw new ApiError(404, 'key_not_found', 'No key has that id. GET /v1/keys lists their ids.', 'id')
-  return key
-}
-
-/** Tells the ledger of a budget, which it must know before the key's row shows it. */
-async function applyBudget(services: WorkerServices, id: string, budgetUsd: number | null): Promise<number | null> {
-  const budget = budgetUsd === null ? null : toNano(budgetUsd)
-  await services.ledger.setBudget(`key:${id}`, budget)
-  return budget
-}
-
-/** Call it once the key's row is revoked, so that a change of budget at the same moment cannot come last. */
-function closeAccount(services: WorkerServices, id: string): Promise<void> {
-  return retry(async () => services.ledger.setBudget(`key:${id}`, REVOKED))
-}
-
-/** A connector shows its key only once, so it has to be sent away when that key no longer opens a device. */
-async function dismissConnectors(env: Env, store: Store, key: string): Promise<void> {
-  const devices = (await listModelRows(store)).filter((row) => kindOf(specOf(row)).connects).map(({ id }) => id)
-  await disconnectKey(env, devices, key)
-}
-
 const create = route({
   method: 'post',
   path: '/v1/keys',
@@ -71,12 +38,8 @@ const create = route({
   body: keyFields,
   status: 201,
   response: z.object({ ...keySchema.shape, key: z.string() }),
-  async handle({ services, store, body: { name, scopes, models = null, budgetUsd = null, requestsPerMinute = null } }) {
-    const id = newId('key')
-    const key = newToken('rk_')
-    const limits = { models, requestsPerMinute, budget: await applyBudget(services, id, budgetUsd) }
-    const row = { id, name, scopes, ...limits, hash: await sha256(key), createdAt: Date.now(), revokedAt: null }
-    await insertKey(store, row)
+  async handle({ services, body }) {
+    const { row, key } = await createKey(services, body)
     return { ...keyView(row), key }
   },
 })
@@ -113,15 +76,8 @@ const change = route({
   scopes: ['admin'],
   body: keyFields.partial(),
   response: keySchema,
-  async handle({ env, services, store, params: { id }, body: { budgetUsd, ...fields } }) {
-    await requireKeyRow(store, id)
-    const changes = {
-      ...fields,
-      ...(budgetUsd !== undefined && { budget: await applyBudget(services, id, budgetUsd) }),
-    }
-    await updateKey(store, id, changes)
-    if (!(await getKey(store, id))) await closeAccount(services, id)
-    if (fields.scopes && !fields.scopes.includes('admin')) await dismissConnectors(env, store, id)
+  async handle({ services, store, params: { id }, body }) {
+    await changeKey(services, id, body)
     return keyView(await requireKeyRow(store, id), await services.ledger.account(`key:${id}`))
   },
 })
@@ -131,12 +87,7 @@ const revoke = route({
   path: '/v1/keys/:id',
   summary: 'Revoke a key. Evaluations that it pays for stop, and connectors that came with it are sent away',
   scopes: ['admin'],
-  async handle({ env, services, store, params: { id } }) {
-    const { scopes } = await requireKeyRow(store, id)
-    await updateKey(store, id, { revokedAt: Date.now() })
-    await closeAccount(services, id)
-    if (scopes.includes('admin')) await dismissConnectors(env, store, id)
-  },
+  handle: ({ services, params }) => revokeKey(services, params.id),
 })
 
 export const keyRoutes = [create, list, show, change, revoke]

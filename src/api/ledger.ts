@@ -1,10 +1,9 @@
 import { z } from 'zod'
 import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../core/call.ts'
-import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { toUsd } from '../core/money.ts'
-import { ADMIN_KEY_ID, type CallFilter, listCalls, sumUsage } from '../store/calls.ts'
-import { findKeyLabels, getKeyLabels } from '../store/keys.ts'
-import type { Store } from '../store/store.ts'
+import { withKeyId } from '../ledger/key-management.ts'
+import { listCalls, sumUsage } from '../store/calls.ts'
+import { getKeyLabels } from '../store/keys.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
 const id = z.string().nullable()
@@ -74,23 +73,6 @@ const filterQuery = pageQuery.extend({
   since: moment.describe('From this date or time on. Days are in UTC.'),
   until: moment.describe('Before this date or time.'),
 })
-
-/** The filter with a key's id in place of its name. A name that is unknown or shared must not pass for no spending. */
-async function withKeyId(store: Store, filter: CallFilter): Promise<CallFilter> {
-  const { key } = filter
-  if (key === undefined) return filter
-  const found = await findKeyLabels(store, key)
-  if (found.some(({ id }) => id === key)) return filter
-  const matches = found.map(({ id, revokedAt }) => (revokedAt === null ? id : `${id} (revoked)`))
-  if (key === ADMIN_KEY_ID) matches.push("or sum by key for the server's own")
-  if (matches.length > 1) {
-    const message = `${matches.length} keys are named ${quote(key)}. Give an id: ${oneOf(matches)}.`
-    throw new ApiError(422, 'ambiguous_key', message, 'key')
-  }
-  if (matches.length === 1) return { ...filter, key: found[0]?.id ?? key }
-  const message = `No key has the id or name ${quote(key)}. \`rostrum usage --by key\` lists those that have made calls.`
-  throw new ApiError(404, 'key_not_found', message, 'key')
-}
 
 const calls = route({
   method: 'get',

@@ -21,7 +21,7 @@ const workSchema = z
 export type WorkView = z.infer<typeof workSchema>
 
 async function workView(services: WorkerServices, { id, kind }: UnfinishedRow): Promise<WorkView> {
-  const store = services.store
+  const { store } = services
   const isEvaluation = kind === 'evaluation'
   // `rostrum serve` reads this list as it starts, and one evaluation that cannot be read must not stop it.
   const progress = isEvaluation

@@ -1,13 +1,13 @@
 const MAX_WAIT_MS = 10_000
-const GATHERING_MS = 2
+const LINGER_MS = 2
 
 interface Batch<Item> {
   items: Item[]
   sent: PromiseWithResolvers<boolean>
 }
 
-/** The timer also tells the runtime that a request which waits on another's work has not hung. */
-function outcomeOf({ sent }: Batch<unknown>): Promise<boolean> {
+/** Whether the batch was written. The pending timer keeps workerd from cancelling this request as hung while it waits. */
+function waitForBatch({ sent }: Batch<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, MAX_WAIT_MS, false)
     void sent.promise.then((written) => {
@@ -18,21 +18,22 @@ function outcomeOf({ sent }: Batch<unknown>): Promise<boolean> {
 }
 
 /**
- * Returns a function that writes an item together with those that the isolate's other requests and objects bring
- * while the last write is under way. A write costs much the same for one as for fifty, so a busy server also waits a
- * moment for more. An idle one waits for nothing.
+ * Group commit. The returned function batches the items that arrive while the previous write is in flight, since one
+ * write costs about the same for one item as for fifty. A busy isolate also lingers briefly for more items.
  *
- * It answers false if the write failed, or if the request that was making it died. The item may have been written
- * even so, and its caller must then write it alone in a way that bears repeating.
+ * It returns false if the write failed, or if the request that was making it died. The item may have been written
+ * even so, so the caller's fallback must be idempotent.
  */
-export function batching<Item>(most: number): (item: Item, send: (items: Item[]) => Promise<void>) => Promise<boolean> {
+export function batching<Item>(
+  maxSize: number,
+): (item: Item, send: (items: Item[]) => Promise<void>) => Promise<boolean> {
   let filling: Batch<Item> | undefined
   let sending: Batch<Item> | undefined
   let busy = false
 
-  async function lead(batch: Batch<Item>, send: (items: Item[]) => Promise<void>): Promise<boolean> {
-    if (sending) await outcomeOf(sending)
-    if (busy) await new Promise((resolve) => setTimeout(resolve, GATHERING_MS))
+  async function sendAsLeader(batch: Batch<Item>, send: (items: Item[]) => Promise<void>): Promise<boolean> {
+    if (sending) await waitForBatch(sending)
+    if (busy) await new Promise((resolve) => setTimeout(resolve, LINGER_MS))
     if (filling === batch) filling = undefined
     sending = batch
     busy = batch.items.length > 1
@@ -47,12 +48,12 @@ export function batching<Item>(most: number): (item: Item, send: (items: Item[])
 
   return async (item, send) => {
     const batch = filling
-    if (!batch || batch.items.length >= most) {
+    if (!batch || batch.items.length >= maxSize) {
       filling = { items: [item], sent: Promise.withResolvers() }
-      return lead(filling, send)
+      return sendAsLeader(filling, send)
     }
     batch.items.push(item)
-    const written = await outcomeOf(batch)
+    const written = await waitForBatch(batch)
     if (filling === batch) filling = undefined
     return written
   }

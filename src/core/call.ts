@@ -24,7 +24,7 @@ export type Role = (typeof ROLES)[number]
 export const CALL_STATUSES = ['ok', 'failed', 'cut', 'lost'] as const
 export const COST_SOURCES = ['provider', 'price', 'estimate'] as const
 
-/** Whose spending a call is. */
+/** Who pays for a call. */
 export interface Payer {
   request?: string
   key?: string

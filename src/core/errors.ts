@@ -1,6 +1,6 @@
 import type { Constraints } from './preferences.ts'
 
-/** A refusal that reaches the client as it is. The message names the bad value and the way out. */
+/** An error that reaches the client as it is. The message names the bad value and the remedy. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -36,7 +36,7 @@ export function checkDistinct(ids: string[], param: string): void {
   }
 }
 
-/** A fault of the plumbing, after any retries. It is never a model's failure. */
+/** An infrastructure error that outlasted its retries. It never counts as a model's failure. */
 export class ModelError extends ApiError {
   constructor(
     status: number,

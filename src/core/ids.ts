@@ -8,7 +8,7 @@ function randomHex(bytes: number): string {
 
 let lastTick = 0
 
-/** Keeps the ids of two isolates apart. It is drawn on first use, since a Worker gets no randomness as it starts. */
+/** Keeps the ids of two isolates apart. It is set on first use, because a Worker has no randomness during start-up. */
 let isolateMark: string | undefined
 
 /** An id that sorts by the time it was made, so that lists can page by id alone. */

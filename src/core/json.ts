@@ -44,7 +44,7 @@ export interface JsonSize {
   values: number
 }
 
-/** The place of the quote that closes the string which opens at `start`, or the text's end. */
+/** The index of the quote that closes the string which opens at `start`, or the text's length. */
 function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
     let backslashes = 0

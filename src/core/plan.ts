@@ -62,7 +62,7 @@ export interface Slot {
   repetition: number
 }
 
-/** What a model's nth episode is. Tasks turn fastest and repetitions slowest, so an early stop has seen every task. */
+/** A model's nth episode. The task varies fastest and the repetition slowest, so an early stop covers every task. */
 export function slotAt(plan: Plan, position: number): Slot {
   const perRun = episodesPerRun(plan)
   const inRun = position % perRun

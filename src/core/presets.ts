@@ -2,7 +2,7 @@ import type { Preferences, Weights } from './preferences.ts'
 
 export type Preset = Extract<Preferences, string>
 
-/** What the presets mean where no held-out curve says better. */
+/** The presets' weights, for a model that has no held-out curve. */
 export const PRESET_WEIGHTS: Record<Preset, Weights> = {
   best: { outcome: 1, cost: 0, latency: 0 },
   balanced: { outcome: 1, cost: 0.2, latency: 0 },

@@ -17,40 +17,41 @@ function valueAt(root: unknown, path: PropertyKey[]): unknown {
   return path.reduce((value, part) => (value as Record<PropertyKey, unknown> | undefined)?.[part], root)
 }
 
-/** Of a union's alternatives, the complaint of the one that the value came nearest to. */
-function nearest(issue: Issue, input: unknown): Issue {
+/** For a union, the issue of the alternative that the value matches best. */
+function closestAlternative(issue: Issue, input: unknown): Issue {
   if (issue.code !== 'invalid_union') return issue
   const value = valueAt(input, issue.path)
   const isOtherType = (inner: Issue): boolean => inner.path.length === 0 && inner.code === 'invalid_type'
   const depth = (issues: Issue[]): number => issues.reduce((most, inner) => Math.max(most, inner.path.length), 0)
-  const strangers = (issues: Issue[]): number =>
+  const unknownKeys = (issues: Issue[]): number =>
     issues.reduce((count, inner) => count + (inner.code === 'unrecognized_keys' ? inner.keys.length : 0), 0)
   const rank = (issues: Issue[]): number =>
     issues.every((inner) => inner.code === 'invalid_value') && depth(issues) === 0 ? 1 : 0
   // A check that stopped early may have seen no more than that a field is absent.
-  const onlyLacks = (issues: Issue[]): number => Number(issues.every(({ path }) => valueAt(value, path) === undefined))
+  const onlyMissing = (issues: Issue[]): number =>
+    Number(issues.every(({ path }) => valueAt(value, path) === undefined))
   const [best] = issue.errors
     .filter((issues) => issues.length > 0 && !issues.some(isOtherType))
     .sort(
       (a, b) =>
         rank(a) - rank(b) ||
-        strangers(a) - strangers(b) ||
-        onlyLacks(a) - onlyLacks(b) ||
+        unknownKeys(a) - unknownKeys(b) ||
+        onlyMissing(a) - onlyMissing(b) ||
         a.length - b.length ||
         depth(b) - depth(a),
     )
-  const inner = best && mostTelling(best, value)
+  const inner = best && mostInformative(best, value)
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue
 }
 
 /** A mistyped field also leaves the real one missing, and the typo is the cause. */
-function mostTelling(issues: Issue[], input: unknown): Issue | undefined {
+function mostInformative(issues: Issue[], input: unknown): Issue | undefined {
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]
-  return issue && nearest(issue, input)
+  return issue && closestAlternative(issue, input)
 }
 
-/** A text, a list or a record past its maximum is well formed and too large, which a number out of its range is not. */
-function oversize(issue: Issue, subject: string, param: string | null): ApiError | undefined {
+/** A string, array or record over its maximum size is a 422. A number out of range is not: it is a 400. */
+function tooLargeError(issue: Issue, subject: string, param: string | null): ApiError | undefined {
   // Zod has no maximum for a record, so its schema states one in a refinement, as `params.most`.
   const most = issue.code === 'custom' && issue.params?.most
   if (most) return new ApiError(422, 'too_many', `${subject} has more than ${most}. Send fewer.`, param)
@@ -58,12 +59,12 @@ function oversize(issue: Issue, subject: string, param: string | null): ApiError
   if (cause?.code !== 'too_big' || !['string', 'array'].includes(cause.origin)) return undefined
   const [code, unit, remedy] =
     cause.origin === 'string' ? ['too_long', 'characters', 'Shorten it.'] : ['too_many', 'items', 'Send fewer.']
-  const ownWords = cause.message.startsWith('Too big') ? undefined : cause.message
-  const message = `${subject} has more than ${cause.maximum} ${unit}. ${ownWords ?? remedy}`
+  const customMessage = cause.message.startsWith('Too big') ? undefined : cause.message
+  const message = `${subject} has more than ${cause.maximum} ${unit}. ${customMessage ?? remedy}`
   return new ApiError(422, code, isName ? `The name ${message}` : message, param)
 }
 
-function refusal(issue: Issue, schema: z.ZodType, input: unknown, where: string): ApiError {
+function errorForIssue(issue: Issue, schema: z.ZodType, input: unknown, where: string): ApiError {
   if (issue.code === 'unrecognized_keys') {
     const param = pathText([...issue.path, issue.keys[0] ?? ''])
     const fields = issue.path.length === 0 && 'shape' in schema ? Object.keys(schema.shape as object) : []
@@ -73,7 +74,7 @@ function refusal(issue: Issue, schema: z.ZodType, input: unknown, where: string)
   const param = pathText(issue.path)
   const value = valueAt(input, issue.path)
   if (value === undefined && param) return new ApiError(400, 'missing_field', `${where} lacks "${param}".`, param)
-  const tooLarge = oversize(issue, param ? `"${param}"` : where, param || null)
+  const tooLarge = tooLargeError(issue, param ? `"${param}"` : where, param || null)
   if (tooLarge) return tooLarge
   const hidden = !param || SECRET_FIELDS.test(param) || (typeof value === 'object' && value !== null)
   const subject = `${param ? `"${param}"` : where} ${hidden ? 'is not valid' : `cannot be ${quote(value)}`}`
@@ -83,8 +84,10 @@ function refusal(issue: Issue, schema: z.ZodType, input: unknown, where: string)
 
 /** The error for the one issue that tells the most. */
 function validationErrorOf(issues: Issue[], schema: z.ZodType, input: unknown, where: string): ApiError {
-  const issue = mostTelling(issues, input)
-  return issue ? refusal(issue, schema, input, where) : new ApiError(400, 'invalid_value', `${where} is not valid.`)
+  const issue = mostInformative(issues, input)
+  return issue
+    ? errorForIssue(issue, schema, input, where)
+    : new ApiError(400, 'invalid_value', `${where} is not valid.`)
 }
 
 const SURROGATE = /\\ud[89a-f]/i
@@ -94,23 +97,23 @@ const STOP_EARLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: 
 const MAX_VALUES_EXPLAINED = 20_000
 
 /** Whether there are more than `room.left` items and fields in a value. */
-function holdsMore(value: unknown, room: { left: number }): boolean {
+function exceedsValueCount(value: unknown, room: { left: number }): boolean {
   if (typeof value !== 'object' || value === null) return false
   const inner = Array.isArray(value) ? value : Object.values(value)
   room.left -= inner.length
-  return room.left < 0 || inner.some((each) => holdsMore(each, room))
+  return room.left < 0 || inner.some((each) => exceedsValueCount(each, room))
 }
 
 /** The parsed value, or an error that names the field, its value unless that may be secret, and what is accepted. */
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, where = 'The body'): z.output<Schema> {
   const first = schema.safeParse(input, STOP_EARLY)
   if (first.success) return first.data
-  // All the faults together tell the cause best, but those of a large body would not fit in memory.
-  const all = holdsMore(input, { left: MAX_VALUES_EXPLAINED }) ? undefined : schema.safeParse(input).error
+  // The full list of issues gives the best message, but for a large body it would not fit in memory.
+  const all = exceedsValueCount(input, { left: MAX_VALUES_EXPLAINED }) ? undefined : schema.safeParse(input).error
   throw validationErrorOf((all ?? first.error).issues, schema, input, where)
 }
 
-/** Half a character, as is left by cutting a text at a length, can be neither stored nor put in a link. */
+/** Replaces lone surrogates, which truncated text can have. They can be neither stored nor put in a URL. */
 function withWholeCharacters(_name: string, value: unknown): unknown {
   return typeof value === 'string' ? value.toWellFormed() : value
 }

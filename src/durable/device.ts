@@ -14,7 +14,7 @@ import {
 import type { Env } from './env.ts'
 
 /** A request that a connector is working on. */
-interface Exchange {
+interface PendingRequest {
   socket: WebSocket
   /** Only its first call counts. */
   respond(response: Response): void
@@ -35,7 +35,7 @@ function ignore(): void {}
 
 /** The server's end of one device's socket. It hibernates between calls, and the socket stays open. */
 export class Device extends DurableObject<Env> {
-  readonly #exchanges = new Map<string, Exchange>()
+  readonly #pending = new Map<string, PendingRequest>()
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env)
@@ -53,22 +53,22 @@ export class Device extends DurableObject<Env> {
   }
 
   cancel(id: string): void {
-    const socket = this.#exchanges.get(id)?.socket
+    const socket = this.#pending.get(id)?.socket
     if (socket) this.#send(socket, { type: 'cancel', id })
     this.#finish(id)
   }
 
-  /** Sends the connector away. With a key's id, only one that connected with that key. */
+  /** Disconnects the connector, which then does not reconnect. With a key's id, only one that connected with that key. */
   dismiss(reason: string, key?: string): void {
     for (const socket of this.ctx.getWebSockets(key)) this.#drop(socket, CLOSE_DISMISSED, reason)
   }
 
   override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): void {
     const frame = tryParseJson(String(message)) as DeviceFrame | undefined
-    const exchange = frame && this.#exchanges.get(frame.id)
-    if (!frame || exchange?.socket !== socket) return
-    if (frame.type === 'head') this.#begin(exchange, frame)
-    else if (frame.type === 'data') exchange.body?.write(encoder.encode(frame.text)).catch(() => this.cancel(frame.id))
+    const pending = frame && this.#pending.get(frame.id)
+    if (!frame || pending?.socket !== socket) return
+    if (frame.type === 'head') this.#begin(pending, frame)
+    else if (frame.type === 'data') pending.body?.write(encoder.encode(frame.text)).catch(() => this.cancel(frame.id))
     else if (frame.type === 'end') this.#finish(frame.id)
   }
 
@@ -104,14 +104,14 @@ export class Device extends DurableObject<Env> {
     if (!socket) return this.#offline()
     return new Promise((respond) => {
       const watchdog = setInterval(() => this.#socket(), PING_EVERY_MS)
-      this.#exchanges.set(id, { socket, respond, watchdog })
+      this.#pending.set(id, { socket, respond, watchdog })
       this.#send(socket, { type: 'request', id, body })
     })
   }
 
   /**
-   * The caller does the waiting, since it knows its own patience. An absence counts from the first call that met it,
-   * so that the calls queued behind that one do not each wait in turn.
+   * The caller waits and retries by its own retry policy. The time away counts from the first call that found the
+   * device offline, so that queued calls do not each wait the full time.
    */
   #offline(): Response {
     const { kv } = this.ctx.storage
@@ -122,24 +122,24 @@ export class Device extends DurableObject<Env> {
     return failure(503, 'device_offline', message, { away_ms: awayMs })
   }
 
-  #begin(exchange: Exchange, { status, retryAfter }: DeviceFrame & { type: 'head' }): void {
-    if (exchange.body) return
+  #begin(pending: PendingRequest, { status, retryAfter }: DeviceFrame & { type: 'head' }): void {
+    if (pending.body) return
     const { readable, writable } = new IdentityTransformStream()
     const mayHaveBody = status >= 200 && status < 600 && ![204, 205, 304].includes(status)
     const headers = new Headers(
       typeof retryAfter === 'string' && /^[ -~]+$/.test(retryAfter) ? { 'retry-after': retryAfter } : {},
     )
-    exchange.body = writable.getWriter()
-    exchange.respond(new Response(readable, { status: mayHaveBody ? status : 502, headers }))
+    pending.body = writable.getWriter()
+    pending.respond(new Response(readable, { status: mayHaveBody ? status : 502, headers }))
   }
 
   #finish(id: string): void {
-    const exchange = this.#exchanges.get(id)
-    if (!exchange) return
-    this.#exchanges.delete(id)
-    clearInterval(exchange.watchdog)
-    if (exchange.body) exchange.body.close().catch(ignore)
-    else exchange.respond(failure(502, 'device_disconnected', 'the device went away during the call'))
+    const pending = this.#pending.get(id)
+    if (!pending) return
+    this.#pending.delete(id)
+    clearInterval(pending.watchdog)
+    if (pending.body) pending.body.close().catch(ignore)
+    else pending.respond(failure(502, 'device_disconnected', 'the device went away during the call'))
   }
 
   #send(socket: WebSocket, frame: ServerFrame): void {
@@ -151,7 +151,7 @@ export class Device extends DurableObject<Env> {
   }
 
   #drop(socket: WebSocket, code = 1001, reason = ''): void {
-    for (const [id, exchange] of this.#exchanges) if (exchange.socket === socket) this.#finish(id)
+    for (const [id, pending] of this.#pending) if (pending.socket === socket) this.#finish(id)
     if (socket.readyState !== WebSocket.CLOSED) socket.close(code, reason)
   }
 }
@@ -181,7 +181,7 @@ export function disconnect(env: Env, device: string): Promise<void> {
   )
 }
 
-export async function disconnectKey(env: Env, devices: string[], key: string): Promise<void> {
+export function disconnectKey(env: Env, device: string, key: string): Promise<void> {
   const reason = "Its key was revoked, or is no longer an admin key. Connect with the device's token."
-  await Promise.all(devices.map((device) => retry(async () => env.DEVICES.getByName(device).dismiss(reason, key))))
+  return retry(async () => env.DEVICES.getByName(device).dismiss(reason, key))
 }

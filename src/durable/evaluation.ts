@@ -27,7 +27,7 @@ export class Evaluation extends DurableObject<Env> {
     return this.#coordinator.extend(id, extension)
   }
 
-  cancel(id: string, mode?: StopMode): Promise<void> {
+  cancel(id: string, mode: StopMode): Promise<void> {
     return this.#coordinator.cancel(id, mode)
   }
 

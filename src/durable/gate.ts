@@ -2,7 +2,7 @@ import { DurableObject, RpcTarget } from 'cloudflare:workers'
 import { retry } from '../core/retry.ts'
 import type { Env } from './env.ts'
 
-/** A place in a model's queue. The runtime disposes of it when its holder dies, so no place is ever leaked. */
+/** A slot in a model's queue. The runtime disposes of it when its holder dies, so slots cannot leak. */
 export class GateSlot extends RpcTarget {
   readonly #admitted: Promise<void>
   readonly #leave: () => void
@@ -24,7 +24,7 @@ export class GateSlot extends RpcTarget {
 
 /** Limits one model's calls at a time, or one key's requests a minute, across all evaluations and proxy traffic. */
 export class Gate extends DurableObject<Env> {
-  /** In order of arrival. The first `#limit` are inside. */
+  /** In order of arrival. The first `#limit` have been admitted. */
   readonly #queue = new Set<() => void>()
   #limit = 1
   #requestsBySecond: Map<number, number> | undefined

@@ -32,7 +32,7 @@ interface Header {
   key: string | undefined
 }
 
-/** Runs long work a step an alarm and keeps its state in between, so that it fits the platform's limits and survives a restart. */
+/** Runs long work as one step for each alarm, with its state stored in between, so that it survives a restart. */
 export class Job extends DurableObject<Env> {
   readonly #cache = new Map<string, unknown>()
   /** The latest alarm's work, which may have ended. */

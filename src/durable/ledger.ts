@@ -10,11 +10,11 @@ import {
   type AccountName,
   accountNamesOf,
   type BudgetDecision,
-  charged,
   checkBudget,
   emptyAccount,
   knownFee,
   type ReservationRequest,
+  withCall,
   withFeeSeen,
   withOverrun,
 } from '../ledger/budget.ts'
@@ -61,25 +61,25 @@ export class ReservationHandle extends RpcTarget {
 export class Ledger extends DurableObject<Env> {
   readonly #sql = this.ctx.storage.sql
   readonly #open = new Map<string, ReservationRequest>()
-  /** Those that were written lately, to save reading them back. */
+  /** The accounts that were written since the last flush, to save reading them back. */
   readonly #accounts = new Map<AccountName, Account>()
-  /** A first closing that was given up on may still be on its way, and must not count again. */
+  /** The ids of rewritten calls. Their first write may still arrive, and must not count twice. */
   readonly #rewritten = new Set<string>()
   readonly #waiting = new Set<() => void>()
-  readonly #flushing = createMutex()
-  #armed = false
+  readonly #withFlushLock = createMutex()
+  #flushScheduled = false
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env)
     migrate(ctx.storage, MIGRATIONS)
-    // No hold survives a restart. A caller that did will still write its call, in place of the estimate.
+    // Reservations do not survive a restart, so they are booked as lost. A surviving caller later replaces the estimate.
     const orphans = this.#sql.exec<{ call: string }>('select call from entries where open').toArray()
     for (const { call } of orphans) this.#write(JSON.parse(call))
-    if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#arm(FLUSH_DELAY_MS)
+    if (this.#sql.exec('select 1 from entries limit 1').toArray().length > 0) this.#scheduleFlush(FLUSH_DELAY_MS)
     if (!ctx.storage.kv.get('opened')) void ctx.blockConcurrencyWhile(() => this.#openAccounts())
   }
 
-  /** A new ledger beside an old database, as after a restore, takes up the budgets and the spending that D1 shows. */
+  /** A new ledger beside an old database, as after a restore, loads the budgets and the spending that D1 shows. */
   async #openAccounts(): Promise<void> {
     for (const kind of ACCOUNT_KINDS) {
       for (const { id, ...sums } of await readAccounts(servicesOf(this.env).store, kind)) {
@@ -99,29 +99,29 @@ export class Ledger extends DurableObject<Env> {
 
   setBudget(name: AccountName, budget: Nano | null): void {
     this.#save({ ...this.account(name), budget, overrun: 0 })
-    this.#wake()
+    this.#notifyWaiters()
   }
 
   /** It waits a moment for open calls to make room before it answers `wait`. */
-  async reserve(claim: ReservationRequest): Promise<ReserveResult<ReservationHandle>> {
+  async reserve(request: ReservationRequest): Promise<ReserveResult<ReservationHandle>> {
     const deadline = Date.now() + MAX_WAIT_MS
-    let decision = this.#decide(claim)
+    let decision = this.#decide(request)
     while (decision.verdict === 'wait' && Date.now() < deadline) {
       await this.#nextChange(deadline)
-      decision = this.#decide(claim)
+      decision = this.#decide(request)
     }
     if (decision.verdict !== 'fits') return decision
-    const { extras, ...row } = claim
+    const { extras, ...row } = request
     const fee = extras
-      ? Math.max(0, ...this.accounts(accountNamesOf(claim)).map((account) => knownFee(account, claim)))
+      ? Math.max(0, ...this.accounts(accountNamesOf(request)).map((account) => knownFee(account, request)))
       : 0
     const ifLost = { ...row, cost: row.cost === null ? null : row.cost + fee }
-    this.#open.set(claim.id, claim)
-    this.#enter(ifLost, true)
+    this.#open.set(request.id, request)
+    this.#putEntry(ifLost, true)
     const close = (call: Call | null): void => {
-      if (this.#open.get(claim.id) !== claim) return
+      if (this.#open.get(request.id) !== request) return
       if (call) this.#write(call)
-      else this.#release(claim.id)
+      else this.#release(request.id)
     }
     return { verdict: 'held', hold: new ReservationHandle(close, () => close(ifLost)), fee }
   }
@@ -134,37 +134,37 @@ export class Ledger extends DurableObject<Env> {
   #write(...calls: Call[]): void {
     const changed = new Map<AccountName, Account>()
     for (const call of calls) {
-      const claim = this.#open.get(call.id)
+      const request = this.#open.get(call.id)
       this.#open.delete(call.id)
       for (const name of accountNamesOf(call)) {
-        const account = charged(changed.get(name) ?? this.account(name), call, 1)
-        const isHeld = claim && account.budget !== null
-        changed.set(name, isHeld ? withOverrun(withFeeSeen(account, claim, call), claim, call) : account)
+        const account = withCall(changed.get(name) ?? this.account(name), call, 1)
+        const isHeld = request && account.budget !== null
+        changed.set(name, isHeld ? withOverrun(withFeeSeen(account, request, call), request, call) : account)
       }
-      this.#enter(call, false)
+      this.#putEntry(call, false)
     }
     for (const account of changed.values()) this.#save(account)
-    this.#arm(FLUSH_DELAY_MS)
-    this.#wake()
+    this.#scheduleFlush(FLUSH_DELAY_MS)
+    this.#notifyWaiters()
   }
 
   rewrite(id: string, call: Call | null): Promise<void> {
     this.#rewritten.add(id)
-    return this.#flushing(async () => {
+    return this.#withFlushLock(async () => {
       const flushed = await getCall(servicesOf(this.env).store, id)
       const [entry] = this.#sql.exec<{ call: string }>('select call from entries where id = ? and not open', id)
       const earlier: Call | undefined = entry ? JSON.parse(entry.call) : flushed
       if (earlier && call?.status === 'lost') return
       const row = call ?? (earlier && { ...earlier, status: 'failed' as const, cost: 0 })
       if (earlier)
-        for (const account of this.accounts(accountNamesOf(earlier))) this.#save(charged(account, earlier, -1))
+        for (const account of this.accounts(accountNamesOf(earlier))) this.#save(withCall(account, earlier, -1))
       if (row) this.#write(row)
       else this.#release(id)
     })
   }
 
   flush(): Promise<void> {
-    return this.#flushing(async () => {
+    return this.#withFlushLock(async () => {
       const query = `select call from entries where not open order by id limit ${FLUSH_BATCH}`
       let batch: Call[]
       do {
@@ -178,22 +178,22 @@ export class Ledger extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
-    this.#armed = false
+    this.#flushScheduled = false
     try {
       await this.flush()
       this.#accounts.clear()
     } catch (error) {
       log('warn', 'ledger_not_flushed', { error: messageOf(error) })
-      this.#arm(RETRY_DELAY_MS)
+      this.#scheduleFlush(RETRY_DELAY_MS)
     }
   }
 
-  #decide(claim: ReservationRequest): BudgetDecision {
-    const decisions = this.accounts(accountNamesOf(claim))
+  #decide(request: ReservationRequest): BudgetDecision {
+    const decisions = this.accounts(accountNamesOf(request))
       .filter((account) => account.budget !== null)
       .map((account) => {
         const open = [...this.#open.values()].filter((other) => accountNamesOf(other).includes(account.name))
-        return checkBudget(account, open, claim)
+        return checkBudget(account, open, request)
       })
     const refusal = decisions.find(({ verdict }) => verdict !== 'fits' && verdict !== 'wait')
     return refusal ?? decisions.find(({ verdict }) => verdict === 'wait') ?? { verdict: 'fits' }
@@ -202,7 +202,7 @@ export class Ledger extends DurableObject<Env> {
   #release(id: string): void {
     this.#open.delete(id)
     this.#sql.exec('delete from entries where id = ?', id)
-    this.#wake()
+    this.#notifyWaiters()
   }
 
   #save(account: Account): void {
@@ -210,13 +210,13 @@ export class Ledger extends DurableObject<Env> {
     this.ctx.storage.kv.put(account.name, account)
   }
 
-  #enter(call: Call, open: boolean): void {
+  #putEntry(call: Call, open: boolean): void {
     this.#sql.exec('insert or replace into entries values (?, ?, ?)', call.id, JSON.stringify(call), Number(open))
   }
 
-  #arm(delayMs: number): void {
-    if (this.#armed) return
-    this.#armed = true
+  #scheduleFlush(delayMs: number): void {
+    if (this.#flushScheduled) return
+    this.#flushScheduled = true
     void this.ctx.storage.setAlarm(Date.now() + delayMs)
   }
 
@@ -232,7 +232,7 @@ export class Ledger extends DurableObject<Env> {
     })
   }
 
-  #wake(): void {
+  #notifyWaiters(): void {
     for (const wake of [...this.#waiting]) wake()
   }
 }

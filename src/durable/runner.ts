@@ -41,8 +41,8 @@ export class Runner extends DurableObject<Env> {
     const runs = assignments.map((assignment) => this.#runs.get(assignment.scope) ?? this.#start(config, assignment))
     for (const { active } of runs) active.budgeted = config.budgeted
     await Promise.race(runs.map(({ done }) => done))
-    // Those that were saved together are reported together. And episodes of baselines wait for nothing else, so locally
-    // an unbroken run of them would keep workerd from its sockets.
+    // Yielding lets episodes that were saved in one batch be reported together. It also lets workerd serve its sockets
+    // between episodes of baselines, which do no other I/O.
     await scheduler.wait(0)
     return runs.map(({ report }) => report)
   }
@@ -81,7 +81,7 @@ export class Runner extends DurableObject<Env> {
     if (this.#stopsWaiting > 0) active.stop.request('graceful')
     const done = runAssignment(servicesOf(this.env), this.ctx.storage.sql, config, active).then((report) => {
       run.report = report
-      // What cut it off may have passed by the time that it is asked for again.
+      // An episode that was cut off runs again when it is next asked for.
       if (!report.ended) this.#runs.delete(assignment.scope)
     })
     const run: TrackedAssignment = { active, done }

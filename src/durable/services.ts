@@ -2,9 +2,12 @@ import { newId } from '../core/ids.ts'
 import type { EvaluationServices } from '../evaluations/services.ts'
 import type { JobPayer } from '../jobs/job.ts'
 import { isPermitted } from '../ledger/permit.ts'
+import { kindOf } from '../routing/kinds.ts'
+import { specOf } from '../routing/registry.ts'
 import type { SteppingServices } from '../stepping/client.ts'
+import { listModelRows } from '../store/models.ts'
 import { openStore } from '../store/store.ts'
-import { disconnect, isOnline, relay } from './device.ts'
+import { disconnect, disconnectKey, isOnline, relay } from './device.ts'
 import type { Env } from './env.ts'
 import { documentsOf, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
@@ -15,10 +18,11 @@ export interface WorkerServices extends SteppingServices, EvaluationServices {
 }
 
 function createServices(env: Env): WorkerServices {
+  const store = openStore(env.DB, env.ROSTRUM_SECRET)
   // A stub breaks for good when its object restarts, so each call gets a new one.
   const ledger = () => env.LEDGER.getByName('ledger')
   return {
-    store: openStore(env.DB, env.ROSTRUM_SECRET),
+    store,
     variable: (name) => env[name as `${string}_API_KEY`] || undefined,
     adminKey: env.ROSTRUM_API_KEY,
     countRequest: async (key, requestsPerMinute) => env.GATES.getByName(`key:${key}`).pass(requestsPerMinute),
@@ -37,6 +41,10 @@ function createServices(env: Env): WorkerServices {
       relay: (id, body, signal) => relay(env, id, body, signal),
       isOnline: (id) => isOnline(env, id),
       disconnect: (id) => disconnect(env, id),
+      async disconnectKey(key) {
+        const devices = (await listModelRows(store)).filter((row) => kindOf(specOf(row)).connects)
+        await Promise.all(devices.map(({ id }) => disconnectKey(env, id, key)))
+      },
     },
     documents: {
       search: async (query, limit) => documentsOf(env).search(query, limit),

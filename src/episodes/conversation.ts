@@ -39,7 +39,7 @@ export class Conversation {
 
   /** Lets a simulated user answer the suite's greeting. Call it once, before the first step. */
   async begin(): Promise<void> {
-    if (this.messages.at(-1)?.role !== 'user') await this.#hearUser()
+    if (this.messages.at(-1)?.role !== 'user') await this.#runUserTurn()
   }
 
   /** Takes the agent's turn, and returns the messages that answer it: tool results, or what the user says. */
@@ -48,43 +48,43 @@ export class Conversation {
     this.turns += 1
     this.#steps += 1
     this.maxOutputTokens = turn.maxOutputTokens
-    await this.#answer(turn)
+    await this.#respondTo(turn)
     if (!this.ending && this.turns >= this.options.maxTurns) this.ending = 'turn_limit'
     return this.messages.slice(before)
   }
 
-  async #answer({ message, finishReason, brokenCalls }: Turn): Promise<void> {
-    const acts = Boolean(message.tool_calls?.length)
-    const speaksToUser = this.#user !== undefined && !acts && textOf(message).trim() !== ''
-    if (finishReason === 'length' && !speaksToUser) return this.#pause('cut_off')
-    if (this.environment.stops?.(message, 'agent')) return this.#pause('stop')
-    if (acts) {
+  async #respondTo({ message, finishReason, brokenCalls }: Turn): Promise<void> {
+    const callsTools = Boolean(message.tool_calls?.length)
+    const speaksToUser = this.#user !== undefined && !callsTools && textOf(message).trim() !== ''
+    if (finishReason === 'length' && !speaksToUser) return this.#checkpoint('cut_off')
+    if (this.environment.stops?.(message, 'agent')) return this.#checkpoint('stop')
+    if (callsTools) {
       this.messages.push(...(await this.#runCalls(message, 'agent', brokenCalls)))
-      return this.#pause()
+      return this.#checkpoint()
     }
-    if (!speaksToUser) return this.#pause('reply')
-    this.#pause()
-    this.#user?.hear(textOf(message))
-    await this.#hearUser()
+    if (!speaksToUser) return this.#checkpoint('reply')
+    this.#checkpoint()
+    this.#user?.addAgentMessage(textOf(message))
+    await this.#runUserTurn()
   }
 
-  async #hearUser(): Promise<void> {
+  async #runUserTurn(): Promise<void> {
     while (this.#user && !this.ending) {
-      const message = await this.#user.speak()
+      const message = await this.#user.nextMessage()
       this.#steps += 1
       if (!message.tool_calls?.length) {
         this.messages.push({ role: 'user', content: textOf(message) })
-        return this.#pause(this.environment.stops?.(message, 'user') ? 'stop' : null)
+        return this.#checkpoint(this.environment.stops?.(message, 'user') ? 'stop' : null)
       }
       const results = await this.#runCalls(message, 'user')
-      this.#user.see(results)
+      this.#user.addToolResults(results)
       this.asides.push({ after: this.messages.length, messages: [{ ...message, role: 'user' }, ...results] })
-      this.#pause()
+      this.#checkpoint()
     }
   }
 
-  /** A point where no call awaits its result. The suite's limits are checked here, and outrank any other ending. */
-  #pause(ending: Ending | null = null): void {
+  /** Sets the ending once every tool call has its result. The suite's limits take precedence over any other ending. */
+  #checkpoint(ending: Ending | null = null): void {
     const { steps = Infinity, failedCalls = Infinity } = this.environment.limits ?? {}
     if (this.#failures >= failedCalls) this.ending = 'error_limit'
     else this.ending = this.#steps >= steps ? 'turn_limit' : ending

@@ -37,7 +37,7 @@ export interface Episode {
   replies: Pick<Reply, 'model' | 'warnings'>[]
   /** Grades the conversation, which must have ended. */
   grade(): Promise<Played>
-  /** The result of an episode that a fault of the plumbing ended. */
+  /** The result of an episode that an infrastructure error ended. */
   fail(error: unknown): Played
   /** The transcript so far. */
   transcript(): Transcript

@@ -36,14 +36,14 @@ async function nextReply({ conversation, context }: Episode, { model, settings }
     return await model.complete(request, { ...context, path: `turn/${turns + 1}` })
   } catch (error) {
     const ranOut = error instanceof ConstraintError && error.constraint === 'maxCostUsd' && turns > 0
-    // Not if attempts that failed took some of the money: then the plumbing may be to blame.
+    // If failed attempts took some of the money, it is an error and not the model's failure.
     const wasted = context.meter.calls.some((call) => call.status !== 'ok' && call.cost && !isOverhead(call))
     if (ranOut && !wasted) return null
     throw error
   }
 }
 
-async function converse(episode: Episode, options: PlayOptions): Promise<void> {
+async function runTurnLoop(episode: Episode, options: PlayOptions): Promise<void> {
   const { conversation } = episode
   await conversation.begin()
   while (!conversation.ending) {
@@ -67,11 +67,11 @@ export async function playEpisode(options: PlayOptions): Promise<PlayedByModel> 
   try {
     episode = await openEpisode(options)
     options.onOpen?.(episode)
-    await converse(episode, options)
+    await runTurnLoop(episode, options)
     return await episode.grade()
   } catch (error) {
     if (error instanceof BudgetError || options.context.signal.aborted) throw error
-    // A judge that cannot go on does not doom the episodes that need no judge.
+    // A judge's fatal error ends only this episode, since others may need no judge.
     const fault = error instanceof ModelError && !episode?.conversation.ending ? error : undefined
     const played = episode?.fail(error) ?? { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT }
     return { ...played, fatal: fault?.details.fatal, outage: fault && (fault.status === 429 || fault.status >= 500) }

@@ -4,18 +4,18 @@ import type { Environment } from '../suites/suite.ts'
 import type { Ask } from './ask.ts'
 
 /** Above any suite's own step limit, so that it only stops a user who would never give the turn back. */
-const MAX_MESSAGES_A_TURN = 200
+const MAX_MESSAGES_PER_TURN = 200
 
 export interface SimulatedUser {
   /** What the agent said. */
-  hear(text: string): void
+  addAgentMessage(text: string): void
   /** The results of its own tool calls. */
-  see(results: Message[]): void
+  addToolResults(results: Message[]): void
   /** Its next message. A faulty one throws, so that the episode is an error and not the agent's failure. */
-  speak(): Promise<AssistantMessage>
+  nextMessage(): Promise<AssistantMessage>
 }
 
-function faultOf({ message, finishReason, brokenCalls = {} }: Reply): string | undefined {
+function problemOf({ message, finishReason, brokenCalls = {} }: Reply): string | undefined {
   if (finishReason === 'length') return 'was cut off at its output cap'
   if (Object.keys(brokenCalls).length > 0) return 'made a tool call that could not be read'
   return !message.tool_calls?.length && textOf(message).trim() === '' ? 'said nothing' : undefined
@@ -35,19 +35,19 @@ export function simulatedUser(
   let inARow = 0
 
   return {
-    hear(text) {
+    addAgentMessage(text) {
       inARow = 0
       messages.push({ role: 'user', content: text })
     },
-    see(results) {
+    addToolResults(results) {
       messages.push(...results)
     },
-    async speak() {
+    async nextMessage() {
       if (!ask) throw new Error('This task has a simulated user. Name the model that plays it in `user`.')
-      if (++inARow > MAX_MESSAGES_A_TURN) throw new Error('The simulated user called tools without end.')
+      if (++inARow > MAX_MESSAGES_PER_TURN) throw new Error('The simulated user called tools without end.')
       const request = { messages: [...messages], ...(tools.length > 0 && { tools }) }
       const reply = await ask(request, `user/${messages.length}`, params)
-      const fault = faultOf(reply)
+      const fault = problemOf(reply)
       if (fault) throw new Error(`The simulated user "${reply.model}" ${fault}.`)
       messages.push(reply.message)
       return reply.message

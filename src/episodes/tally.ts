@@ -4,7 +4,7 @@ import type { Message } from '../core/messages.ts'
 import { sumCosts } from '../core/money.ts'
 import type { Reply } from '../models/model.ts'
 
-/** Tool names are a model's own words, so only so many are kept, each only so long. */
+/** A model can invent tool names, so their number and length are limited. */
 const MAX_NAMES = 100
 const NAME_LENGTH = 100
 const MAX_WARNINGS = 10

@@ -30,7 +30,7 @@ const STOP_AGAIN_MS = 10
 const CANCELLING = 'cancelling'
 
 /** Deleting an object's storage is slow, so it waits until whoever followed the evaluation has had its results. */
-const TIDY_AFTER_MS = 60_000
+const CLEANUP_DELAY_MS = 60_000
 
 /** What `extend` adds. Totals only grow, so two extensions at once both hold. */
 export interface Extension {
@@ -83,7 +83,7 @@ export class Coordinator {
   async alarm(): Promise<void> {
     const id = this.#storage.kv.get<string>('id')
     if (id === undefined) return
-    await this.#keepAwake(id)
+    await this.#scheduleHeartbeat(id)
     try {
       if (this.#scheduler) this.#scheduler.resume()
       else if (this.#storage.kv.get(CANCELLING)) await this.#finishCancel(id, 'graceful')
@@ -110,9 +110,9 @@ export class Coordinator {
       const repetitions = Math.max(row.repetitions, extension.repetitions)
       const total = models.length * repetitions * episodesPerRun(plan)
       const { budget, key } = extension
-      await this.#retire()
+      await this.#stopScheduler()
       this.#storage.kv.delete(CANCELLING)
-      await this.#keepAwake(id)
+      await this.#scheduleHeartbeat(id)
       await this.#fillQueue(row, plan)
       if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, budget)
       const change = {
@@ -134,28 +134,28 @@ export class Coordinator {
   }
 
   /** Starts no more calls, and returns once nothing more can be spent. */
-  async cancel(id: string, mode: StopMode = 'graceful'): Promise<void> {
+  async cancel(id: string, mode: StopMode): Promise<void> {
     const awaited = await this.#exclusive(async () => {
       const row = await findEvaluation(this.#store, 'id', id)
       if (row?.status !== 'running') return undefined
       await this.#fillQueue(row, await getPlan(this.#store, id))
       this.#storage.kv.put(CANCELLING, true)
-      await this.#keepAwake(id)
+      await this.#scheduleHeartbeat(id)
       log('info', 'evaluation_cancelling', { evaluation: id, mode })
-      return this.#retire()
+      return this.#stopScheduler()
     })
     if (awaited) await this.#finishCancel(id, mode, awaited)
   }
 
   /** For a local server that may not run it any more. Returns once its calls in flight have ended. It stays `running`. */
   async pause(id: string): Promise<void> {
-    const awaited = await this.#exclusive(async () => (this.#services.mayRun(id) ? undefined : this.#retire()))
+    const awaited = await this.#exclusive(async () => (this.#services.mayRun(id) ? undefined : this.#stopScheduler()))
     if (awaited) await this.#stopRunners(id, 'graceful', awaited)
   }
 
   remove(id: string): Promise<void> {
     return this.#exclusive(async () => {
-      await this.#stopRunners(id, 'abort', await this.#retire())
+      await this.#stopRunners(id, 'abort', await this.#stopScheduler())
       if (await findEvaluation(this.#store, 'id', id)) await this.#clearRunners(id)
       await deleteEvaluation(this.#store, id)
       await this.#storage.deleteAlarm()
@@ -186,10 +186,10 @@ export class Coordinator {
     const row = await findEvaluation(this.#store, 'id', id)
     if (row?.status !== 'running') return
     const plan = await getPlan(this.#store, id)
-    const limits = await Promise.all(row.models.map((model) => this.#limitOf(model)))
+    const limits = await Promise.all(row.models.map((model) => this.#concurrencyLimitOf(model)))
     const paused = !this.#services.mayRun(id) || this.#storage.kv.get(CANCELLING)
     // A paused evaluation needs an alarm too. Each poll of its progress comes here, and must not put that alarm off.
-    if (!paused || (await this.#storage.getAlarm()) === null) await this.#keepAwake(id)
+    if (!paused || (await this.#storage.getAlarm()) === null) await this.#scheduleHeartbeat(id)
     await this.#fillQueue(row, plan)
     if (paused) return this.#bookLostCalls(id)
     const onIdle = (budget?: string): void => this.#finish(id, scheduler, budget)
@@ -205,7 +205,7 @@ export class Coordinator {
     this.#lostCallsBooked = true
   }
 
-  /** Makes the queue as large as the row says. A new queue takes up any results in D1, which a restore leaves there. */
+  /** Makes the queue as large as the row says. A new queue counts the results that are already in D1, as after a restore. */
   async #fillQueue({ id, models, repetitions }: EvaluationRow, plan: Plan): Promise<void> {
     const stored = []
     if (this.#queue.progress.total === 0) {
@@ -218,7 +218,7 @@ export class Coordinator {
   }
 
   /** The model's gate enforces this. Here it only keeps episodes that would queue there from taking up runners. */
-  async #limitOf(model: string): Promise<number> {
+  async #concurrencyLimitOf(model: string): Promise<number> {
     const row = await getModelRow(this.#store, model)
     const spec = row && specOf(row)
     return (spec && hasServer(spec) && spec.maxConcurrency) || Infinity
@@ -227,7 +227,7 @@ export class Coordinator {
   #finish(id: string, scheduler: Scheduler, budget: string | undefined): void {
     const ending = this.#exclusive(async () => {
       if (this.#scheduler !== scheduler) return
-      await this.#retire()
+      await this.#stopScheduler()
       await this.#end(id, budget ? 'stopped' : 'done', budget ?? null)
     })
     // D1 still says that it is running, so the next heartbeat comes back here.
@@ -237,7 +237,7 @@ export class Coordinator {
   async #end(id: string, status: EvaluationRow['status'], reason: string | null): Promise<void> {
     const { finished, errors } = this.#queue.progress
     await updateEvaluation(this.#store, id, { status, reason, finished, errors, finishedAt: Date.now() })
-    await this.#storage.setAlarm(Date.now() + TIDY_AFTER_MS)
+    await this.#storage.setAlarm(Date.now() + CLEANUP_DELAY_MS)
     log('info', 'evaluation_ended', { evaluation: id, status, finished, errors })
   }
 
@@ -246,7 +246,7 @@ export class Coordinator {
   }
 
   /** Counts the episodes that reached D1 while no scheduler was listening. */
-  async #collect(id: string): Promise<void> {
+  async #countStoredResults(id: string): Promise<void> {
     const entries = this.#entriesByEpisode(id)
     for (const result of await getEpisodes(this.#store, [...entries.keys()])) {
       const entry = entries.get(result.id)
@@ -254,16 +254,16 @@ export class Coordinator {
     }
   }
 
-  async #keepAwake(id: string): Promise<void> {
+  async #scheduleHeartbeat(id: string): Promise<void> {
     this.#storage.kv.put('id', id)
     await this.#storage.setAlarm(Date.now() + HEARTBEAT_MS)
   }
 
   /** Returns the episodes that the scheduler is still waiting for. The set shrinks as their runners answer. */
-  async #retire(): Promise<ReadonlySet<QueueEntry>> {
+  async #stopScheduler(): Promise<ReadonlySet<QueueEntry>> {
     const scheduler = this.#scheduler
     this.#scheduler = undefined
-    await scheduler?.retire()
+    await scheduler?.stop()
     return scheduler?.awaited ?? new Set()
   }
 
@@ -272,7 +272,7 @@ export class Coordinator {
     await this.#stopRunners(id, mode, awaited)
     await this.#exclusive(async () => {
       if (!this.#storage.kv.get(CANCELLING)) return
-      await this.#collect(id)
+      await this.#countStoredResults(id)
       const { finished, total } = this.#queue.progress
       // The calls that were in flight may have been its last.
       if (finished === total) await this.#end(id, 'done', null)
@@ -288,7 +288,7 @@ export class Coordinator {
       for (;;) {
         await retry(async () => this.#services.runner(id, runner).stop(mode))
         if (!isAwaited(runner)) return
-        // A stop can overtake the request that it is meant for. Locally, calls without a pause would let no timer fire.
+        // A stop can arrive before the `run` that it should stop, so it is repeated. The wait lets local timers fire.
         await scheduler.wait(STOP_AGAIN_MS)
       }
     }

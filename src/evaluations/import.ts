@@ -1,4 +1,4 @@
-// Runs of τ²-bench that were made elsewhere, as an evaluation. It has no plan, so conversations get slots as they come.
+// Runs of τ²-bench that were made elsewhere, as an evaluation. Conversations get their slots in order of arrival.
 
 import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
@@ -57,7 +57,7 @@ function saveSlots(store: Store, id: string, slots: ImportedSlot[]): Promise<voi
   return putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
 }
 
-/** What the evaluation comes to with these conversations in it. */
+/** The plan and the counts of an evaluation of these conversations. */
 function shapeOf(slots: ImportedSlot[]): {
   plan: Plan
   models: string[]

@@ -30,7 +30,7 @@ export interface SchedulerOptions {
   onIdle(budget?: string): void
 }
 
-/** Keeps an evaluation's runners busy. All that it knows beyond the queue may be lost: a new one picks up from there. */
+/** Keeps an evaluation's runners busy. Only the queue is durable: after a restart, a new scheduler resumes from it. */
 export class Scheduler {
   /** The episodes that a runner has been asked for, and has not answered. */
   readonly awaited = new Set<QueueEntry>()
@@ -42,25 +42,25 @@ export class Scheduler {
   readonly #outages = new Outages()
   #failing: Promise<void> | undefined
   #budgetMessage: string | undefined
-  #retired = false
+  #stopped = false
 
   constructor(private readonly options: SchedulerOptions) {}
 
   /** Asks again for every assigned episode that nobody is waiting for, and fills the free runners. */
   resume(): void {
-    if (this.#retired) return
+    if (this.#stopped) return
     this.#advance(this.#budgetMessage ? [] : this.options.queue.assigned.filter((entry) => !this.awaited.has(entry)))
   }
 
   /** Stops scheduling and listening. Episodes that are running go on, for the next scheduler to join. */
-  async retire(): Promise<void> {
-    this.#retired = true
+  async stop(): Promise<void> {
+    this.#stopped = true
     await this.#failing
   }
 
   #advance(again: QueueEntry[] = []): void {
     const { services, queue, plan, limits, onIdle } = this.options
-    if (this.#retired) return
+    if (this.#stopped) return
     const limitOf = (model: number): number => (this.#failedModels.has(model) ? 0 : (limits[model] ?? Infinity))
     const fresh = this.#budgetMessage
       ? []
@@ -121,7 +121,7 @@ export class Scheduler {
     for (const entry of entries) this.awaited.add(entry)
     const stopped = await this.#callRunner(runner, entries)
     for (const entry of entries) this.awaited.delete(entry)
-    if (this.#retired) return
+    if (this.#stopped) return
     for (const [entry, report] of stopped) this.#record(entry, report)
     this.#advance(entries.filter((entry) => !stopped.has(entry)))
   }
@@ -134,8 +134,8 @@ export class Scheduler {
     const { row, queue } = this.options
     queue.finish(entry, report.status)
     this.#counted.set(entry.runner, [...(this.#counted.get(entry.runner) ?? []), scopeOf(row.id, entry)])
-    const lasting = this.#outages.note(entry.model, report.outage === true, Date.now())
-    if (report.fatal || lasting) this.#failedModels.set(entry.model, report.error ?? '')
+    const isLongOutage = this.#outages.note(entry.model, report.outage === true, Date.now())
+    if (report.fatal || isLongOutage) this.#failedModels.set(entry.model, report.error ?? '')
   }
 
   /** The episode stays assigned, so the next `resume` replays it. */
@@ -143,7 +143,7 @@ export class Scheduler {
     const crashes = (this.#crashes.get(entry) ?? 0) + 1
     this.#crashes.set(entry, crashes)
     log('warn', 'runner_failed', { episode: this.#assignment(entry).id, crashes, error })
-    if (crashes < MAX_CRASHES || this.#retired) return { ended: false }
+    if (crashes < MAX_CRASHES || this.#stopped) return { ended: false }
     const saved = await this.#saveErrors(entry.model, [entry.position], error)
     return saved ? { ended: true, status: 'error' } : { ended: false }
   }
@@ -154,7 +154,7 @@ export class Scheduler {
     for (const [model, reason] of this.#failedModels) {
       const nextBatch = (): number[] => queue.waiting(model, FAIL_BATCH).map(({ position }) => position)
       let positions = nextBatch()
-      while (positions.length > 0 && saved && !this.#retired) {
+      while (positions.length > 0 && saved && !this.#stopped) {
         saved = await this.#saveErrors(model, positions, reason)
         if (saved) queue.fail(model, positions)
         positions = nextBatch()

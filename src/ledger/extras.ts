@@ -10,7 +10,7 @@ export type Extras =
    */
   | { kind: 'paid' | 'unknown'; field: string; signature: string; promptTokens: number }
 
-/** Why a call with these extras is refused under `limit`, and the way out. */
+/** Why a call with these extras is refused under `limit`, and the remedy. */
 export function describeUnbounded(
   model: string,
   { kind, field }: Pick<Extras, 'kind' | 'field'>,

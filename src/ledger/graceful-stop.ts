@@ -38,7 +38,7 @@ export class GracefulStop {
     }
   }
 
-  /** Rejects when the work is aborted. A call that may not leave waits here, so that it fails none that is in flight. */
+  /** Rejects when the work is aborted. A call that is held back waits here, so that its error does not cut off calls in flight. */
   async holdBack(): Promise<never> {
     this.request('graceful')
     const { signal } = this

@@ -25,7 +25,7 @@ export interface OpenCall {
   release(): Promise<void>
 }
 
-/** The one way from a request or an episode into the ledger. */
+/** Records the calls of one request or episode in the ledger. Every call passes through it. */
 export interface Meter {
   /** Every call so far, failed attempts included. */
   readonly calls: readonly Call[]
@@ -46,7 +46,7 @@ export interface Reservation {
 export interface MeterOptions {
   payer: Payer
   capped: boolean
-  reserve(claim: ReservationRequest, signal: AbortSignal): Promise<Reservation>
+  reserve(request: ReservationRequest, signal: AbortSignal): Promise<Reservation>
   /** The calls from before a restart, and where to keep new ones. */
   history?: { calls: Call[]; keep(call: Call): void }
 }
@@ -69,7 +69,7 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     return own.reduce((left, call) => left - (call.cost ?? 0), toNano(maxCostUsd))
   }
 
-  function holdCeiling({ model, worstCase, extras, maxCostUsd }: CallPlan): void {
+  function checkMaxCost({ model, worstCase, extras, maxCostUsd }: CallPlan): void {
     if (maxCostUsd === undefined) return
     if (worstCase === null) throw new ConstraintError('maxCostUsd', unpricedError(model, 'maxCostUsd').message)
     if (extras && extras.kind !== 'unknown') {
@@ -77,7 +77,7 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     }
     const left = Math.max(0, room(maxCostUsd))
     if (worstCase <= left) return
-    // Running out is graded as the model's doing, which it is not if the call would fit but for attempts that were lost.
+    // Running out of maxCostUsd counts against the model, unless failed attempts used up the room for this call.
     const unused = calls.filter((call) => call.status !== 'ok' && !isOverhead(call))
     const wasted = unused.reduce((sum, call) => sum + (call.cost ?? 0), 0)
     if (worstCase <= room(maxCostUsd) + wasted) {
@@ -94,7 +94,7 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
   }
 
   async function open(plan: CallPlan, signal: AbortSignal): Promise<OpenCall> {
-    holdCeiling(plan)
+    checkMaxCost(plan)
     const ifLost = rowIfLost(plan, payer)
     inFlight.add(ifLost)
     const reservation = await reserve({ ...ifLost, extras: plan.extras }, signal).catch((error: unknown) => {

@@ -8,7 +8,7 @@ import type { Reservation } from './meter.ts'
 export interface Permit {
   /** The ids of the evaluations and jobs that may run. The rest are paused. */
   work: 'all' | string[]
-  /** No paid call may leave at all. */
+  /** No paid call may be sent. */
   shuttingDown: boolean
 }
 
@@ -26,7 +26,7 @@ let permit: Permit = { work: [], shuttingDown: false }
 
 const activity: Activity = { calls: 0, pending: 0, requests: 0 }
 
-/** A kind of BudgetError, so that no router falls back from it and no trainer's episode fails of it. */
+/** It extends BudgetError, so that routers do not fall back and a trainer's episode is not graded as failed. */
 export class ShuttingDownError extends BudgetError {
   override readonly status = 503
   override readonly code = 'shutting_down'

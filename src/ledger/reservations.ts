@@ -17,7 +17,7 @@ export interface InFlightCalls {
 
 const writeTogether = batching<Call>(200)
 
-/** For a closing that failed, as when the ledger restarts. Nobody can tell whether it took effect. */
+/** Retries a close that failed, as when the ledger restarts. The first one may have taken effect, so this is idempotent. */
 function closeAgain(ledger: Ledger, id: string, call: Call | null): Promise<void> {
   return retry(async () => ledger.rewrite(id, call))
 }

@@ -19,10 +19,10 @@ const GATEWAY_WAIT_MS = 1000
 /** A connection that breaks later than this, here or behind a gateway, had delivered its request. */
 const BROKEN_WAIT_MS = 10_000
 
-/** The repair of an attempt that is set aside, because the default output cap cut it short. */
+/** The repair name of an attempt that is discarded, because the default output cap cut it short. */
 export const RAISED_CAP = 'raised_output_cap'
 
-/** A request as it stands for all of its attempts. */
+/** The parts of a request that are the same in all its attempts. */
 export interface PreparedRequest {
   model: string
   protocol: WireProtocol
@@ -40,75 +40,79 @@ export interface PreparedRequest {
   timeoutMs: number
   onDelta: ((delta: Delta) => void) | undefined
   /** Whether a reply will be asked for again with a higher cap, and so is not the one that is used. */
-  needsHigherCap?: ((reading: ParsedReply) => boolean) | undefined
+  needsHigherCap?: ((parsed: ParsedReply) => boolean) | undefined
 }
 
 export type Send = (signal: AbortSignal) => Promise<Response>
 
-function unanswered(failure: Failure): ParsedReply {
+function failedReply(failure: Failure): ParsedReply {
   return { choices: [], failure, usage: null, worked: false, written: 0, repairs: new Set(), rest: {} }
 }
 
-/** An error that comes after a long wait says that the way to the model failed, and not that the model did no work. */
-function afterWaiting(reading: ParsedReply, waitedMs: number): ParsedReply {
-  const { failure } = reading
-  if (failure?.kind !== 'server' && failure?.kind !== 'unreachable') return reading
+/** An error after a long wait means that the connection failed. The model may still have worked, so the call is billed. */
+function reclassifyAfterWait(parsed: ParsedReply, waitedMs: number): ParsedReply {
+  const { failure } = parsed
+  if (failure?.kind !== 'server' && failure?.kind !== 'unreachable') return parsed
   const { status } = failure
   if (status === 524 || ((status === 504 || status === 408) && waitedMs >= GATEWAY_WAIT_MS)) {
-    return { ...reading, worked: true, failure: { ...failure, kind: 'gateway_timeout' } }
+    return { ...parsed, worked: true, failure: { ...failure, kind: 'gateway_timeout' } }
   }
   const broke = failure.kind === 'unreachable' ? status === undefined : status === 502 || status === 520
   return broke && waitedMs >= BROKEN_WAIT_MS
-    ? { ...reading, worked: true, failure: { ...failure, kind: 'cut' } }
-    : reading
+    ? { ...parsed, worked: true, failure: { ...failure, kind: 'cut' } }
+    : parsed
 }
 
 /** Sends a request and reads the answer, until the caller gives up or the server stays silent for too long. */
-async function exchange(
+async function sendAndRead(
   send: Send,
-  order: PreparedRequest,
+  prepared: PreparedRequest,
   { signal, interactive }: CallContext,
 ): Promise<ParsedReply> {
-  const { request, timeoutMs, onDelta } = order
+  const { request, timeoutMs, onDelta } = prepared
   const controller = new AbortController()
   const sentAt = Date.now()
-  let heardAt = sentAt
-  let spokeAt: number | undefined
-  let said = `Nothing came for ${timeoutMs / 1000} s.`
+  let lastByteAt = sentAt
+  let lastOutputAt: number | undefined
+  let serverMessage = `Nothing came for ${timeoutMs / 1000} s.`
   let timer = setTimeout(watch, timeoutMs)
   function watch(): void {
-    const [silentUntil, idleUntil] = [heardAt + timeoutMs, (spokeAt ?? sentAt) + KEPT_ALIVE_TIMEOUTS * timeoutMs]
+    const [silentUntil, idleUntil] = [
+      lastByteAt + timeoutMs,
+      (lastOutputAt ?? sentAt) + KEPT_ALIVE_TIMEOUTS * timeoutMs,
+    ]
     const left = Math.min(silentUntil, idleUntil) - Date.now()
     if (left > 0) {
       timer = setTimeout(watch, left)
       return
     }
-    if (idleUntil < silentUntil) said = `Only keep-alives came for ${(KEPT_ALIVE_TIMEOUTS * timeoutMs) / 1000} s.`
+    if (idleUntil < silentUntil)
+      serverMessage = `Only keep-alives came for ${(KEPT_ALIVE_TIMEOUTS * timeoutMs) / 1000} s.`
     controller.abort()
   }
   function onAbort(): void {
-    // Closing a stream that is under way is how a user stops a reply. Only a budget needs its exact cost more.
-    const stopsStream = onDelta !== undefined && spokeAt !== undefined && !order.limited
+    // A user stops a reply by closing its stream, so that aborts at once. Under a budget we wait for the exact cost.
+    const stopsStream = onDelta !== undefined && lastOutputAt !== undefined && !prepared.limited
     clearTimeout(timer)
-    if (interactive && order.billed && !stopsStream) timer = setTimeout(() => controller.abort(), HANG_UP_GRACE_MS)
+    if (interactive && prepared.billed && !stopsStream) timer = setTimeout(() => controller.abort(), HANG_UP_GRACE_MS)
     else controller.abort()
   }
   function onBytes(): void {
-    heardAt = Date.now()
+    lastByteAt = Date.now()
   }
   function onWriting(): void {
-    spokeAt = heardAt
+    lastOutputAt = lastByteAt
   }
 
   signal.addEventListener('abort', onAbort)
   try {
-    const reading = await send(controller.signal).then(
-      (response) => order.protocol.readReply(response, request, { onDelta, onBytes, onWriting }),
-      (error: unknown) => unanswered({ kind: 'unreachable', said: messageOf(error) }),
+    const parsed = await send(controller.signal).then(
+      (response) => prepared.protocol.readReply(response, request, { onDelta, onBytes, onWriting }),
+      (error: unknown) => failedReply({ kind: 'unreachable', serverMessage: messageOf(error) }),
     )
-    if (!controller.signal.aborted || reading.choices.length > 0) return afterWaiting(reading, Date.now() - sentAt)
+    if (!controller.signal.aborted || parsed.choices.length > 0) return reclassifyAfterWait(parsed, Date.now() - sentAt)
     // The request was delivered, as far as anyone can tell, so the provider may well charge for it.
-    return { ...reading, worked: true, failure: { kind: 'stall', said } }
+    return { ...parsed, worked: true, failure: { kind: 'stall', serverMessage } }
   } finally {
     clearTimeout(timer)
     signal.removeEventListener('abort', onAbort)
@@ -118,12 +122,12 @@ async function exchange(
 /** One metered request to a server. Its reservation ends on every path: as a row if a model worked, else without. */
 export async function attempt(
   send: Send,
-  order: PreparedRequest,
+  prepared: PreparedRequest,
   adapted: Set<string>,
   context: CallContext,
 ): Promise<ParsedReply> {
   const { meter, role, path, signal, constraints } = context
-  const { model, worstCase, extras, tariff } = order
+  const { model, worstCase, extras, tariff } = prepared
   const plan = { model, role, path, worstCase, extras, price: tariff?.(0) ?? null, maxCostUsd: constraints.maxCostUsd }
   const call = await meter.open(plan, signal)
   if (signal.aborted) {
@@ -132,24 +136,24 @@ export async function attempt(
   }
 
   const startedAt = Date.now()
-  const reading = await exchange(send, order, context).catch((error: unknown) => ({
-    ...unanswered({ kind: 'unreadable', said: messageOf(error) }),
+  const parsed = await sendAndRead(send, prepared, context).catch((error: unknown) => ({
+    ...failedReply({ kind: 'unreadable', serverMessage: messageOf(error) }),
     worked: true,
   }))
-  if (!reading.worked) {
+  if (!parsed.worked) {
     await call.release()
-    return reading
+    return parsed
   }
-  const answered = reading.choices.length > 0
-  const setAside = answered && order.needsHigherCap?.(reading) === true
+  const answered = parsed.choices.length > 0
+  const discarded = answered && prepared.needsHigherCap?.(parsed) === true
   // A journal keeps a reply that came in spite of an abort, but a client that hung up will never have it.
   const hungUp = signal.aborted && (context.interactive || !answered)
-  if (answered && !reading.usage) reading.repairs.add('usage_missing')
+  if (answered && !parsed.usage) parsed.repairs.add('usage_missing')
   await call.settle({
-    ...billOf(reading, order, call.fee),
-    status: hungUp ? 'cut' : answered && !setAside ? 'ok' : 'failed',
+    ...billOf(parsed, prepared, call.fee),
+    status: hungUp ? 'cut' : answered && !discarded ? 'ok' : 'failed',
     latencyMs: Date.now() - startedAt,
-    repairs: setAside ? [RAISED_CAP] : answered ? [...adapted, ...reading.repairs] : [],
+    repairs: discarded ? [RAISED_CAP] : answered ? [...adapted, ...parsed.repairs] : [],
   })
-  return reading
+  return parsed
 }

@@ -1,4 +1,4 @@
-// What an attempt cost: the provider's word, else its tokens at the price, else an estimate that errs on the high side.
+// What an attempt cost: the cost that the provider states, else its tokens at the price, else a high estimate.
 import type { Usage } from '../core/call.ts'
 import { fieldsOf, stringOf } from '../core/json.ts'
 import { costOf, type Nano, toNano } from '../core/money.ts'
@@ -28,23 +28,24 @@ function worstCaseBill({ request, prompt, cap = DEFAULT_OUTPUT_CAP, tariff }: Pr
 }
 
 /** `fee` is what was reserved for the request's extras. */
-export function billOf(reading: ParsedReply, order: PreparedRequest, fee: Nano): Bill {
-  const { usage: reported, statedCostUsd, failure, written } = reading
-  const { prompt, cap, tariff } = order
+export function billOf(parsed: ParsedReply, prepared: PreparedRequest, fee: Nano): Bill {
+  const { usage: reported, statedCostUsd, failure, written } = parsed
+  const { prompt, cap, tariff } = prepared
   const endUnseen = END_UNSEEN.has(failure?.kind)
-  // A stream that broke off has shown its work so far. That will do, unless a budget depends on the provider stopping too.
-  const isShown = written > 0 && !(order.limited && order.billed) && failure?.kind !== 'unreadable'
-  if (endUnseen && !isShown && statedCostUsd === undefined && order.worstCase !== 0) return worstCaseBill(order, fee)
+  // A broken stream is billed for its output so far. Under a budget it is not, since the provider may have gone on.
+  const isShown = written > 0 && !(prepared.limited && prepared.billed) && failure?.kind !== 'unreadable'
+  if (endUnseen && !isShown && statedCostUsd === undefined && prepared.worstCase !== 0)
+    return worstCaseBill(prepared, fee)
 
   const seen = Math.min(guessTokens(written), cap ?? Number.POSITIVE_INFINITY)
   const guess = failure?.kind === 'cap_reached' ? (cap ?? DEFAULT_OUTPUT_CAP) : seen
-  const uncounted = guess > 0 && !countsOutput(fieldsOf(reading.rest.usage))
+  const uncounted = guess > 0 && !countsOutput(fieldsOf(parsed.rest.usage))
   // A stream that broke off may have reported only the running total of an early chunk.
   const exact = reported !== null && !uncounted && !(endUnseen && reported.outputTokens < guess / 2)
   const usage: Usage = exact
     ? reported
     : { ...NO_DETAILS, inputTokens: prompt.likely, ...reported, outputTokens: guess }
-  const price = tariff?.(usage.inputTokens, stringOf(reading.rest.service_tier) || undefined) ?? null
+  const price = tariff?.(usage.inputTokens, stringOf(parsed.rest.service_tier) || undefined) ?? null
 
   if (statedCostUsd !== undefined)
     return { usage: reported, price, cost: toNano(statedCostUsd), costSource: 'provider' }

@@ -10,7 +10,7 @@ import { BATCH_RETRIES, INTERACTIVE_RETRIES, isWaiting, waitBeforeRetry } from '
 import type { Failure } from './wire/failure.ts'
 import type { Adaptations, ParsedReply, WireProtocol } from './wire/protocol.ts'
 
-/** Callers choose the names of unknown parameters, so what is remembered of them needs an end. */
+/** Callers can invent parameter names, so the number of stored adaptations needs a limit. */
 const MAX_ADAPTATIONS = 64
 
 /** How requests reach a model's server. */
@@ -28,18 +28,18 @@ export interface Transport {
 /** The servers that have answered since this isolate started. */
 const answered = new Set<string>()
 
-/** Ollama ignores `max_completion_tokens` without a word, so a cap that has to hold goes by the older name. */
+/** Ollama silently ignores `max_completion_tokens`, so a cap that has to hold is sent as `max_tokens`. */
 function capNameFor({ spec }: LeafRecord, { request, limited }: PreparedRequest): CapName {
   const mustHold = spec.local || limited
   return request.max_completion_tokens && !mustHold ? 'max_completion_tokens' : 'max_tokens'
 }
 
-async function remember(record: LeafRecord, learnt: Adaptations, { host }: CallContext): Promise<void> {
-  const adaptations = { ...record.adaptations, ...learnt }
-  const isNew = Object.entries(learnt).some(([name, change]) => record.adaptations[name] !== change)
+async function rememberAdaptations(record: LeafRecord, learned: Adaptations, { host }: CallContext): Promise<void> {
+  const adaptations = { ...record.adaptations, ...learned }
+  const isNew = Object.entries(learned).some(([name, change]) => record.adaptations[name] !== change)
   if (!isNew || Object.keys(adaptations).length > MAX_ADAPTATIONS) return
   record.adaptations = adaptations
-  // The reply is paid for, and must not be lost over what can be learnt again.
+  // A failed save must not lose the paid reply. The adaptation can be learned again.
   await saveAdaptations(host.store, record.spec.id, adaptations).catch((error: unknown) => {
     log('warn', 'adaptations_unsaved', { model: record.spec.id, error: messageOf(error) })
   })
@@ -49,16 +49,16 @@ async function remember(record: LeafRecord, learnt: Adaptations, { host }: CallC
 export async function callWithRetries(
   record: LeafRecord,
   transport: Transport,
-  order: PreparedRequest,
+  prepared: PreparedRequest,
   context: CallContext,
 ): Promise<ParsedReply> {
   const { id, model = id } = record.spec
-  const { cap, onDelta } = order
-  const capName = transport.capName ?? capNameFor(record, order)
-  const patience = context.interactive ? INTERACTIVE_RETRIES : BATCH_RETRIES
+  const { cap, onDelta } = prepared
+  const capName = transport.capName ?? capNameFor(record, prepared)
+  const policy = context.interactive ? INTERACTIVE_RETRIES : BATCH_RETRIES
   const startedAt = Date.now()
-  const learnt: Adaptations = {}
-  const taught = record.adaptations
+  const learned: Adaptations = {}
+  const stored = record.adaptations
   let failures = 0
   let gatewayTimeouts = 0
   let failedAt = startedAt
@@ -69,9 +69,9 @@ export async function callWithRetries(
   }
 
   for (;;) {
-    const adaptations = { ...taught, ...learnt }
+    const adaptations = { ...stored, ...learned }
     const address = transport.address(adaptations)
-    const { body, repairs } = order.protocol.buildBody(order.request, {
+    const { body, repairs } = prepared.protocol.buildBody(prepared.request, {
       model,
       stream: Boolean(onDelta),
       cap,
@@ -81,22 +81,23 @@ export async function callWithRetries(
     if (adaptations.baseUrl) repairs.add('added_v1')
     const text = JSON.stringify(body)
     const send: Send = (signal) => transport.send(text, adaptations, context, signal)
-    const reading = await attempt(send, { ...order, onDelta: onDelta && forward }, repairs, context)
-    const { failure } = reading
-    if (!failure || reading.choices.length > 0) {
+    const parsed = await attempt(send, { ...prepared, onDelta: onDelta && forward }, repairs, context)
+    const { failure } = parsed
+    if (!failure || parsed.choices.length > 0) {
       answered.add(`${id} ${address}`)
-      await remember(record, learnt, context)
-      return reading
+      await rememberAdaptations(record, learned, context)
+      return parsed
     }
     context.signal.throwIfAborted()
-    // What a client has been sent cannot be taken back.
+    // No retry once the client has received part of a stream.
     if (streamed) throw modelErrorOf(failure, record, { address, cap })
 
     const known = answered.has(`${id} ${address}`)
     const change =
-      (known ? undefined : transport.reroute?.(failure)) ?? order.protocol.adaptationFor(failure, body, order.request)
+      (known ? undefined : transport.reroute?.(failure)) ??
+      prepared.protocol.adaptationFor(failure, body, prepared.request)
     if (change && Object.keys(change).some((name) => !Object.hasOwn(adaptations, name))) {
-      Object.assign(learnt, change)
+      Object.assign(learned, change)
       continue
     }
     if (!isWaiting(failure)) {
@@ -111,7 +112,7 @@ export async function callWithRetries(
       waitedMs: Date.now() - failedAt,
       known,
     }
-    const wait = waitBeforeRetry(failure, progress, patience)
+    const wait = waitBeforeRetry(failure, progress, policy)
     if (wait === undefined) throw modelErrorOf(failure, record, { address, cap })
     await sleep(wait, context.signal)
   }

@@ -28,7 +28,7 @@ export interface Check {
   repairs: string[]
 }
 
-function faultOf({ message, finishReason, brokenCalls }: Reply): string | undefined {
+function problemOf({ message, finishReason, brokenCalls }: Reply): string | undefined {
   const [call] = message.tool_calls ?? []
   if (finishReason === 'length')
     return 'ran out of output tokens before it finished a tool call. Raise max_tokens in its params.'
@@ -48,10 +48,10 @@ function faultOf({ message, finishReason, brokenCalls }: Reply): string | undefi
   return stringOf(city) ? undefined : `called the tool with ${quote(call.function.arguments)}, which names no city.`
 }
 
-async function verdictOn(model: Model, context: CallContext): Promise<Pick<Check, 'ok' | 'message'>> {
+async function runCheck(model: Model, context: CallContext): Promise<Pick<Check, 'ok' | 'message'>> {
   try {
     const reply = await model.complete(REQUEST, context)
-    const fault = faultOf(reply)
+    const fault = problemOf(reply)
     const message = [`"${model.record.spec.id}" ${fault ?? 'made a correct tool call.'}`, ...(reply.warnings ?? [])]
     return { ok: !fault, message: message.join(' ') }
   } catch (error) {
@@ -63,7 +63,7 @@ async function verdictOn(model: Model, context: CallContext): Promise<Pick<Check
 /** Asks a model for one tool call, and says what is wrong if anything is. */
 export async function checkModel(model: Model, context: CallContext): Promise<Check> {
   const before = context.meter.calls.length
-  const verdict = await verdictOn(model, context)
+  const verdict = await runCheck(model, context)
   const calls = context.meter.calls.slice(before)
   return {
     ...verdict,

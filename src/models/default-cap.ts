@@ -11,12 +11,12 @@ export const RAISED_OUTPUT_CAP = 32_768
 /** The deltas after which a stream can still go on with another reply. */
 const PLAIN_REASONING = new Set(['reasoning', 'reasoning_content'])
 
-export interface Exchange {
-  order: PreparedRequest
-  reading: ParsedReply
+export interface CompletedRequest {
+  prepared: PreparedRequest
+  parsed: ParsedReply
 }
 
-export type SendRequest = (order: PreparedRequest) => Promise<ParsedReply>
+export type SendRequest = (prepared: PreparedRequest) => Promise<ParsedReply>
 
 /** Whether reasoning used up the cap: all of it, or so much that the answer had little room. */
 function wasCutByReasoning({ choices: [choice], usage }: ParsedReply): boolean {
@@ -28,46 +28,46 @@ function wasCutByReasoning({ choices: [choice], usage }: ParsedReply): boolean {
   return !(content?.trim() || tool_calls) || reasoningTokens > DEFAULT_OUTPUT_CAP / 2
 }
 
-async function askWithRaisedCap(order: PreparedRequest, ask: SendRequest): Promise<Exchange> {
+async function sendWithRaisedCap(prepared: PreparedRequest, sendRequest: SendRequest): Promise<CompletedRequest> {
   try {
-    return { order, reading: await ask(order) }
+    return { prepared, parsed: await sendRequest(prepared) }
   } catch (error) {
     if (!(error instanceof ModelError && ['output_cap_refused', 'context_length_exceeded'].includes(error.code)))
       throw error
     // The model's other calls start at the default cap, which its server takes.
     const message =
-      `"${order.model}" was still reasoning at the default output cap of ${DEFAULT_OUTPUT_CAP} tokens, and its server ` +
+      `"${prepared.model}" was still reasoning at the default output cap of ${DEFAULT_OUTPUT_CAP} tokens, and its server ` +
       `does not take ${RAISED_OUTPUT_CAP}. Set max_tokens in its params to the most that it does take.`
-    throw new ModelError(error.status, error.code, message, { model: order.model, fatal: false })
+    throw new ModelError(error.status, error.code, message, { model: prepared.model, fatal: false })
   }
 }
 
 /** Asks at the default cap, and once more at a higher one if that cut the model's reasoning short. */
 export async function sendWithDefaultCap(
-  orderAt: (cap: number) => PreparedRequest,
-  ask: SendRequest,
+  prepareWithCap: (cap: number) => PreparedRequest,
+  sendRequest: SendRequest,
   context: CallContext,
-): Promise<Exchange> {
-  // After a crash or a spent budget, the attempt that was set aside is not paid for again.
+): Promise<CompletedRequest> {
+  // After a crash or a spent budget, the discarded attempt is not paid for again.
   if (context.meter.calls.some(({ path, repairs }) => path === context.path && repairs.includes(RAISED_CAP))) {
-    return askWithRaisedCap(orderAt(RAISED_OUTPUT_CAP), ask)
+    return sendWithRaisedCap(prepareWithCap(RAISED_OUTPUT_CAP), sendRequest)
   }
-  const first = orderAt(DEFAULT_OUTPUT_CAP)
+  const first = prepareWithCap(DEFAULT_OUTPUT_CAP)
   let committed = false
-  const watching = (order: PreparedRequest): PreparedRequest['onDelta'] =>
-    order.onDelta &&
+  const watching = (prepared: PreparedRequest): PreparedRequest['onDelta'] =>
+    prepared.onDelta &&
     ((delta: Delta) => {
       committed ||= Object.keys(delta).some((field) => !PLAIN_REASONING.has(field))
-      order.onDelta?.(delta)
+      prepared.onDelta?.(delta)
     })
-  const needsHigherCap = (reading: ParsedReply): boolean => !committed && wasCutByReasoning(reading)
-  const reading = await ask({ ...first, onDelta: watching(first), needsHigherCap })
-  if (!needsHigherCap(reading)) return { order: first, reading }
+  const needsHigherCap = (parsed: ParsedReply): boolean => !committed && wasCutByReasoning(parsed)
+  const parsed = await sendRequest({ ...first, onDelta: watching(first), needsHigherCap })
+  if (!needsHigherCap(parsed)) return { prepared: first, parsed }
 
-  const second = orderAt(RAISED_OUTPUT_CAP)
-  return askWithRaisedCap({ ...second, onDelta: watching(second) }, ask).catch((error: unknown) => {
+  const second = prepareWithCap(RAISED_OUTPUT_CAP)
+  return sendWithRaisedCap({ ...second, onDelta: watching(second) }, sendRequest).catch((error: unknown) => {
     // A waiting client gets what it has paid for, marked as cut. An episode must not be graded on it.
-    if (context.interactive && error instanceof ApiError && !committed) return { order: first, reading }
+    if (context.interactive && error instanceof ApiError && !committed) return { prepared: first, parsed }
     throw error
   })
 }

@@ -1,6 +1,9 @@
+import type { z } from 'zod'
+import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
-import type { EndpointSpec, ModelRecord } from './spec.ts'
+import { PROVIDER_NAMES, providerOf } from './providers.ts'
+import type { EndpointSpec, endpointRegistrationSchema, ModelRecord } from './spec.ts'
 import { chatCompletions } from './wire/chat-completions/protocol.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, and all of its models take the newer name. */
@@ -38,4 +41,22 @@ export function endpointModel(record: ModelRecord<EndpointSpec>): Model {
       }),
     reroute: ({ kind }) => (kind === 'address' && isBareHost(baseUrl) ? { baseUrl: '/v1' } : undefined),
   })
+}
+
+/** Fills in a provider's defaults, and separates the key from the settings. */
+export function endpointFromRegistration(registration: z.infer<typeof endpointRegistrationSchema>): {
+  spec: EndpointSpec
+  apiKey?: string
+} {
+  const { apiKey, baseUrl, local, ...rest } = registration
+  if (baseUrl !== undefined) return { spec: { ...rest, baseUrl, local: local ?? false }, apiKey }
+
+  const provider = providerOf(rest.id)
+  if (!provider) {
+    const message =
+      `The endpoint ${quote(rest.id)} needs a baseUrl, such as http://localhost:8080/v1. ` +
+      `Only an id that starts with a provider's name has one already: ${oneOf(PROVIDER_NAMES, 20)}.`
+    throw new ApiError(400, 'missing_field', message, 'baseUrl')
+  }
+  return { spec: { model: provider.model, ...rest, baseUrl: provider.baseUrl, local: local ?? provider.local }, apiKey }
 }

@@ -21,50 +21,67 @@ const RETRY_LATER = "Try again later, or look at its server's log."
 interface ErrorTemplate {
   status: number
   code: string
-  /** Whether later calls are doomed too. */
+  /** Whether later calls would fail too. */
   fatal: boolean
   happened: string
   remedy: string
 }
 
-function verdicts(fatal: boolean): (status: number, code: string, happened: string, remedy: string) => ErrorTemplate {
+function templateFactory(
+  fatal: boolean,
+): (status: number, code: string, happened: string, remedy: string) => ErrorTemplate {
   return (status, code, happened, remedy) => ({ status, code, fatal, happened, remedy })
 }
 
-const passing = verdicts(false)
-const lasting = verdicts(true)
+const transient = templateFactory(false)
+const permanent = templateFactory(true)
 
 const ERROR_TEMPLATES: Record<FailureKind, ErrorTemplate> = {
-  rate_limit: passing(429, 'upstream_rate_limit', 'is rate-limited', 'Try again later, or lower its maxConcurrency.'),
-  server: passing(502, 'upstream_error', 'failed', RETRY_LATER),
-  cut: passing(502, 'upstream_cut', 'broke off its reply', RETRY_LATER),
-  rejected_call: passing(502, 'upstream_error', 'wrote a tool call that its server refused', RETRY_LATER),
-  cap_reached: passing(502, 'upstream_error', 'reached its output cap', 'Raise max_tokens.'),
-  unreadable: passing(502, 'upstream_unreadable', 'sent a reply that cannot be read', "Look at its server's log."),
-  gateway_timeout: passing(
+  rate_limit: transient(429, 'upstream_rate_limit', 'is rate-limited', 'Try again later, or lower its maxConcurrency.'),
+  server: transient(502, 'upstream_error', 'failed', RETRY_LATER),
+  cut: transient(502, 'upstream_cut', 'broke off its reply', RETRY_LATER),
+  rejected_call: transient(502, 'upstream_error', 'wrote a tool call that its server refused', RETRY_LATER),
+  cap_reached: transient(502, 'upstream_error', 'reached its output cap', 'Raise max_tokens.'),
+  unreadable: transient(502, 'upstream_unreadable', 'sent a reply that cannot be read', "Look at its server's log."),
+  gateway_timeout: transient(
     504,
     'upstream_timeout',
     'took longer than a gateway in front of it waits',
     "Raise that gateway's timeout, or lower the output cap or the reasoning effort.",
   ),
-  stall: passing(504, 'upstream_timeout', 'timed out', 'If it is only slow, raise its timeoutSeconds.'),
-  context: passing(400, 'context_length_exceeded', 'found the prompt too long', 'Shorten it, or lower the output cap.'),
-  request: passing(400, 'upstream_refused', 'refused the request', "Correct the request, or the model's params."),
-  loading: lasting(503, 'upstream_loading', 'is still loading', 'Try again when its server is ready.'),
-  unreachable: lasting(502, 'upstream_unreachable', 'cannot be reached at {url}', 'Start its server, or fix the URL.'),
-  offline: lasting(503, 'device_offline', 'is offline', 'Run `rostrum connect` on the device, and check its network.'),
-  address: lasting(502, 'upstream_address', 'has no chat completions at {url}', 'Fix the base URL: most end in /v1.'),
-  redirect: lasting(502, 'upstream_redirect', 'redirects from {url}', 'Give the final address as its base URL.'),
-  key: lasting(502, 'upstream_key', 'refused its API key', 'Give it a key that is valid for this model.'),
-  credit: lasting(502, 'upstream_credit', 'has no credit left', "Add credit to the provider's account."),
-  unknown_model: lasting(
+  stall: transient(504, 'upstream_timeout', 'timed out', 'If it is only slow, raise its timeoutSeconds.'),
+  context: transient(
+    400,
+    'context_length_exceeded',
+    'found the prompt too long',
+    'Shorten it, or lower the output cap.',
+  ),
+  request: transient(400, 'upstream_refused', 'refused the request', "Correct the request, or the model's params."),
+  loading: permanent(503, 'upstream_loading', 'is still loading', 'Try again when its server is ready.'),
+  unreachable: permanent(
+    502,
+    'upstream_unreachable',
+    'cannot be reached at {url}',
+    'Start its server, or fix the URL.',
+  ),
+  offline: permanent(
+    503,
+    'device_offline',
+    'is offline',
+    'Run `rostrum connect` on the device, and check its network.',
+  ),
+  address: permanent(502, 'upstream_address', 'has no chat completions at {url}', 'Fix the base URL: most end in /v1.'),
+  redirect: permanent(502, 'upstream_redirect', 'redirects from {url}', 'Give the final address as its base URL.'),
+  key: permanent(502, 'upstream_key', 'refused its API key', 'Give it a key that is valid for this model.'),
+  credit: permanent(502, 'upstream_credit', 'has no credit left', "Add credit to the provider's account."),
+  unknown_model: permanent(
     502,
     'upstream_model',
     'is unknown at {url}',
     'Set its `model` to a name that is served there.',
   ),
-  no_tools: lasting(400, 'tools_unsupported', 'cannot call tools', TOOL_FLAGS),
-  output_cap: lasting(
+  no_tools: permanent(400, 'tools_unsupported', 'cannot call tools', TOOL_FLAGS),
+  output_cap: permanent(
     400,
     'output_cap_refused',
     'refused the output cap',
@@ -75,10 +92,13 @@ const ERROR_TEMPLATES: Record<FailureKind, ErrorTemplate> = {
 export type LeafRecord = ModelRecord<EndpointSpec | DeviceSpec>
 
 /** Groq counts the whole output cap against a limit of tokens a minute, and its refusal blames the prompt. */
-function tokenLimitVerdict({ kind, said }: Failure, cap: number | undefined): Partial<ErrorTemplate> | undefined {
-  if (kind !== 'request' || cap === undefined || !/request too large.*(tokens per min|\bTPM\b)/i.test(said))
+function tokenLimitOverrides(
+  { kind, serverMessage }: Failure,
+  cap: number | undefined,
+): Partial<ErrorTemplate> | undefined {
+  if (kind !== 'request' || cap === undefined || !/request too large.*(tokens per min|\bTPM\b)/i.test(serverMessage))
     return undefined
-  const [, limit = 0, requested = 0] = (/limit:? (\d+), requested:? (\d+)/i.exec(said) ?? []).map(Number)
+  const [, limit = 0, requested = 0] = (/limit:? (\d+), requested:? (\d+)/i.exec(serverMessage) ?? []).map(Number)
   const room = limit - (requested - cap)
   if (room <= 0) return undefined
   const remedy =
@@ -87,14 +107,14 @@ function tokenLimitVerdict({ kind, said }: Failure, cap: number | undefined): Pa
   return { code: 'output_cap_refused', happened: 'refused the output cap', remedy, fatal: limit > 0 && cap >= limit }
 }
 
-/** What this failure of this model changes in the verdict of its kind. */
-function particularsOf(
+/** How the error for this failure and model differs from the template of its kind. */
+function templateOverridesOf(
   failure: Failure,
   { spec, apiKey }: LeafRecord,
   cap: number | undefined,
 ): Partial<ErrorTemplate> {
   const { kind, error, retryAfterMs = 0 } = failure
-  const tokenLimit = tokenLimitVerdict(failure, cap)
+  const tokenLimit = tokenLimitOverrides(failure, cap)
   if (tokenLimit) return tokenLimit
   if (kind === 'output_cap' && cap !== undefined) return { happened: `refused the output cap of ${cap} tokens` }
   if (retryAfterMs > BATCH_RETRIES.longestWaitMs) {
@@ -114,8 +134,8 @@ export function secretsOf({ spec, apiKey }: LeafRecord): Secrets {
   return { apiKey, url: baseUrlOf(spec), params: privateParamValues(spec.params) }
 }
 
-function quoteServer({ said, status }: Failure, record: LeafRecord): string {
-  const words = redactSecrets(said, secretsOf(record)).replace(/\.$/, '')
+function quoteServer({ serverMessage, status }: Failure, record: LeafRecord): string {
+  const words = redactSecrets(serverMessage, secretsOf(record)).replace(/\.$/, '')
   const shown = words.length > 500 ? `${words.slice(0, 500)}…` : words
   const parts = [status && status !== 200 ? `HTTP ${status}` : '', shown].filter(Boolean)
   return parts.length > 0 ? ` (${parts.join(': ')})` : ''
@@ -129,7 +149,7 @@ export function modelErrorOf(
   const { address, cap } = sent
   const { status, code, fatal, happened, remedy } = {
     ...ERROR_TEMPLATES[failure.kind],
-    ...particularsOf(failure, record, cap),
+    ...templateOverridesOf(failure, record, cap),
   }
   const { id } = record.spec
   const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record)}. ${remedy}`

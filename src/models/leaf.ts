@@ -5,14 +5,14 @@ import { SWALLOWED_TOKENS } from '../core/messages.ts'
 import { redactSecrets } from '../core/redact.ts'
 import type { PreparedRequest } from './attempt.ts'
 import { callWithRetries, type Transport } from './call-with-retries.ts'
-import { type Exchange, type SendRequest, sendWithDefaultCap } from './default-cap.ts'
+import { type CompletedRequest, type SendRequest, sendWithDefaultCap } from './default-cap.ts'
 import { type LeafRecord, secretsOf } from './error-messages.ts'
 import { extrasOf } from './extras.ts'
 import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
 import { outputCapOf } from './params.ts'
 import { ceilingOf, leafTariff } from './prices.ts'
 import { measurePrompt } from './tokens.ts'
-import { swallowedTokens, turnBefore, warningsOf } from './warnings.ts'
+import { previousCallOf, swallowedTokens, warningsOf } from './warnings.ts'
 
 const TIMEOUT_SECONDS = 600
 const LOCAL_TIMEOUT_SECONDS = 3600
@@ -22,7 +22,7 @@ async function send(
   transport: Transport,
   asked: ChatRequest,
   context: CallContext,
-): Promise<Exchange> {
+): Promise<CompletedRequest> {
   const { spec } = record
   const { id, model = id } = spec
   const request = { ...spec.params, ...asked }
@@ -41,7 +41,7 @@ async function send(
   const timeoutMs = 1000 * (spec.timeoutSeconds ?? (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS))
   const onDelta: PreparedRequest['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, id))
 
-  function orderAt(cap: number | undefined): PreparedRequest {
+  function prepareWithCap(cap: number | undefined): PreparedRequest {
     const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
     return {
       model: id,
@@ -59,11 +59,11 @@ async function send(
     }
   }
 
-  const ask: SendRequest = (order) => callWithRetries(record, transport, order, context)
+  const sendRequest: SendRequest = (prepared) => callWithRetries(record, transport, prepared, context)
   const cap = outputCapOf(asked) ?? outputCapOf(spec.params)
-  if (cap === undefined && limited) return sendWithDefaultCap(orderAt, ask, context)
-  const order = orderAt(cap)
-  return { order, reading: await ask(order) }
+  if (cap === undefined && limited) return sendWithDefaultCap(prepareWithCap, sendRequest, context)
+  const prepared = prepareWithCap(cap)
+  return { prepared, parsed: await sendRequest(prepared) }
 }
 
 async function answer(
@@ -76,24 +76,24 @@ async function answer(
   if (context.constraints.localOnly && !local) {
     throw new ConstraintError('localOnly', `"${id}" is not marked local. Name a local model, or drop localOnly.`)
   }
-  using _place = maxConcurrency ? await context.host.admit(id, maxConcurrency, context.signal) : undefined
-  const previous = turnBefore(id, request, context)
-  const { order, reading } = await send(record, transport, request, context)
-  const [first, ...others] = reading.choices
+  using _slot = maxConcurrency ? await context.host.admit(id, maxConcurrency, context.signal) : undefined
+  const previous = previousCallOf(id, request, context)
+  const { prepared, parsed } = await send(record, transport, request, context)
+  const [first, ...others] = parsed.choices
   if (!first) throw new Error('A reading without a failure has a choice.')
 
   const { rest, ...reply } = first
   for (const call of Object.values(reply.brokenCalls ?? {}))
     call.problem = redactSecrets(call.problem, secretsOf(record))
-  const swallowed = swallowedTokens(request, reading)
+  const swallowed = swallowedTokens(request, parsed)
   if (swallowed) reply.message[SWALLOWED_TOKENS] = swallowed
-  const warnings = warningsOf(id, reading, { textBytes: order.prompt.textBytes, cap: order.cap, previous })
+  const warnings = warningsOf(id, parsed, { textBytes: prepared.prompt.textBytes, cap: prepared.cap, previous })
   return {
     model: id,
     ...reply,
-    ...(order.cap !== undefined && { maxOutputTokens: order.cap }),
+    ...(prepared.cap !== undefined && { maxOutputTokens: prepared.cap }),
     ...(warnings.length > 0 && { warnings }),
-    ...(context.interactive && { extra: { body: { ...reading.rest, choices: others }, choice: rest } }),
+    ...(context.interactive && { extra: { body: { ...parsed.rest, choices: others }, choice: rest } }),
   }
 }
 

@@ -29,7 +29,7 @@ export interface Reply {
   brokenCalls?: Record<string, { problem: string; written: string }>
   /** The output cap that was sent. */
   maxOutputTokens?: number
-  /** Suspicions that the results should show, such as a prompt that the server seems to have cut. */
+  /** Warnings that the results should show, such as a prompt that the server seems to have cut. */
   warnings?: string[]
   /** The rest of the upstream reply, which only the proxy passes on: further fields of the body and of its choice. */
   extra?: { body?: Record<string, unknown>; choice?: Record<string, unknown> }
@@ -54,7 +54,7 @@ export interface Host {
   store: Store
   /** A model by its id, with the settings that the evaluation pinned if there is one. Throws a 404 for an unknown id. */
   resolve(id: string): Promise<Model>
-  /** Waits for one of a model's `maxConcurrency` places. Dispose of the result to give it back. */
+  /** Waits for one of a model's `maxConcurrency` slots. Dispose of the result to give it back. */
   admit(id: string, maxConcurrency: number, signal: AbortSignal): Promise<Disposable>
   /** Sends a chat request's body to a device, and returns the response of the server on it. */
   relay(id: string, body: string, signal: AbortSignal): Promise<Response>
@@ -62,7 +62,7 @@ export interface Host {
   search(query: string, limit: number): Promise<{ id: string; title: string; text: string }[]>
 }
 
-/** Everything that lives above a model, handed in with each request. */
+/** What a model gets from its caller with each request. */
 export interface CallContext {
   host: Host
   meter: Meter

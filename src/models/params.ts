@@ -18,7 +18,7 @@ export function choicesAskedFor({ n, best_of }: Fields): number {
   return Math.ceil(Math.max(1, amountOf(n) ?? 1, amountOf(best_of) ?? 1))
 }
 
-/** These change which of its answers a model draws, and not what it is asked. */
+/** These change how a model samples its answer, and not the question. */
 export const SAMPLING_PARAMS: ReadonlySet<string> = new Set([
   ...['temperature', 'top_p', 'top_k', 'min_p', 'top_a', 'typical_p', 'seed', 'random_seed'],
   ...['frequency_penalty', 'presence_penalty', 'repetition_penalty', 'repeat_penalty'],

@@ -79,14 +79,14 @@ function usualWait(failure: Failure, { failures, gatewayTimeouts, known }: Retry
 }
 
 /** How long to wait before the next attempt, or undefined if there should be none. */
-export function waitBeforeRetry(failure: Failure, progress: RetryState, patience: RetryPolicy): number | undefined {
-  if (failure.kind === 'loading') return progress.waitedMs < patience.loadingMs ? POLL_MS : undefined
+export function waitBeforeRetry(failure: Failure, progress: RetryState, policy: RetryPolicy): number | undefined {
+  if (failure.kind === 'loading') return progress.waitedMs < policy.loadingMs ? POLL_MS : undefined
   if (failure.kind === 'offline') {
     const awayMs = amountOf(failure.error?.away_ms) ?? progress.waitedMs
-    return awayMs < patience.absenceMs ? POLL_MS : undefined
+    return awayMs < policy.absenceMs ? POLL_MS : undefined
   }
   const wait = usualWait(failure, progress)
   const asked = failure.retryAfterMs ?? 0
-  const spent = progress.failures >= patience.attempts || progress.elapsedMs > patience.totalMs
-  return wait === undefined || spent || asked > patience.longestWaitMs ? undefined : Math.max(wait, asked + wait / 10)
+  const spent = progress.failures >= policy.attempts || progress.elapsedMs > policy.totalMs
+  return wait === undefined || spent || asked > policy.longestWaitMs ? undefined : Math.max(wait, asked + wait / 10)
 }

@@ -123,7 +123,7 @@ export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | OrchestratorSpe
 export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
   spec: Spec
   apiKey?: string
-  /** What its server has taught us about itself, such as a parameter that it refuses. */
+  /** Changes that its server needs in requests, learned from its refusals. */
   adaptations: Record<string, string>
   /** A router's policy, or null while it is untrained. */
   policyVersion: number | null

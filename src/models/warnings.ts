@@ -1,4 +1,4 @@
-// Suspicions about a reply. They change no score, and the results show them.
+// Warnings about a reply. They change no score, and the results show them.
 import type { Call } from '../core/call.ts'
 import { stringOf } from '../core/json.ts'
 import { LARGER_CONTEXT } from './error-messages.ts'
@@ -22,12 +22,12 @@ export interface SentPrompt {
 }
 
 /** The call whose prompt this request extends. After a user's message there is none: templates then drop old reasoning. */
-export function turnBefore(id: string, { messages }: ChatRequest, { meter, role }: CallContext): Call | undefined {
+export function previousCallOf(id: string, { messages }: ChatRequest, { meter, role }: CallContext): Call | undefined {
   if (role !== 'agent' || messages.at(-1)?.role !== 'tool') return undefined
   return meter.calls.findLast((call) => call.model === id && call.role === role && call.status === 'ok')
 }
 
-function seemsCut(inputTokens: number, { textBytes, previous }: SentPrompt): boolean {
+function seemsTruncated(inputTokens: number, { textBytes, previous }: SentPrompt): boolean {
   const fewest = textBytes / IMPLAUSIBLE_BYTES_PER_TOKEN
   if (inputTokens > 0 && fewest > SMALLEST_WINDOW && inputTokens < fewest) return true
   const before = previous?.costSource === 'estimate' ? 0 : (previous?.usage?.inputTokens ?? 0)
@@ -47,7 +47,7 @@ export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usa
 /** The texts name no figures, so that the results can show each once. */
 export function warningsOf(id: string, { usage, choices, repairs }: ParsedReply, asked: SentPrompt): string[] {
   const warnings: string[] = []
-  if (usage && seemsCut(usage.inputTokens, asked)) {
+  if (usage && seemsTruncated(usage.inputTokens, asked)) {
     warnings.push(
       `"${id}" counted fewer prompt tokens than were sent, so its server may have cut the prompt. ${LARGER_CONTEXT}`,
     )

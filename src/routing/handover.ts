@@ -14,8 +14,8 @@ const PRODUCER_FIELD = 'rostrum_producer'
 /** What Gemini takes in place of a signature on a call that it did not make. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } }
 
-/** What a provider demands of tool calls that another model made. */
-type Demand = 'signature' | 'reasoning_content'
+/** What a provider requires of tool calls that another model made. */
+type Requirement = 'signature' | 'reasoning_content'
 
 /** Providers keep inventing fields for their state, so we list what may cross instead of what may not. */
 const PORTABLE_FIELDS = ['role', 'content', 'name', 'refusal', 'function_call']
@@ -35,18 +35,18 @@ function markOf(spec: ModelSpec): string {
   return `_r${base36(hashText(`${spec.id} ${baseUrl} ${name}`))}`
 }
 
-function bears(message: Message, mark: string): boolean {
+function hasMark(message: Message, mark: string): boolean {
   const [call] = message.tool_calls ?? []
   return call ? call.id?.endsWith(mark) : message[PRODUCER_FIELD] === mark
 }
 
-/** The place of the last message that this model wrote, or -1. */
+/** The index of the last message that this model wrote, or -1. */
 export function lastTurnOf(spec: ModelSpec, messages: readonly Message[]): number {
   const mark = markOf(spec)
-  return messages.findLastIndex((message) => message.role === 'assistant' && bears(message, mark))
+  return messages.findLastIndex((message) => message.role === 'assistant' && hasMark(message, mark))
 }
 
-function demandOf(spec: ModelSpec): Demand | undefined {
+function requirementOf(spec: ModelSpec): Requirement | undefined {
   const { baseUrl, name } = addressOf(spec)
   if (/gemini/i.test(`${name} ${spec.family}`) || baseUrl.includes('.googleapis.com')) return 'signature'
   if (/^deepseek-(chat|reasoner)/i.test(name) || baseUrl.includes('//api.deepseek.com')) return 'reasoning_content'
@@ -72,24 +72,24 @@ function withoutState(message: Message): Message {
   return { ...portable, tool_calls: calls }
 }
 
-function meet(demand: Demand | undefined, message: Message, calls: ToolCall[]): Message {
-  if (demand === 'reasoning_content') return { reasoning_content: '', ...message, tool_calls: calls }
+function applyRequirement(requirement: Requirement | undefined, message: Message, calls: ToolCall[]): Message {
+  if (requirement === 'reasoning_content') return { reasoning_content: '', ...message, tool_calls: calls }
   // Gemini signs only the first of parallel calls, and checks only that one.
   const signed = (call: ToolCall, index: number): ToolCall =>
     index === 0 ? { extra_content: UNSIGNED, ...call } : call
-  return { ...message, tool_calls: demand === 'signature' ? calls.map(signed) : calls }
+  return { ...message, tool_calls: requirement === 'signature' ? calls.map(signed) : calls }
 }
 
 /** The conversation as one model may see it: its own turns as it wrote them, and the others' without their state. */
-export function handOver(messages: readonly Message[], to: ModelSpec, demand = demandOf(to)): Message[] {
+export function handOver(messages: readonly Message[], to: ModelSpec, requirement = requirementOf(to)): Message[] {
   const mark = markOf(to)
   return messages.map((message) => {
     if (typeof message.tool_call_id === 'string') return { ...message, tool_call_id: idFor(mark, message.tool_call_id) }
     if (message.role !== 'assistant') return message
     const { [PRODUCER_FIELD]: _, ...own } = message
-    const visible = bears(message, mark) ? (own as Message) : withoutState(message)
+    const visible = hasMark(message, mark) ? (own as Message) : withoutState(message)
     const calls = visible.tool_calls?.map((call) => ({ ...call, id: idFor(mark, call.id) }))
-    return calls?.length ? meet(demand, visible, calls) : visible
+    return calls?.length ? applyRequirement(requirement, visible, calls) : visible
   })
 }
 
@@ -121,8 +121,8 @@ function markDeltas(context: CallContext, mark: string): CallContext {
   }
 }
 
-/** Finds the demand in a refusal, for a provider behind an address and a name that do not give it away. */
-function demandIn(error: unknown): Demand | undefined {
+/** Reads the requirement from an error, for a provider that cannot be recognised by its URL or model name. */
+function requirementInError(error: unknown): Requirement | undefined {
   if (!(error instanceof ModelError)) return undefined
   if (/thought.?signature/i.test(error.message)) return 'signature'
   return /reasoning_content.*(missing|passed back)|missing.*reasoning_content/i.test(error.message)
@@ -137,13 +137,13 @@ export async function takeTurn(model: Model, request: ChatRequest, context: Call
   if (membersOf(spec).length > 0) return model.complete(request, context)
 
   const mark = markOf(spec)
-  const known = demandOf(spec)
-  const ask = (demand: Demand | undefined): Promise<Reply> =>
-    model.complete({ ...request, messages: handOver(request.messages, spec, demand) }, markDeltas(context, mark))
+  const known = requirementOf(spec)
+  const ask = (requirement: Requirement | undefined): Promise<Reply> =>
+    model.complete({ ...request, messages: handOver(request.messages, spec, requirement) }, markDeltas(context, mark))
   const reply = await ask(known).catch((error: unknown) => {
-    const learnt = demandIn(error)
-    if (learnt === undefined || learnt === known) throw error
-    return ask(learnt)
+    const learned = requirementInError(error)
+    if (learned === undefined || learned === known) throw error
+    return ask(learned)
   })
   return markReply(reply, mark)
 }

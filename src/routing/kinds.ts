@@ -7,7 +7,7 @@ import { ApiError, quote } from '../core/errors.ts'
 import type { Pin, Settings } from '../core/plan.ts'
 import { baselineModel } from '../models/baselines.ts'
 import { deviceModel } from '../models/device.ts'
-import { endpointModel } from '../models/endpoint.ts'
+import { endpointFromRegistration, endpointModel } from '../models/endpoint.ts'
 import type { Tariff } from '../models/list-prices.ts'
 import type { Model } from '../models/model.ts'
 import { DEFAULT_OUTPUT_CAP } from '../models/model.ts'
@@ -34,6 +34,8 @@ type SpecOf<Name extends KindName> = Extract<ModelSpec, { kind: Name }>
 export interface Kind<Spec extends ModelSpec> {
   /** The body that registers one. A kind that is built in has none. */
   schema?: z.ZodObject
+  /** For a kind whose registration is not already its settings. It takes what `schema` has parsed. */
+  fromRegistration?(registration: object): { spec: Spec; apiKey?: string }
   create(record: ModelRecord<Spec>): Model
   /** Its price. A composite has none of its own. */
   tariff?(spec: Spec): Promise<Tariff | null>
@@ -77,6 +79,7 @@ function leafFacts({ local, params }: LeafSpec, _pin: Pin, settings: Settings): 
 export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
   endpoint: {
     schema: endpointRegistrationSchema,
+    fromRegistration: endpointFromRegistration,
     create: endpointModel,
     tariff: leafTariff,
     status: async (_services, _id, row) => ({ hasApiKey: Boolean(row?.sealedKey) }),

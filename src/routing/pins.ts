@@ -59,7 +59,7 @@ function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
 
 /**
  * The model as it was pinned, at its present address, with its present key and limits, and with a price if it has
- * been given its first. Throws if it has become another model. The old address is no way out: the key is the new one's.
+ * been given its first. Throws if it has become another model. The old address cannot be used, since the stored key belongs to the new one.
  */
 export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
   if (!pin) return live

@@ -4,7 +4,6 @@ import { newToken, sha256 } from '../core/ids.ts'
 import type { Fields } from '../core/json.ts'
 import { parse, patched } from '../core/validation.ts'
 import { TOKEN_PREFIX } from '../models/device.ts'
-import { PROVIDER_NAMES, providerOf } from '../models/providers.ts'
 import type { BaselineSpec, EndpointSpec, endpointRegistrationSchema, ModelSpec } from '../models/spec.ts'
 import { baseUrlOf, upstreamNameOf } from '../models/spec.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
@@ -28,19 +27,10 @@ export const registrationSchema = z.discriminatedUnion(
   { error: `use an object whose kind is ${kindNames.slice(0, -1).join(', ')} or ${kindNames.at(-1)}` },
 ) as z.ZodType as z.ZodType<Registration>
 
-/** A registration's settings with a provider's defaults filled in, and its key apart. */
+/** A registration's settings with their defaults filled in, and its key apart. */
 function splitRegistration(registration: Registration): { spec: ModelSpec; apiKey?: string } {
-  if (registration.kind !== 'endpoint') return { spec: registration }
-  const { apiKey, baseUrl, local, ...rest } = registration
-  if (baseUrl !== undefined) return { spec: { ...rest, baseUrl, local: local ?? false }, apiKey }
-  const provider = providerOf(rest.id)
-  if (!provider) {
-    const message =
-      `The endpoint ${quote(rest.id)} needs a baseUrl, such as http://localhost:8080/v1. ` +
-      `Only an id that starts with a provider's name has one already: ${oneOf(PROVIDER_NAMES, 20)}.`
-    throw new ApiError(400, 'missing_field', message, 'baseUrl')
-  }
-  return { spec: { model: provider.model, ...rest, baseUrl: provider.baseUrl, local: local ?? provider.local }, apiKey }
+  const spec = registration as ModelSpec
+  return kindOf(spec).fromRegistration?.(registration) ?? { spec }
 }
 
 /** Refuses settings that name what does not exist, or that would make models nest too deep or contain themselves. */

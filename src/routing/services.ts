@@ -18,6 +18,8 @@ export interface Services extends Registry, KeyServices {
     relay: Host['relay']
     isOnline(id: string): Promise<boolean>
     disconnect(id: string): Promise<void>
+    /** Disconnects every connector that connected with this key. */
+    disconnectKey(key: string): Promise<void>
   }
   documents: {
     search: Host['search']

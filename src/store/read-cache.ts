@@ -14,7 +14,7 @@ export async function cachedRead<Value>(key: string, read: () => Promise<Value>)
   const entry = cache.get(key)
   const readAt = Date.now()
   if (entry && readAt < entry.readAt + (entry.renewing ? FRESH_MS : RENEW_AFTER_MS)) return entry.value as Value
-  // One request renews it early. Once it had run out, every request under way would read it at once.
+  // One request refreshes it early, so that concurrent requests do not all read D1 when it expires.
   if (entry) entry.renewing = true
   const before = writes
   const value = await read()

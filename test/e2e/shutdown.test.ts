@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { startHoldingStandIn } from '../support/held-calls.ts'
-import { startRostrum, until } from '../support/server.ts'
+import { runCli, startRostrum, until } from '../support/server.ts'
 import { say } from '../support/stand-in.ts'
 import { CALLS_A_RUN, taskOf, travelAgent } from '../support/travel-agent.ts'
 import { author } from '../synthesis/author.ts'
@@ -150,6 +150,24 @@ test('a second Ctrl-C quits at once, and takes the runtime with it', async () =>
   expect((await run.done).code).toBe(130)
   await until(() => standIn.hungUp() === TASKS)
 })
+
+test.each(['cancel', 'remove', 'show'])(
+  'calls that a crash dropped under no budget are in the ledger after `%s`',
+  async (command) => {
+    const { rostrum, standIn } = await setUp()
+    const { id } = await rostrum.call('POST', '/v1/evaluations', { ...evaluation, budgetUsd: undefined })
+    await until(() => standIn.exchanges.length === TASKS)
+    await rostrum.kill()
+
+    expect(
+      (await runCli(['--data', rostrum.folder, 'evaluations', command, id], { env: { ROSTRUM_API_KEY: rostrum.key } }))
+        .code,
+    ).toBe(0)
+    const usage = await runCli(['--data', rostrum.folder, '--json', 'usage'], { env: { ROSTRUM_API_KEY: rostrum.key } })
+    expect(usage.stdout).toMatch(RegExp(`"calls": ?${TASKS}\\b`))
+    expect(standIn.exchanges).toHaveLength(TASKS)
+  },
+)
 
 test('a cancel lets calls in flight end, and one that a crash interrupts resumes nothing', async () => {
   const { rostrum, standIn } = await setUp()

@@ -108,11 +108,17 @@ test('a broken or rejected call gets a tool error, and reasoning state goes back
   expect(row).toMatchObject({ mean: 0, errors: 0 })
   expect(seen.at(-1).body.messages.slice(2)).toMatchObject([
     { ...state, tool_calls: [{ function: { name: 'cerca_voli', arguments: '{}' } }] },
-    { role: 'tool', content: expect.stringContaining('not a valid JSON object') },
+    { role: 'tool', content: expect.stringContaining('La chiamata non è valida') },
     { tool_calls: [{ function: { arguments: '{}' } }] },
-    { role: 'tool', content: expect.stringContaining('Not a call.') },
+    { role: 'tool', content: expect.stringContaining('La chiamata non è valida') },
   ])
   expect(await rostrum.all(`/v1/calls?evaluation=${id}`)).toHaveLength(3)
+  const [episode] = await rostrum.episodes(id)
+  const { failedCalls } = await rostrum.call('GET', `/v1/episodes/${episode.id}`)
+  expect(failedCalls).toMatchObject([
+    { problem: 'The arguments are not a valid JSON object.' },
+    { problem: 'Not a call.' },
+  ])
 })
 
 test('a prompt count that stops growing is a warning, and a refused prompt stops a local model', async () => {

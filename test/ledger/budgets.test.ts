@@ -174,9 +174,9 @@ describe("a key's budget", () => {
     expect(own).toMatchObject({ status: 'stopped', reason: expect.stringContaining("key's budget") })
     expect(own.costUsd).toBeLessThanOrEqual(0.01)
 
-    const admins = await rostrum.evaluate({ suite, models: ['baseline/idle'] })
-    await rostrum.call('POST', `/v1/evaluations/${admins.id}/extend`, { models: ['plain'] }, { key })
-    expect(await rostrum.finished(admins.id)).toMatchObject({ status: 'stopped', costUsd: 0 })
+    const free = await rostrum.evaluate({ suite, models: ['baseline/idle'] }, { key })
+    await rostrum.call('POST', `/v1/evaluations/${free.id}/extend`, { models: ['plain'] }, { key })
+    expect(await rostrum.finished(free.id)).toMatchObject({ status: 'stopped', costUsd: 0 })
   })
 
   test('refuses a model with no price', async () => {

@@ -42,9 +42,12 @@ async function hangUp(model, fields, key, ready) {
 describe('a call that nobody saw to its end', () => {
   test.each([false, true])('is booked at its real usage if the provider finishes it (stream: %s)', async (stream) => {
     const model = `finishing-${stream}`
+    let hangUps = 0
     const seen = await scripted(model, async (_, { response }) => {
       if (stream) response.write(delta({ content: 'The first words' }))
-      await sleep(600)
+      const sent = seen().length
+      await until(() => hangUps >= sent)
+      await sleep(1000)
       if (!stream) return { message: say('Done.'), usage: FULL }
       response.end(`${delta({}, 'stop')}${event({ choices: [], usage: FULL })}data: [DONE]\n\n`)
     })
@@ -52,6 +55,7 @@ describe('a call that nobody saw to its end', () => {
     for (let sent = 0; sent < 8; sent++) {
       const before = seen().length
       await hangUp(model, { stream }, key.key, () => seen().length > before)
+      hangUps += 1
     }
     expect(seen()).toHaveLength(4)
     expect(await callsOf(model)).toMatchObject(Array(4).fill({ status: 'cut', costSource: 'price', costUsd: FULL_USD }))
@@ -116,9 +120,12 @@ describe('a field that lets the provider choose another model', () => {
     expect((await chat('fallback', fallback)).status).toBe(200)
   })
 
-  test('in params is refused before an evaluation with a budget starts', async () => {
-    const seen = await scripted('fallback-in-params', dear, { params: fallback })
-    const request = { suite: 'viaggi', models: ['fallback-in-params'], budgetUsd: 1 }
+  test.each([
+    ['budgetUsd', { budgetUsd: 1 }],
+    ['maxCostUsd', { constraints: { maxCostUsd: 1 } }],
+  ])('in params is refused before an evaluation with %s starts', async (name, limit) => {
+    const seen = await scripted(`fallback-${name}`, dear, { params: fallback })
+    const request = { suite: 'viaggi', models: [`fallback-${name}`], ...limit }
     expect(await stage.rostrum.request('POST', '/v1/evaluations', request)).toMatchObject({
       status: 422,
       body: { error: { code: 'unbounded_cost' } },

@@ -88,7 +88,7 @@ describe('the wire reader', () => {
     const body = fc.oneof(fc.record({ error }), error, words, anyJson)
     return forAll(body, fc.integer({ min: 200, max: 599 }), wait, (said, status, after) => {
       const failure = classify(said, { status, headers: new Headers({ 'retry-after': after }) })
-      expect(failure).toMatchObject({ kind: expect.any(String), said: expect.any(String) })
+      expect(failure).toMatchObject({ kind: expect.any(String), serverMessage: expect.any(String) })
       expect(failure.retryAfterMs ?? 0).toBeGreaterThanOrEqual(0)
     })
   })

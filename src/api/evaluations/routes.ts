@@ -3,7 +3,9 @@ import { LIMITS } from '../../core/limits.ts'
 import { requireOwnEvaluation, shareSchema, sharingColumns } from '../../evaluations/access.ts'
 import { extendEvaluation, extensionSchema } from '../../evaluations/extend.ts'
 import { evaluationFields, evaluationRequestSchema, startEvaluation } from '../../evaluations/start.ts'
+import type { StopMode } from '../../ledger/graceful-stop.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
+import type { Route } from '../http/route.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { events } from './events.ts'
 import { evaluationSchema, evaluationView, freshView, summaryOf, summarySchema } from './view.ts'
@@ -78,32 +80,26 @@ const extend = route({
   },
 })
 
-const cancel = route({
-  method: 'post',
-  path: '/v1/evaluations/:id/cancel',
-  summary: 'Stop an evaluation, and keep what is finished',
-  scopes: ['evaluate'],
-  response: evaluationSchema,
-  async handle({ c, services, store, caller, params: { id } }) {
-    await requireOwnEvaluation(store, caller, id)
-    await services.coordinator(id).cancel(id)
-    return freshView(c, id)
-  },
-})
+function stopRoute(action: 'cancel' | 'abort', mode: StopMode, text: Pick<Route, 'summary' | 'description'>): Route {
+  return route({
+    method: 'post',
+    path: `/v1/evaluations/:id/${action}`,
+    ...text,
+    scopes: ['evaluate'],
+    response: evaluationSchema,
+    async handle({ c, services, store, caller, params: { id } }) {
+      await requireOwnEvaluation(store, caller, id)
+      await services.coordinator(id).cancel(id, mode)
+      return freshView(c, id)
+    },
+  })
+}
 
-const abort = route({
-  method: 'post',
-  path: '/v1/evaluations/:id/abort',
+const cancel = stopRoute('cancel', 'graceful', { summary: 'Stop an evaluation, and keep what is finished' })
+const abort = stopRoute('abort', 'abort', {
   summary: 'Cancel an evaluation at once, and hang up on its calls in flight',
   description:
     'Each of those is charged its worst case, and `extend` pays for it again. It also ends a cancel that is waiting.',
-  scopes: ['evaluate'],
-  response: evaluationSchema,
-  async handle({ c, services, store, caller, params: { id } }) {
-    await requireOwnEvaluation(store, caller, id)
-    await services.coordinator(id).cancel(id, 'abort')
-    return freshView(c, id)
-  },
 })
 
 const remove = route({

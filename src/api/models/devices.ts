@@ -39,7 +39,7 @@ const socket = route({
     }
     const upgraded = await acceptConnector(env, id, key)
     // A key that was revoked a moment ago may still have been let in, after its connectors were sent away.
-    if (key && !(await getKey(store, key))?.scopes.includes('admin')) await disconnectKey(env, [id], key)
+    if (key && !(await getKey(store, key))?.scopes.includes('admin')) await disconnectKey(env, id, key)
     return upgraded
   },
 })

@@ -7,7 +7,7 @@ import { SWALLOWED_TOKENS } from '../../core/messages.ts'
 import { sumCosts, toUsd } from '../../core/money.ts'
 import type { ChatRequest, Delta, Reply } from '../../models/model.ts'
 import { SEPARATED } from '../../models/wire/chat-completions/choice.ts'
-import type { Choice } from '../../models/wire/protocol.ts'
+import type { ParsedChoice } from '../../models/wire/protocol.ts'
 import { errorBody } from '../http/errors.ts'
 import type { ProxyProtocol, ReplyWriter } from './protocol.ts'
 
@@ -29,14 +29,14 @@ interface Completion extends Envelope, Fields {
   usage: Fields
 }
 
-function toChoice({ message, finishReason, brokenCalls, rest }: Choice, index: number): CompletionChoice {
-  const { [SEPARATED]: _separated, [SWALLOWED_TOKENS]: _swallowed, tool_calls, ...said } = message
+function toChoice({ message, finishReason, brokenCalls, rest }: ParsedChoice, index: number): CompletionChoice {
+  const { [SEPARATED]: _separated, [SWALLOWED_TOKENS]: _swallowed, tool_calls, ...fields } = message
   // A client runs whatever it is given, so it must see a broken call as the model wrote it, and not as `{}`.
   const calls = tool_calls?.map((call) => {
     const written = brokenCalls?.[call.id]?.written
     return written === undefined ? call : { ...call, function: { ...call.function, arguments: written } }
   })
-  const shown: Fields = { refusal: null, ...said, ...(calls && { tool_calls: calls }) }
+  const shown: Fields = { refusal: null, ...fields, ...(calls && { tool_calls: calls }) }
   return { logprobs: null, ...rest, index, message: shown, finish_reason: finishReason }
 }
 
@@ -66,7 +66,7 @@ function toUsage(calls: readonly Call[], upstream: Fields): Fields {
 
 function toCompletion(envelope: Envelope, reply: Reply, calls: readonly Call[]): Completion {
   const { choices: further = [], usage, ...rest } = reply.extra?.body ?? {}
-  const choices = [{ ...reply, rest: reply.extra?.choice ?? {} }, ...(further as Choice[])]
+  const choices = [{ ...reply, rest: reply.extra?.choice ?? {} }, ...(further as ParsedChoice[])]
   return {
     ...rest,
     ...envelope,
@@ -78,9 +78,9 @@ function toCompletion(envelope: Envelope, reply: Reply, calls: readonly Call[]):
 }
 
 function wholeDelta({ message }: CompletionChoice): Delta {
-  const { tool_calls, refusal, ...said } = message
+  const { tool_calls, refusal, ...fields } = message
   const calls = tool_calls?.map((call, index) => ({ ...call, index }))
-  return { ...said, ...(refusal ? { refusal } : {}), ...(calls && { tool_calls: calls }) }
+  return { ...fields, ...(refusal ? { refusal } : {}), ...(calls && { tool_calls: calls }) }
 }
 
 const completionSchema = z

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers'
 import { messageOf } from '../../core/errors.ts'
 import { redactSecrets } from '../../core/redact.ts'
 import type { DeviceFrame } from '../../models/device-protocol.ts'
-import { completionsUrl } from '../../models/wire/chat-completions/address.ts'
+import { completionsUrl } from '../../models/wire/chat-completions/protocol.ts'
 
 /** The model server on this machine. */
 export interface Upstream {

@@ -66,7 +66,7 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
   return { end, feed, close }
 }
 
-async function lingering<Value>(read: Promise<Value>): Promise<Value | undefined> {
+async function withLingerTimeout<Value>(read: Promise<Value>): Promise<Value | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined
   const expired = new Promise<undefined>((resolve) => {
     timer = setTimeout(() => resolve(undefined), LINGER_MS)
@@ -91,14 +91,14 @@ async function readPieces(response: Response, { onValue, onBytes }: BodyListener
   try {
     while (reader) {
       const next = reader.read().catch(() => undefined)
-      const read = await (events?.end.done ? lingering(next) : next)
+      const read = await (events?.end.done ? withLingerTimeout(next) : next)
       if (!read || read.done) break
       onBytes?.()
       bytes += read.value.length
       // A stream's framing is not kept, and can be a hundred times its words.
       if (bytes > MAX_BYTES * (events ? 8 : 1)) return { form: 'oversized' }
       text += decoder.decode(read.value, { stream: true })
-      // Looking at a text joins its pieces, so looking after each would take time by the square of its length.
+      // Matching a string flattens it, so checking after every chunk would take quadratic time.
       if (!events && !isPlain) {
         text = text.replace(PADDING, '')
         isPlain = text.length > 'retry:'.length && !text.startsWith(':')

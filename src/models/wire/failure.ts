@@ -28,8 +28,8 @@ export type FailureKind =
 /** Why an attempt gave no reply. */
 export interface Failure {
   kind: FailureKind
-  /** The server's own words. They may hold the key. */
-  said: string
+  /** It may hold the key. */
+  serverMessage: string
   status?: number
   retryAfterMs?: number
   /** The server's error object. */
@@ -37,7 +37,7 @@ export interface Failure {
 }
 
 /** What an error means, where its status does not tell or misleads. The first match counts. */
-const MEANINGS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
+const ERROR_PATTERNS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
   ['offline', /\bdevice_offline\b/],
   ['unreachable', /\bdevice_upstream_unreachable\b/],
   ['rejected_call', /tool_use_failed|error parsing tool call|malformed_function_call/i],
@@ -82,10 +82,12 @@ const PARSER_COMPLAINT =
   /^(failed to parse (JSON|XML|tool call|input at pos)|XML syntax error|invalid character |empty function name)/i
 
 /** Whether this is what a local server says when it cannot parse the tool call that its model wrote. */
-export function isToolCallParserError({ kind, said, status, error }: Failure): boolean {
+export function isToolCallParserError({ kind, serverMessage, status, error }: Failure): boolean {
   // A gateway that cannot parse its upstream's reply uses the same words, but names that fault in `code`.
   const isNamed = /[a-z]/i.test(stringOf(error?.code))
-  return kind !== 'rejected_call' && (status === 500 || status === 200) && !isNamed && PARSER_COMPLAINT.test(said)
+  return (
+    kind !== 'rejected_call' && (status === 500 || status === 200) && !isNamed && PARSER_COMPLAINT.test(serverMessage)
+  )
 }
 
 function kindOfStatus(status: number): FailureKind {
@@ -93,8 +95,8 @@ function kindOfStatus(status: number): FailureKind {
   if (status === 401 || status === 403) return 'key'
   if (status === 402) return 'credit'
   if (status === 404 || status === 405) return 'address'
-  const passing = [408, 409, 424, 425, 498, 499].includes(status)
-  return status >= 400 && status < 500 && !passing ? 'request' : 'server'
+  const transient = [408, 409, 424, 425, 498, 499].includes(status)
+  return status >= 400 && status < 500 && !transient ? 'request' : 'server'
 }
 
 /** The error object in a body, however it is wrapped. */
@@ -133,10 +135,10 @@ export function classify(body: unknown, { status: outer, headers }: Pick<Respons
     .map(amountOf)
     .find((code) => code && code >= 400 && code < 600)
   const status = outer < 300 ? (inner ?? 200) : outer
-  const said = wordsOf(error)
-  const meaning = [error.code, error.type, error.status].map(stringOf).concat(said.slice(0, 2000)).join(' ')
+  const serverMessage = wordsOf(error)
+  const meaning = [error.code, error.type, error.status].map(stringOf).concat(serverMessage.slice(0, 2000)).join(' ')
   const [kind = kindOfStatus(status)] =
-    MEANINGS.find(([, pattern, applies]) => (applies?.(status) ?? true) && pattern.test(meaning)) ?? []
+    ERROR_PATTERNS.find(([, pattern, applies]) => (applies?.(status) ?? true) && pattern.test(meaning)) ?? []
   const retryAfterMs = retryAfterOf(headers, error)
-  return { kind, said, status, error, ...(retryAfterMs !== undefined && { retryAfterMs }) }
+  return { kind, serverMessage, status, error, ...(retryAfterMs !== undefined && { retryAfterMs }) }
 }

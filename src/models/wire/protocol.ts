@@ -21,14 +21,14 @@ export interface BodyOptions {
 }
 
 /** One choice of a reply, normalised. */
-export interface Choice extends Pick<Reply, 'message' | 'finishReason' | 'brokenCalls'> {
+export interface ParsedChoice extends Pick<Reply, 'message' | 'finishReason' | 'brokenCalls'> {
   /** Further fields of the choice, such as `logprobs`. */
   rest: Fields
 }
 
 /** What came of one attempt. It has `choices`, a `failure`, or both when the failure is the model's own. */
 export interface ParsedReply {
-  choices: Choice[]
+  choices: ParsedChoice[]
   failure?: Failure
   usage: Usage | null
   statedCostUsd?: number | undefined

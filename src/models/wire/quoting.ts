@@ -1,4 +1,4 @@
-// Where a point of a reply stands, to tell a tag that the model means from one that it is quoting.
+// Tracks whether a position in a reply is inside quotes or code, where a tag such as <tool_call> is only text.
 
 export interface QuoteState {
   /** Inside double quotes or backticks that opened on this line, as in a JSON string. */
@@ -13,9 +13,9 @@ export const UNQUOTED: QuoteState = { quoted: undefined, fenced: false, startsLi
 
 const TOKENS = /```|\\.|["`\n]|[^\s"`\\]+/g
 
-/** The place that is reached by reading `text` from `place`. */
-export function quoteStateAfter(place: QuoteState, text: string): QuoteState {
-  let { quoted, fenced, startsLine } = place
+/** The state after reading `text`. */
+export function quoteStateAfter(state: QuoteState, text: string): QuoteState {
+  let { quoted, fenced, startsLine } = state
   for (const [token] of text.matchAll(TOKENS)) {
     if (token === '\n' || token === quoted) quoted = undefined
     else if (token === '```' && !quoted) fenced = !fenced

@@ -59,14 +59,14 @@ export function liftCalls(
   const [opening = '', ...blocks] = text.split('<tool_call>')
   const calls: WrittenCall[] = []
   let rest = opening
-  let place = quoteStateAfter(UNQUOTED, before + opening)
+  let quoteState = quoteStateAfter(UNQUOTED, before + opening)
   for (const block of blocks) {
     const [inside = '', ...after] = block.split('</tool_call>')
     const call = readWrittenCall(inside.trim())
-    const isText = isQuotation(place, inside.trim(), call)
+    const isText = isQuotation(quoteState, inside.trim(), call)
     const kept = isText ? `<tool_call>${block}` : after.join('')
     rest += kept
-    place = quoteStateAfter(place, kept)
+    quoteState = quoteStateAfter(quoteState, kept)
     if (isText) continue
     const isUnknown = !call.problem && !offered.includes(call.name)
     calls.push(isUnknown ? { ...call, problem: `There is no tool named ${quote(call.name)}.` } : call)

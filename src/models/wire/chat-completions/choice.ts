@@ -1,7 +1,7 @@
 import { type Fields, fieldsOf, isFields, stringOf } from '../../../core/json.ts'
 import { type AssistantMessage, type Message, textOf } from '../../../core/messages.ts'
 import type { Delta, FinishReason } from '../../model.ts'
-import type { Choice } from '../protocol.ts'
+import type { ParsedChoice } from '../protocol.ts'
 import { liftCalls, type WrittenCall } from '../tool-arguments.ts'
 import { createSplitter, restoreThinkTag, type Split, THINK_END } from './content.ts'
 import { mergeFields } from './merge.ts'
@@ -27,7 +27,7 @@ export interface ChoiceBuilder {
   readonly size: number
   push(choice: Fields): void
   /** `rejected` is a call that the server refused to pass on. */
-  end(rejected?: WrittenCall): Choice
+  end(rejected?: WrittenCall): ParsedChoice
 }
 
 /** Finish reasons with which a server says that it, and not the model, ended the reply. */
@@ -111,9 +111,9 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     passOn(split, others, onDelta && assembler.flush())
   }
 
-  function end(rejected?: WrittenCall): Choice {
-    const wordsAreFinal = !rejected && assembler.count === 0 && finishReasonOf(label, false) === 'stop'
-    const { held, wasAnswer, ...last } = splitter.end(wordsAreFinal)
+  function end(rejected?: WrittenCall): ParsedChoice {
+    const textIsFinal = !rejected && assembler.count === 0 && finishReasonOf(label, false) === 'stop'
+    const { held, wasAnswer, ...last } = splitter.end(textIsFinal)
     if (wasAnswer) text.reasoning = ''
     const lifted =
       held && assembler.count === 0 ? liftCalls(text.answer + last.answer, held, offered) : { calls: [], rest: held }

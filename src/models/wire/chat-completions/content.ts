@@ -56,7 +56,7 @@ export function restoreThinkTag(content: string, hasCalls: boolean): string {
   return closes && !content.includes(THINK) ? THINK + content : content
 }
 
-/** Parts reasoning from the answer as text arrives, wherever the pieces happen to break. */
+/** Separates reasoning from the answer as text arrives, even where a chunk ends inside a tag. */
 export function createSplitter(holdToolCalls: boolean): ContentSplitter {
   let state: 'opening' | 'thinking' | 'closing' | 'answering' | 'holding' = 'opening'
   let pending = ''

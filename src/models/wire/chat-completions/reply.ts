@@ -23,24 +23,24 @@ function hasBrokenCall({ messages }: ChatRequest): boolean {
 
 /** Why a body that holds no error is still no reply. */
 function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Response, body: Fields): Failure | undefined {
-  if (end.form === 'oversized') return { kind: 'unreadable', said: 'The reply is too large to read.' }
+  if (end.form === 'oversized') return { kind: 'unreadable', serverMessage: 'The reply is too large to read.' }
   if (end.form === 'too_deep') {
     if (!response.ok) return classify('', response)
-    return { kind: 'unreadable', said: `The reply nests more than ${LIMITS.nesting} levels deep.` }
+    return { kind: 'unreadable', serverMessage: `The reply nests more than ${LIMITS.nesting} levels deep.` }
   }
   if (end.form === 'other') {
     if (!response.ok) return classify(end.text, response)
-    if (/^[{[:]|^$/.test(end.text)) return { kind: 'cut', said: 'The body ended before its JSON did.' }
+    if (/^[{[:]|^$/.test(end.text)) return { kind: 'cut', serverMessage: 'The body ended before its JSON did.' }
     return { ...classify(end.text, response), kind: 'address' }
   }
   if (!response.ok) return classify(body, response)
   const labels = builders.map((builder) => builder.label)
   if (end.form === 'stream' && (end.damaged || !(end.done || (labels.length > 0 && labels.every(Boolean))))) {
-    return { kind: 'cut', said: 'The stream ended before the reply did.' }
+    return { kind: 'cut', serverMessage: 'The stream ended before the reply did.' }
   }
   if (builders.length === 0) {
-    const said = body.message ?? body.detail ?? body.msg ?? fieldsOf(body.base_resp).status_msg
-    return classify({ ...body, message: said || 'The reply has no choices.' }, response)
+    const serverMessage = body.message ?? body.detail ?? body.msg ?? fieldsOf(body.base_resp).status_msg
+    return classify({ ...body, message: serverMessage || 'The reply has no choices.' }, response)
   }
   const label = labels.find((each) => UNFINISHED.test(each))
   return label ? classify(`The reply ended with finish_reason "${label}".`, response) : undefined
@@ -114,7 +114,7 @@ export async function readReply(
   const written = ordered.reduce((sum, builder) => sum + builder.size, generated.length)
   let choices = failure ? [] : ordered.map((builder) => builder.end())
   if (failure?.kind === 'rejected_call') {
-    choices = [builderAt(0).end({ ...readWrittenCall(generated), problem: failure.said })]
+    choices = [builderAt(0).end({ ...readWrittenCall(generated), problem: failure.serverMessage })]
   }
   if (failure?.kind === 'cap_reached') {
     builderAt(0).push({ finish_reason: 'length' })

@@ -10,11 +10,11 @@ type CallDelta = NonNullable<Delta['tool_calls']>[number]
 
 interface PartialToolCall extends WrittenCall {
   /** The server's own id and index, by which its later deltas find this call. */
-  theirId: string
-  theirIndex: unknown
+  serverId: string
+  serverIndex: unknown
   /** Further fields, such as Gemini's thought signature. */
   rest: Fields
-  /** Whether its name came again after its arguments were complete, which may be the start of a twin. */
+  /** Whether its name came again after its arguments were complete, which may start a second call of the same tool. */
   namedAgain?: boolean
   /** Set once the call has been announced, with how much of `written` has been passed on. */
   id?: string
@@ -32,32 +32,32 @@ export interface CallAssembler {
 }
 
 /** Nine letters or digits, the one form that every provider takes. */
-function mintId(): string {
+function newToolCallId(): string {
   const bytes = crypto.getRandomValues(new Uint8Array(9))
   return Array.from(bytes, (byte) => ID_CHARACTERS[byte % ID_CHARACTERS.length]).join('')
 }
 
 /** The call that a delta continues, or undefined if it opens one. */
 function continued(
-  drafts: PartialToolCall[],
+  partials: PartialToolCall[],
   index: unknown,
   id: string,
   name: string,
   text: string,
 ): PartialToolCall | undefined {
-  const sameId = id ? drafts.filter((draft) => draft.theirId === id) : []
-  const atIndex = drafts.findLast((draft) => draft.theirIndex === index)
+  const sameId = id ? partials.filter((partial) => partial.serverId === id) : []
+  const atIndex = partials.findLast((partial) => partial.serverIndex === index)
   const newIndex = index !== undefined && !atIndex
   if (name && newIndex) return undefined
-  if (id && sameId.length === 0 && (newIndex || (name && (atIndex ?? drafts.at(-1))?.name))) return undefined
+  if (id && sameId.length === 0 && (newIndex || (name && (atIndex ?? partials.at(-1))?.name))) return undefined
 
-  const draft = sameId.findLast((each) => each.theirIndex === index) ?? sameId.at(-1) ?? atIndex ?? drafts.at(-1)
-  if (!draft?.name || !(name || draft.namedAgain)) return draft
+  const partial = sameId.findLast((each) => each.serverIndex === index) ?? sameId.at(-1) ?? atIndex ?? partials.at(-1)
+  if (!partial?.name || !(name || partial.namedAgain)) return partial
   // With neither a new id nor a new index, only the name and the arguments can tell a second call from the first.
-  if (name && name !== draft.name) return undefined
-  if (!draft.written.trimEnd().endsWith('}') || !isFields(tryParseJson(draft.written))) return draft
-  draft.namedAgain = true
-  return text.trim() ? undefined : draft
+  if (name && name !== partial.name) return undefined
+  if (!partial.written.trimEnd().endsWith('}') || !isFields(tryParseJson(partial.written))) return partial
+  partial.namedAgain = true
+  return text.trim() ? undefined : partial
 }
 
 /** Builds a reply's tool calls. `usedIds` are those of the conversation so far, which no new call may repeat. */
@@ -66,17 +66,17 @@ export function createAssembler(
   usedIds: () => Set<string>,
   repairs: Set<string>,
 ): CallAssembler {
-  const drafts: PartialToolCall[] = []
+  const partials: PartialToolCall[] = []
 
   /** Whether a call so far has only the start of a tool's name, which would still be so with `more` added. */
   function awaitsName({ name, written }: PartialToolCall, more = ''): boolean {
     return !written && !offered.includes(name) && offered.some((tool) => tool.startsWith(name + more))
   }
 
-  function open(call: WrittenCall, theirId = '', theirIndex?: unknown): PartialToolCall {
-    const draft = { ...call, theirId, theirIndex, rest: {}, sent: 0 }
-    drafts.push(draft)
-    return draft
+  function open(call: WrittenCall, serverId = '', serverIndex?: unknown): PartialToolCall {
+    const partial = { ...call, serverId, serverIndex, rest: {}, sent: 0 }
+    partials.push(partial)
+    return partial
   }
 
   function push(piece: Fields, whole: boolean): void {
@@ -97,49 +97,52 @@ export function createAssembler(
     const name = stringOf(source.name)
     const index = givenIndex ?? undefined
 
-    const last = whole ? undefined : drafts.at(-1)
-    const sameCall = last && last.theirIndex === index && (!id || id === last.theirId)
+    const last = whole ? undefined : partials.at(-1)
+    const sameCall = last && last.serverIndex === index && (!id || id === last.serverId)
     const restOfName = sameCall && name !== '' && awaitsName(last, name)
     if (restOfName) last.name += name
 
-    let draft = whole ? undefined : continued(drafts, index, id, restOfName ? '' : name, text)
-    if (!draft) {
+    let partial = whole ? undefined : continued(partials, index, id, restOfName ? '' : name, text)
+    if (!partial) {
       if (!id && !name && !text) return
-      if (!whole && index !== drafts.length) repairs.add('call_index')
-      const twin = drafts.at(-1)
-      draft = open({ name: name || (twin?.namedAgain ? twin.name : ''), written: '' }, id, index)
+      if (!whole && index !== partials.length) repairs.add('call_index')
+      const twin = partials.at(-1)
+      partial = open({ name: name || (twin?.namedAgain ? twin.name : ''), written: '' }, id, index)
     }
-    draft.name ||= name
-    draft.theirId ||= id
+    partial.name ||= name
+    partial.serverId ||= id
     // Some servers open every call with `{}`, and then send its real arguments.
-    if (draft.written === '{}' && text.startsWith('{')) draft.written = ''
-    draft.written += text
-    mergeFields(draft.rest, rest)
+    if (partial.written === '{}' && text.startsWith('{')) partial.written = ''
+    partial.written += text
+    mergeFields(partial.rest, rest)
   }
 
-  function announce(draft: PartialToolCall): { id: string; head: Fields } {
-    if (draft.id) return { id: draft.id, head: {} }
+  function announce(partial: PartialToolCall): { id: string; head: Fields } {
+    if (partial.id) return { id: partial.id, head: {} }
     const used = usedIds()
-    draft.id = draft.theirId && !used.has(draft.theirId) ? draft.theirId : mintId()
-    if (draft.id !== draft.theirId) repairs.add('call_id')
-    used.add(draft.id)
-    return { id: draft.id, head: { id: draft.id, type: 'function', function: { name: echoableName(draft.name) } } }
+    partial.id = partial.serverId && !used.has(partial.serverId) ? partial.serverId : newToolCallId()
+    if (partial.id !== partial.serverId) repairs.add('call_id')
+    used.add(partial.id)
+    return {
+      id: partial.id,
+      head: { id: partial.id, type: 'function', function: { name: echoableName(partial.name) } },
+    }
   }
 
-  function deltaOf(draft: PartialToolCall, index: number, head: Fields, text: string): CallDelta {
-    const piece = text.slice(draft.sent)
-    draft.sent = text.length
+  function deltaOf(partial: PartialToolCall, index: number, head: Fields, text: string): CallDelta {
+    const piece = text.slice(partial.sent)
+    partial.sent = text.length
     return { index, ...head, function: { ...fieldsOf(head.function), arguments: piece } }
   }
 
   function flush(): CallDelta[] {
     const deltas: CallDelta[] = []
-    for (const [index, draft] of drafts.entries()) {
+    for (const [index, partial] of partials.entries()) {
       // Stock clients need calls to be announced in order.
-      if (!draft.name || awaitsName(draft)) break
+      if (!partial.name || awaitsName(partial)) break
       // Arguments that open any other way than an object does may need repair, so they wait for the end.
-      const text = /^\s*\{/.test(draft.written) && draft.written !== '{}' ? draft.written : ''
-      if (!draft.id || text.length > draft.sent) deltas.push(deltaOf(draft, index, announce(draft).head, text))
+      const text = /^\s*\{/.test(partial.written) && partial.written !== '{}' ? partial.written : ''
+      if (!partial.id || text.length > partial.sent) deltas.push(deltaOf(partial, index, announce(partial).head, text))
     }
     return deltas
   }
@@ -147,30 +150,35 @@ export function createAssembler(
   function end(cutOff: boolean): ReturnType<CallAssembler['end']> {
     const broken: NonNullable<Reply['brokenCalls']> = Object.create(null)
     const deltas: CallDelta[] = []
-    const calls = drafts.map((draft, index): ToolCall => {
-      const { written, rest } = draft
-      const { id, head } = announce(draft)
-      const cut = cutOff && index === drafts.length - 1 && !isFields(tryParseJson(written))
-      const values = cut || draft.problem ? undefined : readArguments(written, repairs)
+    const calls = partials.map((partial, index): ToolCall => {
+      const { written, rest } = partial
+      const { id, head } = announce(partial)
+      const cut = cutOff && index === partials.length - 1 && !isFields(tryParseJson(written))
+      const values = cut || partial.problem ? undefined : readArguments(written, repairs)
       if (values === undefined) {
         const problem = cut ? 'The reply was cut off inside this call.' : 'The arguments are not a valid JSON object.'
-        broken[id] = { problem: draft.problem ?? problem, written }
+        broken[id] = { problem: partial.problem ?? problem, written }
       }
       const text = values ?? written
-      if (head.id || text.length > draft.sent || Object.keys(rest).length > 0) {
-        deltas.push({ ...rest, ...deltaOf(draft, index, head, text) })
+      if (head.id || text.length > partial.sent || Object.keys(rest).length > 0) {
+        deltas.push({ ...rest, ...deltaOf(partial, index, head, text) })
       }
-      return { id, type: 'function', function: { name: echoableName(draft.name), arguments: values ?? '{}' }, ...rest }
+      return {
+        id,
+        type: 'function',
+        function: { name: echoableName(partial.name), arguments: values ?? '{}' },
+        ...rest,
+      }
     })
     return { calls, broken: { ...broken }, deltas }
   }
 
   return {
     get count() {
-      return drafts.length
+      return partials.length
     },
     push,
-    add: (call) => void open(call, mintId()),
+    add: (call) => void open(call, newToolCallId()),
     flush,
     end,
   }

@@ -1,7 +1,0 @@
-/** The chat completions URL under a base URL, whose path and query are kept. */
-export function completionsUrl(baseUrl: string, prefix = ''): URL {
-  const url = new URL(baseUrl)
-  const path = url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '')
-  url.pathname = `${path || prefix}/chat/completions`
-  return url
-}
