@@ -376,7 +376,7 @@ test.each([
   [{ preferences: { cost: 2 } }, 400, /"preferences.cost" cannot be 2/],
   [{ preferences: 'cheap' }, 400, /"cheap".*cheapest/],
   [{ constraints: { maxCost: 1 } }, 400, /"constraints.maxCost"/],
-  [{ models: ['solid-1'], constraints: { localOnly: true } }, 422, /"solid-1" is not local/],
+  [{ models: ['solid-1'], constraints: { localOnly: true } }, 422, /"solid-1" is not marked local/],
   [{ models: ['unpriced'], budgetUsd: 1 }, 422, /"unpriced" has no price/],
   [`{"notes": ${'['.repeat(200)}${']'.repeat(200)}}`, 422, /nests more than 100/],
 ])('refuses %j before anything is stored or spent', async (fault, status, message) => {

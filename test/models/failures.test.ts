@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { redact } from '../../src/core/redact.ts'
+import { redactSecrets } from '../../src/core/redact.ts'
 import { BATCH_RETRIES, INTERACTIVE_RETRIES, waitBeforeRetry } from '../../src/models/retry-policy.ts'
 import { adaptationFor } from '../../src/models/wire/chat-completions/adapt.ts'
 import { readReply } from '../../src/models/wire/chat-completions/reply.ts'
@@ -146,8 +146,8 @@ describe('a refused parameter', () => {
 
 test('a key is taken out of a message, whole, in part or starred', () => {
   const key = 'sk-test-0123456789abcdef'
-  expect(redact(`Bad: ${key}, sk-test-01…, sk-t****cdef and "Bearer%20${key}" in settings`, key)).not.toMatch(
-    /sk-t|cdef/,
-  )
-  expect(redact('Incorrect credentials provided.', key)).toBe('Incorrect credentials provided.')
+  expect(
+    redactSecrets(`Bad: ${key}, sk-test-01…, sk-t****cdef and "Bearer%20${key}" in settings`, { apiKey: key }),
+  ).not.toMatch(/sk-t|cdef/)
+  expect(redactSecrets('Incorrect credentials provided.', { apiKey: key })).toBe('Incorrect credentials provided.')
 })
