@@ -1,20 +1,8 @@
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import type { Store } from '../store/store.ts'
 import { getSuiteRow, listSuiteRows, type SuiteRow } from '../store/suites.ts'
-import { loadHostedSuite, loadModuleSuite } from './loaders.ts'
-import { loadQuestionSuite } from './questions/load.ts'
+import { builtInSuites, SUITE_LOADERS } from './kinds.ts'
 import type { Suite } from './suite.ts'
-import { loadTau2Suite } from './tau2/load.ts'
-import { viaggiSuites } from './viaggi/index.ts'
-
-export const builtInSuites: Suite[] = viaggiSuites
-
-const LOADERS: Record<SuiteRow['kind'], (store: Store, row: SuiteRow) => Promise<Suite>> = {
-  module: loadModuleSuite,
-  hosted: loadHostedSuite,
-  questions: loadQuestionSuite,
-  tau2: loadTau2Suite,
-}
 
 async function notFound(store: Store, id: string, version: string | undefined): Promise<ApiError> {
   if (version !== undefined) {
@@ -25,11 +13,22 @@ async function notFound(store: Store, id: string, version: string | undefined): 
   return new ApiError(404, 'suite_not_found', `There is no suite ${quote(id)}. There are: ${oneOf([...ids])}.`, 'suite')
 }
 
+export function findBuiltIn(id: string, version?: string): Suite | undefined {
+  return builtInSuites.find((suite) => suite.id === id && (version ?? suite.version) === suite.version)
+}
+
+export async function requireSuiteRow(store: Store, id: string, version?: string): Promise<SuiteRow> {
+  const row = await getSuiteRow(store, id, version)
+  if (row) return row
+  const what = version === undefined ? `stored suite ${quote(id)}` : `version ${quote(version)} of ${quote(id)}`
+  throw new ApiError(404, 'suite_not_found', `There is no ${what}. GET /v1/suites lists the suites.`, 'id')
+}
+
 /** A suite at that version, or else at its current one. */
 export async function loadSuite(store: Store, id: string, version?: string): Promise<Suite> {
-  const builtIn = builtInSuites.find((suite) => suite.id === id && (version ?? suite.version) === suite.version)
+  const builtIn = findBuiltIn(id, version)
   if (builtIn) return builtIn
   const row = await getSuiteRow(store, id, version)
   if (!row) throw await notFound(store, id, version)
-  return LOADERS[row.kind](store, row)
+  return SUITE_LOADERS[row.kind](store, row)
 }

@@ -1,9 +1,11 @@
 import type { Grade, Trace } from '../core/episode-result.ts'
 import type { AssistantMessage, Message, ToolDefinition } from '../core/messages.ts'
 import type { ChatRequest, Reply, Script } from '../models/model.ts'
+import type { SuiteRow } from '../store/suites.ts'
+import type { SourceLocation } from './errors.ts'
 import type { AddedToolCall } from './module.ts'
 
-export type SuiteKind = 'built-in' | 'module' | 'hosted' | 'questions' | 'tau2'
+export type SuiteKind = 'built-in' | SuiteRow['kind']
 
 export interface Task {
   id: string
@@ -12,11 +14,11 @@ export interface Task {
   summary?: string
   /** A question's answer, which only admins see. */
   answer?: string
-  /** The models that it cannot run without. An evaluation that lacks one is refused before anything is spent. */
+  /** The extra models that it needs. An evaluation that lacks one is refused before anything is spent. */
   needs?: ('user' | 'judge')[]
 }
 
-/** Tools, a starting state, tasks and a way to grade. */
+/** Tasks and a way to grade them. test/contracts/suite.test.ts holds every kind to this interface. */
 export interface Suite {
   id: string
   /** Changes whenever its content does. */
@@ -27,7 +29,7 @@ export interface Suite {
   /** Task ids by split. An evaluation that names neither tasks nor a split takes `defaultSplit`, or else all tasks. */
   splits?: Record<string, string[]>
   defaultSplit?: string
-  /** Whether it can draw its tasks from a seed. */
+  /** Whether it can generate variants of its tasks from a seed. */
   hasVariants: boolean
   maxTurns: number
   /** The names of the tools that no task needs. */
@@ -36,14 +38,30 @@ export interface Suite {
   private?: boolean
   /** The id of the model that wrote it. */
   writtenBy?: string
+  checkHints?: CheckHints
+  /** Opens a fresh environment, independent of all others. It throws for an unknown task. */
   open(start: Start): Promise<Environment>
+}
+
+/** How a kind of suite adjusts `checkSuite`. */
+export interface CheckHints {
+  /** How many tasks and variants one request may check. Default: 10,000. */
+  maxInstances?: number
+  /** The tasks are a third party's, so the user cannot fix them. Only the default split is checked, and no advice is given. */
+  isPublishedBenchmark?: boolean
+  /** Checking a task takes so little time that the check need not yield to other requests. */
+  isInstant?: boolean
+  /** The ids of the tasks that have no variants. */
+  fixedTasks?: string[]
+  /** Where a task's solution is in the source. */
+  locateTask?(task: string): SourceLocation | undefined
 }
 
 export interface Start {
   task: string
-  /** Draws a variant: the same seed gives the same one. Without it, the task is as written. */
+  /** Selects a variant: the same seed gives the same one. Without it, the task runs as written. */
   seed?: number
-  /** Names this attempt at this episode, and stays the same when it is replayed. */
+  /** A unique id for this attempt at the episode. It stays the same when the episode is replayed. */
   episode: string
 }
 
@@ -51,10 +69,10 @@ export type Side = 'agent' | 'user'
 
 export interface ToolRequest {
   name: string
-  /** JSON, spelt as the model wrote it. */
+  /** JSON text, exactly as the model wrote it. */
   arguments: string
   by: Side
-  /** Its place among all the episode's tool calls, from 0. With `Start.episode` it makes a call idempotent. */
+  /** Its position among all the episode's tool calls, from 0. With `Start.episode` it makes a call idempotent. */
   index: number
 }
 
@@ -62,6 +80,8 @@ export interface ToolResult {
   content: string
   /** The call was refused, and the content says why. */
   failed: boolean
+  /** Whether the call changed the state, if the suite can tell. */
+  changed?: boolean
 }
 
 export interface LoggedToolCall extends AddedToolCall {
@@ -71,17 +91,19 @@ export interface LoggedToolCall extends AddedToolCall {
   position: number
 }
 
-/** The trace, with what the agent did outside its messages. */
+/** The trace, and the agent's calls of added tools, which are not in its messages. */
 export interface GradedTrace extends Trace {
   addedToolCalls?: LoggedToolCall[]
 }
+
+export type Scripts = { solution: Script; mistake?: Script }
 
 /** Asks the evaluation's judge. Each call is metered and journaled. */
 export type Judge = (request: ChatRequest) => Promise<Reply>
 
 /**
- * One episode's world. After a crash it is opened afresh and the same calls are made again, so it must answer them as
- * it did before. A bad call is a `failed` result; a throw from any method ends the episode as an error.
+ * One episode's state and tools. After a crash it is opened again and the same calls are replayed, so it must be
+ * deterministic. A bad call is a `failed` result; a throw from any method ends the episode as an error.
  */
 export interface Environment {
   /** How the conversation opens. If the last message is the assistant's, the simulated user speaks next. */
@@ -89,20 +111,20 @@ export interface Environment {
   tools: ToolDefinition[]
   /** With a simulated user, a reply without tool calls passes the turn instead of ending the episode. */
   user?: { system: string; tools: ToolDefinition[]; params?: Record<string, unknown> }
-  /** Fields for the agent's requests, such as a benchmark's temperature. A model's own `params` outrank them. */
+  /** Fields for the agent's requests, such as a benchmark's temperature. A model's own `params` override them. */
   params?: Record<string, unknown>
-  /** Ceilings on steps (a model's message, or a batch of tool results) and on both sides' failed calls. */
+  /** Limits on steps (a model's message, or a batch of tool results) and on both sides' failed calls. */
   limits?: { steps: number; failedCalls: number }
   /** Its state lives outside Rostrum, so its results are journaled instead of recomputed. */
   external?: boolean
   call(request: ToolRequest): Promise<ToolResult> | ToolResult
-  /** The tool result for a call that could not be read at all, in the suite's own format. */
+  /** The tool result for a call that could not be parsed, in the suite's own format. */
   refuse(problem: string): string
   /** Whether this message ends the episode as `stop`. None of its calls then run. */
   stops?(message: AssistantMessage, by: Side): boolean
   grade(trace: GradedTrace, judge: Judge | undefined): Promise<Grade> | Grade
-  /** The task's recorded solution and its tempting mistake, for baselines. */
-  scripts(): Promise<{ solution: Script; mistake?: Script }>
+  /** The task's reference solution and its typical mistake, for baselines. */
+  scripts(): Promise<Scripts>
   /** Frees what it holds. Called once, however the episode ended. */
   close?(): void
 }

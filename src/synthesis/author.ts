@@ -5,24 +5,24 @@ import type { CallContext } from '../models/model.ts'
 import { Flaw, type Rejection, type SynthesisInput } from './draft.ts'
 import { repairPrompt, SYSTEM } from './prompts.ts'
 
-/** The first try at a piece, and its repairs. */
+/** For each piece: the first attempt and its repairs. */
 export const MAX_ATTEMPTS = 4
 
 export interface WritingTask<Piece> {
   prompt: string
-  /** Throws a `Flaw` for whatever the author must mend. */
+  /** Parses and validates a reply. It throws for whatever the author must fix. */
   accept(reply: string): Promise<Piece> | Piece
 }
 
-export type Attempt<Piece> = { piece: Piece } | { rejection: Rejection; flaw: Flaw }
+export type AuthorResult<Piece> = { piece: Piece } | { rejection: Rejection; error: Flaw }
 
 /** Asks the author once: for the piece, or to repair its last attempt at it. */
-export async function attempt<Piece>(
+export async function askAuthor<Piece>(
   { model, maxOutputTokens }: SynthesisInput,
   context: CallContext,
   { prompt, accept }: WritingTask<Piece>,
   last: Rejection | undefined,
-): Promise<Attempt<Piece>> {
+): Promise<AuthorResult<Piece>> {
   const messages: Message[] = [
     { role: 'system', content: SYSTEM },
     { role: 'user', content: prompt },
@@ -38,9 +38,9 @@ export async function attempt<Piece>(
       throw new Flaw(`The reply was cut off at ${answer.maxOutputTokens} tokens. Write less.`)
     }
     return { piece: await accept(reply) }
-  } catch (flaw) {
-    if (!(flaw instanceof Flaw)) throw flaw
-    return { flaw, rejection: { attempts: (last?.attempts ?? 0) + 1, reply, problem: flaw.message } }
+  } catch (error) {
+    if (!(error instanceof Flaw)) throw error
+    return { error, rejection: { attempts: (last?.attempts ?? 0) + 1, reply, problem: error.message } }
   }
 }
 
@@ -54,12 +54,12 @@ export function longestBlock(reply: string): string {
   return blocksIn(reply).reduce((longest, block) => (block.length > longest.length ? block : longest))
 }
 
-export function flawOf(problems: string[]): Flaw {
+export function listProblems(problems: string[]): Flaw {
   const more = problems.length > 8 ? ['There are more of these.'] : []
   return new Flaw([...problems.slice(0, 8), ...more].join('\n'))
 }
 
-/** The JSON in a reply, whatever words stand around it. */
+/** The JSON in a reply, ignoring any text around it. */
 export function jsonIn<Value>(reply: string, shape: z.ZodType<Value>): Value {
   const block = longestBlock(reply)
   let value: unknown
@@ -70,5 +70,5 @@ export function jsonIn<Value>(reply: string, shape: z.ZodType<Value>): Value {
   }
   const parsed = shape.safeParse(value)
   if (parsed.success) return parsed.data
-  throw flawOf(parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'The whole'}: ${message}`))
+  throw listProblems(parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'The whole'}: ${message}`))
 }

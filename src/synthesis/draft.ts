@@ -1,5 +1,5 @@
 // A synthesis as plain data. It is stored between the job's steps.
-import type { Schema } from './world.ts'
+import type { DatabaseSchema } from './world.ts'
 
 export interface SynthesisInput {
   id: string
@@ -14,11 +14,11 @@ export interface SynthesisInput {
   maxOutputTokens?: number
 }
 
-/** ToolScale's three filters, and one for a task that never became code which loads. */
+/** Why a task is dropped: ToolScale's three filters, and `unreadable` for code that never loaded. */
 export const FILTERS = ['unreadable', 'referenceFails', 'idlePasses', 'unsolved'] as const
 export type Filter = (typeof FILTERS)[number]
 
-/** Something that the author wrote, and that goes back to it. */
+/** A mistake in what the author wrote. Its message is sent back to the author, to be repaired. */
 export class Flaw extends Error {
   constructor(
     message: string,
@@ -28,7 +28,7 @@ export class Flaw extends Error {
   }
 }
 
-/** The last attempt at a piece, while it is under repair. */
+/** The last failed attempt at a piece, kept until it is repaired. */
 export interface Rejection {
   attempts: number
   reply: string
@@ -51,27 +51,27 @@ export interface TaskDraft {
   dropped?: { filter: Filter; reason: string }
 }
 
-export interface Draft {
+export interface SuiteDraft {
   format: 1
-  schema?: Schema
+  schema?: DatabaseSchema
   records?: Record<string, Record<string, unknown>[]>
   /** Code that declares `tools`. */
   tools?: string
   tasks?: TaskDraft[]
-  /** Of the part of the world that is being written. */
+  /** For the stage that is being written: the schema, records, tools or intents. */
   rejection?: Rejection
   /** How many replies went back to the author. */
   repairs: number
   warnings: string[]
 }
 
-export function unwritten(id: string, intent: string, harderThan?: string): TaskDraft {
+export function newTaskDraft(id: string, intent: string, harderThan?: string): TaskDraft {
   return { id, intent, harderThan, status: 'unwritten', tries: 0, errors: 0 }
 }
 
-export const HARDER = '-harder'
+export const HARDER_SUFFIX = '-harder'
 
-/** A name that can stand in a path and in a file's name. */
+/** A name that is safe in a URL path and as a file name. */
 export function slugOf(text: string): string {
   const words = text
     .normalize('NFKD')

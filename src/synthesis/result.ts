@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import type { Store } from '../store/store.ts'
-import { addModuleSuite } from '../suites/uploads.ts'
-import { type Draft, FILTERS, type Filter, type SynthesisInput } from './draft.ts'
-import { keptTasks, sourceOf } from './source.ts'
+import { addSuite } from '../suites/kinds.ts'
+import { FILTERS, type Filter, type SuiteDraft, type SynthesisInput } from './draft.ts'
+import { keptTasks, moduleSource } from './module-source.ts'
 
 export const synthesisResultSchema = z
   .object({
@@ -22,11 +22,11 @@ export const synthesisResultSchema = z
 
 export type SynthesisResult = z.infer<typeof synthesisResultSchema>
 
-/** Adds what has been kept as a suite, like any upload. */
-export async function finish(
+/** Adds the kept tasks as a suite, in the same way as an upload. */
+export async function finishSynthesis(
   store: Store,
   input: SynthesisInput,
-  draft: Draft,
+  draft: SuiteDraft,
   stopped: string | null,
 ): Promise<SynthesisResult> {
   const kept = keptTasks(draft)
@@ -37,7 +37,7 @@ export async function finish(
     const message = `The filters dropped every task (${tally}). Try a stronger model. The first: ${drops[0]?.reason}`
     throw new ApiError(422, 'synthesis_failed', stopped ?? message)
   }
-  const { suite, check } = await addModuleSuite(store, input.id, sourceOf(input, draft))
+  const { suite, check } = await addSuite(store, { id: input.id, source: moduleSource(input, draft) })
   return {
     suite: suite.id,
     version: suite.version,

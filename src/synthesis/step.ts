@@ -1,21 +1,20 @@
 import { BudgetError, ModelError } from '../core/errors.ts'
-import { playEpisode } from '../episodes/play.ts'
 import type { JobContext, JobProgress, JobStep } from '../jobs/job.ts'
 import { putBlob } from '../store/blobs.ts'
-import type { Draft, SynthesisInput, TaskDraft } from './draft.ts'
-import { finish } from './result.ts'
-import { nextStage, writeStage } from './setting.ts'
-import { sourceOf } from './source.ts'
-import { awaitsTrial, type RunEpisode, type TaskUpdate, tryTask, writeTask } from './tasks.ts'
+import type { SuiteDraft, SynthesisInput, TaskDraft } from './draft.ts'
+import { moduleSource } from './module-source.ts'
+import { finishSynthesis } from './result.ts'
+import { nextStage, writeStage } from './stages.ts'
+import { awaitsTrial, type TaskUpdate, tryTask, writeTask } from './tasks.ts'
 
 const TASKS_AT_ONCE = 4
 const STAGES = ['schema', 'records', 'tools', 'intents']
 
-/** The module as far as it is written, which outlives a job that fails or is cancelled. */
-export const draftBlob = (job: string): string => `jobs/${job}/source`
+/** The blob key of the module as written so far. It is kept even if the job fails or is cancelled. */
+export const draftBlobKey = (job: string): string => `jobs/${job}/source`
 
-/** The tasks whose turn it is. All are written before any is tried, and the originals before their harder versions. */
-function nextTasks(input: SynthesisInput, { tasks = [] }: Draft): { stage: string; tasks: TaskDraft[] } {
+/** The tasks to work on next. All are written before any is tried, and the originals before their harder versions. */
+function nextTasks(input: SynthesisInput, { tasks = [] }: SuiteDraft): { stage: string; tasks: TaskDraft[] } {
   const toWrite = tasks.filter(({ status }) => status === 'unwritten')
   const queues = [
     { stage: 'tasks', tasks: toWrite.filter(({ harderThan }) => harderThan === undefined) },
@@ -26,7 +25,7 @@ function nextTasks(input: SynthesisInput, { tasks = [] }: Draft): { stage: strin
 }
 
 /** Each stage counts once, and each task and harder version twice: for being written, and for being tried. */
-function progressOf(input: SynthesisInput, draft: Draft): JobProgress {
+function synthesisProgress(input: SynthesisInput, draft: SuiteDraft): JobProgress {
   const total = STAGES.length + 4 * (draft.tasks?.filter((task) => !task.harderThan).length ?? input.tasks)
   const stage = nextStage(input, draft)?.name
   if (stage) return { finished: STAGES.indexOf(stage), total, stage }
@@ -38,56 +37,46 @@ function progressOf(input: SynthesisInput, draft: Draft): JobProgress {
 }
 
 /** A spent budget or a model that cannot go on ends the job early, with the tasks that it has. */
-async function moveTasks(
+async function advanceTasks(
   input: SynthesisInput,
-  draft: Draft,
+  draft: SuiteDraft,
   { contextFor }: JobContext,
-  play: RunEpisode,
-): Promise<{ draft: Draft; stopped?: string }> {
+): Promise<{ draft: SuiteDraft; stopped?: string }> {
   const chosen = nextTasks(input, draft).tasks.slice(0, TASKS_AT_ONCE)
-  function move(task: TaskDraft): Promise<TaskUpdate> {
+  function advance(task: TaskDraft): Promise<TaskUpdate> {
     const context = contextFor(`task/${task.id}`)
     if (task.status === 'unwritten') return writeTask(input, draft, task, context)
-    return tryTask(input, draft, task, { context, play })
+    return tryTask(input, draft, task, context)
   }
-  const settled = await Promise.allSettled(chosen.map(move))
-  const faults = settled.flatMap((outcome): unknown[] => (outcome.status === 'rejected' ? [outcome.reason] : []))
-  const stops = faults.filter((fault) => fault instanceof BudgetError || fault instanceof ModelError)
-  if (stops.length < faults.length) throw faults.find((fault) => !stops.some((stop) => stop === fault))
+  const settled = await Promise.allSettled(chosen.map(advance))
+  const errors = settled.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []))
+  const stops = errors.filter((error) => error instanceof BudgetError || error instanceof ModelError)
+  if (stops.length < errors.length) throw errors.find((error) => !stops.some((stop) => stop === error))
 
-  const moves = settled.map((outcome) => (outcome.status === 'fulfilled' ? outcome.value : undefined))
+  const updates = settled.map((result) => (result.status === 'fulfilled' ? result.value : undefined))
   return {
     stopped: stops[0]?.message,
     draft: {
       ...draft,
-      tasks: draft.tasks?.flatMap((task) => moves[chosen.indexOf(task)]?.tasks ?? task),
-      repairs: draft.repairs + moves.filter((made) => made?.isRepair).length,
-      warnings: [...draft.warnings, ...moves.flatMap((made) => made?.warning ?? [])],
+      tasks: draft.tasks?.flatMap((task) => updates[chosen.indexOf(task)]?.tasks ?? task),
+      repairs: draft.repairs + updates.filter((update) => update?.isRepair).length,
+      warnings: [...draft.warnings, ...updates.flatMap((update) => update?.warning ?? [])],
     },
   }
 }
 
-/** ToolScale's pipeline. A step is one reply of the author or one episode, for a few tasks side by side. */
-export function createSynthesisStep(play: RunEpisode): JobStep<SynthesisInput, Draft> {
-  return async (input, state, services) => {
-    const before = state ?? { format: 1, repairs: 0, warnings: [] }
-    const context = services.contextFor('setting')
-    const { store } = context.host
-    const stage = nextStage(input, before)
-    const { draft, stopped } = stage
-      ? { draft: await writeStage(input, before, stage, context), stopped: undefined }
-      : await moveTasks(input, before, services, play)
-    if (draft.schema) await putBlob(store, draftBlob(services.id), sourceOf(input, draft))
+/** ToolScale's pipeline. A step is one reply of the author or one episode, for a few tasks in parallel. */
+export const synthesisStep: JobStep<SynthesisInput, SuiteDraft> = async (input, state, job) => {
+  const before = state ?? { format: 1, repairs: 0, warnings: [] }
+  const context = job.contextFor('setting')
+  const { store } = context.host
+  const stage = nextStage(input, before)
+  const { draft, stopped } = stage
+    ? { draft: await writeStage(input, before, stage, context), stopped: undefined }
+    : await advanceTasks(input, before, job)
+  if (draft.schema) await putBlob(store, draftBlobKey(job.id), moduleSource(input, draft))
 
-    const isDone = draft.tasks !== undefined && nextTasks(input, draft).tasks.length === 0
-    if (isDone || stopped !== undefined) return { result: await finish(store, input, draft, stopped ?? null) }
-    return { state: draft, progress: progressOf(input, draft) }
-  }
+  const isDone = draft.tasks !== undefined && nextTasks(input, draft).tasks.length === 0
+  if (isDone || stopped !== undefined) return { result: await finishSynthesis(store, input, draft, stopped ?? null) }
+  return { state: draft, progress: synthesisProgress(input, draft) }
 }
-
-/** The synthesis job, with real episodes for its filter of tasks that no model solves. */
-export const synthesisStep = createSynthesisStep(async ({ suite, start, model, maxOutputTokens, context }) => {
-  const solver = await context.host.resolve(model)
-  const { outcome } = await playEpisode({ suite, start, settings: { maxOutputTokens }, context, model: solver })
-  return outcome
-})

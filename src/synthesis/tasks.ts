@@ -1,69 +1,63 @@
-// One move for one task: the author has a go at writing it, or a solver has a go at solving it.
+// Advances one task by one attempt: the author's at writing it, or a solver's at passing it.
 
-import type { EpisodeResult } from '../core/episode-result.ts'
+import { playEpisode } from '../episodes/play.ts'
 import type { CallContext } from '../models/model.ts'
 import { sandboxedSuite } from '../suites/sandbox/sandboxed-suite.ts'
-import type { Start, Suite } from '../suites/suite.ts'
-import { attempt, MAX_ATTEMPTS } from './author.ts'
-import { acceptTask } from './code.ts'
-import { type Draft, HARDER, type SynthesisInput, type TaskDraft, unwritten } from './draft.ts'
+import { askAuthor, MAX_ATTEMPTS } from './author.ts'
+import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type SynthesisInput, type TaskDraft } from './draft.ts'
+import { moduleSource } from './module-source.ts'
 import { taskPrompt } from './prompts.ts'
-import { sourceOf } from './source.ts'
+import { acceptTask } from './validate-code.ts'
 
-/** Runs an episode, which is the business of a layer above this one. */
-export type RunEpisode = (trial: {
-  suite: Suite
-  start: Start
-  model: string
-  maxOutputTokens: number | undefined
-  context: CallContext
-}) => Promise<Pick<EpisodeResult, 'status' | 'diagnosis'>>
-
-/** What takes a task's place in the draft, and what the job should note. */
+/** The tasks that replace a task in the draft, and what the job should record. */
 export interface TaskUpdate {
   tasks: TaskDraft[]
   isRepair?: boolean
   warning?: string
 }
 
-/** After so many episodes that ended as errors, a task is kept as unproven: they say nothing about it. */
+/** After this many episodes that ended as errors, which say nothing about a task, it is kept as unproven. */
 const MAX_ERRORS = 3
 
 export async function writeTask(
   input: SynthesisInput,
-  draft: Draft,
+  draft: SuiteDraft,
   task: TaskDraft,
   context: CallContext,
 ): Promise<TaskUpdate> {
   const prompt = taskPrompt(input.domain, draft, task)
   const accept = (reply: string): Promise<string> => acceptTask(reply, input, draft, task)
-  const result = await attempt(input, context, { prompt, accept }, task.rejection)
-  const { rejection: _, ...settled } = task
+  const result = await askAuthor(input, context, { prompt, accept }, task.rejection)
+  const { rejection: _, ...withoutRejection } = task
   if ('piece' in result) {
-    const harder = task.harderThan === undefined ? [unwritten(task.id + HARDER, task.intent, task.id)] : []
-    return { tasks: [{ ...settled, status: 'checked', code: result.piece }, ...harder] }
+    const harder = task.harderThan === undefined ? [newTaskDraft(task.id + HARDER_SUFFIX, task.intent, task.id)] : []
+    return { tasks: [{ ...withoutRejection, status: 'checked', code: result.piece }, ...harder] }
   }
-  const { rejection, flaw } = result
+  const { rejection, error } = result
   if (rejection.attempts < MAX_ATTEMPTS) return { tasks: [{ ...task, rejection }], isRepair: true }
-  return { tasks: [{ ...settled, status: 'dropped', dropped: { filter: flaw.filter, reason: flaw.message } }] }
+  return {
+    tasks: [{ ...withoutRejection, status: 'dropped', dropped: { filter: error.filter, reason: error.message } }],
+  }
 }
 
 export function awaitsTrial({ tries }: SynthesisInput, { status, errors }: TaskDraft): boolean {
   return tries > 0 && status === 'checked' && errors < MAX_ERRORS
 }
 
-/** The solvers take turns, and the first pass settles it. */
+/** The solvers take turns, and one pass marks the task as solved. */
 export async function tryTask(
   input: SynthesisInput,
-  draft: Draft,
+  draft: SuiteDraft,
   task: TaskDraft,
-  { context, play }: { context: CallContext; play: RunEpisode },
+  context: CallContext,
 ): Promise<TaskUpdate> {
   const { solvers, maxOutputTokens } = input
-  const suite = await sandboxedSuite({ id: input.id, version: 'draft', source: sourceOf(input, draft, [task]) })
+  const suite = await sandboxedSuite({ id: input.id, version: 'draft', source: moduleSource(input, draft, [task]) })
   const model = solvers[task.tries % solvers.length] ?? input.model
   const start = { task: task.id, episode: `${task.id}/${task.tries + task.errors}` }
-  const { status, diagnosis } = await play({ suite, start, model, maxOutputTokens, context })
+  const solver = await context.host.resolve(model)
+  const { outcome } = await playEpisode({ suite, start, settings: { maxOutputTokens }, context, model: solver })
+  const { status, diagnosis } = outcome
 
   if (status === 'error') {
     const errors = task.errors + 1

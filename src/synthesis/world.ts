@@ -1,45 +1,45 @@
-// The schema and the records, which the author writes as JSON.
+// Validates the schema and the records that the author writes as JSON.
 import { z } from 'zod'
 import { oneOf, quote } from '../core/errors.ts'
-import { flawOf, jsonIn } from './author.ts'
-import type { Draft } from './draft.ts'
+import { jsonIn, listProblems } from './author.ts'
+import type { SuiteDraft } from './draft.ts'
 
 const name = z
   .string()
   .regex(/^[a-z]\w*$/i, 'Use letters, digits and _ in a name.')
   .refine((text) => !(text in Object.prototype), 'JavaScript keeps this name for itself. Choose another.')
 
-const fieldShape = z.object({
+const fieldSchema = z.object({
   type: z.enum(['string', 'number', 'integer', 'boolean', 'array', 'object']),
   description: z.string().optional(),
   references: z.string().nullish(),
 })
 
-const schemaShape = z.object({
+const databaseSchema = z.object({
   description: z.string().min(1),
   policy: z.string().min(1),
-  tables: z.record(name, z.record(name, fieldShape)),
+  tables: z.record(name, z.record(name, fieldSchema)),
 })
 
-export type Schema = z.infer<typeof schemaShape>
-type Field = z.infer<typeof fieldShape>
-type Records = NonNullable<Draft['records']>
+export type DatabaseSchema = z.infer<typeof databaseSchema>
+type Field = z.infer<typeof fieldSchema>
+type Records = NonNullable<SuiteDraft['records']>
 
 /** Authors write both "owners" and "owners.id". */
 const tableOf = ({ references }: Field): string | undefined => references?.replace(/\.id$/, '') || undefined
 
-export function acceptSchema(reply: string): Schema {
-  const schema = jsonIn(reply, schemaShape)
+export function acceptSchema(reply: string): DatabaseSchema {
+  const schema = jsonIn(reply, databaseSchema)
   const names = Object.keys(schema.tables)
   const problems = Object.entries(schema.tables).flatMap(([table, fields]) => {
-    const strays = Object.entries(fields).filter(([, field]) => !names.includes(tableOf(field) ?? table))
+    const dangling = Object.entries(fields).filter(([, field]) => !names.includes(tableOf(field) ?? table))
     return [
       ...('id' in fields ? [] : [`${table} has no field "id".`]),
-      ...strays.map(([field]) => `${table}.${field} references no table. The tables are ${oneOf(names)}.`),
+      ...dangling.map(([field]) => `${table}.${field} references no table. The tables are ${oneOf(names)}.`),
     ]
   })
   if (names.length === 0) problems.push('There are no tables.')
-  if (problems.length > 0) throw flawOf(problems)
+  if (problems.length > 0) throw listProblems(problems)
   return schema
 }
 
@@ -53,8 +53,8 @@ function fieldProblem(value: unknown, field: Field, records: Records): string | 
   if (value === null) return undefined
   if (!hasType(value, field.type)) return `is ${quote(value)}, which is no ${field.type}`
   const table = tableOf(field)
-  const stray = table && [value].flat().find((id) => !records[table]?.some((record) => record.id === id))
-  return stray === undefined ? undefined : `is ${quote(stray)}, but ${table} has no such id`
+  const dangling = table && [value].flat().find((id) => !records[table]?.some((record) => record.id === id))
+  return dangling === undefined ? undefined : `is ${quote(dangling)}, but ${table} has no such id`
 }
 
 function tableProblems(table: string, fields: Record<string, Field>, records: Records): string[] {
@@ -72,7 +72,7 @@ function tableProblems(table: string, fields: Record<string, Field>, records: Re
   })
 }
 
-export function acceptRecords(reply: string, { tables }: Schema): Records {
+export function acceptRecords(reply: string, { tables }: DatabaseSchema): Records {
   const records = jsonIn(reply, z.record(z.string(), z.array(z.record(z.string(), z.unknown()))))
   const problems = [
     ...Object.keys(records).flatMap((table) =>
@@ -81,6 +81,6 @@ export function acceptRecords(reply: string, { tables }: Schema): Records {
     ...Object.entries(tables).flatMap(([table, fields]) => tableProblems(table, fields, records)),
   ]
   if (Object.values(records).flat().length === 0) problems.push('There are no records.')
-  if (problems.length > 0) throw flawOf(problems)
+  if (problems.length > 0) throw listProblems(problems)
   return records
 }

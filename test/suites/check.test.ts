@@ -1,7 +1,7 @@
 import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
 import { describeCheck } from '../../src/cli/suites/check.ts'
-import { checkSuite } from '../../src/suites/check/check.ts'
+import { checkSuite } from '../../src/suites/check/check-suite.ts'
 import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
 import { library, lineOf } from './modules.ts'

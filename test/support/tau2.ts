@@ -1,7 +1,7 @@
 import { loadBundle, readBundle } from '../../src/suites/tau2/bundle.ts'
 import type { DomainName } from '../../src/suites/tau2/files.ts'
-import { startPlay } from '../../src/suites/tau2/play.ts'
-import { taskSchema } from '../../src/suites/tau2/task.ts'
+import { tau2TaskSchema } from '../../src/suites/tau2/task.ts'
+import { startTask } from '../../src/suites/tau2/task-state.ts'
 import { inventedFiles, task } from './tau2-checkout.ts'
 
 /** A domain as a server has it, after its way through storage. */
@@ -17,7 +17,7 @@ export const domains = {
 
 /** An episode in one of the invented domains. */
 export function start(domain: keyof typeof domains, setUp: object[] = []) {
-  const play = startPlay({ open: domains[domain].open, task: taskSchema.parse(task('t', {}, setUp)), solo: false })
+  const play = startTask({ open: domains[domain].open, task: tau2TaskSchema.parse(task('t', {}, setUp)), solo: false })
   const by =
     (side) =>
     (name, args = {}) =>

@@ -1,43 +1,22 @@
 import { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
 import { LIMITS } from '../../core/limits.ts'
-import { apiKeySchema, httpUrlSchema } from '../../models/spec.ts'
-import { type Store, toPage } from '../../store/store.ts'
-import { getSuiteRow, listSuiteRows, removeSuite, type SuiteRow } from '../../store/suites.ts'
-import { builtInSuites, loadSuite } from '../../suites/catalog.ts'
-import { contentOf, type HostedSettings } from '../../suites/loaders.ts'
-import { addQuestionSuite, questionSuiteSchema } from '../../suites/questions/upload.ts'
-import { refuseBuiltIn, suiteIdSchema } from '../../suites/stored.ts'
+import { toPage } from '../../store/store.ts'
+import { listSuiteRows, removeSuite } from '../../store/suites.ts'
+import { findBuiltIn, loadSuite, requireSuiteRow } from '../../suites/catalog.ts'
+import { checkOptionsSchema, checkReportSchema, checkSuite } from '../../suites/check/check-suite.ts'
+import { hostedUrlOf } from '../../suites/hosted/storage.ts'
+import { addSuite, builtInSuites, refuseBuiltIn, suiteUploadSchema } from '../../suites/kinds.ts'
+import { sourceSchema } from '../../suites/module/storage.ts'
+import { unstoredSuite } from '../../suites/sandbox/sandboxed-suite.ts'
+import { readContent } from '../../suites/storage.ts'
 import { selectTasks } from '../../suites/tasks.ts'
-import { type Added, addHostedSuite, addModuleSuite } from '../../suites/uploads.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
-import { checkRoutes, sourceSchema } from './checking.ts'
 import { addedSchema, builtInView, rowView, suiteDetailSchema, suiteSchema, taskSchema } from './view.ts'
 
-const READERS = ['read', 'evaluate'] as const
+const READ_SCOPES = ['read', 'evaluate'] as const
 
 const versionQuery = z.strictObject({ version: z.string().max(200).optional().describe('Default: the current one.') })
-
-const upload = { id: suiteIdSchema, check: z.boolean().optional().describe('False adds it without the check.') }
-
-const uploadSchema = z.union([
-  z.strictObject({ ...upload, source: sourceSchema }),
-  z.strictObject({ ...upload, url: httpUrlSchema, apiKey: apiKeySchema.optional() }),
-  questionSuiteSchema,
-])
-
-function add(store: Store, body: z.infer<typeof uploadSchema>): Promise<Added> {
-  if ('questions' in body) return addQuestionSuite(store, body)
-  if ('source' in body) return addModuleSuite(store, body.id, body.source, body)
-  return addHostedSuite(store, body.id, { url: body.url, apiKey: body.apiKey }, body)
-}
-
-async function requireRow(store: Store, id: string, version?: string): Promise<SuiteRow> {
-  const row = await getSuiteRow(store, id, version)
-  if (row) return row
-  const what = version === undefined ? `stored suite ${quote(id)}` : `version ${quote(version)} of ${quote(id)}`
-  throw new ApiError(404, 'suite_not_found', `There is no ${what}. GET /v1/suites lists the suites.`, 'id')
-}
 
 const create = route({
   method: 'post',
@@ -45,13 +24,13 @@ const create = route({
   summary: 'Add a module, a hosted suite or questions, or a new version of one',
   description: 'A suite that fails its check is refused. Evaluations keep the version that they began with.',
   scopes: ['admin'],
-  body: uploadSchema,
+  body: suiteUploadSchema,
   maxBodyBytes: LIMITS.uploadBytes,
   status: 201,
   response: addedSchema,
   async handle({ store, body }) {
-    const { suite, ...findings } = await add(store, body)
-    return { ...rowView(await requireRow(store, suite.id, suite.version)), ...findings }
+    const { suite, check } = await addSuite(store, body)
+    return { ...rowView(await requireSuiteRow(store, suite.id, suite.version)), check }
   },
 })
 
@@ -59,7 +38,7 @@ const list = route({
   method: 'get',
   path: '/v1/suites',
   summary: 'List the suites, each at its current version',
-  scopes: READERS,
+  scopes: READ_SCOPES,
   query: pageQuery,
   response: pageOf(suiteSchema),
   async handle({ store, query: { limit, after = '' } }) {
@@ -74,16 +53,15 @@ const show = route({
   method: 'get',
   path: '/v1/suites/:id',
   summary: 'Show a suite and its versions',
-  scopes: READERS,
+  scopes: READ_SCOPES,
   query: versionQuery,
   response: suiteDetailSchema,
   async handle({ store, caller, params: { id }, query }) {
-    const builtIn = builtInSuites.find((suite) => suite.id === id && suite.version === (query.version ?? suite.version))
+    const builtIn = findBuiltIn(id, query.version)
     if (builtIn) return { ...builtInView(builtIn), versions: [{ version: builtIn.version, createdAt: null }] }
-    const row = await requireRow(store, id, query.version)
+    const row = await requireSuiteRow(store, id, query.version)
     const all = (await listSuiteRows(store)).filter((other) => other.id === id).map(rowView)
-    const url =
-      row.kind === 'hosted' && caller.scopes.includes('admin') ? (row.settings as HostedSettings).url : undefined
+    const url = row.kind === 'hosted' && caller.scopes.includes('admin') ? hostedUrlOf(row) : undefined
     return { ...rowView(row), url, versions: all.map(({ version, createdAt }) => ({ version, createdAt })) }
   },
 })
@@ -92,7 +70,7 @@ const tasks = route({
   method: 'get',
   path: '/v1/suites/:id/tasks',
   summary: "List a suite's tasks, in its own order",
-  scopes: READERS,
+  scopes: READ_SCOPES,
   query: z.strictObject({
     ...pageQuery.shape,
     ...versionQuery.shape,
@@ -119,11 +97,11 @@ const source = route({
   query: versionQuery,
   produces: ['text/plain'],
   async handle({ store, params: { id }, query }) {
-    const row = await requireRow(store, id, query.version)
+    const row = await requireSuiteRow(store, id, query.version)
     if (row.kind !== 'module') {
       throw new ApiError(422, 'no_source', `${quote(id)} is of the kind ${row.kind}. Only a module has a source.`, 'id')
     }
-    return new Response(await contentOf(store, row), { headers: { 'content-type': 'text/plain; charset=utf-8' } })
+    return new Response(await readContent(store, row), { headers: { 'content-type': 'text/plain; charset=utf-8' } })
   },
 })
 
@@ -134,9 +112,30 @@ const remove = route({
   scopes: ['admin'],
   async handle({ store, params: { id } }) {
     refuseBuiltIn(id)
-    await requireRow(store, id)
+    await requireSuiteRow(store, id)
     await removeSuite(store, id)
   },
 })
 
-export const suiteRoutes = [create, list, show, tasks, source, remove, ...checkRoutes]
+const checkStored = route({
+  method: 'post',
+  path: '/v1/suites/:id/check',
+  summary: 'Check that its tasks can be passed, and only by doing them. No model is called',
+  scopes: ['admin', 'evaluate'],
+  body: checkOptionsSchema,
+  response: checkReportSchema,
+  handle: async ({ store, params, body }) => checkSuite(await loadSuite(store, params.id), body),
+})
+
+const checkSource = route({
+  method: 'post',
+  path: '/v1/suites/check',
+  summary: 'Check a module without storing it',
+  scopes: ['admin'],
+  body: z.strictObject({ source: sourceSchema, ...checkOptionsSchema.shape }),
+  maxBodyBytes: LIMITS.uploadBytes,
+  response: checkReportSchema,
+  handle: async ({ body }) => checkSuite(await unstoredSuite(body.source), body),
+})
+
+export const suiteRoutes = [create, list, show, tasks, source, remove, checkStored, checkSource]

@@ -1,10 +1,9 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
 import { fileSchema } from '../../evaluations/import.ts'
-import { getSuiteRow } from '../../store/suites.ts'
+import { requireSuiteRow } from '../../suites/catalog.ts'
 import { DOMAINS, FILES } from '../../suites/tau2/files.ts'
-import { importDomain } from '../../suites/tau2/import.ts'
-import { requireDomain } from '../../suites/tau2/load.ts'
+import { importDomain, requireDomain } from '../../suites/tau2/load.ts'
 import { replayFile } from '../../suites/tau2/replay.ts'
 import { verdictOf, verdictSchema } from '../../suites/tau2/verdict.ts'
 import { FILE_BYTES, importEvaluation } from '../evaluations/import.ts'
@@ -33,8 +32,8 @@ const importSuites = route({
   response: z.object({ data: z.array(suiteSchema) }),
   async handle({ store, body }) {
     const suites = await importDomain(store, body.domain, body.files)
-    const rows = await Promise.all(suites.map(({ id, version }) => getSuiteRow(store, id, version)))
-    return { data: rows.filter((row) => row !== undefined).map(rowView) }
+    const rows = await Promise.all(suites.map(({ id, version }) => requireSuiteRow(store, id, version)))
+    return { data: rows.map(rowView) }
   },
 })
 

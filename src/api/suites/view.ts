@@ -1,15 +1,16 @@
 import { z } from 'zod'
 import type { SuiteRow } from '../../store/suites.ts'
-import { SEVERITIES } from '../../suites/check/task.ts'
-import { type SuiteSummary, summaryOf, summarySchema } from '../../suites/stored.ts'
+import { type CheckReport, checkReportSchema } from '../../suites/check/check-suite.ts'
+import { SUITE_KINDS } from '../../suites/kinds.ts'
+import { type SuiteSummary, suiteSummarySchema, summarizeSuite } from '../../suites/storage.ts'
 import type { Suite } from '../../suites/suite.ts'
 
 export const suiteSchema = z
   .object({
     id: z.string(),
     version: z.string().describe('Changes whenever its content does.'),
-    kind: z.enum(['built-in', 'module', 'hosted', 'questions', 'tau2']),
-    ...summarySchema.shape,
+    kind: z.enum(SUITE_KINDS),
+    ...suiteSummarySchema.shape,
     createdAt: z.iso.datetime().nullable().describe('When this version was added. Null for a built-in suite.'),
   })
   .meta({ id: 'Suite' })
@@ -34,31 +35,13 @@ export const taskSchema = z
   .meta({ id: 'Task' })
 export type TaskView = z.infer<typeof taskSchema>
 
-const problemSchema = z.object({
-  kind: z.enum(Object.keys(SEVERITIES)),
-  task: z.string(),
-  seed: z.int().optional().describe("The variant's. The task as written has none."),
-  file: z.string().optional(),
-  line: z.int().optional(),
-  message: z.string(),
-})
+export type CheckView = CheckReport
 
-export const checkSchema = z
-  .object({
-    passed: z.boolean().describe('There are no errors.'),
-    tasks: z.int().describe('How many were checked.'),
-    variants: z.int().describe('How many were checked, over all tasks.'),
-    errors: z.array(problemSchema),
-    warnings: z.array(problemSchema),
-  })
-  .meta({ id: 'SuiteCheck' })
-export type CheckView = z.infer<typeof checkSchema>
-
-export const addedSchema = z.looseObject({ ...suiteSchema.shape, check: checkSchema.nullable() })
+export const addedSchema = z.looseObject({ ...suiteSchema.shape, check: checkReportSchema.nullable() })
 export type AddedView = z.infer<typeof addedSchema>
 
 export function builtInView(suite: Suite): SuiteView {
-  return { id: suite.id, version: suite.version, kind: suite.kind, ...summaryOf(suite), createdAt: null }
+  return { id: suite.id, version: suite.version, kind: suite.kind, ...summarizeSuite(suite), createdAt: null }
 }
 
 export function rowView({ id, version, kind, summary, createdAt }: SuiteRow): SuiteView {

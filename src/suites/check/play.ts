@@ -1,15 +1,14 @@
 import type { Grade, Trace } from '../../core/episode-result.ts'
 import type { Message } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
-import type { StepResult } from '../module-suite.ts'
-import type { Environment, Start, Suite } from '../suite.ts'
+import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
 
 export interface ScriptRun {
-  results: StepResult[]
+  results: ToolResult[]
   grade: Grade
 }
 
-/** Opens an episode for as long as `work` takes. */
+/** Opens an environment, passes it to `work`, and closes it afterwards. */
 export async function inEpisode<Result>(
   suite: Suite,
   start: Start,
@@ -23,10 +22,10 @@ export async function inEpisode<Result>(
   }
 }
 
-/** Plays recorded calls and a closing reply a call a turn, and has the suite grade them. */
+/** Makes a script's tool calls, one in each turn, adds its final reply, and grades the result. */
 export async function playScript(environment: Environment, { calls, reply }: Script): Promise<ScriptRun> {
   const messages: Message[] = [...environment.messages]
-  const results: StepResult[] = []
+  const results: ToolResult[] = []
   for (const [index, { name, arguments: args, by = 'agent' }] of calls.entries()) {
     const request = { name, arguments: JSON.stringify(args) }
     const result = await environment.call({ ...request, by, index })

@@ -5,7 +5,7 @@ import { isTooDeep, tryParseJson } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { redactKey, redactSecrets } from '../../core/redact.ts'
 import { retry } from '../../core/retry.ts'
-import { SuiteError } from '../problem.ts'
+import { SuiteError } from '../errors.ts'
 
 export interface HostedServer {
   url: string
@@ -15,7 +15,7 @@ export interface HostedServer {
 type HostedRoute = 'describe' | 'reset' | 'call' | 'grade'
 
 const TIMEOUT_SECONDS = 60
-/** Every route is idempotent, so a request whose fate is unknown is simply sent again after each of these waits. */
+/** Every route is idempotent, so a failed request is sent again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000]
 const MAX_BYTES: Record<HostedRoute, number> = { describe: 8_000_000, reset: 500_000, call: 500_000, grade: 500_000 }
 
@@ -59,22 +59,22 @@ export async function callHosted<Answer>(
 ): Promise<Answer> {
   const url = new URL(server.url)
   url.pathname = `${url.pathname.replace(/\/+$/, '')}/${route}`
-  const fault = (problem: string): SuiteError =>
+  const failure = (problem: string): SuiteError =>
     new SuiteError(`${body ? 'POST' : 'GET'} ${url.origin}${url.pathname} ${problem}`)
 
-  // Someone who is adding a suite would rather hear of a wrong address at once.
+  // Adding a suite with a wrong address should fail at once.
   const waitsMs = route === 'describe' ? [] : WAITS_MS
   const text = await retry(() => fetchText(url, server, MAX_BYTES[route], body), { waitsMs, shouldRetry }).catch(
     (error: unknown) => {
       const isExplained = error instanceof HttpError || error instanceof StatusError
-      throw fault(isExplained ? error.message : `broke off its answer (${messageOf(error)}).`)
+      throw failure(isExplained ? error.message : `broke off its answer (${messageOf(error)}).`)
     },
   )
-  if (isTooDeep(text)) throw fault(`answered with JSON that nests over ${LIMITS.nesting} levels deep.`)
+  if (isTooDeep(text)) throw failure(`answered with JSON that nests over ${LIMITS.nesting} levels deep.`)
   const answer = tryParseJson(text)
-  if (answer === undefined) throw fault(`answered ${quote(text)}, which is not JSON.`)
+  if (answer === undefined) throw failure(`answered ${quote(text)}, which is not JSON.`)
   const parsed = schema.safeParse(answer)
   if (parsed.success) return parsed.data
   const issues = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`)
-  throw fault(`answered in the wrong shape. ${issues.join('; ')}. See docs/hosted-suites.md.`)
+  throw failure(`answered in the wrong shape. ${issues.join('; ')}. See docs/hosted-suites.md.`)
 }

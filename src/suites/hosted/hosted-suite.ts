@@ -1,18 +1,25 @@
 import type { z } from 'zod'
 import type { Grade } from '../../core/episode-result.ts'
 import { messageOf, quote } from '../../core/errors.ts'
-import { conversationOf, repliesIn } from '../conversation.ts'
-import { NoReferenceError, SuiteError } from '../problem.ts'
+import { groupBy } from '../../core/group-by.ts'
+import type { Message } from '../../core/messages.ts'
+import { conversationOf, DEFAULT_MAX_TURNS, errorResult, repliesIn } from '../environment.ts'
+import { NoReferenceError, SuiteError } from '../errors.ts'
+import { differenceOf, type Effect, effectsBetween, type FinalState } from '../grading/effects.ts'
+import { checkSplits } from '../module/validate.ts'
 import { untoldFacts } from '../runtime/facts.ts'
-import { differenceOf, type Effect, effectsBetween, type FinalState } from '../runtime/records.ts'
-import { checkSplits, DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
-import { readCall, type Signatures, signaturesOf } from '../runtime/signatures.ts'
-import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
+import type { Environment, GradedTrace, LoggedToolCall, Start, Suite } from '../suite.ts'
+import { parseToolCall, type Signatures, signaturesOf } from '../tool-calls/signatures.ts'
 import { callHosted, type HostedServer } from './client.ts'
-import { gradeRequest } from './grade-request.ts'
-import { callSchema, type Description, descriptionSchema, gradeSchema, resetSchema } from './protocol.ts'
+import {
+  callResponseSchema,
+  type Description,
+  descriptionSchema,
+  gradeResponseSchema,
+  resetResponseSchema,
+} from './protocol.ts'
 
-/** Asks a server what it hosts. The answer is stored, so that an evaluation keeps the tools and tasks that it began with. */
+/** Fetches a server's description. It is stored, so that an evaluation keeps the tools and tasks that it began with. */
 export async function describeHosted(server: HostedServer): Promise<Description> {
   const description = await callHosted(server, 'describe', descriptionSchema)
   try {
@@ -42,12 +49,11 @@ export function hostedSuite(
     maxTurns: description.maxTurns ?? DEFAULT_MAX_TURNS,
     distractors: tools.filter(({ distractor }) => distractor).map(({ name }) => name),
     private: description.private,
+    // Checking one task takes dozens of a Worker's 10,000 subrequests.
+    checkHints: { maxInstances: 100 },
     open: (start) => openHosted(server, description, signatures, start),
   }
 }
-
-const refuse = (problem: string): string => JSON.stringify({ error: problem })
-const refused = (problem: string): ToolResult => ({ content: refuse(problem), failed: true })
 
 async function openHosted(
   server: HostedServer,
@@ -58,7 +64,11 @@ async function openHosted(
   const { episode } = start
   const task = suite.tasks.find(({ id }) => id === start.task)
   if (!task) throw new SuiteError(`There is no task ${quote(start.task)}.`)
-  const opening = await callHosted(server, 'reset', resetSchema, { episode, task: task.id, seed: start.seed ?? null })
+  const opening = await callHosted(server, 'reset', resetResponseSchema, {
+    episode,
+    task: task.id,
+    seed: start.seed ?? null,
+  })
   const { version = suite.version, prompt = task.prompt, user = task.user, solution, mistake } = opening
   if (version !== suite.version) {
     const versions = `${quote(version)}, and was ${quote(suite.version ?? null)} when it was added`
@@ -69,22 +79,18 @@ async function openHosted(
     ...conversationOf({ system: suite.system, userSystem: suite.userSystem, prompt, user }),
     tools: signatures.definitions,
     external: true,
-    refuse,
-    async call({ name, arguments: written, index }) {
-      const parsed = readCall(signatures.definitions, name, written)
-      const reading = 'args' in parsed ? signatures.check(name, parsed.args) : parsed
-      if ('problem' in reading) return refused(reading.problem)
-      const { result, error } = await callHosted(server, 'call', callSchema, {
-        episode,
-        index,
-        name,
-        arguments: reading.args,
-      })
-      if (error !== undefined) return refused(error)
+    refuse: (problem) => errorResult(problem).content,
+    async call({ name, arguments: argumentText, index }) {
+      const parsed = parseToolCall(signatures.definitions, name, argumentText)
+      const checked = 'args' in parsed ? signatures.check(name, parsed.args) : parsed
+      if ('problem' in checked) return errorResult(checked.problem)
+      const request = { episode, index, name, arguments: checked.args }
+      const { result, error } = await callHosted(server, 'call', callResponseSchema, request)
+      if (error !== undefined) return errorResult(error)
       return { content: typeof result === 'string' ? result : JSON.stringify(result), failed: false }
     },
     async grade(trace) {
-      const verdict = await callHosted(server, 'grade', gradeSchema, { episode, ...gradeRequest(trace) })
+      const verdict = await callHosted(server, 'grade', gradeResponseSchema, { episode, ...gradeRequest(trace) })
       return gradeOf(verdict, repliesIn(trace.messages))
     },
     async scripts() {
@@ -94,7 +100,7 @@ async function openHosted(
   }
 }
 
-function gradeOf(verdict: z.infer<typeof gradeSchema>, replies: string[]): Grade {
+function gradeOf(verdict: z.infer<typeof gradeResponseSchema>, replies: string[]): Grade {
   const { passed, reason, expected = null, actual = null, mustSay = [] } = verdict
   const untold = untoldFacts(mustSay, replies)
   const outcomeOf = (records: unknown): FinalState => ({ records, describe: () => undefined })
@@ -107,5 +113,35 @@ function gradeOf(verdict: z.infer<typeof gradeSchema>, replies: string[]): Grade
     ...(comparable ? differenceOf(effectsOf(expected), effectsOf(actual)) : differenceOf([], [])),
     untold,
     diagnosis: !passed && reason ? { kind: 'wrong_answer', text: reason.slice(0, 500) } : undefined,
+  }
+}
+
+type IdentifiedCall = LoggedToolCall & { id: string }
+
+function messagesOf({ id, name, arguments: args, result }: IdentifiedCall): Message[] {
+  const call = { id, type: 'function' as const, function: { name, arguments: JSON.stringify(args) } }
+  return [
+    { role: 'assistant', content: null, tool_calls: [call] },
+    { role: 'tool', tool_call_id: id, content: result },
+  ]
+}
+
+/**
+ * The episode as `/grade` receives it. Calls of added tools are listed, and are also put into the conversation, so that
+ * a grader that only reads `messages` cannot miss them.
+ */
+function gradeRequest({ messages, addedToolCalls = [] }: GradedTrace): {
+  messages: Message[]
+  addedToolCalls: object[]
+} {
+  const calls = addedToolCalls.map((call, index) => ({ id: `added_${index + 1}`, ...call }))
+  const byPosition = groupBy(calls, ({ position }) => position)
+  const insertedAt = (position: number): Message[] => byPosition.get(position)?.flatMap(messagesOf) ?? []
+  return {
+    messages: [
+      ...messages.flatMap((message, index) => [...insertedAt(index), message]),
+      ...insertedAt(messages.length),
+    ],
+    addedToolCalls: calls.map(({ position: _, ...call }) => call),
   }
 }

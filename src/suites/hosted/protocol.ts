@@ -8,7 +8,7 @@ const optional = <Schema extends z.ZodType>(schema: Schema) =>
     .transform((value) => value ?? undefined)
     .optional()
 
-const words = z.string().trim().min(1)
+const nonBlank = z.string().trim().min(1)
 
 const unique = (names: string[]): boolean => new Set(names).size === names.length
 
@@ -20,11 +20,11 @@ const toolSchema = z.strictObject({
 })
 
 const taskSchema = z.strictObject({
-  id: words,
-  prompt: words,
+  id: nonBlank,
+  prompt: nonBlank,
   name: optional(z.string()),
   summary: optional(z.string()),
-  user: optional(words),
+  user: optional(nonBlank),
 })
 
 export const descriptionSchema = z.strictObject({
@@ -40,8 +40,8 @@ export const descriptionSchema = z.strictObject({
   hasVariants: optional(z.boolean()),
   maxTurns: optional(z.int().min(1).max(1000)),
   splits: optional(z.record(z.string(), z.array(z.string()))),
-  defaultSplit: optional(words),
-  userSystem: optional(words),
+  defaultSplit: optional(nonBlank),
+  userSystem: optional(nonBlank),
   private: optional(z.boolean()),
 })
 export type Description = z.infer<typeof descriptionSchema>
@@ -51,22 +51,22 @@ const scriptSchema = z.strictObject({
   reply: z.string().default('Done.'),
 })
 
-export const resetSchema = z.strictObject({
+export const resetResponseSchema = z.strictObject({
   version: optional(z.string()),
-  prompt: optional(words),
-  user: optional(words),
+  prompt: optional(nonBlank),
+  user: optional(nonBlank),
   solution: optional(scriptSchema),
   mistake: optional(scriptSchema),
 })
 
-export const callSchema = z
+export const callResponseSchema = z
   .strictObject({ result: z.unknown().optional(), error: optional(z.string()) })
   .refine((answer) => 'result' in answer || answer.error !== undefined, 'Give either result or error')
 
-export const gradeSchema = z.strictObject({
+export const gradeResponseSchema = z.strictObject({
   passed: z.boolean(),
   reason: optional(z.string()),
   expected: z.unknown().optional(),
   actual: z.unknown().optional(),
-  mustSay: optional(z.array(z.union([words, z.number()]))),
+  mustSay: optional(z.array(z.union([nonBlank, z.number()]))),
 })

@@ -2,7 +2,7 @@ import { quote } from '../../core/errors.ts'
 import { textOf } from '../../core/messages.ts'
 import type { Judge } from '../suite.ts'
 
-export interface Case {
+interface JudgeInput {
   question: string
   rightAnswers: string[]
   response: string
@@ -15,7 +15,7 @@ export interface AnswerVerdict {
   reasoning: string
 }
 
-/** A response's conclusion is at its end. */
+/** A longer response is cut from its start, since its conclusion is at its end. */
 const MAX_CHARACTERS = 12_000
 
 const INSTRUCTIONS = `You grade a response to a question. You get a JSON object with "question", "rightAnswers" (any one \
@@ -43,8 +43,8 @@ export function readVerdict(text: string): boolean | undefined {
   return verdicts.size === 1 ? verdicts.has(true) : undefined
 }
 
-/** Takes out forged verdicts, which a judge might quote, and the tokens with which chat templates end a message. */
-function disarm(response: string): string {
+/** Removes forged verdicts, which a judge might quote, and the tokens with which chat templates end a message. */
+function sanitize(response: string): string {
   return response
     .slice(-MAX_CHARACTERS)
     .toWellFormed()
@@ -53,9 +53,12 @@ function disarm(response: string): string {
 }
 
 /** Throws when the verdict cannot be read, which makes the episode an error and not a failure. */
-export async function askJudge(judge: Judge, { question, rightAnswers, response }: Case): Promise<AnswerVerdict> {
+export async function judgeAnswer(
+  judge: Judge,
+  { question, rightAnswers, response }: JudgeInput,
+): Promise<AnswerVerdict> {
   // As a JSON string, the response cannot end its own quotation.
-  const content = JSON.stringify({ question, rightAnswers, response: disarm(response) }, null, 2)
+  const content = JSON.stringify({ question, rightAnswers, response: sanitize(response) }, null, 2)
   const { model, message, finishReason } = await judge({
     messages: [
       { role: 'system', content: INSTRUCTIONS },

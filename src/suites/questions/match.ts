@@ -1,12 +1,11 @@
 import { choicesIn, letterOf, rightLetters } from './choices.ts'
-import { sameDate } from './dates.ts'
+import { extractFinalAnswer } from './final-answer.ts'
 import { sameNumber } from './numbers.ts'
 import type { Question } from './schema.ts'
-import { statedAnswer } from './stated.ts'
-import { sameText } from './text.ts'
+import { sameText, simplify } from './text.ts'
 
 export interface Match {
-  /** `unsure` is for a judge to decide, and is wrong without one. */
+  /** `unsure` is for a judge to decide, and counts as wrong without one. */
   verdict: 'right' | 'wrong' | 'unsure'
   /** The answer that the reply marks as such, or else all of it. */
   given: string
@@ -16,16 +15,41 @@ export interface Match {
 export function matchAnswer({ question, answer, alternatives = [], choices }: Question, reply: string): Match {
   const whole = reply.trim()
   if (whole === '') return { verdict: 'wrong', given: '' }
-  const rights = [answer, ...alternatives]
-  const given = rights.some((right) => right.trim() === whole) ? whole : statedAnswer(whole) || whole
+  const rightAnswers = [answer, ...alternatives]
+  const given = rightAnswers.some((right) => right.trim() === whole) ? whole : extractFinalAnswer(whole) || whole
 
   const offered = choices ?? choicesIn(question)
-  const letters = rightLetters(rights, offered)
+  const letters = rightLetters(rightAnswers, offered)
   const chosen = letters.length > 0 ? letterOf(given, offered) : undefined
   if (chosen) return { verdict: letters.includes(chosen) ? 'right' : 'wrong', given }
 
-  const matches = rights.some(
+  const matches = rightAnswers.some(
     (right) => sameText(right, given) || sameNumber(right, given, question) || sameDate(right, given),
   )
   return { verdict: matches ? 'right' : 'unsure', given }
+}
+
+const MONTHS = 'january february march april may june july august september october november december'.split(' ')
+
+const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th)?`
+const NAME = String.raw`(?<month>[a-z]{3,9})\.?`
+const YEAR = String.raw`(?<year>\d{4})`
+
+/** Only unambiguous formats: 04/03/1987 is in March in London, and in April in New York. */
+const DATE_FORMATS = [
+  String.raw`${YEAR}[-/](?<month>\d\d?)[-/]${DAY}`,
+  `${DAY}(?: of)?[ -]${NAME},?[ -]${YEAR}`,
+  `${NAME} ${DAY},? ${YEAR}`,
+].map((format) => new RegExp(`^${format}$`))
+
+function readDate(text: string): string | undefined {
+  const simplified = simplify(text)
+  const { year, month = '', day } = DATE_FORMATS.map((format) => simplified.match(format)?.groups).find(Boolean) ?? {}
+  const number = Number(month) || MONTHS.findIndex((name) => name.startsWith(month)) + 1
+  return year && number > 0 ? `${year}-${number}-${Number(day)}` : undefined
+}
+
+function sameDate(first: string, second: string): boolean {
+  const date = readDate(first)
+  return date !== undefined && date === readDate(second)
 }

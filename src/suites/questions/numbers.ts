@@ -1,6 +1,6 @@
 import { simplify } from './text.ts'
 
-/** An exact fraction, since answers may have more digits than a float, with what stood around it. */
+/** An exact fraction, since answers may have more digits than a float, with its currency and unit. */
 interface Quantity {
   numerator: bigint
   denominator: bigint
@@ -24,10 +24,10 @@ const QUANTITY = new RegExp(
 const MULTIPLIERS = /^(dozen|hundred|thousand|million|billion|trillion|squared|cubed|factorial|pi|π|\p{L})s?$/u
 
 function readQuantity(text: string): Quantity | undefined {
-  const plain = simplify(text.slice(0, MAX_CHARACTERS + 1))
+  const simplified = simplify(text.slice(0, MAX_CHARACTERS + 1))
     .replace(/\\[dt]?frac\{(\d+)\}\{(\d+)\}/, '$1/$2')
     .replace(/ per ?cent$|\\%$/, '%')
-  const parts = text.length > MAX_CHARACTERS ? undefined : plain.match(QUANTITY)?.groups
+  const parts = text.length > MAX_CHARACTERS ? undefined : simplified.match(QUANTITY)?.groups
   if (!parts) return undefined
   const { sign, before, whole = '', mark, decimals = '', exponent = '0', divisor, after, sym, word } = parts
   if (whole + decimals === '') return undefined
@@ -45,7 +45,7 @@ function readQuantity(text: string): Quantity | undefined {
   }
 }
 
-/** "2,5" may be a list, so it is a number only beside "2.5". "2/4" may be what "1/2" was to be reduced from. */
+/** "2,5" may be a list, so it only matches "2.5". Two fractions must be written alike, since reducing one may be the task. */
 function areComparable(one: Quantity, other: Quantity): boolean {
   const forms = [one.form, other.form]
   if (forms.includes('comma')) return forms.includes('point')

@@ -1,11 +1,12 @@
+import type { Grade, Trace } from '../../core/episode-result.ts'
 import { quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
-import { conversationOf } from '../conversation.ts'
-import { SuiteError } from '../problem.ts'
-import { DEFAULT_MAX_TURNS } from '../runtime/shape.ts'
-import type { Environment, Suite } from '../suite.ts'
-import { choicesIn } from './choices.ts'
-import { gradeAnswer, promptOf } from './grade.ts'
+import { conversationOf, DEFAULT_MAX_TURNS, errorResult, repliesIn } from '../environment.ts'
+import { SuiteError } from '../errors.ts'
+import type { Environment, Judge, Suite } from '../suite.ts'
+import { choicesIn, listChoices } from './choices.ts'
+import { judgeAnswer } from './judge.ts'
+import { matchAnswer } from './match.ts'
 import type { Question, QuestionSet } from './schema.ts'
 
 const SYSTEM =
@@ -17,12 +18,11 @@ function systemFor({ question, choices = choicesIn(question) }: Question): strin
 }
 
 function environmentOf(question: Question, system = systemFor(question)): Environment {
-  const refuse = (problem: string): string => JSON.stringify({ error: problem })
   return {
     ...conversationOf({ system, prompt: promptOf(question) }),
     tools: [],
-    refuse,
-    call: ({ name }) => ({ content: refuse(`There is no tool ${quote(name)}. Answer in words.`), failed: true }),
+    refuse: (problem) => errorResult(problem).content,
+    call: ({ name }) => errorResult(`There is no tool ${quote(name)}. Answer in words.`),
     grade: (trace, judge) => gradeAnswer(question, trace, judge),
     scripts: async () => ({ solution: { calls: [], reply: question.answer } }),
   }
@@ -48,10 +48,38 @@ export function questionSuite(id: string, version: string, set: QuestionSet): Su
     maxTurns: DEFAULT_MAX_TURNS,
     distractors: [],
     private: set.private,
+    checkHints: { isInstant: true },
     async open({ task }) {
       const question = byId.get(task)
       if (!question) throw new SuiteError(`The suite ${quote(id)} has no question ${quote(task)}.`)
       return environmentOf(question, system)
     },
+  }
+}
+
+function promptOf({ question, choices }: Question): string {
+  return choices ? `${question}\n\n${listChoices(choices)}` : question
+}
+
+/** Matches first, and asks the judge only about what matching cannot settle. */
+async function gradeAnswer(question: Question, trace: Trace, judge: Judge | undefined): Promise<Grade> {
+  const { answer, alternatives } = question
+  // What a model said before it was stopped is not its answer: "Answer: 12" may be the start of 125.
+  const reply = trace.ending === 'reply' ? (repliesIn(trace.messages).at(-1) ?? '') : ''
+  const { verdict, given } = matchAnswer(question, reply)
+  const judgeInput = { question: promptOf(question), rightAnswers: [answer, ...(alternatives ?? [])], response: given }
+  const judgement = verdict === 'unsure' && judge ? await judgeAnswer(judge, judgeInput) : undefined
+  const passed = judgement?.correct ?? verdict === 'right'
+
+  const said = given === '' ? 'gave no answer' : `answered ${quote(given)}`
+  const text = `${said}; expected ${quote(answer)}${judgement ? `; judged by ${judgement.judge}` : ''}`
+  return {
+    passed,
+    expected: { answer, alternatives },
+    actual: { answer: given, judge: judgement?.judge, reasoning: judgement?.reasoning },
+    missing: [],
+    unexpected: [],
+    untold: [],
+    diagnosis: passed ? undefined : { kind: 'wrong_answer', text },
   }
 }

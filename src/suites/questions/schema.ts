@@ -4,17 +4,21 @@ import { LETTERS, rightLetters } from './choices.ts'
 
 const MAX_QUESTIONS = 100_000
 
-const words = (most: number): z.ZodString => z.string().max(most).regex(/\S/, 'It is blank. Give it some text.')
+const nonBlank = (maxLength: number): z.ZodString =>
+  z.string().max(maxLength).regex(/\S/, 'It is blank. Give it some text.')
 
 /** JSON numbers and booleans are taken as they print. Only a string keeps a spelling such as "06". */
-function scalar(most: number): z.ZodType<string> {
-  return z.preprocess((value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value), words(most))
+function scalar(maxLength: number): z.ZodType<string> {
+  return z.preprocess(
+    (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
+    nonBlank(maxLength),
+  )
 }
 
 const questionSchema = z
   .strictObject({
     id: scalar(200).optional().describe('Default: its place in the list, from 1.'),
-    question: words(500_000),
+    question: nonBlank(500_000),
     answer: scalar(20_000).describe('With `choices`, the letter or the text of the right one.'),
     alternatives: z.array(scalar(20_000)).max(1000).optional().describe('Other answers that are right too.'),
     choices: z.array(scalar(20_000)).min(2).max(LETTERS.length).optional().describe('Shown as A, B, C and so on.'),
@@ -27,14 +31,14 @@ type QuestionInput = z.infer<typeof questionSchema>
 export type Question = QuestionInput & { id: string }
 
 function checkQuestions(questions: QuestionInput[], context: z.RefinementCtx): void {
-  const places = new Map<string, number>()
+  const indexById = new Map<string, number>()
   for (const [index, question] of questions.entries()) {
     const { id = String(index + 1), answer, choices } = question
-    if (places.has(id)) {
-      const message = `The id ${quote(id)} is that of questions[${places.get(id)}] too. Give each question its own.`
+    if (indexById.has(id)) {
+      const message = `The id ${quote(id)} is that of questions[${indexById.get(id)}] too. Give each question its own.`
       context.addIssue({ code: 'custom', path: [index, 'id'], message })
     }
-    places.set(id, index)
+    indexById.set(id, index)
     if (choices && rightLetters([answer], choices).length === 0) {
       const message = `${quote(answer)} is none of its choices. Give the right one's letter or its text.`
       context.addIssue({ code: 'custom', path: [index, 'answer'], message })

@@ -26,7 +26,7 @@ function unwrap(text: string): string {
 
 /** An answer without its case, spacing, typography and wrapping. Not NFKC, which would turn 10² into 102. */
 export function simplify(text: string): string {
-  const plain = text
+  const normalized = text
     .normalize('NFC')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
     .replace(/[\u00ad\u200b\ufeff]/g, '')
@@ -34,7 +34,7 @@ export function simplify(text: string): string {
     .replace(/[“”„]/g, '"')
     .replace(/[‐‑–−]/g, '-')
     .replace(/\s+/g, ' ')
-  return unwrap(plain.trim().toLowerCase())
+  return unwrap(normalized.trim().toLowerCase())
 }
 
 export function sameText(first: string, second: string): boolean {

@@ -1,9 +1,9 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../core/errors.ts'
-import { type CallErrors, ENGLISH } from './call-errors.ts'
-import { coerceArguments } from './coerce.ts'
-import { isObject } from './json.ts'
-import { readSchema } from './schema.ts'
+import { isFields } from '../../core/json.ts'
+import { coerceArguments } from '../tool-calls/coerce.ts'
+import { type CallErrors, ENGLISH } from '../tool-calls/error-messages.ts'
+import { readSchema } from '../tool-calls/json-schema.ts'
 
 /** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
 const MAX_DEPTH = 24
@@ -19,12 +19,12 @@ export function parseArguments(text: string, errors = ENGLISH): ParsedArguments 
   } catch {
     return { problem: errors.notJson }
   }
-  if (!isObject(args)) return { problem: errors.notObject(quote(args)) }
+  if (!isFields(args)) return { problem: errors.notObject(quote(args)) }
   if (deeperThan(MAX_DEPTH, args)) return { problem: errors.tooDeep(MAX_DEPTH) }
   return hasBrokenName(args) ? { problem: errors.brokenName } : { args }
 }
 
-/** The validator puts each name in a URI, and throws at one that no URI can hold. */
+/** The validator URI-encodes property names, which throws for a lone surrogate. */
 function hasBrokenName(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false
   return Object.entries(value).some(([name, child]) => !name.isWellFormed() || hasBrokenName(child))
@@ -41,19 +41,19 @@ export function argumentChecker(schema: Schema, errors = ENGLISH): (args: Record
   return (given) => {
     if (validate(given, schema, '2020-12', references).valid) return { args: given }
     const args = coerceArguments(given, schema, references)
-    const findings = validate(args, schema, '2020-12', references, false).errors
-    return findings.length === 0 ? { args } : { problem: explain(findings, errors) }
+    const violations = validate(args, schema, '2020-12', references, false).errors
+    return violations.length === 0 ? { args } : { problem: explain(violations, errors) }
   }
 }
 
-/** These only say that something beneath them failed. */
-const SUMMARIES = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'anyOf', 'false'])
+/** An error for one of these keywords only says that a nested schema failed. */
+const PARENT_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'anyOf', 'false'])
 
-function explain(findings: OutputUnit[], errors: CallErrors): string {
-  const causes = findings.filter(({ keyword }) => !SUMMARIES.has(keyword))
-  const sentences = (causes.length > 0 ? causes : findings).slice(0, 4).map((finding) => {
-    const field = finding.instanceLocation.slice(2).replaceAll('/', '.')
-    const sentence = errors.schemaViolation(finding)
+function explain(violations: OutputUnit[], errors: CallErrors): string {
+  const causes = violations.filter(({ keyword }) => !PARENT_KEYWORDS.has(keyword))
+  const sentences = (causes.length > 0 ? causes : violations).slice(0, 4).map((violation) => {
+    const field = violation.instanceLocation.slice(2).replaceAll('/', '.')
+    const sentence = errors.schemaViolation(violation)
     return field ? `${field}: ${sentence}` : sentence
   })
   return sentences.join(' ')

@@ -1,8 +1,8 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
-import { isObject } from '../runtime/json.ts'
+import { isFields } from '../../core/json.ts'
 
-/** What sandboxed code threw. */
-export class Thrown extends Error {
+/** An exception that sandboxed code threw. */
+export class GuestError extends Error {
   constructor(
     message: string,
     readonly trace: string,
@@ -16,8 +16,8 @@ type EvalResult = { value: QuickJSHandle; error?: undefined } | { error: QuickJS
 export function unwrap(context: QuickJSContext, outcome: EvalResult): QuickJSHandle {
   if (!outcome.error) return outcome.value
   const thrown: unknown = context.dump(outcome.error)
-  if (!isObject(thrown) || thrown.message === undefined) throw new Thrown(`Thrown: ${JSON.stringify(thrown)}`, '')
-  throw new Thrown(`${thrown.name ?? 'Error'}: ${thrown.message}`, String(thrown.stack ?? ''))
+  if (!isFields(thrown) || thrown.message === undefined) throw new GuestError(`Thrown: ${JSON.stringify(thrown)}`, '')
+  throw new GuestError(`${thrown.name ?? 'Error'}: ${thrown.message}`, String(thrown.stack ?? ''))
 }
 
 /** Runs code to its end, promises included, and returns its last value or, for a module, its exports. */
@@ -31,11 +31,11 @@ export function evaluate(
   const { error } = context.runtime.executePendingJobs()
   if (error) unwrap(context, { error })
   const state = context.getPromiseState(result)
-  if (state.type === 'pending') throw new Thrown('It waits for a promise that nothing will resolve.', '')
+  if (state.type === 'pending') throw new GuestError('It waits for a promise that nothing will resolve.', '')
   return unwrap(context, state)
 }
 
-/** Takes a global away from the code that runs next. */
+/** Returns a global and unsets it, so that the code that runs next cannot reach it. */
 export function takeGlobal(context: QuickJSContext, name: string): QuickJSHandle {
   const handle = context.getProp(context.global, name)
   context.setProp(context.global, name, context.undefined)

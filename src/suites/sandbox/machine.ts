@@ -1,6 +1,8 @@
-// The one QuickJS of this isolate. All sandboxed code shares its memory, so the sandbox never holds more than
-// MEMORY_MB however many suites and episodes run. Nothing in it needs to survive: after a fault it is wiped and restarted.
+// This isolate's single QuickJS instance. All sandboxed code shares its memory, so the sandbox never holds more than
+// MEMORY_MB however many suites and episodes run. It holds no lasting state, so after a fault it is wiped and restarted.
+
 import type { QuickJSContext, QuickJSWASMModule } from 'quickjs-emscripten-core'
+import { sleep } from '../../core/retry.ts'
 import { quickJsWasm } from './wasm.ts'
 
 const MEMORY_MB = 48
@@ -12,44 +14,44 @@ const STACK_BYTES = 128 * 1024
 /** About a quarter of a second of work, after which other requests get a turn. */
 const FUEL_BETWEEN_PAUSES = 100_000_000
 
-const EXCESS = {
+const LIMIT_MESSAGES = {
   work: 'used up the work that the sandbox allows at a time (an endless loop?)',
   memory: `used up the sandbox's ${MEMORY_MB} MB of memory`,
   stack: "overflowed the sandbox's stack (endless recursion?)",
 }
 
-/** Code went past a limit. The message has no subject, which only the caller knows. */
+/** Code went past a limit. The message continues a sentence whose subject the caller supplies. */
 export class LimitError extends Error {
-  constructor(readonly limit: keyof typeof EXCESS) {
-    super(EXCESS[limit])
+  constructor(readonly limit: keyof typeof LIMIT_MESSAGES) {
+    super(LIMIT_MESSAGES[limit])
   }
 }
 
 export interface Machine {
   /** How many jobs it has finished. */
   jobs: number
-  /** A world of its own: no network, no files, no way to another context. It lasts until the machine is scrapped. */
+  /** An isolated context, without network or files. It lasts until the machine is discarded. */
   newContext(): QuickJSContext
-  /** Sets what is left of the job's allowance. */
+  /** Sets the job's remaining fuel. */
   refuel(fuel: number): void
-  /** Has the next job start on a wiped machine. */
-  scrap(): void
+  /** Makes the next job start on a wiped machine. */
+  discard(): void
 }
 
-interface Running extends Machine {
+interface RunningMachine extends Machine {
   fuel: WebAssembly.Global
-  scrapped: boolean
+  isDiscarded: boolean
   outOfMemory: boolean
-  /** What the tank held when it was last filled. */
-  filled: number
+  /** The fuel that `refuel` last set. */
+  fuelGranted: number
 }
 
 let memory: WebAssembly.Memory | undefined
-let current: Promise<Running> | undefined
-let burnt = 0
-let burntAtLastPause = 0
+let current: Promise<RunningMachine> | undefined
+let fuelUsed = 0
+let fuelUsedAtLastPause = 0
 
-async function loadParts() {
+async function importQuickJs() {
   const [core, { default: variant }, wasm] = await Promise.all([
     import('quickjs-emscripten-core'),
     import('@jitl/quickjs-ng-wasmfile-release-sync'),
@@ -58,10 +60,10 @@ async function loadParts() {
   return { core, variant, wasm }
 }
 
-let parts: Awaited<ReturnType<typeof loadParts>> | undefined
+let modules: Awaited<ReturnType<typeof importQuickJs>> | undefined
 
 /** It awaits no I/O, so no other request can come to wait on its promise, which workerd would not allow. */
-async function start({ core, variant, wasm }: NonNullable<typeof parts>): Promise<Running> {
+async function start({ core, variant, wasm }: NonNullable<typeof modules>): Promise<RunningMachine> {
   // A dropped memory would count against the isolate until it is collected, so the same one is used again.
   if (memory) new Uint8Array(memory.buffer).fill(0)
   memory ??= new WebAssembly.Memory({ initial: INITIAL_MB * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB })
@@ -80,25 +82,25 @@ async function start({ core, variant, wasm }: NonNullable<typeof parts>): Promis
     }),
   )
 
-  const machine: Running = {
+  const machine: RunningMachine = {
     fuel: instance?.exports.fuel as WebAssembly.Global,
     jobs: 0,
-    scrapped: false,
+    isDiscarded: false,
     outOfMemory: false,
-    filled: 0,
+    fuelGranted: 0,
     newContext() {
       const runtime = quickJs.newRuntime()
       runtime.setMaxStackSize(STACK_BYTES)
       return runtime.newContext()
     },
     refuel(fuel) {
-      burnt += Math.max(0, machine.filled - Number(machine.fuel.value))
-      machine.filled = fuel
+      fuelUsed += Math.max(0, machine.fuelGranted - Number(machine.fuel.value))
+      machine.fuelGranted = fuel
       machine.fuel.value = fuel
     },
-    scrap() {
-      if (!machine.scrapped) current = undefined
-      machine.scrapped = true
+    discard() {
+      if (!machine.isDiscarded) current = undefined
+      machine.isDiscarded = true
     },
   }
   haltWhenFull(memory, machine)
@@ -106,7 +108,7 @@ async function start({ core, variant, wasm }: NonNullable<typeof parts>): Promis
 }
 
 /** QuickJS would throw an exception that the code can catch. Taking its fuel away stops it for certain. */
-function haltWhenFull(capped: WebAssembly.Memory, machine: Running): void {
+function haltWhenFull(capped: WebAssembly.Memory, machine: RunningMachine): void {
   capped.grow = (pages) => {
     try {
       return WebAssembly.Memory.prototype.grow.call(capped, pages)
@@ -118,53 +120,53 @@ function haltWhenFull(capped: WebAssembly.Memory, machine: Running): void {
   }
 }
 
-export interface Allowance {
-  /** Function calls and loop turns of the engine. A Worker's clock stands still, so time cannot be the limit. */
+export interface JobLimits {
+  /** Counts QuickJS's function calls and loop iterations. A Worker's clock does not advance while code runs. */
   fuel: number
-  /** Nothing of any other job is in memory before it, and none sees its memory after. */
-  alone?: boolean
+  /** Wipes the memory before and after the job. */
+  isolated?: boolean
 }
 
-export async function onMachine<Result>(
-  { fuel, alone }: Allowance,
+export async function runInSandbox<Result>(
+  { fuel, isolated }: JobLimits,
   job: (machine: Machine) => Result,
 ): Promise<Result> {
-  parts ??= await loadParts()
+  modules ??= await importQuickJs()
   for (;;) {
-    current ??= start(parts)
+    current ??= start(modules)
     const machine = await current
-    if (burnt - burntAtLastPause > FUEL_BETWEEN_PAUSES) {
+    if (fuelUsed - fuelUsedAtLastPause > FUEL_BETWEEN_PAUSES) {
       await pause()
       continue
     }
-    if (alone && machine.jobs > 0) machine.scrap()
-    if (machine.scrapped) continue
+    if (isolated && machine.jobs > 0) machine.discard()
+    if (machine.isDiscarded) continue
 
     machine.refuel(fuel)
     try {
       return job(machine)
     } catch (error) {
-      const fault = limitBehind(error, machine) ?? error
-      if (fault instanceof LimitError || fault instanceof WebAssembly.RuntimeError) machine.scrap()
-      // Others may have filled the memory, so only a job that had it to itself is to blame.
+      const fault = exceededLimit(error, machine) ?? error
+      if (fault instanceof LimitError || fault instanceof WebAssembly.RuntimeError) machine.discard()
+      // Others may have filled the memory, so retry, and blame the job only if it was the first on the machine.
       if (machine.outOfMemory && machine.jobs > 0) continue
       throw fault
     } finally {
       machine.refuel(0)
       machine.jobs++
-      if (alone) machine.scrap()
+      if (isolated) machine.discard()
     }
   }
 }
 
 /** Jobs do no I/O, so a queue of slow ones would keep the isolate from its sockets until they time out. */
 async function pause(): Promise<void> {
-  const before = burnt
-  await new Promise((resolve) => setTimeout(resolve, 5))
-  burntAtLastPause = Math.max(burntAtLastPause, before)
+  const before = fuelUsed
+  await sleep(5)
+  fuelUsedAtLastPause = Math.max(fuelUsedAtLastPause, before)
 }
 
-function limitBehind(error: unknown, machine: Running): LimitError | undefined {
+function exceededLimit(error: unknown, machine: RunningMachine): LimitError | undefined {
   if (machine.outOfMemory) return new LimitError('memory')
   if (Number(machine.fuel.value) <= 0) return new LimitError('work')
   return error instanceof RangeError ? new LimitError('stack') : undefined

@@ -1,110 +1,108 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
 import { quote } from '../../core/errors.ts'
-import { type EngineClient, type ModuleSuite, suiteOver } from '../module-suite.ts'
-import { type SourceLocation, SuiteError } from '../problem.ts'
-import { evaluate, Thrown, takeGlobal, unwrap } from './evaluate.ts'
-import runtime from './guest/engine-entry.ts?script'
-import { type Answer, type Loaded, SOURCE_NAME } from './guest/protocol.ts'
-import { LimitError, type Machine, onMachine } from './machine.ts'
-import { readSource } from './places.ts'
+import { SuiteError } from '../errors.ts'
+import guestProgram from '../module/guest/main.ts?script'
+import { type GuestResponse, type LoadedModule, SOURCE_NAME } from '../module/guest/protocol.ts'
+import { type EngineClient, moduleSuite } from '../module/module-suite.ts'
+import { readSource } from '../module/source-map.ts'
+import type { Suite } from '../suite.ts'
+import { evaluate, GuestError, takeGlobal, unwrap } from './evaluate.ts'
+import { LimitError, type Machine, runInSandbox } from './machine.ts'
 
-/** For each call, draw or grading. The whole isolate waits while it burns. */
+/** The fuel for one tool call, variant or grading. The whole isolate is blocked while it runs. */
 const FUEL = 400_000_000
 const LOADING_FUEL = 1_200_000_000
-/** A tool's result together with the episode's changes. Hundreds of episodes hold theirs in one isolate. */
-const MAX_ANSWER = 500_000
-const MAX_OUTLINE = 8_000_000
-
-export interface SandboxedSuite extends ModuleSuite {
-  /** Where a task's solution is written. */
-  placeOf(task: string): SourceLocation | undefined
-}
+/** Characters in a tool's result plus the episode's overlay. Hundreds of episodes hold theirs in one isolate. */
+const MAX_RESPONSE = 500_000
+const MAX_METADATA = 8_000_000
 
 /** A module that is loaded in the machine. */
 interface Guest {
-  loaded: Loaded
-  ask(operation: string, input: unknown): unknown
+  loaded: LoadedModule
+  invoke(operation: string, input: unknown): unknown
 }
 
-/** By their code, so that a suite that is opened twice is loaded once. */
-const guestsOf = new WeakMap<Machine, Map<string, Guest>>()
+/** Keyed by source code, so that a suite that is opened twice is loaded once. */
+const guestsByMachine = new WeakMap<Machine, Map<string, Guest>>()
 
-/** Like a LimitError, but the machine is unharmed. */
-class Oversized extends Error {}
+/** Like a LimitError, but the machine needs no reset. */
+class OversizedError extends Error {}
 
-function readAnswer<Value>(context: QuickJSContext, handle: QuickJSHandle, limit: number): Value {
+function readResponse<Value>(context: QuickJSContext, handle: QuickJSHandle, limit: number): Value {
   const text = handle.consume((string) => context.getString(string))
   if (text.length > limit)
-    throw new Oversized(`gave over ${limit} characters, counting the episode's changes to the state`)
-  const answer: Answer<Value> = JSON.parse(text)
-  if ('value' in answer) return answer.value
-  if (answer.exhausted) throw new LimitError(/stack/i.test(answer.fault) ? 'stack' : 'memory')
-  throw new Thrown(answer.fault, answer.trace)
+    throw new OversizedError(`gave over ${limit} characters, counting the episode's changes to the state`)
+  const response: GuestResponse<Value> = JSON.parse(text)
+  if ('value' in response) return response.value
+  if (response.exhausted) throw new LimitError(/stack/i.test(response.fault) ? 'stack' : 'memory')
+  throw new GuestError(response.fault, response.trace)
 }
 
 function load(machine: Machine, code: string): Guest {
   const context = machine.newContext()
-  evaluate(context, runtime, 'runtime.js', 'global')
-  const [loadModule, ask] = [takeGlobal(context, '$load'), takeGlobal(context, '$ask')]
+  evaluate(context, guestProgram, 'runtime.js', 'global')
+  const [loadModule, invoke] = [takeGlobal(context, '$load'), takeGlobal(context, '$invoke')]
   const call = (target: QuickJSHandle, ...args: QuickJSHandle[]): QuickJSHandle => {
-    const outcome = context.callFunction(target, context.undefined, ...args)
+    const result = context.callFunction(target, context.undefined, ...args)
     for (const argument of args) argument.dispose()
-    return unwrap(context, outcome)
+    return unwrap(context, result)
   }
   return {
-    loaded: readAnswer(context, call(loadModule, evaluate(context, code, SOURCE_NAME, 'module')), MAX_OUTLINE),
-    ask(operation, input) {
-      const answer = call(ask, context.newString(operation), context.newString(JSON.stringify(input)))
-      return readAnswer(context, answer, MAX_ANSWER)
+    loaded: readResponse(context, call(loadModule, evaluate(context, code, SOURCE_NAME, 'module')), MAX_METADATA),
+    invoke(operation, input) {
+      const response = call(invoke, context.newString(operation), context.newString(JSON.stringify(input)))
+      return readResponse(context, response, MAX_RESPONSE)
     },
   }
 }
 
 function guestOn(machine: Machine, code: string): Guest {
-  const guests = guestsOf.get(machine) ?? new Map<string, Guest>()
+  const guests = guestsByMachine.get(machine) ?? new Map<string, Guest>()
   const guest = guests.get(code) ?? load(machine, code)
-  guestsOf.set(machine, guests.set(code, guest))
+  guestsByMachine.set(machine, guests.set(code, guest))
   return guest
 }
 
-/** Loads the source of an ES module. Throws a SuiteError, as does every later step, for a fault of the module's own. */
-export async function sandboxedSuite(module: { id: string; version: string; source: string }): Promise<SandboxedSuite> {
-  const { code, placeOf } = readSource(module.source)
+/** Loads the source of an ES module. Throws a SuiteError, as does every later step, for a bug in the module. */
+export async function sandboxedSuite(module: { id: string; version: string; source: string }): Promise<Suite> {
+  const { code, locate } = readSource(module.source)
 
-  /** `what` and `trace` tell where to look when the fault itself cannot. */
-  async function enter<Result>(
+  /** `what` and `trace` locate an error that has no stack trace of its own. */
+  async function withGuest<Result>(
     what: string,
     trace: string | undefined,
     job: (guest: Guest) => Result,
   ): Promise<Result> {
     try {
-      return await onMachine({ fuel: LOADING_FUEL }, (machine) => {
+      return await runInSandbox({ fuel: LOADING_FUEL }, (machine) => {
         const guest = guestOn(machine, code)
-        // The same allowance whether or not the module had to be loaded again first.
+        // The same fuel whether or not the module had to be loaded again first.
         machine.refuel(FUEL)
         return job(guest)
       })
     } catch (error) {
-      if (error instanceof LimitError || error instanceof Oversized)
-        throw new SuiteError(`${what} ${error.message}.`, placeOf(trace ?? ''))
-      if (error instanceof Thrown) throw new SuiteError(withRemedy(error.message), placeOf(`${error.trace}\n${trace}`))
+      if (error instanceof LimitError || error instanceof OversizedError)
+        throw new SuiteError(`${what} ${error.message}.`, locate(trace ?? ''))
+      if (error instanceof GuestError)
+        throw new SuiteError(withRemedy(error.message), locate(`${error.trace}\n${trace}`))
       throw error
     }
   }
 
-  const { outline, traces } = await enter('Loading the module', undefined, ({ loaded }) => loaded)
+  const { metadata, traces } = await withGuest('Loading the module', undefined, ({ loaded }) => loaded)
   const [tasks, tools] = [new Map(traces.tasks), new Map(traces.tools)]
-  const ask = <Result>(operation: string, input: unknown, what: string, trace?: string): Promise<Result> =>
-    enter(what, trace, (guest) => guest.ask(operation, input) as Result)
+  const invoke = <Result>(operation: string, input: unknown, what: string, trace?: string): Promise<Result> =>
+    withGuest(what, trace, (guest) => guest.invoke(operation, input) as Result)
 
   const engine: EngineClient = {
-    open: (draw) => ask('open', draw, 'Drawing the variant', tasks.get(draw.task)),
-    call: (request) => ask('call', request, `Tool ${quote(request.name)}`, tools.get(request.name)),
-    scripts: (draw) => ask('scripts', draw, 'The solution, or a tool that it calls,', tasks.get(draw.task)),
-    compare: (request) => ask('compare', request, 'Grading', tasks.get(request.task)),
+    open: (instance) => invoke('open', instance, 'Drawing the variant', tasks.get(instance.task)),
+    call: (request) => invoke('call', request, `Tool ${quote(request.name)}`, tools.get(request.name)),
+    scripts: (instance) =>
+      invoke('scripts', instance, 'The solution, or a tool that it calls,', tasks.get(instance.task)),
+    compare: (request) => invoke('compare', request, 'Grading', tasks.get(request.task)),
   }
-  const suite = suiteOver(engine, outline, { id: module.id, version: module.version, kind: 'module' })
-  return { ...suite, placeOf: (task) => placeOf(tasks.get(task) ?? '') }
+  const checkHints = { ...metadata.checkHints, locateTask: (task: string) => locate(tasks.get(task) ?? '') }
+  return moduleSuite(engine, { ...metadata, checkHints }, { id: module.id, version: module.version, kind: 'module' })
 }
 
 function withRemedy(message: string): string {
@@ -116,3 +114,7 @@ function withRemedy(message: string): string {
   }
   return message
 }
+
+/** A module that is loaded only to be checked. */
+export const unstoredSuite = (source: string): Promise<Suite> =>
+  sandboxedSuite({ id: 'draft', version: 'draft', source })

@@ -1,7 +1,7 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
-import { evaluate, Thrown, takeGlobal, unwrap } from './evaluate.ts'
-import prelude from './guest/script.ts?script'
-import { LimitError, onMachine } from './machine.ts'
+import { evaluate, GuestError, takeGlobal, unwrap } from './evaluate.ts'
+import prelude from './guest/console.ts?script'
+import { LimitError, runInSandbox } from './machine.ts'
 
 const FUEL = 1_000_000_000
 const MAX_OUTPUT = 16_000
@@ -13,7 +13,7 @@ export interface ScriptResult {
   error?: string
 }
 
-/** Runs JavaScript in the sandbox, from a clean slate. Whatever the code does wrong is in the result, and never thrown. */
+/** Runs JavaScript in the sandbox, on a wiped machine. The code's errors are returned, and never thrown. */
 export async function runScript(code: string): Promise<ScriptResult> {
   let printed = ''
   const output = (): string =>
@@ -32,11 +32,11 @@ export async function runScript(code: string): Promise<ScriptResult> {
   }
 
   try {
-    await onMachine({ fuel: FUEL, alone: true }, (machine) => run(machine.newContext()))
+    await runInSandbox({ fuel: FUEL, isolated: true }, (machine) => run(machine.newContext()))
     return { output: output() }
   } catch (error) {
     if (error instanceof LimitError) return { output: output(), error: `The script ${error.message}.` }
-    if (!(error instanceof Thrown)) throw error
+    if (!(error instanceof GuestError)) throw error
     const line = error.trace.match(/script\.js:(\d+)/)?.[1]
     return { output: output(), error: error.message.slice(0, MAX_OUTPUT) + (line ? ` (line ${line})` : '') }
   }

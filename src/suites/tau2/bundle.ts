@@ -1,13 +1,15 @@
 // One domain's data: read from the benchmark's files, stored as one blob, and loaded for episodes to share.
+
 import { z } from 'zod'
-import { ApiError, messageOf, quote } from '../../core/errors.ts'
+import { ApiError, quote } from '../../core/errors.ts'
 import { type AirlineRecords, airlineSchema } from './airline/records.ts'
 import { airlineWorld } from './airline/world.ts'
 import { type DomainName, FILES } from './files.ts'
 import { loadsEach, loadsInOrder } from './python/json.ts'
 import { type RetailRecords, retailSchema } from './retail/records.ts'
 import { retailWorld } from './retail/world.ts'
-import { type Tau2Task, taskSchema } from './task.ts'
+import { parseProblem } from './schema-fields.ts'
+import { type Tau2Task, tau2TaskSchema } from './task.ts'
 import { carrierSchema, handsetSchema, type TelecomRecords } from './telecom/records.ts'
 import { telecomWorld } from './telecom/world.ts'
 import type { OpenWorld } from './world.ts'
@@ -17,16 +19,16 @@ type Records =
   | { domain: 'airline'; records: AirlineRecords }
   | { domain: 'telecom'; records: TelecomRecords }
 
-/** Telecom's 14 MB of tasks repeat a few hundred parts. So a task's field, or each item of it, is a place in `parts`. */
+/** Telecom's 14 MB of tasks repeat a few hundred parts. Each field or list item is an index into `parts`. */
 interface PackedTasks {
   parts: unknown[]
   tasks: Record<string, number | number[]>[]
 }
 
-/** What is stored. */
+/** The stored blob. Its hash is the suite's version. */
 export type Bundle = Records & {
   format: 1
-  /** Policies and the simulated user's guidelines, by the names of their files. */
+  /** Policies and the simulated user's guidelines, by file name. */
   texts: Record<string, string>
   splits: Record<string, string[]>
   packed: PackedTasks
@@ -42,20 +44,15 @@ export interface Domain extends Pick<Bundle, 'texts' | 'splits'> {
 type Files = Record<string, string>
 
 function read<Value>(files: Files, name: string, parse: (text: string) => Value): Value {
-  const refuse = (problem: string): never => {
-    throw new ApiError(
-      422,
-      'invalid_checkout',
-      `${name} ${problem}. Take it unchanged from τ²-bench 1.0.1.`,
-      `files.${name}`,
-    )
+  function refuse(problem: string): never {
+    const message = `${name} ${problem}. Take it unchanged from τ²-bench 1.0.1.`
+    throw new ApiError(422, 'invalid_checkout', message, `files.${name}`)
   }
   const text = files[name] ?? refuse('is missing')
   try {
     return parse(text)
   } catch (error) {
-    const [issue] = error instanceof z.ZodError ? error.issues : []
-    return refuse(`cannot be read (${issue ? `${issue.path.join('.')}: ${issue.message}` : messageOf(error)})`)
+    return refuse(`cannot be read (${parseProblem(error)})`)
   }
 }
 
@@ -71,32 +68,28 @@ async function readRecords(domain: DomainName, files: Files): Promise<Records> {
 }
 
 function packTasks(text: string): PackedTasks {
-  const packed: PackedTasks = { parts: [], tasks: [] }
-  const places = new Map<string, number>()
-  const placeOf = (part: unknown): number => {
+  const parts: unknown[] = []
+  const indexes = new Map<string, number>()
+  function indexOf(part: unknown): number {
     const json = JSON.stringify(part)
-    const place = places.get(json) ?? packed.parts.push(part) - 1
-    places.set(json, place)
-    return place
+    const index = indexes.get(json) ?? parts.push(part) - 1
+    indexes.set(json, index)
+    return index
   }
-  for (const task of loadsEach(text)) {
-    const fields = Object.entries(taskSchema.parse(task))
-    packed.tasks.push(
-      Object.fromEntries(
-        fields.map(([name, value]) => [name, Array.isArray(value) ? value.map(placeOf) : placeOf(value)]),
-      ),
-    )
-  }
-  if (packed.tasks.length === 0) throw new Error('it holds no task')
-  return packed
+  const pack = (value: unknown): number | number[] => (Array.isArray(value) ? value.map(indexOf) : indexOf(value))
+  const tasks = loadsEach(text, (task) => mapValues(tau2TaskSchema.parse(task), pack))
+  if (tasks.length === 0) throw new Error('it holds no task')
+  return { parts, tasks }
 }
 
 function unpackTasks({ parts, tasks }: PackedTasks): Map<string, Tau2Task> {
-  const partsAt = (place: number | number[]): unknown => (Array.isArray(place) ? place.map(partsAt) : parts[place])
-  const unpacked = tasks.map(
-    (task) => Object.fromEntries(Object.entries(task).map(([name, place]) => [name, partsAt(place)])) as Tau2Task,
-  )
+  const unpack = (index: number | number[]): unknown => (Array.isArray(index) ? index.map(unpack) : parts[index])
+  const unpacked = tasks.map((task) => mapValues(task, unpack) as Tau2Task)
   return new Map(unpacked.map((task) => [task.id, task]))
+}
+
+function mapValues<From, To>(object: Record<string, From>, convert: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, convert(value)]))
 }
 
 function readSplits(text: string, tasks: Map<string, Tau2Task>): Bundle['splits'] {

@@ -22,7 +22,7 @@ export const FILES: Record<DomainName, { required: string[]; optional: string[] 
   },
 }
 
-/** Where a file lies under a checkout's `data/tau2`. */
+/** A file's path under a checkout's `data/tau2`. */
 export function placeOf(domain: DomainName, name: string): string {
   return name.startsWith('simulation_guidelines') ? `user_simulator/${name}` : `domains/${domain}/${name}`
 }

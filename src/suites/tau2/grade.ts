@@ -1,22 +1,23 @@
 import type { Diagnosis, Grade, OutcomeRecord } from '../../core/episode-result.ts'
-import type { Checks } from './checks.ts'
-import { changedRows, explain } from './difference.ts'
+import { type Message, textOf } from '../../core/messages.ts'
 import type { AssertionVerdict } from './judge.ts'
-import { countedIds, referenceWorld, setUp, type TaskState } from './play.ts'
-import type { Action, Component, Step, Tau2Task } from './task.ts'
+import { entry, equal } from './python/values.ts'
+import type { Action, Component, TaskFunctionCall, Tau2Task } from './task.ts'
+import { countedIds, loadsArguments, referenceWorld, runStep, setUp, type TaskState } from './task-state.ts'
+import { changedRows, differingRows, explainDifferences } from './world-diff.ts'
 
 /** Whether each component that counts for this task is met. */
-export function components(
+export function componentsMet(
   { basis }: Tau2Task,
   checks: Checks,
-  rulings: AssertionVerdict[],
+  judgements: AssertionVerdict[],
 ): Partial<Record<Component, boolean>> {
   const met: Record<Component, boolean> = {
     DB: checks.db,
     ENV_ASSERTION: checks.assertions.every(Boolean),
     COMMUNICATE: checks.facts.every(Boolean),
     ACTION: checks.actions.every(Boolean),
-    NL_ASSERTION: rulings.every((ruling) => ruling.met),
+    NL_ASSERTION: judgements.every((judgement) => judgement.met),
   }
   return Object.fromEntries(basis.map((component) => [component, met[component]]))
 }
@@ -25,57 +26,91 @@ function unmet<Item>(items: Item[], met: boolean[]): Item[] {
   return items.filter((_, index) => !met[index])
 }
 
-function uncalled({ name, arguments: written, compared }: Action): OutcomeRecord {
-  return {
-    kind: 'call',
-    subject: name,
-    verb: 'called',
-    label: compared?.length === 0 ? name : `${name} with ${written}`,
-    fields: {},
-  }
+function missingCall({ name, arguments: argumentText, compared }: Action): OutcomeRecord {
+  const label = compared?.length === 0 ? name : `${name} with ${argumentText}`
+  return { kind: 'call', subject: name, verb: 'called', label, fields: {} }
 }
 
-function failedAssertions(assertions: Step[], isLeftUndone: boolean): Diagnosis {
-  const texts = assertions.map(({ name, arguments: written, expected }) => `${name} ${written} is ${!expected}`)
+function failedAssertions(assertions: TaskFunctionCall[], isLeftUndone: boolean): Diagnosis {
+  const texts = assertions.map(
+    ({ name, arguments: argumentText, expected }) => `${name} ${argumentText} is ${!expected}`,
+  )
   return { kind: isLeftUndone ? 'missing_step' : 'unwanted_action', text: `at the end, ${texts.join(' and ')}` }
 }
 
-function overruled(rulings: AssertionVerdict[]): Diagnosis {
-  const texts = rulings.map(({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`)
+function failedJudgements(judgements: AssertionVerdict[]): Diagnosis {
+  const texts = judgements.map(
+    ({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`,
+  )
   return { kind: 'wrong_answer', text: `the judge found unmet: ${texts.join(', ')}` }
 }
 
-/** The verdict, with the reasons for it. An episode that neither side brought to an end fails, whatever it did. */
+/** The grade and its reasons. An episode that neither side stopped fails, whatever it did. */
 export function toGrade(
-  play: TaskState,
+  state: TaskState,
   checks: Checks,
-  rulings: AssertionVerdict[],
+  judgements: AssertionVerdict[],
   { stopped }: { stopped: boolean },
 ): Grade {
-  const { task, world } = play
-  const met = components(task, checks, rulings)
-  const start = setUp(play, countedIds(0))
-  // Assertions are tested on a world in step with itself, so that is what to hold theirs against.
-  const reference = referenceWorld(play, { synced: met.DB === undefined })
-  const state =
-    met.DB === false || met.ENV_ASSERTION === false ? explain(start, reference, world) : { missing: [], unexpected: [] }
+  const { task, world } = state
+  const met = componentsMet(task, checks, judgements)
+  const start = setUp(state, countedIds(0))
+  // Assertions run on a synced world, so the reference is synced too unless the DB check counts.
+  const reference = referenceWorld(state, { synced: met.DB === undefined })
+  const differences =
+    met.DB === false || met.ENV_ASSERTION === false
+      ? explainDifferences(start, reference, world)
+      : { missing: [], unexpected: [] }
   const grade: Grade = {
     passed: stopped && Object.values(met).every(Boolean),
     expected: changedRows(start, reference),
     actual: changedRows(start, world),
-    missing: [...state.missing, ...(met.ACTION === false ? unmet(task.actions, checks.actions).map(uncalled) : [])],
-    unexpected: state.unexpected,
+    missing: [
+      ...differences.missing,
+      ...(met.ACTION === false ? unmet(task.actions, checks.actions).map(missingCall) : []),
+    ],
+    unexpected: differences.unexpected,
     untold: met.COMMUNICATE === false ? unmet(task.facts, checks.facts) : [],
   }
   if (met.ENV_ASSERTION === false) {
-    return {
-      ...grade,
-      diagnosis: failedAssertions(unmet(task.assertions, checks.assertions), state.missing.length > 0),
-    }
+    const failed = unmet(task.assertions, checks.assertions)
+    return { ...grade, diagnosis: failedAssertions(failed, differences.missing.length > 0) }
   }
-  // Where the records are wrong too, they say more than the judge does.
+  // If the records are wrong too, they make the better diagnosis.
   if (met.NL_ASSERTION === false && met.DB !== false) {
-    return { ...grade, diagnosis: overruled(rulings.filter((ruling) => !ruling.met)) }
+    return { ...grade, diagnosis: failedJudgements(judgements.filter((judgement) => !judgement.met)) }
   }
   return grade
+}
+
+/** The four components of the reward that need no judge. Each list is in the order of the task's own. */
+export interface Checks {
+  db: boolean
+  assertions: boolean[]
+  facts: boolean[]
+  actions: boolean[]
+}
+
+/** Without `compared`, the keys are those of the call that was made, so an argument that it left out goes unnoticed. */
+function wasCalled(state: TaskState, { name, arguments: argumentText, compared }: Action): boolean {
+  const wanted = loadsArguments(argumentText) ?? {}
+  return state.calls.some(
+    (call) =>
+      call.name === name &&
+      (compared ?? Object.keys(call.args)).every((key) => equal(entry(call.args, key), entry(wanted, key))),
+  )
+}
+
+export function runChecks(state: TaskState, messages: Message[]): Checks {
+  const { task, world } = state
+  const said = messages
+    .filter(({ role }) => role === 'assistant')
+    .map((message) => textOf(message).toLowerCase().replaceAll(',', ''))
+  return {
+    // A quirk of the original: it does not sync the carrier and the phone after reference actions.
+    db: differingRows(referenceWorld(state, { synced: false }), world).length === 0,
+    assertions: task.assertions.map((assertion) => runStep(world, assertion) === assertion.expected),
+    facts: task.facts.map((fact) => said.some((text) => text.includes(fact.toLowerCase()))),
+    actions: task.actions.map((action) => wasCalled(state, action)),
+  }
 }

@@ -3,9 +3,9 @@ import type { Trace } from '../../core/episode-result.ts'
 import { quote } from '../../core/errors.ts'
 import { type Message, textOf } from '../../core/messages.ts'
 import type { Judge } from '../suite.ts'
-import { many } from './fields.ts'
-import { readArguments } from './play.ts'
-import { laxBool } from './python/build.ts'
+import { laxBool } from './python/pydantic.ts'
+import { listOrEmpty } from './schema-fields.ts'
+import { loadsArguments } from './task-state.ts'
 
 /** A verdict on one assertion in natural language. */
 export interface AssertionVerdict {
@@ -21,7 +21,7 @@ Answer with JSON alone, with one entry for each outcome:
 
 /** A quirk of the original: a judge that returns no results passes the episode. */
 const answerSchema = z.object({
-  results: many(
+  results: listOrEmpty(
     z.object({ expectedOutcome: z.string().nullish(), reasoning: z.string().nullish(), metExpectation: laxBool }),
   ),
 })
@@ -39,7 +39,7 @@ function transcript(trace: Trace): string {
 }
 
 /** Throws when the judge's answer cannot be read, which makes the episode an error and not a failure. */
-export async function askJudge(judge: Judge, claims: string[], trace: Trace): Promise<AssertionVerdict[]> {
+export async function judgeAssertions(judge: Judge, claims: string[], trace: Trace): Promise<AssertionVerdict[]> {
   const question = `Conversation:\n${transcript(trace)}\n\nExpected outcomes:\n${JSON.stringify(claims, null, 1)}`
   const { message, model } = await judge({
     messages: [
@@ -49,11 +49,10 @@ export async function askJudge(judge: Judge, claims: string[], trace: Trace): Pr
     temperature: 0,
   })
   const text = textOf(message)
-  const answer = answerSchema.safeParse(readArguments(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)))
+  const answer = answerSchema.safeParse(loadsArguments(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)))
   if (!answer.success) {
-    throw new Error(
-      `The judge "${model}" did not answer with the JSON it was asked for: ${quote(text)}. Try a stronger judge.`,
-    )
+    const problem = `The judge "${model}" did not answer with the JSON it was asked for: ${quote(text)}.`
+    throw new Error(`${problem} Try a stronger judge.`)
   }
   return answer.data.results.map(({ expectedOutcome, reasoning, metExpectation }, index) => ({
     claim: expectedOutcome ?? claims[index] ?? '',

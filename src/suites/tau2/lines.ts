@@ -1,11 +1,12 @@
 // Turns a file of conversations into lines of JSONL, which can be read and sent one at a time.
+
 import { z } from 'zod'
-import { ApiError, messageOf, quote } from '../../core/errors.ts'
-import { many } from './fields.ts'
+import { ApiError, quote } from '../../core/errors.ts'
 import { dumps, isDict, loads } from './python/json.ts'
+import { listOrEmpty, parseProblem } from './schema-fields.ts'
 
 const text = z.string()
-const any = z.unknown().optional()
+const anything = z.unknown().optional()
 
 /** τ²-bench's own results file. Whatever is not named here is dropped, such as each reply's raw body. */
 const resultsSchema = z.object({
@@ -18,23 +19,26 @@ const resultsSchema = z.object({
     z.object({
       id: text,
       task_id: text,
-      trial: any,
+      trial: anything,
       termination_reason: text,
-      agent_cost: any,
-      user_cost: any,
+      agent_cost: anything,
+      user_cost: anything,
       reward_info: z
-        .object({ reward: any, nl_assertions: many(z.object({ nl_assertion: text, met: any, justification: any })) })
+        .object({
+          reward: anything,
+          nl_assertions: listOrEmpty(z.object({ nl_assertion: text, met: anything, justification: anything })),
+        })
         .nullish(),
-      messages: many(z.object({ role: text, content: any, tool_calls: any, error: any, timestamp: any })),
+      messages: listOrEmpty(
+        z.object({ role: text, content: anything, tool_calls: anything, error: anything, timestamp: anything }),
+      ),
     }),
   ),
 })
 
-export function unreadable(where: string, error: unknown): ApiError {
-  const [issue] = error instanceof z.ZodError ? error.issues : []
-  const problem = issue ? `${issue.path.join('.') || 'it'}: ${issue.message}` : messageOf(error)
+export function invalidRecording(where: string, error: unknown): ApiError {
   const remedy = 'Give a results file of τ²-bench, or JSONL with one conversation a line.'
-  return new ApiError(422, 'invalid_recording', `${where} cannot be read (${problem}). ${remedy}`, 'file')
+  return new ApiError(422, 'invalid_recording', `${where} cannot be read (${parseProblem(error)}). ${remedy}`, 'file')
 }
 
 function linesOfResults(results: unknown): string[] {
@@ -75,11 +79,11 @@ function isConversation(line: string): boolean {
 /** JSONL keeps its lines, blank ones too, so that an error can name one by its number. */
 export function toLines(file: string): string[] {
   const content = file.replace(/^\uFEFF/, '')
-  if (content.trim() === '') throw unreadable('The file', 'it is empty')
+  if (content.trim() === '') throw invalidRecording('The file', 'it is empty')
   if (isConversation(/\S[^\n]*/.exec(content)?.[0] ?? '')) return content.split('\n')
   try {
     return linesOfResults(loads(content))
   } catch (error) {
-    throw unreadable('The file', error)
+    throw invalidRecording('The file', error)
   }
 }

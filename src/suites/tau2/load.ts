@@ -1,28 +1,28 @@
 import { createLoadingCache } from '../../core/cache.ts'
 import { ApiError, quote } from '../../core/errors.ts'
-import { getJson } from '../../store/blobs.ts'
+import { getJson, putBlob } from '../../store/blobs.ts'
 import type { Store } from '../../store/store.ts'
 import { getSuiteRow, type SuiteRow } from '../../store/suites.ts'
+import { storeSuite, versionOf } from '../storage.ts'
 import type { Suite } from '../suite.ts'
-import { type Bundle, type Domain, loadBundle } from './bundle.ts'
-import type { Mode } from './prompts.ts'
+import { type Bundle, type Domain, loadBundle, readBundle } from './bundle.ts'
+import type { DomainName } from './files.ts'
+import { type Mode, policyFiles } from './prompts.ts'
 import { tau2Suite } from './tau2-suite.ts'
 
-interface Loaded {
+interface LoadedDomain {
   domain: Domain
   suites: Map<string, Suite>
 }
 
-/** The three domains, and an earlier version of one that an evaluation still uses. */
-const kept = createLoadingCache<Loaded>(4)
+/** Room for the three domains, and an earlier version of one that an evaluation still uses. */
+const cache = createLoadingCache<LoadedDomain>(4)
 
 /** A version is the hash of a domain's data, so all of telecom's modes share one blob. */
-export function bundleKey(version: string): string {
-  return `tau2/${version}`
-}
+const bundleKey = (version: string): string => `tau2/${version}`
 
-function load(store: Store, { id, version }: SuiteRow): Promise<Loaded> {
-  return kept(version, async () => {
+function load(store: Store, { id, version }: SuiteRow): Promise<LoadedDomain> {
+  return cache(version, async () => {
     const bundle = await getJson<Bundle>(store, bundleKey(version))
     if (!bundle) throw new Error(`The data of ${id} is gone from the database. Import it again.`)
     return { domain: loadBundle(bundle), suites: new Map() }
@@ -47,4 +47,25 @@ export async function loadTau2Suite(store: Store, row: SuiteRow): Promise<Suite>
   const suite = suites.get(row.id) ?? tau2Suite(domain, row.settings as Mode, row.version)
   suites.set(row.id, suite)
   return suite
+}
+
+/** Only telecom has policies for more than the first. */
+const MODES: Mode[] = [false, true].flatMap((workflow) => [false, true].map((solo) => ({ solo, workflow })))
+
+/** Stores a domain's data, and a suite for each mode that it has the policy for. The same files give the same version. */
+export async function importDomain(store: Store, name: DomainName, files: Record<string, string>): Promise<Suite[]> {
+  const bundle = await readBundle(name, files)
+  const text = JSON.stringify(bundle)
+  const version = await versionOf(text)
+  await putBlob(store, bundleKey(version), text)
+
+  const domain = loadBundle(bundle)
+  const modes = name === 'telecom' ? MODES : MODES.slice(0, 1)
+  const suites: Suite[] = []
+  for (const mode of modes.filter((mode) => policyFiles(domain, mode).every((file) => file in domain.texts))) {
+    const suite = tau2Suite(domain, mode, version)
+    await storeSuite(store, suite, { settings: mode })
+    suites.push(suite)
+  }
+  return suites
 }

@@ -1,7 +1,7 @@
 import type { Domain } from './bundle.ts'
 import type { Tau2Task } from './task.ts'
 
-/** The ways that telecom can be run. The other domains have neither. */
+/** Telecom's modes. Both flags are false in the other domains. */
 export interface Mode {
   solo: boolean
   /** The technical policy is a flow chart in place of the manual. */

@@ -1,8 +1,8 @@
 // A recorded conversation, as one line of JSONL holds it.
 import { z } from 'zod'
-import { many } from './fields.ts'
 import { numberOf } from './python/numbers.ts'
-import { argumentsSchema, taskSchema } from './task.ts'
+import { listOrEmpty } from './schema-fields.ts'
+import { argumentsSchema, tau2TaskSchema } from './task.ts'
 
 const text = z.string()
 const number = z.preprocess((value) => numberOf(value) ?? value, z.number().nonnegative().nullish())
@@ -10,7 +10,7 @@ const number = z.preprocess((value) => numberOf(value) ?? value, z.number().nonn
 const messageSchema = z.object({
   role: z.enum(['system', 'assistant', 'user', 'tool']),
   content: text.nullish(),
-  tool_calls: many(z.object({ id: text.nullish(), name: text, arguments: argumentsSchema })),
+  tool_calls: listOrEmpty(z.object({ id: text.nullish(), name: text, arguments: argumentsSchema })),
   error: z.boolean().nullish(),
   timestamp: text.nullish(),
 })
@@ -20,13 +20,15 @@ export const recordingSchema = z.object({
   domain: text.optional(),
   mode: z.enum(['default', 'solo']).default('default'),
   model: text.min(1).max(200).nullish(),
-  task: taskSchema,
-  messages: many(messageSchema),
+  task: tau2TaskSchema,
+  messages: listOrEmpty(messageSchema),
   termination: text,
   reward: number,
   reward_breakdown: z
     .object({
-      nl_assertions: many(z.object({ assertion: text.default(''), met: z.boolean(), reasoning: text.nullish() })),
+      nl_assertions: listOrEmpty(
+        z.object({ assertion: text.default(''), met: z.boolean(), reasoning: text.nullish() }),
+      ),
     })
     .nullish(),
   /** From 0. */

@@ -1,35 +1,27 @@
-// Makes a recorded conversation's tool calls again, and grades it against the task that was recorded with it.
+// Replays a recorded conversation's tool calls, and grades it against the task that was recorded with it.
 
 import type { Ending, Grade, Trace } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { Message, ToolCall } from '../../core/messages.ts'
 import type { Side, ToolResult } from '../suite.ts'
 import type { Domain } from './bundle.ts'
-import { type Checks, runChecks } from './checks.ts'
-import { toGrade } from './grade.ts'
+import { type Checks, runChecks, toGrade } from './grade.ts'
 import type { AssertionVerdict } from './judge.ts'
-import { toLines, unreadable } from './lines.ts'
-import { countedIds, startPlay, type TaskState } from './play.ts'
+import { invalidRecording, toLines } from './lines.ts'
 import { loads } from './python/json.ts'
 import { type RecordedMessage, type Recording, recordingSchema } from './recording.ts'
+import { countedIds, startTask, type TaskState } from './task-state.ts'
+import type { Verdict } from './verdict.ts'
 
-export interface OutputDifference {
-  /** The place of the tool's result among the recorded messages, from 0. */
-  message: number
-  tool: string
-  /** The first character that differs, from 0. */
-  offset: number
-  recorded: string
-  replayed: string
-}
+type OutputDifference = NonNullable<Verdict['firstDifference']>
 
 export interface Replay {
   recording: Recording
   play: TaskState
   trace: Trace
   checks: Checks
-  /** The judge's, as they were recorded. */
-  rulings: AssertionVerdict[]
+  /** The judge's verdicts, as recorded. */
+  judgements: AssertionVerdict[]
   grade: Grade
   difference: OutputDifference | null
 }
@@ -41,12 +33,10 @@ const ENDINGS = new Map<string, Ending>([
   ['too_many_errors', 'error_limit'],
 ])
 
-/** Without the parts of a failure that change with the versions of Pydantic and Python. */
+/** A tool's output without the parts of an error that vary with the versions of Pydantic and Python. */
 function stablePart(output: string): string {
-  return (
-    /^Error: (\d+ validation errors? for \w+|\S+ got an unexpected keyword argument '[^']*')/.exec(output)?.[0] ??
-    output
-  )
+  const stable = /^Error: (\d+ validation errors? for \w+|\S+ got an unexpected keyword argument '[^']*')/
+  return stable.exec(output)?.[0] ?? output
 }
 
 function compare(
@@ -60,7 +50,7 @@ function compare(
   return { offset, recorded: text, replayed: content }
 }
 
-/** The original draws a new bill's id at random, so a replay takes them from the recording. */
+/** The original gives a new bill a random id, so a replay takes the ids from the recording. */
 function recordedIds({ messages }: Recording): () => string {
   const outputs = messages.flatMap(({ role, content }) => (role === 'tool' ? [content] : [])).join('\n')
   const ids = [...new Set(outputs.match(/(?<="B)[0-9a-f]{8}(?=")/g))]
@@ -68,7 +58,7 @@ function recordedIds({ messages }: Recording): () => string {
   return () => ids.shift() ?? fresh()
 }
 
-/** Puts a message where its side saw it. What the user's tools did is hidden from the agent. */
+/** Adds a message to the trace. The user's tool calls and their results are asides, which the agent does not see. */
 function append(trace: Trace, message: Message, side: Side): void {
   const isAside = side === 'user' && (message.role === 'tool' || message.tool_calls !== undefined)
   const after = trace.messages.length
@@ -85,7 +75,7 @@ function toMessage({ role, content = null, tool_calls }: RecordedMessage, index:
   return calls.length > 0 ? { role, content, tool_calls: calls } : { role, content }
 }
 
-function playBack(play: TaskState, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
+function replayCalls(state: TaskState, { messages, termination }: Recording): Pick<Replay, 'trace' | 'difference'> {
   const ending = ENDINGS.get(termination) ?? 'reply'
   const trace: Trace = { messages: [], asides: [], ending, turns: 0, failedCalls: [] }
   let difference: OutputDifference | null = null
@@ -99,13 +89,13 @@ function playBack(play: TaskState, { messages, termination }: Recording): Pick<R
       waiting = [...(message.tool_calls ?? [])]
       append(trace, message, side)
       // The greeting is not the model's.
-      if (message.role === 'assistant' && (index > 0 || play.solo)) trace.turns += 1
+      if (message.role === 'assistant' && (index > 0 || state.solo)) trace.turns += 1
       continue
     }
     const call = waiting.shift()
     if (!call) throw new Error(`message ${index} is the result of no tool call`)
     const { name } = call.function
-    const result = play.call(side, name, call.function.arguments)
+    const result = state.call(side, name, call.function.arguments)
     const differs = compare(recorded, result)
     difference ??= differs && { message: index, tool: name, ...differs }
     append(trace, { ...message, tool_call_id: call.id }, side)
@@ -114,20 +104,20 @@ function playBack(play: TaskState, { messages, termination }: Recording): Pick<R
   return { trace, difference }
 }
 
-export function replay(domain: Domain, recording: Recording): Replay {
+function replay(domain: Domain, recording: Recording): Replay {
   const { task, mode, termination } = recording
-  const play = startPlay({ open: domain.open, task, solo: mode === 'solo' }, recordedIds(recording))
-  const { trace, difference } = playBack(play, recording)
+  const play = startTask({ open: domain.open, task, solo: mode === 'solo' }, recordedIds(recording))
+  const { trace, difference } = replayCalls(play, recording)
   const checks = runChecks(play, trace.messages)
-  const rulings = (recording.reward_breakdown?.nl_assertions ?? []).map(({ assertion, ...ruling }) => ({
+  const judgements = (recording.reward_breakdown?.nl_assertions ?? []).map(({ assertion, ...judgement }) => ({
     claim: assertion,
-    ...ruling,
+    ...judgement,
   }))
-  const grade = toGrade(play, checks, rulings, { stopped: trace.ending === 'stop' })
+  const grade = toGrade(play, checks, judgements, { stopped: trace.ending === 'stop' })
   if (!ENDINGS.has(termination)) {
     grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(termination)}` }
   }
-  return { recording, play, trace, checks, rulings, grade, difference }
+  return { recording, play, trace, checks, judgements, grade, difference }
 }
 
 /** Replays one conversation at a time, so that only one is ever held parsed. */
@@ -138,7 +128,7 @@ export function* replayFile(domain: Domain, text: string): Generator<Replay> {
       try {
         return step()
       } catch (error) {
-        throw unreadable(`Conversation ${index + 1}`, error)
+        throw invalidRecording(`Conversation ${index + 1}`, error)
       }
     }
     const recording = read(() => recordingSchema.parse(loads(line)))

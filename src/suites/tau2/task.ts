@@ -1,8 +1,9 @@
-// A task, read from the benchmark's format into ours. Arguments stay JSON text, which keeps `2.0` apart from `2`.
+// A task, converted from the benchmark's format. Its field names are stored, and hashed into the suite's version.
+// Arguments stay JSON text, which keeps `2.0` apart from `2`.
 import { z } from 'zod'
 import type { Side } from '../suite.ts'
-import { many } from './fields.ts'
 import { dumps } from './python/json.ts'
+import { listOrEmpty } from './schema-fields.ts'
 
 const COMPONENTS = ['DB', 'ENV_ASSERTION', 'COMMUNICATE', 'ACTION', 'NL_ASSERTION'] as const
 export type Component = (typeof COMPONENTS)[number]
@@ -59,7 +60,7 @@ const instructionsSchema = z.object({
 
 const scenarioSchema = z.object({ persona: text.nullish(), instructions: z.union([text, instructionsSchema]) })
 
-/** A heading over text whose lines, unless blank, are indented by a tab. Nothing where there is no text. */
+/** A heading over text whose lines, unless blank, are indented by a tab. Empty if there is no text. */
 function section(heading: string, body: string | null | undefined): string[] {
   return typeof body === 'string' ? [`${heading}:\n${body.replace(/^(?=.*\S)/gm, '\t')}`] : []
 }
@@ -78,18 +79,18 @@ function describeScenario({ persona, instructions }: z.output<typeof scenarioSch
   return [...section('Persona', persona), ...section('Instructions', parts.join('\n'))].join('\n')
 }
 
-export const taskSchema = z
+export const tau2TaskSchema = z
   .object({
     id: text,
     description: z.object({ purpose: text.nullish() }).nullish(),
     user_scenario: scenarioSchema,
     ticket: text.nullish(),
-    initial_state: z.object({ initialization_actions: many(stepSchema) }).nullish(),
+    initial_state: z.object({ initialization_actions: listOrEmpty(stepSchema) }).nullish(),
     evaluation_criteria: z.object({
-      actions: many(actionSchema),
-      env_assertions: many(stepSchema),
-      communicate_info: many(text),
-      nl_assertions: many(text),
+      actions: listOrEmpty(actionSchema),
+      env_assertions: listOrEmpty(stepSchema),
+      communicate_info: listOrEmpty(text),
+      nl_assertions: listOrEmpty(text),
       reward_basis: z.array(z.enum(COMPONENTS)).nullish(),
     }),
   })
@@ -109,9 +110,9 @@ export const taskSchema = z
     basis: criteria.reward_basis ?? DEFAULT_BASIS,
   }))
 
-export type Tau2Task = z.output<typeof taskSchema>
+export type Tau2Task = z.output<typeof tau2TaskSchema>
 export type Action = Tau2Task['actions'][number]
-export type Step = Tau2Task['setUp'][number]
+export type TaskFunctionCall = Tau2Task['setUp'][number]
 
 export function needsJudge({ basis, claims }: Tau2Task): boolean {
   return basis.includes('NL_ASSERTION') && claims.length > 0

@@ -4,15 +4,14 @@ import { type Message, type ToolDefinition, textOf } from '../../core/messages.t
 import type { Script } from '../../models/model.ts'
 import type { Environment, Judge, Suite, Task } from '../suite.ts'
 import type { Domain } from './bundle.ts'
-import { runChecks } from './checks.ts'
-import { toGrade } from './grade.ts'
-import { askJudge } from './judge.ts'
-import { readArguments, startPlay, type TaskState } from './play.ts'
+import { runChecks, toGrade } from './grade.ts'
+import { judgeAssertions } from './judge.ts'
 import { agentPrompt, type Mode, userPrompt } from './prompts.ts'
 import { needsJudge, type Tau2Task } from './task.ts'
-import { object, refusal } from './toolkit.ts'
+import { loadsArguments, startTask, type TaskState } from './task-state.ts'
+import { object, toolFailure } from './toolkit.ts'
 
-const LIMITS = { steps: 200, failedCalls: 10 }
+const EPISODE_LIMITS = { steps: 200, failedCalls: 10 }
 const PARAMS = { temperature: 0 }
 const GREETING = 'Hi! How can I help you today?'
 const STOP = '###STOP###'
@@ -40,9 +39,9 @@ function userStops(message: Message): boolean {
 }
 
 function solutionOf({ task, solo }: TaskState): Script {
-  const calls = task.actions.map(({ name, by, arguments: written }) => ({
+  const calls = task.actions.map(({ name, by, arguments: argumentText }) => ({
     name,
-    arguments: readArguments(written),
+    arguments: loadsArguments(argumentText),
     by: solo ? ('agent' as const) : by,
   }))
   return {
@@ -51,36 +50,34 @@ function solutionOf({ task, solo }: TaskState): Script {
   }
 }
 
-async function grade(play: TaskState, trace: Trace, judge: Judge | undefined): Promise<Grade> {
+async function grade(state: TaskState, trace: Trace, judge: Judge | undefined): Promise<Grade> {
   const last = trace.messages.at(-1)
   if (trace.ending === 'reply' && last && textOf(last).trim() === '') {
     throw new Error("The agent's message was blank. τ²-bench does not grade such an episode, but runs it again.")
   }
   const stopped = trace.ending === 'stop'
   const messages = trace.messages.map((message) =>
-    play.solo && callsDone(message) ? { role: message.role, content: STOP } : message,
+    state.solo && callsDone(message) ? { role: message.role, content: STOP } : message,
   )
-  // An evaluation without a judge is refused, so only a self-check comes here without one.
-  const isJudged = judge && stopped && needsJudge(play.task)
-  const rulings = isJudged ? await askJudge(judge, play.task.claims, { ...trace, messages }) : []
-  const verdict = toGrade(play, runChecks(play, messages), rulings, { stopped })
+  // An evaluation without a judge is refused, so only the suite check comes here without one.
+  const isJudged = judge && stopped && needsJudge(state.task)
+  const judgements = isJudged ? await judgeAssertions(judge, state.task.claims, { ...trace, messages }) : []
+  const verdict = toGrade(state, runChecks(state, messages), judgements, { stopped })
   if (trace.ending !== 'reply') return verdict
-  return {
-    ...verdict,
-    diagnosis: { kind: 'missing_step', text: 'wrote a message where it had to call a tool, or done' },
-  }
+  const text = 'wrote a message where it had to call a tool, or done'
+  return { ...verdict, diagnosis: { kind: 'missing_step', text } }
 }
 
 function openEpisode(domain: Domain, mode: Mode, task: Tau2Task): Environment {
-  const play = startPlay({ open: domain.open, task, solo: mode.solo })
+  const state = startTask({ open: domain.open, task, solo: mode.solo })
   const system: Message = { role: 'system', content: agentPrompt(domain, mode, task) }
   const common = {
-    tools: agentTools(play),
-    limits: LIMITS,
-    call: ({ by, name, arguments: written }) => play.call(by, name, written),
-    refuse: (problem) => refusal(problem).content,
-    grade: (trace, judge) => grade(play, trace, judge),
-    scripts: async () => ({ solution: solutionOf(play) }),
+    tools: agentTools(state),
+    limits: EPISODE_LIMITS,
+    call: ({ by, name, arguments: argumentText }) => state.call(by, name, argumentText),
+    refuse: (problem) => toolFailure(problem).content,
+    grade: (trace, judge) => grade(state, trace, judge),
+    scripts: async () => ({ solution: solutionOf(state) }),
   } satisfies Partial<Environment>
   if (mode.solo) {
     // Several providers refuse a conversation that is only a system message.
@@ -91,7 +88,7 @@ function openEpisode(domain: Domain, mode: Mode, task: Tau2Task): Environment {
     ...common,
     messages: [system, { role: 'assistant', content: GREETING }],
     params: PARAMS,
-    user: { system: userPrompt(domain, task), tools: play.world.toolkits.user.definitions(), params: PARAMS },
+    user: { system: userPrompt(domain, task), tools: state.world.toolkits.user.definitions(), params: PARAMS },
     stops: (message, by) => by === 'user' && userStops(message),
   }
 }
@@ -122,8 +119,9 @@ export function tau2Suite(domain: Domain, mode: Mode, version: string): Suite {
     defaultSplit: domain.splits.base ? 'base' : undefined,
     hasVariants: false,
     // Every turn is a step, so the limit on steps is always met first.
-    maxTurns: LIMITS.steps,
+    maxTurns: EPISODE_LIMITS.steps,
     distractors: [],
+    checkHints: { isPublishedBenchmark: true },
     async open(start) {
       const task = domain.tasks.get(start.task)
       if (!task) throw new ApiError(404, 'unknown_task', `${id} has no task ${quote(start.task)}.`, 'task')

@@ -4,16 +4,16 @@ import { calculate } from './python/calculate.ts'
 import { fail, ToolError } from './python/values.ts'
 
 export type Arguments = Record<string, unknown>
-/** JSON Schema. It tells the model what to send, and nothing is checked against it. One with a `default` is optional. */
+/** JSON Schema. As in the original, arguments are not validated against it. One with a `default` is optional. */
 export type Parameter = Record<string, unknown>
 
-export interface Tool<State> {
+export interface Tau2Tool<State> {
   description: string
   parameters?: Record<string, Parameter>
   run(state: State, args: Arguments): string
 }
 
-export type Tools<State> = Record<string, Tool<State>>
+export type Tau2Tools<State> = Record<string, Tau2Tool<State>>
 
 /** One party's tools, bound to one episode's state. */
 export interface Toolkit {
@@ -23,32 +23,32 @@ export interface Toolkit {
 }
 
 export const text = (description: string): Parameter => ({ type: 'string', description })
-export const integer = (description: string): Parameter => ({ type: 'integer', description })
+export const int = (description: string): Parameter => ({ type: 'integer', description })
 export const choice = (values: readonly string[], description: string): Parameter => ({
   ...text(description),
   enum: values,
 })
-export const list = (items: Parameter, description: string): Parameter => ({ type: 'array', items, description })
+export const array = (items: Parameter, description: string): Parameter => ({ type: 'array', items, description })
 
 export function object(properties: Record<string, Parameter>): Parameter {
   const required = Object.keys(properties).filter((name) => properties[name]?.default === undefined)
   return { type: 'object', properties, required }
 }
 
-export const transferTool: Tool<unknown> = {
+export const transferTool: Tau2Tool<unknown> = {
   description:
     'Hand the customer over to a human. Only for when they ask for one, or when the policy and your tools cannot settle the matter.',
   parameters: { summary: text('What the customer needs, in brief.') },
   run: () => 'Transfer successful',
 }
 
-export const calculateTool: Tool<unknown> = {
+export const calculateTool: Tau2Tool<unknown> = {
   description: 'Work out an arithmetic expression, to two decimals.',
   parameters: { expression: text('Numbers, spaces, parentheses and + - * /, such as "(12.5 - 3) * 2".') },
   run: (_, { expression }) => calculate(expression),
 }
 
-export function refusal(problem: string): ToolResult {
+export function toolFailure(problem: string): ToolResult {
   return { content: `Error: ${problem}`, failed: true }
 }
 
@@ -64,8 +64,8 @@ function checkKeywords(method: string, parameters: Record<string, Parameter>, ar
   fail(`${method}() missing ${missing.length} required positional argument${missing.length > 1 ? 's' : ''}: ${names}`)
 }
 
-/** `className` is the original's, which its error messages give away. */
-export function toolkit<State>(className: string, tools: Tools<State>, state: State): Toolkit {
+/** `className` is the original's class name, which appears in its error messages. */
+export function toolkit<State>(className: string, tools: Tau2Tools<State>, state: State): Toolkit {
   const has = (name: string): boolean => Object.hasOwn(tools, name)
   return {
     has,
@@ -76,12 +76,12 @@ export function toolkit<State>(className: string, tools: Tools<State>, state: St
       })),
     call(name, args) {
       const tool = has(name) ? tools[name] : undefined
-      if (!tool) return refusal(`Tool '${name}' not found.`)
+      if (!tool) return toolFailure(`Tool '${name}' not found.`)
       try {
         checkKeywords(`${className}.${name}`, tool.parameters ?? {}, args)
         return { content: tool.run(state, args), failed: false }
       } catch (error) {
-        if (error instanceof ToolError) return refusal(error.message)
+        if (error instanceof ToolError) return toolFailure(error.message)
         throw error
       }
     },

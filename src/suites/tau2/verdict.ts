@@ -1,8 +1,8 @@
-// What the API says of a replayed conversation.
+// The API's result for a replayed conversation.
 import { z } from 'zod'
 import { DIAGNOSIS_KINDS } from '../../core/episode-result.ts'
 import { diagnose } from '../../scoring/diagnose.ts'
-import { components } from './grade.ts'
+import { componentsMet } from './grade.ts'
 import type { Replay } from './replay.ts'
 import { needsJudge } from './task.ts'
 
@@ -37,10 +37,10 @@ export const verdictSchema = z.object({
 })
 export type Verdict = z.infer<typeof verdictSchema>
 
-export function verdictOf({ recording, trace, checks, rulings, grade, difference }: Replay): Verdict {
+export function verdictOf({ recording, trace, checks, judgements, grade, difference }: Replay): Verdict {
   const { id, task, model = null, termination, reward } = recording
   const isJudged = needsJudge(task) && trace.ending === 'stop'
-  const judgement = rulings.length > 0 ? 'recorded' : 'missing'
+  const judgement = judgements.length > 0 ? 'recorded' : 'missing'
   return {
     id,
     task: task.id,
@@ -50,7 +50,7 @@ export function verdictOf({ recording, trace, checks, rulings, grade, difference
     recordedPassed: typeof reward === 'number' ? Math.abs(reward - 1) <= 1e-6 : null,
     outputsMatch: difference === null,
     firstDifference: difference,
-    components: components(task, checks, rulings),
+    components: componentsMet(task, checks, judgements),
     checks: { db: checks.db, envAssertions: checks.assertions, communicate: checks.facts, actions: checks.actions },
     judgement: isJudged ? judgement : null,
     diagnosis: grade.passed ? null : diagnose(grade, trace),

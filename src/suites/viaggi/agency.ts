@@ -1,7 +1,7 @@
 import type { RecordDescription } from '../module.ts'
 import world from './world.json'
 
-export type Flight = (typeof world.voli)[number]
+export type AgencyFlight = (typeof world.voli)[number]
 export type Hotel = (typeof world.hotel)[number]
 
 export type Booking =

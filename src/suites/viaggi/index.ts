@@ -1,13 +1,13 @@
 import { hashSeed } from '../../core/random.ts'
+import { builtInSuite } from '../module/module-suite.ts'
 import type { SuiteModule, SuiteTask } from '../module.ts'
-import { builtInSuite } from '../module-suite.ts'
 import type { Suite } from '../suite.ts'
 import { type Agency, agency, describeRecord, outcome } from './agency.ts'
-import { ITALIAN } from './call-errors.ts'
-import type { Ways } from './desk.ts'
-import { easyWays } from './easy.ts'
-import { longWays } from './long.ts'
-import written from './tasks.json'
+import { easySolutions } from './easy-solutions.ts'
+import { ITALIAN } from './error-messages.ts'
+import { longSolutions } from './long-solutions.ts'
+import type { Solutions } from './solution-steps.ts'
+import taskData from './tasks.json'
 import { bookingTools, longTools } from './tools.ts'
 import { longVariants, type Variants } from './variants.ts'
 
@@ -19,16 +19,16 @@ const REVISION = 1
 
 type Id = 'viaggi' | 'viaggi-long'
 
-function tasksOf(id: Id, ways: Record<string, Ways>, variants: Variants = {}): SuiteTask<Agency>[] {
-  return written[id].map((task) => {
-    const own = ways[task.id]
-    if (!own) throw new Error(`Task ${task.id} has no solution.`)
-    return { ...task, ...own, variant: variants[task.id] }
+function tasksOf(id: Id, solutions: Record<string, Solutions>, variants: Variants = {}): SuiteTask<Agency>[] {
+  return taskData[id].map((task) => {
+    const solution = solutions[task.id]
+    if (!solution) throw new Error(`Task ${task.id} has no solution.`)
+    return { ...task, ...solution, variant: variants[task.id] }
   })
 }
 
-function travelSuite(id: Id, own: Pick<SuiteModule<Agency>, 'description' | 'tools' | 'tasks'>): Suite {
-  const content = { system: written.system, state: agency, maxTurns: 14, errorField: 'errore', ...own }
+function travelSuite(id: Id, fields: Pick<SuiteModule<Agency>, 'description' | 'tools' | 'tasks'>): Suite {
+  const content = { system: taskData.system, state: agency, maxTurns: 14, errorField: 'errore', ...fields }
   const version = `${REVISION}-${hashSeed(JSON.stringify(content)).toString(16).padStart(8, '0')}`
   return builtInSuite(id, version, { ...content, outcome, describeRecord }, ITALIAN)
 }
@@ -37,11 +37,11 @@ export const viaggiSuites: Suite[] = [
   travelSuite('viaggi', {
     description: 'Five easy bookings at an Italian travel agency.',
     tools: bookingTools,
-    tasks: tasksOf('viaggi', easyWays),
+    tasks: tasksOf('viaggi', easySolutions),
   }),
   travelSuite('viaggi-long', {
     description: 'Six bookings under constraints at an Italian travel agency, each with a trap.',
     tools: longTools,
-    tasks: tasksOf('viaggi-long', longWays, longVariants),
+    tasks: tasksOf('viaggi-long', longSolutions, longVariants),
   }),
 ]

@@ -2,7 +2,7 @@ import type { SuiteTool } from '../module.ts'
 import type { Agency, Booking } from './agency.ts'
 
 type Tools = Record<string, SuiteTool<Agency>>
-export type Leg = { da: string; a: string; data: string }
+export type Trip = { da: string; a: string; data: string }
 
 const text = (description: string): object => ({ type: 'string', description })
 const DATE = text('Data nel formato YYYY-MM-DD')
@@ -26,7 +26,7 @@ function city({ meteo }: Agency, given: string): string {
 }
 
 function date(given: string): string {
-  // Date rolls 30 February over into March, so only the way back shows that a day exists.
+  // Date rolls 30 February over into March, so a date is valid only if it survives the round trip.
   const exists = /^\d{4}-\d\d-\d\d$/.test(given) && new Date(given).toJSON()?.startsWith(given)
   if (!exists) throw new Error(`Data non valida: "${given}". Serve un giorno del calendario nel formato YYYY-MM-DD.`)
   return given
@@ -37,7 +37,7 @@ function person(given: string): string {
   return given
 }
 
-function onLeg<Row extends Leg>(state: Agency, rows: Row[], leg: Leg): Row[] {
+function onLeg<Row extends Trip>(state: Agency, rows: Row[], leg: Trip): Row[] {
   const [da, a, data] = [city(state, leg.da), city(state, leg.a), date(leg.data)]
   return rows.filter((row) => row.da === da && row.a === a && row.data === data)
 }
@@ -56,7 +56,7 @@ export const bookingTools: Tools = {
   cerca_volo: {
     description: 'Cerca i voli tra due città in una data. I prezzi sono in euro.',
     parameters: parameters(LEG),
-    run: (state, leg: Leg) => ({ voli: onLeg(state, state.voli, leg) }),
+    run: (state, leg: Trip) => ({ voli: onLeg(state, state.voli, leg) }),
   },
   prenota_volo: {
     description: 'Prenota un volo. La prenotazione è definitiva.',
@@ -130,6 +130,6 @@ export const longTools: Tools = {
     description: 'Cerca i treni tra due città in una data. I prezzi sono in euro.',
     parameters: parameters(LEG),
     distractor: true,
-    run: (state, leg: Leg) => ({ treni: onLeg(state, state.treni, leg) }),
+    run: (state, leg: Trip) => ({ treni: onLeg(state, state.treni, leg) }),
   },
 }

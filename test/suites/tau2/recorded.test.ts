@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { inEpisode, playScript } from '../../../src/suites/check/play.ts'
-import { components } from '../../../src/suites/tau2/grade.ts'
+import { componentsMet } from '../../../src/suites/tau2/grade.ts'
 import { replayFile } from '../../../src/suites/tau2/replay.ts'
 import { tau2Suite } from '../../../src/suites/tau2/tau2-suite.ts'
 import { needShared } from '../../support/shared.ts'
@@ -29,7 +29,7 @@ test.for([
   expect(replays).toHaveLength(count)
   for (const [index, line] of text.trim().split('\n').entries()) {
     const { id, reward, reward_breakdown: recorded } = JSON.parse(line)
-    const { difference, grade, checks, rulings, recording } = replays[index]
+    const { difference, grade, checks, judgements, recording } = replays[index]
     expect({ id, difference, passed: grade.passed }).toEqual({ id, difference: null, passed: reward === 1 })
     // The original checks nothing in a conversation that ran into a limit.
     if (!recorded.components) continue
@@ -39,7 +39,7 @@ test.for([
       facts: met(recorded.communicate),
       actions: met(recorded.actions),
     })
-    const counted = Object.entries(components(recording.task, checks, rulings)).map(([component, isMet]) => [
+    const counted = Object.entries(componentsMet(recording.task, checks, judgements)).map(([component, isMet]) => [
       component,
       Number(isMet),
     ])

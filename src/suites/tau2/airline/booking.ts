@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import { build, laxInt } from '../python/build.ts'
 import { dumps } from '../python/json.ts'
 import { floatText, isFloat } from '../python/numbers.ts'
-import { entry, fail, itemsOf, repr } from '../python/values.ts'
-import { type Arguments, choice, integer, list, object, type Tool, text } from '../toolkit.ts'
+import { buildRecord, laxInt } from '../python/pydantic.ts'
+import { entry, fail, iterate, repr } from '../python/values.ts'
+import { type Arguments, array, choice, int, object, type Tau2Tool, text } from '../toolkit.ts'
 import { buildFlights, FLIGHT, quoteLeg, ROUTE, takeSeats } from './flights.ts'
 import { type Airline, CABINS, FLIGHT_TYPES, type User } from './records.ts'
 import { buildPassengers, findUser, PASSENGERS, saveMethod, USER_ID } from './users.ts'
@@ -15,12 +15,12 @@ export const BAG_PRICE = 50
 
 export const CABIN = choice(CABINS, 'The cabin, which is the same on every flight.')
 export const BAGS = {
-  total_baggages: integer('How many checked bags the reservation has in all.'),
-  nonfree_baggages: integer('How many of those are paid for.'),
+  total_baggages: int('How many checked bags the reservation has in all.'),
+  nonfree_baggages: int('How many of those are paid for.'),
 }
 
 export const paymentSchema = z.object({ payment_id: z.string(), amount: laxInt })
-type Payment = z.output<typeof paymentSchema>
+export type Payment = z.output<typeof paymentSchema>
 
 const tripSchema = z.object({
   origin: z.string(),
@@ -37,7 +37,7 @@ function checkFunds(user: User, { payment_id, amount }: Payment): void {
   if ('amount' in method && method.amount < amount) fail(`Not enough balance in payment method ${payment_id}`)
 }
 
-/** A certificate is used up whatever is left on it. Listed twice it fails here, and the debits before it stay. */
+/** A certificate is used up, whatever its balance. One that is listed twice fails here, and earlier debits are kept. */
 function collect(airline: Airline, userId: string, { payment_id, amount }: Payment): void {
   const user = findUser(airline, userId)
   const { [payment_id]: method = fail(repr(payment_id)), ...others } = user.payment_methods
@@ -48,10 +48,10 @@ function collect(airline: Airline, userId: string, { payment_id, amount }: Payme
 function book(airline: Airline, args: Arguments): string {
   const wanted = buildFlights(args.flights)
   const passengers = buildPassengers(args.passengers)
-  const payments = itemsOf(args.payment_methods).map((payment) => build('Payment', paymentSchema, payment))
+  const payments = iterate(args.payment_methods).map((payment) => buildRecord('Payment', paymentSchema, payment))
   const user = findUser(airline, args.user_id)
   const id = RESERVATION_IDS.find((free) => !airline.reservation.get(free)) ?? fail('Too many reservations')
-  const { total_baggages, nonfree_baggages, insurance, ...trip } = build('Reservation', tripSchema, args)
+  const { total_baggages, nonfree_baggages, insurance, ...trip } = buildRecord('Reservation', tripSchema, args)
 
   const flights = wanted.map((flight) => quoteLeg(airline, flight, trip.cabin, passengers.length))
   const fare = flights.reduce((sum, { price }) => sum + price, insurance === 'yes' ? INSURANCE_PRICE : 0)
@@ -83,17 +83,17 @@ function book(airline: Airline, args: Arguments): string {
   )
 }
 
-export const bookingTool: Tool<Airline> = {
+export const bookingTool: Tau2Tool<Airline> = {
   description: 'Book a new reservation and take payment for it.',
   parameters: {
     user_id: USER_ID,
     ...ROUTE,
     flight_type: choice(FLIGHT_TYPES, 'Whether the trip comes back.'),
     cabin: CABIN,
-    flights: list(FLIGHT, 'Every flight of the trip, in order.'),
+    flights: array(FLIGHT, 'Every flight of the trip, in order.'),
     passengers: PASSENGERS,
-    payment_methods: list(
-      object({ payment_id: text("The id of a payment method in the user's profile."), amount: integer('Dollars.') }),
+    payment_methods: array(
+      object({ payment_id: text("The id of a payment method in the user's profile."), amount: int('Dollars.') }),
       'What each method pays. The amounts add up to the total price.',
     ),
     ...BAGS,

@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { build } from '../python/build.ts'
 import { dumps } from '../python/json.ts'
-import { entry, fail, hashable, itemsOf, repr, str } from '../python/values.ts'
-import { object, type Tools, text } from '../toolkit.ts'
+import { buildRecord } from '../python/pydantic.ts'
+import { entry, fail, hashable, iterate, repr, str } from '../python/values.ts'
+import { object, type Tau2Tools, text } from '../toolkit.ts'
 import type { Airline, Day, Flight, Leg } from './records.ts'
 
 const AIRPORTS = {
@@ -40,7 +40,7 @@ const flightInfoSchema = z.object({ flight_number: z.string(), date: z.string() 
 type FlightInfo = z.output<typeof flightInfoSchema>
 
 export function buildFlights(flights: unknown): FlightInfo[] {
-  return itemsOf(flights).map((flight) => build('FlightInfo', flightInfoSchema, flight))
+  return iterate(flights).map((flight) => buildRecord('FlightInfo', flightInfoSchema, flight))
 }
 
 function findDay(airline: Airline, number: unknown, date: unknown): { flight: Flight; day: Day } {
@@ -75,7 +75,7 @@ function available(flights: Flight[], origin: unknown, destination: unknown, dat
   )
 }
 
-function hit(flight: Flight, date: unknown): Record<string, unknown> {
+function searchResult(flight: Flight, date: unknown): Record<string, unknown> {
   const { flight_number, origin, destination, scheduled_departure_time_est, scheduled_arrival_time_est } = flight
   const { status, available_seats, prices } = entry(flight.dates, date) ?? {}
   const times = { scheduled_departure_time_est, scheduled_arrival_time_est }
@@ -88,10 +88,10 @@ function connections(flights: Flight[], first: Flight, destination: unknown, dat
   const onwardDate = arrival.includes('+1') ? `2024-05-${Number(date.slice(-2)) + 1}` : date
   return available(flights, first.destination, destination, onwardDate)
     .filter((second) => second.scheduled_departure_time_est >= arrival)
-    .map((second) => hit(second, onwardDate))
+    .map((second) => searchResult(second, onwardDate))
 }
 
-export const flightTools: Tools<Airline> = {
+export const flightTools: Tau2Tools<Airline> = {
   list_all_airports: {
     description: 'List the code and city of every airport that the airline serves.',
     run: () => dumps(Object.entries(AIRPORTS).map(([iata, city]) => ({ iata, city }))),
@@ -106,7 +106,7 @@ export const flightTools: Tools<Airline> = {
     parameters: { ...ROUTE, date: DATE },
     run(airline, { origin, destination, date }) {
       const flights = available(airline.flight.rows(), origin, destination, date)
-      return dumps(flights.map((flight) => ({ ...hit(flight, date), date: null })))
+      return dumps(flights.map((flight) => ({ ...searchResult(flight, date), date: null })))
     },
   },
   search_onestop_flight: {
@@ -115,7 +115,7 @@ export const flightTools: Tools<Airline> = {
     run(airline, { origin, destination, date }) {
       const flights = airline.flight.rows()
       const pairs = available(flights, origin, null, date).flatMap((first) =>
-        connections(flights, first, destination, str(date)).map((second) => [hit(first, date), second]),
+        connections(flights, first, destination, str(date)).map((second) => [searchResult(first, date), second]),
       )
       return dumps(pairs)
     },

@@ -1,7 +1,7 @@
 // The order of the fields here is their order in a tool's output. A user's numbers are floats, and all others integers.
 import { z } from 'zod'
-import { rows, unset } from '../fields.ts'
-import type { CopyOnWriteTable } from '../table.ts'
+import { orNull, rows } from '../schema-fields.ts'
+import type { CopyOnWriteTable } from '../world.ts'
 
 export const CABINS = ['business', 'economy', 'basic_economy'] as const
 export const FLIGHT_TYPES = ['round_trip', 'one_way'] as const
@@ -31,7 +31,7 @@ const paymentMethod = z.discriminatedUnion('source', [
 const user = z.object({
   user_id: text,
   name: z.object({ first_name: text, last_name: text }),
-  address: z.object({ address1: text, address2: unset(text), city: text, country: text, state: text, zip: text }),
+  address: z.object({ address1: text, address2: orNull(text), city: text, country: text, state: text, zip: text }),
   email: text,
   dob: text,
   payment_methods: z.record(text, paymentMethod),
@@ -57,7 +57,7 @@ const reservation = z.object({
   total_baggages: z.unknown(),
   nonfree_baggages: z.unknown(),
   insurance: text,
-  status: unset(text),
+  status: orNull(text),
 })
 
 export const airlineSchema = z.object({ flights: rows(flight), users: rows(user), reservations: rows(reservation) })
@@ -68,10 +68,10 @@ export type Flight = z.output<typeof flight>
 export type Leg = z.output<typeof leg>
 export type PaymentMethod = z.output<typeof paymentMethod>
 export type User = z.output<typeof user>
-export type Reservation = z.output<typeof reservation>
+export type FlightReservation = z.output<typeof reservation>
 
 export type Airline = {
   flight: CopyOnWriteTable<Flight>
   user: CopyOnWriteTable<User>
-  reservation: CopyOnWriteTable<Reservation>
+  reservation: CopyOnWriteTable<FlightReservation>
 }

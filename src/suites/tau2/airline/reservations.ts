@@ -1,11 +1,11 @@
-import { build } from '../python/build.ts'
 import { dumps } from '../python/json.ts'
 import { numberOf } from '../python/numbers.ts'
+import { buildRecord } from '../python/pydantic.ts'
 import { entry, fail, hashable, str, typeName } from '../python/values.ts'
-import { list, type Tools, text } from '../toolkit.ts'
-import { BAG_PRICE, BAGS, CABIN, paymentSchema } from './booking.ts'
+import { array, type Tau2Tools, text } from '../toolkit.ts'
+import { BAG_PRICE, BAGS, CABIN, type Payment, paymentSchema } from './booking.ts'
 import { buildFlights, FLIGHT, quoteLeg } from './flights.ts'
-import type { Airline, Leg, Reservation } from './records.ts'
+import type { Airline, FlightReservation, Leg } from './records.ts'
 import { buildPassengers, findUser, PASSENGERS, saveMethod } from './users.ts'
 
 const RESERVATION_ID = text('The id of a reservation, such as "AB12CD".')
@@ -13,23 +13,18 @@ const PAYMENT_ID = text(
   'The id of the payment method in the user\'s profile that pays or is refunded, such as "gift_card_0000000".',
 )
 
-function findReservation(airline: Airline, id: unknown): Reservation {
+function findReservation(airline: Airline, id: unknown): FlightReservation {
   return airline.reservation.get(hashable(id)) ?? fail(`Reservation ${str(id)} not found`)
 }
 
-/** Takes an amount, or refunds a negative one, and returns the new history. The method is checked even for 0. */
-function charge(
-  airline: Airline,
-  reservation: Reservation,
-  id: unknown,
-  amount: number,
-): Reservation['payment_history'] {
+/** Charges an amount, or refunds a negative one, and returns the new history. The method is checked even for 0. */
+function charge(airline: Airline, reservation: FlightReservation, id: unknown, amount: number): Payment[] {
   const user = findUser(airline, reservation.user_id)
   const method = entry(user.payment_methods, id) ?? fail('Payment method not found')
   if (method.source === 'certificate') fail('Certificate cannot be used to update reservation')
   if (method.source === 'gift_card' && method.amount < amount) fail('Gift card balance is not enough')
   if (amount === 0) return reservation.payment_history
-  const payment = build('Payment', paymentSchema, { payment_id: method.id, amount })
+  const payment = buildRecord('Payment', paymentSchema, { payment_id: method.id, amount })
   if (method.source === 'gift_card') saveMethod(airline, user, { ...method, amount: method.amount - amount })
   return [...reservation.payment_history, payment]
 }
@@ -46,7 +41,7 @@ function addedBags(wanted: unknown, held: unknown): number {
   return Math.max(0, after - before)
 }
 
-export const reservationTools: Tools<Airline> = {
+export const reservationTools: Tau2Tools<Airline> = {
   get_reservation_details: {
     description: "Show a reservation's flights, passengers, bags and payments.",
     parameters: { reservation_id: RESERVATION_ID },
@@ -68,7 +63,7 @@ export const reservationTools: Tools<Airline> = {
     parameters: {
       reservation_id: RESERVATION_ID,
       cabin: CABIN,
-      flights: list(FLIGHT, 'Every flight that the reservation will have, including those that stay as they are.'),
+      flights: array(FLIGHT, 'Every flight that the reservation will have, including those that stay as they are.'),
       payment_id: PAYMENT_ID,
     },
     run(airline, { reservation_id, cabin, flights: given, payment_id }) {
@@ -81,12 +76,8 @@ export const reservationTools: Tools<Airline> = {
           keepable.find((leg) => leg.flight_number === flight.flight_number && leg.date === flight.date) ??
           quoteLeg(airline, flight, cabin, seats),
       )
-      const payment_history = charge(
-        airline,
-        reservation,
-        payment_id,
-        (fareOf(flights) - fareOf(reservation.flights)) * seats,
-      )
+      const difference = (fareOf(flights) - fareOf(reservation.flights)) * seats
+      const payment_history = charge(airline, reservation, payment_id, difference)
       return dumps(airline.reservation.set({ ...reservation, cabin, flights, payment_history }))
     },
   },

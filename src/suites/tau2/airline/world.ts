@@ -1,6 +1,5 @@
-import { shareRows } from '../table.ts'
 import { calculateTool, NO_TOOLS, toolkit, transferTool } from '../toolkit.ts'
-import type { OpenWorld } from '../world.ts'
+import { type OpenWorld, shareRows } from '../world.ts'
 import { bookingTool } from './booking.ts'
 import { flightTools } from './flights.ts'
 import type { AirlineRecords } from './records.ts'

@@ -3,7 +3,7 @@ import { fail } from './values.ts'
 /** A Python int is a bigint here, and a float is a number. */
 export type Operand = bigint | number
 
-/** Python would work at a larger power for as long as it takes. No float could hold the result. */
+/** A larger integer would take long to compute, and then fail to convert to a float anyway. */
 const MAX_BITS = 100_000
 
 export function toFloat(operand: Operand): number {
@@ -35,7 +35,7 @@ function onFloats(operator: string, left: number, right: number): number {
   return operator === '//' ? floorDivide(left, right) : power(left, right)
 }
 
-function limited(bits: number): void {
+function checkBits(bits: number): void {
   if (bits > MAX_BITS) fail('int too large to convert to float')
 }
 
@@ -47,7 +47,7 @@ function onInts(operator: string, left: bigint, right: bigint): Operand {
   if (operator === '+') return left + right
   if (operator === '-') return left - right
   if (operator === '*') {
-    limited(bitsOf(left) + bitsOf(right))
+    checkBits(bitsOf(left) + bitsOf(right))
     return left * right
   }
   if (operator === '/') return right === 0n ? fail('division by zero') : toFloat(left) / toFloat(right)
@@ -57,7 +57,7 @@ function onInts(operator: string, left: bigint, right: bigint): Operand {
     return left / right - (borrows ? 1n : 0n)
   }
   if (right < 0n) return power(toFloat(left), toFloat(right))
-  limited(bitsOf(left) * Number(right))
+  checkBits(bitsOf(left) * Number(right))
   return left ** right
 }
 

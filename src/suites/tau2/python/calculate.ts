@@ -1,10 +1,10 @@
 // The `calculate` tool is Python's `eval` behind a filter of characters. A Worker has no `eval`, so this parses.
 import { apply, type Operand, toFloat } from './arithmetic.ts'
 import { floatText, round2 } from './numbers.ts'
-import { fail, itemsOf, typeName } from './values.ts'
+import { fail, iterate, typeName } from './values.ts'
 
 const TOKEN = /\d+\.?\d*|\.\d+|\*\*|\/\/|\S/g
-/** Stands last where a parenthesis is left open, so that an earlier error is found first. */
+/** A final token that marks an unclosed parenthesis, so that any earlier error is reported first. */
 const UNCLOSED = 'unclosed'
 const MAX_TOKENS = 2000
 
@@ -83,7 +83,7 @@ function parseAtom(tokens: string[]): Deferred {
 }
 
 export function calculate(expression: unknown): string {
-  if (!itemsOf(expression).every((character) => typeof character === 'string' && /^[\d +\-*/().]$/.test(character))) {
+  if (!iterate(expression).every((character) => typeof character === 'string' && /^[\d +\-*/().]$/.test(character))) {
     fail('Invalid characters in expression')
   }
   if (typeof expression !== 'string') fail(`eval() arg 1 must be a string, not ${typeName(expression)}`)

@@ -1,28 +1,39 @@
 // JSON as Python reads and writes it.
+import { Tokenizer, TokenParser } from '@streamparser/json'
 import { floatText, numberText, WholeFloat } from './numbers.ts'
-
-/** The closing quote is optional, or a string that never closes would be scanned again from each quote inside it. */
-const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`
-const STRING_OR_NUMBER = new RegExp(String.raw`${STRING}|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?`, 'g')
-const STRING_OR_BRACKET = new RegExp(String.raw`${STRING}|[[\]{}]`, 'g')
-const FLOAT_MARK = '\0float'
 
 export function isDict(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype
 }
 
+class PythonTokenizer extends Tokenizer {
+  protected override parseNumber(spelling: string): number {
+    const value = Number(spelling)
+    // The parser stores whatever this returns.
+    return Number.isInteger(value) && /[.e]/i.test(spelling) ? (new WholeFloat(value) as never) : value
+  }
+}
+
+/** Calls `onValue` with each value at a JSONPath, and keeps none. `2.0` becomes a `WholeFloat`. */
+function parseAt(path: string, text: string, onValue: (value: unknown) => void): void {
+  const [tokenizer, parser] = [new PythonTokenizer(), new TokenParser({ paths: [path], keepStack: false })]
+  tokenizer.onToken = (token) => parser.write(token)
+  parser.onValue = ({ value }) => onValue(value)
+  tokenizer.write(text)
+  // White space ends a number that is the whole text.
+  tokenizer.write(' ')
+  if (!parser.isEnded) throw new SyntaxError('The list is cut short.')
+}
+
 /** Like `JSON.parse`, except that `2.0` becomes a `WholeFloat`. */
 export function loads(text: string): unknown {
-  // The plain parse comes first so that a syntax error points into the text as it was written.
-  const plain = JSON.parse(text)
-  const marked = text.replace(STRING_OR_NUMBER, (token) => {
-    const isWholeFloat = token[0] !== '"' && /[.e]/i.test(token) && Number.isInteger(Number(token))
-    return isWholeFloat ? `{${JSON.stringify(FLOAT_MARK)}:${token}}` : token
+  // `JSON.parse` comes first because it is faster, and its syntax errors are more readable.
+  let result: unknown = JSON.parse(text)
+  if (!/\d[.e]/i.test(text)) return result
+  parseAt('$', text, (value) => {
+    result = value
   })
-  if (marked.length === text.length) return plain
-  return JSON.parse(marked, (_, value) =>
-    typeof value?.[FLOAT_MARK] === 'number' ? new WholeFloat(value[FLOAT_MARK]) : value,
-  )
+  return result
 }
 
 /** Parses maps of records for their values alone, in file order. JavaScript would sort keys that look like integers. */
@@ -30,21 +41,12 @@ export function loadsInOrder(text: string): unknown {
   return JSON.parse(text.replace(/"(\d+)"(?=\s*:\s*\{)/g, '"#$1"'))
 }
 
-/** The objects of a JSON list, one at a time, for a list too large to hold parsed. */
-export function* loadsEach(text: string): Generator<unknown> {
+/** Parses a list too large to hold parsed, passing each item through `convert` as soon as it is read. */
+export function loadsEach<Item>(text: string, convert = (item: unknown) => item as Item): Item[] {
   if (!/^\s*\[/.test(text)) throw new SyntaxError('It is not a JSON list.')
-  let depth = 0
-  let start = 0
-  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACKET)) {
-    if (token === '{' || token === '[') {
-      depth += 1
-      if (depth === 2) start = index
-    } else if (token === '}' || token === ']') {
-      depth -= 1
-      if (depth === 1) yield loads(text.slice(start, index + 1))
-    }
-  }
-  if (depth !== 0) throw new SyntaxError('The list is cut short.')
+  const items: Item[] = []
+  parseAt('$.*', text, (item) => items.push(convert(item)))
+  return items
 }
 
 function quoteAscii(text: string): string {

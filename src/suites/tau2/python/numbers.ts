@@ -1,4 +1,4 @@
-// All that Rostrum knows of how Python spells and rounds numbers. τ²-bench's tool outputs and verdicts depend on both.
+// How Python formats and rounds numbers. τ²-bench's tool outputs and verdicts depend on both.
 
 /** A number written like `2.0`. Python keeps it apart from `2`, and JavaScript would not. */
 export class WholeFloat {
@@ -9,7 +9,7 @@ export class WholeFloat {
   }
 }
 
-/** What a value is worth in arithmetic, where Python counts booleans as numbers. */
+/** A value as a number, if it is one. Python counts booleans as numbers. */
 export function numberOf(value: unknown): number | undefined {
   if (value instanceof WholeFloat) return value.value
   return typeof value === 'number' || typeof value === 'boolean' ? Number(value) : undefined

@@ -39,13 +39,13 @@ export function lower(value: unknown): string {
   return typeof value === 'string' ? value.toLowerCase() : fail(`'${typeName(value)}' object has no attribute 'lower'`)
 }
 
-/** What a `for` loop would go through: a list's items, a string's characters or a dict's keys. */
-export function itemsOf(value: unknown): unknown[] {
+/** What a `for` loop would iterate over: a list's items, a string's characters or a dict's keys. */
+export function iterate(value: unknown): unknown[] {
   if (Array.isArray(value) || typeof value === 'string') return [...value]
   return isDict(value) ? Object.keys(value) : fail(`'${typeName(value)}' object is not iterable`)
 }
 
-/** A dict's entry. Only a string can match one of ours, and a list or a dict cannot even be asked for. */
+/** Python's `dict.get`. All keys here are strings, and a list or a dict as the key fails as unhashable. */
 export function entry<Value>(dict: Record<string, Value>, key: unknown): Value | undefined {
   const name = hashable(key)
   return typeof name === 'string' && Object.hasOwn(dict, name) ? dict[name] : undefined

@@ -1,20 +1,28 @@
 // The tools that exchange, return or swap an order's items.
-import { dumpsFloats } from '../python/json.ts'
+
 import { round2 } from '../python/numbers.ts'
-import { fail, hashable, itemsOf, str } from '../python/values.ts'
-import { list, type Tools } from '../toolkit.ts'
-import { findOrder, ORDER_ID } from './lookups.ts'
-import { credit, findMethod, PAYMENT_METHOD_ID, requireBalance, transaction } from './payments.ts'
+import { fail, hashable, iterate, str } from '../python/values.ts'
+import { array, type Tau2Tools } from '../toolkit.ts'
+import {
+  credit,
+  findMethod,
+  findOrder,
+  ORDER_ID,
+  PAYMENT_METHOD_ID,
+  requireBalance,
+  saveOrder,
+  transaction,
+} from './lookups.ts'
 import type { Order, Shop, Variant } from './records.ts'
 
 export const NOT_PENDING = 'Non-pending order cannot be modified'
 export const CONFIRM = 'Explain the details and get a clear yes from the user first.'
 
-const ITEM_IDS = list({ type: 'string' }, 'The ids of items in the order. Repeat an id for each copy.')
+const ITEM_IDS = array({ type: 'string' }, 'The ids of items in the order. Repeat an id for each copy.')
 const SWAP = {
   order_id: ORDER_ID,
   item_ids: ITEM_IDS,
-  new_item_ids: list(
+  new_item_ids: array(
     { type: 'string' },
     'For each of item_ids, in the same order, another variant of the same product.',
   ),
@@ -22,10 +30,11 @@ const SWAP = {
 }
 
 type Item = Order['items'][number]
+type Swap = { item: Item; variant: Variant }
 
 /** The order's first item for each id. It fails on an id that is listed more often than the order holds it. */
 function heldItems(order: Order, itemIds: unknown, problem: (id: string) => string): Item[] {
-  const ids = itemsOf(itemIds)
+  const ids = iterate(itemIds)
   return ids.map((id) => {
     const held = order.items.filter((item) => item.item_id === id)
     const listed = ids.filter((other) => other === id)
@@ -39,7 +48,7 @@ function replacementFor(shop: Shop, item: Item, id: unknown): Variant {
   return variant.available ? variant : fail(`New item ${variant.item_id} not found or available`)
 }
 
-function priceDifference(pairs: { item: Item; variant: Variant }[]): number {
+function priceDifference(pairs: Swap[]): number {
   return pairs.reduce((sum, { item, variant }) => sum + (variant.price - item.price), 0)
 }
 
@@ -47,7 +56,7 @@ function sortedIds(items: { item_id: string }[]): string[] {
   return items.map(({ item_id }) => item_id).sort()
 }
 
-function swapItems(order: Order, pairs: { item: Item; variant: Variant }[]): Item[] {
+function swapItems(order: Order, pairs: Swap[]): Item[] {
   const last = pairs.at(-1)
   if (!last) return order.items
   // A quirk of the original: every changed item takes the price and options of the last new one.
@@ -58,7 +67,7 @@ function swapItems(order: Order, pairs: { item: Item; variant: Variant }[]): Ite
   }, order.items)
 }
 
-export const itemTools: Tools<Shop> = {
+export const itemTools: Tau2Tools<Shop> = {
   exchange_delivered_order_items: {
     description: `Exchange items of a delivered order for other variants of the same products. An order allows one exchange or return in all. The payment method pays or receives the difference. ${CONFIRM}`,
     parameters: SWAP,
@@ -66,22 +75,20 @@ export const itemTools: Tools<Shop> = {
       const order = findOrder(shop, order_id)
       if (order.status !== 'delivered') fail('Non-delivered order cannot be exchanged')
       const items = heldItems(order, item_ids, (id) => `Number of ${id} not found.`)
-      const newIds = itemsOf(new_item_ids)
+      const newIds = iterate(new_item_ids)
       if (newIds.length !== items.length) fail('The number of items to be exchanged should match.')
       const pairs = items.map((item, index) => ({ item, variant: replacementFor(shop, item, newIds[index]) }))
       const difference = round2(priceDifference(pairs))
       const method = findMethod(shop, order, payment_method_id)
       requireBalance(method, difference, 'the price difference')
-      return dumpsFloats(
-        shop.order.set({
-          ...order,
-          status: 'exchange requested',
-          exchange_items: sortedIds(items),
-          exchange_new_items: sortedIds(pairs.map(({ variant }) => variant)),
-          exchange_payment_method_id: method.id,
-          exchange_price_difference: difference,
-        }),
-      )
+      return saveOrder(shop, {
+        ...order,
+        status: 'exchange requested',
+        exchange_items: sortedIds(items),
+        exchange_new_items: sortedIds(pairs.map(({ variant }) => variant)),
+        exchange_payment_method_id: method.id,
+        exchange_price_difference: difference,
+      })
     },
   },
   return_delivered_order_items: {
@@ -95,9 +102,12 @@ export const itemTools: Tools<Shop> = {
         fail('Payment method should be the original payment method')
       }
       const return_items = sortedIds(heldItems(order, item_ids, () => 'Some item not found'))
-      return dumpsFloats(
-        shop.order.set({ ...order, status: 'return requested', return_items, return_payment_method_id: method.id }),
-      )
+      return saveOrder(shop, {
+        ...order,
+        status: 'return requested',
+        return_items,
+        return_payment_method_id: method.id,
+      })
     },
   },
   modify_pending_order_items: {
@@ -107,7 +117,7 @@ export const itemTools: Tools<Shop> = {
       const order = findOrder(shop, order_id)
       if (order.status !== 'pending') fail(NOT_PENDING)
       const items = heldItems(order, item_ids, (id) => `${id} not found`)
-      const newIds = itemsOf(new_item_ids)
+      const newIds = iterate(new_item_ids)
       if (newIds.length !== items.length) fail('The number of items to be exchanged should match')
       const pairs = items.map((item, index) => {
         if (newIds[index] === item.item_id) fail('The new item id should be different from the old item id')
@@ -118,14 +128,12 @@ export const itemTools: Tools<Shop> = {
       requireBalance(method, difference, 'the new item')
       credit(shop, order, method.id, -difference)
       const settlement = transaction(difference > 0 ? 'payment' : 'refund', Math.abs(difference), method.id)
-      return dumpsFloats(
-        shop.order.set({
-          ...order,
-          items: swapItems(order, pairs),
-          status: 'pending (item modified)',
-          payment_history: [...order.payment_history, settlement],
-        }),
-      )
+      return saveOrder(shop, {
+        ...order,
+        items: swapItems(order, pairs),
+        status: 'pending (item modified)',
+        payment_history: [...order.payment_history, settlement],
+      })
     },
   },
 }

@@ -1,11 +1,22 @@
 // The tools that cancel an order, or change who pays for it and where it goes.
-import { build } from '../python/build.ts'
+
 import { dumpsFloats } from '../python/json.ts'
+import { buildRecord } from '../python/pydantic.ts'
 import { fail, hashable } from '../python/values.ts'
-import { choice, type Tools, text } from '../toolkit.ts'
+import { choice, type Tau2Tools, text } from '../toolkit.ts'
 import { CONFIRM, NOT_PENDING } from './items.ts'
-import { findOrder, findUser, ORDER_ID, USER_ID } from './lookups.ts'
-import { credit, findMethod, PAYMENT_METHOD_ID, requireBalance, transaction } from './payments.ts'
+import {
+  credit,
+  findMethod,
+  findOrder,
+  findUser,
+  ORDER_ID,
+  PAYMENT_METHOD_ID,
+  requireBalance,
+  saveOrder,
+  transaction,
+  USER_ID,
+} from './lookups.ts'
 import { addressSchema, type Order, type Shop } from './records.ts'
 
 const REASONS = ['no longer needed', 'ordered by mistake']
@@ -19,13 +30,13 @@ const ADDRESS = {
   zip: text('The zip code.'),
 }
 
-/** An order whose items were modified is still pending to these tools. */
+/** An order whose items were modified still counts as pending here. */
 function findPending(shop: Shop, id: unknown): Order {
   const order = findOrder(shop, id)
   return order.status.includes('pending') ? order : fail(NOT_PENDING)
 }
 
-export const orderTools: Tools<Shop> = {
+export const orderTools: Tau2Tools<Shop> = {
   cancel_pending_order: {
     description: `Cancel an order that is still pending, and refund it: to a gift card at once, and otherwise in 5 to 7 business days. ${CONFIRM}`,
     parameters: { order_id: ORDER_ID, reason: choice(REASONS, 'Why the user cancels.') },
@@ -37,7 +48,7 @@ export const orderTools: Tools<Shop> = {
       const refunds = order.payment_history.map((past) => transaction('refund', past.amount, past.payment_method_id))
       for (const { payment_method_id, amount } of refunds) credit(shop, order, payment_method_id, amount)
       const payment_history = [...order.payment_history, ...refunds]
-      return dumpsFloats(shop.order.set({ ...order, status: 'cancelled', payment_history, cancel_reason }))
+      return saveOrder(shop, { ...order, status: 'cancelled', payment_history, cancel_reason })
     },
   },
   modify_pending_order_payment: {
@@ -56,23 +67,24 @@ export const orderTools: Tools<Shop> = {
       credit(shop, order, method.id, -amount)
       credit(shop, order, former, amount)
       const payment_history = [paid, transaction('payment', amount, method.id), transaction('refund', amount, former)]
-      return dumpsFloats(shop.order.set({ ...order, payment_history }))
+      return saveOrder(shop, { ...order, payment_history })
     },
   },
   modify_pending_order_address: {
     description: `Change where a pending order is shipped. ${CONFIRM}`,
     parameters: { order_id: ORDER_ID, ...ADDRESS },
     run: (shop, args) =>
-      dumpsFloats(
-        shop.order.set({ ...findPending(shop, args.order_id), address: build('UserAddress', addressSchema, args) }),
-      ),
+      saveOrder(shop, {
+        ...findPending(shop, args.order_id),
+        address: buildRecord('UserAddress', addressSchema, args),
+      }),
   },
   modify_user_address: {
     description: `Change a user's default address. ${CONFIRM}`,
     parameters: { user_id: USER_ID, ...ADDRESS },
-    run: (shop, args) =>
-      dumpsFloats(
-        shop.user.set({ ...findUser(shop, args.user_id), address: build('UserAddress', addressSchema, args) }),
-      ),
+    run(shop, args) {
+      const user = findUser(shop, args.user_id)
+      return dumpsFloats(shop.user.set({ ...user, address: buildRecord('UserAddress', addressSchema, args) }))
+    },
   },
 }

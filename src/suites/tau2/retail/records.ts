@@ -1,7 +1,7 @@
 // The order of the fields here is their order in a tool's output. Every number is a float.
 import { z } from 'zod'
-import { rows, unset } from '../fields.ts'
-import type { CopyOnWriteTable } from '../table.ts'
+import { orNull, rows } from '../schema-fields.ts'
+import type { CopyOnWriteTable } from '../world.ts'
 
 const text = z.string()
 const options = z.record(text, text)
@@ -41,13 +41,13 @@ const order = z.object({
   status: text,
   fulfillments: z.array(z.object({ tracking_id: z.array(text), item_ids: z.array(text) })),
   payment_history: z.array(z.object({ transaction_type: text, amount: z.number(), payment_method_id: text })),
-  cancel_reason: unset(text),
-  exchange_items: unset(z.array(text)),
-  exchange_new_items: unset(z.array(text)),
-  exchange_payment_method_id: unset(text),
-  exchange_price_difference: unset(z.number()),
-  return_items: unset(z.array(text)),
-  return_payment_method_id: unset(text),
+  cancel_reason: orNull(text),
+  exchange_items: orNull(z.array(text)),
+  exchange_new_items: orNull(z.array(text)),
+  exchange_payment_method_id: orNull(text),
+  exchange_price_difference: orNull(z.number()),
+  return_items: orNull(z.array(text)),
+  return_payment_method_id: orNull(text),
 })
 
 export const retailSchema = z.object({ products: rows(product), users: rows(user), orders: rows(order) })

@@ -2,8 +2,8 @@
 import { dumps, dumpsFloats } from '../python/json.ts'
 import { floatText, isFloat, numberOf } from '../python/numbers.ts'
 import { fail, lower, str } from '../python/values.ts'
-import { type Arguments, integer, type Tools, text } from '../toolkit.ts'
-import type { Bill, Carrier, Customer, Line, Plan } from './records.ts'
+import { type Arguments, int, type Tau2Tools, text } from '../toolkit.ts'
+import type { Bill, Carrier, Customer, DataPlan, Line } from './records.ts'
 
 export const CUSTOMER_ID = text('The id of a customer, such as "C0000".')
 export const CUSTOMER_AND_LINE = {
@@ -30,7 +30,7 @@ export function findLine(carrier: Carrier, { customer_id, line_id }: Arguments):
   return line ?? fail(`Line ${str(line_id)} not found for customer ${customer_id}`)
 }
 
-export function planOf(carrier: Carrier, { plan_id }: Line): Plan {
+export function planOf(carrier: Carrier, { plan_id }: Line): DataPlan {
   return carrier.plan.get(plan_id) ?? fail(`Plan with ID ${plan_id} not found`)
 }
 
@@ -50,7 +50,7 @@ function sliceEnd(limit: unknown): number | undefined {
   return end ?? fail('slice indices must be integers or None or have an __index__ method')
 }
 
-export const accountTools: Tools<Carrier> = {
+export const accountTools: Tau2Tools<Carrier> = {
   get_customer_by_phone: {
     description: "Find a customer by their contact number or one of their lines' numbers.",
     parameters: { phone_number: text('The phone number.') },
@@ -83,7 +83,7 @@ export const accountTools: Tools<Carrier> = {
     description: "List a customer's bills, newest first.",
     parameters: {
       customer_id: CUSTOMER_ID,
-      limit: { ...integer('The most bills to list.'), default: DEFAULT_BILL_COUNT },
+      limit: { ...int('The most bills to list.'), default: DEFAULT_BILL_COUNT },
     },
     run(carrier, { customer_id, limit = DEFAULT_BILL_COUNT }) {
       const bills = billsOf(carrier, findCustomer(carrier, customer_id))

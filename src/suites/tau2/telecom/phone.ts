@@ -1,7 +1,7 @@
 // The state of the user's phone, and what works in that state.
 import { z } from 'zod'
-import { laxBool, laxInt } from '../python/build.ts'
 import { round2 } from '../python/numbers.ts'
+import { laxBool, laxInt } from '../python/pydantic.ts'
 
 export const PERMISSIONS = ['sms', 'storage', 'phone', 'network'] as const
 export const NETWORK_MODES = ['4g_5g_preferred', '4g_only', '3g_only', '2g_only'] as const
@@ -35,7 +35,7 @@ export const deviceSchema = z.object({
   app_statuses: z.record(z.string(), z.object({ permissions: z.record(z.enum(PERMISSIONS), z.boolean()) })),
 })
 
-/** What the phone cannot set: who holds it and where, and what the carrier allows it. */
+/** The original's `UserSurroundings`: who holds the phone and where, and what the carrier allows it. */
 interface Surroundings {
   name: string | null
   phone_number: string | null
@@ -90,7 +90,7 @@ export function simStatus(phone: Phone): Phone['sim_card_status'] {
   return phone.sim_card_missing ? 'missing' : phone.sim_card_status
 }
 
-/** What a search for a network finds. Until the next search the phone keeps it, whatever else changes. */
+/** The result of a network search. The phone keeps it until the next search, whatever else changes. */
 export function reception(phone: Phone): Partial<Phone> {
   const isCutOff =
     simStatus(phone) !== 'active' ||

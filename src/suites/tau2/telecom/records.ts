@@ -1,7 +1,7 @@
 // The carrier's records. The order of the fields here is their order in a tool's output. Every number is a float.
 import { z } from 'zod'
-import { many, unset } from '../fields.ts'
-import type { CopyOnWriteTable } from '../table.ts'
+import { listOrEmpty, orNull } from '../schema-fields.ts'
+import type { CopyOnWriteTable } from '../world.ts'
 import { deviceSchema, type Phone } from './phone.ts'
 
 export const TODAY = '2025-02-25'
@@ -17,11 +17,11 @@ const customer = z.object({
   phone_number: text,
   address: z.object({ street: text, city: text, state: text, zip_code: text }),
   account_status: text,
-  payment_methods: many(z.object({ method_type: text, account_number_last_4: text, expiration_date: text })),
-  line_ids: many(text),
-  bill_ids: many(text),
-  created_at: unset(timestamp),
-  last_extension_date: unset(text),
+  payment_methods: listOrEmpty(z.object({ method_type: text, account_number_last_4: text, expiration_date: text })),
+  line_ids: listOrEmpty(text),
+  bill_ids: listOrEmpty(text),
+  created_at: orNull(timestamp),
+  last_extension_date: orNull(text),
   goodwill_credit_used_this_year: z.number().default(0),
 })
 
@@ -30,14 +30,14 @@ const line = z.object({
   phone_number: text,
   status: text,
   plan_id: text,
-  device_id: unset(text),
+  device_id: orNull(text),
   data_used_gb: z.number().default(0),
   data_refueling_gb: z.number().default(0),
   roaming_enabled: z.boolean().default(false),
-  contract_end_date: unset(text),
-  last_plan_change_date: unset(text),
-  last_sim_replacement_date: unset(text),
-  suspension_start_date: unset(text),
+  contract_end_date: orNull(text),
+  last_plan_change_date: orNull(text),
+  last_sim_replacement_date: orNull(text),
+  suspension_start_date: orNull(text),
 })
 
 const plan = z.object({
@@ -52,11 +52,11 @@ const device = z.object({
   device_id: text,
   device_type: text,
   model: text,
-  imei: unset(text),
+  imei: orNull(text),
   is_esim_capable: z.boolean(),
   activated: z.boolean().default(false),
-  activation_date: unset(timestamp),
-  last_esim_transfer_date: unset(timestamp),
+  activation_date: orNull(timestamp),
+  last_esim_transfer_date: orNull(timestamp),
 })
 
 const bill = z.object({
@@ -67,7 +67,7 @@ const bill = z.object({
   issue_date: text,
   total_due: z.number(),
   due_date: text,
-  line_items: many(z.object({ description: text, amount: z.number(), date: text, item_type: text })),
+  line_items: listOrEmpty(z.object({ description: text, amount: z.number(), date: text, item_type: text })),
   status: text,
 })
 
@@ -83,13 +83,13 @@ export const handsetSchema = z.object({ device: deviceSchema })
 export type TelecomRecords = z.output<typeof carrierSchema> & z.output<typeof handsetSchema>
 export type Customer = z.output<typeof customer>
 export type Line = z.output<typeof line>
-export type Plan = z.output<typeof plan>
+export type DataPlan = z.output<typeof plan>
 export type Bill = z.output<typeof bill>
 
 export interface Carrier {
   customer: CopyOnWriteTable<Customer>
   line: CopyOnWriteTable<Line>
-  plan: CopyOnWriteTable<Plan>
+  plan: CopyOnWriteTable<DataPlan>
   device: CopyOnWriteTable<z.output<typeof device>>
   bill: CopyOnWriteTable<Bill>
   newId(): string

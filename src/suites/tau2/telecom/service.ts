@@ -2,7 +2,7 @@
 import { dumps, dumpsFloats } from '../python/json.ts'
 import { floatText, numberOf, twoDecimals } from '../python/numbers.ts'
 import { fail, str, typeName } from '../python/values.ts'
-import { type Tool, type Tools, text } from '../toolkit.ts'
+import { type Tau2Tool, type Tau2Tools, text } from '../toolkit.ts'
 import { billsOf, CUSTOMER_AND_LINE, CUSTOMER_ID, findCustomer, findLine, planOf } from './accounts.ts'
 import { type Bill, type Carrier, type Customer, TODAY } from './records.ts'
 
@@ -34,7 +34,7 @@ function draftBill(carrier: Carrier, customer: Customer): Bill {
   return draft ?? openBill(carrier, customer, `B${carrier.newId()}`, '2025-03', 'Draft')
 }
 
-function roamingTool(isOn: boolean): Tool<Carrier> {
+function roamingTool(isOn: boolean): Tau2Tool<Carrier> {
   const state = isOn ? 'enabled' : 'disabled'
   return {
     description: `${isOn ? 'Allow' : 'Forbid'} international roaming on a line.`,
@@ -48,7 +48,7 @@ function roamingTool(isOn: boolean): Tool<Carrier> {
   }
 }
 
-export const serviceTools: Tools<Carrier> = {
+export const serviceTools: Tau2Tools<Carrier> = {
   suspend_line: {
     description: 'Suspend an active line.',
     parameters: { ...CUSTOMER_AND_LINE, reason: text('Why it is suspended.') },

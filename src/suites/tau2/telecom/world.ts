@@ -1,13 +1,12 @@
-import { type CopyOnWriteTable, shareRows } from '../table.ts'
 import { toolkit, transferTool } from '../toolkit.ts'
-import type { OpenWorld } from '../world.ts'
+import { type CopyOnWriteTable, type OpenWorld, shareRows } from '../world.ts'
 import { accountTools, billsOf, customerByPhone, planOf } from './accounts.ts'
-import { checkTools } from './checks.ts'
-import { controlTools } from './controls.ts'
-import { assertionFunctions, setUpFunctions } from './hidden.ts'
 import { type Phone, SURROUNDINGS } from './phone.ts'
+import { phoneCheckTools } from './phone-checks.ts'
+import { phoneControlTools } from './phone-controls.ts'
 import type { Carrier, Handset, TelecomRecords } from './records.ts'
 import { AWAITING_PAYMENT, serviceTools } from './service.ts'
+import { assertionFunctions, setUpFunctions } from './task-functions.ts'
 
 /** The phone is the one row of its table, so that it is compared like any other record. */
 const PHONE_ID = 'of the user'
@@ -16,7 +15,7 @@ const SIDE_EFFECTS =
   /^phone\.(network_signal|network_technology|line_active|roaming_allowed|mobile_data_usage)|^bill\.(total_due|line_items)/
 
 const agentTools = { ...accountTools, ...serviceTools, transfer_to_human_agents: transferTool }
-const userTools = { ...checkTools, ...controlTools }
+const userTools = { ...phoneCheckTools, ...phoneControlTools }
 
 function handsetOver(table: CopyOnWriteTable<Phone>, start: Phone): Handset {
   const now = (): Phone => table.get(PHONE_ID) ?? start
@@ -28,7 +27,7 @@ function handsetOver(table: CopyOnWriteTable<Phone>, start: Phone): Handset {
   }
 }
 
-/** Tells the phone what its line allows, and moves a payment along between the phone and the bills. */
+/** Copies the line's status to the phone, and payment requests and payments between the phone and the bills. */
 function sync(carrier: Carrier, handset: Handset): void {
   const { phone_number, payment_request: request } = handset.now
   const line = carrier.line.rows().find((candidate) => candidate.phone_number === phone_number)
@@ -71,7 +70,7 @@ export function telecomWorld(records: TelecomRecords): OpenWorld {
         user: toolkit('TelecomUserTools', userTools, handset),
       },
       sideEffects: SIDE_EFFECTS,
-      hidden: { ...setUpFunctions(carrier, handset), ...assertionFunctions(carrier, handset) },
+      taskFunctions: { ...setUpFunctions(carrier, handset), ...assertionFunctions(carrier, handset) },
       sync: () => sync(carrier, handset),
     }
   }
