@@ -14,11 +14,11 @@ export interface Links {
 }
 
 export interface TaskResult extends TaskFacts {
-  /** The mean of the subjects' pass rates on it. */
+  /** The mean pass rate of the `focus` models on it. */
   rate: number | null
 }
 
-/** A snapshot, and what most cells need to know of it. */
+/** A snapshot, and the figures that most sections need from it. */
 export interface Report {
   snapshot: Snapshot
   links: Links
@@ -27,8 +27,8 @@ export interface Report {
   /** What the ranked models are scored on. */
   shared: SharedSamples
   /** The models that the report is about: the real ones, or the baselines where there are no others. */
-  subjects: Standing[]
-  /** The models that can win something: ranked, and not scripted. */
+  focus: Standing[]
+  /** The models that the verdict may recommend: ranked, and not scripted. */
   contenders: Standing[]
   /** The hardest first. */
   tasks: TaskResult[]
@@ -37,6 +37,7 @@ export interface Report {
   /** Pass rates by model, then by task, over the episodes that count in its score. A task without one is absent. */
   rates: Map<string, Map<string, number>>
   facts: Map<string, ModelFacts>
+  plannedEpisodes: number
 }
 
 /** One section of the page. */
@@ -47,17 +48,14 @@ export interface Section {
   body: Html
 }
 
-/** Writes a section, or null when the evaluation gives it nothing to say. */
-export type Cell = (report: Report) => Section | null
-
-/** Pass rates by task, over the graded episodes that `counts` lets through. */
+/** Pass rates by task, over the graded episodes that pass the filter. */
 export function ratesOf(
   byTask: Map<string, ReportedEpisode[]> = new Map(),
-  counts: (episode: ReportedEpisode) => boolean = () => true,
+  include: (episode: ReportedEpisode) => boolean = () => true,
 ): Map<string, number> {
   const rates = new Map<string, number>()
   for (const [task, episodes] of byTask) {
-    const graded = episodes.filter(isGraded).filter(counts)
+    const graded = episodes.filter(isGraded).filter(include)
     if (graded.length > 0) rates.set(task, taskRate(graded))
   }
   return rates
@@ -84,16 +82,22 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     links,
     leaderboard,
     shared,
-    subjects,
+    focus: subjects,
     contenders: real.filter(({ rank }) => rank !== null),
     tasks: tasks.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2)),
     episodes,
     rates,
     facts: new Map(snapshot.facts.map((model) => [model.id, model])),
+    plannedEpisodes: models.length * shared.plannedSamples * repetitions,
   }
 }
 
 /** All of one model's episodes. */
 export function episodesOf({ episodes }: Report, model: string): ReportedEpisode[] {
   return [...(episodes.get(model)?.values() ?? [])].flat()
+}
+
+/** The facts of the evaluated models, in the leaderboard's order. */
+export function evaluatedFacts({ leaderboard, facts }: Report): ModelFacts[] {
+  return leaderboard.flatMap(({ model }) => facts.get(model) ?? [])
 }

@@ -1,15 +1,15 @@
-// What the verdict concludes, as data. The sentences are in cells/verdict.ts.
+// What the verdict concludes, as data. The sentences are in sections/verdict.ts.
 import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
 import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
 import { episodesOf, type Report, ratesOf } from './analysis.ts'
-import { integer } from './components/format.ts'
+import { formatInteger } from './components/format.ts'
 import type { ReportedEpisode } from './snapshot.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */
-export const NEAR = 0.05
+export const NEAR_TOP = 0.05
 
 /** With fewer tasks, one lucky task moves a score by over three points. */
 export const FEW_TASKS = 30
@@ -20,9 +20,9 @@ export interface Findings {
   /** The contenders with the top score, the cheapest first. Empty if there are none, or if none passed anything. */
   leaders: Standing[]
   /** The contenders near the top, leaders included. */
-  near: Standing[]
+  nearTop: Standing[]
   /** The cheapest of those, if any of them has a price. */
-  value: Priced | undefined
+  cheapest: Priced | undefined
   /** The best contender outside `leaders`. */
   runnerUp: Standing | undefined
 }
@@ -35,14 +35,14 @@ export function scoreOf({ mean }: Standing): number {
   return mean ?? 0
 }
 
-export function findingsOf({ contenders }: Report): Findings {
+export function computeFindings({ contenders }: Report): Findings {
   const top = contenders[0]?.mean ?? 0
   const within = (gap: number): Standing[] =>
     contenders.filter((row) => scoreOf(row) > 0 && scoreOf(row) >= top - gap - EPSILON)
   const leaders = within(0)
-  const near = within(NEAR)
+  const near = within(NEAR_TOP)
   const [value] = near.filter(isPriced).sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
-  return { leaders, near, value, runnerUp: contenders[leaders.length] }
+  return { leaders, nearTop: near, cheapest: value, runnerUp: contenders[leaders.length] }
 }
 
 /** Compares two models on the slots that count in both scores. For ranked models, the lead is the gap in scores. */
@@ -63,38 +63,30 @@ export function comparisonOf(report: Report, first: Standing, second: Standing):
 /** What the ranking rests on, such as "90 of the 100 tasks". Null if it leaves nothing out. */
 export function rankingBasis({ shared, snapshot }: Report): string | null {
   const planned = shared.plannedSamples * snapshot.repetitions
-  if (shared.dropsRepetitions) return `${integer(shared.slots)} of each model’s ${integer(planned)} episodes`
+  if (shared.dropsRepetitions)
+    return `${formatInteger(shared.slots)} of each model’s ${formatInteger(planned)} episodes`
   return isPartial(shared) ? describeShared(shared, snapshot.tasks.length) : null
 }
 
 /** The tasks on which a model both passed and failed the very same input. */
 export function unstableTasks({ episodes }: Report, model: string): string[] {
-  const flips = [...(episodes.get(model) ?? [])].filter(([, ofTask]) =>
+  const unstable = [...(episodes.get(model) ?? [])].filter(([, ofTask]) =>
     [...groupBy(ofTask, ({ variant }) => variant).values()].some(
       (trials) => trials.some(({ status }) => status === 'passed') && trials.some(({ status }) => status === 'failed'),
     ),
   )
-  return flips.map(([task]) => task)
+  return unstable.map(([task]) => task)
 }
 
-/** The priced contenders that no other matches on both cost and score while beating on one, the cheapest first. */
+/** The Pareto frontier of cost and score among the priced contenders, the cheapest first. */
 export function frontierOf({ contenders }: Report): Priced[] {
   const priced = contenders.filter(isPriced).filter((row) => scoreOf(row) > 0)
-  const beats = (first: Priced, second: Priced): boolean => {
+  const dominates = (first: Priced, second: Priced): boolean => {
     const lead = scoreOf(first) - scoreOf(second)
     const saving = second.costPerRunUsd - first.costPerRunUsd
     return lead > -EPSILON && saving >= 0 && (lead > EPSILON || saving > 0)
   }
   return priced
-    .filter((row) => !priced.some((other) => beats(other, row)))
+    .filter((row) => !priced.some((other) => dominates(other, row)))
     .sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
-}
-
-export function progressOf({ snapshot }: Report): { finished: number; total: number; errors: number } {
-  const { models, tasks, repetitions, settings, episodes } = snapshot
-  return {
-    finished: episodes.length,
-    total: models.length * tasks.length * repetitions * (settings.variants ?? 1),
-    errors: episodes.filter(({ status }) => status === 'error').length,
-  }
 }

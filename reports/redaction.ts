@@ -1,4 +1,4 @@
-// What leaves the server in a report. Keys never get this far, but a provider's error may quote a part of one,
+// Redacts the text in a report. It never holds an API key itself, but a provider's error may quote a part of one,
 // the account that it belongs to, or the request's params.
 
 import type { Diagnosis, Transcript } from '../src/core/episode-result.ts'
@@ -13,14 +13,14 @@ const HOST_NAMES =
 const KEYS =
   /\b(Bearer +[\w.~+/=-]{8,}|(sk|pk|gsk|xai|hf|tvly)[-_][\w*.-]{6,}[\w*]|AIza[\w-]{10,}|[\w-]{1,40}\*{3,}[\w-]*)/g
 
-/** Takes what may not be shared out of the plumbing's own words, and at `summary` out of diagnoses too. */
+/** Removes addresses, keys and accounts from error messages. At `summary` it also removes the text of diagnoses. */
 export interface Redactor {
   text(text: string): string
   diagnosis(diagnosis: Diagnosis | null): Diagnosis | null
   transcript(transcript: Transcript): Transcript
 }
 
-/** These quote a server: its refusal of a request, or of a tool call that the model wrote. */
+/** Diagnoses of these kinds quote a server: its refusal of a request, or of a tool call that the model wrote. */
 const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls']
 
 function redactTranscript(transcript: Transcript, redact: Redactor['text']): Transcript {
@@ -40,22 +40,15 @@ function redactTranscript(transcript: Transcript, redact: Redactor['text']): Tra
 }
 
 /**
- * `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. `secrets` are
+ * `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. `params` are
  * the values of their private params.
  */
-export function redactorOf(
-  detail: Snapshot['detail'],
-  hosts: Iterable<string>,
-  secrets: Iterable<string> = [],
-): Redactor {
-  const known = [...hosts].map(
-    (host) => new RegExp(`(?<![\\w-])${host.replace(/\W/g, '\\$&')}(?![\\w-])(:\\d+)?`, 'gi'),
-  )
-  const params = [...secrets]
+export function redactorOf(detail: Snapshot['detail'], hosts: string[], params: string[] = []): Redactor {
+  const known = hosts.map((host) => new RegExp(`(?<![\\w-])${host.replace(/\W/g, '\\$&')}(?![\\w-])(:\\d+)?`, 'gi'))
 
   // The order matters: a URL may hold an account's id, and an e-mail address holds a host name.
-  function text(words: string): string {
-    const withoutAccounts = redactAccounts(redactSecrets(words, { params }).replace(URLS, '[address]'))
+  function text(message: string): string {
+    const withoutAccounts = redactAccounts(redactSecrets(message, { params }).replace(URLS, '[address]'))
     return [IP_ADDRESSES, ...known, HOST_NAMES]
       .reduce((rest, pattern) => rest.replace(pattern, '[address]'), withoutAccounts)
       .replace(KEYS, '[key]')

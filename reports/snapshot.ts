@@ -11,7 +11,6 @@ export type ReportedEpisode = Omit<EpisodeResult, 'tally'>
 export interface Totals {
   toolCalls: Counts
   failedCalls: number
-  answeredBy: Counts
   callsBy: Counts
   costBy: Record<string, Nano>
   repairs: Counts
@@ -22,7 +21,8 @@ export interface Totals {
 /** What a report may say of a model. It never holds a key or an address. */
 export interface ModelFacts {
   id: string
-  kind: string
+  /** The name of its kind, for display only. Sections decide by the other facts. */
+  kindLabel?: string
   family?: string
   /** The user runs it. */
   local?: boolean
@@ -44,7 +44,7 @@ export interface ModelFacts {
   policyVersion?: number
   /** How many of the tasks a router learnt from: as they ran here, or only as other variants. */
   trainedOn?: { same: number; related: number }
-  /** Who did an evaluated orchestrator's work. One model may be both its conductor and an expert. */
+  /** An evaluated orchestrator's calls, by who took them. One model may be both its conductor and an expert. */
   work?: MemberUsage[]
 }
 
@@ -65,11 +65,11 @@ export interface TaskFacts {
   prompt?: string
 }
 
-/** Everything that a report shows: the page is a pure function of it. Whatever may not be shared is already gone. */
+/** Everything that a report shows: the page is a pure function of it. It is already redacted. */
 export interface Snapshot {
   id: string
   name: string | null
-  /** The author's own, in Markdown. */
+  /** The author's notes, in Markdown. */
   notes: string | null
   status: 'running' | 'done' | 'stopped' | 'cancelled'
   reason: string | null
@@ -121,37 +121,23 @@ export interface EpisodeSnapshot {
   transcript: Transcript
 }
 
-/** Names can be a model's own inventions, so only so many are kept. */
+/** A model can invent any number of tool names, so only this many are counted. */
 const MAX_NAMES = 1000
 
-/** Without a prototype, so that a tool called `constructor` counts like any other. */
-const noCounts = (): Counts => Object.create(null)
-
 export function emptyTotals(): Totals {
-  return {
-    toolCalls: noCounts(),
-    failedCalls: 0,
-    answeredBy: noCounts(),
-    callsBy: noCounts(),
-    costBy: noCounts(),
-    repairs: noCounts(),
-    warnings: noCounts(),
-  }
+  // Without a prototype, so that a tool called `constructor` counts like any other.
+  const empty = (): Counts => Object.create(null)
+  return { toolCalls: empty(), failedCalls: 0, callsBy: empty(), costBy: empty(), repairs: empty(), warnings: empty() }
 }
 
-function add(sums: Counts, amounts: [name: string, amount: number][]): void {
-  for (const [name, amount] of amounts) {
-    if (name in sums || Object.keys(sums).length < MAX_NAMES) sums[name] = (sums[name] ?? 0) + amount
-  }
+function addCount(counts: Counts, name: string, amount: number): void {
+  if (name in counts || Object.keys(counts).length < MAX_NAMES) counts[name] = (counts[name] ?? 0) + amount
 }
 
 export function addTally(totals: Totals, tally: Tally): void {
-  for (const name of ['toolCalls', 'answeredBy', 'callsBy', 'costBy', 'repairs'] as const) {
-    add(totals[name], Object.entries(tally[name] ?? {}))
+  for (const field of ['toolCalls', 'callsBy', 'costBy', 'repairs'] as const) {
+    for (const [name, amount] of Object.entries(tally[field] ?? {})) addCount(totals[field], name, amount)
   }
-  add(
-    totals.warnings,
-    (tally.warnings ?? []).map((warning) => [warning, 1]),
-  )
+  for (const warning of tally.warnings ?? []) addCount(totals.warnings, warning, 1)
   totals.failedCalls += tally.failedCalls ?? 0
 }

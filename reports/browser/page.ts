@@ -15,15 +15,15 @@ export function addCopyButtons(): void {
   }
 }
 
-/** Paper cannot be clicked, so what is folded away is opened for as long as the page is printed. */
+/** Expands collapsed content while the page is printed, since it cannot be opened on paper. */
 export function unfoldForPrint(): void {
-  let folded: HTMLDetailsElement[] = []
+  let collapsed: HTMLDetailsElement[] = []
   window.addEventListener('beforeprint', () => {
-    folded = [...document.querySelectorAll<HTMLDetailsElement>('details:not([open], figure + details)')]
-    for (const details of folded) details.open = true
+    collapsed = [...document.querySelectorAll<HTMLDetailsElement>('details:not([open], figure + details)')]
+    for (const details of collapsed) details.open = true
   })
   window.addEventListener('afterprint', () => {
-    for (const details of folded) details.open = false
+    for (const details of collapsed) details.open = false
   })
 }
 

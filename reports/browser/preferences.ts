@@ -1,8 +1,8 @@
-import { AXES, type Axes, rewardUnder, weightsInWords } from '../components/weights.ts'
+import { AXES, type ByAxis, weightedReward, weightsInWords } from '../components/weights.ts'
 
-function rerank(body: Element, weights: Axes): void {
+function rerank(body: Element, weights: ByAxis): void {
   const rows = [...body.querySelectorAll<HTMLElement>('[data-rewards]')]
-    .map((row) => ({ row, reward: rewardUnder(weights, JSON.parse(row.dataset.rewards ?? '')) }))
+    .map((row) => ({ row, reward: weightedReward(weights, JSON.parse(row.dataset.rewards ?? '')) }))
     .sort((a, b) => b.reward - a.reward)
   const top = rows[0]?.reward || 1
   for (const { row, reward } of rows) {
@@ -17,7 +17,7 @@ export function addSliders(): void {
   const body = document.querySelector('.rewards tbody')
   if (!sliders || !body) return
   sliders.addEventListener('input', () => {
-    const weights: Axes = { outcome: 0, cost: 0, latency: 0 }
+    const weights: ByAxis = { outcome: 0, cost: 0, latency: 0 }
     for (const axis of AXES) {
       const slider = sliders.querySelector<HTMLInputElement>(`[name="${axis}"]`)
       weights[axis] = Number(slider?.value)

@@ -1,6 +1,6 @@
 const MARGIN = 8
 
-/** Moves an element's title aside on first use, so that the browser's slow tip does not show as well. */
+/** Moves an element's title to `data-tip` on first use, so that the browser's own tooltip does not show as well. */
 function tipOf(element: HTMLElement | SVGElement): string | undefined {
   const drawn = element instanceof SVGElement ? element.querySelector(':scope > title') : null
   const text = drawn?.textContent ?? element.getAttribute('title')
@@ -13,7 +13,7 @@ function tipOf(element: HTMLElement | SVGElement): string | undefined {
   return element.dataset.tip
 }
 
-/** Shows titles at once, and for the keyboard and for touch as well as for the mouse. */
+/** Shows titles as tooltips without delay, and for the keyboard and for touch as well as for the mouse. */
 export function addTips(): void {
   const tip = Object.assign(document.createElement('div'), { className: 'tip', hidden: true, ariaHidden: 'true' })
   document.body.append(tip)
@@ -35,7 +35,7 @@ export function addTips(): void {
   }
   document.addEventListener('pointerover', show)
   document.addEventListener('focusin', show)
-  // Focus scrolls its element into view, and that must not take its tip away.
+  // Focus scrolls its element into view, and that must not hide its tooltip.
   document.addEventListener('scroll', () => show({ target: document.querySelector(':focus-visible') }), true)
   window.addEventListener('hashchange', hide)
   document.addEventListener('keydown', ({ key }) => key === 'Escape' && hide())

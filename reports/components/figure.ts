@@ -1,9 +1,11 @@
 import * as Plot from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
-import { type Content, escapeText, Html, html } from './html.ts'
+import type { DomNode } from './dom.ts'
+import { TEXT_NODE } from './dom.ts'
+import { type Content, type Html, html } from './html.ts'
 import { disclosure } from './table.ts'
 
-/** The page's colours, which follow its theme. Blue and orange stay apart in every kind of colour blindness. */
+/** The page's colours, which follow its theme. Blue and orange stay distinct in every kind of colour blindness. */
 export const COLOURS = {
   ink: 'var(--ink)',
   quiet: 'var(--quiet)',
@@ -14,11 +16,11 @@ export const COLOURS = {
 
 export const FONT_SIZE = 12
 
-/** A chart is drawn once for a desk and once for a phone, since shrinking one would shrink its text too. */
+/** A chart is drawn once for a desktop and once for a phone, since shrinking one would shrink its text too. */
 const WIDTHS = { wide: 800, narrow: 350 }
 
-export interface Figure {
-  /** What the chart shows, for those who cannot see it. */
+interface Figure {
+  /** What the chart shows, for screen readers. */
   label: string
   caption: Content
   chart(width: number, narrow: boolean): Plot.PlotOptions
@@ -26,7 +28,7 @@ export interface Figure {
   data: Html
 }
 
-/** About how wide chart text is, erring on the wide side. A Worker has no fonts to measure with. */
+/** Estimates the width of chart text, erring on the wide side. A Worker has no fonts to measure with. */
 export function textWidth(text: string): number {
   let ems = 0
   for (const character of text) {
@@ -42,40 +44,30 @@ export function marginFor(labels: string[]): number {
   return labels.reduce((widest, label) => Math.max(widest, textWidth(label)), 0) + 14
 }
 
-interface SvgNode {
-  nodeType: number
-  localName: string
-  textContent: string
-  attributes: Iterable<{ name: string; value: string }>
-  childNodes: Iterable<SvgNode>
-}
-
-const TEXT_NODE = 3
-
 /**
  * Writes Plot's output as well-formed XML, which linkedom does not. It leaves out styles, which the page's security
  * policy would refuse, and the labels of groups, which mean nothing inside an image.
  */
-function serialise(node: SvgNode): string {
-  if (node.nodeType === TEXT_NODE) return escapeText(node.textContent)
-  if (node.localName === 'style') return ''
+function serialise(node: DomNode): Content {
+  if (node.nodeType === TEXT_NODE) return node.textContent
+  if (node.localName === 'style') return null
   const kept = [...node.attributes].filter(({ name }) => !/^(style|aria-.*)$/.test(name))
   const written = kept.map(({ name, value }) => {
     const rounded = /^(d|transform|c?[xy][12]?|width|height)$/.test(name) ? value.replace(/(\.\d\d)\d+/g, '$1') : value
-    return ` ${name}="${escapeText(rounded)}"`
+    return html` ${name}="${rounded}"`
   })
-  return `<${node.localName}${written.join('')}>${[...node.childNodes].map(serialise).join('')}</${node.localName}>`
+  return html`<${node.localName}${written}>${node.childNodes.map(serialise)}</${node.localName}>`
 }
 
-function draw(options: Plot.PlotOptions, width: number): Html {
+function draw(options: Plot.PlotOptions, width: number): Content {
   const { document } = parseHTML('<!doctype html><html><body></body></html>')
   const svg = Plot.plot({ document, width, className: 'plot', ...options })
   svg.setAttribute('font-family', 'Helvetica, Arial, sans-serif')
   svg.setAttribute('font-size', String(FONT_SIZE))
-  return new Html(serialise(svg))
+  return serialise(svg)
 }
 
-/** A chart, its caption, and its data a click away. Legends need a canvas, so name things on the chart or in the caption. */
+/** A chart, its caption, and its data, collapsed. Plot's legends need a canvas, so label things on the chart or in the caption. */
 export function figure({ label, caption, chart, data }: Figure): Html {
   const drawings = Object.entries(WIDTHS).map(
     ([size, width]) => html`<div class="${size}">${draw(chart(width, size === 'narrow'), width)}</div>`,

@@ -2,15 +2,18 @@ import type { Diagnosis } from '../../src/core/episode-result.ts'
 import { groupBy } from '../../src/core/group-by.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
 import type { ReportedEpisode, Snapshot, TaskFacts } from '../snapshot.ts'
-import { shorten, spelt } from './format.ts'
+import { shorten, spellNumber } from './format.ts'
 import { attributes, type Html, html } from './html.ts'
+import type { Column } from './table.ts'
 
 /** A model's name in prose or a table. A baseline is always marked as scripted. */
 export function modelLabel(id: string): Html {
   return html`<span class="model${id.length <= 26 && ' short'}">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
 }
 
-/** A model's name for a chart, where there is no markup and little room. The end of an id tells the most. */
+export const MODEL_COLUMN: Column<{ model: string }> = { title: 'Model', cell: ({ model }) => modelLabel(model) }
+
+/** A model's name for a chart, where there is no markup and little room. A long id keeps its end, which is the most specific part. */
 export function modelText(id: string, most = 30): string {
   if (isScripted(id)) return `${id.slice('baseline/'.length)} (scripted)`
   const last = id.slice(id.lastIndexOf('/'))
@@ -18,8 +21,8 @@ export function modelText(id: string, most = 30): string {
   return `…${(last.startsWith('/') && last.length < most ? last : id.slice(1 - most)).toWellFormed()}`
 }
 
-/** Names for a crowded chart: without the provider, wherever that leaves no two alike. */
-export function briefNames(ids: string[]): Map<string, string> {
+/** Names for a crowded chart: without the provider, unless two would then be the same. */
+export function shortNames(ids: string[]): Map<string, string> {
   const byEnding = groupBy(ids, (id) => id.slice(id.lastIndexOf('/') + 1))
   const entries = [...byEnding].flatMap(([ending, same]) =>
     same.map((id): [string, string] => [id, same.length === 1 && ending && !isScripted(id) ? ending : id]),
@@ -27,17 +30,13 @@ export function briefNames(ids: string[]): Map<string, string> {
   return new Map(entries)
 }
 
-export function titleOf({
-  name,
-  models,
-  suite,
-}: Pick<Snapshot, 'name' | 'models'> & { suite: { id: string } }): string {
+export function titleOf({ name, models }: Pick<Snapshot, 'name' | 'models'>, suite: string): string {
   const noun = models.every(isScripted) ? 'scripted baseline' : 'model'
-  const several = `${spelt(models.length)} ${noun}s`
-  return name || `${models.length === 1 ? modelText(models[0] ?? '', 200) : several} on ${suite.id}`
+  const several = `${spellNumber(models.length)} ${noun}s`
+  return name || `${models.length === 1 ? modelText(models[0] ?? '', 200) : several} on ${suite}`
 }
 
-/** Long ids of one suite tend to begin alike, so it is the middle that goes. */
+/** Long ids of one suite tend to begin alike, so the middle is cut. */
 export function taskText(id: string, most: number): string {
   const half = Math.floor(most / 2)
   return id.length > most ? `${id.slice(0, half - 1)}…${id.slice(-half)}`.toWellFormed() : id
@@ -56,7 +55,7 @@ export function attemptText({ variant, repetition }: ReportedEpisode): string {
 
 export const GLYPHS: Record<ReportedEpisode['status'], string> = { passed: '✓', failed: '✕', error: '!' }
 
-export const KINDS: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
+export const DIAGNOSIS_LABELS: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
   wrong_choice: { name: 'wrong choice', meaning: 'It took the right kind of action, on the wrong thing.' },
   missing_step: { name: 'missing step', meaning: 'It left out something that the task needs.' },
   unwanted_action: { name: 'unwanted action', meaning: 'It did something that was not asked for, or did it twice.' },

@@ -1,24 +1,13 @@
-// The Markdown export is read off the page itself, so that no cell is written twice.
-import { parseHTML } from 'linkedom'
+// The Markdown export is converted from the page's HTML, so that no section is written twice.
+
 import { escapeControls } from '../../src/core/control-characters.ts'
 import { analyse } from '../analysis.ts'
-import { article } from '../pages/report.ts'
+import type { DomNode } from '../components/dom.ts'
+import { parseBody, TEXT_NODE } from '../components/dom.ts'
+import { reportBody } from '../pages/report.ts'
 import type { Snapshot } from '../snapshot.ts'
 import base from '../style/base.css?raw'
 
-/** The part of the DOM that is used here. A Worker's types have none of it. */
-interface Node {
-  nodeType: number
-  localName: string
-  textContent: string
-  childNodes: Node[]
-  children: Node[]
-  getAttribute(name: string): string | null
-  matches(selector: string): boolean
-  querySelectorAll(selector: string): Node[]
-}
-
-const TEXT_NODE = 3
 const LEFT_OUT = 'nav, svg, progress, .needs-script, .needs-links, figure + details'
 
 function escapeMarkdown(text: string): string {
@@ -31,37 +20,45 @@ function fenceFor(text: string, shortest: number): string {
   return '`'.repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), shortest))
 }
 
-function code(text: string): string {
+function inlineCode(text: string): string {
   const fence = fenceFor(text, 1)
   const padding = fence.length > 1 ? ' ' : ''
   return `${fence}${padding}${text.replace(/\s+/g, ' ')}${padding}${fence}`
 }
 
-function inline(node: Node): string {
+function codeBlock(text: string): string {
+  return [fenceFor(text, 3), text, fenceFor(text, 3)].join('\n')
+}
+
+function inline(node: DomNode): string {
   if (node.nodeType === TEXT_NODE) return escapeMarkdown(node.textContent)
   if (node.matches(LEFT_OUT)) return ''
-  if (node.matches('code')) return code(node.textContent)
+  if (node.matches('code')) return inlineCode(node.textContent)
   const text = node.childNodes.map(inline).join('')
   if (node.matches('.tag')) return `(${text})`
   if (node.matches('strong')) return `**${text.trim()}**`
   return node.matches('div.quiet') ? ` — ${text}` : text
 }
 
-function line(node: Node): string {
+function line(node: DomNode): string {
   return inline(node).replace(/ +/g, ' ').replace(/^ ?— /, '').trim()
 }
 
-function table(node: Node): string {
+function definitionPart(node: DomNode): string {
+  return node.matches('dt') ? `- **${line(node)}:** ` : `${line(node)}\n`
+}
+
+function markdownTable(node: DomNode): string {
   const [head = [], ...rows] = node.querySelectorAll('tr').map(({ children }) => children)
   const write = (cells: string[]): string => `| ${cells.join(' | ')} |`
   const rule = head.map((cell) => (cell.matches('.number') ? '--:' : '---'))
   // Inside a table, a bar ends the cell even within code.
-  const texts = (cells: Node[]): string[] => cells.map((cell) => line(cell).replace(/(?<!\\)\|/g, '\\|'))
+  const texts = (cells: DomNode[]): string[] => cells.map((cell) => line(cell).replace(/(?<!\\)\|/g, '\\|'))
   return [write(texts(head)), write(rule), ...rows.map((cells) => write(texts(cells)))].join('\n')
 }
 
-/** A chart as an image of its own, in the light theme's colours and on its paper, so that it reads on any page. */
-function image(chart: Node, drawings: Map<Node, string>): string {
+/** A chart as an image of its own, in the light theme's colours and on its background, so that it reads on any page. */
+function image(chart: DomNode, drawings: Map<DomNode, string>): string {
   const colourOf = (name: string): string => base.match(new RegExp(`${name}: (#\\w+)`))?.[1] ?? 'none'
   const svg = (drawings.get(chart) ?? '')
     .replace('<svg', '<svg xmlns="http://www.w3.org/2000/svg"')
@@ -73,40 +70,31 @@ function image(chart: Node, drawings: Map<Node, string>): string {
 
 interface Sources {
   notes: string
-  drawings: Map<Node, string>
+  drawings: Map<DomNode, string>
 }
 
-function blocks(node: Node, sources: Sources): string[] {
+function blocks(node: DomNode, sources: Sources): string[] {
   if (node.matches(LEFT_OUT)) return []
   if (node.matches('.notes')) return [sources.notes]
   if (node.matches('.chart')) return [image(node, sources.drawings)]
-  if (node.matches('table')) return [table(node)]
+  if (node.matches('table')) return [markdownTable(node)]
   if (node.matches('h1, h2, h3, h4')) return [`${'#'.repeat(Number(node.localName[1]))} ${line(node)}`]
   if (node.matches('p')) return [line(node)]
   if (node.matches('figcaption')) return [`*${line(node)}*`]
   if (node.matches('summary')) return [`**${line(node)}**`]
   if (node.matches('ul, ol')) return [node.children.map((item) => `- ${line(item)}`).join('\n')]
-  if (node.matches('dl')) {
-    return [
-      node.children
-        .map((part) => (part.matches('dt') ? `- **${line(part)}:** ` : `${line(part)}\n`))
-        .join('')
-        .trimEnd(),
-    ]
-  }
-  if (node.matches('pre'))
-    return [[fenceFor(node.textContent, 3), node.textContent, fenceFor(node.textContent, 3)].join('\n')]
+  if (node.matches('dl')) return [node.children.map(definitionPart).join('').trimEnd()]
+  if (node.matches('pre')) return [codeBlock(node.textContent)]
   return node.children.flatMap((child) => blocks(child, sources))
 }
 
 /** The report for a blog, without transcripts. Its charts are SVG images, inline as `data:` URLs. */
 export function renderMarkdown(snapshot: Snapshot): string {
-  const { markup } = article(analyse(snapshot, { episode: () => undefined }))
-  const page: Node = parseHTML(`<html><body>${markup}</body></html>`).document.body
+  const content = reportBody(analyse(snapshot, { episode: () => undefined }))
+  const page = parseBody(content)
   // Charts are taken from the markup, which is well-formed XML. What linkedom would write back is not.
-  const drawn = [...markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
+  const drawn = [...content.markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
   const drawings = new Map(page.querySelectorAll('.chart').map((chart, index) => [chart, drawn[index] ?? '']))
-  return `${blocks(page, { notes: escapeControls(snapshot.notes?.trim() ?? ''), drawings })
-    .filter(Boolean)
-    .join('\n\n')}\n`
+  const notes = escapeControls(snapshot.notes?.trim() ?? '')
+  return `${blocks(page, { notes, drawings }).filter(Boolean).join('\n\n')}\n`
 }

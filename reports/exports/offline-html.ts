@@ -1,22 +1,22 @@
 import { analyse, type Links } from '../analysis.ts'
-import { integer } from '../components/format.ts'
+import { formatInteger } from '../components/format.ts'
 import { html } from '../components/html.ts'
 import { titleOf } from '../components/labels.ts'
-import { CLOSING, opening } from '../pages/document.ts'
-import { article, headOf } from '../pages/report.ts'
-import { transcriptOf } from '../pages/transcript.ts'
+import { DOCUMENT_END, documentStart } from '../pages/document.ts'
+import { headOf, reportBody } from '../pages/report.ts'
+import { transcriptBody } from '../pages/transcript.ts'
 import type { EpisodeSnapshot, ReportedEpisode, Snapshot } from '../snapshot.ts'
 
 /** A browser struggles with a file that holds more. */
 const MAX_TRANSCRIPTS = 2000
 const MAX_SIBLINGS = 50
 
-const ORDER = { failed: 0, error: 1, passed: 2 }
+const STATUS_ORDER = { failed: 0, error: 1, passed: 2 }
 
 /** The transcripts that a file holds: failures first, since those are what people open. */
-function chosen({ detail, episodes }: Snapshot): ReportedEpisode[] {
+function includedEpisodes({ detail, episodes }: Snapshot): ReportedEpisode[] {
   if (detail === 'summary') return []
-  const sorted = episodes.toSorted((first, second) => ORDER[first.status] - ORDER[second.status])
+  const sorted = episodes.toSorted((first, second) => STATUS_ORDER[first.status] - STATUS_ORDER[second.status])
   return sorted.slice(0, MAX_TRANSCRIPTS)
 }
 
@@ -25,23 +25,23 @@ export async function* offlineFile(
   snapshot: Snapshot,
   read: (episodes: ReportedEpisode[]) => AsyncIterable<EpisodeSnapshot>,
 ): AsyncGenerator<string> {
-  const included = chosen(snapshot)
+  const included = includedEpisodes(snapshot)
   const anchors = new Map(included.map(({ id }, index) => [id, `episode-${index + 1}`]))
   const links: Links = { episode: (id) => (anchors.has(id) ? `#${anchors.get(id)}` : undefined) }
   const report = analyse(snapshot, links)
   const partial = included.length > 0 && included.length < snapshot.episodes.length
   const footnote =
     partial &&
-    `This file holds ${integer(included.length)} of the ${integer(snapshot.episodes.length)} transcripts, failures first.`
-  yield await opening(headOf(report))
-  yield article(report, footnote).markup
+    `This file holds ${formatInteger(included.length)} of the ${formatInteger(snapshot.episodes.length)} transcripts, failures first.`
+  yield await documentStart(headOf(report))
+  yield reportBody(report, footnote).markup
 
-  const back = { title: titleOf(snapshot), href: '#tasks' }
+  const back = { title: titleOf(snapshot, snapshot.suite.id), href: '#tasks' }
   for await (const episode of read(included)) {
     const { id, model, task } = episode.result
     const siblings = report.episodes.get(model)?.get(task)?.slice(0, MAX_SIBLINGS) ?? []
-    yield html`<main class="sheet attached" id="${anchors.get(id)}">${transcriptOf(episode, { report: back, siblings, links })}</main>`
-      .markup
+    const body = transcriptBody(episode, { report: back, siblings, links })
+    yield html`<main class="sheet attached" id="${anchors.get(id)}">${body}</main>`.markup
   }
-  yield CLOSING
+  yield DOCUMENT_END
 }

@@ -1,3 +1,4 @@
+// The HTML document around every page.
 import { SCRIPT, STYLE, securityPolicy } from '../assets.ts'
 import { type Content, Html, html } from '../components/html.ts'
 
@@ -12,7 +13,7 @@ export interface Head {
 }
 
 /** A page up to its body's content. It carries its own security policy, so that a saved copy keeps it. */
-export async function opening({ title, description }: Head): Promise<string> {
+export async function documentStart({ title, description }: Head): Promise<string> {
   return html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${await securityPolicy()}">
@@ -31,8 +32,8 @@ export async function opening({ title, description }: Head): Promise<string> {
     <style>${new Html(STYLE)}</style></head><body>`.markup
 }
 
-export const CLOSING = `<script>${SCRIPT}</script></body></html>\n`
+export const DOCUMENT_END = `<script>${SCRIPT}</script></body></html>\n`
 
-export async function wholePage(head: Head, body: Content): Promise<string> {
-  return (await opening(head)) + html`${body}`.markup + CLOSING
+export async function renderDocument(head: Head, body: Content): Promise<string> {
+  return (await documentStart(head)) + html`${body}`.markup + DOCUMENT_END
 }

@@ -1,6 +1,6 @@
 // The two pages that belong to no evaluation.
 import { type Html, html } from '../components/html.ts'
-import { wholePage } from './document.ts'
+import { renderDocument } from './document.ts'
 
 const PURPOSE = 'Finds the cheapest model that does an agent’s job, shows the evidence, and routes to it.'
 
@@ -26,7 +26,7 @@ export function renderHome(origin: string): Promise<string> {
     <p>The answer holds the <code>reportUrl</code>. <a href="openapi.json">openapi.json</a> describes every route, and OpenAI’s clients can
       use <code>${origin}/v1</code> as their base URL.</p>
     ${command(request)}</section></main>`
-  return wholePage({ title: 'Rostrum', description: PURPOSE }, body)
+  return renderDocument({ title: 'Rostrum', description: PURPOSE }, body)
 }
 
 export function renderMissing(what: 'report' | 'transcript'): Promise<string> {
@@ -35,5 +35,5 @@ export function renderMissing(what: 'report' | 'transcript'): Promise<string> {
     report: 'This link is mistyped, or its author has withdrawn or replaced it. Ask them for the current one.',
     transcript: 'This report shares no transcripts, or has none by that id.',
   }[what]
-  return wholePage({ title, description }, html`<main class="sheet"><h1>${title}</h1><p>${description}</p></main>`)
+  return renderDocument({ title, description }, html`<main class="sheet"><h1>${title}</h1><p>${description}</p></main>`)
 }

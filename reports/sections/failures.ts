@@ -3,14 +3,14 @@ import { groupBy } from '../../src/core/group-by.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { episodesOf, type Report, type Section, type TaskResult } from '../analysis.ts'
-import { bySize, causes, modelOf } from '../components/diagnosis-list.ts'
-import { capitalise, count, integer, list, shorten } from '../components/format.ts'
+import { bySize, diagnosisList, modelOf } from '../components/diagnosis-list.ts'
+import { capitalise, count, formatInteger, proseList, shorten } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
-import { KINDS, modelLabel, taskLabel, taskText } from '../components/labels.ts'
-import { type Column, disclosure, table } from '../components/table.ts'
+import { DIAGNOSIS_LABELS, MODEL_COLUMN, modelLabel, taskLabel, taskText } from '../components/labels.ts'
+import { type Column, dataTable, disclosure } from '../components/table.ts'
 import type { ReportedEpisode } from '../snapshot.ts'
 
-const OPEN_TASKS = 5
+const EXPANDED_TASKS = 5
 const MAX_TASKS = 60
 
 const taskOf = ({ task }: ReportedEpisode): string => taskText(task, 40)
@@ -18,9 +18,9 @@ const taskOf = ({ task }: ReportedEpisode): string => taskText(task, 40)
 function summary(failed: ReportedEpisode[], graded: number, judge: string | undefined): Html {
   const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
     const kind = group[0]?.diagnosis?.kind
-    return kind ? [`${KINDS[kind].name} (${integer(group.length)})`] : []
+    return kind ? [`${DIAGNOSIS_LABELS[kind].name} (${formatInteger(group.length)})`] : []
   })
-  return html`${integer(failed.length)} of ${count(graded, 'graded episode')} failed: ${list(kinds, 6)}. A diagnosis is worked out by rule, from the
+  return html`${formatInteger(failed.length)} of ${count(graded, 'graded episode')} failed: ${proseList(kinds, 6)}. A diagnosis is worked out by rule, from the
     difference between what the episode did and what the task needed.${judge && html` Where the suite asks for a judge, that was ${modelLabel(judge)}.`}`
 }
 
@@ -31,15 +31,15 @@ function byTask(report: Report, failed: ReportedEpisode[]): Html {
     const episodes = groups.get(task.id) ?? []
     const about = task.summary ?? task.prompt
     return html`<div class="case"><h4>${taskLabel(task)}</h4>${about && html`<p class="note">${shorten(about, 240)}</p>`}
-      ${causes(report, episodes, modelOf, 4)}</div>`
+      ${diagnosisList(report, episodes, modelOf, 4)}</div>`
   }
-  const open = tasks.length <= OPEN_TASKS + 1 ? tasks.length : OPEN_TASKS
-  const folded = tasks.slice(open, MAX_TASKS)
+  const open = tasks.length <= EXPANDED_TASKS + 1 ? tasks.length : EXPANDED_TASKS
+  const collapsed = tasks.slice(open, MAX_TASKS)
   const which =
     tasks.length > MAX_TASKS
-      ? `The next ${folded.length} of ${integer(tasks.length)} tasks with failures`
-      : count(folded.length, 'more task')
-  return html`${tasks.slice(0, open).map(entry)}${folded.length > 0 && disclosure(which, folded.map(entry))}`
+      ? `The next ${collapsed.length} of ${formatInteger(tasks.length)} tasks with failures`
+      : count(collapsed.length, 'more task')
+  return html`${tasks.slice(0, open).map(entry)}${collapsed.length > 0 && disclosure(which, collapsed.map(entry))}`
 }
 
 /** How often each model called a tool that no task needs. */
@@ -48,71 +48,67 @@ function distractorCalls({ snapshot }: Report, model: string): number {
   return sum(calls.flatMap(([tool, times]) => (snapshot.suite.distractors.includes(tool) ? times : [])))
 }
 
-function distraction(report: Report): Content {
+function distractorNote(report: Report): Content {
   const { distractors } = report.snapshot.suite
   if (distractors.length === 0) return null
-  const tools = list(distractors.map((tool) => html`<code>${tool}</code>`))
-  const lured = report.leaderboard.filter(({ model }) => distractorCalls(report, model) > 0)
+  const tools = proseList(distractors.map((tool) => html`<code>${tool}</code>`))
+  const callers = report.leaderboard.filter(({ model }) => distractorCalls(report, model) > 0)
   const who =
-    lured.length === 0
+    callers.length === 0
       ? 'No model called one.'
-      : html`${list(lured.map(({ model }) => modelLabel(model)))} called one or more.`
+      : html`${proseList(callers.map(({ model }) => modelLabel(model)))} called one or more.`
   return html`<p class="note">Distractors are tools that no task needs: ${tools}. ${who} The last columns count calls in all episodes, passed ones too.</p>`
 }
 
 function byModel(report: Report, failed: ReportedEpisode[]): Html {
   const groups = groupBy(failed, ({ model }) => model)
-  const tally = (number: number): Content => (number === 0 ? html`<span class="quiet">0</span>` : integer(number))
+  const countCell = (number: number): Content =>
+    number === 0 ? html`<span class="quiet">0</span>` : formatInteger(number)
   const kinds = DIAGNOSIS_KINDS.filter((kind) => failed.some(({ diagnosis }) => diagnosis?.kind === kind))
   const columns = kinds.map(
     (kind): Column<Standing> => ({
-      title: capitalise(KINDS[kind].name),
-      hint: KINDS[kind].meaning,
+      title: capitalise(DIAGNOSIS_LABELS[kind].name),
+      hint: DIAGNOSIS_LABELS[kind].meaning,
       cell: ({ model }) => {
         const times = (groups.get(model) ?? []).filter(({ diagnosis }) => diagnosis?.kind === kind).length
-        return times === 0 ? tally(0) : html`<span class="count">${integer(times)}</span>`
+        return times === 0 ? countCell(0) : html`<span class="count">${formatInteger(times)}</span>`
       },
     }),
   )
-  const details = report.leaderboard.flatMap(({ model }) => {
-    const episodes = groups.get(model)
-    return episodes
-      ? [html`<div class="case"><h4>${modelLabel(model)}</h4>${causes(report, episodes, taskOf, 5)}</div>`]
-      : []
-  })
-  return html`${table({
-    label: 'Failures by model',
-    rows: report.leaderboard.filter(({ graded }) => graded > 0),
-    columns: [
-      { title: 'Model', cell: ({ model }) => modelLabel(model) },
-      failed.length > 0 && { title: 'Failed', cell: ({ model }) => tally(groups.get(model)?.length ?? 0) },
-      ...columns,
-      {
-        title: 'Refused calls',
-        hint: 'Tool calls that ran nothing, in all episodes',
-        cell: ({ model }) => tally(report.snapshot.totals.get(model)?.failedCalls ?? 0),
-      },
-      report.snapshot.suite.distractors.length > 0 && {
-        title: 'Distractor calls',
-        cell: ({ model }) => tally(distractorCalls(report, model)),
-      },
-    ],
-  })}
-    ${distraction(report)}${details.length > 0 && disclosure('Each model’s commonest failures', details)}`
+  const details = [...groups].map(
+    ([model, episodes]) =>
+      html`<div class="case"><h4>${modelLabel(model)}</h4>${diagnosisList(report, episodes, taskOf, 5)}</div>`,
+  )
+  const graded = report.leaderboard.filter((row) => row.graded > 0)
+  const counts = dataTable('Failures by model', graded, [
+    MODEL_COLUMN,
+    failed.length > 0 && { title: 'Failed', cell: ({ model }) => countCell(groups.get(model)?.length ?? 0) },
+    ...columns,
+    {
+      title: 'Refused calls',
+      hint: 'Tool calls that ran nothing, in all episodes',
+      cell: ({ model }) => countCell(report.snapshot.totals.get(model)?.failedCalls ?? 0),
+    },
+    report.snapshot.suite.distractors.length > 0 && {
+      title: 'Distractor calls',
+      cell: ({ model }) => countCell(distractorCalls(report, model)),
+    },
+  ])
+  return html`${counts}${distractorNote(report)}${details.length > 0 && disclosure('Each model’s commonest failures', details)}`
 }
 
-export function failures(report: Report): Section | null {
-  const graded = sum(report.subjects.map((row) => row.graded))
+export function failuresSection(report: Report): Section | null {
+  const graded = sum(report.focus.map((row) => row.graded))
   if (graded === 0) return null
   const failuresOf = (rows: Standing[]): ReportedEpisode[] =>
     rows.flatMap(({ model }) => episodesOf(report, model)).filter(({ status }) => status === 'failed')
   // A baseline fails on purpose, which would bury what the real models got wrong.
-  const failed = failuresOf(report.subjects)
-  const apart = report.subjects.length < report.leaderboard.length ? 'Baselines aside, ' : ''
-  const opening =
+  const failed = failuresOf(report.focus)
+  const prefix = report.focus.length < report.leaderboard.length ? 'Baselines aside, ' : ''
+  const intro =
     failed.length === 0
-      ? html`<p>${capitalise(`${apart}no episode failed.`)}</p>`
-      : html`<p>${apart}${summary(failed, graded, report.snapshot.settings.judge)}</p><h3>By task</h3>${byTask(report, failed)}`
-  const body = html`${opening}<h3>By model</h3>${byModel(report, failuresOf(report.leaderboard))}`
+      ? html`<p>${capitalise(`${prefix}no episode failed.`)}</p>`
+      : html`<p>${prefix}${summary(failed, graded, report.snapshot.settings.judge)}</p><h3>By task</h3>${byTask(report, failed)}`
+  const body = html`${intro}<h3>By model</h3>${byModel(report, failuresOf(report.leaderboard))}`
   return { id: 'failures', title: 'Why they failed', body }
 }

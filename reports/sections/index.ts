@@ -1,35 +1,31 @@
-import type { Cell, Report, Section } from '../analysis.ts'
-import { cost } from './cost.ts'
+import type { Report, Section } from '../analysis.ts'
+import { costSection } from './cost.ts'
 import { delegation } from './delegation.ts'
-import { errors } from './errors.ts'
-import { failures } from './failures.ts'
-import { headToHead } from './head-to-head.ts'
-import { leaderboard } from './leaderboard.ts'
-import { method } from './method.ts'
-import { notes } from './notes.ts'
-import { preferences } from './preferences.ts'
-import { routers } from './routers.ts'
-import { measures } from './suite.ts'
-import { tasks } from './tasks.ts'
-import { verdict } from './verdict.ts'
+import { errorsSection } from './errors.ts'
+import { failuresSection } from './failures.ts'
+import { headToHeadSection } from './head-to-head.ts'
+import { leaderboardSection } from './leaderboard.ts'
+import { methodSection } from './method.ts'
+import { notesSection } from './notes.ts'
+import { preferencesSection } from './preferences.ts'
+import { routersSection } from './routers.ts'
+import { suiteSection } from './suite.ts'
+import { tasksSection } from './tasks.ts'
+import { verdictSection } from './verdict.ts'
 
-/** The report, from top to bottom. */
-const CELLS: Cell[] = [
-  verdict,
-  notes,
-  leaderboard,
-  cost,
-  routers,
+/** The report's sections, from top to bottom. Each returns null when the evaluation gives it nothing to show. */
+export const SECTIONS: ((report: Report) => Section | null)[] = [
+  verdictSection,
+  notesSection,
+  leaderboardSection,
+  costSection,
+  routersSection,
   delegation,
-  tasks,
-  failures,
-  errors,
-  headToHead,
-  preferences,
-  measures,
-  method,
+  tasksSection,
+  failuresSection,
+  errorsSection,
+  headToHeadSection,
+  preferencesSection,
+  suiteSection,
+  methodSection,
 ]
-
-export function sectionsOf(report: Report): Section[] {
-  return CELLS.flatMap((cell) => cell(report) ?? [])
-}

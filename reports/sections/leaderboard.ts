@@ -1,15 +1,16 @@
 import { formatUsd } from '../../src/core/money.ts'
+import { formatRate, formatRateRange, NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import type { Report, Section } from '../analysis.ts'
-import { duration, integer, NOTHING, percent, points, span } from '../components/format.ts'
+import { duration, formatInteger, percent } from '../components/format.ts'
 import { type Content, html } from '../components/html.ts'
-import { rangeBar } from '../components/interval-bar.ts'
-import { modelLabel } from '../components/labels.ts'
-import { type Column, disclosure, table } from '../components/table.ts'
+import { intervalBar } from '../components/interval-bar.ts'
+import { MODEL_COLUMN } from '../components/labels.ts'
+import { type Column, dataTable, disclosure, numberColumn } from '../components/table.ts'
 import { rankingBasis } from '../findings.ts'
 
 /** Beyond this many repetitions, pass^k for the largest k says little. */
-const LARGEST_K = 8
+const MAX_SHOWN_K = 8
 
 /** Where the drawn intervals' scale starts, so that narrow ones near the top are not all squeezed into a dot. */
 function scaleStart({ leaderboard }: Report): number {
@@ -17,35 +18,33 @@ function scaleStart({ leaderboard }: Report): number {
 }
 
 /** Rows that the report is not about, or cannot rank, are set in grey. */
-function isAside({ subjects }: Report, row: Standing): boolean {
+function isMuted({ focus: subjects }: Report, row: Standing): boolean {
   return row.rank === null || !subjects.includes(row)
 }
 
-function intervalOf(row: Standing, start: number, muted: boolean): Content {
+function intervalCell(row: Standing, start: number, muted: boolean): Content {
   const { mean, interval } = row
   if (mean === null || interval === null) return NOTHING
-  return html`<span class="ranged">${rangeBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${span(...interval)}</span></span>`
-}
-
-function costPerPass({ costPerPassUsd, mean }: Standing): string {
-  return mean ? formatUsd(costPerPassUsd) : NOTHING
+  return html`<span class="ranged">${intervalBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${formatRateRange(...interval)}</span></span>`
 }
 
 function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
   const { snapshot, leaderboard } = report
   const start = scaleStart(report)
-  // Scripts take no time, and imported episodes may have no record of theirs.
+  // Baselines take no time, and imported episodes may have no record of theirs.
   const timed = leaderboard.some(({ latencyMs }) => latencyMs.p95)
+  const passKHint = `The chance that ${k} tries at a task all pass`
+  const incomplete = leaderboard.some(({ coverage }) => coverage < 1)
   const repeated = snapshot.repetitions > 1
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
-    { title: 'Model', kind: 'name', cell: ({ model }) => modelLabel(model) },
-    { title: 'Score', cell: ({ mean }) => html`<strong>${points(mean, 1)}</strong>`, sort: ({ mean }) => mean },
+    { ...MODEL_COLUMN, kind: 'name' },
+    { title: 'Score', cell: ({ mean }) => html`<strong>${formatRate(mean, 1)}</strong>`, sort: ({ mean }) => mean },
     {
       title: '95% interval',
       kind: 'graphic',
-      hint: `Drawn on a scale from ${points(start)} to 100`,
-      cell: (row) => intervalOf(row, start, isAside(report, row)),
+      hint: `Drawn on a scale from ${formatRate(start)} to 100`,
+      cell: (row) => intervalCell(row, start, isMuted(report, row)),
       sort: ({ interval }) => interval?.[0] ?? null,
     },
     {
@@ -57,48 +56,36 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
     {
       title: 'Cost per success',
       hint: 'All its cost, over the episodes that passed',
-      cell: costPerPass,
+      cell: ({ costPerPassUsd, mean }) => (mean ? formatUsd(costPerPassUsd) : NOTHING),
       sort: ({ costPerPassUsd }) => costPerPassUsd,
     },
     repeated && {
       title: 'Range',
       hint: 'The scores of its worst run and its best',
-      cell: ({ min, max }) => (min === null || max === null ? NOTHING : span(min, max)),
+      cell: ({ min, max }) => (min === null || max === null ? NOTHING : formatRateRange(min, max)),
       sort: ({ min }) => min,
     },
-    repeated && {
-      title: `pass^${k}`,
-      hint: `The chance that ${k} tries at a task all pass`,
-      cell: ({ passK }) => points(passK[k - 1] ?? null),
-      sort: ({ passK }) => passK[k - 1] ?? null,
-    },
-    timed && {
-      title: 'Median latency',
-      hint: 'An episode’s time in the model’s calls',
-      cell: ({ latencyMs }) => duration(latencyMs.p50 || null),
-      sort: ({ latencyMs }) => latencyMs.p50 || null,
-    },
-    timed && {
-      title: 'p95',
-      hint: 'One episode in twenty is slower',
-      cell: ({ latencyMs }) => duration(latencyMs.p95 || null),
-      sort: ({ latencyMs }) => latencyMs.p95 || null,
-    },
-    {
-      title: 'Errors',
-      hint: 'Episodes lost to the plumbing, which count in no score',
-      cell: ({ errors }) => integer(errors),
-    },
-    leaderboard.some(({ coverage }) => coverage < 1) && {
-      title: 'Graded',
-      hint: 'A rank needs 90%',
-      cell: ({ coverage }) => percent(coverage),
-    },
+    repeated && numberColumn(`pass^${k}`, ({ passK }) => passK[k - 1] ?? null, formatRate, passKHint),
+    timed &&
+      numberColumn(
+        'Median latency',
+        (row) => row.latencyMs.p50 || null,
+        duration,
+        'An episode’s time in the model’s calls',
+      ),
+    timed && numberColumn('p95', (row) => row.latencyMs.p95 || null, duration, 'One episode in twenty is slower'),
+    numberColumn(
+      'Errors',
+      ({ errors }) => errors,
+      formatInteger,
+      'Episodes lost to the plumbing, which count in no score',
+    ),
+    incomplete && { title: 'Graded', hint: 'A rank needs 90%', cell: ({ coverage }) => percent(coverage) },
   ]
 }
 
-export function leaderboard(report: Report): Section {
-  const k = Math.min(report.snapshot.repetitions, LARGEST_K)
+export function leaderboardSection(report: Report): Section {
+  const k = Math.min(report.snapshot.repetitions, MAX_SHOWN_K)
   const reliability =
     k > 1 &&
     html` The range is from its worst run to its best, and pass^${k} is the chance that ${k} tries at one task all pass.`
@@ -109,41 +96,32 @@ export function leaderboard(report: Report): Section {
   const unranked =
     report.leaderboard.some(({ rank, mean }) => rank === null && mean !== null) &&
     ' A model without a rank is scored on whatever it has a grade for, so its figures do not compare with the others’.'
-  const body = html`${table({
-    label: 'Leaderboard',
-    className: 'leaderboard',
-    columns: columnsOf(report, k),
-    rows: report.leaderboard,
-    rowClass: (row) => (isAside(report, row) ? 'aside' : undefined),
-  })}
+  const rowClass = (row: Standing): string | undefined => (isMuted(report, row) ? 'aside' : undefined)
+  const body = html`${dataTable('Leaderboard', report.leaderboard, columnsOf(report, k), { className: 'leaderboard', rowClass })}
     <p class="note">A score is the percentage of episodes that a model passed, each task weighing the same. The interval is where its score on
     more tasks like these would probably lie. A run is one pass over all tasks.${reliability}${basis}${unranked}</p>
-    ${basis && ownScores(report)}${k > 2 && everyK(report, k)}`
+    ${basis && ownScores(report)}${k > 2 && passKTable(report, k)}`
   return { id: 'leaderboard', title: 'Leaderboard', body }
 }
 
 function ownScores({ leaderboard }: Report): Content {
-  const columns: Column<Standing>[] = [
-    { title: 'Model', cell: ({ model }) => modelLabel(model) },
-    { title: 'Score', cell: ({ mean }) => points(mean, 1) },
+  const scores = dataTable('Own scores', leaderboard, [
+    MODEL_COLUMN,
+    { title: 'Score', cell: ({ mean }) => formatRate(mean, 1) },
     {
       title: 'Own score',
       hint: 'Over all its graded episodes, shared or not',
-      cell: ({ ownMean }) => points(ownMean, 1),
+      cell: (row) => formatRate(row.ownMean, 1),
     },
-    { title: 'Graded episodes', cell: ({ graded }) => integer(graded) },
-  ]
-  return disclosure('Scores over all graded episodes', table({ label: 'Own scores', columns, rows: leaderboard }))
+    { title: 'Graded episodes', cell: ({ graded }) => formatInteger(graded) },
+  ])
+  return disclosure('Scores over all graded episodes', scores)
 }
 
-function everyK({ leaderboard }: Report, largest: number): Content {
-  const columns = Array.from(
-    { length: largest },
-    (_, index): Column<Standing> => ({
-      title: `pass^${index + 1}`,
-      cell: ({ passK }) => points(passK[index] ?? null, 1),
-    }),
-  )
-  const model: Column<Standing> = { title: 'Model', cell: (row) => modelLabel(row.model) }
-  return disclosure('pass^k for each k', table({ label: 'pass^k', columns: [model, ...columns], rows: leaderboard }))
+function passKTable({ leaderboard }: Report, largest: number): Content {
+  const columns = Array.from({ length: largest }, (_, index) => ({
+    title: `pass^${index + 1}`,
+    cell: ({ passK }: Standing) => formatRate(passK[index] ?? null, 1),
+  }))
+  return disclosure('pass^k for each k', dataTable('pass^k', leaderboard, [MODEL_COLUMN, ...columns]))
 }

@@ -1,46 +1,45 @@
-import type { Counts } from '../../src/core/episode-result.ts'
-import { formatUsd, toUsd } from '../../src/core/money.ts'
+import { toUsd } from '../../src/core/money.ts'
+import { NOTHING } from '../../src/core/rates.ts'
+import { isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Report, Section } from '../analysis.ts'
-import { count, day, integer, list, NOTHING } from '../components/format.ts'
-import { type Content, type Html, html, join } from '../components/html.ts'
+import { count, formatCost, formatDate, formatInteger, proseList } from '../components/format.ts'
+import { type Content, type Html, html } from '../components/html.ts'
 import { modelLabel } from '../components/labels.ts'
-import { disclosure, facts, table } from '../components/table.ts'
+import { dataTable, definitionList, disclosure } from '../components/table.ts'
 import type { ModelFacts, Snapshot } from '../snapshot.ts'
 
-const rates = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
+const priceFormat = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
 
 function spending({ spent, budget }: Snapshot): string {
   if (spent.cost === 0 && spent.unknownCalls > 0)
-    return `Unknown, for ${integer(spent.unknownCalls)} of ${count(spent.calls, 'call')}.`
+    return `Unknown, for ${formatInteger(spent.unknownCalls)} of ${count(spent.calls, 'call')}.`
   const parts = [
-    `${spent.unknownCalls > 0 ? 'At least ' : ''}${formatUsd(toUsd(spent.cost))} in ${count(spent.calls, 'call')}`,
-    budget !== null && `, of a budget of ${formatUsd(toUsd(budget))}`,
+    `${spent.unknownCalls > 0 ? 'At least ' : ''}${formatCost(spent.cost)} in ${count(spent.calls, 'call')}`,
+    budget !== null && `, of a budget of ${formatCost(budget)}`,
     '.',
-    spent.unknownCalls > 0 && ` The cost of ${integer(spent.unknownCalls)} of them is unknown.`,
-    spent.estimatedCalls > 0 && ` The cost of ${integer(spent.estimatedCalls)} of them is an estimate.`,
+    spent.unknownCalls > 0 && ` The cost of ${formatInteger(spent.unknownCalls)} of them is unknown.`,
+    spent.estimatedCalls > 0 && ` The cost of ${formatInteger(spent.estimatedCalls)} of them is an estimate.`,
   ]
   return parts.filter(Boolean).join('')
 }
 
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
-  const apart = (model: string | undefined, cost: number | null): Content =>
-    model && html`${modelLabel(model)}. Its cost, ${formatUsd(toUsd(cost))}, is charged to no model`
+  const withCost = (model: string | undefined, cost: number | null): Content =>
+    model && html`${modelLabel(model)}. Its cost, ${formatCost(cost)}, is charged to no model`
   const code = (value: unknown): Content => value !== undefined && html`<code>${JSON.stringify(value)}</code>`
-  return facts([
+  const [started, finished] = [formatDate(createdAt), formatDate(finishedAt ?? createdAt)]
+  return definitionList([
     ['Evaluation', html`<code>${snapshot.id}</code>`],
     ['Suite', html`${suite.id}, version <code>${suite.version}</code>`],
-    [
-      'Dates',
-      finishedAt && day(finishedAt) !== day(createdAt) ? `${day(createdAt)} to ${day(finishedAt)}` : day(createdAt),
-    ],
-    ['Repetitions', integer(repetitions)],
-    ['Variants', settings.variants && `${integer(settings.variants)} of each task, from seed ${settings.seed}`],
+    ['Dates', started === finished ? started : `${started} to ${finished}`],
+    ['Repetitions', formatInteger(repetitions)],
+    ['Variants', settings.variants && `${formatInteger(settings.variants)} of each task, from seed ${settings.seed}`],
     ['Turn limit', settings.maxTurns ?? suite.maxTurns],
     ['Imported from', importedFrom],
     ['Concurrency', !importedFrom && `${count(settings.concurrency, 'episode')} at a time`],
-    ['Judge', apart(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],
-    ['Simulated user', apart(settings.user, spent.user)],
+    ['Judge', withCost(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],
+    ['Simulated user', withCost(settings.user, spent.user)],
     ['Extra tools', settings.tools?.join(', ')],
     ['Preferences', code(settings.preferences)],
     ['Constraints', code(settings.constraints)],
@@ -48,9 +47,9 @@ function settingsOf(snapshot: Snapshot): Html {
   ])
 }
 
-function setupOf({ kind, local, priceList, params = {}, members, conductor, policyVersion }: ModelFacts): string {
+function setupOf({ kindLabel, local, priceList, params = {}, members, conductor, policyVersion }: ModelFacts): string {
   const parts = [
-    kind !== 'endpoint' && kind,
+    kindLabel,
     local && 'local',
     priceList && 'list price',
     conductor && `conducted by ${conductor}`,
@@ -68,69 +67,51 @@ function unpricedCalls({ id, price, unknownCalls }: ModelFacts): Content {
 }
 
 function prices({ facts: all, createdAt }: Snapshot): Content {
-  const models = all.filter(({ kind }) => kind !== 'baseline')
+  const models = all.filter(({ id }) => !isScripted(id))
   if (models.length === 0) return null
-  const rate = ({ price, members }: ModelFacts, name: 'input' | 'cachedInput' | 'output'): string => {
+  const priceCell = ({ price, members }: ModelFacts, name: 'input' | 'cachedInput' | 'output'): string => {
     if (members) return NOTHING
-    return price ? rates.format(price[name] ?? price.input) : 'unknown'
+    return price ? priceFormat.format(price[name] ?? price.input) : 'unknown'
   }
-  const priced = table({
-    label: 'Models and prices',
-    rows: models,
-    columns: [
-      { title: 'Model', cell: ({ id }) => modelLabel(id) },
-      { title: 'Input', cell: (model) => rate(model, 'input') },
-      { title: 'Cached input', cell: (model) => rate(model, 'cachedInput') },
-      { title: 'Output', cell: (model) => rate(model, 'output') },
-      {
-        title: 'Output cap',
-        hint: 'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one',
-        cell: ({ maxOutputTokens }) => (maxOutputTokens ? integer(maxOutputTokens) : NOTHING),
-      },
-      models.some((model) => setupOf(model) !== NOTHING) && { title: 'Setup', kind: 'text', cell: setupOf },
-    ],
-  })
-  const days = [...new Set(models.map(({ pricedAt = createdAt }) => day(pricedAt)))]
+  const priced = dataTable('Models and prices', models, [
+    { title: 'Model', cell: ({ id }) => modelLabel(id) },
+    { title: 'Input', cell: (model) => priceCell(model, 'input') },
+    { title: 'Cached input', cell: (model) => priceCell(model, 'cachedInput') },
+    { title: 'Output', cell: (model) => priceCell(model, 'output') },
+    {
+      title: 'Output cap',
+      hint: 'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one',
+      cell: ({ maxOutputTokens }) => (maxOutputTokens ? formatInteger(maxOutputTokens) : NOTHING),
+    },
+    models.some((model) => setupOf(model) !== NOTHING) && { title: 'Setup', kind: 'text', cell: setupOf },
+  ])
+  const days = [...new Set(models.map(({ pricedAt = createdAt }) => formatDate(pricedAt)))]
   const lists = [...new Set(models.flatMap(({ priceList }) => priceList ?? []))]
   return html`<h3>Models and prices</h3>${priced}
-    <p class="note">US dollars for a million tokens, as of ${list(days)}. ${lists.length > 0 && html`List prices are from ${list(lists)}.`}
+    <p class="note">US dollars for a million tokens, as of ${proseList(days)}. ${lists.length > 0 && html`List prices are from ${proseList(lists)}.`}
     Where a provider reported a call’s cost, that figure was used.</p>${models.map(unpricedCalls)}`
 }
 
-function repairs({ models, totals }: Snapshot): Html {
-  const lines = (pick: 'repairs' | 'warnings'): [model: string, counts: Counts][] =>
-    models.flatMap((model) => {
-      const counts = totals.get(model)?.[pick] ?? {}
-      return Object.keys(counts).length > 0 ? [[model, counts]] : []
-    })
-  const items = (found: [string, Counts][]): Html =>
-    html`<ul>${found.map(
-      ([model, counts]) =>
-        html`<li>${modelLabel(model)}: ${list(
-          Object.entries(counts).map(([name, times]) => `${name.replaceAll('_', ' ')} (${integer(times)}×)`),
-          8,
-        )}</li>`,
-    )}</ul>`
-  const [repaired, warned] = [lines('repairs'), lines('warnings')]
+/** A list item for each model that has any repairs, or any warnings. */
+function countItems({ models, totals }: Snapshot, field: 'repairs' | 'warnings'): Html[] {
+  return models.flatMap((model) => {
+    const counts = Object.entries(totals.get(model)?.[field] ?? {})
+    const texts = counts.map(([name, times]) => `${name.replaceAll('_', ' ')} (${formatInteger(times)}×)`)
+    return texts.length > 0 ? [html`<li>${modelLabel(model)}: ${proseList(texts, 8)}</li>`] : []
+  })
+}
+
+function repairs(snapshot: Snapshot): Html {
+  const [repaired, warned] = [countItems(snapshot, 'repairs'), countItems(snapshot, 'warnings')]
   return html`<h3>Repairs</h3>
-    ${repaired.length === 0 ? html`<p>No request or reply needed a repair.</p>` : html`<p>Where a server’s format strayed from the standard, it was repaired so as not to count against the model.</p>${items(repaired)}`}
-    ${warned.length > 0 && html`<h3>Warnings</h3>${items(warned)}`}`
+    ${repaired.length === 0 ? html`<p>No request or reply needed a repair.</p>` : html`<p>Where a server’s format strayed from the standard, it was repaired so as not to count against the model.</p><ul>${repaired}</ul>`}
+    ${warned.length > 0 && html`<h3>Warnings</h3><ul>${warned}</ul>`}`
 }
 
 /** The request that runs the same evaluation again, on a server that has the same models. */
-function requestOf({ suite, models, repetitions, selection, settings, budget }: Snapshot): Record<string, unknown> {
-  return {
-    suite: suite.id,
-    models,
-    repetitions,
-    ...selection,
-    ...settings,
-    ...(budget !== null && { budgetUsd: toUsd(budget) }),
-  }
-}
-
-function repeat(snapshot: Snapshot): Html {
-  const fields = Object.entries(requestOf(snapshot))
+function repeatCommand({ suite, models, repetitions, selection, settings, budget }: Snapshot): Html {
+  const budgetUsd = toUsd(budget) ?? undefined
+  const fields = Object.entries({ suite: suite.id, models, repetitions, ...selection, ...settings, budgetUsd })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `  "${name}": ${JSON.stringify(value).replaceAll('","', '", "')}`)
   const body = `{\n${fields.join(',\n')}\n}`.replaceAll("'", String.raw`'\''`)
@@ -139,19 +120,15 @@ function repeat(snapshot: Snapshot): Html {
   return html`<h3>Repeat it</h3>${command.length > 2000 ? disclosure('The request', block) : block}`
 }
 
-export function method({ snapshot, links }: Report): Section {
-  const { download } = links
-  const files =
-    download &&
-    (['csv', 'jsonl'] as const).map(
-      (format) => html`<a href="${download(format)}" download>${format.toUpperCase()}</a>`,
-    )
+export function methodSection({ snapshot, links }: Report): Section {
+  const fileLink = (format: 'csv' | 'jsonl'): Html =>
+    html`<a href="${links.download?.(format)}" download>${format.toUpperCase()}</a>`
   const body = html`${settingsOf(snapshot)}
     <h3>Statistics</h3>
     <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
       and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
       differences by task. No model wrote any of this report’s own text.</p>
-    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeat(snapshot)]}
-    ${files && html`<p class="needs-links">Every episode’s result is in one file, as ${join(files, ' or ')}.</p>`}`
+    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeatCommand(snapshot)]}
+    ${links.download && html`<p class="needs-links">Every episode’s result is in one file, as ${fileLink('csv')} or ${fileLink('jsonl')}.</p>`}`
   return { id: 'method', title: 'Method', body }
 }

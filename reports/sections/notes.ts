@@ -16,11 +16,8 @@ markdown.core.ruler.push('fit_the_page', ({ tokens }) => {
   }
 })
 
-export function notes({ snapshot }: Report): Section | null {
+export function notesSection({ snapshot }: Report): Section | null {
   if (!snapshot.notes?.trim()) return null
-  return {
-    id: 'notes',
-    title: 'The author’s notes',
-    body: html`<div class="notes">${new Html(escapeControls(markdown.render(snapshot.notes)))}</div>`,
-  }
+  const rendered = new Html(escapeControls(markdown.render(snapshot.notes)))
+  return { id: 'notes', title: 'The author’s notes', body: html`<div class="notes">${rendered}</div>` }
 }

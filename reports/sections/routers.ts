@@ -1,71 +1,64 @@
-import { formatUsd, toUsd } from '../../src/core/money.ts'
+import { NOTHING } from '../../src/core/rates.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import type { Report, Section } from '../analysis.ts'
-import { count, integer, NOTHING, percent } from '../components/format.ts'
+import { evaluatedFacts } from '../analysis.ts'
+import { count, formatCost, formatInteger, percent } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { modelLabel } from '../components/labels.ts'
-import { caution, table } from '../components/table.ts'
+import { caution, dataTable, numberColumn } from '../components/table.ts'
 import type { ModelFacts } from '../snapshot.ts'
 
-function overlapNote({ id, trainedOn }: ModelFacts, tasks: number): Content {
+function trainingOverlapNote({ id, trainedOn }: ModelFacts, tasks: number): Content {
   if (!trainedOn) return null
   const of = `of these ${count(tasks, 'task')}`
   if (trainedOn.same > 0) {
     return caution(
-      html`${modelLabel(id)} was trained on ${integer(trainedOn.same)} ${of}, so its score here flatters it. Evaluate it on other tasks, or on variants with another seed.`,
+      html`${modelLabel(id)} was trained on ${formatInteger(trainedOn.same)} ${of}, so its score here flatters it. Evaluate it on other tasks, or on variants with another seed.`,
     )
   }
   return (
     trainedOn.related > 0 &&
-    html`<p class="note">It learnt from other variants of ${integer(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
+    html`<p class="note">It learnt from other variants of ${formatInteger(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
   )
 }
 
-function shares(report: Report, router: ModelFacts): Html {
+function callsTable(report: Report, router: ModelFacts): Html {
   const totals = report.snapshot.totals.get(router.id)
   const calls = new Map(Object.entries(totals?.callsBy ?? {}))
   const costs = new Map(Object.entries(totals?.costBy ?? {}))
   const isLeaf = (model: string): boolean => !report.facts.get(model)?.members
   const callsOf = (model: string): number => calls.get(model) ?? 0
-  const rows = [...new Set([...calls.keys(), ...(router.members ?? []).filter(isLeaf)])].sort(
-    (a, b) => callsOf(b) - callsOf(a),
-  )
+  const models = new Set([...calls.keys(), ...(router.members ?? []).filter(isLeaf)])
+  const rows = [...models].sort((a, b) => callsOf(b) - callsOf(a))
   const all = sum(calls.values())
   const costOf = (model: string): number | null =>
     report.facts.get(model)?.price === null && !costs.get(model) ? null : (costs.get(model) ?? 0)
   // A model that was priced in mid-run has a price, but its earlier calls have no cost.
-  const isPartial = report.leaderboard.some(({ model, costPerRunUsd }) => model === router.id && costPerRunUsd === null)
+  const hasUnknown = report.leaderboard.some(
+    ({ model, costPerRunUsd }) => model === router.id && costPerRunUsd === null,
+  )
   const costCell = (model: string): string => {
     if (callsOf(model) === 0) return NOTHING
     const cost = costOf(model)
-    return `${isPartial && cost !== null ? 'at least ' : ''}${formatUsd(toUsd(cost))}`
+    return `${hasUnknown && cost !== null ? 'at least ' : ''}${formatCost(cost)}`
   }
-  return table({
-    label: `The calls of ${router.id}`,
-    rows,
-    columns: [
-      { title: 'Model', cell: modelLabel },
-      { title: 'Share of calls', cell: (model) => (all > 0 ? percent(callsOf(model) / all) : NOTHING), sort: callsOf },
-      { title: 'Calls', cell: (model) => integer(callsOf(model)), sort: callsOf },
-      {
-        title: 'Cost',
-        cell: costCell,
-        sort: costOf,
-      },
-    ],
-  })
+  return dataTable(`The calls of ${router.id}`, rows, [
+    { title: 'Model', cell: modelLabel },
+    { title: 'Share of calls', cell: (model) => (all > 0 ? percent(callsOf(model) / all) : NOTHING), sort: callsOf },
+    numberColumn('Calls', callsOf, formatInteger),
+    { title: 'Cost', cell: costCell, sort: costOf },
+  ])
 }
 
-export function routers(report: Report): Section | null {
-  const evaluated = report.leaderboard.flatMap(({ model }) => report.facts.get(model) ?? [])
-  const parts = evaluated
-    .filter(({ kind }) => kind === 'router')
+export function routersSection(report: Report): Section | null {
+  const parts = evaluatedFacts(report)
+    .filter(({ members, conductor }) => members && !conductor)
     .map((router) => {
       const policy = router.policyVersion
         ? `with version ${router.policyVersion} of its policy`
         : 'untrained, by prices and earlier results'
       return html`<p>${modelLabel(router.id)} chose a model for each turn, ${policy}.</p>
-        ${overlapNote(router, report.tasks.length)}${shares(report, router)}`
+        ${trainingOverlapNote(router, report.tasks.length)}${callsTable(report, router)}`
     })
   return parts.length > 0 ? { id: 'routing', title: 'Where the calls went', body: html`${parts}` } : null
 }

@@ -1,19 +1,21 @@
+import { unparse } from 'papaparse'
 import { escapeControls } from './control-characters.ts'
 
-/** A spreadsheet runs a cell that starts with one of these, in either width, as a formula. */
+/** A spreadsheet runs a cell as a formula if it starts with one of these, or with its full-width form. */
 const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/
 
-export type CsvValue = string | number | null | undefined
+/** Some spreadsheets also split cells at these, and what follows could be a formula. */
+const OTHER_SEPARATORS = /[;\t]/
 
-function cell(value: CsvValue): string {
-  if (value === null || value === undefined) return ''
+type CsvValue = string | number | null | undefined
+
+function cellText(value: CsvValue): string {
   // Money is exact to nine places, and a small amount must not turn into 1e-7.
   if (typeof value === 'number') return value.toFixed(9).replace(/\.?0+$/, '')
-  const text = escapeControls(FORMULA.test(value) ? `'${value}` : value)
-  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+  return value ? escapeControls(FORMULA.test(value) ? `'${value}` : value) : ''
 }
 
 /** One line of CSV that a spreadsheet shows as it is. An unknown value is an empty cell. */
 export function csvLine(values: CsvValue[]): string {
-  return `${values.map(cell).join(',')}\r\n`
+  return `${unparse([values.map(cellText)], { quotes: (cell) => OTHER_SEPARATORS.test(cell) })}\r\n`
 }

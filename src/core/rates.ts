@@ -1,5 +1,6 @@
-// Rates for people, alike on a page and in a terminal.
+// The one way to round a rate for display, on a page or in a terminal.
 
+/** Shown in place of a missing value. */
 export const NOTHING = '–'
 
 /** A rate in points out of 100. Rounding never turns a near miss into a perfect or an empty score. */
@@ -12,4 +13,9 @@ export function formatRate(rate: number | null, digits = 0): string {
 
 export function formatRateRange(low: number, high: number): string {
   return `${formatRate(low)}–${formatRate(high)}`
+}
+
+/** The size of a difference between two rates, in points. Unlike a rate, a small one does round to 0. */
+export function differenceInPoints(difference: number, digits = 0): number {
+  return Number(Math.abs(difference * 100).toFixed(digits))
 }

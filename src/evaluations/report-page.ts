@@ -1,57 +1,55 @@
+// The pages behind a report's link: the report, which is stored once rendered, and its transcripts.
+
 import { version } from '../../package.json'
 import { analyse, type Links } from '../../reports/analysis.ts'
 import { securityPolicy } from '../../reports/assets.ts'
+import { titleOf } from '../../reports/components/labels.ts'
+import { renderTranscript } from '../../reports/pages/transcript.ts'
 import { sha256 } from '../core/ids.ts'
+import type { Services } from '../routing/services.ts'
 import { deleteBlobs, getBlob, putBlob } from '../store/blobs.ts'
-import { type EvaluationRow, evaluationBlobs, findEvaluation } from '../store/evaluations.ts'
+import { getEpisode, getTranscript, listEpisodes } from '../store/episodes.ts'
+import { type EvaluationRow, evaluationBlobs, findEvaluation, getPlan } from '../store/evaluations.ts'
+import type { Store } from '../store/store.ts'
 import type { EvaluationServices } from './services.ts'
-import type { Detail } from './snapshot.ts'
-import { takeSnapshot } from './snapshot.ts'
+import { type Detail, redactorForPlan, takeSnapshot } from './snapshot.ts'
 import { progressOf } from './standings.ts'
 
-/** Links hold no token and no origin, so one stored page serves a re-issued link and any proxy. */
-export const SERVED_LINKS = {
+const MAX_SIBLINGS = 200
+
+/** Links are relative and hold no token, so a stored page stays valid under a new token and behind any proxy. */
+const SERVED_LINKS = {
   episode: (id) => `?episode=${encodeURIComponent(id)}`,
   download: (format) => `?format=${format}`,
 } satisfies Links
 
 /** What a page was rendered from. It is the first line of the stored blob. */
-interface Stamp {
+interface PageVersion {
   edition: string
   finished: number
   at: number
 }
 
-export interface ReportPage {
+interface ReportPage {
   etag: string
-  /** Renders or reads the page, which a client that already has it is spared. */
+  /** Reads or renders the page. It need not be called if the client's ETag matches. */
   text(): Promise<string>
 }
 
-const etagOf = ({ edition, finished }: Omit<Stamp, 'at'>): string => `"${edition}-${finished}"`
+const etagOf = ({ edition, finished }: Omit<PageVersion, 'at'>): string => `"${edition}-${finished}"`
 const keyOf = (id: string): string => `${evaluationBlobs(id)}report`
 
-async function readStored(services: EvaluationServices, id: string): Promise<(Stamp & { text: string }) | undefined> {
-  const blob = await getBlob(services.store, keyOf(id))
+async function readStored(store: Store, id: string): Promise<(PageVersion & { text: string }) | undefined> {
+  const blob = await getBlob(store, keyOf(id))
   if (blob === undefined) return undefined
   const end = blob.indexOf('\n')
-  return { ...(JSON.parse(blob.slice(0, end)) as Stamp), text: blob.slice(end + 1) }
+  return { ...(JSON.parse(blob.slice(0, end)) as PageVersion), text: blob.slice(end + 1) }
 }
 
-async function renderAndStore(
-  services: EvaluationServices,
-  row: EvaluationRow,
-  detail: Detail,
-  stamp: Stamp,
-): Promise<string> {
+async function renderReport(services: Services, row: EvaluationRow, detail: Detail): Promise<string> {
   const { renderPage } = await import('../../reports/pages/report.ts')
   const links = detail === 'full' ? SERVED_LINKS : { ...SERVED_LINKS, episode: () => undefined }
-  const text = await renderPage(analyse(await takeSnapshot(services, row, detail), links))
-  const { store } = services
-  await putBlob(store, keyOf(row.id), `${JSON.stringify(stamp)}\n${text}`)
-  // The evaluation may have been deleted meanwhile, and then nothing of it may stay.
-  if (!(await findEvaluation(store, 'id', row.id))) await deleteBlobs(store, evaluationBlobs(row.id))
-  return text
+  return renderPage(analyse(await takeSnapshot(services, row, detail), links))
 }
 
 /**
@@ -63,19 +61,43 @@ export async function storedPage(
   row: EvaluationRow,
   detail: Detail,
 ): Promise<ReportPage> {
-  // A page names its script and style by hash, so one stored by another release must be drawn again.
+  const { store } = services
+  // The security policy holds the hashes of the script and style, so a page from another release is rendered again.
   const edition = (await sha256([row.id, row.revision, detail, version, await securityPolicy()].join(' '))).slice(0, 24)
   const { finished } = await progressOf(services, row)
-  const stamp = { edition, finished, at: Date.now() }
-  const running = row.status === 'running' ? await readStored(services, row.id) : undefined
-  if (running?.edition === edition && stamp.at - running.at < running.finished) {
+  const current = { edition, finished, at: Date.now() }
+  const running = row.status === 'running' ? await readStored(store, row.id) : undefined
+  if (running?.edition === edition && current.at - running.at < running.finished) {
     return { etag: etagOf(running), text: async () => running.text }
   }
   return {
-    etag: etagOf(stamp),
+    etag: etagOf(current),
     async text() {
-      const stored = running ?? (await readStored(services, row.id))
-      return stored && etagOf(stored) === etagOf(stamp) ? stored.text : renderAndStore(services, row, detail, stamp)
+      const stored = running ?? (await readStored(store, row.id))
+      if (stored && etagOf(stored) === etagOf(current)) return stored.text
+      const text = await renderReport(services, row, detail)
+      await putBlob(store, keyOf(row.id), `${JSON.stringify(current)}\n${text}`)
+      // If the evaluation was deleted meanwhile, its page must not be left behind.
+      if (!(await findEvaluation(store, 'id', row.id))) await deleteBlobs(store, evaluationBlobs(row.id))
+      return text
     },
   }
+}
+
+/** The page of one of this evaluation's episodes. Undefined for any other, since a token opens only one report. */
+export async function transcriptPage(store: Store, row: EvaluationRow, id: string): Promise<string | undefined> {
+  const episode = await getEpisode(store, id)
+  if (episode?.evaluation !== row.id) return undefined
+  const { model, task, diagnosis } = episode
+  const [plan, transcript, siblings] = await Promise.all([
+    getPlan(store, row.id),
+    getTranscript(store, id),
+    listEpisodes(store, row.id, { limit: MAX_SIBLINGS }, { model, task }),
+  ])
+  const redact = redactorForPlan('full', plan)
+  const report = { title: titleOf(row, row.suite), href: `${row.token}#tasks` }
+  return renderTranscript(
+    { result: { ...episode, diagnosis: redact.diagnosis(diagnosis) }, transcript: redact.transcript(transcript) },
+    { report, siblings: siblings.data, links: SERVED_LINKS },
+  )
 }

@@ -1,13 +1,10 @@
-import type { Redactor } from '../../reports/redaction.ts'
-import { redactorOf } from '../../reports/redaction.ts'
-import type { ModelFacts, ReportedEpisode, Snapshot } from '../../reports/snapshot.ts'
-import { addTally, emptyTotals } from '../../reports/snapshot.ts'
+import { type Redactor, redactorOf } from '../../reports/redaction.ts'
+import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snapshot } from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import type { Pin, Plan } from '../core/plan.ts'
 import { privateParamValues } from '../models/params.ts'
-import type { ModelSpec } from '../models/spec.ts'
-import { baseUrlOf, paramsOf } from '../models/spec.ts'
+import { baseUrlOf, type ModelSpec, paramsOf } from '../models/spec.ts'
 import { kindOf } from '../routing/kinds.ts'
 import { trainedOn } from '../routing/router/seen.ts'
 import type { Services } from '../routing/services.ts'
@@ -18,7 +15,9 @@ import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import type { Suite } from '../suites/suite.ts'
 
-/** Returns the first of equal values each time, so that 100,000 episodes share their few names and diagnoses. */
+export type Detail = Snapshot['detail']
+
+/** Interns values by key, so that 100,000 episodes hold one copy of each name and diagnosis. */
 function createInterner<Value>(): (key: string, value: Value) => Value {
   const known = new Map<string, Value>()
   return (key, value) => {
@@ -29,32 +28,23 @@ function createInterner<Value>(): (key: string, value: Value) => Value {
 
 async function readResults(
   store: Store,
-  row: EvaluationRow,
+  evaluation: EvaluationRow,
   redact: Redactor,
 ): Promise<Pick<Snapshot, 'episodes' | 'totals'>> {
-  const totals = new Map(row.models.map((model) => [model, emptyTotals()]))
+  const totals = new Map(evaluation.models.map((model) => [model, emptyTotals()]))
   const episodes: ReportedEpisode[] = []
-  const [sameName, sameDiagnosis] = [createInterner<string>(), createInterner<Diagnosis>()]
-  for await (const page of episodePages(store, row.id)) {
-    for (const { id, model, task, variant, repetition, status, turns, cost, latencyMs, tally, ...rest } of page) {
-      const sums = totals.get(model)
-      // An extension may have added a model since the row was read.
+  const [internName, internDiagnosis] = [createInterner<string>(), createInterner<Diagnosis>()]
+  for await (const page of episodePages(store, evaluation.id)) {
+    for (const row of page) {
+      const { id, variant, repetition, status, turns, cost, latencyMs, tally } = row
+      const sums = totals.get(row.model)
+      // An extension may have added a model since the evaluation was read.
       if (!sums) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
-      const shown = redact.diagnosis(rest.diagnosis)
-      const diagnosis = shown && sameDiagnosis(shown.kind + shown.text, shown)
-      episodes.push({
-        id,
-        model: sameName(model, model),
-        task: sameName(task, task),
-        variant,
-        repetition,
-        status,
-        turns,
-        cost,
-        latencyMs,
-        diagnosis,
-      })
+      const redacted = redact.diagnosis(row.diagnosis)
+      const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
+      const [model, task] = [internName(row.model, row.model), internName(row.task, row.task)]
+      episodes.push({ id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis })
     }
   }
   return { episodes, totals }
@@ -76,16 +66,18 @@ function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan)
 function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
   const spec = pin.spec as ModelSpec
   const { price, priceList, pinnedAt } = pin
-  const common = { id: spec.id, kind: spec.kind, family: spec.family, price, priceList, pricedAt: pinnedAt }
+  // Most models are reached at an address, so a report names the kind only of the others.
+  const kindLabel = baseUrlOf(spec) ? undefined : spec.kind
+  const common = { id: spec.id, kindLabel, family: spec.family, price, priceList, pricedAt: pinnedAt }
   return { ...common, ...kindOf(spec).facts?.(spec, pin, settings) }
 }
 
-/** All that a report shows, with whatever `detail` rules out already gone. */
+/** Reads everything that a report shows, already redacted for this level of `detail`. */
 export async function takeSnapshot({ store, ledger }: Services, row: EvaluationRow, detail: Detail): Promise<Snapshot> {
   const { id, name, notes, status, reason, createdAt, finishedAt, repetitions, budget, models } = row
   const [plan] = await Promise.all([getPlan(store, id), ledger.flush()])
   const { settings, selection, importedFrom } = plan
-  const redact = redactorFor(detail, plan)
+  const redact = redactorForPlan(detail, plan)
   const { suite, tasks } = describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
   const spent = await spendingOf(store, id)
   const unknownCalls = spent.unknownCalls > 0 ? await unknownCallsOf(store, id) : undefined
@@ -106,8 +98,6 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   }
 }
 
-export type Detail = Snapshot['detail']
-
 /** Undefined once the suite is removed, or an upgrade has replaced a built-in one. Results outlive their suite. */
 export function findSuite(store: Store, id: string, version?: string): Promise<Suite | undefined> {
   return loadSuite(store, id, version).catch((error: unknown) => {
@@ -116,11 +106,12 @@ export function findSuite(store: Store, id: string, version?: string): Promise<S
   })
 }
 
-export function redactorFor(detail: Detail, { pins }: Plan): Redactor {
+/** A redactor that also knows the hosts and the private params of the plan's models. */
+export function redactorForPlan(detail: Detail, { pins }: Plan): Redactor {
   const specs = Object.values(pins).map(({ spec }) => spec as ModelSpec)
   const hosts = specs.flatMap((spec) => baseUrlOf(spec) ?? []).map((url) => new URL(url).hostname)
   const values = specs.flatMap((spec) => privateParamValues(paramsOf(spec)))
-  // What is also a model's id is on the page anyway, and messages read badly without it.
-  const unlessModelId = (words: string[]): Set<string> => new Set(words.filter((word) => !Object.hasOwn(pins, word)))
+  // A value that is also a model's id is on the page anyway, and redacting it would only garble messages.
+  const unlessModelId = (words: string[]): string[] => [...new Set(words)].filter((word) => !Object.hasOwn(pins, word))
   return redactorOf(detail, unlessModelId(hosts), unlessModelId(values))
 }

@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { standings, standingsSchema } from '../scoring/leaderboard.ts'
-import type { EvaluationRow } from '../store/evaluations.ts'
-import { getPlan } from '../store/evaluations.ts'
+import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
 import type { Progress } from './queue.ts'
@@ -14,13 +13,11 @@ export const resultsSchema = standingsSchema.extend({
 
 type Results = z.infer<typeof resultsSchema>
 
-export async function progressOf(
-  services: EvaluationServices,
-  { id, status, total, finished, errors }: EvaluationRow,
-): Promise<Progress> {
-  if (status !== 'running') return { total, finished, errors }
-  const live = await services.coordinator(id).progress(id)
-  return { total: live.total, finished: live.finished, errors: live.errors }
+/** A running evaluation's counts come from its coordinator, since its row may be behind. */
+export async function progressOf(services: EvaluationServices, row: EvaluationRow): Promise<Progress> {
+  const { id, status } = row
+  const { total, finished, errors } = status === 'running' ? await services.coordinator(id).progress(id) : row
+  return { total, finished, errors }
 }
 
 async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {

@@ -1,29 +1,28 @@
+import { unicodeEscape } from '../core/control-characters.ts'
 import type { Diagnosis, Grade, OutcomeRecord, Trace } from '../core/episode-result.ts'
 import { SWALLOWED_TOKENS } from '../core/messages.ts'
 
-/** A diagnosis is stored with every failed episode, so it names only the first few of everything. */
+/** A diagnosis is stored with every failed episode, so it names only the first few findings and fields. */
 const MAX_NAMED = 3
 const MAX_CHARACTERS = 160
 
-/** Control characters, and those that turn the direction of the text after them. */
-const UNSEEN = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu
+/** Control characters, lone surrogates, and the characters that change the direction of text. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu
 
-/** A model's words stand amid ours, on pages, in files and in terminals, and must not act on any of them. */
-function visible(text: string): string {
-  return text.replace(UNSEEN, (character) =>
-    /\s/.test(character) ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+/** A diagnosis quotes the model, and must be one line that is safe to show on a page, in a file or in a terminal. */
+function printableLine(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => (/\s/.test(character) ? ' ' : unicodeEscape(character)))
 }
 
 function clip(text: string): string {
   return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}…` : text
 }
 
-function show(value: unknown): string {
+function clippedJson(value: unknown): string {
   return clip(JSON.stringify(value) ?? 'nothing')
 }
 
-function some(items: string[], separator: string): string {
+function joinFirstFew(items: string[], separator: string): string {
   const rest = items.length - MAX_NAMED
   return [...items.slice(0, MAX_NAMED), ...(rest > 0 ? [`and ${rest} more`] : [])].join(separator)
 }
@@ -38,10 +37,10 @@ function differences(actual: unknown, expected: unknown, path = ''): string[] {
     const names = new Set([...Object.keys(expected), ...Object.keys(actual)])
     return [...names].flatMap((name) => differences(actual[name], expected[name], path ? `${path}.${name}` : name))
   }
-  return actual === expected ? [] : [`${path} ${show(actual)} instead of ${show(expected)}`]
+  return actual === expected ? [] : [`${path} ${clippedJson(actual)} instead of ${clippedJson(expected)}`]
 }
 
-function did(record: OutcomeRecord): string {
+function describeAction(record: OutcomeRecord): string {
   return `${record.verb ?? 'recorded'} ${clip(record.label)}`
 }
 
@@ -57,36 +56,43 @@ function takeNearest(
   return nearest
 }
 
-/** Pairs what is missing with what took its place, and lists the findings with the most telling kind first. */
+/** Pairs each missing record with the one made in its place, and lists the most informative kinds of finding first. */
 function stateFindings({ missing, unexpected, untold }: Grade): Diagnosis[] {
-  const spare = [...unexpected]
+  const unpaired = [...unexpected]
   const details: Diagnosis[] = []
   const unmatched: OutcomeRecord[] = []
   for (const wanted of missing) {
-    const made = takeNearest(spare, wanted, ({ kind, subject }) => kind === wanted.kind && subject === wanted.subject)
+    const made = takeNearest(
+      unpaired,
+      wanted,
+      ({ kind, subject }) => kind === wanted.kind && subject === wanted.subject,
+    )
     if (made) {
-      const wrong = some(differences(made.fields, wanted.fields), ', ')
-      details.push({ kind: 'wrong_detail', text: wrong ? `${did(made)} with ${wrong}` : mistook(made, wanted) })
+      const wrong = joinFirstFew(differences(made.fields, wanted.fields), ', ')
+      details.push({
+        kind: 'wrong_detail',
+        text: wrong ? `${describeAction(made)} with ${wrong}` : describeWrongRecord(made, wanted),
+      })
     } else unmatched.push(wanted)
   }
 
   const choices: Diagnosis[] = []
   const steps: Diagnosis[] = []
   for (const wanted of unmatched) {
-    const made = takeNearest(spare, wanted, ({ kind }) => kind === wanted.kind)
-    if (made) choices.push({ kind: 'wrong_choice', text: mistook(made, wanted) })
-    else steps.push({ kind: 'missing_step', text: `never ${did(wanted)}` })
+    const made = takeNearest(unpaired, wanted, ({ kind }) => kind === wanted.kind)
+    if (made) choices.push({ kind: 'wrong_choice', text: describeWrongRecord(made, wanted) })
+    else steps.push({ kind: 'missing_step', text: `never ${describeAction(wanted)}` })
   }
 
-  const extras = spare.map(
-    (made): Diagnosis => ({ kind: 'unwanted_action', text: `${did(made)}, which was not asked for` }),
+  const extras = unpaired.map(
+    (made): Diagnosis => ({ kind: 'unwanted_action', text: `${describeAction(made)}, which was not asked for` }),
   )
-  const facts = untold.map((fact): Diagnosis => ({ kind: 'fact_not_told', text: `never said ${show(fact)}` }))
+  const facts = untold.map((fact): Diagnosis => ({ kind: 'fact_not_told', text: `never said ${clippedJson(fact)}` }))
   return [...choices, ...extras, ...details, ...steps, ...facts]
 }
 
-function mistook(made: OutcomeRecord, wanted: OutcomeRecord): string {
-  return `${did(made)}; expected ${clip(wanted.label)}`
+function describeWrongRecord(made: OutcomeRecord, wanted: OutcomeRecord): string {
+  return `${describeAction(made)}; expected ${clip(wanted.label)}`
 }
 
 function badCalls(failedCalls: Trace['failedCalls']): Diagnosis | undefined {
@@ -107,16 +113,14 @@ function swallowedCall({ messages }: Trace): Diagnosis | undefined {
 
 /** What ended the episode before the model was done, if anything did. */
 function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): Diagnosis | undefined {
+  const atCap = maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''
   switch (ending) {
     case 'turn_limit':
       return { kind: 'turn_limit', text: `was still going at the limit of ${turns} ${turns === 1 ? 'turn' : 'turns'}` }
     case 'cost_limit':
       return { kind: 'cost_limit', text: 'reached the cost limit of an episode' }
     case 'cut_off':
-      return {
-        kind: 'cut_off_reply',
-        text: `its reply was cut off${maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''}`,
-      }
+      return { kind: 'cut_off_reply', text: `its reply was cut off${atCap}` }
     case 'error_limit':
       return badCalls(failedCalls) ?? { kind: 'bad_tool_calls', text: 'too many tool calls were refused' }
     default:
@@ -125,7 +129,7 @@ function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): D
 }
 
 /** The refused calls of tools that the model never went on to call properly. */
-function unrecovered({ messages, failedCalls }: Trace): Trace['failedCalls'] {
+function unrecoveredCalls({ messages, failedCalls }: Trace): Trace['failedCalls'] {
   const lastCallOf = new Map(
     messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => [call.function.name, call.id])),
   )
@@ -147,12 +151,12 @@ export function diagnose(grade: Grade, trace: Trace): Diagnosis {
   const cause =
     interruption(trace) ??
     (noWrongAction ? swallowedCall(trace) : undefined) ??
-    (onlyOmissions ? badCalls(unrecovered(trace)) : undefined)
+    (onlyOmissions ? badCalls(unrecoveredCalls(trace)) : undefined)
   const all = cause ? [cause, ...findings] : findings
   const [first] = all
   if (!first) return { kind: 'wrong_answer', text: 'the suite failed it, and gave no reason' }
 
-  const texts = all.map(({ text }) => visible(text))
+  const texts = all.map(({ text }) => printableLine(text))
   const calledNothing = first.kind === 'missing_step' && !trace.messages.some(({ tool_calls }) => tool_calls?.length)
-  return { kind: first.kind, text: `${calledNothing ? 'called no tool; ' : ''}${some(texts, '; ')}` }
+  return { kind: first.kind, text: `${calledNothing ? 'called no tool; ' : ''}${joinFirstFew(texts, '; ')}` }
 }

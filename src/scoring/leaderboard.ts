@@ -5,7 +5,7 @@ import { sumCosts, toUsd } from '../core/money.ts'
 import { findSharedSamples, type SharedSamples, sharedSchema } from './shared-samples.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
-/** A model with less of its episodes graded has no rank, since errors may have hidden its failures. */
+/** The share of its episodes that must be graded for a model to be ranked, since errors may hide its failures. */
 const MIN_COVERAGE = 0.9
 const MAX_K = 100
 
@@ -52,27 +52,25 @@ export const standingsSchema = z.object({
 export type Standings = z.infer<typeof standingsSchema>
 
 /** What an evaluation plans to run. */
-export interface Shape {
+interface Shape {
   models: string[]
   tasks: string[]
   repetitions: number
   variants?: number | undefined
 }
 
-export type Scored = Pick<
-  EpisodeResult,
-  'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'
-> & {
-  tally?: Pick<Tally, 'callsBy'>
-}
+type ScoredField = 'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'
+export type Scored = Pick<EpisodeResult, ScoredField> & { tally?: Pick<Tally, 'callsBy'> }
 
 export function isScripted(model: string): boolean {
   return model.startsWith('baseline/')
 }
 
-export function passRate(graded: readonly Pick<Scored, 'status'>[]): number {
-  return graded.filter(({ status }) => status === 'passed').length / graded.length
+function countPasses(episodes: Scored[]): number {
+  return episodes.filter(({ status }) => status === 'passed').length
 }
+
+const passRate = (graded: Scored[]): number => countPasses(graded) / graded.length
 
 function split<Key>(episodes: Scored[], keyOf: (episode: Scored) => Key): Scored[][] {
   return [...groupBy(episodes, keyOf).values()]
@@ -91,7 +89,7 @@ function taskRates(graded: Scored[]): number[] {
   return split(graded, ({ task }) => task).map(taskRate)
 }
 
-/** Each sample weighs the same here too, so that an error on a dear one does not make a model look cheap. */
+/** Each sample weighs the same here too, so that an error on an expensive one does not make a model look cheap. */
 function costs(scored: Scored[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
   let [total, passes, samples] = [0, 0, 0]
   for (const ofTask of split(scored, ({ task }) => task)) {
@@ -100,48 +98,42 @@ function costs(scored: Scored[], shape: Shape): Pick<Standing, 'costPerRunUsd' |
       if (cost === null) return { costPerRunUsd: null, costPerPassUsd: null }
       const weight = shape.repetitions / trials.length
       total += weight * cost
-      passes += weight * trials.filter(({ status }) => status === 'passed').length
+      passes += weight * countPasses(trials)
       samples += 1
     }
   }
   return {
-    costPerRunUsd: samples === 0 ? null : toUsd((total * samplesOf(shape)) / (samples * shape.repetitions)),
+    costPerRunUsd: samples === 0 ? null : toUsd((total * plannedSamplesOf(shape)) / (samples * shape.repetitions)),
     costPerPassUsd: passes === 0 ? null : toUsd(total / passes),
   }
 }
 
-function samplesOf({ tasks, variants = 1 }: Shape): number {
+function plannedSamplesOf({ tasks, variants = 1 }: Shape): number {
   return tasks.length * variants
 }
 
 function coverageOf(graded: Scored[], shape: Shape): number {
-  return graded.length > 0 ? graded.length / (samplesOf(shape) * shape.repetitions) : 0
+  return graded.length > 0 ? graded.length / (plannedSamplesOf(shape) * shape.repetitions) : 0
 }
 
 function isCovered(coverage: number): boolean {
   return coverage >= MIN_COVERAGE - EPSILON
 }
 
-/** Averages lists place by place, as far as nearly all of them reach. The few that fall short have no say there. */
-function meanByPlace(lists: number[][]): number[] {
-  const places: number[][] = []
-  for (const list of lists) {
-    for (const [place, value] of list.entries()) {
-      places[place] ??= []
-      places[place].push(value)
-    }
-  }
-  return places.filter((values) => values.length / lists.length >= MIN_COVERAGE - EPSILON).map(mean)
+/** The element-wise mean of lists, for as many positions as 90% of them have. A shorter list is skipped past its end. */
+function elementwiseMean(lists: number[][]): number[] {
+  const longest = extent(lists.map(({ length }) => length))?.[1] ?? 0
+  const columns = Array.from({ length: longest }, (_, index) => lists.flatMap((list) => list[index] ?? []))
+  return columns.filter((values) => isCovered(values.length / lists.length)).map(mean)
 }
 
 /** Repetitions are of one variant, so pass^k is found for each variant and then averaged within its task. */
 function passK(graded: Scored[]): number[] {
-  const ofVariant = (trials: Scored[]): number[] =>
-    allPassChances(trials.filter(({ status }) => status === 'passed').length, trials.length, MAX_K)
-  const ofTask = (trials: Scored[]): number[] => meanByPlace(split(trials, ({ variant }) => variant).map(ofVariant))
-  const chances = meanByPlace(split(graded, ({ task }) => task).map(ofTask))
-  // A hard task that drops out for want of repetitions must not make more tries look easier than fewer.
-  return chances.map((_, place) => Math.min(...chances.slice(0, place + 1)))
+  const ofVariant = (trials: Scored[]): number[] => allPassChances(countPasses(trials), trials.length, MAX_K)
+  const ofTask = (trials: Scored[]): number[] => elementwiseMean(split(trials, ({ variant }) => variant).map(ofVariant))
+  const chances = elementwiseMean(split(graded, ({ task }) => task).map(ofTask))
+  // A hard task with too few graded repetitions drops out at a larger k, which must not make pass^k rise with k.
+  return chances.map((_, index) => Math.min(...chances.slice(0, index + 1)))
 }
 
 function delegation(model: string, episodes: Scored[]): Record<string, number> {
@@ -197,8 +189,8 @@ function lead(first: Standing, second: Standing): number {
   return Math.abs(gap) < EPSILON ? 0 : gap
 }
 
-/** By score. Among equals, real models come before scripts and cheap ones before dear ones. */
-function byMerit(first: Standing, second: Standing): number {
+/** By score. Among equals, real models come before baselines, and then the cheaper first. */
+function byScoreThenCost(first: Standing, second: Standing): number {
   return (
     lead(second, first) ||
     Number(first.scripted) - Number(second.scripted) ||
@@ -213,15 +205,16 @@ export function rankModels(shape: Shape, episodes: Scored[]): { leaderboard: Sta
     .map((model) => ({ model, scripted: isScripted(model), graded: byModel.get(model)?.filter(isGraded) ?? [] }))
     .filter(({ graded }) => isCovered(coverageOf(graded, shape)))
   const shared = findSharedSamples(shape.tasks, shape.variants ?? 1, candidates)
-  const rows = shape.models.map((model) => standing(model, byModel.get(model) ?? [], shape, shared)).sort(byMerit)
+  const rows = shape.models
+    .map((model) => standing(model, byModel.get(model) ?? [], shape, shared))
+    .sort(byScoreThenCost)
   const ranked = rows.filter(({ model }) => shared.models.has(model))
   for (const row of ranked) row.rank = 1 + ranked.filter((other) => lead(other, row) > 0).length
   return { leaderboard: [...ranked, ...rows.filter(({ rank }) => rank === null)], shared }
 }
 
 /** The leaderboard and each task's pass rate. Errors are counted beside the scores, and never in them. */
-export function standings(shape: Shape, results: Iterable<Scored>): Standings {
-  const episodes = [...results]
+export function standings(shape: Shape, episodes: Scored[]): Standings {
   const { leaderboard, shared } = rankModels(shape, episodes)
   const byTask = groupBy(episodes.filter(isGraded), ({ task }) => task)
   const tasks = shape.tasks.map((task) => {

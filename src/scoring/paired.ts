@@ -1,8 +1,9 @@
+import { groupBy } from '../core/group-by.ts'
 import { EPSILON, type Interval, mean, sum, Z } from './statistics.ts'
 
 const SIGNIFICANCE = 0.05
 
-/** With fewer tasks on which two models differ, not even a clean sweep is significant. */
+/** If two models differ on fewer tasks than this, even winning all of them is not significant. */
 export const MIN_DECISIVE = 6
 
 /** The normal quantile of 80% power. */
@@ -11,7 +12,7 @@ const POWER_Z = 0.841621
 /** Differences are counted in sixtieths, which is exact for up to six repetitions. Rounding keeps the test valid. */
 const STEPS = 60
 
-/** Two models, on the tasks that both have. Everything reads from the first one's side. */
+/** Two models, on the tasks that both have. Wins, losses and the difference are the first model's. */
 export interface Comparison {
   tasks: number
   wins: number
@@ -21,16 +22,16 @@ export interface Comparison {
   /** Two-sided, from the exact test. */
   p: number
   separated: boolean
-  /** About how many tasks like these would show this difference four times in five. Null if there is no difference. */
+  /** About how many tasks like these would show this difference with 80% power. Null if there is no difference. */
   tasksNeeded: number | null
 }
 
-function greatestDivisor(first: number, second: number): number {
-  return second === 0 ? first : greatestDivisor(second, first % second)
+function gcd(first: number, second: number): number {
+  return second === 0 ? first : gcd(second, first % second)
 }
 
-/** The chance of each number of heads in so many fair tosses. Logarithms keep thousands of tosses from underflowing. */
-function coinChances(tosses: number): number[] {
+/** The binomial distribution of heads in fair tosses. Logarithms keep thousands of tosses from underflowing. */
+function binomialChances(tosses: number): number[] {
   let logChance = -tosses * Math.LN2
   return Array.from({ length: tosses + 1 }, (_, heads) => {
     const chance = Math.exp(logChance)
@@ -39,10 +40,10 @@ function coinChances(tosses: number): number[] {
   })
 }
 
-/** Adds a group of equal weights, each counted on a coin toss, to the distribution of a sum. */
-function addTosses(chances: Float64Array, weight: number, tosses: number): Float64Array {
+/** Convolves the distribution of a sum with `tosses` more terms, each `weight` or 0 with equal chance. */
+function convolveTosses(chances: Float64Array, weight: number, tosses: number): Float64Array {
   const next = new Float64Array(chances.length + weight * tosses)
-  const coins = [...coinChances(tosses).entries()].filter(([, chance]) => chance > 1e-20)
+  const coins = [...binomialChances(tosses).entries()].filter(([, chance]) => chance > 1e-20)
   for (const [total, chance] of chances.entries()) {
     if (chance < 1e-20) continue
     for (const [heads, coin] of coins)
@@ -59,18 +60,17 @@ export function signFlipTest(differences: readonly number[]): number {
   const steps = differences
     .filter((difference) => Math.abs(difference) > EPSILON)
     .map((difference) => Math.sign(difference) * Math.max(1, Math.round(Math.abs(difference) * STEPS)))
-  const unit = steps.reduce((divisor, step) => greatestDivisor(Math.abs(step), divisor), 0)
-  const groups = new Map<number, number>()
-  for (const step of steps) groups.set(Math.abs(step) / unit, (groups.get(Math.abs(step) / unit) ?? 0) + 1)
+  const unit = steps.reduce((divisor, step) => gcd(Math.abs(step), divisor), 0)
+  const byWeight = groupBy(steps, (step) => Math.abs(step) / unit)
 
   let chances: Float64Array = Float64Array.of(1)
-  for (const [weight, tosses] of groups) chances = addTosses(chances, weight, tosses)
-  const seen = Math.abs(sum(steps.map((step) => step / unit)))
-  const whole = chances.length - 1
-  return Math.min(1, sum(chances.filter((_, positive) => Math.abs(2 * positive - whole) >= seen)))
+  for (const [weight, { length }] of byWeight) chances = convolveTosses(chances, weight, length)
+  const observed = Math.abs(sum(steps.map((step) => step / unit)))
+  const totalWeight = chances.length - 1
+  return Math.min(1, sum(chances.filter((_, positive) => Math.abs(2 * positive - totalWeight) >= observed)))
 }
 
-/** Bonett and Price's interval: one imagined win and one imagined loss keep a run of ties from looking certain. */
+/** Bonett and Price's interval: adding one win and one loss keeps a run of ties from looking certain. */
 function differenceInterval(differences: readonly number[]): Interval {
   const padded = [...differences, 1, -1]
   const centre = mean(padded)

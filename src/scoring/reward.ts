@@ -2,7 +2,7 @@
 import type { Weights } from '../core/preferences.ts'
 import { extent, mean, sum } from './statistics.ts'
 
-/** One attempt at a task. Cost and latency may be in any unit, since only their place within the group counts. */
+/** One attempt at a task. Cost and latency may be in any unit, since both are scaled within the group. */
 export interface Rollout {
   passed: boolean
   cost: number
@@ -18,18 +18,18 @@ export interface GroupScore {
   keep: boolean
 }
 
-const MIN_SPREAD = 0.1
-const LARGEST_ADVANTAGE = 3
+const MIN_DEVIATION = 0.1
+const MAX_ADVANTAGE = 3
 const EPSILON = 1e-6
 
-/** Places each value between the group's lowest (0) and highest (1). Where all are equal, all are 0. */
+/** Min-max scaling: the group's lowest value is 0 and its highest 1. Where all are equal, all are 0. */
 function scaleInGroup(values: readonly number[]): number[] {
   const [lowest, highest] = extent(values) ?? [0, 0]
   return values.map((value) => (highest > lowest ? (value - lowest) / (highest - lowest) : 0))
 }
 
 function callsOf({ calls }: Rollout, name: string): number {
-  // Names are free, so one may be "constructor".
+  // Users choose the names, so one may be "constructor".
   return calls && Object.hasOwn(calls, name) ? (calls[name] ?? 0) : 0
 }
 
@@ -46,14 +46,14 @@ export function rewardsOf(group: readonly Rollout[], weights: Weights): number[]
   return group.map(({ passed }, row) => (passed ? sum(columns.map((terms) => terms[row] ?? 0)) : 0))
 }
 
-/** Rewards, and how far each stands from the group's mean in sample standard deviations. */
+/** Rewards and advantages. An advantage is the distance from the group's mean, in sample standard deviations. */
 export function scoreGroup(group: readonly Rollout[], weights: Weights): GroupScore {
   const rewards = rewardsOf(group, weights)
   const average = mean(rewards)
   const squares = sum(rewards.map((reward) => (reward - average) ** 2))
-  const spread = rewards.length > 1 ? Math.sqrt(squares / (rewards.length - 1)) : 0
+  const deviation = rewards.length > 1 ? Math.sqrt(squares / (rewards.length - 1)) : 0
   const advantages = rewards.map((reward) =>
-    Math.max(-LARGEST_ADVANTAGE, Math.min(LARGEST_ADVANTAGE, (reward - average) / (spread + EPSILON))),
+    Math.max(-MAX_ADVANTAGE, Math.min(MAX_ADVANTAGE, (reward - average) / (deviation + EPSILON))),
   )
-  return { rewards, advantages, keep: spread > MIN_SPREAD }
+  return { rewards, advantages, keep: deviation > MIN_DEVIATION }
 }

@@ -8,8 +8,8 @@ export const Z = 1.959964
 /** Scores closer than this differ only by rounding. */
 export const EPSILON = 1e-9
 
-/** How many tasks' worth of weight goes to the worst case, in which repeating a task tells nothing new. */
-const CAUTION = 4
+/** The weight, in tasks, of the prior that all repetitions of a task end alike and so add no information. */
+const PRIOR_TASKS = 4
 
 export function sum(values: Iterable<number>): number {
   let total = 0
@@ -42,16 +42,16 @@ export function quantile(sorted: ArrayLike<number>, fraction: number): number | 
 /** How many independent trials these tasks are worth: at least one a task, and at most one an episode. */
 function effectiveTrials(rates: readonly number[], episodes: number): number {
   const average = mean(rates)
-  const widest = average * (1 - average)
-  if (widest < EPSILON) return rates.length
-  const observed = sum(rates.map((rate) => (rate - average) ** 2)) / widest
-  const share = Math.min(1, (observed + CAUTION) / (rates.length - 1 + CAUTION))
+  const maxVariance = average * (1 - average)
+  if (maxVariance < EPSILON) return rates.length
+  const observed = sum(rates.map((rate) => (rate - average) ** 2)) / maxVariance
+  const share = Math.min(1, (observed + PRIOR_TASKS) / (rates.length - 1 + PRIOR_TASKS))
   return Math.min(episodes, rates.length / share)
 }
 
 /**
  * A 95% interval for the pass rate on tasks like these, from each task's own rate. It is Agresti and Coull's interval
- * on the effective number of trials, so that a perfect score on a few tasks keeps its doubt.
+ * on the effective number of trials, so that a perfect score on a few tasks still has a wide interval.
  */
 export function rateInterval(rates: readonly number[], episodes: number): Interval {
   const trials = effectiveTrials(rates, episodes)
@@ -61,11 +61,11 @@ export function rateInterval(rates: readonly number[], episodes: number): Interv
   return [Math.max(0, centre - margin), Math.min(1, centre + margin)]
 }
 
-/** For k from 1 to `most`, the chance that k of these trials, drawn without replacement, all passed. */
-export function allPassChances(passes: number, trials: number, most: number): number[] {
+/** For k from 1 to `maxK`, the chance that k of these trials, drawn without replacement, all passed. */
+export function allPassChances(passes: number, trials: number, maxK: number): number[] {
   const chances: number[] = []
   let chance = 1
-  for (let drawn = 0; drawn < Math.min(trials, most); drawn++) {
+  for (let drawn = 0; drawn < Math.min(trials, maxK); drawn++) {
     chance *= Math.max(0, passes - drawn) / (trials - drawn)
     chances.push(chance)
   }

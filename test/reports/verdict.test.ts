@@ -1,17 +1,17 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { analyse } from '../../reports/analysis.ts'
-import { plainText } from '../../reports/components/html.ts'
+import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
-import { cost } from '../../reports/sections/cost.ts'
-import { verdict } from '../../reports/sections/verdict.ts'
+import { costSection } from '../../reports/sections/cost.ts'
+import { verdictSection } from '../../reports/sections/verdict.ts'
 import { crowdOf, snapshotOf } from '../support/snapshots.ts'
 
 const PERFECT = 'pppppp pppppp'
 const ZERO = 'ffffff ffffff'
 
 const reportOf = (standIns, changes?) => analyse(snapshotOf(standIns, changes), { episode: (id) => `?episode=${id}` })
-const verdictOf = (standIns, changes?) => plainText(verdict(reportOf(standIns, changes)).body)
+const verdictOf = (standIns, changes?) => plainText(verdictSection(reportOf(standIns, changes)).body)
 
 describe('the verdict', () => {
   test('names the cheapest of the tied, and does not call them equal', () => {
@@ -68,7 +68,7 @@ describe('the verdict', () => {
     const snapshot = snapshotOf({ a: { runs: 'pf' } })
     snapshot.suite.isQuestions = true
     for (const episode of snapshot.episodes) episode.diagnosis &&= { kind: 'wrong_answer', text: '' }
-    const text = () => plainText(verdict(analyse(snapshot, { episode: () => undefined })).body)
+    const text = () => plainText(verdictSection(analyse(snapshot, { episode: () => undefined })).body)
     expect(text()).toContain('No judge was named.')
     snapshot.settings.judge = 'a'
     expect(text()).not.toContain('No judge')
@@ -88,7 +88,7 @@ describe('the verdict', () => {
 describe('the page', () => {
   test('does not claim that the frontier is as cheap as a free model that passes nothing', () => {
     const models = { dear: { runs: 'pp', usd: 2 }, cheap: { runs: 'pf', usd: 1 }, free: { runs: 'ff', usd: 0 } }
-    const textOf = (standIns) => plainText(cost(reportOf(standIns)).body)
+    const textOf = (standIns) => plainText(costSection(reportOf(standIns)).body)
     expect(textOf(models)).not.toContain('for no more money')
     expect(textOf({ ...models, poor: { runs: 'pf', usd: 3 } })).toContain('the one other priced model with a pass, one')
   })

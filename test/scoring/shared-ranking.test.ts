@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import { analyse, type Report } from '../../reports/analysis.ts'
-import { plainText } from '../../reports/components/html.ts'
+import { plainText } from '../../reports/components/dom.ts'
 import { renderMarkdown } from '../../reports/exports/markdown.ts'
 import { comparisonOf, frontierOf } from '../../reports/findings.ts'
-import { leaderboard } from '../../reports/sections/leaderboard.ts'
-import { preferences } from '../../reports/sections/preferences.ts'
-import { verdict } from '../../reports/sections/verdict.ts'
+import { leaderboardSection } from '../../reports/sections/leaderboard.ts'
+import { preferencesSection } from '../../reports/sections/preferences.ts'
+import { verdictSection } from '../../reports/sections/verdict.ts'
 import type { Snapshot } from '../../reports/snapshot.ts'
 import { rankingLines, shortfalls } from '../../src/cli/evaluation/ranking.ts'
 import { type Standings, standings, standingsSchema } from '../../src/scoring/leaderboard.ts'
@@ -117,7 +117,7 @@ describe('the leaderboard', () => {
     expect(rankingLines(result)).toContain(
       'm19 has no rank: with it, the ranked models would share under half of the tasks.',
     )
-    const text = plainText(verdict(reportOf(snapshot)).body)
+    const text = plainText(verdictSection(reportOf(snapshot)).body)
     expect(text).toContain('and 7 more have no rank, since the ranked models would then share under half of the tasks')
     expect(text).not.toContain('under 90%')
   })
@@ -128,7 +128,7 @@ describe('the report', () => {
 
   test('chooses on the shared tasks, says so, and does not call the suite saturated', () => {
     const report = reportOf(snapshot)
-    const text = plainText(verdict(report).body)
+    const text = plainText(verdictSection(report).body)
     expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is steady/)
     expect(text).toContain('Provisional: it compares models on only 90 of the 100 tasks')
     expect(text).toContain('Over all of a model’s own graded episodes, steady scored 90%.')
@@ -139,17 +139,17 @@ describe('the report', () => {
 
   test('says so when every task counts, but not every repetition', () => {
     const report = reportOf(snapshotOf(REPEATED_RIVALS))
-    const text = plainText(verdict(report).body)
+    const text = plainText(verdictSection(report).body)
     expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is steady/)
     expect(text).toContain('Ranked on 190 of each model’s 200 episodes.')
     expect(text).toContain('Over all of a model’s own graded episodes, steady scored 95%.')
-    expect(plainText(leaderboard(report).body)).toContain('Own score')
+    expect(plainText(leaderboardSection(report).body)).toContain('Own score')
     expect(comparisonOf(report, report.leaderboard[0], report.leaderboard[1]).difference).toBe(0)
   })
 
   test('says nothing of sharing when every graded episode counts', () => {
     const report = reportOf(snapshotOf({ a: { runs: 'pppppf ppppep' }, b: { runs: 'ppppff ppppef' } }))
-    expect(plainText(verdict(report).body) + plainText(leaderboard(report).body)).not.toMatch(
+    expect(plainText(verdictSection(report).body) + plainText(leaderboardSection(report).body)).not.toMatch(
       /Ranked (on|models are)|Own/,
     )
   })
@@ -162,7 +162,7 @@ describe('the report', () => {
   })
 
   test('weighs only the shared variants in its sliders', () => {
-    const { markup } = preferences(reportOf(asVariants(RIVALS))).body
+    const { markup } = preferencesSection(reportOf(asVariants(RIVALS))).body
     expect(Array.from(markup.matchAll(/data-rewards="{&quot;outcome&quot;:([\d.]+)/g), ([, reward]) => reward)).toEqual(
       ['0', '0'],
     )

@@ -78,7 +78,6 @@ export function snapshotOf(standIns: Record<string, StandIn>, changes: Partial<S
     models: Object.keys(standIns),
     facts: entries.map(([id, { usd, facts }]) => ({
       id,
-      kind: id.startsWith('baseline/') ? 'baseline' : 'endpoint',
       price: usd === null ? null : { input: 1, output: 4 },
       ...facts,
     })),

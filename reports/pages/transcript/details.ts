@@ -1,19 +1,20 @@
-// What stands behind an episode's grade and its cost.
+// The parts of a transcript's page below the conversation: tools, graded state, routing decisions and calls.
+
 import type { Call } from '../../../src/core/call.ts'
 import type { Transcript } from '../../../src/core/episode-result.ts'
 import { groupBy } from '../../../src/core/group-by.ts'
-import { formatUsd, toUsd } from '../../../src/core/money.ts'
-import { count, duration, integer, NOTHING } from '../../components/format.ts'
+import { NOTHING } from '../../../src/core/rates.ts'
+import { count, duration, formatCost, formatInteger } from '../../components/format.ts'
 import { type Content, type Html, html, join } from '../../components/html.ts'
 import { modelLabel } from '../../components/labels.ts'
-import { type Column, disclosure, table } from '../../components/table.ts'
-import { layOut } from './json.ts'
+import { type Column, dataTable, disclosure, numberColumn } from '../../components/table.ts'
+import { formatJson } from './json.ts'
 
 /** Narrow enough to give each field of a record a line, so that a mark falls on the field that differs. */
-const WIDEST_LINE = 40
+const STATE_LINE_WIDTH = 40
 
 /** Marks the lines that the other state lacks, or has fewer of. */
-function state(title: string, own: string[], other: string[], marked: boolean): Html {
+function stateBlock(title: string, own: string[], other: string[], marked: boolean): Html {
   const bare = (line: string): string => line.trim().replace(/,$/, '')
   const unmatched = groupBy(other, bare)
   const lines = own.map((line) => {
@@ -23,65 +24,58 @@ function state(title: string, own: string[], other: string[], marked: boolean): 
   return html`<div><h3>${title}</h3><pre>${join(lines, '\n')}</pre></div>`
 }
 
-export function states({ expected, actual }: Transcript, failed: boolean): Content {
+export function gradedStates({ expected, actual }: Transcript, failed: boolean): Content {
   if ((expected ?? actual ?? null) === null) return null
-  const [wanted, found] = [layOut(expected, WIDEST_LINE).split('\n'), layOut(actual, WIDEST_LINE).split('\n')]
-  return html`<h2>What was graded</h2><div class="states">${state('Expected', wanted, found, failed)}${state('Actual', found, wanted, failed)}</div>`
+  const [wanted, found] = [
+    formatJson(expected, STATE_LINE_WIDTH).split('\n'),
+    formatJson(actual, STATE_LINE_WIDTH).split('\n'),
+  ]
+  return html`<h2>What was graded</h2><div class="states">${stateBlock('Expected', wanted, found, failed)}${stateBlock('Actual', found, wanted, failed)}</div>`
 }
 
-function tokens(title: string, name: keyof NonNullable<Call['usage']>): Column<Call> {
-  return { title, cell: ({ usage }) => (usage ? integer(usage[name]) : NOTHING) }
+function tokenColumn(title: string, name: keyof NonNullable<Call['usage']>): Column<Call> {
+  return { title, cell: ({ usage }) => (usage ? formatInteger(usage[name]) : NOTHING) }
+}
+
+function modelAndRole({ model, role }: Call): Html {
+  return html`${modelLabel(model)}${role !== 'agent' && html` <span class="tag">${role}</span>`}`
 }
 
 function remarks({ status, costSource, repairs }: Call): string {
-  return [status !== 'ok' && status, costSource === 'estimate' && 'estimated cost', ...repairs]
-    .filter(Boolean)
-    .join(', ')
+  const notes = [status !== 'ok' && status, costSource === 'estimate' && 'estimated cost', ...repairs]
+  return notes.filter(Boolean).join(', ')
 }
 
-export function calls({ calls: rows }: Transcript): Content {
+export function callsTable({ calls: rows }: Transcript): Content {
   if (rows.length === 0) return null
-  return html`<h2>Calls</h2>${table({
-    label: 'Calls',
-    rows,
-    columns: [
-      { title: 'Step', cell: ({ path }) => path },
-      {
-        title: 'Model',
-        kind: 'text',
-        cell: ({ model, role }) =>
-          html`${modelLabel(model)}${role !== 'agent' && html` <span class="tag">${role}</span>`}`,
-      },
-      tokens('Input tokens', 'inputTokens'),
-      tokens('Cached', 'cachedInputTokens'),
-      tokens('Output tokens', 'outputTokens'),
-      tokens('Reasoning', 'reasoningTokens'),
-      { title: 'Cost', cell: ({ cost }) => formatUsd(toUsd(cost)), sort: ({ cost }) => cost },
-      { title: 'Latency', cell: ({ latencyMs }) => duration(latencyMs), sort: ({ latencyMs }) => latencyMs },
-      rows.some(remarks) && { title: 'Remarks', kind: 'text', cell: remarks },
-    ],
-  })}`
+  return html`<h2>Calls</h2>${dataTable('Calls', rows, [
+    { title: 'Step', cell: ({ path }) => path },
+    { title: 'Model', kind: 'text', cell: modelAndRole },
+    tokenColumn('Input tokens', 'inputTokens'),
+    tokenColumn('Cached', 'cachedInputTokens'),
+    tokenColumn('Output tokens', 'outputTokens'),
+    tokenColumn('Reasoning', 'reasoningTokens'),
+    numberColumn('Cost', ({ cost }) => cost, formatCost),
+    numberColumn('Latency', ({ latencyMs }) => latencyMs, duration),
+    rows.some(remarks) && { title: 'Remarks', kind: 'text', cell: remarks },
+  ])}`
 }
 
-export function decisions({ decisions: rows }: Transcript): Content {
+export function decisionsTable({ decisions: rows }: Transcript): Content {
   if (rows.length === 0) return null
-  return html`<h2>Decisions</h2>${table({
-    label: 'Decisions',
-    rows,
-    columns: [
-      { title: 'Step', cell: ({ path }) => path },
-      { title: 'By', kind: 'text', cell: ({ by }) => modelLabel(by) },
-      { title: 'Chose', kind: 'text', cell: ({ chose }) => modelLabel(chose) },
-      { title: 'Why', kind: 'text', cell: ({ reason }) => html`<div class="reason">${reason}</div>` },
-    ],
-  })}`
+  return html`<h2>Decisions</h2>${dataTable('Decisions', rows, [
+    { title: 'Step', cell: ({ path }) => path },
+    { title: 'By', kind: 'text', cell: ({ by }) => modelLabel(by) },
+    { title: 'Chose', kind: 'text', cell: ({ chose }) => modelLabel(chose) },
+    { title: 'Why', kind: 'text', cell: ({ reason }) => html`<div class="reason">${reason}</div>` },
+  ])}`
 }
 
-export function tools({ tools: offered }: Transcript): Content {
+export function offeredTools({ tools: offered }: Transcript): Content {
   if (offered.length === 0) return null
   const entries = offered.map(
     ({ function: { name, description, parameters } }) =>
-      html`<p class="note"><code>${name}</code> ${description}</p>${parameters && html`<pre>${layOut(parameters)}</pre>`}`,
+      html`<p class="note"><code>${name}</code> ${description}</p>${parameters && html`<pre>${formatJson(parameters)}</pre>`}`,
   )
   return disclosure(`The ${count(offered.length, 'tool')} that it was offered`, entries)
 }

@@ -1,18 +1,19 @@
 // The scales of the cost chart, from data to pixels.
+import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { extent } from '../../../src/scoring/statistics.ts'
 
 export const MARGIN = { top: 44, right: 4, bottom: 54, left: 40 }
 const tickNumber = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 })
 
 interface CostAxis {
-  place(cost: number | null): number
+  toPixel(cost: number | null): number
   ticks: { x: number; text: string }[]
-  /** Where a lane meets the scale. */
+  /** Where the lanes for free and for unknown costs meet the logarithmic scale. */
   borders: number[]
 }
 
-/** Round costs between two ends, as many as fit. */
-function roundCosts(low: number, high: number, most: number): number[] {
+/** Round numbers between two costs, for at most `most` ticks. */
+function costTicks(low: number, high: number, most: number): number[] {
   const first = Math.floor(Math.log10(low))
   const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, index) => 10 ** (first + index))
   const choices = [[1, 2, 5], [1, 3], [1]].map((digits) =>
@@ -23,7 +24,8 @@ function roundCosts(low: number, high: number, most: number): number[] {
 }
 
 /** A logarithmic scale has no place for zero or for unknown, so each of those gets a lane beside it. */
-export function costAxis(costs: (number | null)[], width: number, narrow: boolean): CostAxis {
+export function costAxis(rows: Standing[], width: number, narrow: boolean): CostAxis {
+  const costs = rows.map(({ costPerRunUsd }) => costPerRunUsd)
   const paid = extent(costs.flatMap((cost) => cost || []))
   const [hasFree, hasUnknown] = [costs.includes(0), costs.includes(null)]
   const room = width - MARGIN.left - MARGIN.right
@@ -31,23 +33,23 @@ export function costAxis(costs: (number | null)[], width: number, narrow: boolea
   const left = MARGIN.left + (hasFree ? lane : 0)
   const right = width - MARGIN.right - (hasUnknown ? lane : 0)
   const [low, high] = paid ? [paid[0] / 1.8, paid[1] * 1.8] : [1, 10]
-  const place = (cost: number | null): number => {
+  const toPixel = (cost: number | null): number => {
     if (cost === null) return right + lane / 2
     return cost === 0 ? left - lane / 2 : left + ((right - left) * Math.log(cost / low)) / Math.log(high / low)
   }
-  const scale = (paid ? roundCosts(low, high, Math.floor((right - left) / 64)) : [])
-    .map((cost) => ({ x: place(cost), text: `$${tickNumber.format(cost)}` }))
+  const scale = (paid ? costTicks(low, high, Math.floor((right - left) / 64)) : [])
+    .map((cost) => ({ x: toPixel(cost), text: `$${tickNumber.format(cost)}` }))
     .filter(({ x }) => x > left + 12 && x < right - 20)
-  const lanes = [hasFree && { x: place(0), text: 'free' }, hasUnknown && { x: place(null), text: 'unknown' }]
+  const lanes = [hasFree && { x: toPixel(0), text: 'free' }, hasUnknown && { x: toPixel(null), text: 'unknown' }]
   return {
-    place,
+    toPixel,
     ticks: [...scale, ...lanes.filter((tick) => tick !== false)],
     borders: [hasFree && left, hasUnknown && right].filter((border) => border !== false),
   }
 }
 
 interface ScoreAxis {
-  place(score: number): number
+  toPixel(score: number): number
   levels: number[]
 }
 
@@ -57,7 +59,7 @@ export function scoreAxis(scores: number[], floor: number): ScoreAxis {
   const lowest = Math.min(0.6, Math.max(0, Math.floor((worst - 0.02) * 5) / 5))
   const step = lowest >= 0.4 ? 0.1 : 0.2
   return {
-    place: (score) => floor - ((score - lowest) / (1 - lowest)) * (floor - MARGIN.top),
+    toPixel: (score) => floor - ((score - lowest) / (1 - lowest)) * (floor - MARGIN.top),
     levels: Array.from({ length: Math.round((1 - lowest) / step) + 1 }, (_, index) => lowest + index * step),
   }
 }

@@ -4,21 +4,21 @@ import { formatUsd } from '../../../src/core/money.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { COLOURS } from '../../components/figure.ts'
 import { percent } from '../../components/format.ts'
-import { type Placed, type Point, placeLabels, trail } from '../../components/label-placement.ts'
-import { briefNames, modelText } from '../../components/labels.ts'
+import { boxesAlong, type Pixel, type PlacedLabel, placeLabels } from '../../components/label-placement.ts'
+import { modelText, shortNames } from '../../components/labels.ts'
 import { scoreOf } from '../../findings.ts'
 import { costAxis, MARGIN, scoreAxis } from './axes.ts'
 
-const LOOKS = {
-  aside: { r: 4, fill: COLOURS.paper, stroke: COLOURS.quiet },
+const DOT_STYLES = {
+  muted: { r: 4, fill: COLOURS.paper, stroke: COLOURS.quiet },
   other: { r: 4.5, fill: COLOURS.quiet, stroke: COLOURS.paper, strokeWidth: 1 },
   best: { r: 5.5, fill: COLOURS.good, stroke: COLOURS.paper, strokeWidth: 1 },
 }
 
-interface Dot extends Point {
+interface Dot extends Pixel {
   text: string
   tip: string
-  look: keyof typeof LOOKS
+  style: keyof typeof DOT_STYLES
 }
 
 function tipOf({ model, mean, costPerRunUsd }: Standing): string {
@@ -26,24 +26,24 @@ function tipOf({ model, mean, costPerRunUsd }: Standing): string {
 }
 
 /** Models on the very same spot share a dot, which is named for the first. */
-function dotsOf(rows: Standing[], frontier: Standing[], pointOf: (row: Standing) => Point, narrow: boolean): Dot[] {
-  const names = briefNames(narrow || rows.length > 10 ? rows.map(({ model }) => model) : [])
+function dotsOf(rows: Standing[], frontier: Standing[], pointOf: (row: Standing) => Pixel, narrow: boolean): Dot[] {
+  const names = shortNames(narrow || rows.length > 10 ? rows.map(({ model }) => model) : [])
   const spots = groupBy(rows, (row) => `${Math.round(pointOf(row).x)} ${Math.round(pointOf(row).y)}`)
   return [...spots.values()].flatMap((sharing) => {
     const [row, ...hidden] = sharing
     if (!row) return []
     const name = modelText(names.get(row.model) ?? row.model, narrow ? 24 : 36)
-    const plain = row.scripted || row.rank === null ? 'aside' : 'other'
+    const plain = row.scripted || row.rank === null ? 'muted' : 'other'
     return {
       ...pointOf(row),
       text: hidden.length > 0 ? `${name} & ${hidden.length} more` : name,
       tip: sharing.map(tipOf).join('\n'),
-      look: frontier.includes(row) ? 'best' : plain,
+      style: frontier.includes(row) ? 'best' : plain,
     }
   })
 }
 
-function labelMarks(labels: Placed[]): Plot.Markish[] {
+function labelMarks(labels: PlacedLabel[]): Plot.Markish[] {
   const leaders = labels.flatMap(({ leader }) => (leader ? [[leader[0].x, leader[0].y, leader[1].x, leader[1].y]] : []))
   const texts = [...groupBy(labels, ({ anchor }) => anchor)].map(([textAnchor, anchored]) =>
     Plot.text(anchored, {
@@ -59,24 +59,20 @@ function labelMarks(labels: Placed[]): Plot.Markish[] {
   return [texts, Plot.link(leaders, { x1: '0', y1: '1', x2: '2', y2: '3', stroke: COLOURS.quiet, strokeWidth: 0.75 })]
 }
 
-/** Rows must come in the order in which they deserve a label. Everything is laid out in pixels, which labels need. */
+/** Earlier rows are labelled first. The chart is laid out in pixels, because placing the labels needs them. */
 export function costChart(rows: Standing[], frontier: Standing[], width: number, narrow: boolean): Plot.PlotOptions {
   const height = rows.length > 12 ? 520 : 370
   const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right]
-  const costs = costAxis(
-    rows.map(({ costPerRunUsd }) => costPerRunUsd),
-    width,
-    narrow,
-  )
+  const costs = costAxis(rows, width, narrow)
   const scores = scoreAxis(rows.map(scoreOf), floor)
-  const pointOf = (row: Standing): Point => ({ x: costs.place(row.costPerRunUsd), y: scores.place(scoreOf(row)) })
+  const pointOf = (row: Standing): Pixel => ({ x: costs.toPixel(row.costPerRunUsd), y: scores.toPixel(scoreOf(row)) })
   const dots = dotsOf(rows, frontier, pointOf, narrow)
 
-  // The frontier is a staircase: between two models' costs, the best that money buys is the cheaper one's score.
+  // The frontier is a staircase: between two models' costs, the best available score is the cheaper one's.
   const stairs = frontier
     .map(pointOf)
     .flatMap((point, index, all) => [point, { x: all[index + 1]?.x ?? point.x, y: point.y }])
-  const lines = stairs.flatMap((point, index) => trail(point, stairs[index + 1] ?? point))
+  const lines = stairs.flatMap((point, index) => boxesAlong(point, stairs[index + 1] ?? point))
   const labels = placeLabels(dots, { left: MARGIN.left + 2, right: width, top: 18, bottom: floor }, lines)
 
   const quiet = { fill: COLOURS.quiet }
@@ -86,19 +82,19 @@ export function costChart(rows: Standing[], frontier: Standing[], width: number,
     x: { type: 'identity', axis: null },
     y: { type: 'identity', axis: null },
     marks: [
-      Plot.ruleY(scores.levels, { y: scores.place, x1: MARGIN.left, x2: right, stroke: COLOURS.rule }),
+      Plot.ruleY(scores.levels, { y: scores.toPixel, x1: MARGIN.left, x2: right, stroke: COLOURS.rule }),
       Plot.ruleX(costs.borders, { y1: MARGIN.top, y2: floor, stroke: COLOURS.rule, strokeWidth: 2 }),
       Plot.ruleX(costs.ticks, { x: 'x', y1: floor, y2: floor + 6, stroke: COLOURS.quiet }),
-      Plot.text(scores.levels, { ...quiet, x: MARGIN.left - 6, y: scores.place, text: percent, textAnchor: 'end' }),
+      Plot.text(scores.levels, { ...quiet, x: MARGIN.left - 6, y: scores.toPixel, text: percent, textAnchor: 'end' }),
       Plot.text(costs.ticks, { ...quiet, x: 'x', y: floor + 18, text: 'text' }),
       Plot.text(['↑ Score'], { ...quiet, x: 1, y: 9, textAnchor: 'start' }),
       Plot.text(['Cost per run →'], { ...quiet, x: right, y: height - 12, textAnchor: 'end' }),
       Plot.line(stairs, { x: 'x', y: 'y', stroke: COLOURS.good, strokeWidth: 1.5 }),
       labelMarks(labels),
-      Object.entries(LOOKS).map(([name, look]) =>
+      Object.entries(DOT_STYLES).map(([name, style]) =>
         Plot.dot(
-          dots.filter((dot) => dot.look === name),
-          { ...look, x: 'x', y: 'y', title: 'tip' },
+          dots.filter((dot) => dot.style === name),
+          { ...style, x: 'x', y: 'y', title: 'tip' },
         ),
       ),
     ],

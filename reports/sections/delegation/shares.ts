@@ -1,20 +1,19 @@
-// Where a conductor's delegations went, beside what an even spread would give.
+// The share of a conductor's delegations that some experts took, compared with an even spread.
 
 import { sum } from '../../../src/scoring/statistics.ts'
 import type { MemberUsage, ModelFacts } from '../../snapshot.ts'
 
-/** With fewer delegations than this, a lopsided share says little. */
+/** With fewer delegations than this, an uneven share says little. */
 const MIN_DELEGATIONS = 10
 
-export interface Leaning {
-  /** The experts in question. */
+export interface DelegationShare {
   experts: string[]
   calls: number
   share: number
   /** Their share if each expert had been called as often. */
   even: number
   /** The share is at least halfway from even to all. */
-  marked: boolean
+  isBiased: boolean
 }
 
 /** The models that could take a delegation: a router or an orchestrator among the experts stands for its own. */
@@ -27,26 +26,27 @@ export function callsOf(work: MemberUsage[]): number {
   return sum(work.map(({ calls }) => calls))
 }
 
-/** Undefined where there was no choice to make: no delegation, or no expert on one side of the line. */
-export function leaningTo(chosen: ModelFacts[], experts: ModelFacts[], work: MemberUsage[]): Leaning | undefined {
+/** Undefined where there was no choice to make: no delegation, or `chosen` is none or all of the experts. */
+export function shareOf(chosen: ModelFacts[], experts: ModelFacts[], work: MemberUsage[]): DelegationShare | undefined {
   const delegated = work.filter(({ role }) => role === 'expert')
   const all = callsOf(delegated)
   if (all === 0 || chosen.length === 0 || chosen.length === experts.length) return undefined
   const ids = chosen.map(({ id }) => id)
   const calls = callsOf(delegated.filter(({ id }) => ids.includes(id)))
   const [share, even] = [calls / all, chosen.length / experts.length]
-  return { experts: ids, calls, share, even, marked: all >= MIN_DELEGATIONS && share >= (1 + even) / 2 }
+  return { experts: ids, calls, share, even, isBiased: all >= MIN_DELEGATIONS && share >= (1 + even) / 2 }
 }
 
-/** The experts with the highest value, of those that have one. None, if no two values differ. */
-export function topBy(experts: ModelFacts[], measure: (expert: ModelFacts) => number | undefined): ModelFacts[] {
+type Measure = (expert: ModelFacts) => number | undefined
+
+/** The experts with the lowest or the highest value, of those that have one. None, if no two values differ. */
+export function extremesBy(experts: ModelFacts[], measure: Measure, pick: typeof Math.max): ModelFacts[] {
   const values = experts.flatMap((expert) => measure(expert) ?? [])
-  const highest = Math.max(...values)
-  return highest === Math.min(...values) ? [] : experts.filter((expert) => measure(expert) === highest)
+  return new Set(values).size < 2 ? [] : experts.filter((expert) => measure(expert) === pick(...values))
 }
 
 /** One figure for a price: a million tokens in and a million out. */
-export function rateOf({ price }: ModelFacts): number | undefined {
+export function combinedPrice({ price }: ModelFacts): number | undefined {
   return price ? price.input + price.output : undefined
 }
 

@@ -1,7 +1,8 @@
+import { formatRate, NOTHING } from '../../../src/core/rates.ts'
 import type { Report, TaskResult } from '../../analysis.ts'
-import { count, integer, NOTHING, points, shorten } from '../../components/format.ts'
+import { count, formatInteger, shorten } from '../../components/format.ts'
 import { attributes, type Html, html } from '../../components/html.ts'
-import { attemptText, GLYPHS, KINDS, modelLabel, modelText, taskLabel } from '../../components/labels.ts'
+import { attemptText, DIAGNOSIS_LABELS, GLYPHS, modelLabel, modelText, taskLabel } from '../../components/labels.ts'
 import { scroller } from '../../components/table.ts'
 import type { ReportedEpisode } from '../../snapshot.ts'
 
@@ -12,17 +13,17 @@ const MAX_TASKS = 500
 const MAX_EPISODES = 2500
 
 function square(href: string | undefined, className: string, tip: string, content: string): Html {
-  const shared = attributes({ class: className, title: tip })
-  return href ? html`<a href="${href}"${shared}>${content}</a>` : html`<span${shared}>${content}</span>`
+  const common = attributes({ class: className, title: tip })
+  return href ? html`<a href="${href}"${common}>${content}</a>` : html`<span${common}>${content}</span>`
 }
 
 function episodeSquare({ links }: Report, episode: ReportedEpisode): Html {
   const { status, diagnosis } = episode
-  const outcome = status === 'failed' && diagnosis ? KINDS[diagnosis.kind].name : status
+  const outcome = status === 'failed' && diagnosis ? DIAGNOSIS_LABELS[diagnosis.kind].name : status
   return square(links.episode(episode.id), status, `${attemptText(episode)}: ${outcome}`, GLYPHS[status])
 }
 
-/** One square for all of a model's episodes on a task. It opens a failure if there is one, since those tell the most. */
+/** One square for all of a model's episodes on a task. It opens a failure if there is one, since that is what readers look for. */
 function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
   const passes = episodes.filter(({ status }) => status === 'passed').length
   const failures = episodes.filter(({ status }) => status === 'failed')
@@ -34,10 +35,10 @@ function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
     const status = passes === 0 ? 'failed' : 'passed'
     return square(href, status, tip, GLYPHS[status])
   }
-  return square(href, 'mixed', tip, points(passes / graded))
+  return square(href, 'mixed', tip, formatRate(passes / graded))
 }
 
-function key(itemised: boolean, linked: boolean): Html {
+function legend(itemised: boolean, linked: boolean): Html {
   const sample = (className: string, glyph: string, meaning: string): Html =>
     html`<span class="entry"><span class="${className}">${glyph}</span> ${meaning}</span> `
   const squares = itemised
@@ -53,19 +54,18 @@ function key(itemised: boolean, linked: boolean): Html {
 
 type DrawCell = (model: string, task: TaskResult) => Html
 
-function tasksAcross(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+function tasksAsColumns(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
   const head = tasks.map(({ id, summary }) => html`<th scope="col"${attributes({ title: summary })}>${id}</th>`)
-  const rows = models.map((model) => {
-    const cells = tasks.map((task) => cell(model, task))
-    return html`<tr><th scope="row">${modelLabel(model)}</th>${cells}</tr>`
-  })
+  const rows = models.map(
+    (model) => html`<tr><th scope="row">${modelLabel(model)}</th>${tasks.map((task) => cell(model, task))}</tr>`,
+  )
   return html`<thead><tr><th scope="col">Model</th>${head}</tr></thead><tbody>${rows}</tbody>`
 }
 
-function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
-  const turned = attributes({ class: models.length > 4 && 'upright' })
+function tasksAsRows(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+  const rotated = attributes({ class: models.length > 4 && 'upright' })
   const head = models.map(
-    (model) => html`<th scope="col" title="${model}"><span${turned}>${modelText(model)}</span></th>`,
+    (model) => html`<th scope="col" title="${model}"><span${rotated}>${modelText(model)}</span></th>`,
   )
   const described =
     models.length <= 12 && tasks.every(({ id, summary, prompt }) => id.length <= 24 && (summary ?? prompt))
@@ -78,24 +78,25 @@ function tasksDown(models: string[], tasks: TaskResult[], cell: DrawCell): Html 
   return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
 }
 
-/** Models down the side when the tasks fit across the page, since names read best level. Otherwise tasks go down. */
-export function grid(report: Report): Html {
+/** Tasks are the columns if they fit across the page, so that models' names need no rotating. Else they are the rows. */
+export function outcomeGrid(report: Report): Html {
   const { leaderboard, snapshot, episodes } = report
   const tasks = report.tasks.slice(0, Math.min(MAX_TASKS, Math.floor(MAX_SQUARES / leaderboard.length)))
-  const each = snapshot.repetitions * (snapshot.settings.variants ?? 1)
+  const perCell = snapshot.repetitions * (snapshot.settings.variants ?? 1)
   const across = tasks.length <= 12 && tasks.every(({ id }) => id.length <= 12)
   const columns = across ? tasks.length : leaderboard.length
-  const itemised = each === 1 || (each <= 5 && columns * each <= 30 && snapshot.episodes.length <= MAX_EPISODES)
+  const fits = perCell <= 5 && columns * perCell <= 30 && snapshot.episodes.length <= MAX_EPISODES
+  const itemised = perCell === 1 || fits
   const cell: DrawCell = (model, { id }) => {
     const found = episodes.get(model)?.get(id) ?? []
     if (found.length === 0) return html`<td>${NOTHING}</td>`
     return html`<td>${itemised ? found.map((episode) => episodeSquare(report, episode)) : summarySquare(report, found)}</td>`
   }
-  const layOut = across ? tasksAcross : tasksDown
+  const drawTable = across ? tasksAsColumns : tasksAsRows
   const models = leaderboard.map(({ model }) => model)
-  const drawn = html`<table class="grid squares">${layOut(models, tasks, cell)}</table>`
+  const drawn = html`<table class="grid squares">${drawTable(models, tasks, cell)}</table>`
   const linked = snapshot.episodes.some(({ id }) => report.links.episode(id))
   const rest = report.tasks.length - tasks.length
-  return html`${key(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
-    ${rest > 0 && html`<p class="note">These are the ${integer(tasks.length)} hardest tasks. The exported episodes hold the other ${integer(rest)}.</p>`}`
+  return html`${legend(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
+    ${rest > 0 && html`<p class="note">These are the ${formatInteger(tasks.length)} hardest tasks. The exported episodes hold the other ${formatInteger(rest)}.</p>`}`
 }

@@ -2,14 +2,15 @@
 
 import type { Diagnosis } from '../../../src/core/episode-result.ts'
 import { groupBy } from '../../../src/core/group-by.ts'
+import { formatRateRange } from '../../../src/core/rates.ts'
 import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { episodesOf, type Report } from '../../analysis.ts'
 import { bySize } from '../../components/diagnosis-list.ts'
-import { count, integer, list, percent, shorten, span, spelt } from '../../components/format.ts'
+import { count, formatInteger, percent, proseList, shorten, spellNumber } from '../../components/format.ts'
 import { type Html, html } from '../../components/html.ts'
-import { KINDS, modelLabel, taskLabel } from '../../components/labels.ts'
-import { type Findings, progressOf, rankingBasis, scoreOf, unstableTasks } from '../../findings.ts'
+import { DIAGNOSIS_LABELS, modelLabel, taskLabel } from '../../components/labels.ts'
+import { type Findings, rankingBasis, scoreOf, unstableTasks } from '../../findings.ts'
 import type { ReportedEpisode } from '../../snapshot.ts'
 
 const SATURATED = 0.95
@@ -18,10 +19,10 @@ const SATURATED = 0.95
 export function sharedBasis(report: Report): Html | null {
   const basis = rankingBasis(report)
   if (!basis) return null
-  const moved = report.subjects
+  const moved = report.focus
     .filter(({ mean, ownMean }) => percent(mean) !== percent(ownMean))
     .map(({ model, ownMean }) => html`${modelLabel(model)} scored ${percent(ownMean)}`)
-  const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${list(moved)}.`
+  const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${proseList(moved)}.`
   return html`<p><strong>Ranked on ${basis}.</strong> Scores and costs count only those that
     every ranked model has a grade for, so that an error cannot hide a failure.${own}</p>`
 }
@@ -40,9 +41,10 @@ export function stability(report: Report): Html | null {
   if (!worst)
     return html`<p><strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.</p>`
   const { model, min, max } = worst.row
-  const runs = min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${span(min, max)}%`
+  const runs =
+    min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${formatRateRange(min, max)}%`
   const names = others.map(({ row }) => modelLabel(row.model))
-  const rest = others.length > 0 && html` ${list(names, 3)} also changed outcome on a task or more.`
+  const rest = others.length > 0 && html` ${proseList(names, 3)} also changed outcome on a task or more.`
   return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
 }
 
@@ -57,13 +59,13 @@ function commonestFailure(episodes: ReportedEpisode[]): string | null {
   const [alike = []] = bySize(groupBy(ofKind, ({ text }) => text))
   const [example] = alike
   if (!example) return null
-  const tally = `${integer(ofKind.length)} of ${integer(diagnoses.length)}`
+  const tally = `${formatInteger(ofKind.length)} of ${formatInteger(diagnoses.length)}`
   const every = diagnoses.length === 1 ? 'The one failure' : 'Every failure'
   const share = ofKind.length === diagnoses.length ? every : `The commonest failure (${tally})`
   const instance =
     example.text &&
     `${alike.length < ofKind.length ? ', for example' : ''}: ${shorten(example.text.replace(/\.$/, ''), 130)}`
-  return ` ${share} is “${KINDS[example.kind].name}”${instance}.`
+  return ` ${share} is “${DIAGNOSIS_LABELS[example.kind].name}”${instance}.`
 }
 
 export function hardestTask(report: Report): Html | null {
@@ -74,10 +76,10 @@ export function hardestTask(report: Report): Html | null {
   if (tied.length === rated.length) return null
   const rate = hardest.rate === 0 ? 'never passed' : `passed ${percent(hardest.rate)} of the time`
   if (tied.length > 1) {
-    const names = list(tied.map(({ id }) => taskLabel({ id }, 40)))
+    const names = proseList(tied.map(({ id }) => taskLabel({ id }, 40)))
     return html`<p><strong>The hardest tasks</strong> are ${names}, which ${hardest.rate === 0 ? 'were' : 'were each'} ${rate}.</p>`
   }
-  const episodes = report.subjects.flatMap(({ model }) => report.episodes.get(model)?.get(hardest.id) ?? [])
+  const episodes = report.focus.flatMap(({ model }) => report.episodes.get(model)?.get(hardest.id) ?? [])
   const about = hardest.summary && ` (“${shorten(hardest.summary.replace(/\.$/, ''), 120)}”)`
   return html`<p><strong>The hardest task</strong> is ${taskLabel({ id: hardest.id }, 60)}${about}, which was ${rate}.${commonestFailure(episodes)}</p>`
 }
@@ -90,11 +92,10 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
   if (contenders.some((row) => isHigh(row.mean) !== isHigh(row.ownMean))) return null
   const atCeiling = contenders.filter((row) => isHigh(row.mean))
   if (atCeiling.length > 1) {
-    const level = atCeiling.every(({ ownMean }) => (ownMean ?? 0) > 1 - EPSILON)
-      ? 'passed everything'
-      : 'scored 95% or more'
+    const isPerfect = atCeiling.every(({ ownMean }) => (ownMean ?? 0) > 1 - EPSILON)
+    const level = isPerfect ? 'passed everything' : 'scored 95% or more'
     const who =
-      atCeiling.length === contenders.length ? 'Every ranked model' : `${spelt(atCeiling.length)} ranked models`
+      atCeiling.length === contenders.length ? 'Every ranked model' : `${spellNumber(atCeiling.length)} ranked models`
     return html`<p><strong>The suite is saturated.</strong> ${who} ${level}, which leaves little room to tell them apart or to show a better one.</p>`
   }
   if (atCeiling.length === 1) {
@@ -122,46 +123,41 @@ export function unjudged(report: Report): Html | null {
 }
 
 export function baselines({ leaderboard, contenders }: Report): Html | null {
-  const scripts = leaderboard.filter(({ scripted, mean }) => scripted && mean !== null)
-  if (scripts.length === 0) return null
-  const results = list(
-    scripts.map(({ model, mean }) => html`<span class="model">${model}</span> scored ${percent(mean)}`),
-  )
+  const scripted = leaderboard.filter((row) => row.scripted && row.mean !== null)
+  if (scripted.length === 0) return null
+  const results = scripted.map(({ model, mean }) => html`<span class="model">${model}</span> scored ${percent(mean)}`)
   const role =
     contenders.length > 0
       ? 'They mark the scale, and win nothing.'
       : 'They check that the suite tells right from wrong, and say nothing of any language model.'
-  return html`<p><strong>Baselines are scripts, not models.</strong> ${results}. ${role}</p>`
+  return html`<p><strong>Baselines are scripts, not models.</strong> ${proseList(results)}. ${role}</p>`
 }
 
-export function nextStep({ subjects, snapshot }: Report): Html | null {
+export function nextStep({ focus: subjects, snapshot }: Report): Html | null {
   if (!subjects.every(({ scripted }) => scripted)) return null
   return html`<p><strong>Next, add a real model.</strong> <code>rostrum extend ${snapshot.id} --model ID</code> runs it on the same
     tasks, and this report then says how it did and what it cost.</p>`
 }
 
 function noRank(rows: Standing[], reason: string): Html | false {
-  const names = list(rows.map(({ model }) => modelLabel(model)))
+  const names = proseList(rows.map(({ model }) => modelLabel(model)))
   return rows.length > 0 && html`${names} ${rows.length === 1 ? 'has' : 'have'} no rank, ${reason}. `
 }
 
-export function gaps(report: Report): Html | null {
-  const { errors, finished, total } = progressOf(report)
+export function ungraded(report: Report): Html | null {
+  const { episodes, importedFrom } = report.snapshot
+  const errors = episodes.filter(({ status }) => status === 'error').length
   const unranked = report.snapshot.status === 'running' ? [] : report.leaderboard.filter(({ rank }) => rank === null)
   if (errors === 0 && unranked.length === 0) return null
   const faults =
     errors > 0 &&
     html`${count(errors, 'episode')} ended in <a href="#errors">an error</a>, which is no fault of a model and counts in no score. `
+  const underGraded = unranked.filter((row) => !isCrowdedOut(row))
   const ranks = [
-    noRank(
-      unranked.filter((row) => !isCrowdedOut(row)),
-      'with under 90% of episodes graded',
-    ),
+    noRank(underGraded, 'with under 90% of episodes graded'),
     noRank(unranked.filter(isCrowdedOut), 'since the ranked models would then share under half of the tasks'),
   ]
-  const uneven =
-    report.snapshot.importedFrom &&
-    finished < total &&
-    ' The imported runs do not all cover the same tasks and repetitions.'
+  const isUneven = importedFrom && episodes.length < report.plannedEpisodes
+  const uneven = isUneven && ' The imported runs do not all cover the same tasks and repetitions.'
   return html`<p><strong>Not everything was graded.</strong> ${faults}${ranks}${uneven}</p>`
 }

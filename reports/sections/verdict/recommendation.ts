@@ -1,11 +1,21 @@
 // The verdict's first half: which model to use, and how sure that is.
 
 import { formatUsd } from '../../../src/core/money.ts'
+import { differenceInPoints, formatRate, formatRateRange } from '../../../src/core/rates.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import type { Report } from '../../analysis.ts'
-import { count, integer, list, percent, pValue, roughly, signed, span, spelt } from '../../components/format.ts'
+import {
+  count,
+  formatInteger,
+  percent,
+  proseList,
+  pValueText,
+  roughly,
+  signedPoints,
+  spellNumber,
+} from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
 import { modelLabel } from '../../components/labels.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, rankingBasis, scoreOf } from '../../findings.ts'
@@ -21,12 +31,12 @@ function atCost({ costPerRunUsd }: Standing): string {
 }
 
 function pointsApart(difference: number): string {
-  const size = Number(Math.abs(difference * 100).toFixed(1))
+  const size = differenceInPoints(difference, 1)
   if (size === 0) return 'under 0.1 points'
   return `${size} ${size === 1 ? 'point' : 'points'}`
 }
 
-function withoutWinner({ snapshot, contenders, subjects }: Report): Html {
+function withoutWinner({ snapshot, contenders, focus: subjects }: Report): Html {
   const [only] = contenders
   if (contenders.some(({ ownMean }) => ownMean)) return html`No ranked model passed any of the shared tasks.`
   if (only)
@@ -37,52 +47,54 @@ function withoutWinner({ snapshot, contenders, subjects }: Report): Html {
   return html`No model has enough graded episodes to be ranked.`
 }
 
-/** The one sentence for a reader who reads no other. */
-export function headline(report: Report, { leaders, value }: Findings): Html {
+/** The verdict in one sentence. A link's preview shows it too. */
+export function headline(report: Report, { leaders, cheapest: value }: Findings): Html {
   const [best] = leaders
   if (!best) return withoutWinner(report)
   const score = percent(best.mean)
   if (report.contenders.length === 1) return html`${name(best)} scored ${score}, ${atCost(best)}.`
   if (value && !leaders.includes(value)) {
     const top =
-      leaders.length === 1 ? html`${name(best)} scored highest` : `${spelt(leaders.length)} models share the top score`
+      leaders.length === 1
+        ? html`${name(best)} scored highest`
+        : `${spellNumber(leaders.length)} models share the top score`
     const gap = pointsApart(scoreOf(best) - scoreOf(value))
     return html`${top}, ${score}. ${name(value)} comes within ${gap}, ${atCost(value)}.`
   }
   if (leaders.length === 1) return html`${name(best)} scored highest: ${score}, ${atCost(best)}.`
   const cheapest = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === value?.costPerRunUsd)
-  if (cheapest.length !== 1) return html`${list(leaders.map(name), 3)} share the top score, ${score}.`
+  if (cheapest.length !== 1) return html`${proseList(leaders.map(name), 3)} share the top score, ${score}.`
   const priced = leaders.every(isPriced) || best.costPerRunUsd === 0 ? '' : ' with a known cost'
-  return html`${spelt(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
+  return html`${spellNumber(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
 }
 
 function saving(value: Priced, best: Standing): string {
   if (!best.costPerRunUsd || value.costPerRunUsd === 0) return ''
-  const share = (value.costPerRunUsd / best.costPerRunUsd) * 100
-  return `, which is ${share < 1 ? 'under 1' : Math.min(99, Math.round(share))}% of what the best costs`
+  const share = value.costPerRunUsd / best.costPerRunUsd
+  return `, which is ${share < 0.01 ? 'under 1' : formatRate(share)}% of what the best costs`
 }
 
-function onPrice({ leaders, near, value }: Findings, best: Standing): Content {
+function describeCosts({ leaders, nearTop: near, cheapest: value }: Findings, best: Standing): Content {
   const unpriced = near.filter((row) => !isPriced(row))
   if (near.length === 1) return 'No other model comes within five points.'
   if (!value) return 'No model within five points of the top has a known cost, so none can be called the cheapest.'
   const doubt = value.costPerRunUsd > 0 && ', and may be lower'
-  const gap = unpriced.length > 0 && html` The cost of ${list(unpriced.map(name))} is unknown${doubt}.`
+  const gap = unpriced.length > 0 && html` The cost of ${proseList(unpriced.map(name))} is unknown${doubt}.`
   if (!leaders.includes(value)) {
     return html`The cheapest within five points is ${name(value)}: ${percent(value.mean)} ${atCost(value)}${saving(value, best)}.${gap}`
   }
-  const dearest = near.filter(isPriced).reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
-  if (dearest.costPerRunUsd === value.costPerRunUsd)
+  const costliest = near.filter(isPriced).reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
+  if (costliest.costPerRunUsd === value.costPerRunUsd)
     return gap || 'Those within five points of the top all cost the same.'
   const among = near.length === leaders.length ? 'Among them' : 'Within five points of the top'
   return html`${among}, a run over all tasks costs from ${formatUsd(value.costPerRunUsd)} (${name(value)}) to
-    ${formatUsd(dearest.costPerRunUsd)} (${name(dearest)}).${gap}`
+    ${formatUsd(costliest.costPerRunUsd)} (${name(costliest)}).${gap}`
 }
 
-export function scores(report: Report, findings: Findings): Html | null {
+export function bestModel(report: Report, findings: Findings): Html | null {
   const [best] = findings.leaders
   if (!best?.interval) return null
-  const interval = `${span(...best.interval)}%`
+  const interval = `${formatRateRange(...best.interval)}%`
   if (report.contenders.length === 1) {
     return html`<p>On more tasks like these, its pass rate would probably lie within ${interval} (a 95% interval).
       There is no other ranked model to compare it with.</p>`
@@ -91,19 +103,25 @@ export function scores(report: Report, findings: Findings): Html | null {
   const top =
     findings.leaders.length === 1
       ? html`${name(best)} passed ${percent(best.mean)} of its episodes${rankingBasis(report) && ' on the shared tasks'}, with a 95% interval of ${interval}${cost}.`
-      : html`${list(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
-  return html`<p><strong>The best.</strong> ${top} ${onPrice(findings, best)}</p>`
+      : html`${proseList(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
+  return html`<p><strong>The best.</strong> ${top} ${describeCosts(findings, best)}</p>`
 }
 
-function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
+interface DecidingPair {
+  best: Standing
+  rival: Standing
+  comparison: Comparison
+}
+
+function describeLead({ best, rival, comparison }: DecidingPair): Html {
   const { difference, interval, tasks, wins, losses, p, separated, tasksNeeded } = comparison
-  const range = `${signed(interval[0])}\u00a0to\u00a0${signed(interval[1])} points`
+  const range = `${signedPoints(interval[0])}\u00a0to\u00a0${signedPoints(interval[1])} points`
   if (separated) {
     return html`<strong>The lead holds up.</strong> ${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}:
-      better on ${count(wins, 'task')} and worse on ${integer(losses)} (paired 95% interval ${range}, ${pValue(p)}).`
+      better on ${count(wins, 'task')} and worse on ${formatInteger(losses)} (paired 95% interval ${range}, ${pValueText(p)}).`
   }
-  const level = Math.abs(difference) < EPSILON
-  const state = level
+  const isTied = Math.abs(difference) < EPSILON
+  const state = isTied
     ? html`${name(best)} and ${name(rival)} are level`
     : html`${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}`
   const remedy =
@@ -115,17 +133,14 @@ function weigh(best: Standing, rival: Standing, comparison: Comparison): Html {
 }
 
 /** The comparison that the choice rests on: the best against the cheaper pick, or else against its nearest rival. */
-export function decidingPair(
-  report: Report,
-  { leaders, value, runnerUp }: Findings,
-): [Standing, Standing, Comparison] | null {
+export function decidingPair(report: Report, { leaders, cheapest: value, runnerUp }: Findings): DecidingPair | null {
   const [best, second] = leaders
   const rival = value && !leaders.includes(value) ? value : (second ?? runnerUp)
   const comparison = best && rival && comparisonOf(report, best, rival)
-  return best && rival && comparison ? [best, rival, comparison] : null
+  return best && rival && comparison ? { best, rival, comparison } : null
 }
 
 export function certainty(report: Report, findings: Findings): Html | null {
   const pair = decidingPair(report, findings)
-  return pair && html`<p>${weigh(...pair)}</p>`
+  return pair && html`<p>${describeLead(pair)}</p>`
 }

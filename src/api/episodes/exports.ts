@@ -1,12 +1,12 @@
 import type { Redactor } from '../../../reports/redaction.ts'
 import { printableJson } from '../../core/control-characters.ts'
-import { type CsvValue, csvLine } from '../../core/csv.ts'
+import { csvLine } from '../../core/csv.ts'
 import { type EpisodeFilter, type EpisodeRow, episodePages, withTranscripts } from '../../store/episodes.ts'
 import type { Store } from '../../store/store.ts'
 import { fileResponse } from '../reports/responses.ts'
 import { type EpisodeView, episodeDetail, episodeView } from './view.ts'
 
-export type ExportFormat = 'csv' | 'jsonl'
+type ExportFormat = 'csv' | 'jsonl'
 
 const PLAIN_COLUMNS = [
   'id',
@@ -22,7 +22,7 @@ const PLAIN_COLUMNS = [
   'userCostUsd',
 ] as const
 
-async function* views(pages: AsyncIterable<EpisodeRow[]>, redact?: Redactor): AsyncGenerator<EpisodeView> {
+async function* episodeViews(pages: AsyncIterable<EpisodeRow[]>, redact?: Redactor): AsyncGenerator<EpisodeView> {
   for await (const page of pages) {
     for (const view of page.map(episodeView)) {
       yield redact
@@ -32,11 +32,10 @@ async function* views(pages: AsyncIterable<EpisodeRow[]>, redact?: Redactor): As
   }
 }
 
-async function* csv(episodes: AsyncIterable<EpisodeView>): AsyncGenerator<string> {
+async function* csvLines(episodes: AsyncIterable<EpisodeView>): AsyncGenerator<string> {
   yield csvLine([...PLAIN_COLUMNS, 'diagnosisKind', 'diagnosisText'])
   for await (const episode of episodes) {
-    const plain: CsvValue[] = PLAIN_COLUMNS.map((column) => episode[column])
-    yield csvLine([...plain, episode.diagnosis?.kind, episode.diagnosis?.text])
+    yield csvLine([...PLAIN_COLUMNS.map((column) => episode[column]), episode.diagnosis?.kind, episode.diagnosis?.text])
   }
 }
 
@@ -44,7 +43,7 @@ async function* jsonLines(values: AsyncIterable<unknown>): AsyncGenerator<string
   for await (const value of values) yield `${printableJson(value)}\n`
 }
 
-async function* details(store: Store, pages: AsyncIterable<EpisodeRow[]>): AsyncGenerator<unknown> {
+async function* episodeDetails(store: Store, pages: AsyncIterable<EpisodeRow[]>): AsyncGenerator<unknown> {
   for await (const [row, transcript] of withTranscripts(store, pages))
     yield { ...episodeDetail(row, transcript), suite: row.suite }
 }
@@ -52,11 +51,15 @@ async function* details(store: Store, pages: AsyncIterable<EpisodeRow[]>): Async
 /** All episodes, for the holder of a key. A line of JSONL is a whole episode, transcript included. */
 export function exportEpisodes(store: Store, id: string, format: ExportFormat, filter: EpisodeFilter = {}): Response {
   const pages = episodePages(store, id, filter)
-  return fileResponse(id, format, format === 'csv' ? csv(views(pages)) : jsonLines(details(store, pages)))
+  return fileResponse(
+    id,
+    format,
+    format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages)),
+  )
 }
 
-/** The results alone, for the holder of a report's link. */
+/** The results without transcripts, redacted, for the holder of a report's link. */
 export function exportResults(store: Store, id: string, format: ExportFormat, redact: Redactor): Response {
-  const results = views(episodePages(store, id), redact)
-  return fileResponse(id, format, format === 'csv' ? csv(results) : jsonLines(results))
+  const results = episodeViews(episodePages(store, id), redact)
+  return fileResponse(id, format, format === 'csv' ? csvLines(results) : jsonLines(results))
 }

@@ -1,20 +1,17 @@
 import { z } from 'zod'
-import type { Transcript } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { WorkerServices } from '../../durable/services.ts'
-import { tallyEpisode } from '../../episodes/tally.ts'
 import { requireEvaluation } from '../../evaluations/access.ts'
 import type { RunningEpisode } from '../../evaluations/coordinator.ts'
 import { peekStepped } from '../../stepping/client.ts'
 import { getEpisode, getTranscript, listEpisodes } from '../../store/episodes.ts'
 import { findEvaluation } from '../../store/evaluations.ts'
-import type { Store } from '../../store/store.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { exportEpisodes } from './exports.ts'
-import { detailSchema, episodeDetail, episodeSchema, episodeView } from './view.ts'
+import { detailSchema, episodeDetail, episodeSchema, episodeView, runningEpisodeDetail } from './view.ts'
 
-async function findRunning(services: WorkerServices, store: Store, id: string): Promise<RunningEpisode | undefined> {
-  const evaluation = await findEvaluation(store, 'id', id.split('-')[0] ?? '')
+async function findRunning(services: WorkerServices, id: string): Promise<RunningEpisode | undefined> {
+  const evaluation = await findEvaluation(services.store, 'id', id.split('-')[0] ?? '')
   return evaluation ? services.coordinator(evaluation.id).peek(evaluation, id) : peekStepped(services, id)
 }
 
@@ -47,14 +44,9 @@ const show = route({
   response: detailSchema,
   async handle({ services, store, params: { id } }) {
     const ended = await getEpisode(store, id)
-    const running = ended ? undefined : await findRunning(services, store, id)
-    if (running) {
-      const transcript: Transcript = JSON.parse(running.transcript)
-      const turns = transcript.messages.filter(({ role }) => role === 'assistant').length
-      const sums = tallyEpisode({ ...transcript, failedCalls: transcript.failedCalls.length, replies: [] })
-      return episodeDetail({ ...running, ...sums, id, status: 'running', turns, diagnosis: null }, transcript)
-    }
-    // It may have ended between the two looks.
+    const running = ended ? undefined : await findRunning(services, id)
+    if (running) return runningEpisodeDetail(id, running)
+    // It may have ended between the two reads.
     const result = ended ?? (await getEpisode(store, id))
     if (!result) throw new ApiError(404, 'episode_not_found', `There is no episode ${quote(id)}. Check the id.`, 'id')
     return episodeDetail(result, await getTranscript(store, id))

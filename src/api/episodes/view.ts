@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { DIAGNOSIS_KINDS, type EpisodeResult, type Transcript } from '../../core/episode-result.ts'
 import { toUsd } from '../../core/money.ts'
+import { tallyEpisode } from '../../episodes/tally.ts'
+import type { RunningEpisode } from '../../evaluations/coordinator.ts'
 import { callSchema, callView } from '../ledger.ts'
 
 export const episodeSchema = z
@@ -37,15 +39,22 @@ export const detailSchema = z.object({
   actual: z.unknown().describe('The same after this episode.'),
 })
 
-type Shown = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
+type ViewedEpisode = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
 
-export function episodeView(result: Shown): EpisodeView {
+export function episodeView(result: ViewedEpisode): EpisodeView {
   const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
   const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
   const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
   return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, diagnosis, repairs, warnings }
 }
 
-export function episodeDetail(result: Shown, transcript: Transcript): z.infer<typeof detailSchema> {
+export function episodeDetail(result: ViewedEpisode, transcript: Transcript): z.infer<typeof detailSchema> {
   return { ...episodeView(result), ...transcript, calls: transcript.calls.map(callView) }
+}
+
+export function runningEpisodeDetail(id: string, running: RunningEpisode): z.infer<typeof detailSchema> {
+  const transcript: Transcript = JSON.parse(running.transcript)
+  const turns = transcript.messages.filter(({ role }) => role === 'assistant').length
+  const sums = tallyEpisode({ ...transcript, failedCalls: transcript.failedCalls.length, replies: [] })
+  return episodeDetail({ ...running, ...sums, id, status: 'running', turns, diagnosis: null }, transcript)
 }

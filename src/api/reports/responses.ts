@@ -1,7 +1,7 @@
 import { securityPolicy } from '../../../reports/assets.ts'
 
-/** A browser asks again each time, so that a withdrawn link closes at once. */
-const PRIVATE = {
+/** `no-cache` makes a browser revalidate each time, so that a withdrawn link stops working at once. */
+const PRIVACY_HEADERS = {
   'cache-control': 'private, no-cache',
   'referrer-policy': 'no-referrer',
   'x-content-type-options': 'nosniff',
@@ -12,7 +12,7 @@ const MEDIA_TYPES = { html: 'text/html', md: 'text/markdown', csv: 'text/csv', j
 
 export async function pageResponse(page: string | null, status = 200, etag?: string): Promise<Response> {
   const headers = {
-    ...PRIVATE,
+    ...PRIVACY_HEADERS,
     ...(etag && { etag }),
     'content-type': 'text/html; charset=utf-8',
     'content-security-policy': `${await securityPolicy()}; frame-ancestors 'none'`,
@@ -46,7 +46,7 @@ export function fileResponse(
   content: string | AsyncIterator<string>,
 ): Response {
   const headers = {
-    ...PRIVATE,
+    ...PRIVACY_HEADERS,
     'content-type': `${MEDIA_TYPES[extension]}; charset=utf-8`,
     'content-disposition': `attachment; filename="${name}.${extension}"`,
   }

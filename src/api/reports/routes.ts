@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
 import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
-import { storedPage } from '../../evaluations/report-page.ts'
-import { redactorFor, takeSnapshot } from '../../evaluations/snapshot.ts'
-import { readTranscripts, transcriptPage } from '../../evaluations/transcripts.ts'
+import { reportFile } from '../../evaluations/report-file.ts'
+import { storedPage, transcriptPage } from '../../evaluations/report-page.ts'
+import { redactorForPlan } from '../../evaluations/snapshot.ts'
 import { findEvaluation, getPlan } from '../../store/evaluations.ts'
 import { exportResults } from '../episodes/exports.ts'
 import { originOf, route } from '../http/route.ts'
@@ -18,7 +18,7 @@ const home = route({
   handle: async ({ c }) => pageResponse(await renderHome(originOf(c))),
 })
 
-const shared = route({
+const reportPage = route({
   method: 'get',
   path: '/r/:token',
   summary: "An evaluation's report. The token is unguessable, and opens this report alone",
@@ -35,19 +35,19 @@ const shared = route({
     if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
     const detail = detailOf(row)
     if (query.format)
-      return exportResults(store, row.id, query.format, redactorFor(detail, await getPlan(store, row.id)))
+      return exportResults(store, row.id, query.format, redactorForPlan(detail, await getPlan(store, row.id)))
     if (query.episode !== undefined) {
       const page = detail === 'full' ? await transcriptPage(store, row, query.episode) : undefined
       return page ? pageResponse(page) : pageResponse(await renderMissing('transcript'), 404)
     }
     const { etag, text } = await storedPage(services, row, detail)
-    // A proxy that compresses a page marks its tag as weak, with a prefix.
+    // A proxy that compresses a page turns its ETag into a weak one, by adding a prefix.
     const unchanged = c.req.header('if-none-match')?.includes(etag)
     return unchanged ? pageResponse(null, 304, etag) : pageResponse(await text(), 200, etag)
   },
 })
 
-const file = route({
+const exportReport = route({
   method: 'get',
   path: '/v1/evaluations/:id/report',
   summary: 'Export a report as one offline HTML file with its transcripts, or as Markdown with SVG charts',
@@ -64,23 +64,11 @@ const file = route({
   async handle({ services, store, params: { id }, query }) {
     const row = await requireEvaluation(store, id)
     const detail = query.detail ?? detailOf(row)
-    const snapshot = await takeSnapshot(services, row, detail)
-    let response: Response
-    if (query.format === 'markdown') {
-      const { renderMarkdown } = await import('../../../reports/exports/markdown.ts')
-      response = fileResponse(id, 'md', renderMarkdown(snapshot))
-    } else {
-      const { offlineFile } = await import('../../../reports/exports/offline-html.ts')
-      const redact = redactorFor(detail, await getPlan(store, id))
-      response = fileResponse(
-        id,
-        'html',
-        offlineFile(snapshot, (episodes) => readTranscripts(store, episodes, redact)),
-      )
-    }
+    const extension = query.format === 'markdown' ? 'md' : 'html'
+    const response = fileResponse(id, extension, await reportFile(services, row, detail, extension))
     response.headers.set('x-rostrum-detail', detail)
     return response
   },
 })
 
-export const reportRoutes = [home, shared, file]
+export const reportRoutes = [home, reportPage, exportReport]
