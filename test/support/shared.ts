@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 
-const ROOT = process.env.ROSTRUM_TEST_DATA ?? resolve(import.meta.dirname, '../../../shared')
+const ROOT = process.env.ROSTRUM_TEST_DATA || resolve(import.meta.dirname, '../../../shared')
+
+interface TestContext {
+  skip(reason: string): never
+}
 
 /** The path of third-party data that is not part of the repository, or undefined where there is none. */
 export function sharedPath(path: string): string | undefined {
@@ -9,17 +13,17 @@ export function sharedPath(path: string): string | undefined {
   return existsSync(full) ? full : undefined
 }
 
-interface TestContext {
-  skip(reason: string): never
-}
-
-/** Skips a test that lacks something from outside the repository. CI provides all of it, so there the test fails. */
+/** Skips a test that lacks its browser or its Python. CI installs both, so there the test fails. */
 export function missing(context: TestContext, reason: string): never {
-  if (process.env.ROSTRUM_REQUIRE_TEST_DATA) throw new Error(reason)
+  if (process.env.ROSTRUM_REQUIRE_TEST_TOOLS) throw new Error(reason)
   return context.skip(reason)
 }
 
-/** For a test's first line: the path of some third-party data, or else a skip with its reason. */
+/** The path of some third-party data. Without it the test skips, or fails in a CI run that has the data's folder. */
 export function needShared(context: TestContext, path: string): string {
-  return sharedPath(path) ?? missing(context, `needs third-party data: set ROSTRUM_TEST_DATA to a folder with ${path}`)
+  const found = sharedPath(path)
+  if (found) return found
+  const reason = `needs third-party data: set ROSTRUM_TEST_DATA to a folder with ${path}`
+  if (process.env.ROSTRUM_REQUIRE_TEST_DATA) throw new Error(reason)
+  return context.skip(reason)
 }
