@@ -31,6 +31,25 @@ export function preferences(text: string): unknown {
   return text.trim().startsWith('{') ? json(text) : text
 }
 
+export interface EncodingFlags {
+  encoding?: string
+}
+
+function encodingName(text: string): string {
+  try {
+    return new TextDecoder(text).encoding
+  } catch {
+    throw new InvalidArgumentError('Use the name of an encoding, such as windows-1252, utf-16le or shift_jis.')
+  }
+}
+
+/** For every command that reads a text file. */
+export function encodingOption(): Option {
+  return new Option('--encoding <name>', 'of text files, such as windows-1252 or utf-16le (default: UTF-8)').argParser(
+    encodingName,
+  )
+}
+
 export interface RoutingFlags {
   preferences?: unknown
   localOnly?: boolean

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib'
 import { parquetWriteBuffer } from 'hyparquet-writer'
 import { afterAll, expect, test } from 'vitest'
 import writeWorkbook from 'write-excel-file/node'
-import { readQuestionFile } from '../../src/cli/questions/file.ts'
+import { readQuestionFile } from '../../src/cli/files/questions/read.ts'
 import { tempFolder } from '../support/server.ts'
 
 const folder = tempFolder()
@@ -39,10 +39,6 @@ test.each(
   Object.entries({
     CSV,
     'semicolons, a byte order mark and CRLF': `\ufeff${lines([HEADINGS, ...ROWS], ';').replaceAll('\n', '\r\n')}`,
-    "Excel's Unicode text": Buffer.from(`\ufeff${lines([HEADINGS, ...ROWS], '\t')}`, 'utf16le'),
-    'UTF-16 without a mark': Buffer.from(CSV, 'utf16le').swap16(),
-    'Windows-1252': Buffer.from(CSV.replace('€', '\x80'), 'latin1'),
-    'Mac Roman': Buffer.from(CSV.replace('€', '\xdb').replace('ë', '\x91').replace('é', '\x8e'), 'latin1'),
     'a sep= line': `sep=|\n${lines([HEADINGS, ...ROWS], '|')}`,
     'other headings': lines([['ID', ' Question Text ', 'Correct_Answer (short)'], ...ROWS]),
     'other order, and more columns': lines([HEADINGS, ...ROWS].map(([id, ...rest]) => [...rest.reverse(), 'x', id])),
@@ -60,7 +56,7 @@ test.each(
     'trailing delimiters': lines([HEADINGS, ...ROWS.map((row) => [...row, ''])]),
     'guarded zeros': CSV.replace(',06', ',"=""06"""'),
     'backslashes before quotes': CSV.replaceAll('""Salt', '\\"Salt').replace('Stone""', 'Stone\\"'),
-    'a code fence, a no-break space and a NUL': `\`\`\`csv\n${CSV.replace('Which ', 'Which\u00a0').replace('Zoë', 'Zoë\0')}\`\`\`\n`,
+    'a code fence and a no-break space': `\`\`\`csv\n${CSV.replace('Which ', 'Which\u00a0')}\`\`\`\n`,
     gzip: gzipSync(CSV),
     JSON: JSON.stringify(CLEAN, null, 2),
     'JSON under a name': JSON.stringify({ title: 'Quiz', data: CLEAN }),
@@ -70,6 +66,9 @@ test.each(
     ),
     JSONL: `${JSONL.replace('\n', '\r\n\r\n')}\n`,
     xlsx: workbook({ Notes: [['Read me']], Quiz: [['Quiz'], [null], HEADINGS, ...ROWS] }),
+    'JSONL laid out over lines, with # comments and NaN': CLEAN.map(
+      (row) => `# a row\n${JSON.stringify(row, null, 1).replace('{', '{"category": NaN,')}`,
+    ).join('\n'),
     'JSONL whose keys change case': JSONL.replace('"answer"', '"Answer"'),
     Parquet: parquet(CLEAN),
   }),
@@ -87,9 +86,24 @@ test.each([
   })
 })
 
-test('a TSV may hold quotes that quote nothing', async () => {
-  const { questions } = await read('question\tanswer\n"Salt is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n')
-  expect(questions.map(({ question }) => question)).toEqual(['"Salt is by whom?', 'How long is 6" in cm?'])
+test('a TSV may hold quotes that quote nothing, and so may the inside of an unquoted cell', async () => {
+  const tsv = await read('question\tanswer\n"Salt" is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n')
+  expect(tsv.questions.map(({ question }) => question)).toEqual(['"Salt" is by whom?', 'How long is 6" in cm?'])
+  const csv = await read(
+    'question,answer\nHow long is 6" in cm?,15.24\n"""Salt"",\nby whom?",G\\"odel\n"Where?","C:\\"\n',
+  )
+  expect(csv.questions).toMatchObject([
+    { question: 'How long is 6" in cm?' },
+    { question: '"Salt",\nby whom?', answer: 'G\\"odel' },
+    { answer: 'C:\\' },
+  ])
+})
+
+test("JSON's numbers stay as they are written", async () => {
+  const { questions } = await read('{"id": 12345678901234567891, "question": "NaN // 1.0", "answer": [1.50, NaN, 1e3]}')
+  expect(questions).toEqual([
+    { id: '12345678901234567891', question: 'NaN // 1.0', answer: '1.50', alternatives: ['1e3'] },
+  ])
 })
 
 test('chat messages are a question, and a list of answers holds alternatives', async () => {
@@ -150,7 +164,6 @@ test.each([
   expect(questions).toEqual([{ id: '1', question: 'Which?', choices: ['Iron', 'Tin'], answer: 'B' }])
 })
 
-const CYRILLIC = Buffer.from('question,answer\n\xca\xf2\xee \xfd\xf2\xee?,\xc7\xee\xff\n', 'latin1')
 const TWO_SHEETS = workbook({ Old: [HEADINGS, ROWS[0]], New: [HEADINGS, ROWS[1]] })
 
 test.each([
@@ -168,16 +181,47 @@ test.each([
   expect((await read(content, options)).questions.map(({ answer }) => answer)).toEqual(['Zoë'])
 })
 
-test('an encoding that cannot be told must be named', async () => {
-  await expect(read(CYRILLIC)).rejects.toThrow(/Line 2 is not UTF-8.*--encoding/)
-  expect((await read(CYRILLIC, { encoding: 'windows-1251' })).questions[0].answer).toBe('Зоя')
+const utf16 = (text) => Buffer.from(text, 'utf16le')
+
+test.each([
+  ['windows-1252', Buffer.from(CSV.replace('€', '\x80'), 'latin1')],
+  ['macintosh', Buffer.from(CSV.replace('€', '\xdb').replace('ë', '\x91').replace('é', '\x8e'), 'latin1')],
+  ['utf-16le', utf16(`\ufeff${lines([HEADINGS, ...ROWS], '\t')}`)],
+  ['utf-16be', utf16(CSV).swap16()],
+])('%s is refused until --encoding names it', async (encoding, content) => {
+  await expect(read(content)).rejects.toThrow(/file: It is not UTF-8 text.*--encoding windows-1252/)
+  expect(await read(content, { encoding })).toMatchObject({ questions: CLEAN, warnings: [] })
 })
+
+test.each([
+  [
+    'UTF-16 that is valid UTF-8',
+    utf16('question,answer\nWho?,Ada'),
+    undefined,
+    /line 1 has a NUL.*--encoding utf-16le/,
+  ],
+  ['UTF-16 under windows-1252', utf16(`\ufeff${CSV}`), 'windows-1252', /NUL/],
+  ['UTF-16 in the other byte order', utf16(CSV).swap16(), 'utf-16le', /other byte order/],
+  [
+    'a last character that is cut short',
+    Buffer.from('question,answer\nWho?,Zoë').subarray(0, -1),
+    undefined,
+    /not UTF-8/,
+  ],
+])('%s is refused', (_name, content, encoding, message) => expect(read(content, { encoding })).rejects.toThrow(message))
 
 test.each([
   ['question,answer\nWho?,Zoë\nWhen, roughly?,1987', /3 cells on line 3, and 2 headings/],
   ['question,answer,notes\nWho?,Zoë,\nWhen, roughly?,1987,', /4 cells on line 3/],
   ['question,answer\nWho?,Zoë\nTotal, in euros?,5', /3 cells on line 3/],
   ['question,answer\n"Who?,Zoë\nWhen?,1987\n', /starts on line 2 is not closed/],
+  ['question\tanswer\n"Salt is by whom?\tZoë\nHow long is 6" in cm?\t15.24\n', /starts on line 2 is not closed/],
+  ['question,answer\nWho?,Zoë\n"Who wrote "Salt"?",Ada\n', /starts on line 3 is not closed.*double any quote/],
+  ['{"question": "Who?", "answer": "Zoë", "answer": "Ada"}', /Line 1 .* "answer" twice/],
+  ['{"question": "Root?",\n"answer": "\\sqrt{2}"}', /Line 2 is not valid JSON: invalid escape/],
+  [JSON.stringify(CLEAN).slice(0, -1), /Line 1 is not valid JSON: it ends too early/],
+  ['[{"question": "Which?", "answer": ["a" "b"]}]', /comma expected/],
+  ['['.repeat(20_000), /nests too deeply/],
   ['question,answer,answer\nWho?,Zoë,Ada', /Rename all but one/],
   ['id,question,answer\n7,Who?,Zoë\n7,When?,1987', /"7" is at both line 2 and line 3/],
   ['Who?,Zoë\nWhen?,1987', /add a row of headings/],

@@ -4,7 +4,15 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { runCli, tempFolder } from '../support/server.ts'
 
 const ROOT = resolve(import.meta.dirname, '../..')
-const LIGHT_PACKAGES = ['commander', 'cli-progress', 'cli-table3', 'eventsource-parser', 'smol-toml', 'csv-parse']
+const LIGHT_PACKAGES = [
+  'commander',
+  'cli-progress',
+  'cli-table3',
+  'eventsource-parser',
+  'smol-toml',
+  'csv-parse',
+  'jsonc-parser',
+]
 
 /** A copy of the package that lacks every other dependency, so that loading one fails. */
 const folder = tempFolder()

@@ -78,14 +78,16 @@ describe('documents', () => {
   test('the command reads a folder as people save it', async () => {
     const folder = join(stage.rostrum.folder, 'menu')
     mkdirSync(folder)
-    writeFileSync(join(folder, 'notepad.txt'), Buffer.from('\ufeffCrème brûlée\r\n', 'utf16le'))
-    writeFileSync(join(folder, 'old.md'), Buffer.from('# Dolci\nCrème caramel', 'latin1'))
+    writeFileSync(join(folder, 'notepad.txt'), '\ufeffCrème brûlée\r\n')
+    writeFileSync(join(folder, 'old.md'), '# Dolci\nCrème caramel')
+    writeFileSync(join(folder, 'latin.txt'), Buffer.from('Crème anglaise', 'latin1'))
     writeFileSync(join(folder, 'rows.jsonl'), '\ufeff{"_id": 7, "text": "Crème fraîche"}\r\n\r\n')
     writeFileSync(join(folder, 'orders.jsonl'), '{"table": 4}')
     writeFileSync(join(folder, 'scan.pdf'), '%PDF-1.7')
     const { code, stderr } = await stage.rostrum.cli(['documents', 'add', folder])
-    expect([code, stderr]).toEqual([0, expect.stringContaining('scan.pdf is not plain text')])
-    expect(stderr).toMatch(/Left out: .*orders.jsonl has no "text"/)
+    expect([code, stderr]).toEqual([0, expect.stringContaining('scan.pdf: It is not plain text')])
+    expect(stderr).toMatch(/Left out: .*orders.jsonl: Line 1 has no "text"/)
+    expect(stderr).toMatch(/Left out: .*latin.txt: It is not UTF-8 text.*--encoding/)
     expect((await found('creme')).toSorted((a, b) => a.id.localeCompare(b.id))).toEqual([
       { id: '7', title: '', text: 'Crème fraîche' },
       { id: 'menu/notepad.txt', title: 'notepad', text: 'Crème brûlée' },

@@ -1,11 +1,12 @@
 import type { Command } from 'commander'
 import type { DocumentView } from '../../api/documents.ts'
-import { inBatches, readDocuments, type Upload } from '../documents/read.ts'
-import { number } from '../flags.ts'
+import { type DocumentUpload, inBatches, readDocuments } from '../files/documents.ts'
+import type { EncodingFlags } from '../flags.ts'
+import { encodingOption, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 
-function add(paths: string[], { encoding }: { encoding?: string }, command: Command): Promise<void> {
+function add(paths: string[], { encoding }: EncodingFlags, command: Command): Promise<void> {
   const uploads = readDocuments(paths, encoding)
   return withClient(command, async (client) => {
     const data: DocumentView[] = []
@@ -27,7 +28,7 @@ async function list(_flags: object, command: Command): Promise<void> {
 async function search(words: string[], { limit }: { limit?: number }, command: Command): Promise<void> {
   const body = { query: words.join(' '), limit }
   const found = await withClient(command, (client) =>
-    client.call<{ data: Upload[] }>('POST', '/v1/documents/search', body),
+    client.call<{ data: DocumentUpload[] }>('POST', '/v1/documents/search', body),
   )
   const passages = found.data.map(({ id, text }, index) => `[${index + 1}] ${id}\n${text.trim()}`)
   print(command, found, passages.join('\n\n') || 'Nothing was found.')
@@ -46,7 +47,7 @@ export function addDocumentsCommands(program: Command): void {
   documents
     .command('add <path...>')
     .description('add text files, folders of them, or .jsonl with a document a line')
-    .option('--encoding <name>', 'such as windows-1251 or shift_jis (default: recognised)')
+    .addOption(encodingOption())
     .action(add)
   documents
     .command('search <words...>')

@@ -3,10 +3,11 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { AddedView } from '../../api/suites/view.ts'
 import { oneOf } from '../../core/errors.ts'
 import { isNamedHle } from '../../suites/questions/hle.ts'
+import type { QuestionFile } from '../files/questions/read.ts'
+import type { TableOptions } from '../files/questions/table.ts'
+import { encodingOption } from '../flags.ts'
 import { group } from '../group.ts'
 import { note, PROGRAM, print, table } from '../output.ts'
-import type { QuestionFile } from '../questions/file.ts'
-import type { TableOptions } from '../questions/table.ts'
 import { withClient } from '../session.ts'
 import { refuseName, suiteIdOf } from '../suites/id.ts'
 import { clip, count } from '../words.ts'
@@ -46,7 +47,7 @@ function preview({ questions }: QuestionFile): string {
 }
 
 async function importQuestions(path: string, flags: ImportFlags, command: Command): Promise<void> {
-  const { readQuestionFile } = await import('../questions/file.ts')
+  const { readQuestionFile } = await import('../files/questions/read.ts')
   const file = await readQuestionFile(path, flags)
   const { questions, leftOut, unusedColumns, warnings } = file
   for (const warning of warnings) note(`Warning: ${warning}`)
@@ -84,7 +85,7 @@ export function addQuestionsCommand(program: Command): void {
     .option('--id-column <name>', "where the question's id is")
     .option('--answer-index <0 or 1>', 'answers are positions among the choices, counted from this', zeroOrOne)
     .option('--sheet <name>', "which of a workbook's sheets")
-    .option('--encoding <name>', 'of a text file that is not Unicode, such as windows-1251')
+    .addOption(encodingOption())
     .option('--skip-incomplete', 'leave out rows without a question or an answer')
     .action(importQuestions)
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { AddressView } from '../../api/stepping/openenv.ts'
-import { save } from '../files.ts'
+import { save } from '../files/save.ts'
 import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { provideKeys } from '../provide-keys.ts'

@@ -3,7 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
 import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
-import { list, number } from '../flags.ts'
+import type { EncodingFlags } from '../flags.ts'
+import { encodingOption, list, number } from '../flags.ts'
 import { modelFields } from '../model-flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
@@ -12,7 +13,7 @@ import { type CheckFlags, checkStored, describeCheck, suitePath } from '../suite
 import { refuseName, suiteIdOf } from '../suites/id.ts'
 import { clip, count } from '../words.ts'
 
-interface AddFlags {
+interface AddFlags extends EncodingFlags {
   id?: string
   check: boolean
   apiKey?: string
@@ -59,11 +60,11 @@ async function init(name: string, _flags: object, command: Command): Promise<voi
   )
 }
 
-async function add(target: string, { id, check, ...key }: AddFlags, command: Command): Promise<void> {
+async function add(target: string, { id, check, encoding, ...key }: AddFlags, command: Command): Promise<void> {
   const hosted = /^https?:\/\//.test(target)
   if (hosted && id === undefined) throw new CliError('A hosted suite needs a name. Give it one with --id.')
   if (!hosted && (key.apiKey || key.apiKeyEnv)) throw new CliError('Only a hosted suite takes a key.')
-  const content = hosted ? { url: target, ...modelFields(key) } : { source: await bundleSuite(target) }
+  const content = hosted ? { url: target, ...modelFields(key) } : { source: await bundleSuite(target, encoding) }
   const body = { id: id ?? idOf(target), check, ...content }
   const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
 
@@ -78,9 +79,9 @@ async function add(target: string, { id, check, ...key }: AddFlags, command: Com
   print(command, added, lines.join('\n'))
 }
 
-async function check(target: string, flags: CheckFlags, command: Command): Promise<void> {
-  const { task: tasks, ...options } = flags
-  const source = MODULE_FILE.test(target) ? await bundleSuite(target) : undefined
+async function check(target: string, flags: CheckFlags & EncodingFlags, command: Command): Promise<void> {
+  const { task: tasks, encoding, ...options } = flags
+  const source = MODULE_FILE.test(target) ? await bundleSuite(target, encoding) : undefined
   const report = await withClient(command, (client) =>
     source === undefined
       ? checkStored(client, target, flags)
@@ -141,6 +142,7 @@ export function addSuitesCommands(program: Command): void {
     .option('--no-check', 'add it without the check')
     .option('--api-key-env <variable>', "the environment variable that holds a hosted suite's key")
     .option('--api-key <key>', "that key; --api-key-env keeps it out of your shell's history")
+    .addOption(encodingOption())
     .action(add)
 
   suites
@@ -150,6 +152,7 @@ export function addSuitesCommands(program: Command): void {
     .option('--split <name>', 'only this split')
     .option('--variants <n>', 'draws of each task to check as well (default: 5)', number)
     .option('--seed <n>', "the first draw's seed (default: 0)", number)
+    .addOption(encodingOption())
     .action(check)
 
   suites

@@ -5,14 +5,15 @@ import type { Verdict } from '../../suites/tau2/verdict.ts'
 import type { Client } from '../client.ts'
 import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { withReportFlags } from '../flags.ts'
+import { readCheckout, readConversationBatches } from '../files/tau2.ts'
+import type { EncodingFlags } from '../flags.ts'
+import { encodingOption, withReportFlags } from '../flags.ts'
 import { group } from '../group.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
-import { readCheckout, readParts } from '../tau2/files.ts'
-import { describeReplay } from '../tau2/summary.ts'
+import { describeReplay } from '../suites/replay-summary.ts'
 
-interface ImportFlags {
+interface ImportFlags extends EncodingFlags {
   into?: string
   model?: string
   name?: string
@@ -21,8 +22,8 @@ interface ImportFlags {
   out?: string
 }
 
-async function importCheckout(checkout: string, _flags: object, command: Command): Promise<void> {
-  const domains = readCheckout(checkout)
+async function importCheckout(checkout: string, { encoding }: EncodingFlags, command: Command): Promise<void> {
+  const domains = readCheckout(checkout, encoding)
   const data: SuiteView[] = []
   await withClient(command, async (client) => {
     for (const body of domains)
@@ -39,26 +40,26 @@ async function importCheckout(checkout: string, _flags: object, command: Command
   print(command, { data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
 }
 
-async function replay(suite: string, path: string, _flags: object, command: Command): Promise<void> {
-  const parts = await readParts(path)
+async function replay(suite: string, path: string, { encoding }: EncodingFlags, command: Command): Promise<void> {
+  const batches = await readConversationBatches(path, encoding)
   const data: Verdict[] = []
   await withClient(command, async (client) => {
     const route = `/v1/suites/${encodeURIComponent(suite)}/replay`
-    for (const file of parts) data.push(...(await client.call<{ data: Verdict[] }>('POST', route, { file })).data)
+    for (const file of batches) data.push(...(await client.call<{ data: Verdict[] }>('POST', route, { file })).data)
   })
   print(command, { data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
 }
 
-/** Sends files part by part. If one is refused, an evaluation that this made is removed, so that none is left half full. */
-async function sendParts(
+/** Sends files batch by batch. If one is refused, an evaluation that this made is removed, so that none is left half full. */
+async function sendBatches(
   client: Client,
-  parts: string[],
+  batches: string[],
   fields: object,
   into: string | undefined,
 ): Promise<EvaluationView> {
   let evaluation = into
   try {
-    for (const file of parts) {
+    for (const file of batches) {
       evaluation = (
         await client.call<EvaluationView>('POST', '/v1/evaluations/import', { ...fields, file, evaluation })
       ).id
@@ -71,11 +72,11 @@ async function sendParts(
 }
 
 async function importResults(suite: string, paths: string[], flags: ImportFlags, command: Command): Promise<void> {
-  const { into, out, ...fields } = flags
-  const parts: string[] = []
-  for (const path of paths) parts.push(...(await readParts(path)))
+  const { into, out, encoding, ...fields } = flags
+  const batches: string[] = []
+  for (const path of paths) batches.push(...(await readConversationBatches(path, encoding)))
   await withClient(command, async (client) => {
-    const evaluation = await sendParts(client, parts, { suite, ...fields }, into)
+    const evaluation = await sendBatches(client, batches, { suite, ...fields }, into)
     print(command, evaluation, await describeEvaluation(client, evaluation))
     await keepReport(client, evaluation, out, command)
   })
@@ -85,11 +86,13 @@ export function addTau2Commands(program: Command): void {
   group(program, 'suites', 'import')
     .command('tau2 <checkout>')
     .description("make τ²-bench's retail, airline and telecom suites from your copy of it")
+    .addOption(encodingOption())
     .action(importCheckout)
 
   group(program, 'suites')
     .command('replay <suite> <file>')
     .description("grade τ²-bench conversations again, from its results file or JSONL, and compare the tools' outputs")
+    .addOption(encodingOption())
     .action(replay)
 
   const importing = group(program, 'evaluations')
@@ -97,5 +100,8 @@ export function addTau2Commands(program: Command): void {
     .description("make an evaluation, with a report, from τ²-bench's results files")
     .option('--into <evaluation>', 'add to one that was imported before')
     .option('--model <name>', 'what to call the agent (default: its recorded name)')
-  withReportFlags(importing).option('--out <file>', 'also write the offline report here').action(importResults)
+  withReportFlags(importing)
+    .option('--out <file>', 'also write the offline report here')
+    .addOption(encodingOption())
+    .action(importResults)
 }

@@ -6,7 +6,10 @@ import type { PolicyView } from '../../api/routers/policies.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Versioned } from '../../routing/router/summary.ts'
 import type { Client } from '../client.ts'
+import { readOutcomes } from '../files/outcomes.ts'
+import type { EncodingFlags } from '../flags.ts'
 import {
+  encodingOption,
   list,
   number,
   preferences,
@@ -20,10 +23,9 @@ import { CliError, note, PROGRAM, print } from '../output.ts'
 import { progressBar } from '../progress.ts'
 import { findModel, modelPath, provideKeys } from '../provide-keys.ts'
 import { withClient } from '../session.ts'
-import { readOutcomes } from '../training/outcomes-file.ts'
 import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
-interface TrainFlags {
+interface TrainFlags extends EncodingFlags {
   evaluation?: string[]
   outcomes?: string
   suite?: string
@@ -59,7 +61,7 @@ async function follow(client: Client, id: string): Promise<JobView> {
 }
 
 function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
-  const { evaluation, outcomes, budget, task, new: _new, ...sameNames } = flags
+  const { evaluation, outcomes, encoding, budget, task, new: _new, ...sameNames } = flags
   if ([evaluation, outcomes, flags.suite].filter(Boolean).length !== 1) {
     throw new CliError(
       'Say what to learn from, with one of --evaluation ID, --outcomes FILE and --suite ID --budget USD.',
@@ -70,7 +72,7 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
     evaluations: evaluation,
     budgetUsd: budget,
     tasks: task,
-    outcomes: outcomes && readOutcomes(outcomes),
+    outcomes: outcomes && readOutcomes(outcomes, encoding),
   }
   return withClient(command, async (client) => {
     const existing = await findModel(client, id)
@@ -128,6 +130,7 @@ export function addTrainCommands(program: Command): void {
     .option('--preferences <preset or JSON>', "the new version's default preferences", preferences)
     .option('--new', 'refuse if a model of this name exists')
     .option('--seed <n>', 'chooses every random draw (default: 0)', number)
+    .addOption(encodingOption())
     .optionsGroup('What to learn from (one of these):')
     .option('--evaluation <id...>', 'the episodes of evaluations', list)
     .option('--outcomes <file>', 'a table of recorded outcomes: JSON or JSON Lines, gzipped or not')

@@ -1,6 +1,6 @@
 import { basename, extname } from 'node:path'
 import type { Client } from '../client.ts'
-import { save } from '../files.ts'
+import { save } from '../files/save.ts'
 import { CliError, note } from '../output.ts'
 
 export const FORMATS = ['html', 'markdown', 'csv', 'jsonl'] as const

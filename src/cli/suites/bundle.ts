@@ -1,27 +1,35 @@
-import { readFile, stat } from 'node:fs/promises'
-import { dirname, relative, resolve } from 'node:path'
-import type { BuildFailure, Message, Plugin } from 'esbuild'
+import { stat } from 'node:fs/promises'
+import { dirname, relative, resolve, sep } from 'node:path'
+import type { BuildFailure, Message, OnLoadArgs, OnLoadResult, Plugin } from 'esbuild'
+import { messageOf } from '../../core/errors.ts'
+import { tryParseJson } from '../../core/json.ts'
+import { readText } from '../files/text.ts'
 import { CliError } from '../output.ts'
 
 export const MODULE_FILE = /\.[cm]?[jt]s$/
 
-const LARGE_JSON = 50_000
+const TEXT_FILE = /\.([cm]?[jt]s|json|md|txt)$/
+const LARGE_JSON_LENGTH = 50_000
 
 /** The sandbox parses JSON in a fraction of the memory that the same data takes to compile as code. */
-const largeJsonAsText: Plugin = {
-  name: 'large-json',
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.json$/ }, async ({ path }) => {
-      const text = await readFile(path, 'utf8')
-      if (text.length < LARGE_JSON) return undefined
-      try {
-        return { contents: `module.exports = JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(text)))})` }
-      } catch {
-        // esbuild's own loader then names the line.
-        return undefined
-      }
-    })
-  },
+function largeJsonAsModule(text: string): string | undefined {
+  // esbuild's own loader gets JSON that is not valid, and names the line.
+  const value = text.length < LARGE_JSON_LENGTH ? undefined : tryParseJson(text)
+  return value === undefined ? undefined : `module.exports = JSON.parse(${JSON.stringify(JSON.stringify(value))})`
+}
+
+/** esbuild would read every file as UTF-8, and silently replace the bytes that are not. */
+function textLoader(encoding: string | undefined): Plugin {
+  function load({ path }: OnLoadArgs): OnLoadResult {
+    try {
+      const text = readText(path, path.includes(`${sep}node_modules${sep}`) ? undefined : encoding)
+      const module = path.endsWith('.json') ? largeJsonAsModule(text) : undefined
+      return module ? { contents: module, loader: 'js' } : { contents: text, loader: 'default' }
+    } catch (error) {
+      return { errors: [{ text: messageOf(error) }] }
+    }
+  }
+  return { name: 'text-loader', setup: (bundler) => bundler.onLoad({ filter: TEXT_FILE }, load) }
 }
 
 function explain({ text, location }: Message, shown: (path: string) => string): string {
@@ -32,7 +40,7 @@ function explain({ text, location }: Message, shown: (path: string) => string): 
 }
 
 /** A module with all that it imports, as one source with a map back to the user's files. */
-export async function bundleSuite(file: string): Promise<string> {
+export async function bundleSuite(file: string, encoding?: string): Promise<string> {
   if (!(await stat(file).catch(() => undefined))?.isFile()) throw new CliError(`There is no file ${file}.`)
   if (!MODULE_FILE.test(file)) {
     throw new CliError(
@@ -58,7 +66,7 @@ export async function bundleSuite(file: string): Promise<string> {
     loader: { '.md': 'text', '.txt': 'text' },
     sourcemap: 'external',
     sourcesContent: false,
-    plugins: [largeJsonAsText],
+    plugins: [textLoader(encoding)],
     logLevel: 'silent',
   }).catch((failure: BuildFailure) => {
     throw new CliError(failure.errors?.map((error) => explain(error, shown)).join('\n') ?? failure.message)

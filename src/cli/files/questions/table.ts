@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
+import type { TextOptions } from '../text.ts'
 
-/** A file's content, whatever its format: named columns, and rows that know where they came from. */
+/** A file's content, whatever its format: named columns, and rows with their places in the file. */
 export interface DataTable {
   columns: string[]
   rows: DataRow[]
@@ -25,32 +26,30 @@ export interface TableOptions {
   skipIncomplete?: boolean
 }
 
-export interface TableSource extends TableOptions {
-  /** Tells the user of a guess that they should check. */
-  warn(message: string): void
-}
+export type ReadOptions = TableOptions & TextOptions
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+/** Unlike `isFields`, false for the dates and bytes that xlsx and Parquet cells hold. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === '[object Object]'
 }
 
 /** A single value as text. Nothing is read as a number, so "06" stays "06". */
-export function textOf(cell: unknown): string {
+export function cellText(cell: unknown): string {
   if (cell === null || cell === undefined || Number.isNaN(cell)) return ''
   if (cell instanceof Date) return cell.toISOString().replace(/T00:00:00\.000Z$|\.000Z$/, '')
-  const text = typeof cell === 'object' ? JSON.stringify(cell, (_, value) => bigintAsText(value)) : String(cell)
+  const text = typeof cell === 'object' ? JSON.stringify(cell, bigintAsText) : String(cell)
   const visible = stripVTControlCharacters(text).replaceAll('\0', '').replaceAll('\u00a0', ' ')
   const plain = visible.replace(/\r\n?/g, '\n').normalize('NFC').trim()
   // ="06" is how exports keep a spreadsheet from dropping the zero.
   return plain.replace(/^="([^"]*)"$/, '$1')
 }
 
-function bigintAsText(value: unknown): unknown {
+function bigintAsText(_key: string, value: unknown): unknown {
   return typeof value === 'bigint' ? String(value) : value
 }
 
-export function isEmpty(cell: unknown): boolean {
-  if (Array.isArray(cell)) return cell.every(isEmpty)
+export function isEmptyCell(cell: unknown): boolean {
+  if (Array.isArray(cell)) return cell.every(isEmptyCell)
   if (cell instanceof Uint8Array) return cell.length === 0
-  return isRecord(cell) ? Object.values(cell).every(isEmpty) : textOf(cell) === ''
+  return isPlainObject(cell) ? Object.values(cell).every(isEmptyCell) : cellText(cell) === ''
 }

@@ -1,8 +1,8 @@
-import { oneOf, quote } from '../../core/errors.ts'
-import { CliError } from '../output.ts'
+import { oneOf, quote } from '../../../core/errors.ts'
+import { CliError } from '../../output.ts'
 import type { TableOptions } from './table.ts'
 
-/** For each part, the headings that surely mean it, and then those that mean it only where none of the first is there. */
+/** The headings of each part of a question, best first. A later pattern is tried only if no earlier one matches. */
 const HEADINGS = {
   question: [
     /^(questions?|prompts?|problem|query|frage|domanda|pregunta|pergunta|vraag)(text)?$/,
@@ -27,7 +27,7 @@ const INDEX = /^(unnamed0|indexlevel0)?$/
 type Part = keyof typeof HEADINGS
 
 /** Where each part of a question is, by the index of its column. */
-export interface Layout {
+export interface ColumnLayout {
   question: number[]
   answer: number
   id?: number
@@ -39,19 +39,19 @@ export interface Layout {
 }
 
 /** A heading without its case, accents, spacing, punctuation or a remark in brackets. */
-export function keyOf(heading: string): string {
+export function normalizeHeading(heading: string): string {
   const plain = heading.normalize('NFKD').toLowerCase()
   return plain.replace(/(?<=\S)\s*[([].*[)\]]\W*$/, '').replace(/[^\p{L}\p{N}]/gu, '')
 }
 
 function indexesOf(columns: string[], fits: (key: string) => boolean): number[] {
-  return columns.flatMap((column, index) => (fits(keyOf(column)) ? [index] : []))
+  return columns.flatMap((column, index) => (fits(normalizeHeading(column)) ? [index] : []))
 }
 
-function candidates(columns: string[], part: Part, named?: string): number[] {
+function candidateColumns(columns: string[], part: Part, named?: string): number[] {
   if (named !== undefined) {
     const exact = columns.flatMap((column, index) => (column === named ? [index] : []))
-    return exact.length > 0 ? exact : indexesOf(columns, (key) => key === keyOf(named))
+    return exact.length > 0 ? exact : indexesOf(columns, (key) => key === normalizeHeading(named))
   }
   const tiers = HEADINGS[part].map((pattern) => indexesOf(columns, (key) => pattern.test(key)))
   // "A" is the answer beside "Q", and a choice beside "B".
@@ -61,7 +61,7 @@ function candidates(columns: string[], part: Part, named?: string): number[] {
 
 /** Columns such as A, B, C or option_1, option_2, in that order. */
 function choiceColumns(columns: string[]): number[] {
-  const labels = columns.map((column) => keyOf(column).match(CHOICE)?.slice(1).find(Boolean))
+  const labels = columns.map((column) => normalizeHeading(column).match(CHOICE)?.slice(1).find(Boolean))
   const series = [[...'abcdefghijklmnopqrstuvwxyz'], ...[0, 1].map((from) => labels.map((_, n) => String(from + n)))]
   const runs = series.map((wanted) => {
     const found = [...wanted.map((label) => labels.indexOf(label)), -1]
@@ -70,14 +70,14 @@ function choiceColumns(columns: string[]): number[] {
   return runs.find((run) => run.length > 1) ?? []
 }
 
-/** How many of the question's and the answer's headings a row holds. */
-export function headingsIn(cells: string[], options: TableOptions): number {
-  const question = candidates(cells, 'question', options.questionColumn?.[0])
-  return [question, candidates(cells, 'answer', options.answerColumn)].filter((found) => found.length > 0).length
+/** How many of the two required headings, the question's and the answer's, a row holds. */
+export function countRequiredHeadings(cells: string[], options: TableOptions): number {
+  const question = candidateColumns(cells, 'question', options.questionColumn?.[0])
+  return [question, candidateColumns(cells, 'answer', options.answerColumn)].filter((found) => found.length > 0).length
 }
 
-function required(columns: string[], part: 'question' | 'answer' | 'id', named?: string): number {
-  const [found, ...others] = candidates(columns, part, named)
+function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', named?: string): number {
+  const [found, ...others] = candidateColumns(columns, part, named)
   if (found === undefined) {
     const lack = named === undefined ? `No column is called ${quote(part)}` : `There is no column ${quote(named)}`
     const known = oneOf(columns.filter(Boolean).map(quote), 20)
@@ -90,32 +90,40 @@ function required(columns: string[], part: 'question' | 'answer' | 'id', named?:
   throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
 }
 
-export function layoutOf(columns: string[], options: TableOptions): Layout {
+export function layoutOf(columns: string[], options: TableOptions): ColumnLayout {
   const { questionColumn = [undefined], answerColumn, idColumn } = options
-  const hasIds = idColumn !== undefined || candidates(columns, 'id').length > 0
-  const listed = candidates(columns, 'choices').slice(0, 1)
+  const hasIds = idColumn !== undefined || candidateColumns(columns, 'id').length > 0
+  const listed = candidateColumns(columns, 'choices').slice(0, 1)
   return {
-    question: questionColumn.map((named) => required(columns, 'question', named)),
-    answer: required(columns, 'answer', answerColumn),
-    id: hasIds ? required(columns, 'id', idColumn) : undefined,
-    alternatives: candidates(columns, 'alternatives')[0],
+    question: questionColumn.map((named) => requiredColumn(columns, 'question', named)),
+    answer: requiredColumn(columns, 'answer', answerColumn),
+    id: hasIds ? requiredColumn(columns, 'id', idColumn) : undefined,
+    alternatives: candidateColumns(columns, 'alternatives')[0],
     choices: listed.length > 0 ? listed : choiceColumns(columns),
-    category: candidates(columns, 'category')[0],
+    category: candidateColumns(columns, 'category')[0],
     images: indexesOf(columns, (key) => IMAGE.test(key)),
   }
 }
 
-export function isIndex(heading: string): boolean {
-  return INDEX.test(keyOf(heading))
+export function isIndexHeading(heading: string): boolean {
+  return INDEX.test(normalizeHeading(heading))
 }
 
-export function usedBy({ question, answer, id, alternatives, choices, category, images }: Layout): Set<number> {
+export function usedColumns({
+  question,
+  answer,
+  id,
+  alternatives,
+  choices,
+  category,
+  images,
+}: ColumnLayout): Set<number> {
   const all = [...question, answer, id, alternatives, ...choices, category, ...images]
   return new Set(all.filter((index) => index !== undefined))
 }
 
-/** HLE's columns, or the canary with which a benchmark asks not to be published. */
-export function asksForPrivacy(columns: string[]): boolean {
-  const keys = new Set(columns.map(keyOf))
+/** Whether these are HLE's columns, or include the canary column of a benchmark that asks not to be published. */
+export function isPrivateLayout(columns: string[]): boolean {
+  const keys = new Set(columns.map(normalizeHeading))
   return keys.has('canary') || (keys.has('image') && keys.has('answertype'))
 }

@@ -8,7 +8,7 @@ const months = new Intl.DateTimeFormat('en-US', { month: 'long', year: 'numeric'
 const twoDigits = (value: number): string => String(value).padStart(2, '0')
 
 /** The moment from which a workbook counts its days. */
-export function dayZeroOf(workbook: string): number {
+export function epochOf(workbook: string): number {
   return /\bdate1904="(1|true)"/.test(workbook) ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30)
 }
 
@@ -24,9 +24,9 @@ function clock(days: number, { hours, seconds, half }: Record<string, string | u
 }
 
 /** A cell whose format shows only a time, or only a month and its year. */
-export function shownTime(days: number, format: string, dayZero: number): string | undefined {
+export function shownTime(days: number, format: string, epoch: number): string | undefined {
   const code = format.replace(/^\[\$[^\]]*\]|;@$|\\/g, '').toLowerCase()
-  if (MONTH.test(code)) return months.format(dayZero + days * SECONDS_A_DAY * 1000)
+  if (MONTH.test(code)) return months.format(epoch + days * SECONDS_A_DAY * 1000)
   const parts = code.includes(':') ? code.match(CLOCK)?.groups : undefined
   return parts && days >= 0 ? clock(days, parts) : undefined
 }

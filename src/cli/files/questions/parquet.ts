@@ -1,16 +1,16 @@
-import { messageOf } from '../../core/errors.ts'
-import { CliError } from '../output.ts'
-import { isIndex, layoutOf, usedBy } from './columns.ts'
-import type { DataTable, TableSource } from './table.ts'
+import { messageOf } from '../../../core/errors.ts'
+import { CliError } from '../../output.ts'
+import { isIndexHeading, layoutOf, usedColumns } from './columns.ts'
+import type { DataTable, ReadOptions } from './table.ts'
 
 /** A 32-bit 0.1 would print as 0.10000000149011612. */
-function shortest(value: unknown): unknown {
+function shortestFloat32(value: unknown): unknown {
   if (typeof value !== 'number' || Math.fround(value) !== value) return value
   const spellings = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)))
   return spellings.find((spelling) => Math.fround(spelling) === value)
 }
 
-export async function readParquet(bytes: Buffer, reading: TableSource): Promise<DataTable> {
+export async function readParquet(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
   const { parquetMetadata, parquetReadObjects, parquetSchema } = await import('hyparquet')
   const { compressors } = await import('hyparquet-compressors')
   const file = new Uint8Array(bytes).buffer
@@ -19,12 +19,12 @@ export async function readParquet(bytes: Buffer, reading: TableSource): Promise<
     const fields = parquetSchema(metadata).children.map(({ element }) => element)
     const columns = fields.map(({ name }) => name)
     // Most of HLE's size is in columns of pictures that are not needed.
-    const used = usedBy(layoutOf(columns, reading))
-    const needed = columns.filter((name, index) => used.has(index) || isIndex(name))
+    const used = usedColumns(layoutOf(columns, options))
+    const needed = columns.filter((name, index) => used.has(index) || isIndexHeading(name))
     const records = await parquetReadObjects({ file, metadata, compressors, columns: needed })
     const rows = records.map((record, index) => ({
       place: `row ${index + 1}`,
-      cells: fields.map(({ name, type }) => (type === 'FLOAT' ? shortest(record[name]) : record[name])),
+      cells: fields.map(({ name, type }) => (type === 'FLOAT' ? shortestFloat32(record[name]) : record[name])),
     }))
     return { columns, rows }
   } catch (error) {

@@ -1,30 +1,30 @@
-// What can be wrong or in doubt about rows that were read well.
-import { quote } from '../../core/errors.ts'
-import { LETTERS, letterOf } from '../../suites/questions/choices.ts'
-import type { Question } from '../../suites/questions/schema.ts'
-import { simplify } from '../../suites/questions/text.ts'
-import { CliError } from '../output.ts'
-import type { TableSource } from './table.ts'
+// Checks of ids, choices and suspect values, on rows that have been parsed.
+import { quote } from '../../../core/errors.ts'
+import { LETTERS, letterOf } from '../../../suites/questions/choices.ts'
+import type { Question } from '../../../suites/questions/schema.ts'
+import { simplify } from '../../../suites/questions/text.ts'
+import { CliError } from '../../output.ts'
+import type { ReadOptions } from './table.ts'
 
-/** A question that still knows its row. */
+/** A question with its place in the file and its raw answer, for messages. */
 export interface QuestionRow extends Question {
   place: string
   answerCell: unknown
 }
 
-export function checkIds(drafts: QuestionRow[]): void {
+export function checkIds(rows: QuestionRow[]): void {
   const remedy = 'Give each row its own, or name another column with --id-column.'
   const places = new Map<string, string>()
-  for (const { id, place } of drafts) {
+  for (const { id, place } of rows) {
     if (id === '') throw new CliError(`The id is missing at ${place}. ${remedy}`)
     if (places.has(id)) throw new CliError(`The id ${quote(id)} is at both ${places.get(id)} and ${place}. ${remedy}`)
     places.set(id, place)
   }
 }
 
-function resolveChoice(draft: QuestionRow, { answerIndex }: TableSource): QuestionRow {
-  const { answer, choices, place } = draft
-  if (!choices) return draft
+function resolveChoice(row: QuestionRow, { answerIndex }: ReadOptions): QuestionRow {
+  const { answer, choices, place } = row
+  if (!choices) return row
   if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
     const remedy = 'Give 2 to 26, none of them empty, as a JSON list or with "|" between them.'
     throw new CliError(`The choices at ${place} read as ${quote(choices)}. ${remedy}`)
@@ -32,7 +32,7 @@ function resolveChoice(draft: QuestionRow, { answerIndex }: TableSource): Questi
   const isNumber = /^\d+$/.test(answer)
   const isPosition = isNumber && answerIndex !== undefined
   const letter = isPosition ? LETTERS.slice(0, choices.length)[Number(answer) - answerIndex] : letterOf(answer, choices)
-  if (letter) return { ...draft, answer: letter }
+  if (letter) return { ...row, answer: letter }
   const remedy = isNumber
     ? 'If it is a position, say whether the first choice is 0 or 1 with --answer-index.'
     : "Give the right one's letter or its text."
@@ -40,26 +40,26 @@ function resolveChoice(draft: QuestionRow, { answerIndex }: TableSource): Questi
 }
 
 /** Turns the answer to each question with choices into its letter. */
-export function resolveChoices(drafts: QuestionRow[], reading: TableSource): QuestionRow[] {
-  return drafts.map((draft) => resolveChoice(draft, reading))
+export function resolveChoices(rows: QuestionRow[], options: ReadOptions): QuestionRow[] {
+  return rows.map((row) => resolveChoice(row, options))
 }
 
 /** "Maths", "maths" and "Maths." are one category, spelt as it first was. */
-export function mergeCategories(drafts: QuestionRow[]): QuestionRow[] {
+export function mergeCategories(rows: QuestionRow[]): QuestionRow[] {
   const spellings = new Map<string, string>()
-  return drafts.map((draft) => {
-    if (draft.category === undefined) return draft
-    const key = simplify(draft.category)
-    const category = spellings.get(key) ?? draft.category
+  return rows.map((row) => {
+    if (row.category === undefined) return row
+    const key = simplify(row.category)
+    const category = spellings.get(key) ?? row.category
     spellings.set(key, category)
-    return { ...draft, category }
+    return { ...row, category }
   })
 }
 
-export function warnOfDoubts(drafts: QuestionRow[], { warn }: TableSource): void {
-  function warnOfFirst(isDoubtful: (draft: QuestionRow) => boolean, doubt: string): void {
-    const found = drafts.find(isDoubtful)
-    if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${doubt}`)
+export function warnOfSuspectValues(rows: QuestionRow[], { warn }: ReadOptions): void {
+  function warnOfFirst(isSuspect: (row: QuestionRow) => boolean, problem: string): void {
+    const found = rows.find(isSuspect)
+    if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${problem}`)
   }
   warnOfFirst(
     ({ answerCell }) => answerCell instanceof Date,
@@ -86,21 +86,21 @@ export function warnOfDoubts(drafts: QuestionRow[], { warn }: TableSource): void
     ({ answer }) => /^\d\d?([./-])\d\d?\1\d{4}$/.test(answer),
     'is matched as text, since day and month could be either way round. Write dates as 2024-01-31 to match any spelling.',
   )
-  const hasDecimalCommas = drafts.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
+  const hasDecimalCommas = rows.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
     ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),
     'is graded as in English, where a comma marks thousands, but other answers have decimal commas. Check it.',
   )
 
   const seen = new Map<string, QuestionRow>()
-  for (const draft of drafts) {
-    const key = [draft.question, ...(draft.choices ?? [])].join('\n')
+  for (const row of rows) {
+    const key = [row.question, ...(row.choices ?? [])].join('\n')
     const earlier = seen.get(key)
     if (earlier) {
-      const how = earlier.answer === draft.answer ? 'and counts twice' : 'with different answers'
-      warn(`The same question is at ${earlier.place} and ${draft.place}, ${how}.`)
+      const how = earlier.answer === row.answer ? 'and counts twice' : 'with different answers'
+      warn(`The same question is at ${earlier.place} and ${row.place}, ${how}.`)
       return
     }
-    seen.set(key, draft)
+    seen.set(key, row)
   }
 }

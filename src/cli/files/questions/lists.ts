@@ -1,4 +1,4 @@
-import { isRecord, textOf } from './table.ts'
+import { cellText, isPlainObject } from './table.ts'
 
 const QUOTED = /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'/g
 
@@ -14,10 +14,10 @@ function listIn(text: string): unknown[] {
 }
 
 /** The texts in a cell that holds several: a list, `{text: [...]}`, `{A: …, B: …}` or a list of `{text}`. */
-export function itemsOf(cell: unknown): string[] {
-  if (isRecord(cell)) return itemsOf('text' in cell ? [cell.text].flat() : Object.values(cell))
-  const items: unknown[] = Array.isArray(cell) ? cell : listIn(textOf(cell))
-  const texts = items.map((item) => textOf(isRecord(item) && 'text' in item ? item.text : item))
+export function cellItems(cell: unknown): string[] {
+  if (isPlainObject(cell)) return cellItems('text' in cell ? [cell.text].flat() : Object.values(cell))
+  const items: unknown[] = Array.isArray(cell) ? cell : listIn(cellText(cell))
+  const texts = items.map((item) => cellText(isPlainObject(item) && 'text' in item ? item.text : item))
   return texts.slice(0, texts.findLastIndex(Boolean) + 1)
 }
 

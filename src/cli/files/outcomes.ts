@@ -1,0 +1,18 @@
+import { parseJsonValues } from './json.ts'
+import { errorInFile, normalizeText, readText } from './text.ts'
+
+/** An integer too long for a double stays text. As numbers, two such ids could round to one, and be taken for one task. */
+function exactNumber(written: string): number | string {
+  const value = Number(written)
+  return /^-?\d+$/.test(written) && !Number.isSafeInteger(value) ? written : value
+}
+
+/** The rows of a JSON array or of JSON Lines, gzipped or not. */
+export function readOutcomes(path: string, encoding?: string): unknown[] {
+  const text = normalizeText(readText(path, encoding))
+  try {
+    return parseJsonValues(text, exactNumber).flatMap(({ value }) => value)
+  } catch (error) {
+    throw errorInFile(path, error)
+  }
+}

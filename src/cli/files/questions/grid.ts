@@ -1,0 +1,64 @@
+// Finds the table among rows of cells, as a spreadsheet has them.
+import { CliError } from '../../output.ts'
+import { countRequiredHeadings, normalizeHeading } from './columns.ts'
+import { cellText, type DataRow, type DataTable, isEmptyCell, type ReadOptions, type TableOptions } from './table.ts'
+
+/** How far down the headings may be, below a title and notes. */
+export const MAX_HEADING_ROW = 30
+
+const FOOTER = /^(total|sum|count|source|notes?|exported|generated|end of|\(?\d+ (rows?|records?))\b/i
+
+const filledCells = ({ cells }: DataRow): string[] => cells.filter((cell) => !isEmptyCell(cell)).map(cellText)
+
+export interface HeadingRow {
+  index: number
+  /** Higher for a likelier row of headings. */
+  score: number
+  /** It names both the question and the answer. */
+  hasRequiredHeadings: boolean
+}
+
+/** The first row that names a question and an answer. Failing that, the likeliest, so that an error can list it. */
+export function findHeading(rows: DataRow[], options: TableOptions): HeadingRow {
+  let best: HeadingRow = { index: 0, score: 0, hasRequiredHeadings: false }
+  for (const [index, row] of rows.slice(0, MAX_HEADING_ROW).entries()) {
+    const cells = filledCells(row)
+    const known = cells.length > 1 ? countRequiredHeadings(cells, options) : 0
+    const score = 10 * known + Math.min(cells.length, 2)
+    if (score > best.score) best = { index, score, hasRequiredHeadings: known === 2 }
+  }
+  return best
+}
+
+/** The rows after the last full one, if a gap or their first word sets them apart as a footer. */
+function footerStart(rows: DataRow[], width: number): number {
+  const isFooter = (row: DataRow): boolean => {
+    const [first = '', ...rest] = filledCells(row)
+    return rest.length === 0 || (rest.length < width && /^(grand )?totals?:?$/i.test(first))
+  }
+  const start = rows.findLastIndex((row) => !isFooter(row)) + 1
+  const next = rows[start]
+  return next && FOOTER.test(filledCells(next)[0] ?? 'total') ? start : rows.length
+}
+
+export function tableInGrid(rows: DataRow[], options: ReadOptions): DataTable {
+  const { index } = findHeading(rows, options)
+  const heading = rows[index]
+  if (!heading || filledCells(heading).length === 0) throw new CliError('It is empty.')
+  const columns = heading.cells.map(cellText)
+  const below = rows.slice(index + 1)
+  const end = footerStart(below, columns.length)
+  const [footer] = below.slice(end).filter((row) => filledCells(row).length > 0)
+  if (footer) options.warn(`From ${footer.place} on it was read as a footer, and left out.`)
+
+  const headingKey = filledCells(heading).map(normalizeHeading).join()
+  function holdsData(row: DataRow): boolean {
+    const cells = filledCells(row)
+    const isComment = cells.length === 1 && /^(# |\/\/)/.test(cells[0] ?? '')
+    const isRule = cells.every((cell) => /^[-=:+ ]{3,}$/.test(cell))
+    // Headings repeat where files were joined.
+    const isHeading = cells.every((cell) => cell.length < 100) && cells.map(normalizeHeading).join() === headingKey
+    return !isComment && !isRule && !isHeading
+  }
+  return { columns, rows: below.slice(0, end).filter(holdsData) }
+}

@@ -1,0 +1,42 @@
+import { CliError } from '../../output.ts'
+import { decodeText, errorInFile, normalizeText, readUnpacked } from '../text.ts'
+import { readCsv } from './csv.ts'
+import { readJson } from './json.ts'
+import { readParquet } from './parquet.ts'
+import { type ImportedQuestions, questionsOf } from './rows.ts'
+import type { DataTable, ReadOptions, TableOptions } from './table.ts'
+import { readXlsx } from './xlsx.ts'
+
+const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
+  [/^\xd0\xcf.\xe0\xa1\xb1/, 'It is an old Excel workbook (.xls), or has a password. Save it as plain xlsx or CSV.'],
+  [/^version https:\/\/git-lfs/, 'It is a Git LFS pointer, and not the data. Fetch that with: git lfs pull'],
+  [/^\s*<(!doctype|html|\?xml)/i, 'It is a web page or XML. Download the raw file, or save it as CSV.'],
+]
+
+/** An opening bracket, perhaps after comments. A CSV's title may start with one too: "[Draft] Quiz". */
+const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
+
+/** The format is told from the content, since a ".csv" may hold tabs, and a ".json" a row on each line. */
+async function readTable(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
+  const start = bytes.toString('latin1', 0, 100)
+  if (bytes.toString('hex', 0, 4) === '504b0304') return readXlsx(bytes, options)
+  if (start.startsWith('PAR1')) return readParquet(bytes, options)
+  const [, problem] = UNSUPPORTED_FORMATS.find(([pattern]) => pattern.test(start)) ?? []
+  if (problem) throw new CliError(problem)
+  const text = normalizeText(decodeText(bytes, options))
+  return JSON_START.test(text) ? readJson(text, options) : readCsv(text, options)
+}
+
+export interface QuestionFile extends ImportedQuestions {
+  warnings: string[]
+}
+
+export async function readQuestionFile(path: string, flags: TableOptions = {}): Promise<QuestionFile> {
+  const warnings: string[] = []
+  const options = { ...flags, warn: (message: string) => warnings.push(message) }
+  try {
+    return { ...questionsOf(await readTable(readUnpacked(path), options), options), warnings }
+  } catch (error) {
+    throw errorInFile(path, error)
+  }
+}
