@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { Client } from './client.ts'
 import { CliError } from './output.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
-import { borrowServer } from './server/temporary.ts'
+import { acquireServer } from './server/temporary.ts'
 import { notePaused, pausedWork } from './unfinished-work.ts'
 
 /** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
@@ -17,7 +17,7 @@ export async function withClient<Result>(command: Command, work: (client: Client
     return work(createClient(url, key))
   }
   const folder = dataFolder(command)
-  const server = await borrowServer(folder)
+  const server = await acquireServer(folder)
   try {
     const client = createClient(server.url, adminKeyOf(folder), server.temporary ? server.claim : undefined)
     const result = await work(client)
@@ -26,6 +26,6 @@ export async function withClient<Result>(command: Command, work: (client: Client
     for (const waiting of paused) notePaused(command, waiting)
     return result
   } finally {
-    await server.giveBack()
+    await server.release()
   }
 }

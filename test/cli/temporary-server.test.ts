@@ -162,3 +162,11 @@ test('a second Ctrl-C cuts the calls off, and the next server resumes nothing', 
   expect(statusesOf(await rostrum.all('/v1/calls'))).toEqual(['cut estimate'])
   expect(standIn.exchanges).toHaveLength(TASKS + 1)
 })
+
+test('a command ends only after its server has let go of the folder, however slowly that stops', async () => {
+  const cwd = tempFolder()
+  onTestFinished(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 5 }))
+  const env = { NODE_OPTIONS: `--import=${new URL('./slow-shutdown.js', import.meta.url)}` }
+  expect((await startCli(['keys'], { cwd, env }).done).code).toBe(0)
+  expect(existsSync(join(cwd, '.rostrum/server.json'))).toBe(false)
+})

@@ -9,7 +9,7 @@ import { describeEvaluation } from '../evaluation/summary.ts'
 import { onInterrupts } from '../interrupts.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
-import type { Server } from '../server/start.ts'
+import type { RunningServer } from '../server/start.ts'
 import { serveCommands } from '../server/temporary.ts'
 import { noteResuming, pausedWork } from '../unfinished-work.ts'
 import { count } from '../words.ts'
@@ -45,7 +45,7 @@ function withServeFlags(command: Command): Command {
 }
 
 /** Lets the calls in flight end, and exits. */
-async function shutDown({ control, stop }: Server): Promise<never> {
+async function shutDown({ control, stop }: RunningServer): Promise<never> {
   await control.drain(({ calls }) => {
     if (calls === 0) return
     note(

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts'
 import { CliError, note } from '../output.ts'
 import { PACKAGE_ROOT } from '../package.ts'
 import { readConfig } from '../server/config.ts'
-import { keptSecret } from '../server/folder.ts'
+import { readOrCreateSecret } from '../server/folder.ts'
 import { type Wrangler, wranglerIn } from './wrangler.ts'
 
 /** Each secret, with the file that keeps it and the prefix of a new one. */
@@ -62,7 +62,7 @@ function setMissingSecrets(wrangler: Wrangler, folder: string): void {
   const missing = SECRETS.filter(([name]) => !present.includes(name))
   if (missing.length === 0) return
   note('Setting the secrets…')
-  const values = missing.map(([name, file, prefix]) => [name, keptSecret(folder, file, prefix)])
+  const values = missing.map(([name, file, prefix]) => [name, readOrCreateSecret(folder, file, prefix)])
   wrangler.run(['secret', 'bulk'], JSON.stringify(Object.fromEntries(values)))
 }
 

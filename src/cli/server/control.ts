@@ -7,7 +7,7 @@ const POLL_MS = 50
 /** A request with no call in flight costs nothing to drop, and a steady stream of them must not hold a shutdown. */
 const REQUEST_GRACE_MS = 5000
 
-/** Whether a server may exit. `busyAt` is when it was last wanted, or last had something pending. */
+/** Whether a server may exit. `busyAt` is when a command last used it, or it last had work pending. */
 export function isIdle({ pending, requests }: Activity, busyAt: number): boolean {
   return pending === 0 && (requests === 0 || Date.now() - busyAt > REQUEST_GRACE_MS)
 }
@@ -17,8 +17,8 @@ export interface Control {
   /** Runs these evaluations and jobs, and pauses the rest. */
   allow(work: Permit['work']): Promise<Activity>
   activity(): Promise<Activity>
-  /** Lets no more paid calls leave, for good. Returns once those in flight are billed and journaled. */
-  drain(onBegun?: (activity: Activity) => void): Promise<void>
+  /** Blocks all new paid calls until the server exits. Returns once those in flight are billed and journaled. */
+  drain(onStart?: (activity: Activity) => void): Promise<void>
 }
 
 /** `client` has the control token as its key. */
@@ -29,10 +29,10 @@ export function createControl(client: Client): Control {
     client.call('PUT', '/control', { work, shuttingDown } satisfies Permit)
   const activity = (): Promise<Activity> => client.call('GET', '/control')
 
-  async function drain(onBegun?: (activity: Activity) => void): Promise<void> {
+  async function drain(onStart?: (activity: Activity) => void): Promise<void> {
     shuttingDown = true
     let current = await allow([])
-    onBegun?.(current)
+    onStart?.(current)
     let busyAt = Date.now()
     while (!isIdle(current, busyAt)) {
       if (current.pending > 0) busyAt = Date.now()

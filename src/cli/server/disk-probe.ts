@@ -15,7 +15,7 @@ export async function probeDisk(folder: string): Promise<Response> {
     await writeFile(path, randomBytes(PROBE_BYTES))
     return new Response(null, { status: 204 })
   } catch (error) {
-    // Anyone may read this, and Node gives the path after the first comma.
+    // /health shows this without a key, so the path, which follows the first comma, is cut off.
     return new Response(messageOf(error).split(',')[0], { status: 507 })
   } finally {
     await rm(path, { force: true }).catch(() => undefined)

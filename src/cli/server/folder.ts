@@ -21,7 +21,7 @@ export function dataFolder(command: Command): string {
 }
 
 /** A secret that is made once and kept in the folder, readable by its owner alone. */
-export function keptSecret(folder: string, name: string, prefix = ''): string {
+export function readOrCreateSecret(folder: string, name: string, prefix = ''): string {
   const path = join(folder, name)
   if (!existsSync(path)) writeFileSync(path, `${newToken(prefix)}\n`, { mode: 0o600, flag: 'wx', flush: true })
   const secret = readFileSync(path, 'utf8').trim()
@@ -30,9 +30,9 @@ export function keptSecret(folder: string, name: string, prefix = ''): string {
 }
 
 export function adminKeyOf(folder: string): string {
-  return process.env.ROSTRUM_API_KEY || keptSecret(folder, 'admin-key', 'rk_')
+  return process.env.ROSTRUM_API_KEY || readOrCreateSecret(folder, 'admin-key', 'rk_')
 }
 
 export function secretOf(folder: string): string {
-  return process.env.ROSTRUM_SECRET || keptSecret(folder, 'secret')
+  return process.env.ROSTRUM_SECRET || readOrCreateSecret(folder, 'secret')
 }

@@ -1,27 +1,27 @@
-import { appendFileSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-
-const MAX_BYTES = 20 * 1024 * 1024
-const FLUSH_MS = 200
+import { finished } from 'node:stream/promises'
+import { createStream, type RotatingFileStream } from 'rotating-file-stream'
 
 export const logPathOf = (folder: string): string => join(folder, 'server.log')
 
-/** Returns a function that appends to the folder's log. A full log becomes server.log.1, in place of the last one. */
-export function openLog(folder: string): (chunk: Buffer) => void {
-  const path = logPathOf(folder)
-  const pending: Buffer[] = []
+export interface LogFile {
+  write(chunk: Buffer): void
+  /** Resolves once everything is written. */
+  close(): Promise<void>
+}
 
-  function flush(): void {
-    try {
-      if (pending.length > 0) appendFileSync(path, Buffer.concat(pending.splice(0)), { mode: 0o600 })
-      if (statSync(path).size > MAX_BYTES) renameSync(path, `${path}.1`)
-    } catch {
-      // A log that cannot be written is no reason to stop serving.
-    }
-  }
-
-  process.once('exit', flush)
-  return (chunk) => {
-    if (pending.push(chunk) === 1) setTimeout(flush, FLUSH_MS).unref()
+/** The folder's log. A full one becomes server.log.1, in place of the last one. */
+export function openLog(folder: string): LogFile {
+  const open = (): RotatingFileStream =>
+    // A log that cannot be written is no reason to stop serving.
+    createStream('server.log', { path: folder, size: '20M', rotate: 1, mode: 0o600 }).on('error', () => undefined)
+  let stream = open()
+  return {
+    write(chunk) {
+      // An error ends a stream, and a full disk may have room again later.
+      if (stream.errored) stream = open()
+      stream.write(chunk)
+    },
+    close: () => finished(stream.end()).catch(() => undefined),
   }
 }

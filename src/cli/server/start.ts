@@ -10,10 +10,10 @@ import { storageOptions, workerOptions } from './config.ts'
 import { type Control, createControl } from './control.ts'
 import { probeDisk } from './disk-probe.ts'
 import { adminKeyOf, secretOf } from './folder.ts'
-import { openFront } from './front.ts'
 import { type HeldLock, takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
 import { migrateFolder } from './migrate.ts'
+import { openTcpProxy } from './tcp-proxy.ts'
 import { superviseRuntime } from './watchdog.ts'
 
 export interface ServerOptions {
@@ -24,7 +24,7 @@ export interface ServerOptions {
   temporary?: boolean
 }
 
-export interface Server {
+export interface RunningServer {
   /** Where this machine reaches it. */
   url: string
   control: Control
@@ -33,20 +33,20 @@ export interface Server {
   stop(): Promise<void>
 }
 
-/** Here every object is on one thread and one disk, so episodes gain by sharing commits, and lose nothing. */
+/** Locally all Durable Objects share one thread and one disk, so episodes that share a runner save commits at no cost. */
 const EPISODES_PER_RUNNER = 64
 
-const REASONS: Record<string, string> = {
+const LISTEN_ERRORS: Record<string, string> = {
   EADDRINUSE: 'the port is taken. Stop what is using it, or choose another with --port',
   EACCES: 'this user may not open that port. Choose one above 1023 with --port',
 }
 
-/** The runtime's own complaint about a port is a page of C++, so try the port first. */
+/** Tries the port before anything starts, so that the user gets a quick and clear error. */
 function checkPort(host: string, port: number): Promise<void> {
   return new Promise((resolve, reject) => {
     const probe = createServer()
     probe.once('error', ({ code = '' }: NodeJS.ErrnoException) => {
-      const reason = REASONS[code] ?? `that is no address of this machine (${code}). Check --host`
+      const reason = LISTEN_ERRORS[code] ?? `that is no address of this machine (${code}). Check --host`
       reject(new CliError(`Cannot listen on ${host}:${port}: ${reason}.`))
     })
     probe.listen(port, host, () => probe.close(() => resolve()))
@@ -70,22 +70,22 @@ function reachableUrl(host: string, port: string): string {
 }
 
 /** Runs the built Worker on workerd, with its data in a folder. Evaluations and jobs are paused until `control` allows them. */
-export async function startServer(options: ServerOptions): Promise<Server> {
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { folder, host, port } = options
   const lock = await takeLock(folder, options.temporary ?? false)
   process.once('exit', lock.release)
   await checkPort(host, port)
   await migrateFolder(folder)
 
+  const log = openLog(folder)
   let stopping = false
   const stopWatching = superviseRuntime(() => {
     if (stopping) return
     note(
       `The runtime stopped. ${logPathOf(folder)} may say why. Start the server again: evaluations go on by themselves.`,
     )
-    process.exit(1)
+    void log.close().then(() => process.exit(1))
   })
-  const log = openLog(folder)
   const token = newToken()
   const runtimeOptions: MiniflareOptions = {
     ...workerOptions(),
@@ -95,15 +95,15 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     // Straight to the Worker. Miniflare's own entry, which stays on loopback, would halve the proxy's speed.
     unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],
     handleRuntimeStdio(stdout: Readable, stderr: Readable) {
-      stdout.on('data', log)
-      stderr.on('data', log)
+      stdout.on('data', log.write)
+      stderr.on('data', log.write)
     },
   }
   // Miniflare would kill the runtime at the first Ctrl-C.
   const runtime = withoutSignalListeners(() => new Miniflare(runtimeOptions))
   const runtimeUrl = await runtime.unsafeGetDirectURL()
-  const front = await openFront(host, port, Number(runtimeUrl.port))
-  const url = reachableUrl(host, String(front.port))
+  const proxy = await openTcpProxy(host, port, Number(runtimeUrl.port))
+  const url = reachableUrl(host, String(proxy.port))
   stopWatching()
   lock.update({ url })
   return {
@@ -112,8 +112,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     lock,
     async stop() {
       stopping = true
-      front.close()
+      lock.markStopping()
+      proxy.close()
       await runtime.dispose()
+      await log.close()
       lock.release()
     },
   }

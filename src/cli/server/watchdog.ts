@@ -1,8 +1,8 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 
-/** The child is already gone if this process had time to kill it. */
-const WATCH = `process.stdin.resume().on('close', () => {
+/** The watchdog's program. The kill fails if this process had time to end the child itself. */
+const WATCHDOG_SCRIPT = `process.stdin.resume().on('close', () => {
   try { process.kill(Number(process.argv[1]), 'SIGKILL') } catch {}
 })`
 
@@ -10,8 +10,8 @@ const WATCH = `process.stdin.resume().on('close', () => {
 type NewChild = ChildProcess & { spawn(options: SpawnOptions & { file: string }): unknown }
 
 /** Ends a child when this process dies, even by SIGKILL: the pipe to a small third process then closes. */
-function tieToThisProcess(child: ChildProcess): void {
-  const watchdog = spawn(process.execPath, ['-e', WATCH, String(child.pid)], {
+function killWithThisProcess(child: ChildProcess): void {
+  const watchdog = spawn(process.execPath, ['-e', WATCHDOG_SCRIPT, String(child.pid)], {
     // It shares standard error, so that whoever reads that to its end knows that the child has been killed too.
     stdio: ['pipe', 'ignore', 'inherit'],
     detached: true,
@@ -41,7 +41,7 @@ export function superviseRuntime(onExit: () => void): () => void {
     child.spawn = (options) => {
       if (!/workerd(\.exe)?$/.test(options.file)) return spawnAsGiven(options)
       child.once('spawn', () => {
-        tieToThisProcess(child)
+        killWithThisProcess(child)
         suspendWithThisProcess(child)
         child.once('exit', onExit)
       })

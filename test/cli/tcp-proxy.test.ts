@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
-import { openFront } from '../../src/cli/server/front.ts'
+import { openTcpProxy } from '../../src/cli/server/tcp-proxy.ts'
 
 afterEach(() => vi.useRealTimers())
 
@@ -17,13 +17,13 @@ async function secondAnswer(idleMs) {
       }),
   ).listen(0, '127.0.0.1')
   await once(runtime, 'listening')
-  const front = await openFront('127.0.0.1', 0, runtime.address().port)
+  const proxy = await openTcpProxy('127.0.0.1', 0, runtime.address().port)
   onTestFinished(() => {
-    front.close()
+    proxy.close()
     runtime.close()
   })
 
-  const client = connect(front.port, '127.0.0.1').setEncoding('utf8')
+  const client = connect(proxy.port, '127.0.0.1').setEncoding('utf8')
   client.write('GET /first')
   await once(client, 'data')
   vi.advanceTimersByTime(idleMs)

@@ -2,20 +2,20 @@ import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 
 const BACKLOG = 4096
-const IDLE_MS = 4500
-const MAX_CHUNKS = 64
+const IDLE_TIMEOUT_MS = 4500
+const MAX_RESEND_CHUNKS = 64
 
-export interface Front {
+export interface TcpProxy {
   port: number
   close(): void
 }
 
 /**
  * workerd closes a connection that has been idle for five seconds, even if a request arrived while it was too busy to
- * look. That request is unread, and goes again on a new connection.
+ * look. That request is unread, and is sent again on a new connection.
  */
 function wasDropped(unanswered: Buffer[], answeredAt: number | undefined): boolean {
-  const timedOut = answeredAt !== undefined && Date.now() - answeredAt > IDLE_MS
+  const timedOut = answeredAt !== undefined && Date.now() - answeredAt > IDLE_TIMEOUT_MS
   return timedOut && /^[A-Z]+ \//.test(unanswered[0]?.toString('latin1', 0, 10) ?? '')
 }
 
@@ -24,9 +24,9 @@ function relay(client: Socket, port: number, resend: Buffer[] = []): void {
   let unanswered: Buffer[] = []
   let answeredAt: number | undefined
 
-  function remember(chunk: Buffer): void {
-    // Past this it is a WebSocket's stream or an upload that is being read, and neither goes again.
-    if (unanswered.push(chunk) > MAX_CHUNKS) answeredAt = undefined
+  function recordChunk(chunk: Buffer): void {
+    // Past this it is a WebSocket's stream or an upload that is being read, and neither is sent again.
+    if (unanswered.push(chunk) > MAX_RESEND_CHUNKS) answeredAt = undefined
     if (answeredAt === undefined) unanswered = []
   }
   function hangUp(): void {
@@ -36,7 +36,7 @@ function relay(client: Socket, port: number, resend: Buffer[] = []): void {
   }
 
   for (const chunk of resend) runtime.write(chunk)
-  client.on('data', remember).once('close', hangUp).pipe(runtime, { end: false })
+  client.on('data', recordChunk).once('close', hangUp).pipe(runtime, { end: false })
   runtime.on('data', () => {
     unanswered = []
     answeredAt = Date.now()
@@ -44,17 +44,17 @@ function relay(client: Socket, port: number, resend: Buffer[] = []): void {
   runtime.pipe(client, { end: false })
   runtime.on('error', () => runtime.destroy())
   runtime.on('close', () => {
-    client.off('data', remember).off('close', hangUp).unpipe(runtime)
+    client.off('data', recordChunk).off('close', hangUp).unpipe(runtime)
     if (!client.destroyed && wasDropped(unanswered, answeredAt)) relay(client, port, unanswered)
     else client.resume().end()
   })
 }
 
 /**
- * Listens in the runtime's place, and passes bytes to and from it. workerd notices a reset connection at once, but one
- * that was closed in the usual way only when it next writes, so a client that hung up on a slow reply would cancel nothing.
+ * A TCP proxy in front of workerd, which turns a client's close into a reset. workerd notices a reset at once, but a
+ * normal close only when it next writes, so a client that hung up on a slow reply would cancel nothing.
  */
-export async function openFront(host: string, port: number, runtimePort: number): Promise<Front> {
+export async function openTcpProxy(host: string, port: number, runtimePort: number): Promise<TcpProxy> {
   const clients = new Set<Socket>()
   const server = createServer({ noDelay: true }, (client) => {
     clients.add(client)
