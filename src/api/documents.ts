@@ -1,9 +1,8 @@
 import { z } from 'zod'
 import { ApiError, checkDistinct, quote } from '../core/errors.ts'
-import { sha256 } from '../core/ids.ts'
 import { documentsOf } from '../durable/env.ts'
-import type { Document } from '../store/documents.ts'
 import { toPage } from '../store/store.ts'
+import { normalizeDocument } from '../tools/document-collection.ts'
 import type { DocumentSummary } from '../tools/document-index.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
@@ -31,18 +30,9 @@ function viewOf({ id, title, characters, createdAt }: DocumentSummary): Document
   return { id, title, characters, createdAt: new Date(createdAt).toISOString() }
 }
 
-async function named({ id, title = '', text }: z.infer<typeof documentSchema>): Promise<Document> {
-  const name = id ?? `doc_${(await sha256(`${title}\n${text}`)).slice(0, 20)}`
-  return { id: name.toWellFormed(), title: title.toWellFormed(), text: text.toWellFormed() }
-}
-
 function notFound(id: string): ApiError {
-  return new ApiError(
-    404,
-    'document_not_found',
-    `There is no document ${quote(id)}. GET /v1/documents lists them.`,
-    'id',
-  )
+  const message = `There is no document ${quote(id)}. GET /v1/documents lists them.`
+  return new ApiError(404, 'document_not_found', message, 'id')
 }
 
 const add = route({
@@ -56,11 +46,9 @@ const add = route({
   response: z.union([summarySchema, z.object({ data: z.array(summarySchema) })]),
   async handle({ env, body }) {
     const given = 'documents' in body ? body.documents : [body]
-    checkDistinct(
-      given.flatMap(({ id }) => id ?? []),
-      'documents',
-    )
-    const data = (await documentsOf(env).add(await Promise.all(given.map(named)))).map(viewOf)
+    const ids = given.flatMap(({ id }) => id ?? [])
+    checkDistinct(ids, 'documents')
+    const data = (await documentsOf(env).add(await Promise.all(given.map(normalizeDocument)))).map(viewOf)
     const [only] = data
     return 'documents' in body || !only ? { data } : only
   },

@@ -1,26 +1,19 @@
 import { z } from 'zod'
-import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { sumCosts, toUsd } from '../core/money.ts'
-import { parse, patched } from '../core/validation.ts'
 import type { Caller } from '../ledger/keys.ts'
 import { hasBudget } from '../ledger/keys.ts'
 import { createContext } from '../routing/context.ts'
-import { specOf } from '../routing/registry.ts'
-import { getModelRow, listModelRows } from '../store/models.ts'
-import { seal } from '../store/secrets.ts'
-import { type Store, toPage } from '../store/store.ts'
-import { deleteTool, insertTool, saveTool } from '../store/tools.ts'
+import { modelsUsingTool } from '../routing/orchestrator/check.ts'
+import { toPage } from '../store/store.ts'
 import {
+  callRegisteredTool,
   functionsOf,
   listToolRecords,
   requireToolRecord,
-  serviceOf,
   type ToolRecord,
-  toolsOf,
 } from '../tools/catalog.ts'
-import { toolRegistrationSchema, toolSpecOf } from '../tools/registration.ts'
-import { builtInSchema, costPerCall, isLocal } from '../tools/spec.ts'
-import { useTool } from '../tools/tool.ts'
+import { changeTool, registerTool, removeTool, toolRegistrationSchema } from '../tools/registration.ts'
+import { costPerCall, isLocal } from '../tools/spec.ts'
 import { documentRoutes } from './documents.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
@@ -48,7 +41,7 @@ const callSchema = z.object({
 
 export type ToolCallView = z.infer<typeof callSchema>
 
-/** Many MCP servers take their key in the address. */
+/** Only admins see the url, since many MCP servers take their key in it. */
 function toolView({ id, spec, sealedKey }: ToolRecord, { scopes }: Caller): ToolView {
   return {
     id,
@@ -70,18 +63,7 @@ const register = route({
   body: toolRegistrationSchema,
   status: 201,
   response: toolViewSchema,
-  async handle({ c, store, caller, body }) {
-    const { id, apiKey } = body
-    const exists = (what: string): ApiError =>
-      new ApiError(409, 'tool_exists', `${quote(id)} is already the id of a ${what}. Choose another.`, 'id')
-    if ((await listToolRecords(store)).some((tool) => tool.id === id)) throw exists('tool')
-    // The ledger and the preferences name models and tools alike.
-    if (await getModelRow(store, id)) throw exists('model')
-    const spec = await toolSpecOf(body, c.req.raw.signal)
-    const record = { id, spec, sealedKey: apiKey ? await seal(store, apiKey) : null, createdAt: Date.now() }
-    if (!(await insertTool(store, record))) throw exists('tool')
-    return toolView(record, caller)
-  },
+  handle: async ({ c, store, caller, body }) => toolView(await registerTool(store, body, c.req.raw.signal), caller),
 })
 
 const list = route({
@@ -106,23 +88,6 @@ const show = route({
   handle: async ({ store, caller, params }) => toolView(await requireToolRecord(store, params.id, 'id'), caller),
 })
 
-async function changed(
-  store: Store,
-  before: ToolRecord,
-  change: Record<string, unknown>,
-  signal: AbortSignal,
-): Promise<ToolRecord> {
-  const { spec } = before
-  const { functions: _listed, ...settings } = { functions: undefined, ...spec }
-  const merged = patched('tool', settings, change)
-  if (spec.kind === 'builtin') return { ...before, spec: parse(builtInSchema, merged) }
-  const registration = parse(toolRegistrationSchema, merged)
-  const keepsKey = registration.url === spec.url && !('apiKey' in change)
-  const { apiKey } = keepsKey ? await serviceOf(store, before, spec.url) : registration
-  const sealedKey = apiKey ? await seal(store, apiKey) : null
-  return { ...before, sealedKey, spec: await toolSpecOf({ ...registration, apiKey }, signal) }
-}
-
 const change = route({
   method: 'patch',
   path: '/v1/tools/:id',
@@ -132,11 +97,8 @@ const change = route({
   scopes: ['admin'],
   body: z.record(z.string(), z.unknown()),
   response: toolViewSchema,
-  async handle({ c, store, caller, params, body }) {
-    const record = await changed(store, await requireToolRecord(store, params.id, 'id'), body, c.req.raw.signal)
-    await saveTool(store, record)
-    return toolView(record, caller)
-  },
+  handle: async ({ c, store, caller, params, body }) =>
+    toolView(await changeTool(store, params.id, body, c.req.raw.signal), caller),
 })
 
 const remove = route({
@@ -144,20 +106,7 @@ const remove = route({
   path: '/v1/tools/:id',
   summary: 'Remove a tool. Its calls stay',
   scopes: ['admin'],
-  async handle({ store, params: { id } }) {
-    const { spec } = await requireToolRecord(store, id, 'id')
-    if (spec.kind === 'builtin') {
-      throw new ApiError(422, 'built_in_tool', `${quote(id)} is built in. A model has it only where you name it.`, 'id')
-    }
-    const users = (await listModelRows(store))
-      .map(specOf)
-      .filter((model) => 'tools' in model && model.tools.includes(id))
-    if (users.length > 0) {
-      const message = `${quote(id)} is used by ${oneOf(users.map((model) => model.id))}. Change or remove those first.`
-      throw new ApiError(409, 'tool_in_use', message, 'id')
-    }
-    await deleteTool(store, id)
-  },
+  handle: async ({ store, params: { id } }) => removeTool(store, id, await modelsUsingTool(store, id)),
 })
 
 const call = route({
@@ -170,28 +119,13 @@ const call = route({
     arguments: z.record(z.string(), z.unknown()).default({}),
   }),
   response: callSchema,
-  async handle({ c, services, store, caller, params: { id }, body }) {
-    const functions = toolsOf(await requireToolRecord(store, id, 'id'), null)
-    const tool = functions.find(({ name }) => name === body.name || (body.name === undefined && functions.length === 1))
-    if (!tool) {
-      const message = `Set "name" to one of the functions of ${quote(id)}: ${oneOf(
-        functions.map(({ name }) => name),
-        40,
-      )}.`
-      throw new ApiError(422, 'invalid_value', message, 'name')
-    }
-    const context = createContext(services, {
-      payer: { request: c.get('requestId'), key: caller.key?.id },
-      reserves: hasBudget(caller),
-    })
-    const { content, failed = false } = await useTool(tool, JSON.stringify(body.arguments), context)
+  async handle({ c, services, caller, params: { id }, body }) {
+    const payer = { request: c.get('requestId'), key: caller.key?.id }
+    const context = createContext(services, { payer, reserves: hasBudget(caller) })
+    const { content, failed = false } = await callRegisteredTool(id, body, context)
     const { calls } = context.meter
-    return {
-      content,
-      failed,
-      costUsd: toUsd(sumCosts(calls.map(({ cost }) => cost))),
-      latencyMs: calls[0]?.latencyMs ?? 0,
-    }
+    const costUsd = toUsd(sumCosts(calls.map(({ cost }) => cost)))
+    return { content, failed, costUsd, latencyMs: calls[0]?.latencyMs ?? 0 }
   },
 })
 

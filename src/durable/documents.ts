@@ -1,156 +1,49 @@
 import { DurableObject } from 'cloudflare:workers'
-import { createMutex } from '../core/concurrency.ts'
-import {
-  type Document,
-  deleteDocument,
-  getDocumentsRevision,
-  listDocumentRows,
-  saveDocuments,
-  toStored,
-  withTexts,
-} from '../store/documents.ts'
-import { type CollectionState, DocumentIndex, type DocumentSummary } from '../tools/document-index.ts'
+import type { Document } from '../store/documents.ts'
+import { DocumentCollection } from '../tools/document-collection.ts'
+import type { CollectionState, DocumentSummary } from '../tools/document-index.ts'
 import type { Env } from './env.ts'
 import { servicesOf } from './services.ts'
 
-/** How much travels between D1 and the index in one query. */
-const BATCH_CHARACTERS = 3_000_000
-const BATCH_DOCUMENTS = 500
-const PAGE_ROWS = 2000
-
-const RESUME_AFTER_MS = 10_000
-
-/** The revision of a database that no document has been written to. */
-const NEVER_WRITTEN = 'none'
-
-function* batchesBySize<Row extends DocumentSummary>(rows: Row[]): Generator<Row[]> {
-  let batch: Row[] = []
-  let characters = 0
-  for (const row of rows) {
-    if (batch.length === BATCH_DOCUMENTS || (batch.length > 0 && characters + row.characters > BATCH_CHARACTERS)) {
-      yield batch
-      batch = []
-      characters = 0
-    }
-    batch.push(row)
-    characters += row.characters
-  }
-  if (batch.length > 0) yield batch
-}
-
-/**
- * Writes documents to D1, and keeps their full-text index, because D1 cannot export a database that has one. D1 is the
- * source of truth: whenever its revision is not the one that was indexed, as after a restore, the index catches up first.
- */
+/** Owns the storage of the documents' full-text index. */
 export class Documents extends DurableObject<Env> {
-  readonly #store = servicesOf(this.env).store
-  readonly #index = new DocumentIndex(this.ctx.storage)
-  readonly #inTurn = createMutex()
+  readonly #collection = new DocumentCollection(servicesOf(this.env).store, this.ctx.storage)
 
-  /** Adds them, all or none. Each replaces any document of its id. */
   add(documents: Document[]): Promise<DocumentSummary[]> {
-    return this.#inTurn(async () => {
-      await this.#catchUp()
-      const stored = await Promise.all(documents.map((document) => toStored(document, Date.now())))
-      // Two documents without an id may be the same one.
-      const distinct = [...new Map(stored.map((document) => [document.id, document])).values()]
-      const revision = await saveDocuments(this.#store, distinct)
-      this.#index.put(distinct)
-      this.ctx.storage.kv.put('revision', revision)
-      return stored.map(({ id, title, characters, createdAt }) => ({ id, title, characters, createdAt }))
-    })
+    return this.#collection.add(documents)
   }
 
-  /** False if there was none. */
   remove(id: string): Promise<boolean> {
-    return this.#inTurn(async () => {
-      await this.#catchUp()
-      if (!this.#index.has(id)) return false
-      const revision = await deleteDocument(this.#store, id)
-      this.#index.remove(id)
-      this.ctx.storage.kv.put('revision', revision)
-      return true
-    })
+    return this.#collection.remove(id)
   }
 
   list(after: string, limit: number): Promise<DocumentSummary[]> {
-    return this.#read(() => this.#index.list(after, limit))
+    return this.#collection.read((index) => index.list(after, limit))
   }
 
   get(id: string): Promise<(DocumentSummary & Document) | undefined> {
-    return this.#read(() => this.#index.get(id))
+    return this.#collection.read((index) => index.get(id))
   }
 
-  /** The best passages, each under its document's id and title. */
   search(query: string, limit: number): Promise<Document[]> {
-    return this.#read(() => this.#index.search(query, limit))
+    return this.#collection.read((index) => index.search(query, limit))
   }
 
-  /** The same, or null if the documents do not have this digest. */
+  /** Null if the documents do not have this digest. */
   searchAt(digest: string, query: string, limit: number): Promise<Document[] | null> {
-    return this.#read(() => (this.#index.state().digest === digest ? this.#index.search(query, limit) : null))
+    return this.#collection.read((index) => (index.state().digest === digest ? index.search(query, limit) : null))
   }
 
   state(): Promise<CollectionState> {
-    return this.#read(() => this.#index.state())
+    return this.#collection.read((index) => index.state())
   }
 
   /** Brings D1 and the index into agreement. */
   sync(): Promise<void> {
-    return this.#read(() => undefined)
+    return this.#collection.read(() => undefined)
   }
 
   override alarm(): Promise<void> {
     return this.sync()
-  }
-
-  /** Readers wait for one another only while the index is behind. */
-  async #read<Result>(read: () => Result): Promise<Result> {
-    if (this.#hasIndexed(await getDocumentsRevision(this.#store))) return read()
-    return this.#inTurn(() => this.#catchUp().then(read))
-  }
-
-  #hasIndexed(revision = NEVER_WRITTEN): boolean {
-    return this.ctx.storage.kv.get<string>('revision') === revision
-  }
-
-  /** Each batch's progress is kept, so if a crash or the limit on queries cuts this short, the alarm goes on from there. */
-  async #catchUp(): Promise<void> {
-    const { storage } = this.ctx
-    const revision = await getDocumentsRevision(this.#store)
-    if (this.#hasIndexed(revision)) return
-    storage.kv.delete('revision')
-    await storage.setAlarm(Date.now() + RESUME_AFTER_MS)
-    // A database from before documents were kept in it has removed none: the index has the only copy.
-    if (revision === undefined) this.#index.markAllUnsaved()
-    const afterMove = await this.#moveToD1()
-    await this.#indexFromD1()
-    storage.kv.put('revision', afterMove ?? revision ?? NEVER_WRITTEN)
-    await storage.deleteAlarm()
-  }
-
-  /** Release 0.1.0 kept documents in this object alone. Returns D1's new revision, if there were any to move. */
-  async #moveToD1(): Promise<string | undefined> {
-    let revision: string | undefined
-    for (const batch of batchesBySize(this.#index.unsaved())) {
-      const stored = await Promise.all(
-        batch.map(({ id, title, createdAt }) => toStored({ id, title, text: this.#index.textOf(id) }, createdAt)),
-      )
-      revision = await saveDocuments(this.#store, stored)
-      for (const document of stored) this.#index.markSaved(document)
-    }
-    return revision
-  }
-
-  async #indexFromD1(): Promise<void> {
-    const indexed = this.#index.hashes()
-    let page = await listDocumentRows(this.#store, '', PAGE_ROWS)
-    for (let last = page.at(-1); last; last = page.at(-1)) {
-      const outdated = page.filter(({ id, hash }) => indexed.get(id) !== hash)
-      for (const batch of batchesBySize(outdated)) this.#index.put(await withTexts(this.#store, batch))
-      for (const { id } of page) indexed.delete(id)
-      page = await listDocumentRows(this.#store, last.id, PAGE_ROWS)
-    }
-    for (const id of indexed.keys()) this.#index.remove(id)
   }
 }

@@ -1,36 +1,61 @@
-// How the rest of the server reaches an episode that a trainer drives.
+// Calls to the Durable Object that holds a trainer's open episode.
 
+import { ApiError } from '../core/errors.ts'
 import type { RunningEpisode } from '../evaluations/coordinator.ts'
 import type { Services } from '../routing/services.ts'
-import type { Answer, Opened } from './answers.ts'
-import type { StepRequest } from './episodes.ts'
-import { type Asker, unpack } from './errors.ts'
-import type { Setup } from './setup.ts'
+import type { StepCaller, StepRequest } from './open-episodes.ts'
+import type { OpenedEpisode, StepResponse } from './responses.ts'
+import type { EpisodeSetup } from './setup.ts'
 
-/** The object that holds an open episode. Arguments and results cross as JSON text. */
+/** Arguments and results cross as JSON text, since the types of RPC cannot express a message's open shape. */
 export interface StepperClient {
   open(setup: string, mayRepeat: boolean): Promise<string>
   step(id: string, request: string): Promise<string>
-  abandon(id: string, asker: Asker): Promise<string>
+  abandon(id: string, caller: StepCaller): Promise<string>
   peek(id: string): Promise<string>
+  grant(hash: string, grant: string, expiresAt: number): Promise<void>
+  isGranted(hash: string): Promise<boolean>
+  rpc(hash: string, session: string, request: string): Promise<string>
 }
 
 export interface SteppingServices extends Services {
-  stepper(episode: string): StepperClient
+  /** The object for an episode's id, or for the hash of an OpenEnv token. */
+  stepper(id: string): StepperClient
 }
 
-export async function openStepped(services: SteppingServices, setup: Setup, mayRepeat = false): Promise<Opened> {
-  return unpack(await services.stepper(setup.id).open(JSON.stringify(setup), mayRepeat))
+/** A value or an `ApiError`, as JSON. An error that is thrown across RPC loses its class and its fields. */
+export async function encodeResult(work: () => Promise<unknown>): Promise<string> {
+  try {
+    return JSON.stringify({ value: await work() })
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    const { status, code, message, param, headers } = error
+    return JSON.stringify({ refusal: { status, code, message, param, headers } })
+  }
 }
 
-export async function takeStep(services: SteppingServices, id: string, request: StepRequest): Promise<Answer> {
-  return unpack(await services.stepper(id).step(id, JSON.stringify(request)))
+export function decodeResult<Value>(text: string): Value {
+  const { value, refusal }: { value: Value; refusal?: ApiError } = JSON.parse(text)
+  if (refusal) throw new ApiError(refusal.status, refusal.code, refusal.message, refusal.param, refusal.headers)
+  return value
 }
 
-export async function abandonStepped(services: SteppingServices, id: string, asker: Asker): Promise<void> {
-  unpack(await services.stepper(id).abandon(id, asker))
+export async function openStepped(
+  { stepper }: SteppingServices,
+  setup: EpisodeSetup,
+  mayRepeat = false,
+): Promise<OpenedEpisode> {
+  return decodeResult(await stepper(setup.id).open(JSON.stringify(setup), mayRepeat))
 }
 
-export async function peekStepped(services: SteppingServices, id: string): Promise<RunningEpisode | undefined> {
-  return unpack(await services.stepper(id).peek(id))
+export async function takeStep({ stepper }: SteppingServices, id: string, request: StepRequest): Promise<StepResponse> {
+  return decodeResult(await stepper(id).step(id, JSON.stringify(request)))
+}
+
+export async function abandonStepped({ stepper }: SteppingServices, id: string, caller: StepCaller): Promise<void> {
+  decodeResult(await stepper(id).abandon(id, caller))
+}
+
+export async function peekStepped({ stepper }: SteppingServices, id: string): Promise<RunningEpisode | undefined> {
+  return decodeResult(await stepper(id).peek(id))
 }

@@ -1,9 +1,9 @@
-// All that a Stepper stores: its open episodes with their steps and journals, and the terms behind OpenEnv addresses.
+// All that a Stepper stores: its open episodes with their steps and journals, and the grants of OpenEnv addresses.
 
 import { JOURNAL_TABLE, type JournalStore, openJournal, readEntries, writeEntry } from '../episodes/journal.ts'
 import { migrate } from '../store/object-migrations.ts'
-import type { Receipt } from './answers.ts'
-import type { ReadTurn } from './turn.ts'
+import type { Receipt } from './responses.ts'
+import type { ParsedTurn } from './turn.ts'
 
 const MIGRATIONS = [
   JOURNAL_TABLE,
@@ -11,16 +11,16 @@ const MIGRATIONS = [
    create index leases_expiry on leases (expiresAt)`,
 ]
 
-/** A step is written before it is played, and again with its answer. */
-export interface Step extends Receipt {
-  turn: ReadTurn
+/** A step is written before it is played, and again with its response. */
+export interface StoredStep extends Receipt {
+  turn: ParsedTurn
 }
 
-/** Keeps things by id, each until its lease runs out. */
+/** Stores values by id, each until its lease expires. */
 export class LeaseStore {
   constructor(private readonly storage: DurableObjectStorage) {}
 
-  /** The tables go when the last lease does. */
+  /** The tables are dropped with the last lease, so they may have to be created again. */
   get #sql(): SqlStorage {
     migrate(this.storage, MIGRATIONS)
     return this.storage.sql
@@ -34,14 +34,14 @@ export class LeaseStore {
     writeEntry(this.#sql, `${id}/value`, '', value)
   }
 
-  /** What was put there, while its lease lasts. */
+  /** Undefined once its lease has expired. */
   get<Value>(id: string): Value | undefined {
-    const text = this.holds(id, Date.now()) ? readEntries(this.#sql, `${id}/value`).get('') : undefined
+    const text = this.hasLease(id, Date.now()) ? readEntries(this.#sql, `${id}/value`).get('') : undefined
     return text === undefined ? undefined : JSON.parse(text)
   }
 
-  /** Whether it has a lease that lasts past this time, or without one, any lease at all. */
-  holds(id: string, time = 0): boolean {
+  /** Whether it has a lease that lasts past `time`. By default an expired one counts too. */
+  hasLease(id: string, time = 0): boolean {
     const query = 'select 1 from leases where id = ? and expiresAt > ?'
     return this.#hasTables && this.#sql.exec(query, id, time).toArray().length > 0
   }
@@ -51,15 +51,15 @@ export class LeaseStore {
     if (expiresAt < ((await this.storage.getAlarm()) ?? Infinity)) await this.storage.setAlarm(expiresAt)
   }
 
-  steps(id: string): Step[] {
-    return [...readEntries(this.#sql, `${id}/steps`).values()].map((text): Step => JSON.parse(text))
+  steps(id: string): StoredStep[] {
+    return [...readEntries(this.#sql, `${id}/steps`).values()].map((text): StoredStep => JSON.parse(text))
   }
 
-  putStep(id: string, index: number, step: Step): void {
+  putStep(id: string, index: number, step: StoredStep): void {
     writeEntry(this.#sql, `${id}/steps`, String(index).padStart(6, '0'), step)
   }
 
-  memory(id: string): JournalStore {
+  journal(id: string): JournalStore {
     return openJournal(this.#sql, `${id}/journal`)
   }
 
@@ -74,8 +74,8 @@ export class LeaseStore {
     return rows.toArray().map(({ id }) => id)
   }
 
-  /** Sets the alarm for the next lease to run out, but not before `soonest`. With none, it gives back all its storage. */
-  async tidy(soonest: number): Promise<void> {
+  /** Sets the alarm for the next expiry, but not before `soonest`. With no lease left, it deletes all storage. */
+  async scheduleCleanup(soonest: number): Promise<void> {
     const { next } = this.#sql.exec<{ next: number | null }>('select min(expiresAt) as next from leases').one()
     await (next === null ? this.storage.deleteAll() : this.storage.setAlarm(Math.max(next, soonest)))
   }

@@ -1,16 +1,15 @@
+// The options of an episode that a trainer steps. They are stored, so that it can be reopened after a crash.
+
 import { z } from 'zod'
 import { ApiError, checkDistinct, quote } from '../core/errors.ts'
 import { type Plan, settingsSchema } from '../core/plan.ts'
 import { planEvaluation } from '../evaluations/plan.ts'
 import type { Caller } from '../ledger/keys.ts'
 import { createHost } from '../routing/context.ts'
-import type { Expert } from '../routing/orchestrator/experts.ts'
-import { findExperts } from '../routing/orchestrator/experts.ts'
+import { type Expert, findExperts } from '../routing/orchestrator/experts.ts'
 import type { Services } from '../routing/services.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
 import { loadSuite } from '../suites/catalog.ts'
-
-// What an episode that a trainer drives is made of. It is stored, so that the episode can be opened again after a crash.
 
 const HOUR_SECONDS = 3600
 
@@ -26,8 +25,8 @@ export const lifetimeSchema = z
   .max(24 * HOUR_SECONDS)
   .default(HOUR_SECONDS)
 
-/** What many episodes may share. */
-export const optionsSchema = z.strictObject({
+/** The options that do not depend on the task. */
+export const steppingOptionsSchema = z.strictObject({
   suite: id,
   trainer: trainerSchema.default('default').describe('The name under which its graded episodes are exported.'),
   experts: z.array(id).max(64).default([]).describe('Models that the policy may ask, or hand a turn to.'),
@@ -41,9 +40,9 @@ export const optionsSchema = z.strictObject({
   maxTurns: settingsSchema.shape.maxTurns.describe("Default: the suite's, and 50 more with experts or tools."),
   idleSeconds: lifetimeSchema.describe('An episode that takes no step for this long is forgotten.'),
 })
-export type SteppingOptions = z.infer<typeof optionsSchema>
+export type SteppingOptions = z.infer<typeof steppingOptionsSchema>
 
-/** What tells one group from the next. */
+/** The fields that distinguish one group of rollouts from another. */
 export const taskSelectionSchema = z.strictObject({
   task: z.string().min(1).max(1000),
   seed: z.int().min(0).max(0xffffffff).optional().describe("Draws the task's variant, the tools and the prices."),
@@ -55,7 +54,8 @@ export type TaskSelection = z.infer<typeof taskSelectionSchema>
 
 /** Options that have passed their checks, with the suite and the models as they were then. */
 export interface PinnedOptions {
-  format: 1
+  /** Release 0.1.0 stored 1, and its episodes keep the dispatch of tool calls that they were played under. */
+  format: 1 | 2
   options: SteppingOptions
   suiteVersion: string
   experts: Expert[]
@@ -64,15 +64,15 @@ export interface PinnedOptions {
   key: string | undefined
 }
 
-export interface Setup extends PinnedOptions, TaskSelection {
+export interface EpisodeSetup extends PinnedOptions, TaskSelection {
   id: string
 }
 
 /** What a trainer's episodes have in place of a model's id. */
 export const modelOfTrainer = (trainer: string): string => `trainer/${trainer}`
 
-/** Holds a trainer to the checks of an evaluation, with the experts as its models, before anything is stored or spent. */
-export async function agreeTerms(
+/** Applies an evaluation's checks, with the experts as its models, before anything is stored or spent. */
+export async function pinOptions(
   services: Services,
   caller: Caller,
   options: SteppingOptions,
@@ -90,5 +90,5 @@ export async function agreeTerms(
     throw new ApiError(422, 'scripted_model', message, 'experts')
   }
   const experts = await findExperts(createHost(services, pins), models, constraints)
-  return { format: 1, options, suiteVersion: suite.version, experts, pins, key: caller.key?.id }
+  return { format: 2, options, suiteVersion: suite.version, experts, pins, key: caller.key?.id }
 }

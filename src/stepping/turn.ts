@@ -4,7 +4,7 @@ import type { Turn } from '../episodes/conversation.ts'
 import { createChoice } from '../models/wire/chat-completions/choice.ts'
 
 /** Only what a trainer's own code gets wrong is refused. What its policy gets wrong is part of the episode. */
-export const moveSchema = z.strictObject({
+export const stepInputSchema = z.strictObject({
   message: z
     .looseObject({
       role: z.literal('assistant').optional(),
@@ -17,42 +17,41 @@ export const moveSchema = z.strictObject({
     .describe("The policy's turn, as an assistant message. Calls may be left in its text as <tool_call> blocks."),
   finishReason: z.string().max(100).nullish().describe('"length" if the policy ran out of tokens.'),
 })
-export type Move = z.infer<typeof moveSchema>
+export type StepInput = z.infer<typeof stepInputSchema>
 
-/** Plain data: reading may make up ids, so it is done once and kept. */
-export interface ReadTurn extends Turn {
+/** Parsing may generate ids, so it is done once and the result is stored. */
+export interface ParsedTurn extends Turn {
   repairs: string[]
   /** The trainer's own ids of calls that were given new ones, such as an id that it had used before. */
   theirIds: [ours: string, theirs: string][]
 }
 
-/** Reads a trainer's message as a model's reply is read. */
-export function readTurn({ message, finishReason }: Move, history: Message[], tools: ToolDefinition[]): ReadTurn {
+/** Parses a trainer's message in the same way as a model's reply. */
+export function readTurn(input: StepInput, history: Message[], tools: ToolDefinition[]): ParsedTurn {
+  const { message, finishReason } = input
   const repairs = new Set<string>()
   const used = new Set(history.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id)))
-  const builder = createChoice({
-    offered: tools.map((tool) => tool.function.name),
-    usedIds: () => used,
-    history,
-    repairs,
-  })
+  const offered = tools.map((tool) => tool.function.name)
+  const builder = createChoice({ offered, usedIds: () => used, history, repairs })
   builder.push({ message, finish_reason: finishReason })
   const { rest: _rest, ...turn } = builder.end()
-  const theirIds = (turn.message.tool_calls ?? []).flatMap(({ id }, index): ReadTurn['theirIds'] => {
+  const theirIds = (turn.message.tool_calls ?? []).flatMap(({ id }, index): ParsedTurn['theirIds'] => {
     const theirs = message.tool_calls?.[index]?.id
     return typeof theirs === 'string' && theirs !== '' && theirs !== id ? [[id, theirs]] : []
   })
   return { ...turn, repairs: [...repairs], theirIds }
 }
 
-/** A message with the ids by which the trainer knows this turn's calls. */
-export function withTheirIds(message: Message, { theirIds }: ReadTurn): Message {
-  const ids = new Map(theirIds)
-  const theirs = (id: string): string => ids.get(id) ?? id
+/** The id by which the trainer knows one of this turn's calls. */
+export function trainerIdOf(id: string, { theirIds }: ParsedTurn): string {
+  return theirIds.find(([ours]) => ours === id)?.[1] ?? id
+}
+
+export function withTrainerIds(message: Message, turn: ParsedTurn): Message {
   const { tool_calls, tool_call_id } = message
   return {
     ...message,
-    ...(tool_calls && { tool_calls: tool_calls.map((call) => ({ ...call, id: theirs(call.id) })) }),
-    ...(tool_call_id !== undefined && { tool_call_id: theirs(tool_call_id) }),
+    ...(tool_calls && { tool_calls: tool_calls.map((call) => ({ ...call, id: trainerIdOf(call.id, turn) })) }),
+    ...(tool_call_id !== undefined && { tool_call_id: trainerIdOf(tool_call_id, turn) }),
   }
 }

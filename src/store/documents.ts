@@ -17,7 +17,7 @@ const REVISION_KEY = 'documents/revision'
 
 const textKey = (id: string): string => `documents/text/${id}`
 
-export async function toStored({ id, title, text }: Document, createdAt: number): Promise<StoredDocument> {
+export async function toStoredDocument({ id, title, text }: Document, createdAt: number): Promise<StoredDocument> {
   return { id, title, text, characters: text.length, hash: await sha256(JSON.stringify([id, title, text])), createdAt }
 }
 
@@ -56,10 +56,8 @@ export function listDocumentRows({ db }: Store, after: string, limit: number): P
 
 /** These rows with their texts, in one query. A row whose text is missing is left out. */
 export async function withTexts(store: Store, rows: DocumentRow[]): Promise<StoredDocument[]> {
-  const texts = await getBlobs(
-    store,
-    rows.map(({ id }) => textKey(id)),
-  )
+  const keys = rows.map(({ id }) => textKey(id))
+  const texts = await getBlobs(store, keys)
   return rows.flatMap((row) => {
     const json = texts.get(textKey(row.id))
     return json === undefined ? [] : [{ ...row, text: JSON.parse(json) }]

@@ -1,4 +1,4 @@
-// The episodes that trainers drove: those without an evaluation.
+// The episodes that trainers stepped: those without an evaluation.
 import { and, eq, isNull, sql } from 'drizzle-orm'
 import { type EpisodeRow, transcriptKey } from './episodes.ts'
 import { episodes } from './schema.ts'
@@ -6,7 +6,7 @@ import type { Store } from './store.ts'
 
 const PAGE_SIZE = 2000
 
-/** What a finished episode answered to its steps, for a trainer that sends one again. */
+/** The blob with a finished episode's responses to its steps, for a trainer that retries one. */
 export const receiptsKey = (episode: string): string => `receipts/${episode}`
 
 /** In the order that they finished, a page at a time. */
@@ -28,10 +28,10 @@ export async function* trainerPages({ db }: Store, model: string): AsyncGenerato
 
 /** Returns how many episodes there were. Their calls stay in the ledger. */
 export async function deleteTrainerEpisodes({ d1 }: Store, model: string): Promise<number> {
-  const theirs = 'from episodes where model = ? and evaluation is null'
+  const matching = 'from episodes where model = ? and evaluation is null'
   const blobs = [transcriptKey(''), receiptsKey('')].map((prefix) =>
-    d1.prepare(`delete from blobs where key in (select ? || id ${theirs})`).bind(prefix, model),
+    d1.prepare(`delete from blobs where key in (select ? || id ${matching})`).bind(prefix, model),
   )
-  const results = await d1.batch([...blobs, d1.prepare(`delete ${theirs}`).bind(model)])
+  const results = await d1.batch([...blobs, d1.prepare(`delete ${matching}`).bind(model)])
   return results.at(-1)?.meta.changes ?? 0
 }

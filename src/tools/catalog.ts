@@ -1,4 +1,4 @@
-// From a tool's id to the functions that a model is offered.
+// Looks up tools by id, and builds the functions that a model is offered.
 
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { formatUsd, toUsd } from '../core/money.ts'
@@ -8,12 +8,13 @@ import { unseal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import { getToolRow, listToolRows, type ToolRow } from '../store/tools.ts'
 import { runScript } from '../suites/sandbox/script.ts'
-import { latencyOf, latencyWords } from './latency.ts'
-import { logged, metered } from './metered.ts'
+import { withDistinctNames } from './dispatch.ts'
+import { describeLatency, latencyOf } from './latency.ts'
+import { withCallLog, withMetering } from './metering.ts'
 import { searchDocuments, searchWeb } from './search.ts'
-import type { Service } from './service.ts'
-import { BUILT_IN_IDS, costPerCall, isLocal, type Listed, type ToolSpec } from './spec.ts'
-import { oneString, type Tool, type ToolOutput } from './tool.ts'
+import type { ToolService } from './service.ts'
+import { BUILT_IN_IDS, costPerCall, isLocal, type ToolSpec } from './spec.ts'
+import { oneString, readCall, type Tool, type ToolFunction, type ToolOutput, toolError } from './tool.ts'
 
 export type ToolRecord = Omit<ToolRow, 'spec'> & { spec: ToolSpec }
 
@@ -47,19 +48,20 @@ export async function checkTools(store: Store, ids: string[], budgeted = false):
 
 const QUERY = oneString('query', 'A few words to look for.')
 
+const BUILT_IN_FUNCTIONS = {
+  local_search: { description: "Searches the user's own documents, and returns the best passages.", parameters: QUERY },
+  code_interpreter: {
+    description:
+      'Runs JavaScript, and returns what it prints. It has no network, files or packages, and keeps nothing.',
+    parameters: oneString('code', 'JavaScript that prints its result with console.log.'),
+  },
+}
+
 /** The functions of a tool, without their price and latency. */
-export function functionsOf(spec: ToolSpec): Listed[] {
+export function functionsOf(spec: ToolSpec): ToolFunction[] {
   if (spec.kind === 'mcp') return spec.functions
-  const name = spec.id
-  if (spec.kind !== 'builtin') return [{ name, description: 'Searches the web.', parameters: QUERY }]
-  if (name === 'local_search') {
-    return [
-      { name, description: "Searches the user's own documents, and returns the best passages.", parameters: QUERY },
-    ]
-  }
-  const description =
-    'Runs JavaScript, and returns what it prints. It has no network, files or packages, and keeps nothing.'
-  return [{ name, description, parameters: oneString('code', 'JavaScript that prints its result with console.log.') }]
+  if (spec.kind === 'builtin') return [{ name: spec.id, ...BUILT_IN_FUNCTIONS[spec.id] }]
+  return [{ name: spec.id, description: 'Searches the web.', parameters: QUERY }]
 }
 
 async function runCode(code: string): Promise<ToolOutput> {
@@ -68,7 +70,7 @@ async function runCode(code: string): Promise<ToolOutput> {
   return { content: `Error: ${error}\n${output}`.trim(), failed: true }
 }
 
-export async function serviceOf(store: Store, { id, sealedKey }: ToolRecord, url: string): Promise<Service> {
+export async function toolServiceOf(store: Store, { id, sealedKey }: ToolRecord, url: string): Promise<ToolService> {
   return { id, url, apiKey: sealedKey ? await unseal(store, sealedKey, id) : undefined }
 }
 
@@ -78,49 +80,33 @@ function runnerOf(record: ToolRecord, name: string): Tool['run'] {
     if (spec.kind === 'builtin') {
       return spec.id === 'local_search' ? searchDocuments(String(args.query), context) : runCode(String(args.code))
     }
-    const service = await serviceOf(context.host.store, record, spec.url)
+    const service = await toolServiceOf(context.host.store, record, spec.url)
     if (spec.kind !== 'mcp') return searchWeb(spec.kind, service, String(args.query), context)
     const { callFunction } = await import('./mcp.ts')
     return callFunction(service, { name, arguments: args }, context.signal)
   }
 }
 
-function priceWords(spec: ToolSpec): string {
+function describePrice(spec: ToolSpec): string {
   const cost = costPerCall(spec)
   if (cost === null) return 'unknown'
   return cost === 0 ? 'free' : `${formatUsd(toUsd(cost))} a call`
 }
 
-export function toolsOf(record: ToolRecord, latencyMs: number | null): Tool[] {
+function createTools(record: ToolRecord, latencyMs: number | null): Tool[] {
   const { id, spec } = record
-  const terms = `Price: ${priceWords(spec)}. Mean latency: ${latencyWords(latencyMs)}.`
+  const priceAndLatency = `Price: ${describePrice(spec)}. Mean latency: ${describeLatency(latencyMs)}.`
   return functionsOf(spec).map(({ name, description, parameters }) => ({
     id,
     name,
-    description: `${description} ${terms}`.trim(),
+    description: `${description} ${priceAndLatency}`.trim(),
     parameters,
-    foreign: spec.kind === 'mcp',
-    run: logged(id, name, metered(spec, runnerOf(record, name))),
+    isMcp: spec.kind === 'mcp',
+    run: withCallLog(id, name, withMetering(spec, runnerOf(record, name))),
   }))
 }
 
-/** Gives each tool a name that providers take, and that neither an earlier tool nor one in `taken` has. */
-export function withDistinctNames<Named extends Pick<Tool, 'id' | 'name' | 'foreign'>>(
-  tools: Named[],
-  taken: Iterable<string> = [],
-): Named[] {
-  const used = new Set(taken)
-  return tools.map((tool) => {
-    const plain = tool.name.replace(/[^\w-]/g, '_').slice(0, 64)
-    const prefixed = `${tool.foreign ? tool.id : 'rostrum'}_${plain}`.slice(0, 60)
-    let name = used.has(plain) ? prefixed : plain
-    for (let count = 2; used.has(name); count++) name = `${prefixed}_${count}`
-    used.add(name)
-    return { ...tool, name }
-  })
-}
-
-/** The functions of these tools, less those that the context's constraints rule out. */
+/** The functions of these tools, except those that the context's constraints rule out. */
 export async function findTools(
   { host, constraints }: Pick<CallContext, 'host' | 'constraints'>,
   ids: readonly string[],
@@ -129,7 +115,24 @@ export async function findTools(
     const record = await requireToolRecord(host.store, id)
     if (constraints.localOnly && !isLocal(record.spec)) return []
     if (constraints.maxCostUsd !== undefined && costPerCall(record.spec) === null) return []
-    return toolsOf(record, await latencyOf(host, id))
+    return createTools(record, await latencyOf(host, id))
   }
   return withDistinctNames((await Promise.all([...new Set(ids)].map(find))).flat())
+}
+
+/** Calls one function of a tool as a model would. `name` may be left out if the tool has only one. */
+export async function callRegisteredTool(
+  id: string,
+  call: { name?: string; arguments: Record<string, unknown> },
+  context: CallContext,
+): Promise<ToolOutput> {
+  const tools = createTools(await requireToolRecord(context.host.store, id, 'id'), null)
+  const tool = tools.find(({ name }) => name === call.name || (call.name === undefined && tools.length === 1))
+  if (!tool) {
+    const names = tools.map(({ name }) => name)
+    const message = `Set "name" to one of the functions of ${quote(id)}: ${oneOf(names, 40)}.`
+    throw new ApiError(422, 'invalid_value', message, 'name')
+  }
+  const parsed = readCall(tool, JSON.stringify(call.arguments))
+  return 'problem' in parsed ? toolError(parsed.problem) : tool.run(parsed.args, context)
 }

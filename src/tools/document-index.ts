@@ -22,7 +22,7 @@ const SEARCH = `select documents.id, documents.title, passages.text
   join passages on passages.id = best.id join documents on documents.id = best.document
   order by best.score, best.document, best.id`
 
-/** Longer queries are a pasted conversation, whose first words will do. */
+/** A longer query is a pasted conversation, and its start is enough. */
 const QUERY_LENGTH = 10_000
 
 const SUMMARIES = 'select id, title, characters, createdAt from documents'
@@ -113,13 +113,9 @@ export class DocumentIndex {
     return match ? this.#sql.exec<Document>(SEARCH, match, limit).toArray() : []
   }
 
+  /** The digest is an XOR of hashes. That needs no `await`, so the index cannot change between it and a search. */
   state(): CollectionState {
-    this.#state ??= this.#computeState()
-    return this.#state
-  }
-
-  /** The digest is the XOR of the documents' hashes, which needs no `await`, so it is of the index that is searched. */
-  #computeState(): CollectionState {
+    if (this.#state) return this.#state
     let digest = 0n
     let lastAddedAt: number | null = null
     const rows = this.#sql.exec<Pick<DocumentRow, 'hash' | 'createdAt'>>('select hash, createdAt from documents')
@@ -127,6 +123,7 @@ export class DocumentIndex {
       digest ^= BigInt(`0x${hash}`)
       lastAddedAt = Math.max(lastAddedAt ?? 0, createdAt)
     }
-    return { digest: digest.toString(16), lastAddedAt }
+    this.#state = { digest: digest.toString(16), lastAddedAt }
+    return this.#state
   }
 }

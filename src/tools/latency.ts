@@ -3,7 +3,7 @@ import { recentLatencyMs } from '../store/calls.ts'
 
 const measured = new WeakMap<Host, Map<string, number | null>>()
 
-/** Read once for each request or episode: a figure that moved between turns would spoil the provider's prompt cache. */
+/** Read once for each request or episode: a figure that moved between turns would invalidate the provider's prompt cache. */
 export async function latencyOf(host: Host, id: string): Promise<number | null> {
   const known = measured.get(host) ?? new Map<string, number | null>()
   measured.set(host, known)
@@ -11,7 +11,7 @@ export async function latencyOf(host: Host, id: string): Promise<number | null> 
   return known.get(id) ?? null
 }
 
-export function latencyWords(latencyMs: number | null): string {
+export function describeLatency(latencyMs: number | null): string {
   if (latencyMs === null) return 'not measured yet'
   return latencyMs < 100 ? 'under 0.1 s' : `${Number((latencyMs / 1000).toPrecision(2))} s`
 }

@@ -6,33 +6,33 @@ import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/sdk/validatio
 import { version } from '../../package.json'
 import { isTooDeep } from '../core/json.ts'
 import { redactKey } from '../core/redact.ts'
-import { callService, retryTransient, type Service, ServiceError, send, statusErrorOf } from './service.ts'
-import type { Listed } from './spec.ts'
-import { clip, refusal, type ToolOutput } from './tool.ts'
+import { callService, retryTransient, ServiceError, sendToService, statusErrorOf, type ToolService } from './service.ts'
+import type { ToolFunction } from './tool.ts'
+import { type ToolOutput, toolError, truncateText } from './tool.ts'
 
 const LIST_SECONDS = 30
 const CALL_SECONDS = 300
-const GOODBYE_MS = 2000
+const CLOSE_TIMEOUT_MS = 2000
 const MAX_PAGES = 20
 const DESCRIPTION_LENGTH = 4000
 
 const NOT_STREAMABLE = 'Give the address of its Streamable HTTP transport, which often ends in /mcp.'
 
-function transportTo(service: Service): StreamableHTTPClientTransport {
+function transportTo(service: ToolService): StreamableHTTPClientTransport {
   return new StreamableHTTPClientTransport(new URL(service.url), {
     async fetch(url, init = {}) {
-      // The SDK would hold a stream open for the server's own requests, and we take none.
+      // The SDK would hold a stream open for the server's own requests, which we do not accept.
       const listens = init.method === 'GET' && !new Headers(init.headers).has('last-event-id')
       if (listens) return new Response(null, { status: 405 })
-      const response = await send(service, url, init)
+      const response = await sendToService(service, url, init)
       if (response.ok || init.method !== 'POST') return response
       throw await statusErrorOf(service, response, [404, 405].includes(response.status) ? NOT_STREAMABLE : undefined)
     },
   })
 }
 
-async function inSession<Value>(
-  service: Service,
+async function withSession<Value>(
+  service: ToolService,
   signal: AbortSignal,
   work: (client: Client) => Promise<Value>,
 ): Promise<Value> {
@@ -46,16 +46,16 @@ async function inSession<Value>(
   try {
     return await work(client)
   } finally {
-    const timer = setTimeout(() => transport.close(), GOODBYE_MS)
+    const timer = setTimeout(() => transport.close(), CLOSE_TIMEOUT_MS)
     await transport.terminateSession().catch(() => undefined)
     clearTimeout(timer)
     await client.close()
   }
 }
 
-export function listFunctions(service: Service, outer: AbortSignal): Promise<Listed[]> {
-  async function list(client: Client, signal: AbortSignal): Promise<Listed[]> {
-    const listed: Listed[] = []
+export function listFunctions(service: ToolService, outer: AbortSignal): Promise<ToolFunction[]> {
+  async function list(client: Client, signal: AbortSignal): Promise<ToolFunction[]> {
+    const listed: ToolFunction[] = []
     let cursor: string | undefined
     for (let page = 0; page < MAX_PAGES; page++) {
       const { tools, nextCursor } = await client.listTools({ cursor }, { signal })
@@ -64,7 +64,11 @@ export function listFunctions(service: Service, outer: AbortSignal): Promise<Lis
         const { $schema: _, ...parameters } = inputSchema
         if (isTooDeep(JSON.stringify(parameters)))
           throw new ServiceError(service, 'lists a schema that nests too deeply.')
-        listed.push({ name, description: redactKey(clip(description, DESCRIPTION_LENGTH), service), parameters })
+        listed.push({
+          name,
+          description: redactKey(truncateText(description, DESCRIPTION_LENGTH), service),
+          parameters,
+        })
       }
       if (!nextCursor) return listed
       cursor = nextCursor
@@ -72,11 +76,11 @@ export function listFunctions(service: Service, outer: AbortSignal): Promise<Lis
     throw new ServiceError(service, `lists over ${MAX_PAGES} pages of tools.`)
   }
   return callService(service, LIST_SECONDS, outer, (signal) =>
-    inSession(service, signal, (client) => list(client, signal)),
+    withSession(service, signal, (client) => list(client, signal)),
   )
 }
 
-function wordsOf(block: ContentBlock): string {
+function textOfBlock(block: ContentBlock): string {
   if (block.type === 'text') return block.text
   if (block.type === 'resource_link') return block.uri
   if (block.type === 'resource') return 'text' in block.resource ? block.resource.text : block.resource.uri
@@ -84,28 +88,27 @@ function wordsOf(block: ContentBlock): string {
 }
 
 function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
-  const text = content.map(wordsOf).join('\n') || (structuredContent ? JSON.stringify(structuredContent) : 'Done.')
-  return isError ? refusal(text) : { content: text }
+  const text = content.map(textOfBlock).join('\n') || (structuredContent ? JSON.stringify(structuredContent) : 'Done.')
+  return isError ? toolError(text) : { content: text }
 }
 
 /** A tool may have effects, so a call that has been sent is never sent again. */
 export function callFunction(
-  service: Service,
+  service: ToolService,
   call: { name: string; arguments: Record<string, unknown> },
   outer: AbortSignal,
 ): Promise<ToolOutput> {
   async function run(client: Client, signal: AbortSignal): Promise<ToolOutput> {
     try {
-      return outputOf(
-        (await client.callTool(call, undefined, { signal, timeout: CALL_SECONDS * 1000 })) as CallToolResult,
-      )
+      const result = await client.callTool(call, undefined, { signal, timeout: CALL_SECONDS * 1000 })
+      return outputOf(result as CallToolResult)
     } catch (error) {
-      if (error instanceof McpError && error.code === ErrorCode.InvalidParams) return refusal(error.message)
+      if (error instanceof McpError && error.code === ErrorCode.InvalidParams) return toolError(error.message)
       throw error
     }
   }
   return callService(service, CALL_SECONDS, outer, async (signal) => {
-    const output = await inSession(service, signal, (client) => run(client, signal))
+    const output = await withSession(service, signal, (client) => run(client, signal))
     return { ...output, content: redactKey(output.content, service) }
   })
 }

@@ -2,14 +2,14 @@ import { ApiError, ConstraintError, ModelError, PinError } from '../core/errors.
 import type { CallContext } from '../models/model.ts'
 import type { LoggingContext } from './tool.ts'
 
-/** Why a call gave nothing, where the work can go on without it. */
+/** A failed call that the work can continue without. Plain data, because it is journaled. */
 export interface RecoverableError {
-  /** `cost` and `local` are constraints that kept it from leaving. */
+  /** `cost` and `local` mean that a constraint kept it from being sent. */
   cause: 'cost' | 'local' | 'fault'
   message: string
 }
 
-export type Tried<Value, Why = RecoverableError> = { value: Value } | { setback: Why }
+export type TryResult<Value, Failure = RecoverableError> = { value: Value } | { setback: Failure }
 
 export function recoverableIfConstraint(error: unknown): RecoverableError | undefined {
   if (!(error instanceof ConstraintError)) return undefined
@@ -23,52 +23,56 @@ export function recoverableIfModelFault(error: unknown): RecoverableError | unde
   return unusable ? { cause: 'fault', message: error.message } : recoverableIfConstraint(error)
 }
 
+const failurePath = ({ path }: CallContext): string => `${path}#setback`
+
 /**
- * Does work that journals its own results, and journals its setback too. A replay would otherwise try again what once
- * failed, and if that went better, the replies kept after it would answer a conversation that no longer exists.
+ * Runs work that journals its own results, and journals its failure too. A replay would otherwise retry what once
+ * failed, and if that succeeded, the replies journaled after it would answer a conversation that no longer exists.
  */
-export async function tryOnce<Value, Why>(
+export async function tryJournaled<Value, Failure>(
   context: LoggingContext,
   work: () => Promise<Value>,
-  setbackOf: (error: unknown) => Why | undefined,
-): Promise<Tried<Value, Why>> {
+  failureOf: (error: unknown) => Failure | undefined,
+): Promise<TryResult<Value, Failure>> {
   const calls = context.toolLog?.calls
   const start = calls?.length ?? 0
   let done: { value: Value } | undefined
-  const setback = await context.journal.once(`${context.path}#setback`, async () => {
+  const failure = await context.journal.once(failurePath(context), async () => {
     try {
       done = { value: await work() }
       return null
     } catch (error) {
-      const found = context.signal.aborted ? undefined : setbackOf(error)
+      const found = context.signal.aborted ? undefined : failureOf(error)
       if (!found) throw error
       return found
     }
   })
-  if (setback && calls) {
+  if (failure && calls) {
     // A replay skips work that failed, but the tools that it called on the way have still been called.
     const made = await context.journal.once(`${context.path}#toolCalls`, async () => calls.slice(start))
     calls.splice(start, calls.length, ...made)
   }
-  return setback ? { setback } : (done ?? { value: await work() })
+  return failure ? { setback: failure } : (done ?? { value: await work() })
 }
 
-/** The same for work that may stream. What a client has been sent cannot be taken back, so nobody can answer after it. */
-export function tryStreaming<Value, Why>(
+/** Whether the journal holds an outcome of `tryJournaled` at this path. Asking writes nothing. */
+export async function wasTried(context: CallContext): Promise<boolean> {
+  const [lookup] = await Promise.allSettled([context.journal.once(failurePath(context), () => Promise.reject())])
+  return lookup.status === 'fulfilled'
+}
+
+/** `tryJournaled` for work that may stream. Once a delta has reached the client, no failure is recoverable. */
+export function tryStreaming<Value, Failure>(
   context: CallContext,
   work: (context: CallContext) => Promise<Value>,
-  setbackOf: (error: unknown) => Why | undefined,
-): Promise<Tried<Value, Why>> {
+  failureOf: (error: unknown) => Failure | undefined,
+): Promise<TryResult<Value, Failure>> {
   const { onDelta } = context
   let streamed = false
   const watch: CallContext['onDelta'] = (delta, model) => {
     streamed = true
     onDelta?.(delta, model)
   }
-  const watched = { ...context, onDelta: onDelta && watch }
-  return tryOnce(
-    context,
-    () => work(watched),
-    (error) => (streamed ? undefined : setbackOf(error)),
-  )
+  const recoverable = (error: unknown): Failure | undefined => (streamed ? undefined : failureOf(error))
+  return tryJournaled(context, () => work({ ...context, onDelta: onDelta && watch }), recoverable)
 }

@@ -3,9 +3,9 @@
 import { fieldsOf, stringOf, tryParseJson } from '../core/json.ts'
 import { redactKey } from '../core/redact.ts'
 import type { CallContext } from '../models/model.ts'
-import { callService, retryTransient, type Service, ServiceError, send, statusErrorOf } from './service.ts'
+import { callService, retryTransient, ServiceError, sendToService, statusErrorOf, type ToolService } from './service.ts'
 import type { SearchSpec } from './spec.ts'
-import { clip, refusal, type ToolOutput } from './tool.ts'
+import { type ToolOutput, toolError, truncateText } from './tool.ts'
 
 const RESULTS = 5
 const RESULT_LENGTH = 2000
@@ -22,39 +22,49 @@ interface Hit {
   text: string
 }
 
-/** Each with its text first, since a small model may copy the first line that it is shown as its answer. */
-function listHits(hits: Hit[]): string {
+/** The text comes before the source, since a small model may copy the first line that it is shown as its answer. */
+function formatHits(hits: Hit[]): string {
   const entries = hits.map(({ title, source, text }) => {
     const origin = title && title !== source ? `${title}, ${source}` : source
-    return `${clip(text.trim(), RESULT_LENGTH)}\n(Source: ${origin})`
+    return `${truncateText(text.trim(), RESULT_LENGTH)}\n(Source: ${origin})`
   })
   return entries.join('\n\n') || 'Nothing was found. Try other words.'
 }
 
 export async function searchDocuments(query: string, { host }: CallContext): Promise<ToolOutput> {
   const passages = await host.search(query, RESULTS)
-  return { content: listHits(passages.map(({ id, title, text }) => ({ title, source: id, text }))) }
+  return { content: formatHits(passages.map(({ id, title, text }) => ({ title, source: id, text }))) }
 }
 
-function ask(kind: SearchSpec['kind'], service: Service, query: string, signal: AbortSignal): Promise<Response> {
+function sendQuery(
+  kind: SearchSpec['kind'],
+  service: ToolService,
+  query: string,
+  signal: AbortSignal,
+): Promise<Response> {
   const url = new URL(service.url)
   url.pathname = `${url.pathname.replace(/(\/search)?\/*$/, '')}/search`
   if (kind === 'tavily') {
     const body = JSON.stringify({ query, max_results: RESULTS, search_depth: 'basic' })
-    return send(service, url, { method: 'POST', headers: { 'content-type': 'application/json' }, body, signal })
+    return sendToService(service, url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+      signal,
+    })
   }
   url.searchParams.set('q', query)
   url.searchParams.set('format', 'json')
-  return send(service, url, { headers: { accept: 'application/json' }, signal })
+  return sendToService(service, url, { headers: { accept: 'application/json' }, signal })
 }
 
 /** Both services answer with `results`, each with a title, a url and an extract in `content`. */
-async function readHits(service: Service, response: Response): Promise<Hit[]> {
+async function readHits(service: ToolService, response: Response): Promise<Hit[]> {
   const { results, unresponsive_engines: down } = fieldsOf(tryParseJson(await response.text()))
   if (!Array.isArray(results)) throw new ServiceError(service, 'answered without a list of results. Check its url.')
   // SearXNG reports the failure of its engines as a success with no results.
   if (results.length === 0 && Array.isArray(down) && down.length > 0) {
-    const problem = `found nothing, and these engines did not answer it: ${clip(down.flat().join(', '), 200)}.`
+    const problem = `found nothing, and these engines did not answer it: ${truncateText(down.flat().join(', '), 200)}.`
     throw new ServiceError(service, problem, { transient: true })
   }
   return results.slice(0, RESULTS).map((result) => {
@@ -65,20 +75,17 @@ async function readHits(service: Service, response: Response): Promise<Hit[]> {
 
 export async function searchWeb(
   kind: SearchSpec['kind'],
-  service: Service,
+  service: ToolService,
   query: string,
   context: CallContext,
 ): Promise<ToolOutput> {
   async function search(signal: AbortSignal): Promise<ToolOutput> {
-    const response = await ask(kind, service, query.slice(0, QUERY_LENGTH).toWellFormed(), signal)
-    if (response.ok) return { content: redactKey(listHits(await readHits(service, response)), service) }
-    const error = await statusErrorOf(
-      service,
-      response,
-      kind === 'searxng' && response.status === 403 ? JSON_IS_OFF : undefined,
-    )
+    const response = await sendQuery(kind, service, query.slice(0, QUERY_LENGTH).toWellFormed(), signal)
+    if (response.ok) return { content: redactKey(formatHits(await readHits(service, response)), service) }
+    const hint = kind === 'searxng' && response.status === 403 ? JSON_IS_OFF : undefined
+    const error = await statusErrorOf(service, response, hint)
     if (response.status === 400)
-      return { ...refusal('The service refused this query. Try another.'), warnings: [error.message] }
+      return { ...toolError('The service refused this query. Try another.'), warnings: [error.message] }
     throw error
   }
   return retryTransient(context.signal, () => callService(service, TIMEOUT_SECONDS, context.signal, search))

@@ -2,10 +2,11 @@ import { z } from 'zod'
 import { type Nano, toNano } from '../core/money.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { httpUrlSchema } from '../models/spec.ts'
+import type { ToolFunction } from './tool.ts'
 
 export const BUILT_IN_IDS = ['local_search', 'code_interpreter'] as const
 
-/** An id becomes a function's name, which providers keep to these characters. */
+/** An id becomes a function's name, in which providers allow only these characters. */
 const id = z.string().regex(/^[A-Za-z][\w-]{0,39}$/, 'use up to 40 letters, digits, _ and -, starting with a letter')
 
 const pricePerCallUsd = usdSchema.optional().describe('Default: 0 for what you run yourself, and else unknown.')
@@ -35,17 +36,10 @@ export const mcpSchema = z.strictObject({
   pricePerCallUsd,
 })
 
-/** One function of a tool, as its server describes it. */
-export interface Listed {
-  name: string
-  description: string
-  parameters: Record<string, unknown>
-}
-
 export type SearchSpec = z.infer<typeof tavilySchema | typeof searxngSchema>
 
-/** With the tools that the server listed when it was registered, so that what a conductor reads cannot change unseen. */
-export type McpSpec = z.infer<typeof mcpSchema> & { functions: Listed[] }
+/** `functions` is the server's list from its registration, so that the server cannot change a prompt unnoticed. */
+export type McpSpec = z.infer<typeof mcpSchema> & { functions: ToolFunction[] }
 
 /** A tool's settings. It never holds a secret. */
 export type ToolSpec = z.infer<typeof builtInSchema> | SearchSpec | McpSpec

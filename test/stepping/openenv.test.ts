@@ -115,3 +115,13 @@ test('an address is held to its key', async () => {
   await world.rostrum.call('DELETE', `/v1/keys/${id}`)
   expect((await send('step', LEND)).data.code).toBe('invalid_api_key')
 })
+
+test('a key that is narrowed in mid-session is refused as it would be over HTTP', async () => {
+  const { id, key } = await world.rostrum.call('POST', '/v1/keys', { name: 'narrowed', scopes: ['evaluate'] })
+  const { send } = await connect(await address({ suite: 'library', experts: ['scripted-small'] }, { key }))
+  await send('reset')
+  await world.rostrum.call('PATCH', `/v1/keys/${id}`, { models: [] })
+  expect((await send('reset')).data.code).toBe('model_not_allowed')
+  await world.rostrum.call('PATCH', `/v1/keys/${id}`, { scopes: ['read'] })
+  expect((await send('step', LEND)).data.code).toBe('insufficient_scope')
+})

@@ -45,7 +45,8 @@ describe('experts', () => {
   test("take over a turn, and see nothing of the policy's own calls or its preferences", async () => {
     const { id, messages } = await world.open({ ...EMMA, experts: EXPERTS, preferences: 'cheapest' })
     expect(messages[0].content).toContain('Keeping the cost low matters most.')
-    await world.step(id, callTools(['expert-1', { question: 'Secret?' }], ['find', { title: 'Emma' }]))
+    await world.step(id, callTool('expert-1', { question: 'Secret?' }))
+    await world.step(id, callTool('find', { title: 'Emma' }))
     const answer = await world.step(id, callTool('call_expert', { expert: 'expert-2' }))
     expect(answer.messages).toMatchObject([{ role: 'tool' }, { rostrum_expert: 'expert-2' }, { role: 'tool' }])
     const { body } = world.standIn.exchanges.at(-1)

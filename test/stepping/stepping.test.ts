@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto'
 import { readdirSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { hashSeed } from '../../src/core/random.ts'
 import { library } from '../suites/modules.ts'
 import { until } from '../support/server.ts'
 import { callTool, callTools, say } from '../support/stand-in.ts'
@@ -191,13 +193,14 @@ describe('a key', () => {
   test('stops a step at its budget, which goes on without doubling once the budget is raised', async () => {
     const { key, id: keyId } = await newKey({ budgetUsd: 0.0001 })
     const { id } = await open({ ...EMMA, experts: ['scripted-small'] }, { key })
-    const turn = callTools(['lend', { id: 'b1' }], ['expert-1', { question: 'France?' }])
+    await step(id, lend(), { key })
+    const turn = callTool('expert-1', { question: 'France?' })
     const before = world.standIn.exchanges.length
     expect(await stepRefusal(id, turn, { key })).toEqual([402, 'budget_spent'])
     expect(world.standIn.exchanges).toHaveLength(before)
     expect(await stepRefusal(id, say('Never mind.'), { key })).toEqual([409, 'step_unfinished'])
     await world.rostrum.call('PATCH', `/v1/keys/${keyId}`, { budgetUsd: 1 })
-    expect((await step(id, turn, { key })).messages[1].content).toBe('Answer: Paris')
+    expect((await step(id, turn, { key })).messages[0].content).toBe('Answer: Paris')
     const { passed, costUsd } = await step(id, say('Done.'), { key })
     expect(passed).toBe(true)
     expect(await world.rostrum.all('/v1/usage?by=key')).toContainEqual(
@@ -215,6 +218,25 @@ describe('storage', () => {
       expect(await stepRefusal(id, lend())).toEqual([404, 'episode_not_found'])
       expect((await world.rostrum.request('GET', `/v1/episodes/${id}`)).status).toBe(404)
     }
+  })
+
+  test('keeps a busy episode in memory, and replays an idle one, when its object holds too many', async () => {
+    // An Idempotency-Key decides an episode's id, and the id its object.
+    const idOf = (key) => `ep_${createHash('sha256').update(`admin ${key}`).digest('hex').slice(0, 24)}`
+    const keys = Array.from({ length: 1000 }, (_, index) => `crowd-${index}`)
+    const [busyKey, idleKey, ...others] = keys.filter((key) => hashSeed(idOf(key)) % 16 === 0).slice(0, 36)
+    const busy = await open({ ...EMMA, experts: ['scripted-large'] }, keyed(busyKey))
+    const idle = await open(EMMA, keyed(idleKey))
+    expect([busy.id, others.length]).toEqual([idOf(busyKey), 34])
+    for (const { id } of [busy, idle]) await step(id, lend())
+    const before = world.standIn.exchanges.length
+    const release = holdLarge()
+    const asking = step(busy.id, callTool('expert-1', { question: 'Spain?' }))
+    await until(() => world.standIn.exchanges.length > before)
+    for (const key of others) await open(EMMA, keyed(key))
+    release()
+    expect((await asking).messages[0].content).toBe('Answer: Madrid')
+    for (const { id } of [busy, idle]) expect((await step(id, say('Done.'))).passed).toBe(true)
   })
 
   test('finishes a step whose client hung up, and answers its retry from that', async () => {

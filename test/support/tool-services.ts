@@ -28,6 +28,24 @@ function mcpServer() {
   return server
 }
 
+/** Its tools answer with the arguments that the SDK's own validation let through. */
+function bookingServer() {
+  const server = new McpServer({ name: 'booking', version: '1.0.0' })
+  const echo = (args) => ({ content: [{ type: 'text' as const, text: JSON.stringify(args) }] })
+  const inputSchema = {
+    price: z.number(),
+    seats: z.union([z.int(), z.array(z.int())]),
+    note: z.string().optional(),
+    // This pattern is invalid under the `u` flag, as many written for Python are.
+    code: z.string().regex(/^[\w-\d]+$/),
+  }
+  server.registerTool('book', { inputSchema }, echo)
+  server.registerTool('tip', { inputSchema: { amount: z.number().meta({ $ref: 'money.json' }) } }, echo)
+  return server
+}
+
+const MCP_SERVERS = { '/mcp': mcpServer, '/booking': bookingServer }
+
 export async function startServices() {
   const requests = []
   const sessions = new Map()
@@ -40,7 +58,7 @@ export async function startServices() {
         onsessioninitialized: (id) => void sessions.set(id, transport),
         onsessionclosed: (id) => void sessions.delete(id),
       })
-      await mcpServer().connect(transport)
+      await MCP_SERVERS[request.url]().connect(transport)
     }
     await transport.handleRequest(request, response, body)
   }
@@ -59,7 +77,7 @@ export async function startServices() {
     if (headers.authorization !== `Bearer ${KEY}`)
       return answer(401, { detail: { error: `Bad: ${headers.authorization}` } })
     if (path === '/tavily/search') return answer(200, { query: body.query, results: RESULTS })
-    return path === '/mcp' ? serveMcp(request, response, body) : answer(404, 'Not found')
+    return path in MCP_SERVERS ? serveMcp(request, response, body) : answer(404, 'Not found')
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {

@@ -237,3 +237,44 @@ describe('an MCP server', () => {
     expect(services.requests.map(({ path }) => path)).not.toContain('/elsewhere')
   })
 })
+
+describe("the arguments of an MCP server's tool", () => {
+  const SLIPS = ['book', { price: '4.5', seats: '1', note: null, code: '7' }]
+  const COERCED = '{"price":4.5,"seats":1,"code":"7"}'
+
+  beforeAll(async () => {
+    await register('booking', 'mcp', '/booking', { apiKey: KEY })
+    await stage.rostrum.call('POST', '/v1/suites', {
+      id: 'seats',
+      questions: [{ id: 'q', question: '?', answer: '1' }],
+    })
+  })
+
+  test('are coerced for a conductor', async () => {
+    expect((await conductWith(['booking'], [SLIPS])).told).toEqual([COERCED])
+  })
+
+  test('are coerced for a model that an evaluation gives the tool', async () => {
+    stage.scripts = { small: inTurn(callTools(SLIPS), say('Answer: 1')) }
+    await stage.rostrum.evaluate({ suite: 'seats', models: ['small'], tools: ['booking'], repetitions: 1 })
+    expect(resultsOf(stage.sent('small')[1])).toEqual([COERCED])
+  })
+
+  test("are coerced for a trainer's policy", async () => {
+    const { id } = await stage.rostrum.call('POST', '/v1/episodes', { suite: 'seats', task: 'q', tools: ['booking'] })
+    expect(
+      resultsOf(await stage.rostrum.call('POST', `/v1/episodes/${id}/step`, { message: callTools(SLIPS) })),
+    ).toEqual([COERCED])
+  })
+
+  test('go as written where the schema cannot be read', async () => {
+    const { told } = await conductWith(
+      ['booking'],
+      [
+        ['tip', { amount: 2 }],
+        ['tip', { amount: '2' }],
+      ],
+    )
+    expect(told).toEqual(['{"amount":2}', expect.stringMatching(/^Error: .*number/s)])
+  })
+})

@@ -1,81 +1,37 @@
 import { z } from 'zod'
-import { printableJson } from '../../core/control-characters.ts'
-import { ApiError, oneOf, quote } from '../../core/errors.ts'
-import { type Preferences, preferencesSchema, type Weights } from '../../core/preferences.ts'
+import { type Preferences, preferencesSchema } from '../../core/preferences.ts'
 import { weightsOf } from '../../core/presets.ts'
 import { parse, parseJson } from '../../core/validation.ts'
-import { requireEvaluation } from '../../evaluations/access.ts'
-import { type Rollout, scoreGroup } from '../../scoring/reward.ts'
-import { gaveAnswer, trainableTurns } from '../../stepping/graded.ts'
+import { exportEvaluationRollouts, exportRollouts, rolloutInputSchema, scoreRollouts } from '../../stepping/rollouts.ts'
 import { modelOfTrainer, trainerSchema } from '../../stepping/setup.ts'
-import { type EpisodeRow, episodePages, withTranscripts } from '../../store/episodes.ts'
-import { getPlan } from '../../store/evaluations.ts'
 import { deleteTrainerEpisodes, trainerPages } from '../../store/rollouts.ts'
-import type { Store } from '../../store/store.ts'
 import { route } from '../http/route.ts'
 import { fileResponse } from '../reports/responses.ts'
-import { fromEpisode, rolloutOf } from './rewards.ts'
 
-type Member = Pick<EpisodeRow, 'id' | 'suite' | 'model' | 'task' | 'variant' | 'turns'> &
-  Rollout & { costUsd: number | null }
-type Groups = Map<string, { weights: Weights; members: Member[] }>
-
-/** A reward needs its whole group, so every result is read, and cut down to what counts, before the first line leaves. */
-async function gather(pages: AsyncIterable<EpisodeRow[]>, preferences: Preferences | undefined): Promise<Groups> {
-  const groups: Groups = new Map()
-  for await (const page of pages) {
-    for (const row of page.filter(({ status }) => status !== 'error')) {
-      const { id, suite, model, task, variant, turns, tally } = row
-      const name = tally.group ?? JSON.stringify([task, variant])
-      const group = groups.get(name) ?? { weights: weightsOf(preferences ?? tally.preferences), members: [] }
-      const given = fromEpisode(id, row, 'episode')
-      const rollout = rolloutOf(given, group.weights, `Episode ${id}`)
-      group.members.push({ id, suite, model, task, variant, turns, ...rollout, costUsd: given.costUsd ?? null })
-      groups.set(name, group)
-    }
-  }
-  return groups
-}
-
-async function* lines(store: Store, groups: Groups): AsyncGenerator<string> {
-  const scored = [...groups.values()].flatMap(({ weights, members }, group) => {
-    const { rewards, advantages, keep } = scoreGroup(members, weights)
-    return members.map((member, at) => ({
-      id: member.id,
-      member,
-      group,
-      reward: rewards[at],
-      advantage: advantages[at],
-      keep,
-    }))
-  })
-  for await (const [{ member, group, reward, advantage, keep }, transcript] of withTranscripts(store, [scored])) {
-    const { cost: _weighed, costUsd, latency, calls, turns, ...facts } = member
-    const line = {
-      ...{ ...facts, group, costUsd, latencyMs: latency, toolCalls: calls, reward, advantage },
-      keep: keep && gaveAnswer(transcript),
-      trainOn: trainableTurns(transcript, turns),
-      messages: transcript.messages,
-      tools: transcript.tools,
-    }
-    yield `${printableJson(line)}\n`
-  }
-}
+export const rewardsRoute = route({
+  method: 'post',
+  path: '/v1/rewards',
+  summary: "Score one group of rollouts: ToolOrchestra's rewards, and their advantages",
+  scopes: ['read', 'evaluate'],
+  body: z.strictObject({
+    preferences: preferencesSchema.optional(),
+    rollouts: z
+      .array(z.union([rolloutInputSchema, z.strictObject({ episode: z.string().max(200) })]))
+      .min(1)
+      .max(1000),
+  }),
+  response: z.object({
+    rewards: z.array(z.number()),
+    advantages: z.array(z.number()),
+    keep: z.boolean().describe('False if the rewards differ too little to train on.'),
+  }),
+  handle: ({ store, body }) => scoreRollouts(store, body.rollouts, weightsOf(body.preferences)),
+})
 
 function readPreferences(text: string | undefined): Preferences | undefined {
   if (text === undefined) return undefined
   const where = 'The query\'s "preferences"'
   return parse(preferencesSchema, text.trim().startsWith('{') ? parseJson(text, where) : text, where)
-}
-
-async function ofEvaluation(store: Store, id: string, model?: string, preferences?: Preferences): Promise<Groups> {
-  const { models } = await requireEvaluation(store, id)
-  if (model !== undefined && !models.includes(model)) {
-    const message = `The evaluation ${id} has no model ${quote(model)}. It has: ${oneOf(models)}.`
-    throw new ApiError(404, 'model_not_found', message, 'model')
-  }
-  const { settings } = await getPlan(store, id)
-  return gather(episodePages(store, id, { model }), preferences ?? settings.preferences)
 }
 
 const exportAll = route({
@@ -99,11 +55,11 @@ const exportAll = route({
   produces: ['application/x-ndjson'],
   async handle({ store, query: { trainer = 'default', evaluation, model, ...query } }) {
     const preferences = readPreferences(query.preferences)
-    const groups =
+    const lines =
       evaluation === undefined
-        ? await gather(trainerPages(store, modelOfTrainer(trainer)), preferences)
-        : await ofEvaluation(store, evaluation, model, preferences)
-    return fileResponse(`rollouts-${evaluation ?? trainer}`, 'jsonl', lines(store, groups))
+        ? await exportRollouts(store, trainerPages(store, modelOfTrainer(trainer)), preferences)
+        : await exportEvaluationRollouts(store, evaluation, model, preferences)
+    return fileResponse(`rollouts-${evaluation ?? trainer}`, 'jsonl', lines)
   },
 })
 

@@ -1,10 +1,13 @@
 import { ApiError, checkDistinct, oneOf, quote } from '../../core/errors.ts'
 import type { OrchestratorSpec } from '../../models/spec.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
+import { listModelRows } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
 import { checkTools } from '../../tools/catalog.ts'
+import { toolIdsOf } from '../kinds.ts'
+import { specOf } from '../registry.ts'
+import { MAX_EXPERTS } from './orchestrator-8b.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
-import { MAX_EXPERTS } from './released.ts'
 
 /** Refuses, at registration, settings that could not work. */
 export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): Promise<void> {
@@ -25,4 +28,8 @@ export async function checkOrchestrator(store: Store, spec: OrchestratorSpec): P
     throw new ApiError(400, 'unknown_field', message, 'prompts')
   }
   await checkTools(store, spec.tools)
+}
+
+export async function modelsUsingTool(store: Store, toolId: string): Promise<string[]> {
+  return (await listModelRows(store)).filter((row) => toolIdsOf(specOf(row)).includes(toolId)).map(({ id }) => id)
 }

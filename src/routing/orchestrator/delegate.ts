@@ -3,30 +3,30 @@
 import { textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { outputCapOf } from '../../models/params.ts'
+import type { HandOverTool } from '../../tools/dispatch.ts'
 import {
   type RecoverableError,
   recoverableIfModelFault,
-  type Tried,
-  tryOnce,
+  tryJournaled,
   tryStreaming,
 } from '../../tools/recoverable-error.ts'
-import { inRole, oneString, refusal, type Tool, type ToolOutput } from '../../tools/tool.ts'
+import { inRole, oneString, type Tool, type ToolOutput, toolError } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { describeExpert, type Expert } from './experts.ts'
 
 export const HAND_OVER = 'call_expert'
 
-/** An error names the model and its address, so the conductor is told less than the results are. */
-export function explainSetback({ alias, id }: Expert, { cause, message }: RecoverableError): ToolOutput {
+/** The error's own message names the model and its address, so it goes to the warnings and not to the conductor. */
+function expertError({ alias, id }: Expert, { cause, message }: RecoverableError): ToolOutput {
   if (cause === 'fault') {
     const warnings = [`The expert "${id}" failed, and the conductor went on without it. ${message}`]
-    return { ...refusal(`${alias} is not answering. Choose another, or go on without it.`), warnings }
+    return { ...toolError(`${alias} is not answering. Choose another, or go on without it.`), warnings }
   }
   const why = cause === 'cost' ? 'could cost more than is left to spend' : 'is not allowed for this request'
-  return { ...refusal(`${alias} ${why}. Choose another, or go on without it.`), tooDear: cause === 'cost' }
+  return { ...toolError(`${alias} ${why}. Choose another, or go on without it.`), overCostLimit: cause === 'cost' }
 }
 
-/** Puts one prompt to an expert, which sees nothing else. Of the caller's request only the output cap applies. */
+/** Sends one prompt to an expert, which sees nothing else. Of the caller's request only the output cap applies. */
 export async function askExpert(
   expert: Expert,
   prompt: string,
@@ -37,12 +37,24 @@ export async function askExpert(
   const request: ChatRequest = { messages: [{ role: 'user', content: prompt }], ...(cap && { max_tokens: cap }) }
   const model = await context.host.resolve(expert.id)
   const ask = (): Promise<Reply> => model.complete(request, { ...inRole('expert', context), onDelta: undefined })
-  const tried = await tryOnce(context, ask, recoverableIfModelFault)
-  if ('setback' in tried) return explainSetback(expert, tried.setback)
+  const tried = await tryJournaled(context, ask, recoverableIfModelFault)
+  if (!('value' in tried)) return expertError(expert, tried.setback)
   const { message, finishReason, warnings } = tried.value
   const content = textOf(message).trim()
-  if (!content) return { ...refusal(`${expert.alias} gave an empty answer.`), warnings }
+  if (!content) return { ...toolError(`${expert.alias} gave an empty answer.`), warnings }
   return { content: finishReason === 'length' ? `${content} [cut short]` : content, warnings }
+}
+
+/** Has an expert take the turn of `request`, streamed if the caller streams. If it fails, returns the tool error. */
+export async function handTurnTo(
+  expert: Expert,
+  request: ChatRequest,
+  context: CallContext,
+): Promise<Reply | ToolOutput> {
+  const model = await context.host.resolve(expert.id)
+  const ask = (watched: CallContext): Promise<Reply> => takeTurn(model, request, watched)
+  const tried = await tryStreaming(inRole('expert', context), ask, recoverableIfModelFault)
+  return 'value' in tried ? tried.value : expertError(expert, tried.setback)
 }
 
 /** An expert as a tool that takes a question. */
@@ -56,26 +68,21 @@ export function expertTool(expert: Expert, caller?: ChatRequest): Tool {
   }
 }
 
-/** The tool that hands the turn over. Its result is a turn and not a text, so `handTurnTo` stands in for `run`. */
+/** `call_expert`, which is offered only if there are experts. */
 export function handOverTool(
   experts: Expert[],
-  choices = 'The expert, by the name of its tool.',
-): Omit<Tool, 'id' | 'run'> {
+  overrides?: Partial<HandOverTool<Expert>>,
+): HandOverTool<Expert> | undefined {
+  if (experts.length === 0) return undefined
   const aliases = experts.map(({ alias }) => alias)
   return {
+    id: HAND_OVER,
     name: HAND_OVER,
     description:
       "Hands this turn to an expert. It sees the whole conversation and the user's tools, and replies in your place.",
-    parameters: oneString('expert', choices, aliases),
+    parameters: oneString('expert', 'The expert, by the name of its tool.', aliases),
+    aliases,
+    find: (alias) => experts.find((expert) => expert.alias === alias),
+    ...overrides,
   }
-}
-
-/** Has an expert take the turn of `request`, streamed if the caller streams. */
-export async function handTurnTo(expert: Expert, request: ChatRequest, context: CallContext): Promise<Tried<Reply>> {
-  const model = await context.host.resolve(expert.id)
-  return tryStreaming(
-    inRole('expert', context),
-    (watched) => takeTurn(model, request, watched),
-    recoverableIfModelFault,
-  )
 }

@@ -4,7 +4,8 @@ import type { Price } from '../../core/call.ts'
 import type { Constraints } from '../../core/preferences.ts'
 import type { Host } from '../../models/model.ts'
 import type { ModelSpec } from '../../models/spec.ts'
-import { latencyOf, latencyWords } from '../../tools/latency.ts'
+import { upstreamNameOf } from '../../models/spec.ts'
+import { describeLatency, latencyOf } from '../../tools/latency.ts'
 import { eligibilityOf, specsOn } from '../constraints.ts'
 import { priceOf } from '../kinds.ts'
 
@@ -20,44 +21,38 @@ export interface Expert {
 }
 
 /** Conductors favour models by name, their own family's above all, so a card must not give the name away. */
-export function anonymous(text: string, spec: ModelSpec): string {
-  const names = [spec.id, 'model' in spec ? spec.model : undefined, spec.id.split('/').at(-1), spec.family]
-  // An id such as "strong" or "fast" is more likely meant as a word, and taking it out would garble the card.
-  const telling = names.filter(
-    (name): name is string => Boolean(name) && (name === spec.family || /\P{L}/u.test(name ?? '')),
-  )
-  if (telling.length === 0) return text
-  const escaped = telling.sort((a, b) => b.length - a.length).map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+export function anonymize(text: string, spec: ModelSpec): string {
+  // An id such as "strong" or "fast" is more likely meant as a word, and removing it would garble the card.
+  const ids = [spec.id, upstreamNameOf(spec), spec.id.split('/').at(-1) ?? ''].filter((id) => /\P{L}/u.test(id))
+  const names = spec.family ? [...ids, spec.family] : ids
+  if (names.length === 0) return text
+  const escaped = names.sort((a, b) => b.length - a.length).map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
   return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])(${escaped.join('|')})(?![\\p{L}\\p{N}])`, 'giu'), 'this model')
 }
 
-/** The models that the constraints allow, as `expert-1`, `expert-2`… by their places in `ids`. */
-export async function findExperts(
-  host: Host,
-  ids: readonly string[],
-  constraints: Constraints = {},
-): Promise<Expert[]> {
+/** The models that the constraints allow, as `expert-1`, `expert-2`… by their positions in `ids`. */
+export async function findExperts(host: Host, ids: string[], constraints: Constraints = {}): Promise<Expert[]> {
   async function find(id: string, index: number): Promise<Expert[]> {
     if ((await eligibilityOf(specsOn(host), id, { constraints })).exclusion) return []
     const { spec } = (await host.resolve(id)).record
     const [price, latencyMs] = await Promise.all([priceOf(spec), latencyOf(host, id)])
-    return [{ id, alias: `expert-${index + 1}`, card: spec.card && anonymous(spec.card, spec), price, latencyMs }]
+    return [{ id, alias: `expert-${index + 1}`, card: spec.card && anonymize(spec.card, spec), price, latencyMs }]
   }
   return (await Promise.all(ids.map(find))).flat()
 }
 
 export const NO_CARD = 'Nothing is known of its strengths.'
 
-export function rateWords(rate: number | undefined): string {
+export function formatRate(rate: number | undefined): string {
   return rate === undefined ? 'unknown' : `$${Number(rate.toPrecision(3))}`
 }
 
-function priceWords(price: Price | null): string {
+function describePrice(price: Price | null): string {
   if (!price) return 'unknown'
   if (price.input === 0 && price.output === 0) return 'free'
-  return `${rateWords(price.input)} per million input tokens, ${rateWords(price.output)} per million output tokens`
+  return `${formatRate(price.input)} per million input tokens, ${formatRate(price.output)} per million output tokens`
 }
 
 export function describeExpert({ card, price, latencyMs }: Expert): string {
-  return `${card || NO_CARD} Price: ${priceWords(price)}. Mean latency: ${latencyWords(latencyMs)}.`
+  return `${card || NO_CARD} Price: ${describePrice(price)}. Mean latency: ${describeLatency(latencyMs)}.`
 }

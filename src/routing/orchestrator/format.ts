@@ -1,86 +1,87 @@
+// The interface of a conductor's formats, and what their implementations share.
+
 import type { Role } from '../../core/call.ts'
+import type { Preferences } from '../../core/preferences.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
 import { liftCalls } from '../../models/wire/tool-arguments.ts'
-import { clip, type Tool } from '../../tools/tool.ts'
-import { explainSetback, handTurnTo } from './delegate.ts'
+import { type Tool, truncateText } from '../../tools/tool.ts'
+import { handTurnTo } from './delegate.ts'
 import type { Expert } from './experts.ts'
 import { type Note, withNotes } from './notes.ts'
 import type { Prompts } from './prompts.ts'
 
-const SHOWN_LENGTH = 1500
+/** How much of a call and of its result the transcript shows. */
+const DECISION_LENGTH = 1500
 
-/** What one request has to work with. */
-export interface ConductorSetup {
+/** The state of one request. */
+export interface ConductorSession {
   /** The id of the orchestrator, or of the plain model that was given tools. */
-  by: string
-  request: ChatRequest
-  tools: Tool[]
-  experts: Expert[]
-  prompts: Prompts
-}
-
-export interface ConductorSession extends ConductorSetup {
+  modelId: string
   conductor: Model
   role: Role
   maxTurns: number
+  request: ChatRequest
+  preferences?: Preferences
+  tools: Tool[]
+  experts: Expert[]
+  prompts: Prompts
+  /** The results of the inner calls so far. */
+  notes: Note[]
 }
 
-/** One turn of the conductor. */
 export interface ConductorTurn {
-  /** Its `maxCostUsd` keeps back what a closing answer needs. */
+  /** Its `maxCostUsd` is lowered by the reserve for a final answer. */
   context: CallContext
-  /** With all of `maxCostUsd`, for a call that ends the request. */
-  last: CallContext
-  /** All so far. A format adds to them with `record`. */
-  findings: Note[]
+  /** With the whole `maxCostUsd`, for a call that ends the request. */
+  finalContext: CallContext
 }
 
-/** How a conductor is spoken to. It serves one request. */
+/** Builds a conductor's prompts and handles its replies, for one request. */
 export interface ConductorFormat {
-  prompt(findings: Note[]): ChatRequest
-  /** Acts on the conductor's reply, and returns the reply for the caller if the work is done. */
+  prompt(): ChatRequest
+  /** Runs the reply's calls. Returns the reply for the caller if the work is done. */
   act(reply: Reply, turn: ConductorTurn): Promise<Reply | undefined>
 }
 
-export function under(context: CallContext, step: string): CallContext {
-  return { ...context, path: `${context.path}/${step}` }
+export function withSubpath(context: CallContext, subpath: string): CallContext {
+  return { ...context, path: `${context.path}/${subpath}` }
 }
 
-/** Keeps a finding, and shows it in the episode's transcript, whose messages hold nothing of the inner work. */
-export function record({ by }: ConductorSetup, { findings }: ConductorTurn, context: CallContext, finding: Note): Note {
-  const reason = `${clip(finding.asked, SHOWN_LENGTH)} → ${clip(finding.content, SHOWN_LENGTH)}`
-  context.explain({ path: context.path, by, chose: finding.source, reason })
-  findings.push(finding)
-  return finding
+/** Adds a decision to the episode's transcript, whose messages hold none of the inner calls. */
+export function logDecision({ modelId }: ConductorSession, context: CallContext, chose: string, reason: string): void {
+  context.explain({ path: context.path, by: modelId, chose, reason })
 }
 
-/** The expert's reply to the caller, or else what kept it from replying. */
-export async function handOver(
-  setting: ConductorSetup,
-  turn: ConductorTurn,
+/** Returns the note's content. */
+export function addNote(session: ConductorSession, context: CallContext, note: Note): string {
+  const reason = `${truncateText(note.asked, DECISION_LENGTH)} → ${truncateText(note.content, DECISION_LENGTH)}`
+  logDecision(session, context, note.source, reason)
+  session.notes.push(note)
+  return note.content
+}
+
+/** Has an expert reply to the caller, given the notes. If it fails, returns the tool error for the conductor. */
+export async function replyByExpert(
+  session: ConductorSession,
   expert: Expert,
-  step: string,
-): Promise<{ reply: Reply } | { finding: Note }> {
-  const context = under(turn.last, step)
+  context: CallContext,
+): Promise<Reply | string> {
   const asked = `Handed the turn to ${expert.alias}`
-  const tried = await handTurnTo(expert, withNotes(setting.request, turn.findings, setting.prompts), context)
-  if ('setback' in tried) {
-    const finding = { ...explainSetback(expert, tried.setback), source: expert.id, asked }
-    return { finding: record(setting, turn, context, finding) }
-  }
-  context.explain({ path: context.path, by: setting.by, chose: expert.id, reason: `${asked}.` })
-  return { reply: tried.value }
+  const result = await handTurnTo(expert, withNotes(session), context)
+  if ('content' in result) return addNote(session, context, { ...result, source: expert.id, asked })
+  logDecision(session, context, expert.id, `${asked}.`)
+  return result
 }
 
-/** Why a reply without tool calls is no answer, if it is none. One that was cut off or refused is passed on as it is. */
-export function flawOf({ message, finishReason }: Reply): string | undefined {
+/** What is wrong with a reply without tool calls, if anything. One that was cut off or refused is passed on as it is. */
+export function problemWithReply({ message, finishReason }: Reply): string | undefined {
   if (finishReason === 'length' || finishReason === 'content_filter' || message.refusal) return undefined
   if (!message.content?.trim()) return 'Your reply was empty. Call a tool, or reply to the user.'
   const { calls } = liftCalls('', message.content, [])
   return calls.length > 0 ? 'Your tool call could not be read. Write it again.' : undefined
 }
 
-/** The released conductor may wrap what it says in a tag. */
+/** Removes the `<message>` tag in which Orchestrator-8B may wrap its reply. */
 export function unwrapped(reply: Reply): Reply {
   const inner = reply.message.content?.match(/^\s*<message>(.*?)(<\/message>\s*)?$/s)?.[1]
   return inner === undefined ? reply : { ...reply, message: { ...reply.message, content: inner.trim() } }

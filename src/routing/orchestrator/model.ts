@@ -1,3 +1,4 @@
+import type { Role } from '../../core/call.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import { tighten } from '../../core/preferences.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
@@ -7,35 +8,17 @@ import { findTools } from '../../tools/catalog.ts'
 import { inRole } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { conduct } from './conduct.ts'
-import { expertTool, handOverTool } from './delegate.ts'
 import { findExperts } from './experts.ts'
-import type { ConductorFormat, ConductorSetup } from './format.ts'
-import { describePreferences } from './preferences.ts'
+import type { ConductorFormat, ConductorSession } from './format.ts'
+import { orchestrator8bToolFormat } from './orchestrator-8b.ts'
+import { orchestrator8bQuestionFormat } from './orchestrator-8b-questions.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
-import { questionFormat } from './question-format.ts'
-import { releasedToolFormat } from './released.ts'
-import { toolFormat } from './tool-format.ts'
+import { defaultFormat } from './tool-format.ts'
 
-function formatOf(
-  { format }: OrchestratorSpec,
-  setting: ConductorSetup,
-  { preferences }: CallContext,
-): ConductorFormat {
-  const { request, tools, experts, prompts } = setting
-  const wishes = (offered: { id: string; name: string }[]): string =>
-    `The user's preferences: ${describePreferences(preferences, offered)}`
-  // The released formats have nothing to call once the constraints have removed every expert.
-  if (format === 'orchestrator-8b' && experts.length > 0) {
-    return request.tools?.length ? releasedToolFormat(setting, wishes) : questionFormat(setting, wishes)
-  }
-  const handOver = {
-    tool: handOverTool(experts),
-    find: (alias: string) => experts.find((expert) => expert.alias === alias),
-  }
-  return toolFormat(
-    { ...setting, tools: [...experts.map((expert) => expertTool(expert, request)), ...tools] },
-    { system: (offered) => `${prompts.system}\n\n${wishes(offered)}`, ...(experts.length > 0 && { handOver }) },
-  )
+function formatOf({ format }: OrchestratorSpec, session: ConductorSession): ConductorFormat {
+  // Orchestrator-8B's formats have nothing to call once the constraints have removed every expert.
+  if (format !== 'orchestrator-8b' || session.experts.length === 0) return defaultFormat(session)
+  return session.request.tools?.length ? orchestrator8bToolFormat(session) : orchestrator8bQuestionFormat(session)
 }
 
 async function orchestrate(spec: OrchestratorSpec, request: ChatRequest, given: CallContext): Promise<Reply> {
@@ -44,16 +27,19 @@ async function orchestrate(spec: OrchestratorSpec, request: ChatRequest, given: 
     throw new ApiError(400, 'invalid_value', message, 'n')
   }
   const constraints = tighten(spec.constraints, given.constraints)
-  const context = { ...given, constraints, preferences: given.preferences ?? spec.preferences }
+  const preferences = given.preferences ?? spec.preferences
+  const context = { ...given, constraints, preferences }
   const [conductor, experts, tools] = await Promise.all([
     context.host.resolve(spec.conductor),
     findExperts(context.host, spec.models, constraints),
     findTools(context, spec.tools),
   ])
   if (experts.length + tools.length === 0) return takeTurn(conductor, request, inRole('conductor', context))
-  const setting = { by: spec.id, request, tools, experts, prompts: { ...DEFAULT_PROMPTS, ...spec.prompts } }
-  const session = { ...setting, conductor, role: 'conductor' as const, maxTurns: spec.maxTurns }
-  return conduct(session, formatOf(spec, setting, context), context)
+  const { id: modelId, maxTurns } = spec
+  const prompts = { ...DEFAULT_PROMPTS, ...spec.prompts }
+  const role: Role = 'conductor'
+  const session = { modelId, conductor, role, maxTurns, request, preferences, tools, experts, prompts, notes: [] }
+  return conduct(session, formatOf(spec, session), context)
 }
 
 /** A conductor with models and tools to call. */

@@ -8,8 +8,8 @@ import { conduct } from './conduct.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
 import { toolFormat } from './tool-format.ts'
 
-/** As many as a conductor has by default, so that the two can be compared. */
-const MAX_TURNS = 50
+/** It gets as many turns as a conductor has by default, so that the two can be compared. */
+const DEFAULTS = { maxTurns: 50, experts: [], prompts: DEFAULT_PROMPTS }
 
 /** A model with Rostrum's own tools beside the caller's. It gets no experts and no further prompt. */
 export function withTools(model: Model, ids: string[]): Model {
@@ -25,12 +25,9 @@ export function withTools(model: Model, ids: string[]): Model {
       const context = { ...given, constraints: tighten(constraintsOf(spec), given.constraints) }
       const tools = await findTools(context, ids)
       if (tools.length === 0) return model.complete(request, context)
-      const setting = { by: spec.id, request, tools, experts: [], prompts: DEFAULT_PROMPTS }
-      return conduct(
-        { ...setting, conductor: model, role: context.role, maxTurns: MAX_TURNS },
-        toolFormat(setting),
-        context,
-      )
+      const { role } = context
+      const session = { ...DEFAULTS, modelId: spec.id, conductor: model, role, request, tools, notes: [] }
+      return conduct(session, toolFormat(session), context)
     },
   }
 }

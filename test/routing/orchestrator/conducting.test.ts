@@ -44,7 +44,7 @@ describe('the default format', () => {
 
   test("streams a hand-over, with what was found and the caller's tools", async () => {
     stage.scripts = {
-      lead: () => callTools(['call_expert', { expert: 'expert-1' }], ['local_search', { query: 'ferry' }]),
+      lead: inTurn(callTool('local_search', { query: 'ferry' }), callTool('call_expert', { expert: 'expert-1' })),
       [BIG]: () => callTool('book', { ferry: 'Marigold' }),
     }
     const client = new OpenAI({ baseURL: `${stage.rostrum.url}/v1`, apiKey: stage.rostrum.key })

@@ -1,15 +1,15 @@
 import type { Call } from '../core/call.ts'
 import { ConstraintError } from '../core/errors.ts'
 import type { CallContext } from '../models/model.ts'
-import { recoverableIfConstraint, recoverableIfModelFault, tryOnce } from './recoverable-error.ts'
+import { recoverableIfConstraint, recoverableIfModelFault, tryJournaled } from './recoverable-error.ts'
 import { ServiceError } from './service.ts'
 import { costPerCall, isLocal, type ToolSpec } from './spec.ts'
 import type { LoggingContext } from './tool.ts'
-import { clip, inRole, refusal, type Tool, type ToolOutput } from './tool.ts'
+import { inRole, type Tool, type ToolOutput, toolError, truncateText } from './tool.ts'
 
 const MAX_OUTPUT = 16_000
 
-/** One call, as one row of the ledger. A request that no service worked on leaves none. */
+/** Records one call as one row of the ledger. A failed request that is not billable leaves none. */
 async function charge(spec: ToolSpec, context: CallContext, work: () => Promise<ToolOutput>): Promise<ToolOutput> {
   const { meter, role, path, signal, constraints } = inRole('tool', context)
   if (constraints.localOnly && !isLocal(spec)) {
@@ -29,38 +29,42 @@ async function charge(spec: ToolSpec, context: CallContext, work: () => Promise<
 
   const output = await work().catch(async (error: unknown) => {
     if (signal.aborted) await settle('cut')
-    else await (error instanceof ServiceError && error.facts.worked ? settle('failed') : call.release())
+    else await (error instanceof ServiceError && error.traits.billable ? settle('failed') : call.release())
     throw error
   })
   await settle('ok')
-  return { ...output, content: clip(output.content, MAX_OUTPUT) }
+  return { ...output, content: truncateText(output.content, MAX_OUTPUT) }
 }
 
-/** Puts a tool's work behind the constraints, the meter and the journal. */
-export function metered(spec: ToolSpec, work: Tool['run']): Tool['run'] {
+/** Checks each call against the constraints, meters it and journals its result. */
+export function withMetering(spec: ToolSpec, work: Tool['run']): Tool['run'] {
   return async (args, context) => {
     const run = (): Promise<ToolOutput> =>
       context.journal.once(context.path, () => charge(spec, context, () => work(args, context)))
     // A waiting client is better off with an answer. In an episode an outage must be an error, and not a lower score.
-    const tried = await tryOnce(context, run, context.interactive ? recoverableIfModelFault : recoverableIfConstraint)
+    const tried = await tryJournaled(
+      context,
+      run,
+      context.interactive ? recoverableIfModelFault : recoverableIfConstraint,
+    )
     if ('value' in tried) return tried.value
     const { cause, message } = tried.setback
-    if (cause === 'fault') return { ...refusal('This tool is not answering. Go on without it.'), warnings: [message] }
-    if (cause === 'local') return refusal('This tool is not allowed for this request. Go on without it.')
-    return { ...refusal('This tool costs more than is left to spend. Go on without it.'), tooDear: true }
+    if (cause === 'fault') return { ...toolError('This tool is not answering. Go on without it.'), warnings: [message] }
+    if (cause === 'local') return toolError('This tool is not allowed for this request. Go on without it.')
+    return { ...toolError('This tool costs more than is left to spend. Go on without it.'), overCostLimit: true }
   }
 }
 
 /** Adds each call to the episode's log. A replay runs this again, around the journaled result. */
-export function logged(tool: string, name: string, run: Tool['run']): Tool['run'] {
+export function withCallLog(tool: string, name: string, run: Tool['run']): Tool['run'] {
   return async (args, context: LoggingContext) => {
     const { toolLog } = context
     function log({ content, failed = false }: ToolOutput): void {
       toolLog?.calls.push({ tool, name, arguments: args, result: content, failed, position: toolLog.position() })
     }
     const output = await run(args, context).catch((error: unknown) => {
-      // The service may have acted, and a router or a conductor may carry the episode on without its answer.
-      if (error instanceof ServiceError) log(refusal('This tool did not answer.'))
+      // The service may have acted, and a router or a conductor may continue the episode without its answer.
+      if (error instanceof ServiceError) log(toolError('This tool did not answer.'))
       throw error
     })
     log(output)

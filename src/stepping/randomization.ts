@@ -1,11 +1,10 @@
-// Each group may get its own tools and prices, so that a policy learns to read them instead of learning names by heart.
+// Each group may get its own tools and prices, so that a policy learns to read them instead of memorising names.
 
-import type { Call, Price } from '../core/call.ts'
-import { isOverhead } from '../core/call.ts'
+import { type Call, isOverhead, type Price } from '../core/call.ts'
 import { costOf, type Nano, sumCosts } from '../core/money.ts'
 import { hashSeed, seededRandom, shuffled } from '../core/random.ts'
 import type { Expert } from '../routing/orchestrator/experts.ts'
-import type { Setup } from './setup.ts'
+import type { EpisodeSetup } from './setup.ts'
 
 type Bounds = [lowest: number, highest: number]
 
@@ -21,19 +20,19 @@ export interface Randomization {
   withheld: string[]
 }
 
-/** Every ratio is as likely, so that cheap experts are drawn as often as dear ones. */
-function between([lowest, highest]: Bounds, random: () => number): number {
+/** Cheap experts are then drawn as often as expensive ones. */
+function logUniform([lowest, highest]: Bounds, random: () => number): number {
   return lowest * (highest / lowest) ** random()
 }
 
 /** Rounded as a description rounds it, so that the price shown is the price charged. */
 function drawPrice(random: () => number): Price {
-  const input = between(INPUT_RATES, random)
-  const output = input * between(OUTPUT_FACTORS, random)
+  const input = logUniform(INPUT_RATES, random)
+  const output = input * logUniform(OUTPUT_FACTORS, random)
   return { input: Number(input.toPrecision(2)), output: Number(output.toPrecision(2)) }
 }
 
-/** At least one expert stays, and aliases are dealt afresh: otherwise `expert-1` would always be the same model. */
+/** At least one expert stays, and aliases are reassigned: otherwise `expert-1` would always be the same model. */
 function drawExperts(experts: Expert[], random: () => number): Expert[] {
   const count = 1 + Math.floor(random() * experts.length)
   const kept = shuffled(experts, random).slice(0, count)
@@ -41,7 +40,8 @@ function drawExperts(experts: Expert[], random: () => number): Expert[] {
 }
 
 /** The same for every episode with the same task, seed and group. */
-export function randomizationFor({ options, experts, task, seed, group }: Setup, distractors: string[]): Randomization {
+export function randomizationFor(setup: EpisodeSetup, distractors: string[]): Randomization {
+  const { options, experts, task, seed, group } = setup
   const random = seededRandom(hashSeed(task, seed ?? '', group ?? ''))
   const priced = options.randomPrices ? experts.map((expert) => ({ ...expert, price: drawPrice(random) })) : experts
   if (!options.randomTools) return { experts: priced, tools: options.tools, withheld: [] }
@@ -49,15 +49,15 @@ export function randomizationFor({ options, experts, task, seed, group }: Setup,
   return { experts: drawExperts(priced, random), tools: someOf(options.tools), withheld: someOf(distractors) }
 }
 
-/** Where the calls of an expert or a tool are kept. An expert may be a router, whose calls bear other models' ids. */
-export const pathOf = (name: string, index: number | '' = ''): string => `offered/${name}/${index}`
+/** The path also tells whose call it was: an expert may be a router, whose calls have other models' ids. */
+export const journalPathOf = (name: string, index: number | '' = ''): string => `offered/${name}/${index}`
 
 /** An episode's own cost, with its experts' tokens at the prices that it was shown. */
 export function drawnCostOf(calls: readonly Call[], experts: Expert[]): Nano | null {
   const own = calls.filter((call) => call.status === 'ok' && !isOverhead(call))
   return sumCosts(
     own.map(({ path, role, usage, cost }) => {
-      const price = experts.find(({ alias }) => path.startsWith(pathOf(alias)))?.price
+      const price = experts.find(({ alias }) => path.startsWith(journalPathOf(alias)))?.price
       if (!price || role === 'tool') return cost
       return usage && costOf(usage, price)
     }),

@@ -2,8 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { analyse } from '../../../reports/analysis.ts'
 import { delegation } from '../../../reports/sections/delegation.ts'
-import { fitTogether } from '../../../src/routing/orchestrator/notes.ts'
-import { describePreferences } from '../../../src/routing/orchestrator/preferences.ts'
+import { truncateToFit } from '../../../src/routing/orchestrator/notes.ts'
+import { describePreferences } from '../../../src/routing/orchestrator/prompts.ts'
 import { splitPassages } from '../../../src/tools/passages.ts'
 import { snapshotOf } from '../../support/snapshots.ts'
 
@@ -22,7 +22,7 @@ test('passages are short, whole characters, and the text again when joined', () 
 })
 
 test('a long note is cut before a short one is', () => {
-  expect(fitTogether(['x'.repeat(100), 'short'], 15)).toEqual([`${'x'.repeat(10)} [cut short]`, 'short'])
+  expect(truncateToFit(['x'.repeat(100), 'short'], 15)).toEqual([`${'x'.repeat(10)} [cut short]`, 'short'])
 })
 
 test('only the ratios of weights reach the conductor, and only for what it is offered', () => {
@@ -30,7 +30,7 @@ test('only the ratios of weights reach the conductor, and only for what it is of
   expect(
     describePreferences({ outcome: 0.1, cost: 0.1, latency: 0.01, tools: { jetson: 0.05, absent: 1 } }, offered),
   ).toBe(
-    'A correct answer matters most. Keeping the cost low matters most. Answering quickly matters a little. Using expert-2 matters a good deal.',
+    "The user's preferences: A correct answer matters most. Keeping the cost low matters most. Answering quickly matters a little. Using expert-2 matters a good deal.",
   )
 })
 
