@@ -1,7 +1,7 @@
 // Parts of an Environment that several kinds of suite share.
 
 import { type Message, textOf } from '../core/messages.ts'
-import type { Environment, ToolResult } from './suite.ts'
+import type { Environment, Task, ToolResult } from './suite.ts'
 
 export const DEFAULT_MAX_TURNS = 20
 
@@ -33,6 +33,11 @@ export function conversationOf(opening: Opening): Pick<Environment, 'messages' |
     user: { system: [userSystem, ending, `Your instructions:\n${user}`].join('\n\n'), tools: [] },
     stops: (message, by) => by === 'user' && textOf(message).includes(STOP_TOKEN),
   }
+}
+
+/** A module's or a hosted suite's task, as `Suite.tasks` lists it. */
+export function listedTask({ id, prompt, name, summary, user }: Task & Pick<Opening, 'user'>): Task {
+  return { id, prompt, name, summary, needs: user === undefined ? undefined : ['user'] }
 }
 
 /** The result of a refused tool call: `{"error": "why"}`. */

@@ -7,7 +7,7 @@ import { getBlob, putBlob } from '../store/blobs.ts'
 import type { Store } from '../store/store.ts'
 import { type SuiteRow, saveSuite } from '../store/suites.ts'
 import type { CheckReport } from './check/check-suite.ts'
-import type { Suite } from './suite.ts'
+import type { Suite, SuiteIdentity } from './suite.ts'
 
 export const suiteIdSchema = z
   .string()
@@ -46,7 +46,7 @@ export function summarizeSuite(suite: Suite): SuiteSummary {
 
 export const versionOf = async (content: string): Promise<string> => (await sha256(content)).slice(0, 12)
 
-const contentKey = ({ id, version }: Pick<Suite, 'id' | 'version'>): string => `suites/${id}/${version}/content`
+const contentKey = ({ id, version }: SuiteIdentity): string => `suites/${id}/${version}/content`
 
 export interface AddedSuite {
   suite: Suite

@@ -43,6 +43,8 @@ export interface Suite {
   open(start: Start): Promise<Environment>
 }
 
+export type SuiteIdentity = Pick<Suite, 'id' | 'version'>
+
 /** How a kind of suite adjusts `checkSuite`. */
 export interface CheckHints {
   /** How many tasks and variants one request may check. Default: 10,000. */

@@ -8,9 +8,9 @@ import { intentsPrompt, recordsPrompt, schemaPrompt, toolsPrompt } from './promp
 import { acceptTools } from './validate-code.ts'
 import { acceptRecords, acceptSchema } from './world.ts'
 
-export interface Stage extends WritingTask<Partial<SuiteDraft>> {
-  name: 'schema' | 'records' | 'tools' | 'intents'
-}
+export const STAGES = ['schema', 'records', 'tools', 'intents'] as const
+
+type Stage = WritingTask<Partial<SuiteDraft>> & { name: (typeof STAGES)[number] }
 
 const intentList = z.array(z.object({ id: z.coerce.string(), intent: z.string().min(1) })).min(1)
 

@@ -4,11 +4,10 @@ import { putBlob } from '../store/blobs.ts'
 import type { SuiteDraft, SynthesisInput, TaskDraft } from './draft.ts'
 import { moduleSource } from './module-source.ts'
 import { finishSynthesis } from './result.ts'
-import { nextStage, writeStage } from './stages.ts'
+import { nextStage, STAGES, writeStage } from './stages.ts'
 import { awaitsTrial, type TaskUpdate, tryTask, writeTask } from './tasks.ts'
 
 const TASKS_AT_ONCE = 4
-const STAGES = ['schema', 'records', 'tools', 'intents']
 
 /** The blob key of the module as written so far. It is kept even if the job fails or is cancelled. */
 export const draftBlobKey = (job: string): string => `jobs/${job}/source`

@@ -1,4 +1,4 @@
-// The Python example, behind a relay that can lose or spoil its answers.
+// The Python example, behind a relay that can drop or replace its answers.
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
@@ -12,7 +12,7 @@ const KEY = 'stockroom-secret-key'
 const hasPython = spawnSync('python3', ['--version']).status === 0
 
 /** Returns something truthy if it has dealt with the response itself. */
-let meddle = (_route, _answer, _response) => false
+let intercept = (_route, _answer, _response) => false
 /** Returns true to leave a model's request unanswered. */
 let onModelCall = (_body) => false
 let requests = []
@@ -27,7 +27,7 @@ const relay = createServer(async (request, response) => {
   const headers = { authorization: request.headers.authorization ?? '' }
   const upstream = await fetch(example + request.url, { method: request.method, headers, body })
   const answer = await upstream.json()
-  if (!meddle(request.url, answer, response)) response.writeHead(upstream.status).end(JSON.stringify(answer))
+  if (!intercept(request.url, answer, response)) response.writeHead(upstream.status).end(JSON.stringify(answer))
 })
 await once(relay.listen(0, '127.0.0.1'), 'listening')
 const url = `http://127.0.0.1:${relay.address().port}`
@@ -40,7 +40,7 @@ for (const id of Object.keys(steps)) await rostrum.call('POST', '/v1/models', { 
 
 beforeEach((context) => {
   if (!hasPython) missing(context, 'python3 is not installed')
-  meddle = () => false
+  intercept = () => false
   onModelCall = () => false
   requests = []
 })
@@ -80,7 +80,7 @@ test('a call that misses the schema never reaches the server, and a failure is d
 
 test('a call whose answer is lost is sent again, and takes effect once', async () => {
   let lost = 0
-  meddle = (route, _, response) => route === '/call' && lost++ === 0 && response.destroy()
+  intercept = (route, _, response) => route === '/call' && lost++ === 0 && response.destroy()
   expect((await episodeOf('careful')).status).toBe('passed')
   expect(requests.filter(({ route }) => route === '/call').map(({ index }) => index)).toEqual([1, 1])
 })
@@ -107,7 +107,7 @@ test.each([
   ['/call', 200, { result: JSON.parse(`${'['.repeat(500)}${']'.repeat(500)}`) }, 'levels deep'],
   ['/grade', 400, { error: `Bad key ${KEY}` }, 'Bad key [key]'],
 ])("a fault in %s is an error, and not the model's failure", async (route, status, answer, words) => {
-  meddle = (asked, _, response) => asked === route && response.writeHead(status).end(JSON.stringify(answer))
+  intercept = (asked, _, response) => asked === route && response.writeHead(status).end(JSON.stringify(answer))
   expect(await episodeOf('careful')).toMatchObject({
     status: 'error',
     diagnosis: { text: expect.stringContaining(words) },
@@ -117,15 +117,15 @@ test.each([
 test('a wrong key, a redirect and a bad description are refused with their cause', async () => {
   const refusal = async (more) => (await add({ id: 'other', ...more })).body.error.message
   expect(await refusal({ apiKey: 'not-the-right-key' })).toMatch(/401.*apiKey/)
-  meddle = (_, __, response) => response.writeHead(302, { location: `${url}/elsewhere` }).end()
-  expect(await refusal()).toContain('Redirects are not followed')
+  intercept = (_, __, response) => response.writeHead(302, { location: `${url}/elsewhere` }).end()
+  expect(await refusal()).toContain('a redirect, which is not followed')
   expect(requests.map(({ route }) => route)).not.toContain('/elsewhere')
-  meddle = (_, answer, response) => response.end(JSON.stringify({ ...answer, tasks: [{ id: 'a' }] }))
+  intercept = (_, answer, response) => response.end(JSON.stringify({ ...answer, tasks: [{ id: 'a' }] }))
   expect(await refusal()).toContain('tasks.0.prompt')
 })
 
 test('a server without solutions is added with a warning', async () => {
-  meddle = (route, _, response) => route === '/reset' && response.end('{}')
+  intercept = (route, _, response) => route === '/reset' && response.end('{}')
   const { check } = (await add({ id: 'bare' })).body
   expect(check).toMatchObject({ passed: true, warnings: [{ kind: 'no_reference' }, { kind: 'no_reference' }] })
 })

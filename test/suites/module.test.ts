@@ -1,4 +1,4 @@
-// One contract, which a module must meet natively and in the sandbox alike.
+// What is particular to modules, natively and in the sandbox. test/contracts/suite.test.ts has what all suites share.
 import '../support/sandbox.ts'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
@@ -134,7 +134,7 @@ describe.each(Object.entries(loaders))('a %s module', (_, load) => {
   })
 })
 
-describe('a draft and its overlay', () => {
+describe('a copy-on-write proxy and its overlay', () => {
   /** Finds some container inside a state, and does to it one of the things that tools do. */
   function edit(state, [route, action, value]) {
     const childrenOf = (node) => Object.values(node).filter((child) => typeof child === 'object' && child !== null)

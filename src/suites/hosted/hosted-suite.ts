@@ -3,12 +3,12 @@ import type { Grade } from '../../core/episode-result.ts'
 import { messageOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import type { Message } from '../../core/messages.ts'
-import { conversationOf, DEFAULT_MAX_TURNS, errorResult, repliesIn } from '../environment.ts'
+import { conversationOf, DEFAULT_MAX_TURNS, errorResult, listedTask, repliesIn } from '../environment.ts'
 import { NoReferenceError, SuiteError } from '../errors.ts'
 import { differenceOf, type Effect, effectsBetween, type FinalState } from '../grading/effects.ts'
 import { checkSplits } from '../module/validate.ts'
 import { untoldFacts } from '../runtime/facts.ts'
-import type { Environment, GradedTrace, LoggedToolCall, Start, Suite } from '../suite.ts'
+import type { Environment, GradedTrace, LoggedToolCall, Start, Suite, SuiteIdentity } from '../suite.ts'
 import { parseToolCall, type Signatures, signaturesOf } from '../tool-calls/signatures.ts'
 import { callHosted, type HostedServer } from './client.ts'
 import {
@@ -31,18 +31,14 @@ export async function describeHosted(server: HostedServer): Promise<Description>
   return description
 }
 
-export function hostedSuite(
-  identity: Pick<Suite, 'id' | 'version'>,
-  server: HostedServer,
-  description: Description,
-): Suite {
+export function hostedSuite(identity: SuiteIdentity, server: HostedServer, description: Description): Suite {
   const { tools, tasks, splits, defaultSplit } = description
   const signatures = signaturesOf(tools)
   return {
     ...identity,
     kind: 'hosted',
     description: description.description ?? '',
-    tasks: tasks.map(({ user, ...task }) => ({ ...task, needs: user === undefined ? undefined : ['user'] })),
+    tasks: tasks.map(listedTask),
     splits,
     defaultSplit,
     hasVariants: description.hasVariants ?? false,

@@ -6,15 +6,22 @@ import type { Grade } from '../../core/episode-result.ts'
 import { oneOf, quote } from '../../core/errors.ts'
 import type { ToolDefinition } from '../../core/messages.ts'
 import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
-import { DEFAULT_MAX_TURNS } from '../environment.ts'
+import { DEFAULT_MAX_TURNS, listedTask } from '../environment.ts'
 import { ModuleError, rejectPromise } from '../errors.ts'
 import { differenceOf, effectsBetween, type FinalState } from '../grading/effects.ts'
 import { diffRecords } from '../grading/record-diff.ts'
 import { cloneJson } from '../json.ts'
 import type { AddedToolCall, Fact, Random, Scenario, SuiteModule, SuiteTask } from '../module.ts'
-import type { Scripts, Suite } from '../suite.ts'
+import type { Scripts, Start, Suite } from '../suite.ts'
 import { type CallErrors, ENGLISH } from '../tool-calls/error-messages.ts'
-import { type ExecutedSolution, executeSolution, type ToolExecution, toolboxOf } from './execute.ts'
+import { signaturesOf } from '../tool-calls/signatures.ts'
+import {
+  type ExecutedSolution,
+  executeSolution,
+  executeTool,
+  type ToolExecution,
+  type ToolInvocation,
+} from './execute.ts'
 import { applyOverlay, EMPTY_OVERLAY, type Overlay } from './overlay.ts'
 import { copyOnWrite, unwrapProxies } from './state-proxy.ts'
 import { checkModule, checkVariant } from './validate.ts'
@@ -27,22 +34,16 @@ export interface ModuleMetadata extends Omit<Suite, 'id' | 'version' | 'kind' | 
   tools: ToolDefinition[]
 }
 
-export interface TaskInstance {
-  task: string
-  seed?: number
-}
+type TaskInstance = Omit<Start, 'episode'>
+type FinishedEpisode = TaskInstance & { overlay: Overlay; addedToolCalls: AddedToolCall[] }
 
 export interface Engine {
   metadata(): ModuleMetadata
   open(instance: TaskInstance): { prompt: string; user?: string }
-  call(
-    request: TaskInstance & { overlay: Overlay; name: string; args: Record<string, unknown> },
-  ): { content: string; overlay: Overlay } | { problem: string }
+  call(request: TaskInstance & ToolInvocation): { content: string; overlay: Overlay } | { problem: string }
   scripts(instance: TaskInstance): Scripts
   /** Compares an episode's state with the reference's. The caller checks the replies for the facts. */
-  compare(
-    request: TaskInstance & { overlay: Overlay; addedToolCalls: AddedToolCall[] },
-  ): Omit<Grade, 'untold'> & { facts: Fact[] }
+  compare(episode: FinishedEpisode): Omit<Grade, 'untold'> & { facts: Fact[] }
 }
 
 interface LoadedInstance extends TaskInstance {
@@ -59,8 +60,9 @@ export interface EngineOptions {
 
 export function createEngine(module: unknown, { reseed = () => {}, errors = ENGLISH }: EngineOptions = {}): Engine {
   checkModule(module)
-  const { outcome, describeRecord } = module
-  const toolbox = toolboxOf(module.tools, errors)
+  const { tools: toolsByName, outcome, describeRecord } = module
+  const tools = Object.entries(module.tools).map(([name, tool]) => ({ name, ...tool }))
+  const signatures = signaturesOf(tools, errors)
   const tasks = new Map(module.tasks.map((task) => [task.id, task]))
   // A copy, so that the module cannot change it through its own variables.
   const sharedBase = cloneJson(module.state ?? {}) as object
@@ -74,30 +76,22 @@ export function createEngine(module: unknown, { reseed = () => {}, errors = ENGL
     if (!task) throw new ModuleError(`There is no task ${quote(id)}. The tasks are ${oneOf([...tasks.keys()])}.`)
     reseed(id, seed)
     const scenario = scenarioOf(task, seed)
-    const instance = {
-      task: id,
-      seed,
-      scenario,
-      base: { ...sharedBase, ...(cloneJson(scenario.state ?? {}) as object) },
-    }
+    const base = { ...sharedBase, ...(cloneJson(scenario.state ?? {}) as object) }
+    const instance = { task: id, seed, scenario, base }
     instances.set(key, instance)
     return instance
   }
 
-  function runTool(
-    instance: LoadedInstance,
-    overlay: Overlay,
-    name: string,
-    args: Record<string, unknown>,
-  ): ToolExecution {
-    reseed(instance.task, instance.seed, overlay, name, args)
-    return toolbox.runTool(instance.base, overlay, name, args)
+  function runTool({ task, seed, base }: LoadedInstance, { overlay, name, args }: ToolInvocation): ToolExecution {
+    reseed(task, seed, overlay, name, args)
+    const checked = signatures.check(name, args)
+    return 'problem' in checked ? checked : executeTool(toolsByName, base, { overlay, name, args: checked.args })
   }
 
   function execute(instance: LoadedInstance, what: 'solve' | 'mistake'): ExecutedSolution {
     reseed(instance.task, instance.seed, what)
     const solution = instance.scenario[what] ?? instance.scenario.solve
-    return executeSolution(what, solution, (overlay, name, args) => runTool(instance, overlay, name, args))
+    return executeSolution(what, solution, (call) => runTool(instance, call))
   }
 
   function referenceOf(instance: LoadedInstance): ExecutedSolution {
@@ -115,22 +109,20 @@ export function createEngine(module: unknown, { reseed = () => {}, errors = ENGL
   }
 
   return {
-    metadata: () => metadataOf(module, toolbox.definitions),
+    metadata: () => metadataOf(module, signatures.definitions),
     open(request) {
       const { prompt, user } = instanceOf(request).scenario
       return { prompt, user }
     },
     call(request) {
-      const execution = runTool(instanceOf(request), request.overlay, request.name, request.args)
+      const execution = runTool(instanceOf(request), request)
       if ('problem' in execution) return { problem: execution.problem }
       return { content: execution.content, overlay: execution.overlay }
     },
     scripts(request) {
       const instance = instanceOf(request)
-      return {
-        solution: referenceOf(instance).script,
-        mistake: instance.scenario.mistake && execute(instance, 'mistake').script,
-      }
+      const solution = referenceOf(instance).script
+      return { solution, mistake: instance.scenario.mistake && execute(instance, 'mistake').script }
     },
     compare(request) {
       const instance = instanceOf(request)
@@ -177,13 +169,7 @@ function metadataOf(module: SuiteModule, tools: ToolDefinition[]): ModuleMetadat
   const { system, userSystem, splits, defaultSplit, writtenBy } = module
   return {
     description: module.description ?? '',
-    tasks: module.tasks.map(({ id, prompt, name, summary, user }) => ({
-      id,
-      prompt,
-      name,
-      summary,
-      needs: user === undefined ? undefined : ['user'],
-    })),
+    tasks: module.tasks.map(listedTask),
     splits,
     defaultSplit,
     hasVariants: module.tasks.some((task) => task.variant),

@@ -1,53 +1,39 @@
+// Executes a module's tools and solutions against an overlay of its state.
 import { messageOf, quote } from '../../core/errors.ts'
 import { isFields } from '../../core/json.ts'
-import type { ToolDefinition } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
 import { isOutOfResources, ModuleError, rejectPromise } from '../errors.ts'
 import { cloneJson } from '../json.ts'
 import type { Call, Fact, Solution, SuiteModule } from '../module.ts'
-import type { CallErrors } from '../tool-calls/error-messages.ts'
-import { signaturesOf } from '../tool-calls/signatures.ts'
 import { applyOverlay, EMPTY_OVERLAY, type Overlay, overlayBetween } from './overlay.ts'
 import { copyOnWrite, unwrapProxies } from './state-proxy.ts'
 
 export type ToolExecution =
   { content: string; isText: boolean; overlay: Overlay } | { problem: string; thrown?: unknown }
 
-export interface Toolbox {
-  definitions: ToolDefinition[]
-  runTool(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): ToolExecution
+export interface ToolInvocation {
+  overlay: Overlay
+  name: string
+  args: Record<string, unknown>
 }
 
-export function toolboxOf(tools: SuiteModule['tools'], errors: CallErrors): Toolbox {
-  const { definitions, check } = signaturesOf(
-    Object.entries(tools).map(([name, tool]) => ({ name, ...tool })),
-    errors,
-  )
-
-  function runTool(base: object, overlay: Overlay, name: string, args: Record<string, unknown>): ToolExecution {
-    const parsed = check(name, args)
-    if ('problem' in parsed) return parsed
-
-    const before = applyOverlay(base, overlay)
-    const state = copyOnWrite(before)
-    let result: unknown
-    try {
-      result = tools[name]?.run(state, parsed.args)
-    } catch (thrown) {
-      if (isOutOfResources(thrown)) throw thrown
-      return { problem: messageOf(thrown), thrown }
-    }
-    rejectPromise(result, `Tool ${quote(name)}`, tools[name]?.run)
-    const content = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null')
-    const after = unwrapProxies(state)
-    return {
-      content,
-      isText: typeof result === 'string',
-      overlay: after === before ? overlay : overlayBetween(base, after),
-    }
+/** Runs a tool on the state that `base` and the overlay make together. `args` must already have been validated. */
+export function executeTool(tools: SuiteModule['tools'], base: object, call: ToolInvocation): ToolExecution {
+  const { overlay, name, args } = call
+  const before = applyOverlay(base, overlay)
+  const state = copyOnWrite(before)
+  let result: unknown
+  try {
+    result = tools[name]?.run(state, args)
+  } catch (thrown) {
+    if (isOutOfResources(thrown)) throw thrown
+    return { problem: messageOf(thrown), thrown }
   }
-
-  return { definitions, runTool }
+  rejectPromise(result, `Tool ${quote(name)}`, tools[name]?.run)
+  const content = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null')
+  const after = unwrapProxies(state)
+  const isText = typeof result === 'string'
+  return { content, isText, overlay: after === before ? overlay : overlayBetween(base, after) }
 }
 
 export interface ExecutedSolution {
@@ -56,7 +42,7 @@ export interface ExecutedSolution {
   facts: Fact[]
 }
 
-type RunTool = (overlay: Overlay, name: string, args: Record<string, unknown>) => ToolExecution
+type RunTool = (call: ToolInvocation) => ToolExecution
 
 /** Runs a task's `solve` or `mistake` against the tools, through the same checks as a model's calls. */
 export function executeSolution(what: 'solve' | 'mistake', solution: Solution, runTool: RunTool): ExecutedSolution {
@@ -67,7 +53,7 @@ export function executeSolution(what: 'solve' | 'mistake', solution: Solution, r
     const args = cloneJson(given)
     if (!isFields(args)) throw new Error(`The arguments of ${name} must be an object, not ${quote(args)}.`)
     calls.push({ name, arguments: args })
-    const execution = runTool(overlay, name, args)
+    const execution = runTool({ overlay, name, args })
     if ('problem' in execution) {
       throw new Error(`${name}(${quote(args)}) was refused: ${execution.problem}`, { cause: execution.thrown })
     }

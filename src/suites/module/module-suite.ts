@@ -2,7 +2,7 @@ import { conversationOf, errorResult, repliesIn } from '../environment.ts'
 import type { SuiteModule } from '../module.ts'
 import { untoldFacts } from '../runtime/facts.ts'
 import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
-import { type CallErrors, ENGLISH } from '../tool-calls/error-messages.ts'
+import { ENGLISH } from '../tool-calls/error-messages.ts'
 import { parseToolCall } from '../tool-calls/signatures.ts'
 import { createEngine, type Engine, type ModuleMetadata } from './engine.ts'
 import { EMPTY_OVERLAY } from './overlay.ts'
@@ -28,46 +28,35 @@ export function builtInSuite<State extends object>(
   return moduleSuite(engine, engine.metadata(), { id, version, kind: 'built-in' }, errors)
 }
 
-export function moduleSuite(
-  engine: EngineClient,
-  metadata: ModuleMetadata,
-  identity: Identity,
-  errors = ENGLISH,
-): Suite {
-  const { system, userSystem, errorField, tools, ...fields } = metadata
-  return { ...identity, ...fields, open: (start) => openEnvironment(engine, metadata, start, errors) }
-}
-
-async function openEnvironment(
-  engine: EngineClient,
-  metadata: ModuleMetadata,
-  { task, seed }: Start,
-  errors: CallErrors,
-): Promise<Environment> {
-  const { system, userSystem, errorField, tools } = metadata
+export function moduleSuite(engine: EngineClient, module: ModuleMetadata, identity: Identity, errors = ENGLISH): Suite {
+  const { system, userSystem, errorField, tools, ...fields } = module
   const refused = (problem: string): ToolResult => errorResult(problem, errorField)
-  let overlay = EMPTY_OVERLAY
 
-  return {
-    ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
-    tools,
-    refuse: (problem) => refused(errors.rejected(problem)).content,
-    async call({ name, arguments: argumentText }): Promise<ToolResult> {
-      const parsed = parseToolCall(tools, name, argumentText, errors)
-      if ('problem' in parsed) return refused(parsed.problem)
-      const result = await engine.call({ task, seed, overlay, name, args: parsed.args })
-      if ('problem' in result) return refused(result.problem)
-      const changed = result.overlay !== overlay
-      overlay = result.overlay
-      return { content: result.content, failed: false, changed }
-    },
-    async grade({ messages, addedToolCalls: logged = [] }) {
-      // Results stay out, since a long run of searches could fill the sandbox's memory.
-      const addedToolCalls = logged.map(({ result: _, position: __, ...call }) => call)
-      const { facts, passed, ...states } = await engine.compare({ task, seed, overlay, addedToolCalls })
-      const untold = untoldFacts(facts, repliesIn(messages))
-      return { passed: passed && untold.length === 0, ...states, untold }
-    },
-    scripts: async () => engine.scripts({ task, seed }),
+  async function open({ task, seed }: Start): Promise<Environment> {
+    let overlay = EMPTY_OVERLAY
+    return {
+      ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),
+      tools,
+      refuse: (problem) => refused(errors.rejected(problem)).content,
+      async call({ name, arguments: argumentText }): Promise<ToolResult> {
+        const parsed = parseToolCall(tools, name, argumentText, errors)
+        if ('problem' in parsed) return refused(parsed.problem)
+        const result = await engine.call({ task, seed, overlay, name, args: parsed.args })
+        if ('problem' in result) return refused(result.problem)
+        const changed = result.overlay !== overlay
+        overlay = result.overlay
+        return { content: result.content, failed: false, changed }
+      },
+      async grade({ messages, addedToolCalls: logged = [] }) {
+        // Results stay out, since a long run of searches could fill the sandbox's memory.
+        const addedToolCalls = logged.map(({ result: _, position: __, ...call }) => call)
+        const { facts, passed, ...states } = await engine.compare({ task, seed, overlay, addedToolCalls })
+        const untold = untoldFacts(facts, repliesIn(messages))
+        return { passed: passed && untold.length === 0, ...states, untold }
+      },
+      scripts: async () => engine.scripts({ task, seed }),
+    }
   }
+
+  return { ...identity, ...fields, open }
 }

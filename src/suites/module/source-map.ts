@@ -1,6 +1,8 @@
 import { decode } from '@jridgewell/sourcemap-codec'
 import type { SourceLocation } from '../errors.ts'
-import { SOURCE_NAME } from './guest/protocol.ts'
+
+/** The name under which a suite's source is compiled, and so appears in stack traces. */
+export const SOURCE_NAME = 'suite.js'
 
 const MAP_COMMENT = '\n//# sourceMappingURL=data:application/json;base64,'
 

@@ -4,57 +4,49 @@ import { isFields } from '../../core/json.ts'
 import { ModuleError } from '../errors.ts'
 import type { SuiteModule } from '../module.ts'
 
-interface Rule {
-  expected: string
-  test(value: unknown): boolean
-}
+type Rule = [expected: string, test: (value: unknown) => boolean]
 
-const text: Rule = { expected: 'text', test: (value) => typeof value === 'string' }
-const nonBlank: Rule = { expected: 'text', test: (value) => typeof value === 'string' && value.trim() !== '' }
-const flag: Rule = { expected: 'true or false', test: (value) => typeof value === 'boolean' }
-const code: Rule = { expected: 'a function', test: (value) => typeof value === 'function' }
-const object: Rule = { expected: 'an object', test: isFields }
+const isFunction = (value: unknown): boolean => typeof value === 'function'
+const text: Rule = ['text', (value) => typeof value === 'string']
+const nonBlank: Rule = ['text', (value) => typeof value === 'string' && value.trim() !== '']
+const flag: Rule = ['true or false', (value) => typeof value === 'boolean']
+const code: Rule = ['a function', isFunction]
+const object: Rule = ['an object', isFields]
 
 const SCENARIO = { prompt: nonBlank, state: object, user: nonBlank, solve: code, mistake: code }
 const TASK = { id: nonBlank, name: text, summary: text, variant: code, ...SCENARIO }
 const TOOL = { description: text, parameters: object, run: code, distractor: flag }
 const MODULE: Record<keyof SuiteModule, Rule> = {
-  apiVersion: { expected: '1, the only version that this server knows', test: (value) => value === 1 },
+  apiVersion: ['1, the only version that this server knows', (value) => value === 1],
   description: text,
   system: text,
   state: object,
-  tools: { expected: 'an object of tools by name', test: isFields },
-  tasks: { expected: 'a list of at least one task', test: (value) => Array.isArray(value) && value.length > 0 },
+  tools: ['an object of tools by name', isFields],
+  tasks: ['a list of at least one task', (value) => Array.isArray(value) && value.length > 0],
   outcome: code,
   describeRecord: code,
-  maxTurns: {
-    expected: 'a whole number from 1 to 1000',
-    test: (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000,
-  },
-  splits: {
-    expected: 'an object of lists of task ids',
-    test: (value) => isFields(value) && Object.values(value).every(Array.isArray),
-  },
+  maxTurns: [
+    'a whole number from 1 to 1000',
+    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000,
+  ],
+  splits: ['an object of lists of task ids', (value) => isFields(value) && Object.values(value).every(Array.isArray)],
   defaultSplit: nonBlank,
   userSystem: nonBlank,
   errorField: nonBlank,
-  now: {
-    expected: 'an ISO 8601 time',
-    test: (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value)),
-  },
+  now: ['an ISO 8601 time', (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value))],
   private: flag,
   writtenBy: nonBlank,
 }
 
 function checkFields(what: string, value: unknown, rules: Record<string, Rule>, required: string[]): void {
   if (!isFields(value)) throw new ModuleError(`${what} must be an object, not ${quote(value)}.`, value)
-  const origin = Object.values(value).find(code.test)
+  const origin = Object.values(value).find(isFunction)
   const unknown = Object.keys(value).find((field) => !Object.hasOwn(rules, field))
   if (unknown !== undefined) {
     const known = oneOf(Object.keys(rules), 20)
     throw new ModuleError(`${what} has an unknown field, ${quote(unknown)}. Its fields are ${known}.`, origin)
   }
-  for (const [field, { expected, test }] of Object.entries(rules)) {
+  for (const [field, [expected, test]] of Object.entries(rules)) {
     const given = value[field]
     if (given === undefined ? !required.includes(field) : test(given)) continue
     const found = given === undefined ? 'is missing' : `is ${quote(given)}`

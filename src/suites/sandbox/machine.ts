@@ -22,34 +22,48 @@ const LIMIT_MESSAGES = {
 
 /** Code went past a limit. The message continues a sentence whose subject the caller supplies. */
 export class LimitError extends Error {
-  constructor(readonly limit: keyof typeof LIMIT_MESSAGES) {
+  constructor(limit: keyof typeof LIMIT_MESSAGES) {
     super(LIMIT_MESSAGES[limit])
   }
 }
 
-export interface Machine {
-  /** How many jobs it has finished. */
-  jobs: number
-  /** An isolated context, without network or files. It lasts until the machine is discarded. */
-  newContext(): QuickJSContext
-  /** Sets the job's remaining fuel. */
-  refuel(fuel: number): void
-  /** Makes the next job start on a wiped machine. */
-  discard(): void
-}
-
-interface RunningMachine extends Machine {
-  fuel: WebAssembly.Global
-  isDiscarded: boolean
-  outOfMemory: boolean
-  /** The fuel that `refuel` last set. */
-  fuelGranted: number
-}
-
 let memory: WebAssembly.Memory | undefined
-let current: Promise<RunningMachine> | undefined
+let current: Promise<Machine> | undefined
 let fuelUsed = 0
 let fuelUsedAtLastPause = 0
+
+export class Machine {
+  /** How many jobs it has finished. */
+  jobs = 0
+  isDiscarded = false
+  outOfMemory = false
+  #fuelGranted = 0
+
+  constructor(
+    private readonly quickJs: QuickJSWASMModule,
+    readonly fuel: WebAssembly.Global,
+  ) {}
+
+  /** An isolated context, without network or files. It lasts until the machine is discarded. */
+  newContext(): QuickJSContext {
+    const runtime = this.quickJs.newRuntime()
+    runtime.setMaxStackSize(STACK_BYTES)
+    return runtime.newContext()
+  }
+
+  /** Sets the job's remaining fuel. */
+  refuel(fuel: number): void {
+    fuelUsed += Math.max(0, this.#fuelGranted - Number(this.fuel.value))
+    this.#fuelGranted = fuel
+    this.fuel.value = fuel
+  }
+
+  /** Makes the next job start on a wiped machine. */
+  discard(): void {
+    if (!this.isDiscarded) current = undefined
+    this.isDiscarded = true
+  }
+}
 
 async function importQuickJs() {
   const [core, { default: variant }, wasm] = await Promise.all([
@@ -63,7 +77,7 @@ async function importQuickJs() {
 let modules: Awaited<ReturnType<typeof importQuickJs>> | undefined
 
 /** It awaits no I/O, so no other request can come to wait on its promise, which workerd would not allow. */
-async function start({ core, variant, wasm }: NonNullable<typeof modules>): Promise<RunningMachine> {
+async function start({ core, variant, wasm }: NonNullable<typeof modules>): Promise<Machine> {
   // A dropped memory would count against the isolate until it is collected, so the same one is used again.
   if (memory) new Uint8Array(memory.buffer).fill(0)
   memory ??= new WebAssembly.Memory({ initial: INITIAL_MB * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB })
@@ -82,33 +96,13 @@ async function start({ core, variant, wasm }: NonNullable<typeof modules>): Prom
     }),
   )
 
-  const machine: RunningMachine = {
-    fuel: instance?.exports.fuel as WebAssembly.Global,
-    jobs: 0,
-    isDiscarded: false,
-    outOfMemory: false,
-    fuelGranted: 0,
-    newContext() {
-      const runtime = quickJs.newRuntime()
-      runtime.setMaxStackSize(STACK_BYTES)
-      return runtime.newContext()
-    },
-    refuel(fuel) {
-      fuelUsed += Math.max(0, machine.fuelGranted - Number(machine.fuel.value))
-      machine.fuelGranted = fuel
-      machine.fuel.value = fuel
-    },
-    discard() {
-      if (!machine.isDiscarded) current = undefined
-      machine.isDiscarded = true
-    },
-  }
+  const machine = new Machine(quickJs, instance?.exports.fuel as WebAssembly.Global)
   haltWhenFull(memory, machine)
   return machine
 }
 
 /** QuickJS would throw an exception that the code can catch. Taking its fuel away stops it for certain. */
-function haltWhenFull(capped: WebAssembly.Memory, machine: RunningMachine): void {
+function haltWhenFull(capped: WebAssembly.Memory, machine: Machine): void {
   capped.grow = (pages) => {
     try {
       return WebAssembly.Memory.prototype.grow.call(capped, pages)
@@ -166,7 +160,7 @@ async function pause(): Promise<void> {
   fuelUsedAtLastPause = Math.max(fuelUsedAtLastPause, before)
 }
 
-function exceededLimit(error: unknown, machine: RunningMachine): LimitError | undefined {
+function exceededLimit(error: unknown, machine: Machine): LimitError | undefined {
   if (machine.outOfMemory) return new LimitError('memory')
   if (Number(machine.fuel.value) <= 0) return new LimitError('work')
   return error instanceof RangeError ? new LimitError('stack') : undefined

@@ -1,11 +1,11 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
 import { quote } from '../../core/errors.ts'
 import { SuiteError } from '../errors.ts'
+import type { GuestResponse, LoadedModule } from '../module/guest/main.ts'
 import guestProgram from '../module/guest/main.ts?script'
-import { type GuestResponse, type LoadedModule, SOURCE_NAME } from '../module/guest/protocol.ts'
 import { type EngineClient, moduleSuite } from '../module/module-suite.ts'
-import { readSource } from '../module/source-map.ts'
-import type { Suite } from '../suite.ts'
+import { readSource, SOURCE_NAME } from '../module/source-map.ts'
+import type { Suite, SuiteIdentity } from '../suite.ts'
 import { evaluate, GuestError, takeGlobal, unwrap } from './evaluate.ts'
 import { LimitError, type Machine, runInSandbox } from './machine.ts'
 
@@ -64,15 +64,11 @@ function guestOn(machine: Machine, code: string): Guest {
 }
 
 /** Loads the source of an ES module. Throws a SuiteError, as does every later step, for a bug in the module. */
-export async function sandboxedSuite(module: { id: string; version: string; source: string }): Promise<Suite> {
+export async function sandboxedSuite(module: SuiteIdentity & { source: string }): Promise<Suite> {
   const { code, locate } = readSource(module.source)
 
   /** `what` and `trace` locate an error that has no stack trace of its own. */
-  async function withGuest<Result>(
-    what: string,
-    trace: string | undefined,
-    job: (guest: Guest) => Result,
-  ): Promise<Result> {
+  async function withGuest<Result>(what: string, job: (guest: Guest) => Result, trace = ''): Promise<Result> {
     try {
       return await runInSandbox({ fuel: LOADING_FUEL }, (machine) => {
         const guest = guestOn(machine, code)
@@ -82,17 +78,17 @@ export async function sandboxedSuite(module: { id: string; version: string; sour
       })
     } catch (error) {
       if (error instanceof LimitError || error instanceof OversizedError)
-        throw new SuiteError(`${what} ${error.message}.`, locate(trace ?? ''))
+        throw new SuiteError(`${what} ${error.message}.`, locate(trace))
       if (error instanceof GuestError)
         throw new SuiteError(withRemedy(error.message), locate(`${error.trace}\n${trace}`))
       throw error
     }
   }
 
-  const { metadata, traces } = await withGuest('Loading the module', undefined, ({ loaded }) => loaded)
+  const { metadata, traces } = await withGuest('Loading the module', ({ loaded }) => loaded)
   const [tasks, tools] = [new Map(traces.tasks), new Map(traces.tools)]
   const invoke = <Result>(operation: string, input: unknown, what: string, trace?: string): Promise<Result> =>
-    withGuest(what, trace, (guest) => guest.invoke(operation, input) as Result)
+    withGuest(what, (guest) => guest.invoke(operation, input) as Result, trace)
 
   const engine: EngineClient = {
     open: (instance) => invoke('open', instance, 'Drawing the variant', tasks.get(instance.task)),

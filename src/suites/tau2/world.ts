@@ -46,7 +46,7 @@ export class CopyOnWriteTable<Row> {
   }
 }
 
-/** Indexes rows once, and returns a way to open any number of tables over them. */
+/** Indexes rows once, and returns a function that opens a new table over them. */
 export function shareRows<Row>(rows: Row[], idOf: (row: Row) => string): () => CopyOnWriteTable<Row> {
   const base = new Map(rows.map((row) => [idOf(row), row]))
   return () => new CopyOnWriteTable(base, idOf)

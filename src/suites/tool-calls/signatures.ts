@@ -29,13 +29,8 @@ export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknow
 }
 
 /** Parses a call as a model wrote it. It uses no schema, so it is safe outside the sandbox. */
-export function parseToolCall(
-  tools: ToolDefinition[],
-  name: string,
-  written: string,
-  errors = ENGLISH,
-): ParsedArguments {
-  return withUsage(tools, name, parseArguments(written, errors), errors)
+export function parseToolCall(tools: ToolDefinition[], name: string, text: string, errors = ENGLISH): ParsedArguments {
+  return withUsage(tools, name, parseArguments(text, errors), errors)
 }
 
 function withUsage(

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { start } from '../../support/tau2.ts'
+import { startInventedTask } from '../../support/tau2.ts'
 import { line, passenger, step } from '../../support/tau2-checkout.ts'
 
 describe('any tool', () => {
   test('fails as a Python method does', () => {
-    const { agent, user } = start('retail')
+    const { agent, user } = startInventedTask('retail')
     expect(agent('constructor')).toBe("Error: Tool 'constructor' not found.")
     expect(user('calculate', { expression: '1' })).toBe("Error: Tool 'calculate' not found.")
     expect(agent('get_order_details', { id: 1 })).toBe(
@@ -29,13 +29,13 @@ describe('any tool', () => {
     }
     for (const domain of ['retail', 'airline', 'telecom'] as const) {
       for (const side of ['agent', 'user'] as const) {
-        const { play } = start(domain)
-        for (const { function: tool } of play.world.toolkits[side].definitions()) {
+        const { state } = startInventedTask(domain)
+        for (const { function: tool } of state.world.toolkits[side].definitions()) {
           for (const odd of ['null', 'true', '2.0', '1e999', '"__proto__"', '[]', '[[]]', '[{}]', '{"a":1}']) {
             const args = Object.keys(tool.parameters.properties).map(
               (key) => `"${key}": ${JSON.stringify(valid[key]) ?? odd}`,
             )
-            expect(play.call(side, tool.name, `{${args}}`).content).toBeTypeOf('string')
+            expect(state.call(side, tool.name, `{${args}}`).content).toBeTypeOf('string')
           }
         }
       }
@@ -45,7 +45,7 @@ describe('any tool', () => {
 
 describe('retail', () => {
   test('records keep their order, their floats and their escapes', () => {
-    const { agent } = start('retail')
+    const { agent } = startInventedTask('retail')
     expect(agent('get_product_details', { product_id: '900' }).match(/(?<="item_id": ")\d+/g)).toEqual([
       '30',
       '20',
@@ -60,7 +60,7 @@ describe('retail', () => {
   })
 
   test('modified items all take the last price, and the difference is not rounded', () => {
-    const { read } = start('retail')
+    const { read } = startInventedTask('retail')
     const order = read('modify_pending_order_items', {
       order_id: '#1',
       item_ids: ['20', '30'],
@@ -80,13 +80,13 @@ describe('retail', () => {
   })
 
   test('cancelling refunds earlier refunds too, and no other episode sees it', () => {
-    const { agent, read } = start('retail')
+    const { agent, read } = startInventedTask('retail')
     agent('modify_pending_order_payment', { order_id: '#1', payment_method_id: 'gift' })
     expect(read('cancel_pending_order', { order_id: '#1', reason: 'ordered by mistake' }).payment_history).toHaveLength(
       6,
     )
     expect(read('get_user_details', { user_id: 'ada' }).payment_methods.gift.balance).toBe(30)
-    expect(start('retail').read('get_order_details', { order_id: '#1' }).status).toBe('pending')
+    expect(startInventedTask('retail').read('get_order_details', { order_id: '#1' }).status).toBe('pending')
   })
 
   test.each([
@@ -97,15 +97,17 @@ describe('retail', () => {
     [{ new_item_ids: ['40'] }, 'Insufficient gift card balance to pay for the price difference'],
     [{ order_id: '#1' }, 'Non-delivered order cannot be exchanged'],
   ])('an exchange with %j fails and changes nothing', (change, message) => {
-    const { agent, play } = start('retail')
+    const { agent, state } = startInventedTask('retail')
     const args = { order_id: '#2', item_ids: ['30'], new_item_ids: ['10'], payment_method_id: 'gift', ...change }
     expect(agent('exchange_delivered_order_items', args)).toBe(`Error: ${message}`)
-    expect(Object.values(play.world.tables).map(({ overlay }) => overlay.size)).toEqual([0, 0, 0])
+    expect(Object.values(state.world.tables).map(({ overlay }) => overlay.size)).toEqual([0, 0, 0])
   })
 
   test('an address takes strings alone', () => {
     const args = { user_id: 'ada', address1: 'a', address2: null, city: 'c', state: 's', country: 'c', zip: 8001 }
-    expect(start('retail').agent('modify_user_address', args)).toMatch(/^Error: 2 validation errors for UserAddress\n/)
+    expect(startInventedTask('retail').agent('modify_user_address', args)).toMatch(
+      /^Error: 2 validation errors for UserAddress\n/,
+    )
   })
 })
 
@@ -126,7 +128,7 @@ describe('airline', () => {
   })
 
   test('a booking takes seats, debits gift cards and uses certificates up', () => {
-    const { read } = start('airline')
+    const { read } = startInventedTask('airline')
     expect(
       read(
         'book_reservation',
@@ -148,7 +150,7 @@ describe('airline', () => {
   })
 
   test('a certificate listed twice fails, and the debits before it stay', () => {
-    const { agent, read } = start('airline')
+    const { agent, read } = startInventedTask('airline')
     expect(
       agent(
         'book_reservation',
@@ -173,17 +175,18 @@ describe('airline', () => {
     [{ flights: [{ flight_number: 'X1', date: '2024-05-22' }] }, /^Error: Flight X1 not available on date 2024-05-22$/],
     [{ insurance: 'no' }, /^Error: Payment amount does not add up, total price is 150, but paid 180$/],
   ])('a booking with %j fails', (change, message) => {
-    expect(start('airline').agent('book_reservation', booking([['card', 180]], change))).toMatch(message)
+    expect(startInventedTask('airline').agent('book_reservation', booking([['card', 180]], change))).toMatch(message)
   })
 
   test('a connection on the next day is missed when that day has one digit', () => {
-    const search = (date) => start('airline').read('search_onestop_flight', { origin: 'AAA', destination: 'CCC', date })
+    const search = (date) =>
+      startInventedTask('airline').read('search_onestop_flight', { origin: 'AAA', destination: 'CCC', date })
     expect(search('2024-05-20')).toMatchObject([[{ date: '2024-05-20' }, { flight_number: 'X2', date: '2024-05-21' }]])
     expect(search('2024-05-08')).toEqual([])
   })
 
   test('a leg that stays keeps its old price', () => {
-    const { agent, read } = start('airline')
+    const { agent, read } = startInventedTask('airline')
     const flights = [
       { flight_number: 'X1', date: '2024-05-20' },
       { flight_number: 'X2', date: '2024-05-21' },
@@ -200,7 +203,7 @@ describe('airline', () => {
   })
 
   test('a number keeps its spelling where it is echoed', () => {
-    const { agent } = start('airline')
+    const { agent } = startInventedTask('airline')
     expect(agent('send_certificate', '{"user_id": "ada", "amount": 50.0}')).toBe(
       'Certificate certificate_3221322 added to user ada with amount 50.0.',
     )
@@ -215,7 +218,7 @@ describe('telecom', () => {
   const owner = step('set_user_info', { name: 'Ada', phone_number: '555-0101' })
 
   test('a refuel opens a draft bill, and reaches the phone', () => {
-    const { agent, user, read } = start('telecom', [
+    const { agent, user, read } = startInventedTask('telecom', [
       owner,
       step('set_data_usage', { ...line, data_used_gb: 5 }, 'assistant'),
     ])
@@ -234,7 +237,7 @@ describe('telecom', () => {
   })
 
   test('the phone notices a suspension only when it next searches', () => {
-    const { agent, user, read } = start('telecom', [owner])
+    const { agent, user, read } = startInventedTask('telecom', [owner])
     expect(read('suspend_line', { ...line, reason: 'lost' }).line).toMatchObject({
       status: 'Suspended',
       suspension_start_date: '2025-02-25',
@@ -247,22 +250,22 @@ describe('telecom', () => {
   })
 
   test('a broken VPN is slow again after reconnecting, and only in its own episode', () => {
-    const { user } = start('telecom', [step('break_vpn')])
+    const { user } = startInventedTask('telecom', [step('break_vpn')])
     expect(user('connect_vpn')).toBe('VPN already connected.')
     expect(user('toggle_airplane_mode')).toBe('Airplane Mode is now ON.\nStatus Bar: ✈️ Airplane Mode | 🔋 55%')
     expect(user('toggle_wifi')).toMatch(/^Cannot change Wi-Fi settings while Airplane Mode is ON.\nStatus Bar/)
     user('toggle_airplane_mode')
     user('connect_vpn')
     expect(user('run_speed_test')).toMatch(/^Speed Test Result: 27.50 Mbps \(Good\)/)
-    const other = start('telecom')
+    const other = startInventedTask('telecom')
     other.user('connect_vpn')
     expect(other.user('check_vpn_status')).toContain("<PerformanceLevel.EXCELLENT: 'excellent'>")
   })
 
   test("the phone's refusals are not failed calls, but bad settings are", () => {
-    const { play, user } = start('telecom')
+    const { state, user } = startInventedTask('telecom')
     expect(
-      play.call('user', 'grant_app_permission', '{"app_name": "messaging", "permission": "Camera"}'),
+      state.call('user', 'grant_app_permission', '{"app_name": "messaging", "permission": "Camera"}'),
     ).toMatchObject({
       failed: false,
       content: expect.stringContaining(
@@ -276,7 +279,7 @@ describe('telecom', () => {
   })
 
   test('lookups', () => {
-    const { agent, read } = start('telecom')
+    const { agent, read } = startInventedTask('telecom')
     expect(read('get_customer_by_name', { full_name: 'ADA byron', dob: '1990-12-10' })).toMatchObject([
       { customer_id: 'C1' },
     ])

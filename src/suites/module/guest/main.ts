@@ -4,9 +4,17 @@ import { reseed, setClock } from '../../sandbox/guest/globals.ts'
 import { removeUrlStub } from './url-stub.ts'
 import { messageOf } from '../../../core/errors.ts'
 import type { SuiteModule } from '../../module.ts'
-import { createEngine, type Engine } from '../engine.ts'
+import { createEngine, type Engine, type ModuleMetadata } from '../engine.ts'
 import { isOutOfResources, ModuleError } from '../../errors.ts'
-import type { GuestResponse, LoadedModule } from './protocol.ts'
+
+export interface LoadedModule {
+  metadata: ModuleMetadata
+  /** The source position of each task's solution and of each tool, as a line of a stack trace. */
+  traces: Record<'tasks' | 'tools', [name: string, trace: string][]>
+}
+
+/** What the guest returns to the host, as JSON. */
+export type GuestResponse<Value> = { value: Value } | { fault: string; trace: string; exhausted: boolean }
 
 removeUrlStub()
 
@@ -24,11 +32,8 @@ function respond(work: () => unknown): string {
     return JSON.stringify({ value: work() })
   } catch (error) {
     const trace = traceOf(error instanceof ModuleError ? error.origin : error)
-    return JSON.stringify({
-      fault: messageOf(error),
-      trace,
-      exhausted: isOutOfResources(error),
-    } satisfies GuestResponse<never>)
+    const response: GuestResponse<never> = { fault: messageOf(error), trace, exhausted: isOutOfResources(error) }
+    return JSON.stringify(response)
   }
 }
 

@@ -1,6 +1,5 @@
 import { calculateTool, NO_TOOLS, toolkit, transferTool } from '../toolkit.ts'
 import { type OpenWorld, shareRows } from '../world.ts'
-import { bookingTool } from './booking.ts'
 import { flightTools } from './flights.ts'
 import type { AirlineRecords } from './records.ts'
 import { reservationTools } from './reservations.ts'
@@ -9,7 +8,6 @@ import { CERTIFICATE_IDS, userTools } from './users.ts'
 const tools = {
   ...userTools,
   ...flightTools,
-  book_reservation: bookingTool,
   ...reservationTools,
   calculate: calculateTool,
   transfer_to_human_agents: transferTool,

@@ -1,8 +1,7 @@
 import { dumps, dumpsFloats } from '../python/json.ts'
-import { round2 } from '../python/numbers.ts'
-import { entry, fail, hashable, lower } from '../python/values.ts'
+import { fail, hashable, lower } from '../python/values.ts'
 import { type Tau2Tools, text } from '../toolkit.ts'
-import type { Order, PaymentMethod, Shop, User } from './records.ts'
+import type { Order, Shop, User } from './records.ts'
 
 export const USER_ID = text('The id of a user, such as "ada_byron_1815".')
 export const ORDER_ID = text('The id of an order, with its leading "#", such as "#W0000000".')
@@ -13,11 +12,6 @@ export function findUser(shop: Shop, id: unknown): User {
 
 export function findOrder(shop: Shop, id: unknown): Order {
   return shop.order.get(hashable(id)) ?? fail('Order not found')
-}
-
-/** Stores an order, and returns it as a tool's output. */
-export function saveOrder(shop: Shop, order: Order): string {
-  return dumpsFloats(shop.order.set(order))
 }
 
 function firstUserId(shop: Shop, matches: (user: User) => boolean): string {
@@ -80,35 +74,4 @@ export const lookupTools: Tau2Tools<Shop> = {
       return dumps(new Map(products.map(({ name, product_id }) => [name, product_id])))
     },
   },
-}
-
-export const PAYMENT_METHOD_ID = text(
-  'The id of one of the payment methods in the user\'s profile, such as "gift_card_0000000".',
-)
-
-export function findMethod(shop: Shop, order: Order, id: unknown): PaymentMethod {
-  return entry(findUser(shop, order.user_id).payment_methods, id) ?? fail('Payment method not found')
-}
-
-export function requireBalance(method: PaymentMethod, amount: number, purpose: string): void {
-  if (method.source === 'gift_card' && method.balance < amount) {
-    fail(`Insufficient gift card balance to pay for ${purpose}`)
-  }
-}
-
-/** Adds to a gift card's balance. Other methods have none. */
-export function credit(shop: Shop, order: Order, id: string, amount: number): void {
-  const method = findMethod(shop, order, id)
-  if (method.source !== 'gift_card') return
-  const user = findUser(shop, order.user_id)
-  const card = { ...method, balance: round2(method.balance + amount) }
-  shop.user.set({ ...user, payment_methods: { ...user.payment_methods, [id]: card } })
-}
-
-export function transaction(
-  type: 'payment' | 'refund',
-  amount: number,
-  method: string,
-): Order['payment_history'][number] {
-  return { transaction_type: type, amount, payment_method_id: method }
 }

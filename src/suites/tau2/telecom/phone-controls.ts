@@ -26,8 +26,8 @@ export function changeAndSearch(handset: Handset, fields: Partial<Phone>): void 
   handset.change({ ...fields, ...reception({ ...handset.now, ...fields }) })
 }
 
-export function setAirplaneMode(handset: Handset, isOn: boolean): void {
-  changeAndSearch(handset, { airplane_mode: isOn, vpn_connected: handset.now.vpn_connected && !isOn })
+export function changeAirplaneMode(handset: Handset, { airplane_mode }: Partial<Phone>): void {
+  changeAndSearch(handset, { airplane_mode, vpn_connected: handset.now.vpn_connected && !airplane_mode })
 }
 
 export function withApn({ now }: Handset, fields: Partial<Phone['active_apn_settings']>): Partial<Phone> {
@@ -54,30 +54,24 @@ function withBar({ now }: Handset, message: string): string {
 
 type Switch = 'airplane_mode' | 'data_enabled' | 'roaming_enabled' | 'data_saver_mode' | 'wifi_calling_enabled'
 
-function toggle(field: Switch, label: string, set: (handset: Handset, isOn: boolean) => void): Tau2Tool<Handset> {
+function toggle(field: Switch, label: string, change?: typeof changeAndSearch): Tau2Tool<Handset> {
   return {
     description: `Turn ${label} on if it is off, and off if it is on.`,
     run(handset) {
-      set(handset, !handset.now[field])
+      const fields = { [field]: !handset.now[field] }
+      if (change) change(handset, fields)
+      else handset.change(fields)
       return withBar(handset, `${label} is now ${onOff(handset.now[field])}.`)
     },
   }
 }
 
 export const phoneControlTools: Tau2Tools<Handset> = {
-  toggle_airplane_mode: toggle('airplane_mode', 'Airplane Mode', setAirplaneMode),
-  toggle_data: toggle('data_enabled', 'Mobile Data', (handset, isOn) =>
-    changeAndSearch(handset, { data_enabled: isOn }),
-  ),
-  toggle_roaming: toggle('roaming_enabled', 'Data Roaming', (handset, isOn) =>
-    changeAndSearch(handset, { roaming_enabled: isOn }),
-  ),
-  toggle_data_saver_mode: toggle('data_saver_mode', 'Data Saver Mode', (handset, isOn) =>
-    handset.change({ data_saver_mode: isOn }),
-  ),
-  toggle_wifi_calling: toggle('wifi_calling_enabled', 'Wi-Fi Calling', (handset, isOn) =>
-    handset.change({ wifi_calling_enabled: isOn }),
-  ),
+  toggle_airplane_mode: toggle('airplane_mode', 'Airplane Mode', changeAirplaneMode),
+  toggle_data: toggle('data_enabled', 'Mobile Data', changeAndSearch),
+  toggle_roaming: toggle('roaming_enabled', 'Data Roaming', changeAndSearch),
+  toggle_data_saver_mode: toggle('data_saver_mode', 'Data Saver Mode'),
+  toggle_wifi_calling: toggle('wifi_calling_enabled', 'Wi-Fi Calling'),
   toggle_wifi: {
     description: 'Turn Wi-Fi on if it is off, and off if it is on.',
     run(handset) {
@@ -141,12 +135,9 @@ export const phoneControlTools: Tau2Tools<Handset> = {
   disconnect_vpn: {
     description: 'Disconnect from the VPN.',
     run(handset) {
-      const wasConnected = handset.now.vpn_connected
+      if (!handset.now.vpn_connected) return withBar(handset, 'No active VPN connection to disconnect.')
       handset.change({ vpn_connected: false })
-      return withBar(
-        handset,
-        wasConnected ? 'VPN disconnected successfully.' : 'No active VPN connection to disconnect.',
-      )
+      return withBar(handset, 'VPN disconnected successfully.')
     },
   },
   grant_app_permission: {

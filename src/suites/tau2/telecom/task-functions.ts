@@ -4,7 +4,7 @@ import { lower, str } from '../python/values.ts'
 import type { World } from '../world.ts'
 import { findCustomer, findLine, planOf } from './accounts.ts'
 import { canSendMms, hasData, speedTest } from './phone.ts'
-import { changeAndSearch, setAirplaneMode, setPermission, withApn } from './phone-controls.ts'
+import { changeAirplaneMode, changeAndSearch, setPermission, withApn } from './phone-controls.ts'
 import { type Carrier, type Handset, TODAY } from './records.ts'
 import { addCharge, openBill } from './service.ts'
 
@@ -16,7 +16,7 @@ export function setUpFunctions(carrier: Carrier, handset: Handset): Functions {
   return {
     set_user_info: ({ name, phone_number }) => handset.change({ name: str(name), phone_number: str(phone_number) }),
     set_user_location: ({ abroad }) => handset.change({ is_abroad: Boolean(abroad) }),
-    turn_airplane_mode_on: () => setAirplaneMode(handset, true),
+    turn_airplane_mode_on: () => changeAirplaneMode(handset, { airplane_mode: true }),
     turn_data_off: () => changeAndSearch(handset, { data_enabled: false }),
     turn_roaming_on: () => changeAndSearch(handset, { roaming_enabled: true }),
     turn_roaming_off: () => changeAndSearch(handset, { roaming_enabled: false }),
