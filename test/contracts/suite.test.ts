@@ -171,6 +171,7 @@ describe.each(CASES)('$kind: $name', ({ kind, load }) => {
   test('keeps an episode apart from those opened before and after it', async () => {
     for (const start of starts()) {
       const untouched = await playScript(await open(another(start)), IDLE)
+      expect(untouched.grade.passed, 'An earlier episode has left its state behind.').toBe(false)
       const before = await open(another(start))
       await playScript(await open(start), await solutionOf(start))
       const after = await open(another(start))
