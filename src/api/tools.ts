@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import { sumCosts, toUsd } from '../core/money.ts'
-import type { Caller } from '../ledger/keys.ts'
-import { hasBudget } from '../ledger/keys.ts'
+import { type Caller, hasBudget } from '../ledger/keys.ts'
 import { createContext } from '../routing/context.ts'
 import { modelsUsingTool } from '../routing/orchestrator/check.ts'
 import { toPage } from '../store/store.ts'

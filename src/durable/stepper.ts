@@ -2,10 +2,9 @@ import { DurableObject } from 'cloudflare:workers'
 import { counting } from '../ledger/permit.ts'
 import { encodeResult } from '../stepping/client.ts'
 import { LeaseStore } from '../stepping/lease-store.ts'
-import type { StepCaller } from '../stepping/open-episodes.ts'
-import { OpenEpisodes } from '../stepping/open-episodes.ts'
+import { OpenEpisodes, type StepCaller } from '../stepping/open-episodes.ts'
 import { serveFrame, serveRpc } from '../stepping/openenv/protocol.ts'
-import type { OpenEnvGrant, OpenEnvSession } from '../stepping/openenv/session.ts'
+import { type OpenEnvGrant, OpenEnvSession, type SessionState } from '../stepping/openenv/session.ts'
 import type { EpisodeSetup } from '../stepping/setup.ts'
 import type { Env } from './env.ts'
 import { servicesOf } from './services.ts'
@@ -51,7 +50,7 @@ export class Stepper extends DurableObject<Env> {
     return this.#leases.hasLease(hash, Date.now())
   }
 
-  /** Accepts an OpenEnv socket, which may hibernate: all that it needs is in its attachment. */
+  /** Accepts an OpenEnv socket. */
   override fetch(request: Request): Response {
     const { searchParams } = new URL(request.url)
     const [hash, name] = [searchParams.get('grant') ?? '', searchParams.get('session') ?? '']
@@ -59,13 +58,13 @@ export class Stepper extends DurableObject<Env> {
     if (!grant) return new Response(null, { status: 404 })
     const { 0: client, 1: socket } = new WebSocketPair()
     this.ctx.acceptWebSocket(socket, name ? [`${hash}/${name}`] : [])
-    socket.serializeAttachment({ grant: hash, key: grant.terms.key, steps: 0 } satisfies OpenEnvSession)
+    socket.serializeAttachment({ grant: hash, key: grant.terms.key, steps: 0 } satisfies SessionState)
     return new Response(null, { status: 101, webSocket: client })
   }
 
   override async webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): Promise<void> {
-    const connection = { services: this.#services, leases: this.#leases, socket }
-    const served = this.#enqueue(socket, () => serveFrame(connection, frame))
+    const session = new OpenEnvSession(this.#services, this.#leases, socket)
+    const served = this.#enqueue(socket, () => serveFrame(session, frame))
     await counting('requests', served)
   }
 
@@ -77,8 +76,8 @@ export class Stepper extends DurableObject<Env> {
   /** A tool request that OpenEnv's MCP client sends over HTTP, for the episode of one of its sockets. */
   rpc(hash: string, name: string, json: string): Promise<string> {
     const [socket] = this.ctx.getWebSockets(`${hash}/${name}`)
-    const connection = socket && { services: this.#services, leases: this.#leases, socket }
-    return encodeResult(() => this.#enqueue(socket, () => serveRpc(connection, JSON.parse(json))))
+    const session = socket && new OpenEnvSession(this.#services, this.#leases, socket)
+    return encodeResult(() => this.#enqueue(socket, () => serveRpc(session, JSON.parse(json))))
   }
 
   override async alarm(): Promise<void> {

@@ -41,21 +41,21 @@ export function decodeResult<Value>(text: string): Value {
 }
 
 export async function openStepped(
-  { stepper }: SteppingServices,
+  services: SteppingServices,
   setup: EpisodeSetup,
   mayRepeat = false,
 ): Promise<OpenedEpisode> {
-  return decodeResult(await stepper(setup.id).open(JSON.stringify(setup), mayRepeat))
+  return decodeResult(await services.stepper(setup.id).open(JSON.stringify(setup), mayRepeat))
 }
 
-export async function takeStep({ stepper }: SteppingServices, id: string, request: StepRequest): Promise<StepResponse> {
-  return decodeResult(await stepper(id).step(id, JSON.stringify(request)))
+export async function takeStep(services: SteppingServices, id: string, request: StepRequest): Promise<StepResponse> {
+  return decodeResult(await services.stepper(id).step(id, JSON.stringify(request)))
 }
 
-export async function abandonStepped({ stepper }: SteppingServices, id: string, caller: StepCaller): Promise<void> {
-  decodeResult(await stepper(id).abandon(id, caller))
+export async function abandonStepped(services: SteppingServices, id: string, caller: StepCaller): Promise<void> {
+  decodeResult(await services.stepper(id).abandon(id, caller))
 }
 
-export async function peekStepped({ stepper }: SteppingServices, id: string): Promise<RunningEpisode | undefined> {
-  return decodeResult(await stepper(id).peek(id))
+export async function peekStepped(services: SteppingServices, id: string): Promise<RunningEpisode | undefined> {
+  return decodeResult(await services.stepper(id).peek(id))
 }

@@ -5,13 +5,20 @@ import type { Message } from '../core/messages.ts'
 import type { CallContext, Reply } from '../models/model.ts'
 import { expertTool, handOverTool, handTurnTo } from '../routing/orchestrator/delegate.ts'
 import type { Expert } from '../routing/orchestrator/experts.ts'
-import { withSystemText } from '../routing/orchestrator/notes.ts'
 import { DEFAULT_PROMPTS, describePreferences } from '../routing/orchestrator/prompts.ts'
+import { withSystemText } from '../routing/orchestrator/session.ts'
 import type { Environment, ToolResult } from '../suites/suite.ts'
-import type { PlannedCall, Toolset } from '../tools/dispatch.ts'
-import { createToolset, MAX_CALLS_PER_TURN, planCalls, TOO_MANY_CALLS, withDistinctNames } from '../tools/dispatch.ts'
-import type { LoggingContext, ToolLog } from '../tools/tool.ts'
-import { type Tool, type ToolOutput, toolError } from '../tools/tool.ts'
+import {
+  type CallingTurn,
+  createToolset,
+  MAX_CALLS_PER_TURN,
+  type PlannedCall,
+  planCalls,
+  TOO_MANY_CALLS,
+  type Toolset,
+  withDistinctNames,
+} from '../tools/dispatch.ts'
+import { type LoggingContext, type Tool, type ToolLog, type ToolOutput, toolError } from '../tools/tool.ts'
 import { journalPathOf, type Randomization } from './randomization.ts'
 import type { PinnedOptions } from './setup.ts'
 
@@ -31,7 +38,7 @@ interface ConductorOptions extends Omit<Randomization, 'tools'> {
 
 export interface ConductorEnvironment extends Environment {
   /** Call it before each turn is played: what a tool call does depends on the other calls of its turn. */
-  beginTurn(turn: Pick<Reply, 'message' | 'brokenCalls'>): void
+  beginTurn(turn: CallingTurn): void
 }
 
 /** The conversation without these tool calls and their results. */

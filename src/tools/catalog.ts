@@ -3,14 +3,14 @@
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { formatUsd, toUsd } from '../core/money.ts'
 import { unpricedError } from '../ledger/meter.ts'
-import type { CallContext } from '../models/model.ts'
+import type { CallContext, Host } from '../models/model.ts'
+import { recentLatencyMs } from '../store/calls.ts'
 import { unseal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import { getToolRow, listToolRows, type ToolRow } from '../store/tools.ts'
 import { runScript } from '../suites/sandbox/script.ts'
 import { withDistinctNames } from './dispatch.ts'
-import { describeLatency, latencyOf } from './latency.ts'
-import { withCallLog, withMetering } from './metering.ts'
+import { withMetering } from './metering.ts'
 import { searchDocuments, searchWeb } from './search.ts'
 import type { ToolService } from './service.ts'
 import { BUILT_IN_IDS, costPerCall, isLocal, type ToolSpec } from './spec.ts'
@@ -81,10 +81,25 @@ function runnerOf(record: ToolRecord, name: string): Tool['run'] {
       return spec.id === 'local_search' ? searchDocuments(String(args.query), context) : runCode(String(args.code))
     }
     const service = await toolServiceOf(context.host.store, record, spec.url)
-    if (spec.kind !== 'mcp') return searchWeb(spec.kind, service, String(args.query), context)
+    if (spec.kind !== 'mcp') return searchWeb({ ...service, kind: spec.kind }, String(args.query), context.signal)
     const { callFunction } = await import('./mcp.ts')
     return callFunction(service, { name, arguments: args }, context.signal)
   }
+}
+
+const latenciesByHost = new WeakMap<Host, Map<string, number | null>>()
+
+/** Read once for each request or episode: a figure that moved between turns would invalidate the provider's prompt cache. */
+export async function latencyOf(host: Host, id: string): Promise<number | null> {
+  const known = latenciesByHost.get(host) ?? new Map<string, number | null>()
+  latenciesByHost.set(host, known)
+  if (!known.has(id)) known.set(id, await recentLatencyMs(host.store, id))
+  return known.get(id) ?? null
+}
+
+export function describeLatency(latencyMs: number | null): string {
+  if (latencyMs === null) return 'not measured yet'
+  return latencyMs < 100 ? 'under 0.1 s' : `${Number((latencyMs / 1000).toPrecision(2))} s`
 }
 
 function describePrice(spec: ToolSpec): string {
@@ -102,15 +117,12 @@ function createTools(record: ToolRecord, latencyMs: number | null): Tool[] {
     description: `${description} ${priceAndLatency}`.trim(),
     parameters,
     isMcp: spec.kind === 'mcp',
-    run: withCallLog(id, name, withMetering(spec, runnerOf(record, name))),
+    run: withMetering(spec, name, runnerOf(record, name)),
   }))
 }
 
 /** The functions of these tools, except those that the context's constraints rule out. */
-export async function findTools(
-  { host, constraints }: Pick<CallContext, 'host' | 'constraints'>,
-  ids: readonly string[],
-): Promise<Tool[]> {
+export async function findTools({ host, constraints }: CallContext, ids: string[]): Promise<Tool[]> {
   async function find(id: string): Promise<Tool[]> {
     const record = await requireToolRecord(host.store, id)
     if (constraints.localOnly && !isLocal(record.spec)) return []

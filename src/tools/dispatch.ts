@@ -15,6 +15,9 @@ export interface HandOverTool<Expert> extends Omit<Tool, 'run'> {
   find(alias: string): Expert | undefined
 }
 
+/** A conductor's reply, as far as its tool calls go. */
+export type CallingTurn = Pick<Reply, 'message' | 'brokenCalls'>
+
 /** What a conductor is offered. The caller runs its own tools, and Rostrum the inner ones. */
 export interface Toolset<Expert> {
   callerNames: string[]
@@ -73,10 +76,8 @@ export function resolveCall<Expert>(toolset: Toolset<Expert>, { function: call }
 }
 
 /** Plans a turn's calls, in the order to run them. Empty if all are of the caller's tools: that turn is the caller's. */
-export function planCalls<Expert>(
-  toolset: Toolset<Expert>,
-  { message, brokenCalls = {} }: Pick<Reply, 'message' | 'brokenCalls'>,
-): PlannedCall<Expert>[] {
+export function planCalls<Expert>(toolset: Toolset<Expert>, turn: CallingTurn): PlannedCall<Expert>[] {
+  const { message, brokenCalls = {} } = turn
   const calls = message.tool_calls ?? []
   if (calls.every((call) => toolset.callerNames.includes(call.function.name))) return []
   const isHandOver = (call: ToolCall): boolean => call.function.name === toolset.handOver?.name

@@ -7,8 +7,7 @@ import { version } from '../../package.json'
 import { isTooDeep } from '../core/json.ts'
 import { redactKey } from '../core/redact.ts'
 import { callService, retryTransient, ServiceError, sendToService, statusErrorOf, type ToolService } from './service.ts'
-import type { ToolFunction } from './tool.ts'
-import { type ToolOutput, toolError, truncateText } from './tool.ts'
+import { type ToolFunction, type ToolOutput, toolError, truncateText } from './tool.ts'
 
 const LIST_SECONDS = 30
 const CALL_SECONDS = 300
@@ -17,6 +16,8 @@ const MAX_PAGES = 20
 const DESCRIPTION_LENGTH = 4000
 
 const NOT_STREAMABLE = 'Give the address of its Streamable HTTP transport, which often ends in /mcp.'
+
+type McpCall = Parameters<Client['callTool']>[0]
 
 function transportTo(service: ToolService): StreamableHTTPClientTransport {
   return new StreamableHTTPClientTransport(new URL(service.url), {
@@ -31,53 +32,52 @@ function transportTo(service: ToolService): StreamableHTTPClientTransport {
   })
 }
 
-async function withSession<Value>(
+async function connect(service: ToolService, signal: AbortSignal): Promise<[Client, StreamableHTTPClientTransport]> {
+  // The SDK's usual validator compiles code, which a Worker may not do.
+  const client = new Client({ name: 'rostrum', version }, { jsonSchemaValidator: new CfWorkerJsonSchemaValidator() })
+  const transport = transportTo(service)
+  await client.connect(transport, { signal })
+  return [client, transport]
+}
+
+function withSession<Value>(
   service: ToolService,
-  signal: AbortSignal,
-  work: (client: Client) => Promise<Value>,
+  seconds: number,
+  outer: AbortSignal,
+  work: (client: Client, signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
-  const { client, transport } = await retryTransient(signal, async () => {
-    // The SDK's usual validator compiles code, which a Worker may not do.
-    const client = new Client({ name: 'rostrum', version }, { jsonSchemaValidator: new CfWorkerJsonSchemaValidator() })
-    const transport = transportTo(service)
-    await client.connect(transport, { signal })
-    return { client, transport }
+  return callService(service, seconds, outer, async (signal) => {
+    const [client, transport] = await retryTransient(signal, () => connect(service, signal))
+    try {
+      return await work(client, signal)
+    } finally {
+      const timer = setTimeout(() => transport.close(), CLOSE_TIMEOUT_MS)
+      await transport.terminateSession().catch(() => undefined)
+      clearTimeout(timer)
+      await client.close()
+    }
   })
-  try {
-    return await work(client)
-  } finally {
-    const timer = setTimeout(() => transport.close(), CLOSE_TIMEOUT_MS)
-    await transport.terminateSession().catch(() => undefined)
-    clearTimeout(timer)
-    await client.close()
-  }
 }
 
 export function listFunctions(service: ToolService, outer: AbortSignal): Promise<ToolFunction[]> {
-  async function list(client: Client, signal: AbortSignal): Promise<ToolFunction[]> {
+  return withSession(service, LIST_SECONDS, outer, async (client, signal) => {
     const listed: ToolFunction[] = []
     let cursor: string | undefined
     for (let page = 0; page < MAX_PAGES; page++) {
       const { tools, nextCursor } = await client.listTools({ cursor }, { signal })
-      for (const { name, title, description = title ?? '', inputSchema } of tools) {
+      for (const tool of tools) {
         // Gemini refuses a schema that names its dialect.
-        const { $schema: _, ...parameters } = inputSchema
+        const { $schema: _, ...parameters } = tool.inputSchema
         if (isTooDeep(JSON.stringify(parameters)))
           throw new ServiceError(service, 'lists a schema that nests too deeply.')
-        listed.push({
-          name,
-          description: redactKey(truncateText(description, DESCRIPTION_LENGTH), service),
-          parameters,
-        })
+        const description = redactKey(truncateText(tool.description ?? tool.title ?? '', DESCRIPTION_LENGTH), service)
+        listed.push({ name: tool.name, description, parameters })
       }
       if (!nextCursor) return listed
       cursor = nextCursor
     }
     throw new ServiceError(service, `lists over ${MAX_PAGES} pages of tools.`)
-  }
-  return callService(service, LIST_SECONDS, outer, (signal) =>
-    withSession(service, signal, (client) => list(client, signal)),
-  )
+  })
 }
 
 function textOfBlock(block: ContentBlock): string {
@@ -93,12 +93,8 @@ function outputOf({ content, structuredContent, isError }: CallToolResult): Tool
 }
 
 /** A tool may have effects, so a call that has been sent is never sent again. */
-export function callFunction(
-  service: ToolService,
-  call: { name: string; arguments: Record<string, unknown> },
-  outer: AbortSignal,
-): Promise<ToolOutput> {
-  async function run(client: Client, signal: AbortSignal): Promise<ToolOutput> {
+export async function callFunction(service: ToolService, call: McpCall, outer: AbortSignal): Promise<ToolOutput> {
+  const output = await withSession(service, CALL_SECONDS, outer, async (client, signal) => {
     try {
       const result = await client.callTool(call, undefined, { signal, timeout: CALL_SECONDS * 1000 })
       return outputOf(result as CallToolResult)
@@ -106,9 +102,6 @@ export function callFunction(
       if (error instanceof McpError && error.code === ErrorCode.InvalidParams) return toolError(error.message)
       throw error
     }
-  }
-  return callService(service, CALL_SECONDS, outer, async (signal) => {
-    const output = await withSession(service, signal, (client) => run(client, signal))
-    return { ...output, content: redactKey(output.content, service) }
   })
+  return { ...output, content: redactKey(output.content, service) }
 }

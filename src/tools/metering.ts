@@ -1,11 +1,15 @@
 import type { Call } from '../core/call.ts'
 import { ConstraintError } from '../core/errors.ts'
 import type { CallContext } from '../models/model.ts'
-import { recoverableIfConstraint, recoverableIfModelFault, tryJournaled } from './recoverable-error.ts'
+import {
+  type RecoverableError,
+  recoverableIfConstraint,
+  recoverableIfModelFault,
+  tryJournaled,
+} from './recoverable-error.ts'
 import { ServiceError } from './service.ts'
 import { costPerCall, isLocal, type ToolSpec } from './spec.ts'
-import type { LoggingContext } from './tool.ts'
-import { inRole, type Tool, type ToolOutput, toolError, truncateText } from './tool.ts'
+import { inRole, type LoggingContext, type Tool, type ToolOutput, toolError, truncateText } from './tool.ts'
 
 const MAX_OUTPUT = 16_000
 
@@ -36,37 +40,29 @@ async function charge(spec: ToolSpec, context: CallContext, work: () => Promise<
   return { ...output, content: truncateText(output.content, MAX_OUTPUT) }
 }
 
-/** Checks each call against the constraints, meters it and journals its result. */
-export function withMetering(spec: ToolSpec, work: Tool['run']): Tool['run'] {
-  return async (args, context) => {
-    const run = (): Promise<ToolOutput> =>
-      context.journal.once(context.path, () => charge(spec, context, () => work(args, context)))
-    // A waiting client is better off with an answer. In an episode an outage must be an error, and not a lower score.
-    const tried = await tryJournaled(
-      context,
-      run,
-      context.interactive ? recoverableIfModelFault : recoverableIfConstraint,
-    )
-    if ('value' in tried) return tried.value
-    const { cause, message } = tried.setback
-    if (cause === 'fault') return { ...toolError('This tool is not answering. Go on without it.'), warnings: [message] }
-    if (cause === 'local') return toolError('This tool is not allowed for this request. Go on without it.')
-    return { ...toolError('This tool costs more than is left to spend. Go on without it.'), overCostLimit: true }
-  }
+function errorOutputOf({ cause, message }: RecoverableError): ToolOutput {
+  if (cause === 'fault') return { ...toolError('This tool is not answering. Go on without it.'), warnings: [message] }
+  if (cause === 'local') return toolError('This tool is not allowed for this request. Go on without it.')
+  return { ...toolError('This tool costs more than is left to spend. Go on without it.'), overCostLimit: true }
 }
 
-/** Adds each call to the episode's log. A replay runs this again, around the journaled result. */
-export function withCallLog(tool: string, name: string, run: Tool['run']): Tool['run'] {
+/** Checks each call against the constraints, meters it, journals its result and adds it to the episode's log. */
+export function withMetering(spec: ToolSpec, name: string, work: Tool['run']): Tool['run'] {
   return async (args, context: LoggingContext) => {
-    const { toolLog } = context
-    function log({ content, failed = false }: ToolOutput): void {
-      toolLog?.calls.push({ tool, name, arguments: args, result: content, failed, position: toolLog.position() })
+    const { journal, path, toolLog } = context
+    // The log is not journaled: a replay builds it again from the journaled results.
+    function log({ content: result, failed = false }: ToolOutput): void {
+      toolLog?.calls.push({ tool: spec.id, name, arguments: args, result, failed, position: toolLog.position() })
     }
-    const output = await run(args, context).catch((error: unknown) => {
+    const run = (): Promise<ToolOutput> => journal.once(path, () => charge(spec, context, () => work(args, context)))
+    // A waiting client is better off with an answer. In an episode an outage must be an error, and not a lower score.
+    const recoverable = context.interactive ? recoverableIfModelFault : recoverableIfConstraint
+    const tried = await tryJournaled(context, run, recoverable).catch((error: unknown) => {
       // The service may have acted, and a router or a conductor may continue the episode without its answer.
       if (error instanceof ServiceError) log(toolError('This tool did not answer.'))
       throw error
     })
+    const output = 'value' in tried ? tried.value : errorOutputOf(tried.setback)
     log(output)
     return output
   }

@@ -9,8 +9,7 @@ import { getModelRow } from '../store/models.ts'
 import { seal } from '../store/secrets.ts'
 import type { Store } from '../store/store.ts'
 import { deleteTool, insertTool, saveTool } from '../store/tools.ts'
-import type { ToolRecord } from './catalog.ts'
-import { listToolRecords, requireToolRecord, toolServiceOf } from './catalog.ts'
+import { listToolRecords, requireToolRecord, type ToolRecord, toolServiceOf } from './catalog.ts'
 import { ServiceError, type ToolService } from './service.ts'
 import { builtInSchema, mcpSchema, searxngSchema, type ToolSpec, tavilySchema } from './spec.ts'
 import type { ToolFunction } from './tool.ts'
@@ -29,11 +28,7 @@ export const toolRegistrationSchema = z.discriminatedUnion(
 
 type ToolRegistration = z.infer<typeof toolRegistrationSchema>
 
-async function listOfferedFunctions(
-  service: ToolService,
-  only: string[] | undefined,
-  signal: AbortSignal,
-): Promise<ToolFunction[]> {
+async function listOffered(service: ToolService, signal: AbortSignal, only?: string[]): Promise<ToolFunction[]> {
   const { listFunctions } = await import('./mcp.ts')
   const listed = await listFunctions(service, signal).catch((error: unknown) => {
     throw error instanceof ServiceError ? new ApiError(422, error.code, error.message, 'url') : error
@@ -60,21 +55,17 @@ async function toolSpecOf({ apiKey, ...spec }: ToolRegistration, signal: AbortSi
     throw new ApiError(400, 'missing_field', message, 'apiKey')
   }
   if (spec.kind !== 'mcp') return spec
-  return { ...spec, functions: await listOfferedFunctions({ id: spec.id, url: spec.url, apiKey }, spec.only, signal) }
+  return { ...spec, functions: await listOffered({ id: spec.id, url: spec.url, apiKey }, signal, spec.only) }
 }
 
-export async function registerTool(
-  store: Store,
-  registration: ToolRegistration,
-  signal: AbortSignal,
-): Promise<ToolRecord> {
-  const { id, apiKey } = registration
+export async function registerTool(store: Store, body: ToolRegistration, signal: AbortSignal): Promise<ToolRecord> {
+  const { id, apiKey } = body
   const existsError = (what: string): ApiError =>
     new ApiError(409, 'tool_exists', `${quote(id)} is already the id of a ${what}. Choose another.`, 'id')
   if ((await listToolRecords(store)).some((tool) => tool.id === id)) throw existsError('tool')
   // The ledger and the preferences use one namespace for models and tools.
   if (await getModelRow(store, id)) throw existsError('model')
-  const spec = await toolSpecOf(registration, signal)
+  const spec = await toolSpecOf(body, signal)
   const record = { id, spec, sealedKey: apiKey ? await seal(store, apiKey) : null, createdAt: Date.now() }
   if (!(await insertTool(store, record))) throw existsError('tool')
   return record

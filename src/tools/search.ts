@@ -16,6 +16,8 @@ const QUERY_LENGTH = 400
 
 const JSON_IS_OFF = 'Add json to search.formats in its settings.yml.'
 
+type SearchService = ToolService & Pick<SearchSpec, 'kind'>
+
 interface Hit {
   title: string
   source: string
@@ -36,22 +38,13 @@ export async function searchDocuments(query: string, { host }: CallContext): Pro
   return { content: formatHits(passages.map(({ id, title, text }) => ({ title, source: id, text }))) }
 }
 
-function sendQuery(
-  kind: SearchSpec['kind'],
-  service: ToolService,
-  query: string,
-  signal: AbortSignal,
-): Promise<Response> {
+function sendQuery(service: SearchService, query: string, signal: AbortSignal): Promise<Response> {
   const url = new URL(service.url)
   url.pathname = `${url.pathname.replace(/(\/search)?\/*$/, '')}/search`
-  if (kind === 'tavily') {
+  if (service.kind === 'tavily') {
+    const headers = { 'content-type': 'application/json' }
     const body = JSON.stringify({ query, max_results: RESULTS, search_depth: 'basic' })
-    return sendToService(service, url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body,
-      signal,
-    })
+    return sendToService(service, url, { method: 'POST', headers, body, signal })
   }
   url.searchParams.set('q', query)
   url.searchParams.set('format', 'json')
@@ -73,20 +66,14 @@ async function readHits(service: ToolService, response: Response): Promise<Hit[]
   })
 }
 
-export async function searchWeb(
-  kind: SearchSpec['kind'],
-  service: ToolService,
-  query: string,
-  context: CallContext,
-): Promise<ToolOutput> {
+export async function searchWeb(service: SearchService, query: string, outer: AbortSignal): Promise<ToolOutput> {
   async function search(signal: AbortSignal): Promise<ToolOutput> {
-    const response = await sendQuery(kind, service, query.slice(0, QUERY_LENGTH).toWellFormed(), signal)
+    const response = await sendQuery(service, query.slice(0, QUERY_LENGTH).toWellFormed(), signal)
     if (response.ok) return { content: redactKey(formatHits(await readHits(service, response)), service) }
-    const hint = kind === 'searxng' && response.status === 403 ? JSON_IS_OFF : undefined
+    const hint = service.kind === 'searxng' && response.status === 403 ? JSON_IS_OFF : undefined
     const error = await statusErrorOf(service, response, hint)
-    if (response.status === 400)
-      return { ...toolError('The service refused this query. Try another.'), warnings: [error.message] }
-    throw error
+    if (response.status !== 400) throw error
+    return { ...toolError('The service refused this query. Try another.'), warnings: [error.message] }
   }
-  return retryTransient(context.signal, () => callService(service, TIMEOUT_SECONDS, context.signal, search))
+  return retryTransient(outer, () => callService(service, TIMEOUT_SECONDS, outer, search))
 }

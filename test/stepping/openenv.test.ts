@@ -10,14 +10,14 @@ import { startForTrainers } from '../support/trainer.ts'
 const LEND = { type: 'call_tool', tool_name: 'lend', arguments: { id: 'b1' }, metadata: {} }
 const DONE = { type: 'message', message: say('Done.') }
 
-let world: Awaited<ReturnType<typeof startForTrainers>>
+let server: Awaited<ReturnType<typeof startForTrainers>>
 
 beforeAll(async () => {
-  world = await startForTrainers()
+  server = await startForTrainers()
 })
-afterAll(() => world.stop())
+afterAll(() => server.stop())
 
-const address = async (body, options = {}) => (await world.rostrum.call('POST', '/v1/openenv', body, options)).url
+const address = async (body, options = {}) => (await server.rostrum.call('POST', '/v1/openenv', body, options)).url
 
 async function connect(url, query = '') {
   const socket = new WebSocket(`${url.replace('http', 'ws')}/ws${query}`)
@@ -31,7 +31,7 @@ async function connect(url, query = '') {
 }
 
 test('plays an episode at the address that the command prints', async () => {
-  const url = (await world.rostrum.cli(['rollouts', 'openenv', 'library', '--expert', 'scripted-small'])).stdout.trim()
+  const url = (await server.rostrum.cli(['rollouts', 'openenv', 'library', '--expert', 'scripted-small'])).stdout.trim()
   const { send, socket } = await connect(url)
   const { type, data } = await send('reset', { task: 'lend-emma', episode_id: null })
   expect([type, data.done, data.observation.messages.at(-1).content]).toEqual(['observation', false, 'Lend me Emma.'])
@@ -48,9 +48,9 @@ test('plays an episode at the address that the command prints', async () => {
   const next = (await send('reset', {})).data.observation.episode
   socket.send(JSON.stringify({ type: 'close' }))
   expect((await once(socket, 'close'))[0]).toBe(1000)
-  expect((await world.rostrum.call('GET', `/v1/episodes/${episode}`)).status).toBe('passed')
-  expect((await world.rostrum.request('GET', `/v1/episodes/${next}`)).status).toBe(404)
-  expect(readFileSync(`${world.rostrum.folder}/server.log`, 'utf8')).not.toContain(url.split('/').at(-1))
+  expect((await server.rostrum.call('GET', `/v1/episodes/${episode}`)).status).toBe('passed')
+  expect((await server.rostrum.request('GET', `/v1/episodes/${next}`)).status).toBe(404)
+  expect(readFileSync(`${server.rostrum.folder}/server.log`, 'utf8')).not.toContain(url.split('/').at(-1))
 })
 
 test('answers each bad frame with one error, in order, and goes on', async () => {
@@ -83,7 +83,7 @@ test('picks a task by the seed', async () => {
 
 test("serves the MCP client's calls over HTTP, in its socket's episode", async () => {
   const url = await address({ suite: 'library' })
-  const rpc = (method, params) => world.rostrum.call('POST', `${url}/mcp`, { id: 1, method, params }, { key: null })
+  const rpc = (method, params) => server.rostrum.call('POST', `${url}/mcp`, { id: 1, method, params }, { key: null })
   const { session_id } = (await rpc('openenv/session/create', {})).result
   expect((await rpc('tools/list', { session_id })).error.message).toContain('no socket')
   const { send } = await connect(url, `?session_id=${session_id}`)
@@ -94,34 +94,34 @@ test("serves the MCP client's calls over HTTP, in its socket's episode", async (
 })
 
 test('an address opens nothing once it has expired, though an episode under way may finish', async () => {
-  const { url, expiresAt } = await world.rostrum.call('POST', '/v1/openenv', { suite: 'library', expiresInSeconds: 3 })
+  const { url, expiresAt } = await server.rostrum.call('POST', '/v1/openenv', { suite: 'library', expiresInSeconds: 3 })
   const { send } = await connect(url)
   await send('reset')
-  expect((await world.rostrum.request('GET', `${url}/ws`)).status).toBe(426)
+  expect((await server.rostrum.request('GET', `${url}/ws`)).status).toBe(426)
   await sleep(Date.parse(expiresAt) - Date.now() + 50)
   await expect(connect(url)).rejects.toThrow('401')
-  await expect(connect(`${world.rostrum.url}/openenv/made-up`)).rejects.toThrow('401')
+  await expect(connect(`${server.rostrum.url}/openenv/made-up`)).rejects.toThrow('401')
   expect((await send('step', DONE)).data.done).toBe(true)
   expect((await send('reset')).data.code).toBe('invalid_token')
 })
 
 test('an address is held to its key', async () => {
   const fields = { name: 'trainer', scopes: ['evaluate'], models: [], requestsPerMinute: 3 }
-  const { id, key } = await world.rostrum.call('POST', '/v1/keys', fields)
+  const { id, key } = await server.rostrum.call('POST', '/v1/keys', fields)
   await expect(address({ suite: 'library', experts: ['scripted-small'] }, { key })).rejects.toThrow('model_not_allowed')
   const { send } = await connect(await address({ suite: 'library' }, { key }))
   await send('reset')
   expect((await send('step', LEND)).data.code).toBe('rate_limit_exceeded')
-  await world.rostrum.call('DELETE', `/v1/keys/${id}`)
+  await server.rostrum.call('DELETE', `/v1/keys/${id}`)
   expect((await send('step', LEND)).data.code).toBe('invalid_api_key')
 })
 
 test('a key that is narrowed in mid-session is refused as it would be over HTTP', async () => {
-  const { id, key } = await world.rostrum.call('POST', '/v1/keys', { name: 'narrowed', scopes: ['evaluate'] })
+  const { id, key } = await server.rostrum.call('POST', '/v1/keys', { name: 'narrowed', scopes: ['evaluate'] })
   const { send } = await connect(await address({ suite: 'library', experts: ['scripted-small'] }, { key }))
   await send('reset')
-  await world.rostrum.call('PATCH', `/v1/keys/${id}`, { models: [] })
+  await server.rostrum.call('PATCH', `/v1/keys/${id}`, { models: [] })
   expect((await send('reset')).data.code).toBe('model_not_allowed')
-  await world.rostrum.call('PATCH', `/v1/keys/${id}`, { scopes: ['read'] })
+  await server.rostrum.call('PATCH', `/v1/keys/${id}`, { scopes: ['read'] })
   expect((await send('step', LEND)).data.code).toBe('insufficient_scope')
 })

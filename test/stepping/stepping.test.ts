@@ -14,7 +14,7 @@ const EMMA = { suite: 'library', task: 'lend-emma' }
 const lend = () => callTool('lend', { id: 'b1' })
 const keyed = (key) => ({ headers: { 'idempotency-key': key } })
 
-let world: Awaited<ReturnType<typeof startForTrainers>>
+let server: Awaited<ReturnType<typeof startForTrainers>>
 let held: Promise<void> | undefined
 
 /** Keeps the large expert from answering, until the result is called. */
@@ -27,27 +27,27 @@ function holdLarge() {
 }
 
 beforeAll(async () => {
-  world = await startForTrainers(async (body) => {
+  server = await startForTrainers(async (body) => {
     if (body.model === 'scripted-user') return say(body.messages.length > 3 ? '###STOP###' : 'Emma, please.')
     if (body.model === 'scripted-large') await held
     return expertly(body)
   })
 })
-afterAll(() => world.stop())
+afterAll(() => server.stop())
 
-const open = (body, options = {}) => world.open(body, options)
-const step = (id, message, options = {}) => world.step(id, message, options)
-const show = (id) => world.rostrum.call('GET', `/v1/episodes/${id}`)
+const open = (body, options = {}) => server.open(body, options)
+const step = (id, message, options = {}) => server.step(id, message, options)
+const show = (id) => server.rostrum.call('GET', `/v1/episodes/${id}`)
 
 async function refusal(path, body, options = {}) {
-  const response = await world.rostrum.request('POST', path, body, options)
+  const response = await server.rostrum.request('POST', path, body, options)
   return [response.status, response.body.error?.code]
 }
 const stepRefusal = (id, message, options = {}) => refusal(`/v1/episodes/${id}/step`, { message }, options)
 
 // This comes first, while no other episode is open.
 test('abandoned episodes leave nothing on the disk, and no file each', async () => {
-  const { folder } = world.rostrum
+  const { folder } = server.rostrum
   const files = () =>
     readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => /Stepper.*\.sqlite/.test(name))
   // A file may go between the listing and the reading.
@@ -79,12 +79,12 @@ describe('an episode', () => {
     expect(last).toMatchObject({ done: true, passed: false, diagnosis: { kind: 'turn_limit' } })
     const cut = await open(EMMA)
     const move = { message: say('I will'), finishReason: 'length' }
-    const answer = await world.rostrum.call('POST', `/v1/episodes/${cut.id}/step`, move)
+    const answer = await server.rostrum.call('POST', `/v1/episodes/${cut.id}/step`, move)
     expect(answer).toMatchObject({ done: true, passed: false, diagnosis: { kind: 'cut_off_reply' } })
   })
 
   test('draws the same variant from the same seed', async () => {
-    const { data } = await world.rostrum.call('GET', '/v1/suites/viaggi-long/tasks')
+    const { data } = await server.rostrum.call('GET', '/v1/suites/viaggi-long/tasks')
     const opened = await Promise.all([1, 1, 2].map((seed) => open({ suite: 'viaggi-long', task: data[0].id, seed })))
     expect(opened[0].messages).toEqual(opened[1].messages)
     expect(opened[0].messages).not.toEqual(opened[2].messages)
@@ -92,9 +92,9 @@ describe('an episode', () => {
 
   test('has a simulated user, who must be named', async () => {
     const tasks = `{ id: 'chat', prompt: 'Hello.', user: 'You want Emma.', solve(call) { call('lend', { id: 'b1' }) } }`
-    await world.rostrum.call('POST', '/v1/suites', { id: 'talk', source: library({ tasks }) })
-    const user = { id: 'scripted-user', baseUrl: world.standIn.url, price: { input: 1, output: 1 } }
-    await world.rostrum.call('POST', '/v1/models', user)
+    await server.rostrum.call('POST', '/v1/suites', { id: 'talk', source: library({ tasks }) })
+    const user = { id: 'scripted-user', baseUrl: server.standIn.url, price: { input: 1, output: 1 } }
+    await server.rostrum.call('POST', '/v1/models', user)
     expect(await refusal('/v1/episodes', { suite: 'talk', task: 'chat' })).toEqual([422, 'missing_user'])
     const { id } = await open({ suite: 'talk', task: 'chat', user: user.id })
     expect((await step(id, say('Which book?'))).messages).toEqual([{ role: 'user', content: 'Emma, please.' }])
@@ -180,7 +180,7 @@ describe('steps that are repeated or concurrent', () => {
 
 describe('a key', () => {
   const newKey = (fields) =>
-    world.rostrum.call('POST', '/v1/keys', { name: 'trainer', scopes: ['evaluate'], ...fields })
+    server.rostrum.call('POST', '/v1/keys', { name: 'trainer', scopes: ['evaluate'], ...fields })
 
   test('names only its own models, and steps only its own episodes', async () => {
     const [{ key }, other] = await Promise.all([newKey({ models: ['scripted-small'] }), newKey({})])
@@ -195,15 +195,15 @@ describe('a key', () => {
     const { id } = await open({ ...EMMA, experts: ['scripted-small'] }, { key })
     await step(id, lend(), { key })
     const turn = callTool('expert-1', { question: 'France?' })
-    const before = world.standIn.exchanges.length
+    const before = server.standIn.exchanges.length
     expect(await stepRefusal(id, turn, { key })).toEqual([402, 'budget_spent'])
-    expect(world.standIn.exchanges).toHaveLength(before)
+    expect(server.standIn.exchanges).toHaveLength(before)
     expect(await stepRefusal(id, say('Never mind.'), { key })).toEqual([409, 'step_unfinished'])
-    await world.rostrum.call('PATCH', `/v1/keys/${keyId}`, { budgetUsd: 1 })
+    await server.rostrum.call('PATCH', `/v1/keys/${keyId}`, { budgetUsd: 1 })
     expect((await step(id, turn, { key })).messages[0].content).toBe('Answer: Paris')
     const { passed, costUsd } = await step(id, say('Done.'), { key })
     expect(passed).toBe(true)
-    expect(await world.rostrum.all('/v1/usage?by=key')).toContainEqual(
+    expect(await server.rostrum.all('/v1/usage?by=key')).toContainEqual(
       expect.objectContaining({ group: keyId, costUsd }),
     )
   })
@@ -212,11 +212,11 @@ describe('a key', () => {
 describe('storage', () => {
   test('forgets an episode that is idle or abandoned, but not one that is being stepped', async () => {
     const [idle, busy, abandoned] = await Promise.all([1, 3, 60].map((idleSeconds) => open({ ...EMMA, idleSeconds })))
-    await world.rostrum.call('DELETE', `/v1/episodes/${abandoned.id}`)
+    await server.rostrum.call('DELETE', `/v1/episodes/${abandoned.id}`)
     for (let count = 0; count < 7; count++) await Promise.all([step(busy.id, lend()), sleep(500)])
     for (const { id } of [idle, abandoned]) {
       expect(await stepRefusal(id, lend())).toEqual([404, 'episode_not_found'])
-      expect((await world.rostrum.request('GET', `/v1/episodes/${id}`)).status).toBe(404)
+      expect((await server.rostrum.request('GET', `/v1/episodes/${id}`)).status).toBe(404)
     }
   })
 
@@ -229,10 +229,10 @@ describe('storage', () => {
     const idle = await open(EMMA, keyed(idleKey))
     expect([busy.id, others.length]).toEqual([idOf(busyKey), 34])
     for (const { id } of [busy, idle]) await step(id, lend())
-    const before = world.standIn.exchanges.length
+    const before = server.standIn.exchanges.length
     const release = holdLarge()
     const asking = step(busy.id, callTool('expert-1', { question: 'Spain?' }))
-    await until(() => world.standIn.exchanges.length > before)
+    await until(() => server.standIn.exchanges.length > before)
     for (const key of others) await open(EMMA, keyed(key))
     release()
     expect((await asking).messages[0].content).toBe('Answer: Madrid')
@@ -242,19 +242,19 @@ describe('storage', () => {
   test('finishes a step whose client hung up, and answers its retry from that', async () => {
     const { id } = await open({ ...EMMA, experts: ['scripted-large'] })
     const turn = callTool('expert-1', { question: 'Spain?' })
-    const before = world.standIn.exchanges.length
+    const before = server.standIn.exchanges.length
     const release = holdLarge()
     const hangUp = new AbortController()
-    const headers = { authorization: `Bearer ${world.rostrum.key}`, 'idempotency-key': 'once' }
+    const headers = { authorization: `Bearer ${server.rostrum.key}`, 'idempotency-key': 'once' }
     const request = { method: 'POST', headers, body: JSON.stringify({ message: turn }), signal: hangUp.signal }
-    const sent = fetch(`${world.rostrum.url}/v1/episodes/${id}/step`, request)
-    await until(() => world.standIn.exchanges.length > before)
+    const sent = fetch(`${server.rostrum.url}/v1/episodes/${id}/step`, request)
+    await until(() => server.standIn.exchanges.length > before)
     hangUp.abort()
     await expect(sent).rejects.toThrow()
     expect((await show(id)).status).toBe('running')
     release()
     expect((await step(id, turn, keyed('once'))).messages[0].content).toBe('Answer: Madrid')
-    expect(world.standIn.exchanges).toHaveLength(before + 1)
+    expect(server.standIn.exchanges).toHaveLength(before + 1)
   })
 
   test('survives a kill in the middle of a step, and pays again only for the call in flight', async () => {
@@ -262,19 +262,19 @@ describe('storage', () => {
     const call = callTool('call_expert', { expert: 'expert-1' })
     const first = await step(id, call, keyed('first'))
     const turn = callTools(['expert-1', { question: 'Italy?' }], ['expert-2', { question: 'Japan?' }])
-    const before = world.standIn.exchanges.length
+    const before = server.standIn.exchanges.length
     const release = holdLarge()
     const cut = step(id, turn).catch(() => 'cut')
-    await until(() => world.standIn.exchanges.length === before + 2)
-    await world.rostrum.kill()
+    await until(() => server.standIn.exchanges.length === before + 2)
+    await server.rostrum.kill()
     expect(await cut).toBe('cut')
     release()
-    await world.rostrum.start()
+    await server.rostrum.start()
 
     expect(await show(id)).toMatchObject({ status: 'running', turns: 2 })
     expect(await step(id, call, keyed('first'))).toEqual(first)
     expect((await step(id, turn)).messages.map(({ content }) => content)).toEqual(['Answer: Rome', 'Answer: Tokyo'])
-    const asked = world.standIn.exchanges.slice(before).map(({ body }) => body.model)
+    const asked = server.standIn.exchanges.slice(before).map(({ body }) => body.model)
     expect(asked).toEqual(['scripted-small', 'scripted-large', 'scripted-large'])
     expect((await step(id, say('Done.'))).passed).toBe(true)
   })

@@ -25,7 +25,7 @@ function drawsOf(training, evaluation) {
 }
 
 /**
- * The cheap agent takes the tempting mistake at the one step where it parts from the solution: on four of the six kinds
+ * The cheap agent takes the tempting mistake at the one step where it differs from the solution: on four of the six kinds
  * of task, and on two draws in three, which nothing in the prompt gives away. Both agents are right at every other step.
  */
 export async function startStepAgents(rostrum, training, evaluation) {

@@ -39,12 +39,10 @@ const step = route({
   headers: { 'Idempotency-Key': 'The same key and body again return the same answer, and play nothing.' },
   body: stepInputSchema,
   response: stepResponseSchema,
-  handle: ({ c, services, caller, params: { id }, body: input }) =>
-    takeStep(services, id, {
-      ...stepCallerOf(caller),
-      input,
-      idempotencyKey: c.req.header('idempotency-key') || undefined,
-    }),
+  handle({ c, services, caller, params: { id }, body: input }) {
+    const idempotencyKey = c.req.header('idempotency-key') || undefined
+    return takeStep(services, id, { ...stepCallerOf(caller), input, idempotencyKey })
+  },
 })
 
 const abandon = route({

@@ -2,12 +2,10 @@
 
 import type { Diagnosis } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
-import type { Message } from '../../core/messages.ts'
-import { textOf } from '../../core/messages.ts'
+import { type Message, textOf } from '../../core/messages.ts'
 import type { CallContext } from '../../models/model.ts'
 import type { ModelSpec } from '../../models/spec.ts'
-import type { Graded } from '../../store/episodes.ts'
-import { getTranscript, latestGraded } from '../../store/episodes.ts'
+import { type Graded, getTranscript, latestGraded } from '../../store/episodes.ts'
 import { getModelRow, insertModel, updateModel } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
 import { isPrivateSince } from '../../store/suites.ts'
@@ -15,7 +13,7 @@ import { loadSuite } from '../../suites/catalog.ts'
 import { truncateText } from '../../tools/tool.ts'
 import { specOf } from '../registry.ts'
 import { anonymize } from './experts.ts'
-import { truncateToFit } from './notes.ts'
+import { truncateToFit } from './session.ts'
 
 const MAX_SUITES = 6
 const MAX_TRANSCRIPTS = 10

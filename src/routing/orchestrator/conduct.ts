@@ -5,10 +5,9 @@ import type { CallContext, Reply } from '../../models/model.ts'
 import { type RecoverableError, recoverableIfConstraint, tryJournaled } from '../../tools/recoverable-error.ts'
 import { inRole } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
-import type { StopReason } from './final-answer.ts'
-import { finalAnswer, MAX_WASTED_TURNS, reserveFinalAnswer } from './final-answer.ts'
-import { type ConductorFormat, type ConductorSession, withSubpath } from './format.ts'
-import type { Note } from './notes.ts'
+import { finalAnswer, MAX_WASTED_TURNS, reserveFinalAnswer, type StopReason } from './final-answer.ts'
+import { type ConductorFormat, withSubpath } from './format.ts'
+import type { ConductorSession, Note } from './session.ts'
 
 /** Recognises the errors that mean a limit. Any other error of the conductor fails the request. */
 function limitErrorOf(error: unknown, turn: number): RecoverableError | undefined {

@@ -13,6 +13,7 @@ import {
 import { inRole, oneString, type Tool, type ToolOutput, toolError } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { describeExpert, type Expert } from './experts.ts'
+import { addNote, type ConductorSession, logDecision, withNotes } from './session.ts'
 
 export const HAND_OVER = 'call_expert'
 
@@ -85,4 +86,17 @@ export function handOverTool(
     find: (alias) => experts.find((expert) => expert.alias === alias),
     ...overrides,
   }
+}
+
+/** Has an expert reply to the caller, given the notes. If it fails, returns the tool error for the conductor. */
+export async function replyByExpert(
+  session: ConductorSession,
+  expert: Expert,
+  context: CallContext,
+): Promise<Reply | string> {
+  const asked = `Handed the turn to ${expert.alias}`
+  const result = await handTurnTo(expert, withNotes(session), context)
+  if ('content' in result) return addNote(session, context, { ...result, source: expert.id, asked })
+  logDecision(session, context, expert.id, `${asked}.`)
+  return result
 }

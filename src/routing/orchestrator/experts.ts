@@ -3,9 +3,8 @@
 import type { Price } from '../../core/call.ts'
 import type { Constraints } from '../../core/preferences.ts'
 import type { Host } from '../../models/model.ts'
-import type { ModelSpec } from '../../models/spec.ts'
-import { upstreamNameOf } from '../../models/spec.ts'
-import { describeLatency, latencyOf } from '../../tools/latency.ts'
+import { type ModelSpec, upstreamNameOf } from '../../models/spec.ts'
+import { describeLatency, latencyOf } from '../../tools/catalog.ts'
 import { eligibilityOf, specsOn } from '../constraints.ts'
 import { priceOf } from '../kinds.ts'
 

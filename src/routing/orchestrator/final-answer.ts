@@ -1,15 +1,14 @@
 // The final answer when a conductor reaches a limit, and the part of `maxCostUsd` that is reserved for it.
 
 import { ConstraintError } from '../../core/errors.ts'
-import type { Nano } from '../../core/money.ts'
-import { toNano, toUsd } from '../../core/money.ts'
+import { type Nano, toNano, toUsd } from '../../core/money.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { recoverableIfConstraint, tryJournaled } from '../../tools/recoverable-error.ts'
 import { inRole } from '../../tools/tool.ts'
 import { eligibilityOf, specsOn, worstCaseOf } from '../constraints.ts'
 import { takeTurn } from '../handover.ts'
-import { type ConductorSession, logDecision, problemWithReply, unwrapped, withSubpath } from './format.ts'
-import { NOTES_LENGTH, withNotes, withUserText } from './notes.ts'
+import { problemWithReply, unwrapped, withSubpath } from './format.ts'
+import { type ConductorSession, logDecision, NOTES_LENGTH, withNotes, withUserText } from './session.ts'
 
 export type StopReason = 'turn_limit' | 'cost_limit' | 'context_limit' | 'unusable_replies'
 

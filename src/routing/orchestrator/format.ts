@@ -1,33 +1,7 @@
 // The interface of a conductor's formats, and what their implementations share.
 
-import type { Role } from '../../core/call.ts'
-import type { Preferences } from '../../core/preferences.ts'
-import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
+import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { liftCalls } from '../../models/wire/tool-arguments.ts'
-import { type Tool, truncateText } from '../../tools/tool.ts'
-import { handTurnTo } from './delegate.ts'
-import type { Expert } from './experts.ts'
-import { type Note, withNotes } from './notes.ts'
-import type { Prompts } from './prompts.ts'
-
-/** How much of a call and of its result the transcript shows. */
-const DECISION_LENGTH = 1500
-
-/** The state of one request. */
-export interface ConductorSession {
-  /** The id of the orchestrator, or of the plain model that was given tools. */
-  modelId: string
-  conductor: Model
-  role: Role
-  maxTurns: number
-  request: ChatRequest
-  preferences?: Preferences
-  tools: Tool[]
-  experts: Expert[]
-  prompts: Prompts
-  /** The results of the inner calls so far. */
-  notes: Note[]
-}
 
 export interface ConductorTurn {
   /** Its `maxCostUsd` is lowered by the reserve for a final answer. */
@@ -45,32 +19,6 @@ export interface ConductorFormat {
 
 export function withSubpath(context: CallContext, subpath: string): CallContext {
   return { ...context, path: `${context.path}/${subpath}` }
-}
-
-/** Adds a decision to the episode's transcript, whose messages hold none of the inner calls. */
-export function logDecision({ modelId }: ConductorSession, context: CallContext, chose: string, reason: string): void {
-  context.explain({ path: context.path, by: modelId, chose, reason })
-}
-
-/** Returns the note's content. */
-export function addNote(session: ConductorSession, context: CallContext, note: Note): string {
-  const reason = `${truncateText(note.asked, DECISION_LENGTH)} → ${truncateText(note.content, DECISION_LENGTH)}`
-  logDecision(session, context, note.source, reason)
-  session.notes.push(note)
-  return note.content
-}
-
-/** Has an expert reply to the caller, given the notes. If it fails, returns the tool error for the conductor. */
-export async function replyByExpert(
-  session: ConductorSession,
-  expert: Expert,
-  context: CallContext,
-): Promise<Reply | string> {
-  const asked = `Handed the turn to ${expert.alias}`
-  const result = await handTurnTo(expert, withNotes(session), context)
-  if ('content' in result) return addNote(session, context, { ...result, source: expert.id, asked })
-  logDecision(session, context, expert.id, `${asked}.`)
-  return result
 }
 
 /** What is wrong with a reply without tool calls, if anything. One that was cut off or refused is passed on as it is. */

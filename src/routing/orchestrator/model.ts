@@ -1,4 +1,3 @@
-import type { Role } from '../../core/call.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import { tighten } from '../../core/preferences.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
@@ -9,10 +8,11 @@ import { inRole } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { conduct } from './conduct.ts'
 import { findExperts } from './experts.ts'
-import type { ConductorFormat, ConductorSession } from './format.ts'
+import type { ConductorFormat } from './format.ts'
 import { orchestrator8bToolFormat } from './orchestrator-8b.ts'
 import { orchestrator8bQuestionFormat } from './orchestrator-8b-questions.ts'
 import { DEFAULT_PROMPTS } from './prompts.ts'
+import type { ConductorSession } from './session.ts'
 import { defaultFormat } from './tool-format.ts'
 
 function formatOf({ format }: OrchestratorSpec, session: ConductorSession): ConductorFormat {
@@ -35,10 +35,9 @@ async function orchestrate(spec: OrchestratorSpec, request: ChatRequest, given: 
     findTools(context, spec.tools),
   ])
   if (experts.length + tools.length === 0) return takeTurn(conductor, request, inRole('conductor', context))
-  const { id: modelId, maxTurns } = spec
   const prompts = { ...DEFAULT_PROMPTS, ...spec.prompts }
-  const role: Role = 'conductor'
-  const session = { modelId, conductor, role, maxTurns, request, preferences, tools, experts, prompts, notes: [] }
+  const settings = { modelId: spec.id, role: 'conductor' as const, maxTurns: spec.maxTurns, preferences, prompts }
+  const session = { ...settings, conductor, request, tools, experts, notes: [] }
   return conduct(session, formatOf(spec, session), context)
 }
 

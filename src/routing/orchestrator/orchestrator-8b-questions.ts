@@ -6,22 +6,12 @@ import { type Message, type ToolCall, textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { MAX_CALLS_PER_TURN, withDistinctNames } from '../../tools/dispatch.ts'
 import { definitionOf, oneString, readCall, type Tool } from '../../tools/tool.ts'
-import { askExpert } from './delegate.ts'
+import { askExpert, replyByExpert } from './delegate.ts'
 import type { Expert } from './experts.ts'
-import type { ConductorSession } from './format.ts'
-import {
-  addNote,
-  type ConductorFormat,
-  type ConductorTurn,
-  logDecision,
-  problemWithReply,
-  replyByExpert,
-  unwrapped,
-  withSubpath,
-} from './format.ts'
-import { NOTES_LENGTH, type Note, truncateToFit } from './notes.ts'
+import { type ConductorFormat, type ConductorTurn, problemWithReply, unwrapped, withSubpath } from './format.ts'
 import { type AliasKind, describeChoices, findByAlias, withAliases } from './orchestrator-8b.ts'
 import { describePreferences } from './prompts.ts'
+import { addNote, type ConductorSession, logDecision, NOTES_LENGTH, type Note, truncateToFit } from './session.ts'
 
 const STEPS = [
   { name: 'search', kinds: ['search'], description: 'Looks for missing information. The model writes the query.' },

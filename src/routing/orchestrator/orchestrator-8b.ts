@@ -2,13 +2,13 @@
 
 import { type Message, textOf } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
-import { describeLatency } from '../../tools/latency.ts'
+import { describeLatency } from '../../tools/catalog.ts'
 import { oneString } from '../../tools/tool.ts'
 import { HAND_OVER, handOverTool } from './delegate.ts'
 import { type Expert, formatRate, NO_CARD } from './experts.ts'
-import type { ConductorSession } from './format.ts'
 import { type ConductorFormat, unwrapped } from './format.ts'
 import { describePreferences } from './prompts.ts'
+import type { ConductorSession } from './session.ts'
 import { toolFormat } from './tool-format.ts'
 
 /** How many aliases of each kind it was trained with. Number 1 is the strongest. */

@@ -2,23 +2,14 @@
 
 import type { Message, ToolCall } from '../../core/messages.ts'
 import type { ChatRequest, Reply } from '../../models/model.ts'
-import type { HandOverTool, PlannedCall } from '../../tools/dispatch.ts'
-import { createToolset, planCalls, resolveCall } from '../../tools/dispatch.ts'
+import { createToolset, type HandOverTool, type PlannedCall, planCalls, resolveCall } from '../../tools/dispatch.ts'
 import { wasTried } from '../../tools/recoverable-error.ts'
 import { type Tool, toolError } from '../../tools/tool.ts'
-import { expertTool, handOverTool } from './delegate.ts'
+import { expertTool, handOverTool, replyByExpert } from './delegate.ts'
 import type { Expert } from './experts.ts'
-import type { ConductorSession } from './format.ts'
-import {
-  addNote,
-  type ConductorFormat,
-  type ConductorTurn,
-  problemWithReply,
-  replyByExpert,
-  withSubpath,
-} from './format.ts'
-import { withSystemText, withUserText } from './notes.ts'
+import { type ConductorFormat, type ConductorTurn, problemWithReply, withSubpath } from './format.ts'
 import { describePreferences } from './prompts.ts'
+import { addNote, type ConductorSession, withSystemText, withUserText } from './session.ts'
 
 interface ToolFormatOptions {
   /** Added to the system message, given the tools under their final names. */
@@ -33,9 +24,8 @@ export function toolFormat(session: ConductorSession, options: ToolFormatOptions
   // `tool_choice: "none"` applies to the caller's tools, and must not disable the inner ones.
   const toolset = createToolset(tool_choice === 'none' ? [] : callerTools, session.tools, options.handOver)
   const toolChoice = tool_choice && tool_choice !== 'none' ? { tool_choice } : {}
-  let messages = options.system
-    ? withSystemText(request.messages, options.system(toolset.innerTools))
-    : request.messages
+  const system = options.system?.(toolset.innerTools)
+  let messages = system ? withSystemText(request.messages, system) : request.messages
 
   /** Returns the call's result, or an expert's reply to the caller. */
   async function runCall(planned: PlannedCall<Expert>, turn: ConductorTurn): Promise<Reply | string> {
@@ -67,10 +57,8 @@ export function toolFormat(session: ConductorSession, options: ToolFormatOptions
         if (typeof result !== 'string') return result
         results.set(planned.call, result)
       }
-      const toolMessages = calls.map(
-        (call): Message => ({ role: 'tool', tool_call_id: call.id, content: results.get(call) }),
-      )
-      messages = [...messages, reply.message, ...toolMessages]
+      const answer = (call: ToolCall): Message => ({ role: 'tool', tool_call_id: call.id, content: results.get(call) })
+      messages = [...messages, reply.message, ...calls.map(answer)]
       return undefined
     },
   }

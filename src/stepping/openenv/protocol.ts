@@ -3,24 +3,14 @@
 import { z } from 'zod'
 import { ApiError, messageOf } from '../../core/errors.ts'
 import { newId, newToken, sha256 } from '../../core/ids.ts'
-import { checkJsonSize, tryParseJson } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { log } from '../../core/log.ts'
 import { textOf } from '../../core/messages.ts'
-import type { SteppingServices } from '../client.ts'
-import { decodeResult } from '../client.ts'
+import { parseJson } from '../../core/validation.ts'
+import { decodeResult, type SteppingServices } from '../client.ts'
 import type { StepResponse } from '../responses.ts'
 import { stepInputSchema } from '../turn.ts'
-import {
-  abandonEpisode,
-  type OpenEnvConnection,
-  requireGrant,
-  resetFrameSchema,
-  resetSession,
-  sessionOf,
-  sessionToolsOf,
-  stepSession,
-} from './session.ts'
+import { type OpenEnvSession, requireGrant, resetFrameSchema } from './session.ts'
 
 /** OpenEnv's typed actions all carry this. */
 const metadata = z.unknown().optional()
@@ -61,13 +51,11 @@ interface Observation {
 }
 
 function readFrame(frame: string | ArrayBuffer): z.infer<typeof frameSchema> {
-  if (typeof frame === 'string' && frame.length > LIMITS.bodyBytes) {
+  if (typeof frame !== 'string') throw new ApiError(400, 'invalid_json', 'A frame must be JSON text: {"type", "data"}.')
+  if (frame.length > LIMITS.bodyBytes) {
     throw new ApiError(413, 'too_large', `A frame may hold ${LIMITS.bodyBytes} characters. Send a shorter one.`)
   }
-  if (typeof frame === 'string') checkJsonSize(frame, 'The frame')
-  const value = typeof frame === 'string' ? tryParseJson(frame) : undefined
-  if (value === undefined) throw new ApiError(400, 'invalid_json', 'A frame must be JSON text: {"type", "data"}.')
-  const parsed = frameSchema.safeParse(value)
+  const parsed = frameSchema.safeParse(parseJson(frame, 'The frame'))
   if (parsed.success) return parsed.data
   throw new ApiError(400, 'invalid_value', `The frame is not valid. ${z.prettifyError(parsed.error).slice(0, 500)}`)
 }
@@ -77,8 +65,8 @@ function observationOf({ done, passed, status }: StepResponse, observation: obje
   return { observation, reward: status === 'error' ? null : Number(passed), done }
 }
 
-async function listTools(connection: OpenEnvConnection): Promise<{ tools: object[] }> {
-  const tools = (await sessionToolsOf(connection)).map(({ function: { name, description = '', parameters = {} } }) => ({
+async function listTools(session: OpenEnvSession): Promise<{ tools: object[] }> {
+  const tools = (await session.tools()).map(({ function: { name, description = '', parameters = {} } }) => ({
     name,
     description,
     input_schema: parameters,
@@ -87,35 +75,35 @@ async function listTools(connection: OpenEnvConnection): Promise<{ tools: object
 }
 
 /** After a hand-over, the expert's turn and its results follow the call's own. */
-async function callTool(connection: OpenEnvConnection, name: string, values: unknown): Promise<[StepResponse, string]> {
+async function callTool(session: OpenEnvSession, name: string, values: unknown): Promise<[StepResponse, string]> {
   const call = { id: newId('call'), function: { name, arguments: JSON.stringify(values ?? {}) } }
-  const response = await stepSession(connection, { message: { tool_calls: [call] } })
+  const response = await session.step({ message: { tool_calls: [call] } })
   const [result] = response.messages
   return [response, result ? textOf(result) : '']
 }
 
-async function runAction(connection: OpenEnvConnection, action: z.infer<typeof actionSchema>): Promise<Observation> {
-  if (action.type === 'list_tools') return { observation: await listTools(connection), reward: null, done: false }
+async function runAction(session: OpenEnvSession, action: z.infer<typeof actionSchema>): Promise<Observation> {
+  if (action.type === 'list_tools') return { observation: await listTools(session), reward: null, done: false }
   if (action.type === 'message') {
-    const response = await stepSession(connection, { message: action.message, finishReason: action.finishReason })
+    const response = await session.step({ message: action.message, finishReason: action.finishReason })
     return observationOf(response, response)
   }
-  const [response, result] = await callTool(connection, action.tool_name, action.arguments)
+  const [response, result] = await callTool(session, action.tool_name, action.arguments)
   // OpenEnv keeps `error` for faults of the transport, and its client raises on one. A refusal is a result to read.
   return observationOf(response, { ...response, tool_name: action.tool_name, result, error: null })
 }
 
-async function replyTo(connection: OpenEnvConnection, sent: string | ArrayBuffer): Promise<object | undefined> {
+async function replyTo(session: OpenEnvSession, sent: string | ArrayBuffer): Promise<object | undefined> {
   const frame = readFrame(sent)
-  if (frame.type === 'step') return { type: 'observation', data: await runAction(connection, frame.data) }
+  if (frame.type === 'step') return { type: 'observation', data: await runAction(session, frame.data) }
   if (frame.type === 'reset') {
     // The MCP client takes any observation with `tools` for a list of tools, so they wait for `list_tools`.
-    const { id, task, messages } = await resetSession(connection, frame.data)
+    const { id, task, messages } = await session.reset(frame.data)
     return { type: 'observation', data: { observation: { episode: id, task, messages }, reward: null, done: false } }
   }
-  const { episode = null, steps } = sessionOf(connection)
+  const { episode = null, steps } = session.state
   if (frame.type === 'state') return { type: 'state', data: { episode_id: episode, step_count: steps } }
-  await abandonEpisode(connection)
+  await session.abandon()
   return undefined
 }
 
@@ -125,22 +113,19 @@ function errorFrame(error: unknown): object {
   return { type: 'error', data: { message: 'The server failed. Its log has the cause.', code: 'internal_error' } }
 }
 
-export async function serveFrame(connection: OpenEnvConnection, frame: string | ArrayBuffer): Promise<void> {
-  const { socket } = connection
-  const reply = await replyTo(connection, frame).catch(errorFrame)
+export async function serveFrame(session: OpenEnvSession, frame: string | ArrayBuffer): Promise<void> {
+  const { socket } = session
+  const reply = await replyTo(session, frame).catch(errorFrame)
   if (socket.readyState !== WebSocket.OPEN) return
   if (reply) socket.send(JSON.stringify(reply))
   else socket.close(1000)
 }
 
 /** Serves `tools/list` or `tools/call`, in the object that holds the session's socket. */
-export async function serveRpc(
-  connection: OpenEnvConnection | undefined,
-  { method, params }: RpcRequest,
-): Promise<object> {
-  if (!connection) throw new ApiError(404, 'session_not_found', 'This session has no socket. Connect, and reset.')
-  if (method === 'tools/list') return listTools(connection)
-  const [{ failedCalls }, text] = await callTool(connection, params.name, params.arguments)
+export async function serveRpc(session: OpenEnvSession | undefined, { method, params }: RpcRequest): Promise<object> {
+  if (!session) throw new ApiError(404, 'session_not_found', 'This session has no socket. Connect, and reset.')
+  if (method === 'tools/list') return listTools(session)
+  const [{ failedCalls }, text] = await callTool(session, params.name, params.arguments)
   return { content: [{ type: 'text', text }], data: text, isError: failedCalls.length > 0 }
 }
 

@@ -14,7 +14,7 @@ import { abandonStepped, openStepped, peekStepped, type SteppingServices, takeSt
 import type { LeaseStore } from '../lease-store.ts'
 import { episodeNotFoundError } from '../open-episodes.ts'
 import type { OpenedEpisode, StepResponse } from '../responses.ts'
-import { type PinnedOptions, taskSelectionSchema } from '../setup.ts'
+import { type PinnedOptions, type TaskSelection, taskSelectionSchema } from '../setup.ts'
 import type { StepInput } from '../turn.ts'
 
 /** What an address allows. It is stored under the hash of the address's token. */
@@ -26,7 +26,7 @@ export interface OpenEnvGrant {
 }
 
 /** A socket's attachment. */
-export interface OpenEnvSession {
+export interface SessionState {
   grant: string
   key: string | undefined
   episode?: string
@@ -34,19 +34,8 @@ export interface OpenEnvSession {
   done?: boolean
 }
 
-export interface OpenEnvConnection {
-  services: SteppingServices
-  leases: LeaseStore
-  socket: WebSocket
-}
-
 /** Episodes are named by the server, so the id that OpenEnv lets a client suggest is not used. */
 export const resetFrameSchema = taskSelectionSchema.partial().extend({ episode_id: z.unknown().optional() })
-
-export const sessionOf = ({ socket }: OpenEnvConnection): OpenEnvSession => socket.deserializeAttachment()
-
-const saveSession = ({ socket }: OpenEnvConnection, session: OpenEnvSession): void =>
-  socket.serializeAttachment(session)
 
 export function expiredAddressError(): ApiError {
   return new ApiError(401, 'invalid_token', 'This address is unknown or has expired. POST /v1/openenv makes a new one.')
@@ -70,54 +59,62 @@ export async function requireGrant(services: SteppingServices, hash: string): Pr
   if (!(await services.stepper(hash).isGranted(hash))) throw expiredAddressError()
 }
 
-function episodeOf(session: OpenEnvSession): string {
-  if (session.episode) return session.episode
-  throw new ApiError(409, 'no_episode', 'This connection has no episode yet. Send "reset" first.')
-}
+/** Its state is in the socket's attachment, so that the socket may hibernate. */
+export class OpenEnvSession {
+  constructor(
+    private readonly services: SteppingServices,
+    private readonly leases: LeaseStore,
+    readonly socket: WebSocket,
+  ) {}
 
-/** Forgets the connection's episode, unless it has been graded. */
-export async function abandonEpisode(connection: OpenEnvConnection): Promise<void> {
-  const { episode, done, key } = sessionOf(connection)
-  if (!episode || done) return
-  // It may have expired, or have been finished over HTTP.
-  await abandonStepped(connection.services, episode, { key, isAdmin: false }).catch(() => undefined)
-}
+  get state(): SessionState {
+    return this.socket.deserializeAttachment()
+  }
 
-/** Without a task, the seed picks one, so that the connections of a group get the same. */
-export async function resetSession(
-  connection: OpenEnvConnection,
-  { task: named, seed, group }: z.infer<typeof resetFrameSchema>,
-): Promise<OpenedEpisode & { task: string }> {
-  const { services, leases } = connection
-  const session = sessionOf(connection)
-  const grant = leases.get<OpenEnvGrant>(session.grant)
-  if (!grant) throw expiredAddressError()
-  const { terms, split, models } = grant
-  // A socket outlasts the request that authorised it, so its key is checked again before anything is spent.
-  requireModels(await requireKey(services, session.key, ['evaluate']), models)
-  const suite = await loadSuite(services.store, terms.options.suite, terms.suiteVersion)
-  const tasks = selectTasks(suite, { split, tasks: named === undefined ? undefined : [named] })
-  const random = seed === undefined ? Math.random : seededRandom(seed)
-  const task = tasks[Math.floor(random() * tasks.length)]?.id ?? ''
-  const opened = await openStepped(services, { ...terms, id: newId('ep'), task, seed, group })
-  await abandonEpisode(connection)
-  saveSession(connection, { ...session, episode: opened.id, steps: 0, done: false })
-  return { ...opened, task }
-}
+  /** Opens an episode. Without a task, the seed picks one, so that the sessions of a group get the same. */
+  async reset({ task: named, seed, group }: z.infer<typeof resetFrameSchema>): Promise<OpenedEpisode & TaskSelection> {
+    const { services, state } = this
+    const grant = this.leases.get<OpenEnvGrant>(state.grant)
+    if (!grant) throw expiredAddressError()
+    const { terms, split, models } = grant
+    // A socket outlasts the request that authorised it, so its key is checked again before anything is spent.
+    requireModels(await requireKey(services, state.key, ['evaluate']), models)
+    const suite = await loadSuite(services.store, terms.options.suite, terms.suiteVersion)
+    const tasks = selectTasks(suite, { split, tasks: named === undefined ? undefined : [named] })
+    const random = seed === undefined ? Math.random : seededRandom(seed)
+    const task = tasks[Math.floor(random() * tasks.length)]?.id ?? ''
+    const opened = await openStepped(services, { ...terms, id: newId('ep'), task, seed, group })
+    await this.abandon()
+    this.socket.serializeAttachment({ ...state, episode: opened.id, steps: 0, done: false } satisfies SessionState)
+    return { ...opened, task }
+  }
 
-export async function stepSession(connection: OpenEnvConnection, input: StepInput): Promise<StepResponse> {
-  const session = sessionOf(connection)
-  const episode = episodeOf(session)
-  await requireKey(connection.services, session.key, ['evaluate'])
-  const response = await takeStep(connection.services, episode, { input, key: session.key, isAdmin: false })
-  saveSession(connection, { ...session, steps: session.steps + 1, done: response.done })
-  return response
-}
+  async step(input: StepInput): Promise<StepResponse> {
+    const { services, state } = this
+    const episode = this.#requireEpisode()
+    await requireKey(services, state.key, ['evaluate'])
+    const response = await takeStep(services, episode, { input, key: state.key, isAdmin: false })
+    this.socket.serializeAttachment({ ...state, steps: state.steps + 1, done: response.done } satisfies SessionState)
+    return response
+  }
 
-export async function sessionToolsOf(connection: OpenEnvConnection): Promise<ToolDefinition[]> {
-  const episode = episodeOf(sessionOf(connection))
-  const running = await peekStepped(connection.services, episode)
-  if (!running) throw episodeNotFoundError(episode)
-  const { tools }: Transcript = JSON.parse(running.transcript)
-  return tools
+  async tools(): Promise<ToolDefinition[]> {
+    const episode = this.#requireEpisode()
+    const running = await peekStepped(this.services, episode)
+    if (!running) throw episodeNotFoundError(episode)
+    const { tools }: Transcript = JSON.parse(running.transcript)
+    return tools
+  }
+
+  /** Forgets the episode, unless it has been graded. */
+  async abandon(): Promise<void> {
+    const { episode, done, key } = this.state
+    // It may have expired, or have been finished over HTTP.
+    if (episode && !done) await abandonStepped(this.services, episode, { key, isAdmin: false }).catch(() => undefined)
+  }
+
+  #requireEpisode(): string {
+    if (this.state.episode) return this.state.episode
+    throw new ApiError(409, 'no_episode', 'This connection has no episode yet. Send "reset" first.')
+  }
 }

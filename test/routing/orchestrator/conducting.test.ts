@@ -131,11 +131,14 @@ describe('limits', () => {
     'a ceiling of $%s holds, and leaves room for an answer',
     async (maxCostUsd) => {
       // Each is billed as much as a server could bill: a token for each byte, and the whole output cap.
-      const dearly = (script) => (body) => ({
+      const billedAtMost = (script) => (body) => ({
         message: script(body),
         usage: { prompt_tokens: JSON.stringify([body.messages, body.tools]).length, completion_tokens: 100 },
       })
-      stage.scripts = { lead: dearly(untilClosing(ask('expert-1'))), [BIG]: dearly(() => say('Long. '.repeat(1000))) }
+      stage.scripts = {
+        lead: billedAtMost(untilClosing(ask('expert-1'))),
+        [BIG]: billedAtMost(() => say('Long. '.repeat(1000))),
+      }
       const { body, message, calls } = await chat(await orchestrator(), { constraints: { maxCostUsd } })
       expect([message.content, body.stopped.reason]).toEqual(['My best guess.', 'cost_limit'])
       expect(total(calls)).toBeLessThanOrEqual(maxCostUsd)

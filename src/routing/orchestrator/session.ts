@@ -1,18 +1,54 @@
-// The results of a conductor's inner calls, passed on as text: tool messages would need their tools offered again.
+// The state of one request to a conductor, and the messages that are built from it.
 
+import type { Role } from '../../core/call.ts'
 import type { Message } from '../../core/messages.ts'
-import type { ChatRequest } from '../../models/model.ts'
-import { type ToolOutput, truncateText } from '../../tools/tool.ts'
-import type { ConductorSession } from './format.ts'
+import type { Preferences } from '../../core/preferences.ts'
+import type { CallContext, ChatRequest, Model } from '../../models/model.ts'
+import { type Tool, type ToolOutput, truncateText } from '../../tools/tool.ts'
+import type { Expert } from './experts.ts'
+import type { Prompts } from './prompts.ts'
 
 /** About 24,000 tokens, which is what the released conductor was trained on. */
 export const NOTES_LENGTH = 96_000
 
+/** How much of a call and of its result the transcript shows. */
+const DECISION_LENGTH = 1500
+
+/** The result of an inner call. Notes are passed on as text, since tool messages would need their tools offered again. */
 export interface Note extends ToolOutput {
   /** The id of the model or tool. */
   source: string
   /** What was asked, with the names that the conductor uses. */
   asked: string
+}
+
+/** The state of one request. */
+export interface ConductorSession {
+  /** The id of the orchestrator, or of the plain model that was given tools. */
+  modelId: string
+  conductor: Model
+  role: Role
+  maxTurns: number
+  request: ChatRequest
+  preferences?: Preferences
+  tools: Tool[]
+  experts: Expert[]
+  prompts: Prompts
+  /** The results of the inner calls so far. */
+  notes: Note[]
+}
+
+/** Adds a decision to the episode's transcript, whose messages hold none of the inner calls. */
+export function logDecision({ modelId }: ConductorSession, context: CallContext, chose: string, reason: string): void {
+  context.explain({ path: context.path, by: modelId, chose, reason })
+}
+
+/** Returns the note's content. */
+export function addNote(session: ConductorSession, context: CallContext, note: Note): string {
+  const reason = `${truncateText(note.asked, DECISION_LENGTH)} → ${truncateText(note.content, DECISION_LENGTH)}`
+  logDecision(session, context, note.source, reason)
+  session.notes.push(note)
+  return note.content
 }
 
 /** Cuts the longest texts until all fit in `length` together, so that a short one is never lost to a long one. */
