@@ -5,28 +5,28 @@ import { CliError } from './output.ts'
 /** A check of a slow model may take longer than the five minutes that Node waits by default. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
 
-const WRONG_ADDRESS = 'Is that the address of a Rostrum server?'
+const WRONG_ADDRESS_HINT = 'Is that the address of a Rostrum server?'
 
 export interface Client {
   url: string
   key: string
   /** Its server was started for this command, and ends with it. */
   temporary: boolean
-  /** Names an evaluation or a job as this command's work. A temporary server runs no other. */
+  /** Marks an evaluation or a job as this command's work. A temporary server runs only such work. */
   claim(id: string): void
-  /** The response, if it is a success. A body that is not already bytes is sent as JSON. */
+  /** Sends the body as JSON, and throws unless the response is a success. */
   send(method: string, path: string, body?: unknown): Promise<Response>
-  /** The JSON of a success. */
+  /** Like `send`, but returns the response's JSON. */
   call<Answer>(method: string, path: string, body?: unknown): Promise<Answer>
-  /** Every row of a list. */
+  /** The rows of every page of a list. */
   all<Row>(path: string): Promise<Row[]>
 }
 
-async function refusalOf(response: Response, url: string): Promise<CliError> {
+async function errorOf(response: Response, url: string): Promise<CliError> {
   const body = (await response.json().catch(() => undefined)) as
     | { error?: { message?: string; code?: string } }
     | undefined
-  const message = body?.error?.message ?? `${url} answered ${response.status}. ${WRONG_ADDRESS}`
+  const message = body?.error?.message ?? `${url} answered ${response.status}. ${WRONG_ADDRESS_HINT}`
   return new CliError(message, body?.error?.code)
 }
 
@@ -36,16 +36,12 @@ export function createClient(address: string, key: string, claim?: Client['claim
 
   async function send(method: string, path: string, body?: unknown): Promise<Response> {
     const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
-    const bytes = body instanceof Uint8Array ? body : JSON.stringify(body)
-    const response = await fetch(url + path, { method, headers, body: bytes, dispatcher, redirect: 'manual' }).catch(
-      (error: Error) => {
-        throw new CliError(
-          `Cannot reach ${url}: ${messageOf(error.cause ?? error)}. Is the server running?`,
-          'unreachable',
-        )
-      },
-    )
-    if (!response.ok) throw await refusalOf(response, url)
+    const request = { method, headers, body: JSON.stringify(body), dispatcher, redirect: 'manual' } as const
+    const response = await fetch(url + path, request).catch((error: Error) => {
+      const cause = messageOf(error.cause ?? error)
+      throw new CliError(`Cannot reach ${url}: ${cause}. Is the server running?`, 'unreachable')
+    })
+    if (!response.ok) throw await errorOf(response, url)
     return response
   }
 
@@ -56,7 +52,7 @@ export function createClient(address: string, key: string, claim?: Client['claim
     try {
       return JSON.parse(text)
     } catch {
-      throw new CliError(`${url} did not answer with JSON. ${WRONG_ADDRESS}`)
+      throw new CliError(`${url} did not answer with JSON. ${WRONG_ADDRESS_HINT}`)
     }
   }
 

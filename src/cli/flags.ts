@@ -1,5 +1,7 @@
 // Flags that commands share. The server checks ranges; the parsers here only turn text into the right type.
+
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { CliError } from './output.ts'
 
 export function number(text: string): number {
   const value = Number(text)
@@ -48,6 +50,20 @@ export function encodingOption(): Option {
   return new Option('--encoding <name>', 'of text files, such as windows-1252 or utf-16le (default: UTF-8)').argParser(
     encodingName,
   )
+}
+
+export interface ApiKeyFlags {
+  apiKey?: string
+  apiKeyEnv?: string
+}
+
+/** The key that --api-key gives, or else the one in the variable that --api-key-env names. */
+export function apiKeyOf({ apiKey, apiKeyEnv }: ApiKeyFlags): string | undefined {
+  if (apiKeyEnv === undefined) return apiKey
+  if (!process.env[apiKeyEnv]) {
+    throw new CliError('The variable that --api-key-env names is not set. Give its name, without a $, and export it.')
+  }
+  return apiKey ?? process.env[apiKeyEnv]
 }
 
 export interface RoutingFlags {

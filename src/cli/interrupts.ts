@@ -1,12 +1,15 @@
 /** The exit status of a process that Ctrl-C ended. */
-export const INTERRUPTED = 130
+export const EXIT_INTERRUPTED = 130
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm. */
 const SAME_PRESS_MS = 500
 
-/** Calls the first handler at the first Ctrl-C, SIGTERM or SIGHUP, and so on. One more exits. Returns a function that stops listening. */
+/**
+ * Calls the next handler at each Ctrl-C, SIGTERM or SIGHUP, and exits when none is left. Returns a function that stops
+ * listening.
+ */
 export function onInterrupts(...handlers: (() => void)[]): () => void {
   let lastAt = -Infinity
   function onSignal(): void {
@@ -14,7 +17,7 @@ export function onInterrupts(...handlers: (() => void)[]): () => void {
     lastAt = Date.now()
     const handler = handlers.shift()
     if (handler) handler()
-    else process.exit(INTERRUPTED)
+    else process.exit(EXIT_INTERRUPTED)
   }
   for (const signal of SIGNALS) process.on(signal, onSignal)
   return () => {

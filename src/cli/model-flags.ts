@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Price } from '../core/call.ts'
-import { json, list, number, type RoutingFlags, routingFields, withRoutingFlags } from './flags.ts'
-import { CliError } from './output.ts'
+import type { ApiKeyFlags } from './flags.ts'
+import { apiKeyOf, json, list, number, type RoutingFlags, routingFields, withRoutingFlags } from './flags.ts'
 
-export function price(text: string): Price {
+function price(text: string): Price {
   const [input, output, cachedInput, cacheWrite, ...more] = text.split(',').map(number)
   if (input === undefined || output === undefined || more.length > 0) {
     throw new InvalidArgumentError('Use USD per million tokens as INPUT,OUTPUT or INPUT,OUTPUT,CACHED, such as 0.25,2.')
@@ -11,9 +11,9 @@ export function price(text: string): Price {
   return { input, output, cachedInput, cacheWrite }
 }
 
-export interface ModelFlags extends RoutingFlags {
+export interface ModelFlags extends RoutingFlags, ApiKeyFlags {
   kind?: string
-  apiKeyEnv?: string
+  baseUrl?: string
   timeout?: number
   models?: string[]
   conductor?: string
@@ -45,9 +45,5 @@ export function withModelFlags(command: Command): Command {
 
 export function modelFields(flags: ModelFlags): object {
   const { apiKeyEnv, timeout, preferences, localOnly, maxCost, ...sameNames } = flags
-  const apiKey = apiKeyEnv === undefined ? undefined : process.env[apiKeyEnv]
-  if (apiKeyEnv !== undefined && !apiKey) {
-    throw new CliError('The variable that --api-key-env names is not set. Give its name, without a $, and export it.')
-  }
-  return { apiKey, ...sameNames, timeoutSeconds: timeout, ...routingFields(flags) }
+  return { ...sameNames, apiKey: apiKeyOf(flags), timeoutSeconds: timeout, ...routingFields(flags) }
 }

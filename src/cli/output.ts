@@ -2,7 +2,7 @@ import Table from 'cli-table3'
 import type { Command } from 'commander'
 import { escapeControls, printableJson } from '../core/control-characters.ts'
 
-/** A failure that the user can put right. It is shown as its message alone. */
+/** A failure that the user can correct. It is shown as its message alone. */
 export class CliError extends Error {
   constructor(
     message: string,
@@ -14,19 +14,19 @@ export class CliError extends Error {
 }
 
 /** Text with control and direction characters made visible, so that what a model wrote cannot drive the terminal. */
-export function plain(text: string): string {
+function printable(text: string): string {
   // A table puts further columns between a cell's carriage return and its line feed.
   return escapeControls(text.replaceAll('\r\n', '\n'))
 }
 
 /** Tells the user something on standard error, which keeps standard output for results. */
 export function note(text: string): void {
-  console.error(plain(text))
+  console.error(printable(text))
 }
 
 /** Prints a command's result: the JSON with `--json`, and else the text for people. */
 export function print(command: Command, json: unknown, text: string): void {
-  console.log(command.optsWithGlobals().json ? printableJson(json, 2) : plain(text))
+  console.log(command.optsWithGlobals().json ? printableJson(json, 2) : printable(text))
 }
 
 const BORDERS = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-left`, `${edge}-mid`, `${edge}-right`])
@@ -42,9 +42,23 @@ export function table(headings: string[], rows: (string | number)[][]): string {
     chars: { ...NO_LINES, middle: '  ' },
     style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
   })
-  for (const row of rows) drawn.push(row.map((cell) => plain(String(cell))))
+  for (const row of rows) drawn.push(row.map((cell) => printable(String(cell))))
   return drawn.toString().replace(/ +$/gm, '')
 }
 
 /** How the user ran this program, for the commands that it suggests. */
 export const PROGRAM = process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'rostrum'
+
+/** A command to suggest to the user, on the same data folder as this one. */
+export function suggestedCommand(command: Command, words: string): string {
+  const { data } = command.optsWithGlobals()
+  return `${PROGRAM} ${words}${data ? ` --data ${data}` : ''}`
+}
+
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`
+
+/** Text on one line, cut to `maxLength` characters. */
+export function clip(text: string, maxLength: number): string {
+  const characters = [...text.replace(/\s+/g, ' ')]
+  return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : characters.join('')
+}

@@ -1,9 +1,9 @@
 import type { Command } from 'commander'
 import type { Client } from './client.ts'
 import { CliError } from './output.ts'
+import { notePaused, pausedWork } from './paused-work.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
 import { acquireServer } from './server/temporary.ts'
-import { notePaused, pausedWork } from './unfinished-work.ts'
 
 /** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
 export async function withClient<Result>(command: Command, work: (client: Client) => Promise<Result>): Promise<Result> {
@@ -23,9 +23,19 @@ export async function withClient<Result>(command: Command, work: (client: Client
     const result = await work(client)
     // The command has done its work, and must not fail over a reminder.
     const paused = server.temporary ? await pausedWork(client).catch(() => []) : []
-    for (const waiting of paused) notePaused(command, waiting)
+    for (const item of paused) notePaused(command, item)
     return result
   } finally {
     await server.release()
   }
+}
+
+/** For a command that makes one request. */
+export function callApi<Answer>(command: Command, method: string, path: string, body?: unknown): Promise<Answer> {
+  return withClient(command, (client) => client.call<Answer>(method, path, body))
+}
+
+/** For a command that shows one list. */
+export function listAll<Row>(command: Command, path: string): Promise<Row[]> {
+  return withClient(command, (client) => client.all<Row>(path))
 }

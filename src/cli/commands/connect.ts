@@ -1,14 +1,13 @@
 import type { Command } from 'commander'
 import { messageOf } from '../../core/errors.ts'
-import type { Connection } from '../connector/connect.ts'
+import type { ConnectorOptions } from '../connector/connect.ts'
 import { number } from '../flags.ts'
-import { group } from '../group.ts'
-import { CliError, note, print } from '../output.ts'
+import { CliError, note } from '../output.ts'
 import { withClient } from '../session.ts'
 
-type ConnectFlags = Pick<Connection, 'upstream' | 'model' | 'maxConcurrency'>
+type ConnectFlags = Pick<ConnectorOptions, 'upstream' | 'model' | 'maxConcurrency'>
 
-function run(id: string, flags: ConnectFlags, command: Command): Promise<void> {
+function connectDevice(id: string, flags: ConnectFlags, command: Command): Promise<void> {
   return withClient(command, async ({ url, key, temporary }) => {
     if (temporary)
       note('ROSTRUM_URL is not set, so this connects to a local server that lasts as long as this command.')
@@ -19,13 +18,7 @@ function run(id: string, flags: ConnectFlags, command: Command): Promise<void> {
   })
 }
 
-async function renewToken(id: string, _flags: object, command: Command): Promise<void> {
-  const path = `/v1/devices/${encodeURIComponent(id)}/token`
-  const renewed = await withClient(command, (client) => client.call<{ connectToken: string }>('POST', path))
-  print(command, renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
-}
-
-export function addConnectCommands(program: Command): void {
+export function addConnectCommand(program: Command): void {
   program
     .command('connect <id>')
     .description("make this machine's model server a device, without opening a port")
@@ -37,10 +30,5 @@ export function addConnectCommands(program: Command): void {
       "\nROSTRUM_API_KEY is the device's connect token, or an admin key to register the device too." +
         "\nROSTRUM_UPSTREAM_KEY is the model server's own key, if it wants one.",
     )
-    .action(run)
-
-  group(program, 'models')
-    .command('token <id>')
-    .description('give a device a new connect token, and disconnect it')
-    .action(renewToken)
+    .action(connectDevice)
 }

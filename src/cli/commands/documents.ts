@@ -1,10 +1,11 @@
 import type { Command } from 'commander'
 import type { DocumentView } from '../../api/documents.ts'
+import { documentPath } from '../api-paths.ts'
 import { type DocumentUpload, inBatches, readDocuments } from '../files/documents.ts'
 import type { EncodingFlags } from '../flags.ts'
 import { encodingOption, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { callApi, listAll, withClient } from '../session.ts'
 
 function add(paths: string[], { encoding }: EncodingFlags, command: Command): Promise<void> {
   const uploads = readDocuments(paths, encoding)
@@ -19,7 +20,7 @@ function add(paths: string[], { encoding }: EncodingFlags, command: Command): Pr
 }
 
 async function list(_flags: object, command: Command): Promise<void> {
-  const data = await withClient(command, (client) => client.all<DocumentView>('/v1/documents'))
+  const data = await listAll<DocumentView>(command, '/v1/documents')
   const rows = data.map(({ id, title, characters }) => [id, title, characters])
   const none = `There are none yet. Add some: ${PROGRAM} documents add FOLDER`
   print(command, { data }, rows.length > 0 ? table(['Document', 'Title', '>Characters'], rows) : none)
@@ -27,16 +28,14 @@ async function list(_flags: object, command: Command): Promise<void> {
 
 async function search(words: string[], { limit }: { limit?: number }, command: Command): Promise<void> {
   const body = { query: words.join(' '), limit }
-  const found = await withClient(command, (client) =>
-    client.call<{ data: DocumentUpload[] }>('POST', '/v1/documents/search', body),
-  )
+  const found = await callApi<{ data: DocumentUpload[] }>(command, 'POST', '/v1/documents/search', body)
   const passages = found.data.map(({ id, text }, index) => `[${index + 1}] ${id}\n${text.trim()}`)
   print(command, found, passages.join('\n\n') || 'Nothing was found.')
 }
 
 function remove(ids: string[], _flags: object, command: Command): Promise<void> {
   return withClient(command, async (client) => {
-    for (const id of ids) await client.call('DELETE', `/v1/documents/${encodeURIComponent(id)}`)
+    for (const id of ids) await client.call('DELETE', documentPath(id))
     print(command, { ids, removed: true }, `Removed ${ids.join(', ')}.`)
   })
 }

@@ -1,11 +1,10 @@
 import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
-import { cancellable } from '../cancellable.ts'
+import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { followEvaluation } from '../evaluation/follow.ts'
-import { keepReport } from '../evaluation/keep-report.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
+import { writeOfflineReport } from '../evaluation/write-report.ts'
 import {
   fraction,
   list,
@@ -16,9 +15,9 @@ import {
   withReportFlags,
   withRoutingFlags,
 } from '../flags.ts'
-import { group } from '../group.ts'
+import { followEvaluation, withCancelOnInterrupt } from '../follow-work.ts'
 import { note, print } from '../output.ts'
-import { provideKeys } from '../provide-keys.ts'
+import { provideKeys } from '../provider-keys.ts'
 import { withClient } from '../session.ts'
 
 interface RunFlags {
@@ -37,28 +36,28 @@ interface EvalFlags extends RunFlags, RoutingFlags {
 }
 
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
-const INCOMPLETE = 3
+const EXIT_INCOMPLETE = 3
 
 /** Starts or extends an evaluation, follows it to its end, and sets the exit status. */
-async function run(
+async function runToEnd(
   client: Client,
   begin: () => Promise<EvaluationView>,
   flags: RunFlags,
   command: Command,
 ): Promise<void> {
   const started = begin()
-  const evaluation = await cancellable(
+  const evaluation = await withCancelOnInterrupt(
     client,
-    async () => `/v1/evaluations/${(await started).id}`,
+    async () => evaluationPath((await started).id),
     async () => followEvaluation(client, await started),
   )
   print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
-  await keepReport(client, evaluation, flags.out, command)
+  await writeOfflineReport(client, evaluation, flags.out, command)
   const failures = flags.minScore === undefined ? [] : shortfalls(evaluation, flags.minScore)
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
   if (failures.length > 0) process.exitCode ??= 1
-  else if (evaluation.status !== 'done' || nothingGraded) process.exitCode ??= INCOMPLETE
+  else if (evaluation.status !== 'done' || nothingGraded) process.exitCode ??= EXIT_INCOMPLETE
 }
 
 function withRunFlags(command: Command): Command {
@@ -73,32 +72,18 @@ function evaluate(suite: string, flags: EvalFlags, command: Command): Promise<vo
   const request = { suite, models, tasks, tools, budgetUsd, ...sameNames, ...routingFields(flags) }
   return withClient(command, async (client) => {
     await provideKeys(client, [...models, flags.judge, flags.user])
-    await run(client, () => client.call('POST', '/v1/evaluations', request), flags, command)
+    await runToEnd(client, () => client.call('POST', '/v1/evaluations', request), flags, command)
   })
 }
 
 function extend(id: string, flags: RunFlags, command: Command): Promise<void> {
   const request = { models: flags.model, repetitions: flags.repetitions, budgetUsd: flags.budget }
-  const path = `/v1/evaluations/${encodeURIComponent(id)}`
+  const path = evaluationPath(id)
   return withClient(command, async (client) => {
     const { models } = await client.call<EvaluationView>('GET', path)
     await provideKeys(client, [...models, ...(flags.model ?? [])])
-    await run(client, () => client.call('POST', `${path}/extend`, request), flags, command)
+    await runToEnd(client, () => client.call('POST', `${path}/extend`, request), flags, command)
   })
-}
-
-function abort(id: string, _flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const evaluation = await client.call<EvaluationView>('POST', `/v1/evaluations/${encodeURIComponent(id)}/abort`)
-    print(command, evaluation, await describeEvaluation(client, evaluation))
-  })
-}
-
-export function addAbortCommand(program: Command): void {
-  group(program, 'evaluations')
-    .command('abort <id>')
-    .description('cancel it at once; each call in flight is charged the most that it could cost')
-    .action(abort)
 }
 
 export function addEvaluateCommands(program: Command): void {

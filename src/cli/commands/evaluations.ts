@@ -1,79 +1,66 @@
 import { type Command, Option } from 'commander'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../core/money.ts'
+import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { callApi, listAll, withClient } from '../session.ts'
+import { addImportResultsCommand } from './tau2.ts'
 
-const pathOf = (id: string, rest = ''): string => `/v1/evaluations/${encodeURIComponent(id)}${rest}`
-
-function listEvaluations(_flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const data = await client.all<EvaluationSummary>('/v1/evaluations')
-    const rows = data.map(({ id, createdAt, suite, name, status, progress, costUsd }) => {
-      return [
-        id,
-        createdAt.slice(0, 10),
-        suite,
-        status,
-        `${progress.finished}/${progress.total}`,
-        formatUsd(costUsd),
-        name ?? '',
-      ]
-    })
-    const headings = ['Evaluation', 'Date', 'Suite', 'Status', '>Episodes', '>Spent', 'Name']
-    print(
-      command,
-      { data },
-      data.length > 0 ? table(headings, rows) : `There are none yet. Start one with \`${PROGRAM} eval\`.`,
-    )
+async function listEvaluations(_flags: object, command: Command): Promise<void> {
+  const data = await listAll<EvaluationSummary>(command, '/v1/evaluations')
+  const rows = data.map(({ id, createdAt, suite, name, status, progress, costUsd }) => {
+    const episodes = `${progress.finished}/${progress.total}`
+    return [id, createdAt.slice(0, 10), suite, status, episodes, formatUsd(costUsd), name ?? '']
   })
+  const headings = ['Evaluation', 'Date', 'Suite', 'Status', '>Episodes', '>Spent', 'Name']
+  const none = `There are none yet. Start one with \`${PROGRAM} eval\`.`
+  print(command, { data }, data.length > 0 ? table(headings, rows) : none)
 }
 
-/** Makes one request that answers with the evaluation, and shows that. */
-function showAfter(command: Command, method: string, path: string, body?: object): Promise<void> {
-  return withClient(command, async (client) => {
-    const evaluation = await client.call<EvaluationView>(method, path, body)
-    print(command, evaluation, await describeEvaluation(client, evaluation))
-  })
+/** The action of a command that makes one request about an evaluation, with its flags as the body, and shows the result. */
+function requestAndShow(method: 'GET' | 'PATCH' | 'POST', subpath = '') {
+  return (id: string, flags: object, command: Command): Promise<void> =>
+    withClient(command, async (client) => {
+      const body = method === 'GET' ? undefined : flags
+      const evaluation = await client.call<EvaluationView>(method, evaluationPath(id) + subpath, body)
+      print(command, evaluation, await describeEvaluation(client, evaluation))
+    })
 }
 
 export function addEvaluationsCommands(program: Command): void {
   const evaluations = program.command('evaluations').description('list, show, change, cancel and remove evaluations')
   evaluations.command('list', { isDefault: true }).description('list them, newest first').action(listEvaluations)
-
-  evaluations
-    .command('show <id>')
-    .description('show its leaderboard and its link')
-    .action((id: string, _flags: object, command: Command) => showAfter(command, 'GET', pathOf(id)))
+  evaluations.command('show <id>').description('show its leaderboard and its link').action(requestAndShow('GET'))
 
   const change = evaluations.command('change <id>').description('change its name, notes or sharing')
-  withReportFlags(change, 'what the link shows; none withdraws it').action(
-    (id: string, flags: object, command: Command) => showAfter(command, 'PATCH', pathOf(id), flags),
-  )
+  withReportFlags(change, 'what the link shows; none withdraws it').action(requestAndShow('PATCH'))
 
+  const level = new Option('--share <level>', 'what it shows (default: as the last link did, or else summary)')
   evaluations
     .command('share <id>')
     .description('issue a new link in place of the old one')
-    .addOption(
-      new Option('--share <level>', 'what it shows (default: as the last link did, or else summary)').choices([
-        'full',
-        'summary',
-      ]),
-    )
-    .action((id: string, flags: object, command: Command) => showAfter(command, 'POST', pathOf(id, '/share'), flags))
+    .addOption(level.choices(['full', 'summary']))
+    .action(requestAndShow('POST', '/share'))
 
   evaluations
     .command('cancel <id>')
     .description('stop it, and keep what is finished')
-    .action((id: string, _flags: object, command: Command) => showAfter(command, 'POST', pathOf(id, '/cancel')))
+    .action(requestAndShow('POST', '/cancel'))
 
   evaluations
     .command('remove <id>')
     .description('remove it, with its transcripts and its report')
     .action(async (id: string, _flags: object, command: Command) => {
-      await withClient(command, (client) => client.call('DELETE', pathOf(id)))
+      await callApi(command, 'DELETE', evaluationPath(id))
       print(command, { id, removed: true }, `Removed ${id}. The ledger keeps its calls.`)
     })
+
+  evaluations
+    .command('abort <id>')
+    .description('cancel it at once; each call in flight is charged the most that it could cost')
+    .action(requestAndShow('POST', '/abort'))
+
+  addImportResultsCommand(evaluations)
 }

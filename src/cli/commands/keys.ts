@@ -1,10 +1,11 @@
 import type { Command } from 'commander'
 import type { KeyView } from '../../api/keys.ts'
 import { formatUsd } from '../../core/money.ts'
+import { keyPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { callApi, listAll, withClient } from '../session.ts'
 
 interface KeyFlags {
   scopes?: string[]
@@ -13,11 +14,10 @@ interface KeyFlags {
   requestsPerMinute?: number | 'none'
 }
 
-const limit = (text: string): number | 'none' => (text === 'none' ? text : number(text))
-const pathOf = (id: string): string => `/v1/keys/${encodeURIComponent(id)}`
+const numberOrNone = (text: string): number | 'none' => (text === 'none' ? text : number(text))
 
 /** The id of the key with this id or name. Names need not be unique, so a shared one is refused. */
-async function idOf(client: Client, idOrName: string): Promise<string> {
+async function findKeyId(client: Client, idOrName: string): Promise<string> {
   const keys = await client.all<KeyView>('/v1/keys')
   if (keys.some(({ id }) => id === idOrName)) return idOrName
   const ids = keys.filter(({ name }) => name === idOrName).map(({ id }) => id)
@@ -34,15 +34,8 @@ function keyFields({ scopes, models, budget, requestsPerMinute }: KeyFlags): obj
 function keyTable(keys: KeyView[]): string {
   const rows = keys.map(({ id, name, scopes, models, spentUsd, budgetUsd = null, requestsPerMinute }) => {
     const budget = budgetUsd === null ? 'none' : formatUsd(budgetUsd)
-    return [
-      id,
-      name,
-      scopes.join(', '),
-      models?.join(', ') ?? 'all',
-      formatUsd(spentUsd),
-      budget,
-      requestsPerMinute ?? 'any',
-    ]
+    const limits = [formatUsd(spentUsd), budget, requestsPerMinute ?? 'any']
+    return [id, name, scopes.join(', '), models?.join(', ') ?? 'all', ...limits]
   })
   return table(['Id', 'Name', 'Scopes', 'Models', '>Spent', '>Budget', '>A minute'], rows)
 }
@@ -51,8 +44,8 @@ function withKeyFlags(command: Command): Command {
   return command
     .option('--scopes <scope...>', 'any of chat, evaluate, read and admin (a new key: chat)', list)
     .option('--models <id...>', 'the models that it may name (a new key: all)', list)
-    .option('--budget <usd>', 'the most that it may ever spend, or none', limit)
-    .option('--requests-per-minute <n>', 'its rate limit, or none', limit)
+    .option('--budget <usd>', 'the most that it may ever spend, or none', numberOrNone)
+    .option('--requests-per-minute <n>', 'its rate limit, or none', numberOrNone)
 }
 
 export function addKeysCommands(program: Command): void {
@@ -62,28 +55,23 @@ export function addKeysCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the keys, with what each has spent')
     .action(async (_flags: object, command: Command) => {
-      const data = await withClient(command, (client) => client.all<KeyView>('/v1/keys'))
-      print(
-        command,
-        { data },
-        data.length > 0 ? keyTable(data) : `There are none yet. Make one: ${PROGRAM} keys add NAME`,
-      )
+      const data = await listAll<KeyView>(command, '/v1/keys')
+      const none = `There are none yet. Make one: ${PROGRAM} keys add NAME`
+      print(command, { data }, data.length > 0 ? keyTable(data) : none)
     })
 
   withKeyFlags(keys.command('add <name>').description('make a key')).action(
     async (name: string, flags: KeyFlags, command: Command) => {
       const fields = { name, ...keyFields({ scopes: ['chat'], ...flags }) }
-      const made = await withClient(command, (client) =>
-        client.call<KeyView & { key: string }>('POST', '/v1/keys', fields),
-      )
-      print(command, made, `${keyTable([made])}\n\nThe key is shown only now: ${made.key}`)
+      const created = await callApi<KeyView & { key: string }>(command, 'POST', '/v1/keys', fields)
+      print(command, created, `${keyTable([created])}\n\nThe key is shown only now: ${created.key}`)
     },
   )
 
   withKeyFlags(keys.command('change <key>').description('change a key, by its id or name')).action(
     async (idOrName: string, flags: KeyFlags, command: Command) => {
       const key = await withClient(command, async (client) =>
-        client.call<KeyView>('PATCH', pathOf(await idOf(client, idOrName)), keyFields(flags)),
+        client.call<KeyView>('PATCH', keyPath(await findKeyId(client, idOrName)), keyFields(flags)),
       )
       print(command, key, keyTable([key]))
     },
@@ -94,8 +82,8 @@ export function addKeysCommands(program: Command): void {
     .description('revoke a key, by its id or name')
     .action(async (idOrName: string, _flags: object, command: Command) => {
       const id = await withClient(command, async (client) => {
-        const id = await idOf(client, idOrName)
-        await client.call('DELETE', pathOf(id))
+        const id = await findKeyId(client, idOrName)
+        await client.call('DELETE', keyPath(id))
         return id
       })
       print(command, { id, revoked: true }, `Revoked ${id}.`)

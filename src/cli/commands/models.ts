@@ -1,30 +1,37 @@
 import { type Command, Option } from 'commander'
+import type { CardView } from '../../api/models/cards.ts'
 import type { ModelView } from '../../api/models/view.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Check } from '../../models/check.ts'
 import { providerOf } from '../../models/providers.ts'
+import { devicePath, modelPath } from '../api-paths.ts'
+import { list } from '../flags.ts'
 import { type ModelFlags, modelFields, withModelFlags } from '../model-flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
-import { modelPath, provideKeys } from '../provide-keys.ts'
-import { withClient } from '../session.ts'
+import { count, PROGRAM, print, table } from '../output.ts'
+import { provideKeys } from '../provider-keys.ts'
+import { callApi, listAll, withClient } from '../session.ts'
 
 interface ChangeFlags extends ModelFlags {
   resetConstraints?: boolean
 }
 
-function priceText({ kind, price, priceSource }: ModelView): string {
-  if (kind !== 'endpoint' && kind !== 'device') return ''
+/** The models that a composite calls. Any other model has none. */
+function memberIds({ conductor, models }: ModelView): unknown[] {
+  return [conductor ?? [], models ?? []].flat()
+}
+
+function priceText(model: ModelView): string {
+  const { scripted, price, priceSource } = model
+  if (scripted || memberIds(model).length > 0) return ''
   if (!price) return 'unknown'
   if (priceSource === 'self-hosted') return '$0 (self-hosted)'
   return `${formatUsd(price.input)} in, ${formatUsd(price.output)} out${priceSource === 'list' ? ' (list)' : ''}`
 }
 
 function whereText(model: ModelView): string {
-  if (model.kind === 'baseline') return 'scripted'
-  if (model.kind === 'device') return model.online ? 'online' : 'offline'
-  return model.kind === 'endpoint'
-    ? String(model.baseUrl ?? '')
-    : [model.conductor ?? [], model.models].flat().join(', ')
+  if (model.scripted) return 'scripted'
+  if (model.online !== undefined) return model.online ? 'online' : 'offline'
+  return String(model.baseUrl ?? memberIds(model).join(', '))
 }
 
 function modelTable(models: ModelView[]): string {
@@ -32,25 +39,29 @@ function modelTable(models: ModelView[]): string {
   return table(['Model', 'Kind', 'Price a million tokens', 'Where'], rows)
 }
 
-function afterAdding({ id, connectToken }: ModelView, url: string): string {
+function nextStep({ id, connectToken }: ModelView, url: string): string {
   if (!connectToken) return `Try it: ${PROGRAM} models check ${id}`
   const connect = `ROSTRUM_URL=${url} ROSTRUM_API_KEY=${connectToken} rostrum connect ${id} --upstream http://localhost:11434/v1`
   return `Its token is shown only now. On the device:\n\n  ${connect}`
 }
 
-function add(id: string, flags: ModelFlags & { baseUrl?: string }, command: Command): Promise<void> {
-  const kind = flags.kind ?? ((flags.conductor && 'orchestrator') || (flags.models && 'router') || 'endpoint')
+/** The kind that the flags imply, where --kind is not given. */
+function impliedKind({ conductor, models }: ModelFlags): string {
+  if (conductor) return 'orchestrator'
+  return models ? 'router' : 'endpoint'
+}
+
+function add(id: string, flags: ModelFlags, command: Command): Promise<void> {
+  const kind = flags.kind ?? impliedKind(flags)
+  // A provider's key from the environment goes only to that provider's own address.
   const variable = kind === 'endpoint' && !flags.baseUrl ? providerOf(id)?.keyVariable : undefined
   const apiKeyEnv = flags.apiKeyEnv ?? (variable && process.env[variable] ? variable : undefined)
   const registration = { id, ...modelFields({ ...flags, kind, apiKeyEnv }) }
   return withClient(command, async (client) => {
     await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
     const model = await client.call<ModelView>('POST', '/v1/models', registration)
-    print(
-      command,
-      model,
-      `${modelTable([model])}\n\n${afterAdding(model, client.temporary ? 'SERVER_URL' : client.url)}`,
-    )
+    const url = client.temporary ? 'SERVER_URL' : client.url
+    print(command, model, `${modelTable([model])}\n\n${nextStep(model, url)}`)
   })
 }
 
@@ -89,6 +100,27 @@ function check(id: string, _flags: object, command: Command): Promise<void> {
   })
 }
 
+async function renewToken(id: string, _flags: object, command: Command): Promise<void> {
+  const path = `${devicePath(id)}/token`
+  const renewed = await callApi<{ connectToken: string }>(command, 'POST', path)
+  print(command, renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
+}
+
+interface CardFlags {
+  writer?: string
+  evaluations?: string[]
+}
+
+function writeCard(id: string, { writer, evaluations }: CardFlags, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    await provideKeys(client, [writer])
+    const written = await client.call<CardView>('POST', `${modelPath(id)}/card`, { writer, evaluations })
+    const how = writer ? `by ${writer}, at a cost of ${formatUsd(written.costUsd)}` : 'by rule'
+    const summary = `Saved. It was written from ${count(written.episodes, 'graded episode')}, ${how}.`
+    print(command, written, `${written.card}\n\n${summary}`)
+  })
+}
+
 export function addModelsCommands(program: Command): void {
   const models = program.command('models').description('register, list, change, check and remove models')
 
@@ -96,7 +128,7 @@ export function addModelsCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the registered models and the baselines')
     .action(async (_flags: object, command: Command) => {
-      const data = await withClient(command, (client) => client.all<ModelView>('/v1/models'))
+      const data = await listAll<ModelView>(command, '/v1/models')
       print(command, { data }, modelTable(data))
     })
 
@@ -115,7 +147,16 @@ export function addModelsCommands(program: Command): void {
     .command('remove <id>')
     .description('remove a model; its results stay')
     .action(async (id: string, _flags: object, command: Command) => {
-      await withClient(command, (client) => client.call('DELETE', modelPath(id)))
+      await callApi(command, 'DELETE', modelPath(id))
       print(command, { id, removed: true }, `Removed ${id}.`)
     })
+
+  models.command('token <id>').description('give a device a new connect token, and disconnect it').action(renewToken)
+
+  models
+    .command('card <id>')
+    .description("write a model's card, which conductors read, from its results")
+    .option('--writer <id>', 'a model that writes it from ten transcripts (default: write it by rule)')
+    .option('--evaluations <id...>', 'use only these (default: its latest results)', list)
+    .action(writeCard)
 }

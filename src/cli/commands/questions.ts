@@ -6,11 +6,9 @@ import { isNamedHle } from '../../suites/questions/hle.ts'
 import type { QuestionFile } from '../files/questions/read.ts'
 import type { TableOptions } from '../files/questions/table.ts'
 import { encodingOption } from '../flags.ts'
-import { group } from '../group.ts'
-import { note, PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
-import { refuseName, suiteIdOf } from '../suites/id.ts'
-import { clip, count } from '../words.ts'
+import { clip, count, note, PROGRAM, print, table } from '../output.ts'
+import { callApi } from '../session.ts'
+import { failWithoutId, suiteIdOf } from '../suites/id.ts'
 
 interface ImportFlags extends TableOptions {
   id?: string
@@ -20,7 +18,7 @@ interface ImportFlags extends TableOptions {
   dryRun?: boolean
 }
 
-const ROWS_SHOWN = 20
+const MAX_ROWS_SHOWN = 20
 
 function zeroOrOne(text: string): number {
   if (text !== '0' && text !== '1') throw new InvalidArgumentError('Use 0 or 1.')
@@ -39,7 +37,7 @@ function describeFile({ questions, leftOut, unusedColumns }: QuestionFile, isPri
 }
 
 function preview({ questions }: QuestionFile): string {
-  const rows = questions.slice(0, ROWS_SHOWN).map(({ id, question, answer }) => {
+  const rows = questions.slice(0, MAX_ROWS_SHOWN).map(({ id, question, answer }) => {
     return [clip(id, 24), clip(question, 70), clip(answer, 30)]
   })
   const rest = questions.length - rows.length
@@ -63,15 +61,15 @@ async function importQuestions(path: string, flags: ImportFlags, command: Comman
     return print(command, { id, private: wouldBePrivate, questions, ...findings }, text)
   }
 
-  const body = { id: id ?? refuseName(name), description, system, private: isPrivate, questions }
-  const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
+  const body = { id: id ?? failWithoutId(name), description, system, private: isPrivate, questions }
+  const added = await callApi<AddedView>(command, 'POST', '/v1/suites', body)
   const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
   print(command, { ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
 }
 
-export function addQuestionsCommand(program: Command): void {
+export function addImportQuestionsCommand(importers: Command): void {
   const repeated = (name: string, earlier: string[] = []): string[] => [...earlier, name]
-  group(program, 'suites', 'import')
+  importers
     .command('questions <file>')
     .description('add the questions and answers in a CSV, TSV, JSON, JSONL, xlsx or Parquet file')
     .option('--id <id>', "the suite's name (default: the file's)")

@@ -1,11 +1,10 @@
 import type { Command } from 'commander'
 import type { AddressView } from '../../api/stepping/openenv.ts'
-import { save } from '../files/save.ts'
+import { saveFile } from '../files/save.ts'
 import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
-import { CliError, note, PROGRAM, print } from '../output.ts'
-import { provideKeys } from '../provide-keys.ts'
-import { withClient } from '../session.ts'
-import { count } from '../words.ts'
+import { CliError, count, note, PROGRAM, print } from '../output.ts'
+import { provideKeys } from '../provider-keys.ts'
+import { callApi, withClient } from '../session.ts'
 
 interface ExportFlags {
   out: string
@@ -35,15 +34,15 @@ async function exportRollouts({ out, ...query }: ExportFlags, command: Command):
   }
   await withClient(command, async (client) => {
     const { body } = await client.send('GET', `/v1/rollouts?${new URLSearchParams(query)}`)
-    await save(out, body ? counted(body) : '')
+    await saveFile(out, body ? counted(body) : '')
   })
   const hint = episodes === 0 ? ' Check --trainer or --evaluation: episodes that ended in an error are left out.' : ''
   print(command, { file: out, episodes }, `Wrote ${count(episodes, 'graded episode')} to ${out}.${hint}`)
 }
 
-async function makeAddress(suite: string, flags: AddressFlags, command: Command): Promise<void> {
-  const { expert: experts, tool: tools, expiresIn, localOnly: _localOnly, maxCost: _maxCost, ...same } = flags
-  const body = { suite, ...same, ...routingFields(flags), experts, tools, expiresInSeconds: expiresIn }
+async function createAddress(suite: string, flags: AddressFlags, command: Command): Promise<void> {
+  const { expert: experts, tool: tools, expiresIn, localOnly, maxCost, ...sameNames } = flags
+  const body = { suite, ...sameNames, ...routingFields(flags), experts, tools, expiresInSeconds: expiresIn }
   const address = await withClient(command, async (client) => {
     if (client.temporary)
       throw new CliError(`The address needs a server that stays up. Run \`${PROGRAM} serve\` first.`)
@@ -79,14 +78,14 @@ export function addRolloutsCommands(program: Command): void {
     .option('--user <id>', 'the model that plays the user')
     .option('--max-turns <n>', 'the most turns of an episode', number)
     .option('--expires-in <seconds>', 'how long the address lasts (default: 3600)', number)
-    .action(makeAddress)
+    .action(createAddress)
 
   rollouts
     .command('remove <trainer>')
     .description("remove a trainer's finished episodes")
     .action(async (trainer: string, _flags: object, command: Command) => {
       const path = `/v1/rollouts?${new URLSearchParams({ trainer })}`
-      const result = await withClient(command, (client) => client.call<{ removed: number }>('DELETE', path))
+      const result = await callApi<{ removed: number }>(command, 'DELETE', path)
       print(command, result, `Removed ${result.removed} episodes.`)
     })
 }

@@ -3,16 +3,14 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import type { Client } from '../client.ts'
-import { followEvaluation } from '../evaluation/follow.ts'
-import { describeLink } from '../evaluation/link.ts'
-import { describeEvaluation } from '../evaluation/summary.ts'
+import { describeEvaluation, describeLink } from '../evaluation/summary.ts'
+import { followEvaluation } from '../follow-work.ts'
 import { onInterrupts } from '../interrupts.ts'
-import { CliError, note, PROGRAM, print } from '../output.ts'
+import { CliError, count, note, PROGRAM, print, suggestedCommand } from '../output.ts'
+import { noteResuming, pausedWork } from '../paused-work.ts'
 import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
 import type { RunningServer } from '../server/start.ts'
 import { serveCommands } from '../server/temporary.ts'
-import { noteResuming, pausedWork } from '../unfinished-work.ts'
-import { count } from '../words.ts'
 
 interface ServeFlags {
   port: number
@@ -63,7 +61,7 @@ async function serve(flags: ServeFlags, command: Command): Promise<Client> {
   // Loaded here because miniflare takes a while, and other commands do without it.
   const { startServer } = await import('../server/start.ts')
   const { createClient } = await import('../client.ts')
-  // A temporary server's port goes with it, so its links point to where `rostrum serve` will be.
+  // A temporary server's port is gone when it exits, so its links point to where `rostrum serve` will be.
   const publicUrl = flags.publicUrl ?? (flags.temporary ? `http://127.0.0.1:${DEFAULT_PORT}` : undefined)
   // Nothing is spent before the server is up, so until then Ctrl-C exits at once.
   const stopListening = onInterrupts()
@@ -91,14 +89,13 @@ function shortPath(path: string): string {
 }
 
 function nextStep(command: Command): string {
-  const { data } = command.optsWithGlobals()
-  const evaluate = `${PROGRAM} eval viaggi-long --model openai/gpt-5-mini --budget 1${data ? ` --data ${data}` : ''}`
+  const evaluate = suggestedCommand(command, 'eval viaggi-long --model openai/gpt-5-mini --budget 1')
   return `To evaluate a real model for at most $1, in another terminal:\n\n  OPENAI_API_KEY=… ${evaluate}\n`
 }
 
-async function welcome(flags: ServeFlags, command: Command): Promise<void> {
-  const [stray] = command.args
-  if (stray) throw new CliError(`There is no command "${stray}". \`${PROGRAM} --help\` lists them.`)
+async function serveWithIntroduction(flags: ServeFlags, command: Command): Promise<void> {
+  const [unknownCommand] = command.args
+  if (unknownCommand) throw new CliError(`There is no command "${unknownCommand}". \`${PROGRAM} --help\` lists them.`)
   const client = await serve(flags, command)
   const { data } = await client.call<{ data: EvaluationView[] }>('GET', '/v1/evaluations?limit=1')
   if (data.length === 0) {
@@ -119,7 +116,7 @@ async function welcome(flags: ServeFlags, command: Command): Promise<void> {
 export function addServeCommands(program: Command): void {
   withServeFlags(program.command('start', { isDefault: true, hidden: true }))
     .allowExcessArguments()
-    .action(welcome)
+    .action(serveWithIntroduction)
 
   withServeFlags(program.command('serve'))
     .description('run the server on this machine')

@@ -3,28 +3,28 @@ import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
 import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
-import type { EncodingFlags } from '../flags.ts'
-import { encodingOption, list, number } from '../flags.ts'
-import { modelFields } from '../model-flags.ts'
-import { CliError, PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { suitePath } from '../api-paths.ts'
+import type { ApiKeyFlags, EncodingFlags } from '../flags.ts'
+import { apiKeyOf, encodingOption, list, number } from '../flags.ts'
+import { CliError, clip, count, PROGRAM, print, table } from '../output.ts'
+import { callApi, listAll, withClient } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
-import { type CheckFlags, checkStored, describeCheck, suitePath } from '../suites/check.ts'
-import { refuseName, suiteIdOf } from '../suites/id.ts'
-import { clip, count } from '../words.ts'
+import { type CheckFlags, checkStored, describeCheck } from '../suites/check.ts'
+import { failWithoutId, suiteIdOf } from '../suites/id.ts'
+import { addImportQuestionsCommand } from './questions.ts'
+import { addSynthesizeCommand } from './synthesize.ts'
+import { addImportTau2Command, addReplayCommand } from './tau2.ts'
 
-interface AddFlags extends EncodingFlags {
+interface AddFlags extends EncodingFlags, ApiKeyFlags {
   id?: string
   check: boolean
-  apiKey?: string
-  apiKeyEnv?: string
 }
 
-/** A file's name, or its folder's if the file has a name that any suite might. */
-function idOf(file: string): string {
+/** From the file's name, or from its folder's if the file has a generic name. */
+function suiteIdOfFile(file: string): string {
   const name = basename(file).replace(MODULE_FILE, '')
-  const telling = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
-  return suiteIdOf(telling) ?? refuseName(telling)
+  const distinctName = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
+  return suiteIdOf(distinctName) ?? failWithoutId(distinctName)
 }
 
 function suiteTable(suites: SuiteView[]): string {
@@ -53,20 +53,17 @@ async function init(name: string, _flags: object, command: Command): Promise<voi
       code === 'EEXIST' ? `${file} exists already. Name another file.` : `Cannot write ${file}: ${message}`,
     )
   }
-  print(
-    command,
-    { file },
-    `Wrote ${file}. Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`,
-  )
+  const next = `Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`
+  print(command, { file }, `Wrote ${file}. ${next}`)
 }
 
 async function add(target: string, { id, check, encoding, ...key }: AddFlags, command: Command): Promise<void> {
   const hosted = /^https?:\/\//.test(target)
   if (hosted && id === undefined) throw new CliError('A hosted suite needs a name. Give it one with --id.')
   if (!hosted && (key.apiKey || key.apiKeyEnv)) throw new CliError('Only a hosted suite takes a key.')
-  const content = hosted ? { url: target, ...modelFields(key) } : { source: await bundleSuite(target, encoding) }
-  const body = { id: id ?? idOf(target), check, ...content }
-  const added = await withClient(command, (client) => client.call<AddedView>('POST', '/v1/suites', body))
+  const content = hosted ? { url: target, apiKey: apiKeyOf(key) } : { source: await bundleSuite(target, encoding) }
+  const body = { id: id ?? suiteIdOfFile(target), check, ...content }
+  const added = await callApi<AddedView>(command, 'POST', '/v1/suites', body)
 
   const unchecked = added.tasks - (added.check?.tasks ?? 0)
   const parts = added.needs.map((part) => ` --${part} MODEL`).join('')
@@ -92,19 +89,12 @@ async function check(target: string, flags: CheckFlags & EncodingFlags, command:
 }
 
 async function show(id: string, _flags: object, command: Command): Promise<void> {
-  const [suite, tasks] = await withClient(
-    command,
-    async (client) =>
-      [
-        await client.call<SuiteDetail>('GET', suitePath(id)),
-        await client.all<TaskView>(`${suitePath(id)}/tasks`),
-      ] as const,
-  )
-  const splits = Object.entries(suite.splits).map(([name, size]) => [
-    name,
-    size,
-    name === suite.defaultSplit ? 'yes' : '',
-  ])
+  const { suite, tasks } = await withClient(command, async (client) => ({
+    suite: await client.call<SuiteDetail>('GET', suitePath(id)),
+    tasks: await client.all<TaskView>(`${suitePath(id)}/tasks`),
+  }))
+  const defaultMark = (name: string): string => (name === suite.defaultSplit ? 'yes' : '')
+  const splits = Object.entries(suite.splits).map(([name, size]) => [name, size, defaultMark(name)])
   const versions = suite.versions.map(({ version, createdAt }) => [version, createdAt ?? 'built in'])
   const prompts = tasks.map((task) => [task.id, clip(task.summary ?? task.prompt, 70)])
   const tables = [
@@ -123,7 +113,7 @@ export function addSuitesCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the suites')
     .action(async (_flags: object, command: Command) => {
-      const data = await withClient(command, (client) => client.all<SuiteView>('/v1/suites'))
+      const data = await listAll<SuiteView>(command, '/v1/suites')
       print(command, { data }, suiteTable(data))
     })
 
@@ -169,9 +159,13 @@ export function addSuitesCommands(program: Command): void {
     .command('remove <id>')
     .description('remove a suite; its evaluations and reports stay')
     .action(async (id: string, _flags: object, command: Command) => {
-      await withClient(command, (client) => client.call('DELETE', suitePath(id)))
+      await callApi(command, 'DELETE', suitePath(id))
       print(command, { id, removed: true }, `Removed ${id}.`)
     })
 
-  suites.command('import').description('add a suite from data in another format')
+  const importers = suites.command('import').description('add a suite from data in another format')
+  addImportQuestionsCommand(importers)
+  addImportTau2Command(importers)
+  addSynthesizeCommand(suites)
+  addReplayCommand(suites)
 }

@@ -7,15 +7,13 @@ import { messageOf } from '../../core/errors.ts'
 import { formatUsd } from '../../core/money.ts'
 import { FILTERS, type Filter, slugOf } from '../../synthesis/draft.ts'
 import type { SynthesisResult } from '../../synthesis/result.ts'
+import { jobPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
-import { followJob } from '../follow-job.ts'
-import { group } from '../group.ts'
-import { CliError, note, PROGRAM, print, table } from '../output.ts'
-import { progressBar } from '../progress.ts'
-import { provideKeys } from '../provide-keys.ts'
+import { followJob } from '../follow-work.ts'
+import { CliError, count, note, PROGRAM, print, table } from '../output.ts'
+import { provideKeys } from '../provider-keys.ts'
 import { withClient } from '../session.ts'
-import { count } from '../words.ts'
 
 interface SynthesisFlags {
   model: string
@@ -52,7 +50,7 @@ function describeResult(result: SynthesisResult, costUsd: number | null, file: s
 }
 
 async function saveSource(client: Client, job: string, file: string): Promise<void> {
-  const source = await (await client.send('GET', `/v1/jobs/${job}/source`)).text()
+  const source = await (await client.send('GET', `${jobPath(job)}/source`)).text()
   try {
     await mkdir(dirname(file), { recursive: true })
     await writeFile(file, source)
@@ -61,17 +59,14 @@ async function saveSource(client: Client, job: string, file: string): Promise<vo
   }
 }
 
-async function follow(client: Client, job: string, file: string): Promise<JobView> {
-  const bar = progressBar('steps')
+async function followSynthesis(client: Client, job: string, file: string): Promise<JobView> {
   try {
-    return await followJob(client, job, ({ progress, costUsd }) => {
-      if (progress) bar.show(progress.finished, progress.total, `${progress.stage}  ${formatUsd(costUsd ?? null)}`)
-    }).finally(bar.stop)
+    return await followJob(client, job)
   } catch (error) {
-    // What was paid for is kept, under a name that does not stand in the way of another run.
-    const draft = file.replace(/(\.\w+)?$/, `.${job}$1`)
-    await saveSource(client, job, draft).then(
-      () => note(`What was written so far is in ${draft}.`),
+    // What was paid for is kept, under another name, so that the same command can be run again.
+    const partialFile = file.replace(/(\.\w+)?$/, `.${job}$1`)
+    await saveSource(client, job, partialFile).then(
+      () => note(`What was written so far is in ${partialFile}.`),
       () => undefined,
     )
     throw error
@@ -86,14 +81,14 @@ async function synthesize(domain: string, flags: SynthesisFlags, command: Comman
     await provideKeys(client, [fields.model, ...(solvers ?? [])])
     const body = { ...fields, domain, solvers, budgetUsd: budget }
     const { id } = await client.call<JobView>('POST', '/v1/suites/synthesize', body)
-    const job = await follow(client, id, file)
+    const job = await followSynthesis(client, id, file)
     await saveSource(client, id, file)
     print(command, { ...job, file }, describeResult(job.result as SynthesisResult, job.costUsd ?? null, file))
   })
 }
 
-export function addSynthesizeCommand(program: Command): void {
-  group(program, 'suites')
+export function addSynthesizeCommand(suites: Command): void {
+  suites
     .command('synthesize <domain>')
     .description('have a model write a suite for a domain, such as "veterinary clinic"')
     .requiredOption('--model <id>', 'the model that writes it')

@@ -2,13 +2,13 @@ import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { SuiteView } from '../../api/suites/view.ts'
 import type { Verdict } from '../../suites/tau2/verdict.ts'
+import { suitePath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { keepReport } from '../evaluation/keep-report.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
+import { writeOfflineReport } from '../evaluation/write-report.ts'
 import { readCheckout, readConversationBatches } from '../files/tau2.ts'
 import type { EncodingFlags } from '../flags.ts'
 import { encodingOption, withReportFlags } from '../flags.ts'
-import { group } from '../group.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { describeReplay } from '../suites/replay-summary.ts'
@@ -29,13 +29,10 @@ async function importCheckout(checkout: string, { encoding }: EncodingFlags, com
     for (const body of domains)
       data.push(...(await client.call<{ data: SuiteView[] }>('POST', '/v1/suites/tau2', body)).data)
   })
-  const rows = data.map(({ id, version, splits }) => [
-    id,
-    version,
-    Object.entries(splits)
-      .map((split) => split.join(' '))
-      .join(', '),
-  ])
+  const rows = data.map(({ id, version, splits }) => {
+    const sizes = Object.entries(splits).map(([name, size]) => `${name} ${size}`)
+    return [id, version, sizes.join(', ')]
+  })
   const next = `Run one: ${PROGRAM} eval ${data[0]?.id} --model ID --user ID --judge ID --budget USD`
   print(command, { data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
 }
@@ -44,7 +41,7 @@ async function replay(suite: string, path: string, { encoding }: EncodingFlags, 
   const batches = await readConversationBatches(path, encoding)
   const data: Verdict[] = []
   await withClient(command, async (client) => {
-    const route = `/v1/suites/${encodeURIComponent(suite)}/replay`
+    const route = `${suitePath(suite)}/replay`
     for (const file of batches) data.push(...(await client.call<{ data: Verdict[] }>('POST', route, { file })).data)
   })
   print(command, { data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
@@ -60,9 +57,8 @@ async function sendBatches(
   let evaluation = into
   try {
     for (const file of batches) {
-      evaluation = (
-        await client.call<EvaluationView>('POST', '/v1/evaluations/import', { ...fields, file, evaluation })
-      ).id
+      const body = { ...fields, file, evaluation }
+      evaluation = (await client.call<EvaluationView>('POST', '/v1/evaluations/import', body)).id
     }
   } catch (error) {
     if (evaluation !== into) await client.call('DELETE', `/v1/evaluations/${evaluation}`).catch(() => undefined)
@@ -78,24 +74,28 @@ async function importResults(suite: string, paths: string[], flags: ImportFlags,
   await withClient(command, async (client) => {
     const evaluation = await sendBatches(client, batches, { suite, ...fields }, into)
     print(command, evaluation, await describeEvaluation(client, evaluation))
-    await keepReport(client, evaluation, out, command)
+    await writeOfflineReport(client, evaluation, out, command)
   })
 }
 
-export function addTau2Commands(program: Command): void {
-  group(program, 'suites', 'import')
+export function addImportTau2Command(importers: Command): void {
+  importers
     .command('tau2 <checkout>')
     .description("make τ²-bench's retail, airline and telecom suites from your copy of it")
     .addOption(encodingOption())
     .action(importCheckout)
+}
 
-  group(program, 'suites')
+export function addReplayCommand(suites: Command): void {
+  suites
     .command('replay <suite> <file>')
     .description("grade τ²-bench conversations again, from its results file or JSONL, and compare the tools' outputs")
     .addOption(encodingOption())
     .action(replay)
+}
 
-  const importing = group(program, 'evaluations')
+export function addImportResultsCommand(evaluations: Command): void {
+  const importing = evaluations
     .command('import <suite> <file...>')
     .description("make an evaluation, with a report, from τ²-bench's results files")
     .option('--into <evaluation>', 'add to one that was imported before')

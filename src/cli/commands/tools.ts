@@ -2,20 +2,19 @@ import { type Command, Option } from 'commander'
 import type { ToolCallView, ToolView } from '../../api/tools.ts'
 import { oneOf } from '../../core/errors.ts'
 import { formatUsd } from '../../core/money.ts'
-import { json, list, number } from '../flags.ts'
-import { modelFields } from '../model-flags.ts'
+import { toolPath } from '../api-paths.ts'
+import type { ApiKeyFlags } from '../flags.ts'
+import { apiKeyOf, json, list, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { callApi, listAll } from '../session.ts'
 
-interface ToolFlags {
-  apiKeyEnv?: string
+interface ToolFlags extends ApiKeyFlags {
   price?: number
 }
 
-const pathOf = (id: string): string => `/v1/tools/${encodeURIComponent(id)}`
-
-function toolFields({ price, ...flags }: ToolFlags): object {
-  return { ...modelFields(flags), pricePerCallUsd: price }
+function toolFields(flags: ToolFlags): object {
+  const { price, apiKeyEnv, ...sameNames } = flags
+  return { ...sameNames, apiKey: apiKeyOf(flags), pricePerCallUsd: price }
 }
 
 function toolTable(tools: ToolView[]): string {
@@ -39,25 +38,22 @@ function withToolFlags(command: Command): Command {
 
 async function add(id: string, flags: ToolFlags, command: Command): Promise<void> {
   const fields = { id, ...toolFields(flags) }
-  const tool = await withClient(command, (client) => client.call<ToolView>('POST', '/v1/tools', fields))
-  const trial = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
-  print(command, tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${trial}`)
+  const tool = await callApi<ToolView>(command, 'POST', '/v1/tools', fields)
+  const example = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
+  print(command, tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${example}`)
 }
 
 async function change(id: string, flags: ToolFlags, command: Command): Promise<void> {
   const fields = toolFields(flags)
-  const tool = await withClient(command, (client) => client.call<ToolView>('PATCH', pathOf(id), fields))
+  const tool = await callApi<ToolView>(command, 'PATCH', toolPath(id), fields)
   print(command, tool, toolTable([tool]))
 }
 
 async function call(id: string, args: unknown, { name }: { name?: string }, command: Command): Promise<void> {
   const body = { name, arguments: args }
-  const result = await withClient(command, (client) => client.call<ToolCallView>('POST', `${pathOf(id)}/call`, body))
-  print(
-    command,
-    result,
-    `${result.content}\n\nIt took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.`,
-  )
+  const result = await callApi<ToolCallView>(command, 'POST', `${toolPath(id)}/call`, body)
+  const facts = `It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.`
+  print(command, result, `${result.content}\n\n${facts}`)
   if (result.failed) process.exitCode = 1
 }
 
@@ -70,21 +66,18 @@ export function addToolsCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the built-in and the registered tools')
     .action(async (_flags: object, command: Command) => {
-      const data = await withClient(command, (client) => client.all<ToolView>('/v1/tools'))
+      const data = await listAll<ToolView>(command, '/v1/tools')
       print(command, { data }, toolTable(data))
     })
 
+  const kind = new Option('--kind <kind>', 'what is at its address').choices(['tavily', 'searxng', 'mcp'])
   withToolFlags(tools.command('add <id>').description('register a tool'))
-    .addOption(
-      new Option('--kind <kind>', 'what is at its address').choices(['tavily', 'searxng', 'mcp']).makeOptionMandatory(),
-    )
+    .addOption(kind.makeOptionMandatory())
     .action(add)
 
-  withToolFlags(
-    tools
-      .command('change <id>')
-      .description("change the settings that are given, and read an MCP server's tools again"),
-  ).action(change)
+  withToolFlags(tools.command('change <id>'))
+    .description("change the settings that are given, and read an MCP server's tools again")
+    .action(change)
 
   tools
     .command('call <id>')
@@ -97,7 +90,7 @@ export function addToolsCommands(program: Command): void {
     .command('remove <id>')
     .description('remove a tool; its calls stay')
     .action(async (id: string, _flags: object, command: Command) => {
-      await withClient(command, (client) => client.call('DELETE', pathOf(id)))
+      await callApi(command, 'DELETE', toolPath(id))
       print(command, { id, removed: true }, `Removed ${id}.`)
     })
 }

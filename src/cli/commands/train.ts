@@ -5,6 +5,7 @@ import type { RouteDecision } from '../../api/routers/decide.ts'
 import type { PolicyView } from '../../api/routers/policies.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Versioned } from '../../routing/router/summary.ts'
+import { modelPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { readOutcomes } from '../files/outcomes.ts'
 import type { EncodingFlags } from '../flags.ts'
@@ -18,11 +19,10 @@ import {
   withEpisodeFlags,
   withRoutingFlags,
 } from '../flags.ts'
-import { followJob } from '../follow-job.ts'
+import { followJob } from '../follow-work.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
-import { progressBar } from '../progress.ts'
-import { findModel, modelPath, provideKeys } from '../provide-keys.ts'
-import { withClient } from '../session.ts'
+import { findModel, provideKeys } from '../provider-keys.ts'
+import { callApi, listAll, withClient } from '../session.ts'
 import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
 interface TrainFlags extends EncodingFlags {
@@ -38,26 +38,18 @@ interface TrainFlags extends EncodingFlags {
   new?: boolean
 }
 
-async function create(client: Client, id: string, { models, preferences }: TrainFlags): Promise<void> {
+async function createRouter(client: Client, id: string, { models, preferences }: TrainFlags): Promise<void> {
   if (!models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
   await client.call('POST', '/v1/models', { id, kind: 'router', models, preferences })
   note(`Created the router ${id}.`)
 }
 
-/** Removes a router that was made for a training that came to nothing, so that the same command can be run again. */
+/** Removes a router that was created for a training that failed, so that the same command can be run again. */
 async function removeIfUntrained(client: Client, id: string): Promise<void> {
   const { training } = await client.call<ModelView>('GET', modelPath(id))
   if (training?.status === 'running' || (await client.all(`${modelPath(id)}/policies`)).length > 0) return
   await client.call('DELETE', modelPath(id))
   note(`Removed the router ${id} again.`)
-}
-
-async function follow(client: Client, id: string): Promise<JobView> {
-  const bar = progressBar('steps')
-  return followJob(client, id, ({ progress, costUsd }) => {
-    const spent = costUsd ? `, ${formatUsd(costUsd)} spent` : ''
-    if (progress) bar.show(progress.finished, progress.total, `${progress.stage}${spent}`)
-  }).finally(bar.stop)
 }
 
 function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
@@ -82,10 +74,10 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
       )
     }
     await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
-    if (!existing) await create(client, id, flags)
+    if (!existing) await createRouter(client, id, flags)
     const job = await client
       .call<JobView>('POST', `${modelPath(id)}/train`, body)
-      .then((started) => follow(client, started.id))
+      .then((started) => followJob(client, started.id))
       .catch(async (error: unknown) => {
         // The training's own error is the one to show.
         if (!existing) await removeIfUntrained(client, id).catch(() => undefined)
@@ -101,14 +93,12 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
 
 async function route(model: string, prompts: string[], flags: RoutingFlags, command: Command): Promise<void> {
   const body = { model, prompts, ...routingFields(flags) }
-  const answer = await withClient(command, (client) =>
-    client.call<{ data: RouteDecision[] }>('POST', '/v1/route', body),
-  )
+  const answer = await callApi<{ data: RouteDecision[] }>(command, 'POST', '/v1/route', body)
   print(command, answer, answer.data.map((decision) => `${decision.model}\n  ${decision.reason}`).join('\n'))
 }
 
 async function showPolicies(id: string, _flags: object, command: Command): Promise<void> {
-  const data = await withClient(command, (client) => client.all<PolicyView>(`${modelPath(id)}/policies`))
+  const data = await listAll<PolicyView>(command, `${modelPath(id)}/policies`)
   const active = data.find((policy) => policy.active)
   const detail = active ? describePolicy(active) : `${id} uses no policy, and goes by prices and results.`
   print(command, { data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import type { UsageView } from '../../api/ledger.ts'
 import { formatUsd, toNano, toUsd } from '../../core/money.ts'
 import { print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { listAll } from '../session.ts'
 
 function totalOf(rows: UsageView[]): UsageView {
   const sum = (of: (row: UsageView) => number): number => rows.reduce((total, row) => total + of(row), 0)
@@ -23,26 +23,15 @@ function keyName({ key }: UsageView): string {
 }
 
 function usageTable(by: string, rows: UsageView[]): string {
+  const hasNames = by === 'key'
   const cells = [...rows, totalOf(rows)].map((row) => {
-    const counts = [row.calls, row.inputTokens, row.cachedInputTokens, row.outputTokens].map((count) =>
-      count.toLocaleString('en-US'),
-    )
-    return [row.group, ...(by === 'key' ? [keyName(row)] : []), ...counts, formatUsd(row.costUsd), row.unknownCalls]
+    const counts = [row.calls, row.inputTokens, row.cachedInputTokens, row.outputTokens]
+    const formatted = counts.map((count) => count.toLocaleString('en-US'))
+    return [row.group, ...(hasNames ? [keyName(row)] : []), ...formatted, formatUsd(row.costUsd), row.unknownCalls]
   })
-  const heading = by.replace(/^./, (letter) => letter.toUpperCase())
-  return table(
-    [
-      heading,
-      ...(by === 'key' ? ['Name'] : []),
-      '>Calls',
-      '>Input tokens',
-      '>Cached',
-      '>Output tokens',
-      '>Cost',
-      '>Calls of unknown cost',
-    ],
-    cells,
-  )
+  const labels = [by.replace(/^./, (letter) => letter.toUpperCase()), ...(hasNames ? ['Name'] : [])]
+  const figures = ['>Calls', '>Input tokens', '>Cached', '>Output tokens', '>Cost', '>Calls of unknown cost']
+  return table([...labels, ...figures], cells)
 }
 
 export function addUsageCommand(program: Command): void {
@@ -58,9 +47,7 @@ export function addUsageCommand(program: Command): void {
     .option('--key <name>', 'only the key with this name or id')
     .option('--evaluation <id>', 'only this evaluation')
     .action(async (flags: { by: string }, command: Command) => {
-      const data = await withClient(command, (client) =>
-        client.all<UsageView>(`/v1/usage?${new URLSearchParams(flags)}`),
-      )
+      const data = await listAll<UsageView>(command, `/v1/usage?${new URLSearchParams(flags)}`)
       print(command, { data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
     })
 }

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { quote } from '../../core/errors.ts'
 import { CLOSE_DISMISSED, socketPath } from '../../models/device-protocol.ts'
-import { type LinkEnd, link, refusalIn } from './link.ts'
-import { forwarder } from './upstream.ts'
+import { type Disconnect, errorMessageIn, serveSocket } from './socket.ts'
+import { createForwarder } from './upstream.ts'
 
 const FIRST_WAIT_MS = 250
 const MAX_WAIT_MS = 5000
 
-export interface Connection {
+export interface ConnectorOptions {
   /** The Rostrum server's URL. */
   server: string
   /** The device's connect token, or an admin key. */
@@ -19,7 +19,7 @@ export interface Connection {
   maxConcurrency?: number | undefined
 }
 
-function say(message: string): void {
+function log(message: string): void {
   console.error(message.replace(/\p{Cc}/gu, ' '))
 }
 
@@ -29,7 +29,7 @@ function checkUrl(name: string, url: string, example: string): void {
 }
 
 /** Creates the device, or brings the settings of an existing one up to date. */
-async function register({ server, key, id, model, maxConcurrency }: Connection, exists: boolean): Promise<void> {
+async function register({ server, key, id, model, maxConcurrency }: ConnectorOptions, exists: boolean): Promise<void> {
   const response = await fetch(`${server}/v1/models${exists ? `/${encodeURIComponent(id)}` : ''}`, {
     method: exists ? 'PATCH' : 'POST',
     headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
@@ -37,26 +37,26 @@ async function register({ server, key, id, model, maxConcurrency }: Connection, 
     redirect: 'manual',
   })
   const body = await response.text()
-  if (response.ok) return say(`${exists ? 'Updated' : 'Registered'} the device "${id}".`)
+  if (response.ok) return log(`${exists ? 'Updated' : 'Registered'} the device "${id}".`)
   const needsAdmin = response.status === 401 || response.status === 403
-  const reason = needsAdmin ? '--model and --max-concurrency need an admin key.' : refusalIn(body, response.status)
+  const reason = needsAdmin ? '--model and --max-concurrency need an admin key.' : errorMessageIn(body, response.status)
   if (!exists) throw new Error(`"${id}" could not be registered. ${reason}`)
-  say(`The settings of "${id}" stay as they were. ${reason}`)
+  log(`The settings of "${id}" stay as they were. ${reason}`)
 }
 
-function isFinal({ status, code }: LinkEnd): boolean {
+function isPermanent({ status, code }: Disconnect): boolean {
   return code === CLOSE_DISMISSED || (status !== undefined && status < 500 && status !== 408 && status !== 429)
 }
 
-/** Keeps a device connected. It ends only by throwing, when the server turns it away for good. */
-export async function connect(given: Connection): Promise<never> {
+/** Keeps a device connected. It ends only by throwing, when the server refuses it permanently. */
+export async function connect(given: ConnectorOptions): Promise<never> {
   checkUrl('ROSTRUM_URL', given.server, 'http://192.168.1.20:8787')
   checkUrl('--upstream', given.upstream, 'http://localhost:11434/v1')
   const connection = { ...given, server: given.server.replace(/(\/v1)?\/*$/, '') }
   const { server, key, id, upstream } = connection
   const url = server.replace(/^http/, 'ws') + socketPath(id)
-  const forward = forwarder({ baseUrl: upstream, key: process.env.ROSTRUM_UPSTREAM_KEY })
-  let settled = given.model === undefined && given.maxConcurrency === undefined
+  const forward = createForwarder({ baseUrl: upstream, key: process.env.ROSTRUM_UPSTREAM_KEY })
+  let settingsSent = given.model === undefined && given.maxConcurrency === undefined
   let mayRegister = true
   let wait = FIRST_WAIT_MS
   let lastReason = ''
@@ -65,23 +65,23 @@ export async function connect(given: Connection): Promise<never> {
     mayRegister = false
     wait = FIRST_WAIT_MS
     lastReason = ''
-    if (!settled) await register(connection, true).catch(() => say(`The settings of "${id}" could not be sent.`))
-    settled = true
-    say(`Connected to ${server} as "${id}", relaying to ${upstream}.`)
+    if (!settingsSent) await register(connection, true).catch(() => log(`The settings of "${id}" could not be sent.`))
+    settingsSent = true
+    log(`Connected to ${server} as "${id}", relaying to ${upstream}.`)
   }
 
   for (;;) {
-    const end = await link({ url, key, forward, onOpen })
+    const end = await serveSocket({ url, key, forward, onOpen })
     // Only an admin key is told that a device does not exist: to any other, that is a 401.
     if (end.status === 404 && mayRegister) {
       await register(connection, false)
       mayRegister = false
-      settled = true
+      settingsSent = true
       continue
     }
-    if (isFinal(end)) throw new Error(end.reason)
+    if (isPermanent(end)) throw new Error(end.reason)
     if (end.reason !== lastReason)
-      say(`No connection to ${server} (${end.reason.replace(/\.$/, '')}). Trying again until there is.`)
+      log(`No connection to ${server} (${end.reason.replace(/\.$/, '')}). Trying again until there is.`)
     lastReason = end.reason
     await sleep(wait * (0.5 + Math.random() / 2))
     wait = Math.min(MAX_WAIT_MS, wait * 2)

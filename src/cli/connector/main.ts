@@ -11,8 +11,8 @@ Relays a Rostrum server's chat requests to the model server at BASE_URL.
   ROSTRUM_API_KEY       the device's connect token, or an admin key to register the device too
   ROSTRUM_UPSTREAM_KEY  the model server's own key, if it wants one`
 
-/** The exit status for what a restart cannot mend, so that systemd can be told not to try. */
-const REFUSED = 2
+/** The exit status for an error that a restart cannot fix, so that systemd can be told not to try. */
+const EXIT_PERMANENT_ERROR = 2
 
 async function main(): Promise<void> {
   const text = { type: 'string' } as const
@@ -33,5 +33,5 @@ async function main(): Promise<void> {
 
 main().catch((error: unknown) => {
   console.error(messageOf(error))
-  process.exitCode = REFUSED
+  process.exitCode = EXIT_PERMANENT_ERROR
 })

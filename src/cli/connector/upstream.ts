@@ -19,7 +19,7 @@ export type Forward = (
   signal: AbortSignal,
 ) => Promise<void>
 
-/** With Node's `fetch`, a model that thinks for five minutes before its first byte would be given up on. */
+/** Node's `fetch` times out after five minutes without a byte, and a slow model may think for longer. */
 function post(url: URL, body: string, key: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) }
@@ -35,7 +35,7 @@ function errorBody(error: unknown, url: URL): string {
 }
 
 /** Relays requests to the one chat completions URL of the upstream. It never throws. */
-export function forwarder({ baseUrl, key }: Upstream): Forward {
+export function createForwarder({ baseUrl, key }: Upstream): Forward {
   // A bare host gets /v1, under which Ollama, llama.cpp, vLLM and LM Studio all answer.
   const url = completionsUrl(baseUrl, '/v1')
 

@@ -5,7 +5,7 @@ import { CliError, note } from '../output.ts'
 import { PACKAGE_ROOT } from '../package.ts'
 import { readConfig } from '../server/config.ts'
 import { readOrCreateSecret } from '../server/folder.ts'
-import { type Wrangler, wranglerIn } from './wrangler.ts'
+import { createWrangler, type Wrangler } from './wrangler.ts'
 
 /** Each secret, with the file that keeps it and the prefix of a new one. */
 const SECRETS = [
@@ -21,7 +21,7 @@ export interface Deployment {
   keyFile: string | null
 }
 
-/** wrangler.toml for one deployment: its name, its database, and paths that hold from any folder. */
+/** wrangler.toml for one deployment: its name, its database, and absolute paths. */
 function writeConfig(folder: string, name: string, databaseId: string): void {
   const config = readConfig()
   const [database] = config.d1_databases
@@ -74,13 +74,13 @@ function deployedUrl(outputFile: string): string | null {
   )
 }
 
-/** Creates or upgrades a deployment. Each step looks before it acts, so that any of them can be run again. */
+/** Creates or upgrades a deployment. Each step is idempotent, so a failed deployment can be run again. */
 export function deploy(dataFolder: string, name: string, dryRun: boolean): Deployment {
   const folder = join(dataFolder, dryRun ? 'deploy-dry-run' : 'deploy', name)
   const outputFile = join(folder, 'output.jsonl')
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   rmSync(outputFile, { force: true })
-  const wrangler = wranglerIn(folder, outputFile)
+  const wrangler = createWrangler(folder, outputFile)
   // Without a file here, wrangler would look for one in the folders above.
   writeConfig(folder, name, '00000000-0000-0000-0000-000000000000')
 

@@ -5,7 +5,7 @@ import { CliError } from '../output.ts'
 import { resolvePackageFile } from '../package.ts'
 
 export interface Wrangler {
-  /** Runs a command and returns its standard output. A failure throws, with what wrangler said. */
+  /** Runs a command and returns its standard output. A failure throws, with wrangler's output. */
   run(args: string[], input?: string): string
   json<Answer>(args: string[]): Answer
   /** Runs a command that talks to the user. */
@@ -13,7 +13,7 @@ export interface Wrangler {
 }
 
 /** Wrangler, run in `folder` with its metrics and its update check off. It lists what it deployed in `outputFile`. */
-export function wranglerIn(folder: string, outputFile: string): Wrangler {
+export function createWrangler(folder: string, outputFile: string): Wrangler {
   const script =
     process.env.ROSTRUM_WRANGLER || join(dirname(resolvePackageFile('wrangler/package.json')), 'bin/wrangler.js')
   const quiet = { WRANGLER_SEND_METRICS: 'false', WRANGLER_SEND_ERROR_REPORTS: 'false', WRANGLER_HIDE_BANNER: 'true' }
@@ -26,8 +26,8 @@ export function wranglerIn(folder: string, outputFile: string): Wrangler {
       encoding: 'utf8',
     })
     if (status === 0) return stdout
-    const said = stripVTControlCharacters(stderr || stdout).trim()
-    throw new CliError(`\`wrangler ${args.join(' ')}\` failed. Deploying again takes up from here.\n\n${said}`)
+    const output = stripVTControlCharacters(stderr || stdout).trim()
+    throw new CliError(`\`wrangler ${args.join(' ')}\` failed. Deploying again takes up from here.\n\n${output}`)
   }
 
   function json<Answer>(args: string[]): Answer {

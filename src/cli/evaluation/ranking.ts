@@ -5,14 +5,14 @@ import { isCrowdedOut, type Standing, type Standings } from '../../scoring/leade
 import { describeShared, isPartial } from '../../scoring/shared-samples.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
 
-function noRank(row: Standing): string {
+function noRankLine(row: Standing): string {
   const cause = isCrowdedOut(row)
     ? 'with it, the ranked models would share under half of the tasks'
     : 'too few of its episodes were graded'
   return `${row.model} has no rank: ${cause}.`
 }
 
-/** Says what the scores rest on, where that is not every task. */
+/** Says which tasks the scores are computed on, where that is not all of them. */
 export function rankingLines({ leaderboard, shared, tasks }: Standings): string[] {
   if (!isPartial(shared)) return []
   const moved = leaderboard
@@ -21,17 +21,17 @@ export function rankingLines({ leaderboard, shared, tasks }: Standings): string[
   return [
     `Ranked models are scored and costed on ${describeShared(shared, tasks.length)}: those that all of them have a grade for.`,
     ...(moved.length > 0 ? [`Over all of a model's own graded episodes: ${moved.join(', ')}.`] : []),
-    ...leaderboard.filter(isCrowdedOut).map(noRank),
+    ...leaderboard.filter(isCrowdedOut).map(noRankLine),
   ]
 }
 
 /** Why models miss `--min-score`. A rival's errors may take a model's failures out of `mean`, so `ownMean` counts too. */
 export function shortfalls({ leaderboard }: Standings, minScore: number): string[] {
-  // A mean of thirds must not miss its own value by a rounding error.
+  // A score that equals the minimum must not miss it by a floating-point error.
   const misses = (score: number): boolean => score < minScore - EPSILON
   return leaderboard.flatMap((row) => {
     const { model, rank, mean, ownMean } = row
-    if (rank === null || mean === null || ownMean === null) return [noRank(row)]
+    if (rank === null || mean === null || ownMean === null) return [noRankLine(row)]
     const [score, basis] = misses(mean) ? [mean, ''] : [ownMean, ' over all its graded episodes']
     return misses(score) ? [`${model} scored ${Number(score.toFixed(4))}${basis}, below --min-score ${minScore}.`] : []
   })

@@ -1,29 +1,17 @@
 import type { EpisodeView } from '../../api/episodes/view.ts'
-import type { EvaluationView } from '../../api/evaluations/view.ts'
+import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../core/money.ts'
 import { formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
 import { isCrowdedOut, type Standing } from '../../scoring/leaderboard.ts'
+import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { PROGRAM, table } from '../output.ts'
-import { clip, count } from '../words.ts'
-import { describeLink } from './link.ts'
+import { clip, count, PROGRAM, table } from '../output.ts'
 import { rankingLines } from './ranking.ts'
 
 const MAX_TASKS_SHOWN = 12
 
-function row({
-  rank,
-  model,
-  scripted,
-  mean,
-  min,
-  max,
-  interval,
-  graded,
-  errors,
-  costPerRunUsd,
-  latencyMs,
-}: Standing): (string | number)[] {
+function leaderboardRow(standing: Standing): (string | number)[] {
+  const { rank, model, scripted, mean, min, max, interval, graded, errors, costPerRunUsd, latencyMs } = standing
   return [
     rank ?? NOTHING,
     scripted ? `${model} (scripted)` : model,
@@ -50,13 +38,13 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
     .filter(({ errors }) => errors > 0)
     .map(async ({ model, errors }) => {
       const query = `status=error&limit=1&model=${encodeURIComponent(model)}`
-      const { data } = await client.call<{ data: EpisodeView[] }>('GET', `/v1/evaluations/${id}/episodes?${query}`)
+      const { data } = await client.call<{ data: EpisodeView[] }>('GET', `${evaluationPath(id)}/episodes?${query}`)
       return `${model} had ${count(errors, 'error')}: ${data[0]?.diagnosis?.text}`
     })
   return Promise.all(lines)
 }
 
-function nextLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
+function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !isCrowdedOut(row)).length
     if (unranked === 0) return ''
@@ -71,7 +59,7 @@ function nextLine({ id, status, reason, progress, importedFrom, leaderboard }: E
   return progress.errors > 0 ? `Errors are in no score. To run them again: ${extend}` : ''
 }
 
-/** An evaluation for people: the leaderboard, what went wrong, and where the report is. */
+/** An evaluation as text: the leaderboard, what went wrong, and where the report is. */
 export async function describeEvaluation(client: Client, evaluation: EvaluationView): Promise<string> {
   const { id, leaderboard, costUsd, unknownCalls, importedFrom } = evaluation
   const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
@@ -79,14 +67,28 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
   const spent = importedFrom ? `Imported from ${importedFrom}` : `Spent: ${formatUsd(costUsd)}${unknown}`
   const closing = [`Evaluation: ${id}`, spent, describeLink(evaluation)]
   const blocks = [
-    [table(headings, leaderboard.map(row))],
+    [table(headings, leaderboard.map(leaderboardRow))],
     rankingLines(evaluation),
     [taskLine(evaluation)],
-    [...(await errorLines(client, evaluation)), nextLine(evaluation)],
+    [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
     closing,
   ]
   return blocks
     .map((lines) => lines.filter(Boolean).join('\n'))
     .filter(Boolean)
     .join('\n\n')
+}
+
+const DETAIL_DESCRIPTIONS = {
+  full: 'the full report, with prompts, answers and transcripts',
+  summary: 'a summary: scores and costs, without prompts or transcripts',
+}
+
+/** A report's link with what it shows, on a second line so that the first ends in the URL. Empty if there is no link. */
+export function describeLink(
+  { reportUrl, reportDetail }: Pick<EvaluationSummary, 'reportUrl' | 'reportDetail'>,
+  label = 'Report',
+): string {
+  if (!reportUrl) return ''
+  return `${label}: ${reportUrl}\nAnyone with this link sees ${DETAIL_DESCRIPTIONS[reportDetail ?? 'full']}.`
 }

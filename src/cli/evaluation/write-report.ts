@@ -1,12 +1,15 @@
 import { basename, extname } from 'node:path'
+import type { Command } from 'commander'
+import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { save } from '../files/save.ts'
-import { CliError, note } from '../output.ts'
+import { saveFile } from '../files/save.ts'
+import { CliError, note, suggestedCommand } from '../output.ts'
 
-export const FORMATS = ['html', 'markdown', 'csv', 'jsonl'] as const
-type Format = (typeof FORMATS)[number]
+export const REPORT_FORMATS = ['html', 'markdown', 'csv', 'jsonl'] as const
+type Format = (typeof REPORT_FORMATS)[number]
 
-const BY_EXTENSION: Record<string, Format> = {
+const FORMAT_BY_EXTENSION: Record<string, Format> = {
   '.md': 'markdown',
   '.markdown': 'markdown',
   '.csv': 'csv',
@@ -29,8 +32,8 @@ async function saveMarkdown(file: string, markdown: string): Promise<string[]> {
     charts.set(path, Buffer.from(encoded, 'base64'))
     return `${label}(${encodeURIComponent(basename(path)).replaceAll('(', '%28').replaceAll(')', '%29')})`
   })
-  for (const [path, chart] of charts) await save(path, chart)
-  await save(file, text)
+  for (const [path, chart] of charts) await saveFile(path, chart)
+  await saveFile(file, text)
   return [file, ...charts.keys()]
 }
 
@@ -41,20 +44,31 @@ export async function writeReport(
   file: string,
   flags: ReportFlags = {},
 ): Promise<string[]> {
-  const { format = BY_EXTENSION[extname(file).toLowerCase()] ?? 'html', detail } = flags
+  const { format = FORMAT_BY_EXTENSION[extname(file).toLowerCase()] ?? 'html', detail } = flags
   const isData = format === 'csv' || format === 'jsonl'
   if (isData && detail === 'summary') {
     throw new CliError(`A ${format} export is never shortened. Drop --detail, or download it from a summary's link.`)
   }
   const query = new URLSearchParams({ format, ...(detail && !isData && { detail }) })
-  const response = await client.send(
-    'GET',
-    `/v1/evaluations/${encodeURIComponent(id)}/${isData ? 'episodes' : 'report'}?${query}`,
-  )
+  const response = await client.send('GET', `${evaluationPath(id)}/${isData ? 'episodes' : 'report'}?${query}`)
   if (!detail && response.headers.get('x-rostrum-detail') === 'summary') {
     note('The file has no prompts or transcripts, as its link has none. `report --detail full` includes them.')
   }
   if (format === 'markdown') return saveMarkdown(file, await response.text())
-  await save(file, response.body ?? '')
+  await saveFile(file, response.body ?? '')
   return [file]
+}
+
+/** Writes the offline report if it is asked for, or if the server that has the link ends with this command. */
+export async function writeOfflineReport(
+  client: Client,
+  { id, reportUrl }: EvaluationView,
+  out: string | undefined,
+  command: Command,
+): Promise<void> {
+  const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
+  if (!file) return
+  await writeReport(client, id, file)
+  note(`Offline report: ${file}`)
+  if (client.temporary && reportUrl) note(`The link works while a server runs: ${suggestedCommand(command, 'serve')}`)
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 
 /** Writes a temporary file and renames it, so that a broken download never replaces a good copy. */
-export async function save(file: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+export async function saveFile(file: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
   const partial = `${file}.${process.pid}.partial`
   try {
     await mkdir(dirname(file), { recursive: true })

@@ -1,9 +1,10 @@
 import type { CheckView, SuiteView, TaskView } from '../../api/suites/view.ts'
 import { oneOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
+import { suitePath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { progressBar } from '../progress.ts'
-import { count } from '../words.ts'
+import { count } from '../output.ts'
+import { progressBar } from '../progress-bar.ts'
 
 export interface CheckFlags {
   task?: string[]
@@ -13,10 +14,8 @@ export interface CheckFlags {
 }
 
 /** Few enough for one request, even of a hosted suite with the default variants. */
-const TASKS_AT_A_TIME = 16
-const TASKS_NAMED = 5
-
-export const suitePath = (id: string): string => `/v1/suites/${encodeURIComponent(id)}`
+const TASKS_PER_REQUEST = 16
+const MAX_TASKS_NAMED = 5
 
 /** Checks a stored suite a few tasks at a time, so that one of any size fits, and shows progress. */
 export async function checkStored(client: Client, id: string, flags: CheckFlags): Promise<CheckView> {
@@ -28,35 +27,35 @@ export async function checkStored(client: Client, id: string, flags: CheckFlags)
     ? [...new Set(named)]
     : (await client.all<TaskView>(`${suitePath(id)}/tasks${query}`)).map((task) => task.id)
 
-  const whole: CheckView = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
+  const total: CheckView = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
   const bar = progressBar('tasks')
   try {
-    while (whole.tasks < ids.length) {
-      if (ids.length > TASKS_AT_A_TIME) bar.show(whole.tasks, ids.length, count(whole.errors.length, 'error'))
-      const tasks = ids.slice(whole.tasks, whole.tasks + TASKS_AT_A_TIME)
-      const part = await client.call<CheckView>('POST', `${suitePath(id)}/check`, { tasks, split, variants, seed })
-      whole.passed &&= part.passed
-      whole.tasks += part.tasks
-      whole.variants += part.variants
-      whole.errors.push(...part.errors)
-      whole.warnings.push(...part.warnings)
+    while (total.tasks < ids.length) {
+      if (ids.length > TASKS_PER_REQUEST) bar.show(total.tasks, ids.length, count(total.errors.length, 'error'))
+      const tasks = ids.slice(total.tasks, total.tasks + TASKS_PER_REQUEST)
+      const batch = await client.call<CheckView>('POST', `${suitePath(id)}/check`, { tasks, split, variants, seed })
+      total.passed &&= batch.passed
+      total.tasks += batch.tasks
+      total.variants += batch.variants
+      total.errors.push(...batch.errors)
+      total.warnings.push(...batch.warnings)
     }
   } finally {
     bar.stop()
   }
-  return whole
+  return total
 }
 
-/** One line for all the tasks that get the same words. A warning that names a file or a variant keeps its own. */
-function folded(warnings: CheckView['warnings']): string[] {
+/** One line for all the tasks that get the same warning. A warning that names a file or a variant keeps its own. */
+function groupWarnings(warnings: CheckView['warnings']): string[] {
   const adviceOf = ({ message, task }: CheckView['warnings'][number]): string => {
     const opening = `task ${quote(task)}: `
     return message.startsWith(opening) ? message.slice(opening.length) : message
   }
-  return [...groupBy(warnings, adviceOf)].flatMap(([advice, alike]) => {
-    if (alike.length === 1) return alike.map(({ message }) => message)
-    const names = alike.map(({ task }) => quote(task))
-    return `${count(alike.length, 'task')} (${oneOf(names, TASKS_NAMED)}): ${advice}`
+  return [...groupBy(warnings, adviceOf)].flatMap(([advice, group]) => {
+    if (group.length === 1) return group.map(({ message }) => message)
+    const names = group.map(({ task }) => quote(task))
+    return `${count(group.length, 'task')} (${oneOf(names, MAX_TASKS_NAMED)}): ${advice}`
   })
 }
 
@@ -64,7 +63,7 @@ export function describeCheck({ tasks, variants, errors, warnings }: CheckView):
   const checked = count(tasks, 'task') + (variants > 0 ? ` and ${count(variants, 'variant')}` : '')
   return [
     ...errors.map(({ message }) => `error: ${message}`),
-    ...folded(warnings).map((message) => `warning: ${message}`),
+    ...groupWarnings(warnings).map((message) => `warning: ${message}`),
     `Checked ${checked}: ${count(errors.length, 'error')}, ${count(warnings.length, 'warning')}.`,
   ].join('\n')
 }

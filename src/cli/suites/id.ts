@@ -9,6 +9,6 @@ export function suiteIdOf(name: string): string | undefined {
   return hyphenated(name.normalize('NFKD').replace(/\p{M}/gu, '')).replace(/^[_.-]+/, '') || undefined
 }
 
-export function refuseName(name: string): never {
+export function failWithoutId(name: string): never {
   throw new CliError(`No id can be made from ${quote(name)}. Give one with --id.`)
 }

@@ -1,11 +1,11 @@
 import type { Verdict } from '../../suites/tau2/verdict.ts'
 
 const MAX_SHOWN = 20
-const CONTEXT = 40
+const CONTEXT_LENGTH = 40
 
-function around(text: string, offset: number): string {
-  const start = Math.max(0, offset - CONTEXT)
-  const end = offset + CONTEXT
+function excerptAt(text: string, offset: number): string {
+  const start = Math.max(0, offset - CONTEXT_LENGTH)
+  const end = offset + CONTEXT_LENGTH
   return `${start > 0 ? '…' : ''}${text.slice(start, end).replaceAll('\n', '\\n')}${end < text.length ? '…' : ''}`
 }
 
@@ -15,8 +15,8 @@ function outputLines({ firstDifference }: Verdict): string[] {
   const where = recorded === replayed ? 'in whether it is flagged as an error' : `at character ${offset}`
   return [
     `  message ${message}, the output of ${tool}, differs ${where}`,
-    `    recorded: ${around(recorded, offset)}`,
-    `    replayed: ${around(replayed, offset)}`,
+    `    recorded: ${excerptAt(recorded, offset)}`,
+    `    replayed: ${excerptAt(replayed, offset)}`,
   ]
 }
 
@@ -27,23 +27,23 @@ function verdictLines({ passed, recordedPassed, diagnosis }: Verdict): string[] 
   ]
 }
 
-/** A replay for people: each conversation that came out differently, and then the counts. */
+/** A replay as text: each conversation that came out differently, and then the counts. */
 export function describeReplay(verdicts: Verdict[]): string {
-  const count = (test: (verdict: Verdict) => boolean): number => verdicts.filter(test).length
+  const countOf = (test: (verdict: Verdict) => boolean): number => verdicts.filter(test).length
   const differing = verdicts.flatMap((verdict) => {
     const lines = [...outputLines(verdict), ...verdictLines(verdict)]
     return lines.length > 0 ? [`${verdict.id} (task ${verdict.task})\n${lines.join('\n')}\n`] : []
   })
-  const recorded = count(({ recordedPassed }) => recordedPassed !== null)
-  const judged = count(({ judgement }) => judgement === 'recorded')
-  const unjudged = count(({ judgement }) => judgement === 'missing')
+  const recorded = countOf(({ recordedPassed }) => recordedPassed !== null)
+  const judged = countOf(({ judgement }) => judgement === 'recorded')
+  const unjudged = countOf(({ judgement }) => judgement === 'missing')
   return [
     ...differing.slice(0, MAX_SHOWN),
     differing.length > MAX_SHOWN && `${differing.length - MAX_SHOWN} more differ. --json lists them all.\n`,
-    `Passed: ${count(({ passed }) => passed)} of ${verdicts.length}`,
-    `Same tool outputs as recorded: ${count(({ outputsMatch }) => outputsMatch)} of ${verdicts.length}`,
+    `Passed: ${countOf(({ passed }) => passed)} of ${verdicts.length}`,
+    `Same tool outputs as recorded: ${countOf(({ outputsMatch }) => outputsMatch)} of ${verdicts.length}`,
     recorded > 0 &&
-      `Same verdict as recorded: ${count(({ passed, recordedPassed }) => passed === recordedPassed)} of ${recorded}`,
+      `Same verdict as recorded: ${countOf(({ passed, recordedPassed }) => passed === recordedPassed)} of ${recorded}`,
     judged > 0 && `Taking the recorded judge's word: ${judged}`,
     unjudged > 0 && `Without the judge's verdict that they need, which counts as met: ${unjudged}`,
   ]

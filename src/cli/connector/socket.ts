@@ -4,14 +4,14 @@ import { fieldsOf, stringOf, tryParseJson } from '../../core/json.ts'
 import { type DeviceFrame, PING, PING_EVERY_MS, type ServerFrame, SILENCE_MS } from '../../models/device-protocol.ts'
 import type { Forward } from './upstream.ts'
 
-/** How a link ended: the server's HTTP status if it refused, else the socket's close code. */
-export interface LinkEnd {
+/** How a connection ended: the server's HTTP status if it refused, else the socket's close code. */
+export interface Disconnect {
   status?: number | undefined
   code?: number
   reason: string
 }
 
-export interface LinkOptions {
+export interface SocketOptions {
   url: string
   key: string
   forward: Forward
@@ -19,18 +19,18 @@ export interface LinkOptions {
 }
 
 /** The message in one of the server's error bodies. */
-export function refusalIn(body: string, status: number | undefined): string {
+export function errorMessageIn(body: string, status: number | undefined): string {
   return stringOf(fieldsOf(fieldsOf(tryParseJson(body)).error).message) || `The server answered HTTP ${status}.`
 }
 
 /** Serves one WebSocket for as long as it lasts. */
-export function link({ url, key, forward, onOpen }: LinkOptions): Promise<LinkEnd> {
+export function serveSocket({ url, key, forward, onOpen }: SocketOptions): Promise<Disconnect> {
   const socket = new WebSocket(url, { headers: { authorization: `Bearer ${key}` } })
   const running = new Map<string, AbortController>()
-  let heardAt = performance.now()
+  let lastMessageAt = performance.now()
 
   const heartbeat = setInterval(() => {
-    if (performance.now() - heardAt > SILENCE_MS) socket.terminate()
+    if (performance.now() - lastMessageAt > SILENCE_MS) socket.terminate()
     else if (socket.readyState === WebSocket.OPEN) socket.send(PING)
   }, PING_EVERY_MS)
 
@@ -39,7 +39,7 @@ export function link({ url, key, forward, onOpen }: LinkOptions): Promise<LinkEn
   }
 
   function receive(data: unknown): void {
-    heardAt = performance.now()
+    lastMessageAt = performance.now()
     const frame = tryParseJson(String(data)) as ServerFrame | undefined
     if (frame?.type === 'cancel') running.get(frame.id)?.abort()
     if (frame?.type !== 'request') return
@@ -48,13 +48,13 @@ export function link({ url, key, forward, onOpen }: LinkOptions): Promise<LinkEn
     forward(frame.id, frame.body, send, controller.signal).finally(() => running.delete(frame.id))
   }
 
-  const ended = new Promise<LinkEnd>((resolve) => {
+  const ended = new Promise<Disconnect>((resolve) => {
     socket.on('open', onOpen).on('message', receive)
     socket.on('error', (error: NodeJS.ErrnoException) => resolve({ reason: error.message || String(error.code) }))
     socket.on('close', (code, reason) => resolve({ code, reason: String(reason) || 'The connection was lost.' }))
     socket.on('unexpected-response', async (_request, response) => {
       const body = await text(response).catch(() => '')
-      resolve({ status: response.statusCode, reason: refusalIn(body, response.statusCode) })
+      resolve({ status: response.statusCode, reason: errorMessageIn(body, response.statusCode) })
     })
   })
   return ended.finally(() => {

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { WorkView } from '../api/work.ts'
 import { formatUsd } from '../core/money.ts'
 import type { Client } from './client.ts'
-import { note, PROGRAM } from './output.ts'
+import { note, suggestedCommand } from './output.ts'
 
 /** The evaluations and jobs that have not ended, and that this server is not running. */
 export async function pausedWork(client: Client): Promise<WorkView[]> {
@@ -16,13 +16,8 @@ function describe({ id, kind, progress, costUsd, budgetUsd }: WorkView): string 
   return `${kind} ${id} (${done ? `${done}, ` : ''}${formatUsd(costUsd)} spent ${budget})`
 }
 
-function commandLine(command: Command, words: string): string {
-  const { data } = command.optsWithGlobals()
-  return `${PROGRAM} ${words}${data ? ` --data ${data}` : ''}`
-}
-
 function cancelLine(command: Command, { id, kind }: WorkView): string {
-  return `To stop it: ${commandLine(command, `${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
+  return `To stop it: ${suggestedCommand(command, `${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
 }
 
 export function noteResuming(command: Command, work: WorkView): void {
@@ -30,5 +25,5 @@ export function noteResuming(command: Command, work: WorkView): void {
 }
 
 export function notePaused(command: Command, work: WorkView): void {
-  note(`Paused until \`${commandLine(command, 'serve')}\`: ${describe(work)}. ${cancelLine(command, work)}`)
+  note(`Paused until \`${suggestedCommand(command, 'serve')}\`: ${describe(work)}. ${cancelLine(command, work)}`)
 }

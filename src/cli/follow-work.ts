@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createParser } from 'eventsource-parser'
+import type { EvaluationSummary, EvaluationView } from '../api/evaluations/view.ts'
+import type { JobView } from '../api/jobs.ts'
+import { messageOf } from '../core/errors.ts'
+import { formatUsd } from '../core/money.ts'
+import { retry } from '../core/retry.ts'
+import { evaluationPath, jobPath } from './api-paths.ts'
+import type { Client } from './client.ts'
+import { EXIT_INTERRUPTED, onInterrupts } from './interrupts.ts'
+import { CliError, note, PROGRAM } from './output.ts'
+import { progressBar } from './progress-bar.ts'
+
+/** A server that does not answer must not delay the exit after a second Ctrl-C. */
+const ABORT_TIMEOUT_MS = 5000
+
+/**
+ * Runs `follow` for the evaluation or job at `path`. Meanwhile Ctrl-C cancels it, which lets its calls in flight end.
+ * A second Ctrl-C cuts them off, and exits.
+ */
+export async function withCancelOnInterrupt<Result>(
+  client: Client,
+  path: () => Promise<string>,
+  follow: () => Promise<Result>,
+): Promise<Result> {
+  async function send(action: 'cancel' | 'abort'): Promise<void> {
+    try {
+      await client.call('POST', `${await path()}/${action}`)
+    } catch (error) {
+      note(`Could not ${action}: ${messageOf(error)}`)
+    }
+  }
+  function cancel(): void {
+    process.exitCode = EXIT_INTERRUPTED
+    note('\nCancelling. Calls in flight are paid for, so they may end. Ctrl-C again cuts them off.')
+    void send('cancel')
+  }
+  function abort(): void {
+    note('\nCutting off the calls in flight. Each is charged the most that it could cost.')
+    void Promise.race([send('abort'), sleep(ABORT_TIMEOUT_MS)]).then(() => process.exit(EXIT_INTERRUPTED))
+  }
+  const stopListening = onInterrupts(cancel, abort)
+  try {
+    return await follow()
+  } finally {
+    stopListening()
+  }
+}
+
+const POLL_MS = 250
+
+/** The job, once it is done or has failed. */
+export async function waitForJob(client: Client, id: string, onProgress?: (job: JobView) => void): Promise<JobView> {
+  for (;;) {
+    const job = await client.call<JobView>('GET', jobPath(id))
+    if (job.status !== 'running') return job
+    onProgress?.(job)
+    await sleep(POLL_MS)
+  }
+}
+
+/** Shows the progress of this command's job until it ends. Ctrl-C cancels it, and a failure throws. */
+export async function followJob(client: Client, id: string): Promise<JobView> {
+  const bar = progressBar('steps')
+  function show({ progress, costUsd }: JobView): void {
+    const spent = costUsd ? `, ${formatUsd(costUsd)} spent` : ''
+    if (progress) bar.show(progress.finished, progress.total, `${progress.stage}${spent}`)
+  }
+  client.claim(id)
+  const follow = (): Promise<JobView> => waitForJob(client, id, show).finally(bar.stop)
+  const job = await withCancelOnInterrupt(client, async () => jobPath(id), follow)
+  if (job.status === 'failed') throw new CliError(job.error ?? 'The job failed.')
+  return job
+}
+
+/** A deploy or a restart interrupts the stream while the evaluation goes on, so this waits up to a minute for the server. */
+const RECONNECT_WAITS_MS: number[] = Array(30).fill(2000)
+const TRANSIENT_CODES = [undefined, 'unreachable', 'rate_limit_exceeded', 'internal_error']
+
+const isTransient = (error: unknown): boolean => !(error instanceof CliError) || TRANSIENT_CODES.includes(error.code)
+
+/** Reads one event stream to its end. Returns the finished evaluation, unless the stream closed first. */
+async function readEvents(
+  client: Client,
+  id: string,
+  onProgress: (summary: EvaluationSummary) => void,
+): Promise<EvaluationView | undefined> {
+  let ended: EvaluationView | undefined
+  let hasEvents = false
+  const parser = createParser({
+    onEvent({ event, data }) {
+      hasEvents = true
+      if (event === 'end') ended = JSON.parse(data)
+      onProgress(JSON.parse(data))
+    },
+  })
+  const response = await client.send('GET', `${evaluationPath(id)}/events`)
+  const decoder = new TextDecoder()
+  try {
+    for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk, { stream: true }))
+  } catch (error) {
+    // A stream that worked before it broke does not count as a failed attempt.
+    if (!hasEvents) throw error
+  }
+  return ended
+}
+
+/** Shows the progress and running cost of this command's evaluation until it ends. */
+export async function followEvaluation(client: Client, evaluation: EvaluationView): Promise<EvaluationView> {
+  const { id } = evaluation
+  const bar = progressBar('episodes')
+  function show({ progress, costUsd }: EvaluationSummary): void {
+    const errors = progress.errors > 0 ? `, errors ${progress.errors}` : ''
+    bar.show(progress.finished, progress.total, `cost ${formatUsd(costUsd)}${errors}`)
+  }
+  client.claim(id)
+  show(evaluation)
+  try {
+    for (;;) {
+      const ended = await retry(() => readEvents(client, id, show), {
+        waitsMs: RECONNECT_WAITS_MS,
+        shouldRetry: isTransient,
+      })
+      if (ended) return ended
+    }
+  } catch (error) {
+    if (!isTransient(error)) throw error
+    const cancel = `${PROGRAM} evaluations cancel ${id}`
+    throw new CliError(
+      `Lost the server at ${client.url}. The evaluation goes on when it is back; \`${cancel}\` stops it.`,
+    )
+  } finally {
+    bar.stop()
+  }
+}
