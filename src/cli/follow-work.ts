@@ -8,8 +8,7 @@ import { retry } from '../core/retry.ts'
 import { evaluationPath, jobPath } from './api-paths.ts'
 import type { Client } from './client.ts'
 import { EXIT_INTERRUPTED, onInterrupts } from './interrupts.ts'
-import { CliError, note, PROGRAM } from './output.ts'
-import { progressBar } from './progress-bar.ts'
+import { CliError, note, PROGRAM, progressBar } from './output.ts'
 
 /** A server that does not answer must not delay the exit after a second Ctrl-C. */
 const ABORT_TIMEOUT_MS = 5000

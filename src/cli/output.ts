@@ -1,3 +1,4 @@
+import { SingleBar } from 'cli-progress'
 import Table from 'cli-table3'
 import type { Command } from 'commander'
 import { escapeControls, printableJson } from '../core/control-characters.ts'
@@ -61,4 +62,32 @@ export const count = (number: number, noun: string): string => `${number} ${noun
 export function clip(text: string, maxLength: number): string {
   const characters = [...text.replace(/\s+/g, ' ')]
   return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : characters.join('')
+}
+
+export interface ProgressBar {
+  show(finished: number, total: number, detail: string): void
+  stop(): void
+}
+
+/** A bar on standard error. Where that is no terminal, as in CI, it is a line every ten seconds. */
+export function progressBar(unit: string): ProgressBar {
+  const bar = new SingleBar({
+    format: `{bar} {value}/{total} ${unit}  {detail}`,
+    barCompleteChar: '█',
+    barIncompleteChar: '░',
+    barsize: 28,
+    stream: process.stderr,
+    noTTYOutput: true,
+    notTTYSchedule: 10_000,
+    gracefulExit: false,
+    linewrap: true,
+  })
+  return {
+    show(finished, total, detail) {
+      if (!bar.isActive) bar.start(total, finished, { detail })
+      bar.setTotal(total)
+      bar.update(finished, { detail })
+    },
+    stop: () => bar.stop(),
+  }
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { Client } from './client.ts'
-import { CliError } from './output.ts'
+import { CliError, print } from './output.ts'
 import { notePaused, pausedWork } from './paused-work.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
 import { acquireServer } from './server/temporary.ts'
@@ -35,7 +35,20 @@ export function callApi<Answer>(command: Command, method: string, path: string, 
   return withClient(command, (client) => client.call<Answer>(method, path, body))
 }
 
-/** For a command that shows one list. */
-export function listAll<Row>(command: Command, path: string): Promise<Row[]> {
-  return withClient(command, (client) => client.all<Row>(path))
+type Action<Args extends unknown[]> = (...args: [...Args, flags: object, command: Command]) => Promise<void>
+
+/** The action of a `list` command. `whenEmpty` is shown in place of a table without rows. */
+export function listAction<Row>(path: string, describe: (rows: Row[]) => string, whenEmpty?: string): Action<[]> {
+  return async (_flags, command) => {
+    const data = await withClient(command, (client) => client.all<Row>(path))
+    print(command, { data }, data.length === 0 && whenEmpty ? whenEmpty : describe(data))
+  }
+}
+
+/** The action of a `remove <id>` command. */
+export function removeAction(pathOf: (id: string) => string, remark = ''): Action<[id: string]> {
+  return async (id, _flags, command) => {
+    await callApi(command, 'DELETE', pathOf(id))
+    print(command, { id, removed: true }, `Removed ${id}. ${remark}`.trim())
+  }
 }

@@ -75,3 +75,13 @@ test('ids that are too long for a double stay apart', () => {
   const outcomes = save('long.json', `[${ids.map((id) => `{"id": ${id}, "outcomes": {"a": {"costUsd": 1.50}}}`)}]`)
   expect(readOutcomes(outcomes)).toEqual(ids.map((id) => ({ id, outcomes: { a: { costUsd: 1.5 } } })))
 })
+
+test('documents may come as one array, and a heading may have a no-break space', () => {
+  const array = save('array.jsonl', JSON.stringify([{ text: 'one' }, { id: 'b', text: 'two' }]))
+  expect(readDocuments([array]).map(({ id, text }) => `${id} ${text}`)).toEqual(['array.jsonl#1 one', 'b two'])
+  expect(readDocuments([save('pasted.md', '#\u00a0Menu\nSoup')], 'windows-1252')).toMatchObject([{ title: 'Menu' }])
+})
+
+test('an empty table of outcomes is refused by its name', () => {
+  expect(() => readOutcomes(save('none.jsonl', '\n'))).toThrow(/none.jsonl: It is empty/)
+})

@@ -5,7 +5,7 @@ import { type DocumentUpload, inBatches, readDocuments } from '../files/document
 import type { EncodingFlags } from '../flags.ts'
 import { encodingOption, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { callApi, listAction, withClient } from '../session.ts'
 
 function add(paths: string[], { encoding }: EncodingFlags, command: Command): Promise<void> {
   const uploads = readDocuments(paths, encoding)
@@ -19,11 +19,9 @@ function add(paths: string[], { encoding }: EncodingFlags, command: Command): Pr
   })
 }
 
-async function list(_flags: object, command: Command): Promise<void> {
-  const data = await listAll<DocumentView>(command, '/v1/documents')
-  const rows = data.map(({ id, title, characters }) => [id, title, characters])
-  const none = `There are none yet. Add some: ${PROGRAM} documents add FOLDER`
-  print(command, { data }, rows.length > 0 ? table(['Document', 'Title', '>Characters'], rows) : none)
+function documentTable(documents: DocumentView[]): string {
+  const rows = documents.map(({ id, title, characters }) => [id, title, characters])
+  return table(['Document', 'Title', '>Characters'], rows)
 }
 
 async function search(words: string[], { limit }: { limit?: number }, command: Command): Promise<void> {
@@ -42,6 +40,11 @@ function remove(ids: string[], _flags: object, command: Command): Promise<void> 
 
 export function addDocumentsCommands(program: Command): void {
   const documents = program.command('documents').description('add, list, search and remove what local_search finds')
+  const list = listAction(
+    '/v1/documents',
+    documentTable,
+    `There are none yet. Add some: ${PROGRAM} documents add FOLDER`,
+  )
   documents.command('list', { isDefault: true }).description('list the documents').action(list)
   documents
     .command('add <path...>')

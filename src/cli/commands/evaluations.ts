@@ -5,18 +5,15 @@ import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { listAction, removeAction, withClient } from '../session.ts'
 import { addImportResultsCommand } from './tau2.ts'
 
-async function listEvaluations(_flags: object, command: Command): Promise<void> {
-  const data = await listAll<EvaluationSummary>(command, '/v1/evaluations')
-  const rows = data.map(({ id, createdAt, suite, name, status, progress, costUsd }) => {
+function evaluationTable(evaluations: EvaluationSummary[]): string {
+  const rows = evaluations.map(({ id, createdAt, suite, name, status, progress, costUsd }) => {
     const episodes = `${progress.finished}/${progress.total}`
     return [id, createdAt.slice(0, 10), suite, status, episodes, formatUsd(costUsd), name ?? '']
   })
-  const headings = ['Evaluation', 'Date', 'Suite', 'Status', '>Episodes', '>Spent', 'Name']
-  const none = `There are none yet. Start one with \`${PROGRAM} eval\`.`
-  print(command, { data }, data.length > 0 ? table(headings, rows) : none)
+  return table(['Evaluation', 'Date', 'Suite', 'Status', '>Episodes', '>Spent', 'Name'], rows)
 }
 
 /** The action of a command that makes one request about an evaluation, with its flags as the body, and shows the result. */
@@ -31,7 +28,8 @@ function requestAndShow(method: 'GET' | 'PATCH' | 'POST', subpath = '') {
 
 export function addEvaluationsCommands(program: Command): void {
   const evaluations = program.command('evaluations').description('list, show, change, cancel and remove evaluations')
-  evaluations.command('list', { isDefault: true }).description('list them, newest first').action(listEvaluations)
+  const list = listAction('/v1/evaluations', evaluationTable, `There are none yet. Start one with \`${PROGRAM} eval\`.`)
+  evaluations.command('list', { isDefault: true }).description('list them, newest first').action(list)
   evaluations.command('show <id>').description('show its leaderboard and its link').action(requestAndShow('GET'))
 
   const change = evaluations.command('change <id>').description('change its name, notes or sharing')
@@ -52,10 +50,7 @@ export function addEvaluationsCommands(program: Command): void {
   evaluations
     .command('remove <id>')
     .description('remove it, with its transcripts and its report')
-    .action(async (id: string, _flags: object, command: Command) => {
-      await callApi(command, 'DELETE', evaluationPath(id))
-      print(command, { id, removed: true }, `Removed ${id}. The ledger keeps its calls.`)
-    })
+    .action(removeAction(evaluationPath, 'The ledger keeps its calls.'))
 
   evaluations
     .command('abort <id>')

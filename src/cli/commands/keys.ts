@@ -5,7 +5,7 @@ import { keyPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { callApi, listAction, withClient } from '../session.ts'
 
 interface KeyFlags {
   scopes?: string[]
@@ -48,44 +48,34 @@ function withKeyFlags(command: Command): Command {
     .option('--requests-per-minute <n>', 'its rate limit, or none', numberOrNone)
 }
 
+async function add(name: string, flags: KeyFlags, command: Command): Promise<void> {
+  const fields = { name, ...keyFields({ scopes: ['chat'], ...flags }) }
+  const created = await callApi<KeyView & { key: string }>(command, 'POST', '/v1/keys', fields)
+  print(command, created, `${keyTable([created])}\n\nThe key is shown only now: ${created.key}`)
+}
+
+function change(idOrName: string, flags: KeyFlags, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    const key = await client.call<KeyView>('PATCH', keyPath(await findKeyId(client, idOrName)), keyFields(flags))
+    print(command, key, keyTable([key]))
+  })
+}
+
+function revoke(idOrName: string, _flags: object, command: Command): Promise<void> {
+  return withClient(command, async (client) => {
+    const id = await findKeyId(client, idOrName)
+    await client.call('DELETE', keyPath(id))
+    print(command, { id, revoked: true }, `Revoked ${id}.`)
+  })
+}
+
 export function addKeysCommands(program: Command): void {
   const keys = program.command('keys').description('make, list, change and revoke keys')
-
   keys
     .command('list', { isDefault: true })
     .description('list the keys, with what each has spent')
-    .action(async (_flags: object, command: Command) => {
-      const data = await listAll<KeyView>(command, '/v1/keys')
-      const none = `There are none yet. Make one: ${PROGRAM} keys add NAME`
-      print(command, { data }, data.length > 0 ? keyTable(data) : none)
-    })
-
-  withKeyFlags(keys.command('add <name>').description('make a key')).action(
-    async (name: string, flags: KeyFlags, command: Command) => {
-      const fields = { name, ...keyFields({ scopes: ['chat'], ...flags }) }
-      const created = await callApi<KeyView & { key: string }>(command, 'POST', '/v1/keys', fields)
-      print(command, created, `${keyTable([created])}\n\nThe key is shown only now: ${created.key}`)
-    },
-  )
-
-  withKeyFlags(keys.command('change <key>').description('change a key, by its id or name')).action(
-    async (idOrName: string, flags: KeyFlags, command: Command) => {
-      const key = await withClient(command, async (client) =>
-        client.call<KeyView>('PATCH', keyPath(await findKeyId(client, idOrName)), keyFields(flags)),
-      )
-      print(command, key, keyTable([key]))
-    },
-  )
-
-  keys
-    .command('revoke <key>')
-    .description('revoke a key, by its id or name')
-    .action(async (idOrName: string, _flags: object, command: Command) => {
-      const id = await withClient(command, async (client) => {
-        const id = await findKeyId(client, idOrName)
-        await client.call('DELETE', keyPath(id))
-        return id
-      })
-      print(command, { id, revoked: true }, `Revoked ${id}.`)
-    })
+    .action(listAction('/v1/keys', keyTable, `There are none yet. Make one: ${PROGRAM} keys add NAME`))
+  withKeyFlags(keys.command('add <name>').description('make a key')).action(add)
+  withKeyFlags(keys.command('change <key>').description('change a key, by its id or name')).action(change)
+  keys.command('revoke <key>').description('revoke a key, by its id or name').action(revoke)
 }

@@ -1,15 +1,61 @@
-import { type Command, Option } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { CardView } from '../../api/models/cards.ts'
 import type { ModelView } from '../../api/models/view.ts'
+import type { Price } from '../../core/call.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Check } from '../../models/check.ts'
 import { providerOf } from '../../models/providers.ts'
 import { devicePath, modelPath } from '../api-paths.ts'
-import { list } from '../flags.ts'
-import { type ModelFlags, modelFields, withModelFlags } from '../model-flags.ts'
+import type { ApiKeyFlags } from '../flags.ts'
+import { apiKeyOf, json, list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
 import { count, PROGRAM, print, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { callApi, listAction, removeAction, withClient } from '../session.ts'
+
+function parsePrice(text: string): Price {
+  const [input, output, cachedInput, cacheWrite, ...more] = text.split(',').map(number)
+  if (input === undefined || output === undefined || more.length > 0) {
+    throw new InvalidArgumentError('Use USD per million tokens as INPUT,OUTPUT or INPUT,OUTPUT,CACHED, such as 0.25,2.')
+  }
+  return { input, output, cachedInput, cacheWrite }
+}
+
+interface ModelFlags extends RoutingFlags, ApiKeyFlags {
+  kind?: string
+  baseUrl?: string
+  timeout?: number
+  models?: string[]
+  conductor?: string
+}
+
+/** The flags of `models add` and `models change`. Most are named after the field that they set. */
+function withModelFlags(command: Command): Command {
+  command
+    .option('--base-url <url>', "an endpoint's address, such as http://localhost:8080/v1")
+    .option('--model <name>', 'its name upstream (default: the id)')
+    .option('--api-key-env <variable>', 'the environment variable that holds its key')
+    .option('--api-key <key>', "its key; --api-key-env keeps it out of your shell's history")
+    .option('--price <in,out[,cached[,write]]>', 'USD per million tokens', parsePrice)
+    .option('--local', 'you run it yourself, so it passes localOnly, and is free unless priced')
+    .option('--no-local', 'someone else runs it')
+    .option('--max-concurrency <n>', 'its calls at a time, across all use', number)
+    .option('--timeout <seconds>', 'how long its server may stay silent', number)
+    .option('--params <json>', `defaults for its requests, such as '{"max_tokens": 200}'`, json)
+    .option('--models <id...>', "a router's or an orchestrator's models", list)
+    .option('--conductor <id>', "an orchestrator's conductor")
+    .option('--tools <id...>', "an orchestrator's tools", list)
+    .option('--max-turns <n>', "an orchestrator's turns (default: 50)", number)
+    .addOption(new Option('--format <name>', "the conductor's format").choices(['default', 'orchestrator-8b']))
+    .option('--prompts <json>', "replaces the conductor's prompts, by name", json)
+    .option('--card <text>', 'its strengths and weaknesses, for a conductor')
+    .option('--family <name>', 'the family of models that it belongs to')
+  return withRoutingFlags(command, 'request')
+}
+
+function modelFields(flags: ModelFlags): object {
+  const { apiKeyEnv, timeout, preferences, localOnly, maxCost, ...sameNames } = flags
+  return { ...sameNames, apiKey: apiKeyOf(flags), timeoutSeconds: timeout, ...routingFields(flags) }
+}
 
 interface ChangeFlags extends ModelFlags {
   resetConstraints?: boolean
@@ -127,10 +173,7 @@ export function addModelsCommands(program: Command): void {
   models
     .command('list', { isDefault: true })
     .description('list the registered models and the baselines')
-    .action(async (_flags: object, command: Command) => {
-      const data = await listAll<ModelView>(command, '/v1/models')
-      print(command, { data }, modelTable(data))
-    })
+    .action(listAction('/v1/models', modelTable))
 
   const kind = new Option('--kind <kind>', 'default: what the other flags imply')
   withModelFlags(models.command('add <id>').description('register a model'))
@@ -143,13 +186,7 @@ export function addModelsCommands(program: Command): void {
 
   models.command('check <id>').description('try one tool call, and say what is wrong').action(check)
 
-  models
-    .command('remove <id>')
-    .description('remove a model; its results stay')
-    .action(async (id: string, _flags: object, command: Command) => {
-      await callApi(command, 'DELETE', modelPath(id))
-      print(command, { id, removed: true }, `Removed ${id}.`)
-    })
+  models.command('remove <id>').description('remove a model; its results stay').action(removeAction(modelPath))
 
   models.command('token <id>').description('give a device a new connect token, and disconnect it').action(renewToken)
 

@@ -1,13 +1,14 @@
-import { mkdir, writeFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
 import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
 import { suitePath } from '../api-paths.ts'
+import { saveFile } from '../files/save.ts'
 import type { ApiKeyFlags, EncodingFlags } from '../flags.ts'
 import { apiKeyOf, encodingOption, list, number } from '../flags.ts'
 import { CliError, clip, count, PROGRAM, print, table } from '../output.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { callApi, listAction, removeAction, withClient } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
 import { type CheckFlags, checkStored, describeCheck } from '../suites/check.ts'
 import { failWithoutId, suiteIdOf } from '../suites/id.ts'
@@ -44,15 +45,8 @@ function suiteTable(suites: SuiteView[]): string {
 
 async function init(name: string, _flags: object, command: Command): Promise<void> {
   const file = MODULE_FILE.test(name) ? name : join(name, 'suite.js')
-  try {
-    await mkdir(dirname(file), { recursive: true })
-    await writeFile(file, template, { flag: 'wx' })
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException
-    throw new CliError(
-      code === 'EEXIST' ? `${file} exists already. Name another file.` : `Cannot write ${file}: ${message}`,
-    )
-  }
+  if (existsSync(file)) throw new CliError(`${file} exists already. Name another file.`)
+  await saveFile(file, template, 'Name another file.')
   const next = `Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`
   print(command, { file }, `Wrote ${file}. ${next}`)
 }
@@ -112,10 +106,7 @@ export function addSuitesCommands(program: Command): void {
   suites
     .command('list', { isDefault: true })
     .description('list the suites')
-    .action(async (_flags: object, command: Command) => {
-      const data = await listAll<SuiteView>(command, '/v1/suites')
-      print(command, { data }, suiteTable(data))
-    })
+    .action(listAction('/v1/suites', suiteTable))
 
   suites.command('show <id>').description("show a suite's tasks, splits and versions").action(show)
 
@@ -158,10 +149,7 @@ export function addSuitesCommands(program: Command): void {
   suites
     .command('remove <id>')
     .description('remove a suite; its evaluations and reports stay')
-    .action(async (id: string, _flags: object, command: Command) => {
-      await callApi(command, 'DELETE', suitePath(id))
-      print(command, { id, removed: true }, `Removed ${id}.`)
-    })
+    .action(removeAction(suitePath))
 
   const importers = suites.command('import').description('add a suite from data in another format')
   addImportQuestionsCommand(importers)

@@ -1,14 +1,12 @@
 import { existsSync } from 'node:fs'
-import { mkdir, writeFile } from 'node:fs/promises'
-import { dirname } from 'node:path'
 import type { Command } from 'commander'
 import type { JobView } from '../../api/jobs.ts'
-import { messageOf } from '../../core/errors.ts'
 import { formatUsd } from '../../core/money.ts'
 import { FILTERS, type Filter, slugOf } from '../../synthesis/draft.ts'
 import type { SynthesisResult } from '../../synthesis/result.ts'
 import { jobPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
+import { saveFile } from '../files/save.ts'
 import { list, number } from '../flags.ts'
 import { followJob } from '../follow-work.ts'
 import { CliError, count, note, PROGRAM, print, table } from '../output.ts'
@@ -51,12 +49,7 @@ function describeResult(result: SynthesisResult, costUsd: number | null, file: s
 
 async function saveSource(client: Client, job: string, file: string): Promise<void> {
   const source = await (await client.send('GET', `${jobPath(job)}/source`)).text()
-  try {
-    await mkdir(dirname(file), { recursive: true })
-    await writeFile(file, source)
-  } catch (error) {
-    throw new CliError(`Cannot write ${file}: ${messageOf(error)}. The module is at GET /v1/jobs/${job}/source.`)
-  }
+  await saveFile(file, source, `The module is at GET /v1/jobs/${job}/source.`)
 }
 
 async function followSynthesis(client: Client, job: string, file: string): Promise<JobView> {

@@ -6,7 +6,7 @@ import { toolPath } from '../api-paths.ts'
 import type { ApiKeyFlags } from '../flags.ts'
 import { apiKeyOf, json, list, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { callApi, listAll } from '../session.ts'
+import { callApi, listAction, removeAction } from '../session.ts'
 
 interface ToolFlags extends ApiKeyFlags {
   price?: number
@@ -65,10 +65,7 @@ export function addToolsCommands(program: Command): void {
   tools
     .command('list', { isDefault: true })
     .description('list the built-in and the registered tools')
-    .action(async (_flags: object, command: Command) => {
-      const data = await listAll<ToolView>(command, '/v1/tools')
-      print(command, { data }, toolTable(data))
-    })
+    .action(listAction('/v1/tools', toolTable))
 
   const kind = new Option('--kind <kind>', 'what is at its address').choices(['tavily', 'searxng', 'mcp'])
   withToolFlags(tools.command('add <id>').description('register a tool'))
@@ -86,11 +83,5 @@ export function addToolsCommands(program: Command): void {
     .option('--name <function>', 'which function, where an MCP server has several')
     .action(call)
 
-  tools
-    .command('remove <id>')
-    .description('remove a tool; its calls stay')
-    .action(async (id: string, _flags: object, command: Command) => {
-      await callApi(command, 'DELETE', toolPath(id))
-      print(command, { id, removed: true }, `Removed ${id}.`)
-    })
+  tools.command('remove <id>').description('remove a tool; its calls stay').action(removeAction(toolPath))
 }

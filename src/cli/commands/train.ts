@@ -22,7 +22,7 @@ import {
 import { followJob } from '../follow-work.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { findModel, provideKeys } from '../provider-keys.ts'
-import { callApi, listAll, withClient } from '../session.ts'
+import { callApi, withClient } from '../session.ts'
 import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
 interface TrainFlags extends EncodingFlags {
@@ -38,6 +38,8 @@ interface TrainFlags extends EncodingFlags {
   new?: boolean
 }
 
+const listPolicies = (client: Client, id: string): Promise<PolicyView[]> => client.all(`${modelPath(id)}/policies`)
+
 async function createRouter(client: Client, id: string, { models, preferences }: TrainFlags): Promise<void> {
   if (!models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
   await client.call('POST', '/v1/models', { id, kind: 'router', models, preferences })
@@ -47,7 +49,7 @@ async function createRouter(client: Client, id: string, { models, preferences }:
 /** Removes a router that was created for a training that failed, so that the same command can be run again. */
 async function removeIfUntrained(client: Client, id: string): Promise<void> {
   const { training } = await client.call<ModelView>('GET', modelPath(id))
-  if (training?.status === 'running' || (await client.all(`${modelPath(id)}/policies`)).length > 0) return
+  if (training?.status === 'running' || (await listPolicies(client, id)).length > 0) return
   await client.call('DELETE', modelPath(id))
   note(`Removed the router ${id} again.`)
 }
@@ -98,7 +100,7 @@ async function route(model: string, prompts: string[], flags: RoutingFlags, comm
 }
 
 async function showPolicies(id: string, _flags: object, command: Command): Promise<void> {
-  const data = await listAll<PolicyView>(command, `${modelPath(id)}/policies`)
+  const data = await withClient(command, (client) => listPolicies(client, id))
   const active = data.find((policy) => policy.active)
   const detail = active ? describePolicy(active) : `${id} uses no policy, and goes by prices and results.`
   print(command, { data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
@@ -107,7 +109,7 @@ async function showPolicies(id: string, _flags: object, command: Command): Promi
 function rollBack(id: string, version: number | undefined, _flags: object, command: Command): Promise<void> {
   return withClient(command, async (client) => {
     const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
-    const active = (await client.all<PolicyView>(`${modelPath(id)}/policies`)).find((policy) => policy.active)
+    const active = (await listPolicies(client, id)).find((policy) => policy.active)
     print(command, model, describeRouter(id, model, active))
   })
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import type { UsageView } from '../../api/ledger.ts'
 import { formatUsd, toNano, toUsd } from '../../core/money.ts'
 import { print, table } from '../output.ts'
-import { listAll } from '../session.ts'
+import { withClient } from '../session.ts'
 
 function totalOf(rows: UsageView[]): UsageView {
   const sum = (of: (row: UsageView) => number): number => rows.reduce((total, row) => total + of(row), 0)
@@ -47,7 +47,8 @@ export function addUsageCommand(program: Command): void {
     .option('--key <name>', 'only the key with this name or id')
     .option('--evaluation <id>', 'only this evaluation')
     .action(async (flags: { by: string }, command: Command) => {
-      const data = await listAll<UsageView>(command, `/v1/usage?${new URLSearchParams(flags)}`)
+      const path = `/v1/usage?${new URLSearchParams(flags)}`
+      const data = await withClient(command, (client) => client.all<UsageView>(path))
       print(command, { data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
     })
 }

@@ -1,6 +1,7 @@
 // Reads the files and folders that a user names as documents for local_search.
 import { readdirSync, statSync } from 'node:fs'
 import { basename, extname, join, resolve } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { messageOf } from '../../core/errors.ts'
 import { fieldsOf } from '../../core/json.ts'
 import { CliError, note } from '../output.ts'
@@ -30,13 +31,17 @@ function readPlainText(path: string, encoding: string | undefined): string {
   return text
 }
 
-/** One document a line, as retrieval corpora come. */
+/** One document a line, as retrieval corpora come, or one array of them. */
 function documentsInJsonLines(content: string, id: string): DocumentUpload[] {
-  return parseJsonValues(content, String).map(({ line, value }) => {
+  const items = parseJsonValues(content, String)
+  const array = items.length === 1 && items[0]?.value
+  const unit = Array.isArray(array) ? 'Item' : 'Line'
+  const rows = Array.isArray(array) ? array.map((value, index) => ({ line: index + 1, value })) : items
+  return rows.map(({ line, value }) => {
     const row = fieldsOf(value)
     const text = row.text ?? row.contents
     if (typeof text !== 'string' || !text.trim()) {
-      throw new CliError(`Line ${line} has no "text". Put one object with a "text" on each line.`)
+      throw new CliError(`${unit} ${line} has no "text". Give it one, or remove it.`)
     }
     return { id: String(row.id ?? row._id ?? `${id}#${line}`), title: String(row.title ?? ''), text }
   })
@@ -47,7 +52,7 @@ function readFile(path: string, id: string, encoding: string | undefined): Docum
     if (/\.(jsonl|ndjson)$/i.test(path)) return documentsInJsonLines(readPlainText(path, encoding), id)
     if (statSync(path).size > MAX_BYTES) throw new CliError('It is over 5 MB. Split it.')
     const text = readPlainText(path, encoding)
-    const heading = text.trimStart().match(/^# +(.{1,200})/)?.[1]
+    const heading = stripVTControlCharacters(text).match(/^\s*#[ \u00a0]+(.{1,200})/)?.[1]
     return [{ id, title: heading?.trim() ?? basename(path, extname(path)), text }]
   } catch (error) {
     throw errorInFile(path, error)

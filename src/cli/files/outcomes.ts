@@ -1,3 +1,4 @@
+import { CliError } from '../output.ts'
 import { parseJsonValues } from './json.ts'
 import { errorInFile, normalizeText, readText } from './text.ts'
 
@@ -10,6 +11,7 @@ function exactNumber(written: string): number | string {
 /** The rows of a JSON array or of JSON Lines, gzipped or not. */
 export function readOutcomes(path: string, encoding?: string): unknown[] {
   const text = normalizeText(readText(path, encoding))
+  if (!text.trim()) throw new CliError(`${path}: It is empty.`)
   try {
     return parseJsonValues(text, exactNumber).flatMap(({ value }) => value)
   } catch (error) {

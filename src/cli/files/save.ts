@@ -4,7 +4,11 @@ import { messageOf } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
 
 /** Writes a temporary file and renames it, so that a broken download never replaces a good copy. */
-export async function saveFile(file: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+export async function saveFile(
+  file: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+  remedy = 'Try again, or name another file with --out.',
+): Promise<void> {
   const partial = `${file}.${process.pid}.partial`
   try {
     await mkdir(dirname(file), { recursive: true })
@@ -12,6 +16,6 @@ export async function saveFile(file: string, content: string | Uint8Array | Asyn
     await rename(partial, file)
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined)
-    throw new CliError(`Could not write ${file}: ${messageOf(error)}. Try again, or name another file with --out.`)
+    throw new CliError(`Could not write ${file}: ${messageOf(error)}. ${remedy}`)
   }
 }

@@ -1,6 +1,11 @@
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import { rm, writeFile } from 'node:fs/promises'
 import { createServer } from 'node:net'
+import { join } from 'node:path'
 import type { Readable } from 'node:stream'
-import { Miniflare, type MiniflareOptions } from 'miniflare'
+import { Miniflare, type MiniflareOptions, Response } from 'miniflare'
+import { messageOf } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
 import { KEY_VARIABLES } from '../../models/providers.ts'
 import { createClient } from '../client.ts'
@@ -8,7 +13,6 @@ import { withoutSignalListeners } from '../interrupts.ts'
 import { CliError, note } from '../output.ts'
 import { storageOptions, workerOptions } from './config.ts'
 import { type Control, createControl } from './control.ts'
-import { probeDisk } from './disk-probe.ts'
 import { adminKeyOf, secretOf } from './folder.ts'
 import { type HeldLock, takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
@@ -42,15 +46,31 @@ const LISTEN_ERRORS: Record<string, string> = {
 }
 
 /** Tries the port before anything starts, so that the user gets a quick and clear error. */
-function checkPort(host: string, port: number): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const probe = createServer()
-    probe.once('error', ({ code = '' }: NodeJS.ErrnoException) => {
-      const reason = LISTEN_ERRORS[code] ?? `that is no address of this machine (${code}). Check --host`
-      reject(new CliError(`Cannot listen on ${host}:${port}: ${reason}.`))
-    })
-    probe.listen(port, host, () => probe.close(() => resolve()))
+async function checkPort(host: string, port: number): Promise<void> {
+  const probe = createServer().listen(port, host)
+  await once(probe, 'listening').catch(({ code = '' }: NodeJS.ErrnoException) => {
+    const reason = LISTEN_ERRORS[code] ?? `that is no address of this machine (${code}). Check --host`
+    throw new CliError(`Cannot listen on ${host}:${port}: ${reason}.`)
   })
+  await once(probe.close(), 'close')
+}
+
+/** About what a new evaluation's objects take. */
+const PROBE_BYTES = 256 * 1024
+
+/** Tells the Worker, which has no file system, whether a new file fits beside its data. */
+async function probeDisk(folder: string): Promise<Response> {
+  const path = join(folder, 'state', 'probe')
+  try {
+    // Random, so that a file system cannot compress it away.
+    await writeFile(path, randomBytes(PROBE_BYTES))
+    return new Response(null, { status: 204 })
+  } catch (error) {
+    // /health shows this without a key, so the path, which follows the first comma, is cut off.
+    return new Response(messageOf(error).split(',')[0], { status: 507 })
+  } finally {
+    await rm(path, { force: true }).catch(() => undefined)
+  }
 }
 
 function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {

@@ -4,6 +4,7 @@
 import { spawn } from 'node:child_process'
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CliError, count, note } from '../output.ts'
 import { PACKAGE_ROOT } from '../package.ts'
@@ -77,17 +78,13 @@ function spawnServer(folder: string): SpawnedServer {
     stdio: ['ignore', 'ignore', 'pipe'],
     windowsHide: true,
   })
-  const state: SpawnedServer = { pid: child.pid }
-  let written = ''
-  child.stderr.on('data', (chunk: Buffer) => {
-    written += chunk
-  })
-  child.once('close', () => {
-    state.exitMessage = written.replace(/^Error: /, '').trim() || 'The server stopped as it was starting.'
+  const spawned: SpawnedServer = { pid: child.pid }
+  void text(child.stderr).then((written) => {
+    spawned.exitMessage = written.replace(/^Error: /, '').trim() || 'The server stopped as it was starting.'
   })
   child.unref()
   ;(child.stderr as unknown as { unref(): void }).unref()
-  return state
+  return spawned
 }
 
 async function findOrSpawnServer(folder: string): Promise<{ url: string; temporary: boolean }> {

@@ -3,8 +3,7 @@ import { oneOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import { suitePath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { count } from '../output.ts'
-import { progressBar } from '../progress-bar.ts'
+import { count, progressBar } from '../output.ts'
 
 export interface CheckFlags {
   task?: string[]

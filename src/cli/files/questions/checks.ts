@@ -22,7 +22,8 @@ export function checkIds(rows: QuestionRow[]): void {
   }
 }
 
-function resolveChoice(row: QuestionRow, { answerIndex }: ReadOptions): QuestionRow {
+/** Turns the answer to a question with choices into its letter. */
+export function resolveChoice(row: QuestionRow, { answerIndex }: ReadOptions): QuestionRow {
   const { answer, choices, place } = row
   if (!choices) return row
   if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
@@ -37,11 +38,6 @@ function resolveChoice(row: QuestionRow, { answerIndex }: ReadOptions): Question
     ? 'If it is a position, say whether the first choice is 0 or 1 with --answer-index.'
     : "Give the right one's letter or its text."
   throw new CliError(`The answer ${quote(answer)} at ${place} is none of its choices, ${quote(choices)}. ${remedy}`)
-}
-
-/** Turns the answer to each question with choices into its letter. */
-export function resolveChoices(rows: QuestionRow[], options: ReadOptions): QuestionRow[] {
-  return rows.map((row) => resolveChoice(row, options))
 }
 
 /** "Maths", "maths" and "Maths." are one category, spelt as it first was. */

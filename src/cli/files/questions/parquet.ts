@@ -1,3 +1,5 @@
+import { parquetMetadata, parquetReadObjects, parquetSchema } from 'hyparquet'
+import { compressors } from 'hyparquet-compressors'
 import { messageOf } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { isIndexHeading, layoutOf, usedColumns } from './columns.ts'
@@ -11,8 +13,6 @@ function shortestFloat32(value: unknown): unknown {
 }
 
 export async function readParquet(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
-  const { parquetMetadata, parquetReadObjects, parquetSchema } = await import('hyparquet')
-  const { compressors } = await import('hyparquet-compressors')
   const file = new Uint8Array(bytes).buffer
   try {
     const metadata = parquetMetadata(file)

@@ -2,10 +2,8 @@ import { CliError } from '../../output.ts'
 import { decodeText, errorInFile, normalizeText, readUnpacked } from '../text.ts'
 import { readCsv } from './csv.ts'
 import { readJson } from './json.ts'
-import { readParquet } from './parquet.ts'
 import { type ImportedQuestions, questionsOf } from './rows.ts'
 import type { DataTable, ReadOptions, TableOptions } from './table.ts'
-import { readXlsx } from './xlsx.ts'
 
 const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
   [/^\xd0\xcf.\xe0\xa1\xb1/, 'It is an old Excel workbook (.xls), or has a password. Save it as plain xlsx or CSV.'],
@@ -19,8 +17,9 @@ const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["
 /** The format is told from the content, since a ".csv" may hold tabs, and a ".json" a row on each line. */
 async function readTable(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
   const start = bytes.toString('latin1', 0, 100)
-  if (bytes.toString('hex', 0, 4) === '504b0304') return readXlsx(bytes, options)
-  if (start.startsWith('PAR1')) return readParquet(bytes, options)
+  // These two readers are loaded only when needed, because their libraries are large.
+  if (bytes.toString('hex', 0, 4) === '504b0304') return (await import('./xlsx.ts')).readXlsx(bytes, options)
+  if (start.startsWith('PAR1')) return (await import('./parquet.ts')).readParquet(bytes, options)
   const [, problem] = UNSUPPORTED_FORMATS.find(([pattern]) => pattern.test(start)) ?? []
   if (problem) throw new CliError(problem)
   const text = normalizeText(decodeText(bytes, options))

@@ -1,7 +1,7 @@
 import { oneOf, quote } from '../../../core/errors.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
 import { CliError } from '../../output.ts'
-import { checkIds, mergeCategories, type QuestionRow, resolveChoices, warnOfSuspectValues } from './checks.ts'
+import { checkIds, mergeCategories, type QuestionRow, resolveChoice, warnOfSuspectValues } from './checks.ts'
 import { type ColumnLayout, isIndexHeading, isPrivateLayout, layoutOf, usedColumns } from './columns.ts'
 import { cellItems, withoutLetters } from './lists.ts'
 import { cellText, type DataRow, type DataTable, isEmptyCell, isPlainObject, type ReadOptions } from './table.ts'
@@ -86,9 +86,10 @@ export function questionsOf({ columns, rows: allRows }: DataTable, options: Read
   checkIds(complete)
   warnOfSuspectValues(complete, options)
 
+  const resolved = mergeCategories(complete).map((row) => resolveChoice(row, options))
   const used = usedColumns(layout)
   return {
-    questions: resolveChoices(mergeCategories(complete), options).map(({ place, answerCell, ...question }) => question),
+    questions: resolved.map(({ place, answerCell, ...question }) => question),
     leftOut,
     unusedColumns: columns.filter((name, index) => name !== '' && !used.has(index)),
     private: isPrivateLayout(columns),

@@ -1,5 +1,6 @@
 // A spreadsheet may store 6 and show 06, or store 0.5 and show 50%. The xlsx reader gives only what is stored.
-import { epochOf, shownTime } from './xlsx-time-formats.ts'
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
+import { format as formatNumber, getFormatInfo } from 'numfmt'
 
 const BUILT_IN_FORMATS: [id: string, code: string][] = [
   ['9', '0%'],
@@ -12,6 +13,11 @@ const BUILT_IN_FORMATS: [id: string, code: string][] = [
   ['45', 'mm:ss'],
   ['46', '[h]:mm:ss'],
 ]
+
+const MONTH_AND_YEAR = /^(m{1,4}[ ./-]+y{2,4}|y{2,4}[ ./-]+m{1,4})$/i
+
+/** A workbook may count its days from 1904 instead of 1900. */
+const DAYS_FROM_1900_TO_1904 = 1462
 
 const NUMBER_CELL = /<c ([^<>]*[^/<>])>(?:<f[^<>]*\/>|<f[^<>]*>[^<]*<\/f>)?<v>([^<]+)<\/v><\/c>/g
 
@@ -35,22 +41,27 @@ function formatsIn(styles: string): (string | undefined)[] {
 }
 
 /** What a cell shows, if that differs in meaning from the stored number. */
-function shown(stored: string, epoch: number, format = ''): string | undefined {
+function shownText(stored: string, dayOffset: number, format = ''): string | undefined {
   if (/^0{2,}$/.test(format) && /^\d+$/.test(stored)) return stored.padStart(format.length, '0')
   if (/^[#0.,\\ ]+%$/.test(format)) return `${withoutFloatError(String(Number(stored) * 100))}%`
-  return shownTime(Number(stored), format, epoch)
+  // Times and months are stored as counts of days, which the xlsx reader would turn into whole dates.
+  const days = Number(stored)
+  const code = format.replace(/^\[\$[^\]]*\]|;@$|\\/g, '')
+  if (MONTH_AND_YEAR.test(code)) return formatNumber('mmmm yyyy', days + dayOffset)
+  const isTime = /^[^&]*:/.test(code) && days >= 0 && getFormatInfo(code).type === 'time'
+  return isTime ? formatNumber(code, days) : undefined
 }
 
 /** The workbook, with text in place of each number that is shown with leading zeros, or as a percentage, a time or a month. */
-export async function withShownNumbers(bytes: Buffer): Promise<Buffer> {
-  const { unzipSync, zipSync, strFromU8, strToU8 } = await import('fflate')
+export function withShownNumbers(bytes: Buffer): Buffer {
   const files = unzipSync(bytes, { filter: ({ name }) => !name.startsWith('xl/media/') })
   const formats = formatsIn(strFromU8(files['xl/styles.xml'] ?? new Uint8Array()))
-  const epoch = epochOf(strFromU8(files['xl/workbook.xml'] ?? new Uint8Array()))
+  const workbook = strFromU8(files['xl/workbook.xml'] ?? new Uint8Array())
+  const dayOffset = /\bdate1904="(1|true)"/.test(workbook) ? DAYS_FROM_1900_TO_1904 : 0
 
   function asText(cell: string, attributes: string, stored: string): string {
     const isNumber = (attribute(attributes, 't') ?? 'n') === 'n'
-    const text = isNumber ? shown(stored, epoch, formats[Number(attribute(attributes, 's') ?? 0)]) : undefined
+    const text = isNumber ? shownText(stored, dayOffset, formats[Number(attribute(attributes, 's') ?? 0)]) : undefined
     return text === undefined ? cell : `<c ${attributes.replace(/\bt="n"/, '')} t="str"><v>${text}</v></c>`
   }
   for (const [name, content] of Object.entries(files)) {

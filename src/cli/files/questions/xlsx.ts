@@ -1,3 +1,4 @@
+import readWorkbook from 'read-excel-file/node'
 import { messageOf, oneOf, quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { findHeading, tableInGrid } from './grid.ts'
@@ -6,9 +7,8 @@ import { withoutFloatError, withShownNumbers } from './xlsx-number-formats.ts'
 
 /** The one sheet of an xlsx file that holds questions. */
 export async function readXlsx(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
-  const { default: readWorkbook } = await import('read-excel-file/node')
-  const parsed = withShownNumbers(bytes).then((shown) => readWorkbook(shown, { parseNumber: withoutFloatError }))
-  const workbook = await parsed.catch((error: unknown) => {
+  const parse = async () => readWorkbook(withShownNumbers(bytes), { parseNumber: withoutFloatError })
+  const workbook = await parse().catch((error: unknown) => {
     throw new CliError(`It is a zip file, but no xlsx workbook (${messageOf(error)}). Save it as xlsx or CSV.`)
   })
   const sheets = workbook.map(({ sheet, data }) => {
