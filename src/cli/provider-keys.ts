@@ -4,7 +4,7 @@ import { modelPath } from './api-paths.ts'
 import type { Client } from './client.ts'
 import { CliError, note } from './output.ts'
 
-export function findModel(client: Client, id: string): Promise<ModelView | undefined> {
+export function fetchModelIfExists(client: Client, id: string): Promise<ModelView | undefined> {
   return client.call<ModelView>('GET', modelPath(id)).catch((error: unknown) => {
     if (error instanceof CliError && error.code === 'model_not_found') return undefined
     throw error
@@ -15,7 +15,7 @@ async function provideKey(client: Client, id: string): Promise<void> {
   const provider = providerOf(id)
   const apiKey = provider?.keyVariable && process.env[provider.keyVariable]?.trim()
   if (!apiKey) return
-  const existing = await findModel(client, id)
+  const existing = await fetchModelIfExists(client, id)
   if (!existing) {
     await client.call('POST', '/v1/models', { id, apiKey })
     note(`Registered ${id} with the key in ${provider.keyVariable}, which the server stores encrypted.`)

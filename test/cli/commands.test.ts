@@ -92,6 +92,25 @@ describe('against a running server', () => {
     expect(await change('--reset-constraints')).toBeUndefined()
   })
 
+  test('models lists the price and the place of each kind of model', async () => {
+    await rostrum.call('POST', '/v1/models', { id: 'priced', baseUrl: standIn.url, price: { input: 1, output: 4 } })
+    await rostrum.call('POST', '/v1/models', { id: 'unpriced', baseUrl: standIn.url })
+    await rostrum.call('POST', '/v1/models', { id: 'board', kind: 'device' })
+    await rostrum.cli(['models', 'add', 'chooser', '--models', 'priced', 'board'])
+    await rostrum.cli(['models', 'add', 'band', '--conductor', 'board', '--models', 'priced'])
+    const rows = (await rostrum.cli(['models'])).stdout.split('\n').map((line) => line.split(/ {2,}/))
+    expect(rows).toEqual(
+      expect.arrayContaining([
+        ['priced', 'endpoint', '$1.00 in, $4.00 out', standIn.url],
+        ['unpriced', 'endpoint', 'unknown', standIn.url],
+        ['board', 'device', '$0 (self-hosted)', 'offline'],
+        ['chooser', 'router', 'priced, board'],
+        ['band', 'orchestrator', 'board, priced'],
+        ['baseline/idle', 'baseline', 'scripted'],
+      ]),
+    )
+  })
+
   test('an address that answers with a web page is named', async () => {
     const site = createServer((_request, response) => response.end('<!doctype html>')).listen(0, '127.0.0.1')
     onTestFinished(() => void site.close())

@@ -85,3 +85,10 @@ test('documents may come as one array, and a heading may have a no-break space',
 test('an empty table of outcomes is refused by its name', () => {
   expect(() => readOutcomes(save('none.jsonl', '\n'))).toThrow(/none.jsonl: It is empty/)
 })
+
+test('tables of outcomes may be joined, and their prompts stay exactly as they are', () => {
+  const row = { prompt: 'a\ufeffb\r\n' }
+  const path = save('joined.jsonl', '')
+  writeFileSync(path, `\ufeff${JSON.stringify(row)}\r\n`.repeat(2))
+  expect(readOutcomes(path)).toEqual([row, row])
+})

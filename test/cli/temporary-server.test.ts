@@ -163,6 +163,17 @@ test('a second Ctrl-C cuts the calls off, and the next server resumes nothing', 
   expect(standIn.exchanges).toHaveLength(TASKS + 1)
 })
 
+test('eval follows its evaluation through a restart of the server', async () => {
+  const { rostrum, standIn, start } = await setUp()
+  const command = start(...evaluate('agent'))
+  await until(() => standIn.exchanges.length === TASKS && command.stderr.includes('episodes'))
+  await rostrum.kill()
+  standIn.release()
+  await rostrum.start()
+  const { code, stdout } = await command.done
+  expect([code, JSON.parse(stdout).status]).toEqual([0, 'done'])
+})
+
 test('a command ends only after its server has let go of the folder, however slowly that stops', async () => {
   const cwd = tempFolder()
   onTestFinished(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 5 }))

@@ -21,7 +21,7 @@ import {
 } from '../flags.ts'
 import { followJob } from '../follow-work.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
-import { findModel, provideKeys } from '../provider-keys.ts'
+import { fetchModelIfExists, provideKeys } from '../provider-keys.ts'
 import { callApi, withClient } from '../session.ts'
 import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
@@ -69,7 +69,7 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
     outcomes: outcomes && readOutcomes(outcomes, encoding),
   }
   return withClient(command, async (client) => {
-    const existing = await findModel(client, id)
+    const existing = await fetchModelIfExists(client, id)
     if (existing && flags.new) {
       throw new CliError(
         `"${id}" already exists, and was left as it is. Give the new router another name, or drop --new to train this one again.`,

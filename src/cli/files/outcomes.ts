@@ -1,6 +1,6 @@
 import { CliError } from '../output.ts'
 import { parseJsonValues } from './json.ts'
-import { errorInFile, normalizeText, readText } from './text.ts'
+import { errorInFile, readText } from './text.ts'
 
 /** An integer too long for a double stays text. As numbers, two such ids could round to one, and be taken for one task. */
 function exactNumber(written: string): number | string {
@@ -10,7 +10,8 @@ function exactNumber(written: string): number | string {
 
 /** The rows of a JSON array or of JSON Lines, gzipped or not. */
 export function readOutcomes(path: string, encoding?: string): unknown[] {
-  const text = normalizeText(readText(path, encoding))
+  // Files that were joined have a byte order mark at a line's start. One inside a prompt is part of what was recorded.
+  const text = readText(path, encoding).replaceAll('\n\ufeff', '\n')
   if (!text.trim()) throw new CliError(`${path}: It is empty.`)
   try {
     return parseJsonValues(text, exactNumber).flatMap(({ value }) => value)

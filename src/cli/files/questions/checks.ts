@@ -4,7 +4,7 @@ import { LETTERS, letterOf } from '../../../suites/questions/choices.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
 import { simplify } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
-import type { ReadOptions } from './table.ts'
+import type { TableReadOptions } from './table.ts'
 
 /** A question with its place in the file and its raw answer, for messages. */
 export interface QuestionRow extends Question {
@@ -23,7 +23,7 @@ export function checkIds(rows: QuestionRow[]): void {
 }
 
 /** Turns the answer to a question with choices into its letter. */
-export function resolveChoice(row: QuestionRow, { answerIndex }: ReadOptions): QuestionRow {
+export function resolveChoice(row: QuestionRow, { answerIndex }: TableReadOptions): QuestionRow {
   const { answer, choices, place } = row
   if (!choices) return row
   if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
@@ -52,7 +52,7 @@ export function mergeCategories(rows: QuestionRow[]): QuestionRow[] {
   })
 }
 
-export function warnOfSuspectValues(rows: QuestionRow[], { warn }: ReadOptions): void {
+export function warnOfSuspectValues(rows: QuestionRow[], { warn }: TableReadOptions): void {
   function warnOfFirst(isSuspect: (row: QuestionRow) => boolean, problem: string): void {
     const found = rows.find(isSuspect)
     if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${problem}`)

@@ -3,7 +3,7 @@ import { quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings } from './columns.ts'
 import { findHeading, MAX_HEADING_ROW, tableInGrid } from './grid.ts'
-import { type DataRow, type DataTable, isEmptyCell, type ReadOptions } from './table.ts'
+import { type DataRow, type DataTable, isEmptyCell, type TableReadOptions } from './table.ts'
 
 const QUOTING_REMEDY = 'Put such a value in double quotes, and double any quote inside it.'
 const DELIMITERS = ['\t', ',', ';', '|']
@@ -12,7 +12,7 @@ const DELIMITERS = ['\t', ',', ';', '|']
 const BACKSLASH_ESCAPE = /(?:^|[\t,;|\n])"[^"\n]*\\"(?! *(?:[\t,;|\n"]|$))/
 
 /** The delimiter with which the headings can be found. Counting cells would be misled by a title, or by commas in prose. */
-function delimiterOf(lines: string[], options: ReadOptions): string {
+function delimiterOf(lines: string[], options: TableReadOptions): string {
   const scores = DELIMITERS.map((delimiter) => {
     const rows = lines.slice(0, MAX_HEADING_ROW).map((line) => ({ place: '', cells: line.split(delimiter) }))
     return findHeading(rows, options).score
@@ -65,7 +65,7 @@ function parseRows(text: string, lines: string[], delimiter: string): DataRow[] 
 }
 
 /** Refuses a row with more cells than headings: an unquoted delimiter would move its answer into another column. */
-function checkWidths({ columns, rows }: DataTable, delimiter: string, options: ReadOptions): void {
+function checkWidths({ columns, rows }: DataTable, delimiter: string, options: TableReadOptions): void {
   const full = rows.filter(({ cells }) => !isEmptyCell(cells))
   const named = columns.findLastIndex(Boolean) + 1
   const overflows = ({ cells }: DataRow): boolean => !isEmptyCell(cells.slice(named))
@@ -93,7 +93,7 @@ function warnOfSplitValues(
   { rows }: DataTable,
   heading: DataRow | undefined,
   delimiter: string,
-  { warn }: ReadOptions,
+  { warn }: TableReadOptions,
 ): void {
   const isSpaced = ({ source = '' }: DataRow): boolean => {
     const outsideQuotes = source.replace(/"[^"]*"/g, '""').trimEnd()
@@ -107,7 +107,7 @@ function warnOfSplitValues(
 }
 
 /** CSV, TSV and their relatives. */
-export function readCsv(text: string, options: ReadOptions): DataTable {
+export function readCsvTable(text: string, options: TableReadOptions): DataTable {
   const lines = text.split('\n')
   const delimiter = text.match(/^"?sep=(.)/i)?.[1] ?? delimiterOf(lines, options)
   const rows = parseRows(text, lines, delimiter)

@@ -1,7 +1,14 @@
 // Finds the table among rows of cells, as a spreadsheet has them.
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings, normalizeHeading } from './columns.ts'
-import { cellText, type DataRow, type DataTable, isEmptyCell, type ReadOptions, type TableOptions } from './table.ts'
+import {
+  cellText,
+  type DataRow,
+  type DataTable,
+  isEmptyCell,
+  type TableOptions,
+  type TableReadOptions,
+} from './table.ts'
 
 /** How far down the headings may be, below a title and notes. */
 export const MAX_HEADING_ROW = 30
@@ -41,7 +48,7 @@ function footerStart(rows: DataRow[], width: number): number {
   return next && FOOTER.test(filledCells(next)[0] ?? 'total') ? start : rows.length
 }
 
-export function tableInGrid(rows: DataRow[], options: ReadOptions): DataTable {
+export function tableInGrid(rows: DataRow[], options: TableReadOptions): DataTable {
   const { index } = findHeading(rows, options)
   const heading = rows[index]
   if (!heading || filledCells(heading).length === 0) throw new CliError('It is empty.')

@@ -3,7 +3,7 @@ import { CliError } from '../../output.ts'
 import { parseJsonValues } from '../json.ts'
 import { countRequiredHeadings, normalizeHeading } from './columns.ts'
 import { tableInGrid } from './grid.ts'
-import { type DataTable, isPlainObject, type ReadOptions } from './table.ts'
+import { type DataTable, isPlainObject, type TableReadOptions } from './table.ts'
 
 interface Item {
   place: string
@@ -18,7 +18,7 @@ function isColumn(value: unknown): boolean {
 }
 
 /** The rows inside an object: a list under some name, or one of the layouts that pandas writes. */
-function unwrap(whole: Record<string, unknown>, options: ReadOptions): unknown[] {
+function unwrap(whole: Record<string, unknown>, options: TableReadOptions): unknown[] {
   const { columns, data } = whole
   if (Array.isArray(columns) && Array.isArray(data)) return [columns, ...data]
   const fields = Object.entries(whole)
@@ -43,7 +43,7 @@ function transpose(columns: [string, unknown][]): unknown[] {
   return keys.map((key) => Object.fromEntries(columns.map(([name, values]) => [name, Object(values)[key]])))
 }
 
-function itemsIn(text: string, options: ReadOptions): Item[] {
+function itemsIn(text: string, options: TableReadOptions): Item[] {
   const values = parseJsonValues(text, String).map(({ line, value }) => ({ place: `line ${line}`, value }))
   const [only] = values
   if (!only || values.length > 1) return values
@@ -63,7 +63,7 @@ function groupFieldNames(records: Record<string, unknown>[]): string[][] {
 }
 
 /** JSON and JSON Lines. Numbers stay as they are written. */
-export function readJson(text: string, options: ReadOptions): DataTable {
+export function readJsonTable(text: string, options: TableReadOptions): DataTable {
   const items = itemsIn(text, options).filter(({ value }) => value !== null)
   if (items.every(({ value }) => Array.isArray(value))) {
     const rows = items.map(({ place, value }) => ({ place, cells: Object.values(Object(value)) }))

@@ -3,7 +3,7 @@ import { compressors } from 'hyparquet-compressors'
 import { messageOf } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { isIndexHeading, layoutOf, usedColumns } from './columns.ts'
-import type { DataTable, ReadOptions } from './table.ts'
+import type { DataTable, TableReadOptions } from './table.ts'
 
 /** A 32-bit 0.1 would print as 0.10000000149011612. */
 function shortestFloat32(value: unknown): unknown {
@@ -12,7 +12,7 @@ function shortestFloat32(value: unknown): unknown {
   return spellings.find((spelling) => Math.fround(spelling) === value)
 }
 
-export async function readParquet(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
+export async function readParquetTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const file = new Uint8Array(bytes).buffer
   try {
     const metadata = parquetMetadata(file)

@@ -1,9 +1,9 @@
 import { CliError } from '../../output.ts'
 import { decodeText, errorInFile, normalizeText, readUnpacked } from '../text.ts'
-import { readCsv } from './csv.ts'
-import { readJson } from './json.ts'
+import { readCsvTable } from './csv.ts'
+import { readJsonTable } from './json.ts'
 import { type ImportedQuestions, questionsOf } from './rows.ts'
-import type { DataTable, ReadOptions, TableOptions } from './table.ts'
+import type { DataTable, TableOptions, TableReadOptions } from './table.ts'
 
 const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
   [/^\xd0\xcf.\xe0\xa1\xb1/, 'It is an old Excel workbook (.xls), or has a password. Save it as plain xlsx or CSV.'],
@@ -15,15 +15,15 @@ const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
 const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
 
 /** The format is told from the content, since a ".csv" may hold tabs, and a ".json" a row on each line. */
-async function readTable(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
+async function readTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const start = bytes.toString('latin1', 0, 100)
   // These two readers are loaded only when needed, because their libraries are large.
-  if (bytes.toString('hex', 0, 4) === '504b0304') return (await import('./xlsx.ts')).readXlsx(bytes, options)
-  if (start.startsWith('PAR1')) return (await import('./parquet.ts')).readParquet(bytes, options)
+  if (bytes.toString('hex', 0, 4) === '504b0304') return (await import('./xlsx.ts')).readXlsxTable(bytes, options)
+  if (start.startsWith('PAR1')) return (await import('./parquet.ts')).readParquetTable(bytes, options)
   const [, problem] = UNSUPPORTED_FORMATS.find(([pattern]) => pattern.test(start)) ?? []
   if (problem) throw new CliError(problem)
   const text = normalizeText(decodeText(bytes, options))
-  return JSON_START.test(text) ? readJson(text, options) : readCsv(text, options)
+  return JSON_START.test(text) ? readJsonTable(text, options) : readCsvTable(text, options)
 }
 
 export interface QuestionFile extends ImportedQuestions {

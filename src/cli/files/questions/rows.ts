@@ -4,7 +4,7 @@ import { CliError } from '../../output.ts'
 import { checkIds, mergeCategories, type QuestionRow, resolveChoice, warnOfSuspectValues } from './checks.ts'
 import { type ColumnLayout, isIndexHeading, isPrivateLayout, layoutOf, usedColumns } from './columns.ts'
 import { cellItems, withoutLetters } from './lists.ts'
-import { cellText, type DataRow, type DataTable, isEmptyCell, isPlainObject, type ReadOptions } from './table.ts'
+import { cellText, type DataRow, type DataTable, isEmptyCell, isPlainObject, type TableReadOptions } from './table.ts'
 
 export interface ImportedQuestions {
   questions: Question[]
@@ -60,7 +60,7 @@ function withIndex(layout: ColumnLayout, { columns, rows }: DataTable): ColumnLa
   return layout.id === undefined && index >= 0 ? { ...layout, id: index } : layout
 }
 
-function dropIncomplete(rows: QuestionRow[], { skipIncomplete }: ReadOptions): QuestionRow[] {
+function dropIncomplete(rows: QuestionRow[], { skipIncomplete }: TableReadOptions): QuestionRow[] {
   const incomplete = rows.filter(({ question, answer }) => question === '' || answer === '')
   const [first] = incomplete
   if (!first || skipIncomplete) return rows.filter(({ question, answer }) => question !== '' && answer !== '')
@@ -70,7 +70,7 @@ function dropIncomplete(rows: QuestionRow[], { skipIncomplete }: ReadOptions): Q
   throw new CliError(`${lack} at ${first.place}.${also} Fill it in, or leave such rows out with --skip-incomplete.`)
 }
 
-export function questionsOf({ columns, rows: allRows }: DataTable, options: ReadOptions): ImportedQuestions {
+export function questionsOf({ columns, rows: allRows }: DataTable, options: TableReadOptions): ImportedQuestions {
   const rows = allRows.filter(({ cells }) => !isEmptyCell(cells))
   const layout = withIndex(layoutOf(columns, options), { columns, rows })
   const textRows = rows.flatMap((row, index) => {

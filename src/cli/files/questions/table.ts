@@ -26,7 +26,7 @@ export interface TableOptions {
   skipIncomplete?: boolean
 }
 
-export type ReadOptions = TableOptions & TextOptions
+export type TableReadOptions = TableOptions & TextOptions
 
 /** Unlike `isFields`, false for the dates and bytes that xlsx and Parquet cells hold. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

@@ -2,11 +2,11 @@ import readWorkbook from 'read-excel-file/node'
 import { messageOf, oneOf, quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { findHeading, tableInGrid } from './grid.ts'
-import type { DataTable, ReadOptions } from './table.ts'
+import type { DataTable, TableReadOptions } from './table.ts'
 import { withoutFloatError, withShownNumbers } from './xlsx-number-formats.ts'
 
 /** The one sheet of an xlsx file that holds questions. */
-export async function readXlsx(bytes: Buffer, options: ReadOptions): Promise<DataTable> {
+export async function readXlsxTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const parse = async () => readWorkbook(withShownNumbers(bytes), { parseNumber: withoutFloatError })
   const workbook = await parse().catch((error: unknown) => {
     throw new CliError(`It is a zip file, but no xlsx workbook (${messageOf(error)}). Save it as xlsx or CSV.`)
