@@ -1,5 +1,5 @@
 import { groupBy } from '../src/core/group-by.ts'
-import { isGraded, rankModels, type Standing, taskRate } from '../src/scoring/leaderboard.ts'
+import { rankModels, ratesByTask, type Standing } from '../src/scoring/leaderboard.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
@@ -34,7 +34,7 @@ export interface Report {
   tasks: TaskResult[]
   /** Episodes by model, then by task. */
   episodes: Map<string, Map<string, ReportedEpisode[]>>
-  /** Pass rates by model, then by task, over the episodes that count in its score. A task without one is absent. */
+  /** The ranked models' pass rates by task, over the shared episodes. A task without one is absent. */
   rates: Map<string, Map<string, number>>
   facts: Map<string, ModelFacts>
   plannedEpisodes: number
@@ -48,45 +48,32 @@ export interface Section {
   body: Html
 }
 
-/** Pass rates by task, over the graded episodes that pass the filter. */
-export function ratesOf(
-  byTask: Map<string, ReportedEpisode[]> = new Map(),
-  include: (episode: ReportedEpisode) => boolean = () => true,
-): Map<string, number> {
-  const rates = new Map<string, number>()
-  for (const [task, episodes] of byTask) {
-    const graded = episodes.filter(isGraded).filter(include)
-    if (graded.length > 0) rates.set(task, taskRate(graded))
-  }
-  return rates
-}
-
 export function analyse(snapshot: Snapshot, links: Links): Report {
   const { models, repetitions, settings } = snapshot
   const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants }
   const { leaderboard, shared } = rankModels(shape, snapshot.episodes)
   const real = leaderboard.filter(({ scripted }) => !scripted)
-  const subjects = real.length > 0 ? real : leaderboard
+  const focus = real.length > 0 ? real : leaderboard
 
   const byModel = groupBy(snapshot.episodes, ({ model }) => model)
   const episodes = new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)]))
-  const rates = new Map([...episodes].map(([model, byTask]) => [model, ratesOf(byTask)]))
+  // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
+  const ownRates = focus.map(({ model }) => ratesByTask(byModel.get(model) ?? []))
+  const sharedRates = (model: string): Map<string, number> => ratesByTask(byModel.get(model)?.filter(shared.has) ?? [])
   const tasks = snapshot.tasks.map(({ id, name, summary, prompt }) => {
-    const known = subjects.flatMap(({ model }) => rates.get(model)?.get(id) ?? [])
+    const known = ownRates.flatMap((rates) => rates.get(id) ?? [])
     return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
   })
-  // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
-  for (const model of shared.models) rates.set(model, ratesOf(episodes.get(model), shared.has))
   return {
     snapshot,
     links,
     leaderboard,
     shared,
-    focus: subjects,
+    focus,
     contenders: real.filter(({ rank }) => rank !== null),
     tasks: tasks.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2)),
     episodes,
-    rates,
+    rates: new Map([...shared.models].map((model) => [model, sharedRates(model)])),
     facts: new Map(snapshot.facts.map((model) => [model.id, model])),
     plannedEpisodes: models.length * shared.plannedSamples * repetitions,
   }

@@ -1,10 +1,11 @@
 // What the verdict concludes, as data. The sentences are in sections/verdict.ts.
+
 import { groupBy } from '../src/core/group-by.ts'
-import { isGraded, type Standing } from '../src/scoring/leaderboard.ts'
+import { isGraded, ratesByTask, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, compare } from '../src/scoring/paired.ts'
 import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
-import { episodesOf, type Report, ratesOf } from './analysis.ts'
+import { episodesOf, type Report } from './analysis.ts'
 import { formatInteger } from './components/format.ts'
 import type { ReportedEpisode } from './snapshot.ts'
 
@@ -31,6 +32,8 @@ export function isPriced(row: Standing): row is Priced {
   return row.costPerRunUsd !== null
 }
 
+const byCost = (first: Priced, second: Priced): number => first.costPerRunUsd - second.costPerRunUsd
+
 export function scoreOf({ mean }: Standing): number {
   return mean ?? 0
 }
@@ -40,14 +43,14 @@ export function computeFindings({ contenders }: Report): Findings {
   const within = (gap: number): Standing[] =>
     contenders.filter((row) => scoreOf(row) > 0 && scoreOf(row) >= top - gap - EPSILON)
   const leaders = within(0)
-  const near = within(NEAR_TOP)
-  const [value] = near.filter(isPriced).sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
-  return { leaders, nearTop: near, cheapest: value, runnerUp: contenders[leaders.length] }
+  const nearTop = within(NEAR_TOP)
+  const [cheapest] = nearTop.filter(isPriced).sort(byCost)
+  return { leaders, nearTop, cheapest, runnerUp: contenders[leaders.length] }
 }
 
 /** Compares two models on the slots that count in both scores. For ranked models, the lead is the gap in scores. */
 export function comparisonOf(report: Report, first: Standing, second: Standing): Comparison | null {
-  const { rates, episodes, shared } = report
+  const { rates, shared } = report
   if (first.rank !== null && second.rank !== null) {
     return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
   }
@@ -55,27 +58,24 @@ export function comparisonOf(report: Report, first: Standing, second: Standing):
     const graded = new Set(episodesOf(report, rival.model).filter(isGraded).map(shared.slotOf))
     const isPaired = (episode: ReportedEpisode): boolean =>
       graded.has(shared.slotOf(episode)) && ((own.rank ?? rival.rank) === null || shared.has(episode))
-    return ratesOf(episodes.get(own.model), isPaired)
+    return ratesByTask(episodesOf(report, own.model).filter(isPaired))
   }
   return compare(ratesAgainst(first, second), ratesAgainst(second, first))
 }
 
 /** What the ranking rests on, such as "90 of the 100 tasks". Null if it leaves nothing out. */
 export function rankingBasis({ shared, snapshot }: Report): string | null {
-  const planned = shared.plannedSamples * snapshot.repetitions
-  if (shared.dropsRepetitions)
-    return `${formatInteger(shared.slots)} of each model’s ${formatInteger(planned)} episodes`
+  const [slots, planned] = [shared.slots, shared.plannedSamples * snapshot.repetitions].map(formatInteger)
+  if (shared.dropsRepetitions) return `${slots} of each model’s ${planned} episodes`
   return isPartial(shared) ? describeShared(shared, snapshot.tasks.length) : null
 }
 
-/** The tasks on which a model both passed and failed the very same input. */
-export function unstableTasks({ episodes }: Report, model: string): string[] {
-  const unstable = [...(episodes.get(model) ?? [])].filter(([, ofTask]) =>
-    [...groupBy(ofTask, ({ variant }) => variant).values()].some(
-      (trials) => trials.some(({ status }) => status === 'passed') && trials.some(({ status }) => status === 'failed'),
-    ),
-  )
-  return unstable.map(([task]) => task)
+/** On how many tasks a model both passed and failed the very same input. */
+export function countUnstableTasks({ episodes }: Report, model: string): number {
+  const isMixed = (trials: ReportedEpisode[]): boolean =>
+    trials.some(({ status }) => status === 'passed') && trials.some(({ status }) => status === 'failed')
+  const byTask = [...(episodes.get(model)?.values() ?? [])]
+  return byTask.filter((ofTask) => [...groupBy(ofTask, ({ variant }) => variant).values()].some(isMixed)).length
 }
 
 /** The Pareto frontier of cost and score among the priced contenders, the cheapest first. */
@@ -86,7 +86,5 @@ export function frontierOf({ contenders }: Report): Priced[] {
     const saving = second.costPerRunUsd - first.costPerRunUsd
     return lead > -EPSILON && saving >= 0 && (lead > EPSILON || saving > 0)
   }
-  return priced
-    .filter((row) => !priced.some((other) => dominates(other, row)))
-    .sort((first, second) => first.costPerRunUsd - second.costPerRunUsd)
+  return priced.filter((row) => !priced.some((other) => dominates(other, row))).sort(byCost)
 }

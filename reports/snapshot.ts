@@ -8,12 +8,7 @@ import type { Preferences } from '../src/core/preferences.ts'
 export type ReportedEpisode = Omit<EpisodeResult, 'tally'>
 
 /** The tallies of all of one model's episodes, summed. */
-export interface Totals {
-  toolCalls: Counts
-  failedCalls: number
-  callsBy: Counts
-  costBy: Record<string, Nano>
-  repairs: Counts
+export interface Totals extends Required<Pick<Tally, 'toolCalls' | 'failedCalls' | 'callsBy' | 'costBy' | 'repairs'>> {
   /** How many episodes gave each warning. */
   warnings: Counts
 }

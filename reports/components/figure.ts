@@ -67,7 +67,7 @@ function draw(options: Plot.PlotOptions, width: number): Content {
   return serialise(svg)
 }
 
-/** A chart, its caption, and its data, collapsed. Plot's legends need a canvas, so label things on the chart or in the caption. */
+/** A chart, its caption and its data. Plot's legends need a canvas, so put labels on the chart or in the caption. */
 export function figure({ label, caption, chart, data }: Figure): Html {
   const drawings = Object.entries(WIDTHS).map(
     ([size, width]) => html`<div class="${size}">${draw(chart(width, size === 'narrow'), width)}</div>`,

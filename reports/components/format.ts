@@ -1,7 +1,6 @@
 // Formats numbers, dates and lists for sentences and table cells.
 
-import type { Nano } from '../../src/core/money.ts'
-import { formatUsd, toUsd } from '../../src/core/money.ts'
+import { formatUsd, type Nano, toUsd } from '../../src/core/money.ts'
 import { differenceInPoints, formatRate, NOTHING } from '../../src/core/rates.ts'
 import { type Content, type Html, html, join } from './html.ts'
 
@@ -18,8 +17,8 @@ export function roughly(value: number): string {
 }
 
 /** "1 task", "1,200 tasks". */
-export function count(value: number, singular: string, plural = `${singular}s`): string {
-  return `${formatInteger(value)} ${value === 1 ? singular : plural}`
+export function count(value: number, noun: string): string {
+  return `${formatInteger(value)} ${noun}${value === 1 ? '' : 's'}`
 }
 
 const SMALL_NUMBERS = ['no', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine']

@@ -2,7 +2,7 @@ import type { Diagnosis } from '../../src/core/episode-result.ts'
 import { groupBy } from '../../src/core/group-by.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
 import type { ReportedEpisode, Snapshot, TaskFacts } from '../snapshot.ts'
-import { shorten, spellNumber } from './format.ts'
+import { proseList, shorten, spellNumber } from './format.ts'
 import { attributes, type Html, html } from './html.ts'
 import type { Column } from './table.ts'
 
@@ -11,9 +11,14 @@ export function modelLabel(id: string): Html {
   return html`<span class="model${id.length <= 26 && ' short'}">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
 }
 
+export function modelList(rows: readonly { model: string }[], most?: number): Html {
+  const labels = rows.map(({ model }) => modelLabel(model))
+  return proseList(labels, most)
+}
+
 export const MODEL_COLUMN: Column<{ model: string }> = { title: 'Model', cell: ({ model }) => modelLabel(model) }
 
-/** A model's name for a chart, where there is no markup and little room. A long id keeps its end, which is the most specific part. */
+/** A model's name as short, plain text, for a chart. A long id keeps its end, which is the most specific part. */
 export function modelText(id: string, most = 30): string {
   if (isScripted(id)) return `${id.slice('baseline/'.length)} (scripted)`
   const last = id.slice(id.lastIndexOf('/'))

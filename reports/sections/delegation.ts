@@ -2,22 +2,66 @@ import type { Weights } from '../../src/core/preferences.ts'
 import { weightsOf } from '../../src/core/presets.ts'
 import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
-import type { Report, Section } from '../analysis.ts'
-import { evaluatedFacts } from '../analysis.ts'
+import { sum } from '../../src/scoring/statistics.ts'
+import { evaluatedFacts, type Report, type Section } from '../analysis.ts'
 import { count, duration, formatCost, formatInteger, percent, proseList } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { MODEL_COLUMN, modelLabel } from '../components/labels.ts'
 import { caution, dataTable, numberColumn } from '../components/table.ts'
 import type { MemberUsage, ModelFacts } from '../snapshot.ts'
-import {
-  callsOf,
-  combinedPrice,
-  type DelegationShare,
-  expertsOf,
-  extremesBy,
-  sameFamily,
-  shareOf,
-} from './delegation/shares.ts'
+
+/** With fewer delegations than this, an uneven share says little. */
+const MIN_DELEGATIONS = 10
+
+/** The share of a conductor's delegations that some experts took, compared with an even spread. */
+interface DelegationShare {
+  experts: string[]
+  calls: number
+  share: number
+  /** Their share if each expert had been called as often. */
+  even: number
+  /** The share is at least halfway from even to all. */
+  isBiased: boolean
+}
+
+/** The models that could take a delegation: a router or an orchestrator among the experts stands for its own. */
+function expertsOf({ members = [] }: ModelFacts, facts: Map<string, ModelFacts>): ModelFacts[] {
+  const known = members.flatMap((id) => facts.get(id) ?? [])
+  return [...new Set(known.flatMap((member) => (member.members ? expertsOf(member, facts) : [member])))]
+}
+
+function callsOf(work: MemberUsage[]): number {
+  return sum(work.map(({ calls }) => calls))
+}
+
+/** Undefined where there was no choice to make: no delegation, or `chosen` is none or all of the experts. */
+function shareOf(chosen: ModelFacts[], experts: ModelFacts[], work: MemberUsage[]): DelegationShare | undefined {
+  const delegated = work.filter(({ role }) => role === 'expert')
+  const all = callsOf(delegated)
+  if (all === 0 || chosen.length === 0 || chosen.length === experts.length) return undefined
+  const ids = chosen.map(({ id }) => id)
+  const calls = callsOf(delegated.filter(({ id }) => ids.includes(id)))
+  const [share, even] = [calls / all, chosen.length / experts.length]
+  return { experts: ids, calls, share, even, isBiased: all >= MIN_DELEGATIONS && share >= (1 + even) / 2 }
+}
+
+type Measure = (expert: ModelFacts) => number | undefined
+
+/** The experts with the lowest or the highest value, of those that have one. None, if no two values differ. */
+function extremesBy(experts: ModelFacts[], measure: Measure, pick: typeof Math.max): ModelFacts[] {
+  const values = experts.flatMap((expert) => measure(expert) ?? [])
+  return new Set(values).size < 2 ? [] : experts.filter((expert) => measure(expert) === pick(...values))
+}
+
+/** One figure for a price: a million tokens in and a million out. */
+function combinedPrice({ price }: ModelFacts): number | undefined {
+  return price ? price.input + price.output : undefined
+}
+
+function sameFamily(conductor: ModelFacts | undefined, experts: ModelFacts[]): ModelFacts[] {
+  const family = conductor?.family?.toLowerCase()
+  return experts.filter((expert) => expert.id === conductor?.id || (family && expert.family?.toLowerCase() === family))
+}
 
 const names = (ids: string[]): Html => proseList(ids.map(modelLabel))
 
@@ -33,11 +77,7 @@ function usageTable(id: string, work: MemberUsage[], experts: ModelFacts[]): Htm
     { title: 'Model or tool', cell: (row) => html`${modelLabel(row.id)} <span class="tag">${row.role}</span>` },
     numberColumn('Calls', ({ calls }) => calls, formatInteger),
     { title: 'Share', cell: ({ calls }) => percent(calls / callsOf(work)), sort: ({ calls }) => calls },
-    {
-      title: 'Cost',
-      cell: ({ calls, cost }) => (calls > 0 ? formatCost(cost) : NOTHING),
-      sort: ({ cost }) => cost,
-    },
+    { title: 'Cost', cell: ({ calls, cost }) => (calls > 0 ? formatCost(cost) : NOTHING), sort: ({ cost }) => cost },
     {
       title: 'Mean latency',
       cell: ({ calls, meanLatencyMs }) => (calls > 0 ? duration(meanLatencyMs) : NOTHING),
@@ -47,15 +87,12 @@ function usageTable(id: string, work: MemberUsage[], experts: ModelFacts[]): Htm
 }
 
 /** How closely its calls followed the weights in the preferences. A free-text preference cannot be measured. */
-function preferenceAdherence(
-  { tools = {}, cost, latency }: Weights,
-  work: MemberUsage[],
-  experts: ModelFacts[],
-): Content {
+function preferenceAdherence(weights: Weights, work: MemberUsage[], experts: ModelFacts[]): Content {
+  const { tools = {}, cost, latency } = weights
   const steps = work.filter(({ role }) => role !== 'conductor')
   const favoured = Object.keys(tools).filter((id) => tools[id])
   const followed = callsOf(steps.filter(({ id }) => favoured.includes(id)))
-  const shareOfLowest = (measure: (expert: ModelFacts) => number | undefined): DelegationShare | undefined =>
+  const shareOfLowest = (measure: Measure): DelegationShare | undefined =>
     shareOf(extremesBy(experts, measure, Math.min), experts, work)
   const cheapest = cost > 0 && shareOfLowest(combinedPrice)
   const fastest = latency > 0 && shareOfLowest(({ id }) => steps.find((row) => row.id === id)?.meanLatencyMs)

@@ -1,4 +1,4 @@
-import { DIAGNOSIS_KINDS } from '../../src/core/episode-result.ts'
+import { DIAGNOSIS_KINDS, type Diagnosis } from '../../src/core/episode-result.ts'
 import { groupBy } from '../../src/core/group-by.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'
@@ -6,7 +6,7 @@ import { episodesOf, type Report, type Section, type TaskResult } from '../analy
 import { bySize, diagnosisList, modelOf } from '../components/diagnosis-list.ts'
 import { capitalise, count, formatInteger, proseList, shorten } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
-import { DIAGNOSIS_LABELS, MODEL_COLUMN, modelLabel, taskLabel, taskText } from '../components/labels.ts'
+import { DIAGNOSIS_LABELS, MODEL_COLUMN, modelLabel, modelList, taskLabel, taskText } from '../components/labels.ts'
 import { type Column, dataTable, disclosure } from '../components/table.ts'
 import type { ReportedEpisode } from '../snapshot.ts'
 
@@ -14,6 +14,7 @@ const EXPANDED_TASKS = 5
 const MAX_TASKS = 60
 
 const taskOf = ({ task }: ReportedEpisode): string => taskText(task, 40)
+const countCell = (times: number): Content => (times === 0 ? html`<span class="quiet">0</span>` : formatInteger(times))
 
 function summary(failed: ReportedEpisode[], graded: number, judge: string | undefined): Html {
   const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
@@ -53,28 +54,21 @@ function distractorNote(report: Report): Content {
   if (distractors.length === 0) return null
   const tools = proseList(distractors.map((tool) => html`<code>${tool}</code>`))
   const callers = report.leaderboard.filter(({ model }) => distractorCalls(report, model) > 0)
-  const who =
-    callers.length === 0
-      ? 'No model called one.'
-      : html`${proseList(callers.map(({ model }) => modelLabel(model)))} called one or more.`
+  const who = callers.length === 0 ? 'No model called one.' : html`${modelList(callers)} called one or more.`
   return html`<p class="note">Distractors are tools that no task needs: ${tools}. ${who} The last columns count calls in all episodes, passed ones too.</p>`
 }
 
 function byModel(report: Report, failed: ReportedEpisode[]): Html {
   const groups = groupBy(failed, ({ model }) => model)
-  const countCell = (number: number): Content =>
-    number === 0 ? html`<span class="quiet">0</span>` : formatInteger(number)
   const kinds = DIAGNOSIS_KINDS.filter((kind) => failed.some(({ diagnosis }) => diagnosis?.kind === kind))
-  const columns = kinds.map(
-    (kind): Column<Standing> => ({
-      title: capitalise(DIAGNOSIS_LABELS[kind].name),
-      hint: DIAGNOSIS_LABELS[kind].meaning,
-      cell: ({ model }) => {
-        const times = (groups.get(model) ?? []).filter(({ diagnosis }) => diagnosis?.kind === kind).length
-        return times === 0 ? countCell(0) : html`<span class="count">${formatInteger(times)}</span>`
-      },
-    }),
-  )
+  const kindColumn = (kind: Diagnosis['kind']): Column<Standing> => ({
+    title: capitalise(DIAGNOSIS_LABELS[kind].name),
+    hint: DIAGNOSIS_LABELS[kind].meaning,
+    cell: ({ model }) => {
+      const times = (groups.get(model) ?? []).filter(({ diagnosis }) => diagnosis?.kind === kind).length
+      return times === 0 ? countCell(0) : html`<span class="count">${formatInteger(times)}</span>`
+    },
+  })
   const details = [...groups].map(
     ([model, episodes]) =>
       html`<div class="case"><h4>${modelLabel(model)}</h4>${diagnosisList(report, episodes, taskOf, 5)}</div>`,
@@ -83,7 +77,7 @@ function byModel(report: Report, failed: ReportedEpisode[]): Html {
   const counts = dataTable('Failures by model', graded, [
     MODEL_COLUMN,
     failed.length > 0 && { title: 'Failed', cell: ({ model }) => countCell(groups.get(model)?.length ?? 0) },
-    ...columns,
+    ...kinds.map(kindColumn),
     {
       title: 'Refused calls',
       hint: 'Tool calls that ran nothing, in all episodes',

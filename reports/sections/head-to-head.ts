@@ -2,10 +2,10 @@ import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { type Comparison, MIN_DECISIVE } from '../../src/scoring/paired.ts'
 import type { Report, Section } from '../analysis.ts'
-import { count, formatInteger, formatP, proseList, pValueText, roughly, signedPoints } from '../components/format.ts'
+import { count, formatInteger, formatP, pValueText, roughly, signedPoints } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { intervalBar } from '../components/interval-bar.ts'
-import { modelLabel, modelText } from '../components/labels.ts'
+import { modelLabel, modelList, modelText } from '../components/labels.ts'
 import { dataTable, disclosure, numberColumn, scroller } from '../components/table.ts'
 import { comparisonOf } from '../findings.ts'
 
@@ -14,7 +14,7 @@ const MAX_IN_MATRIX = 16
 type Matchup = Comparison & { rival: Standing }
 
 function summary(best: Standing, matchups: Matchup[], tasks: number): Html {
-  const names = (some: Matchup[]): Html => proseList(some.map(({ rival }) => modelLabel(rival.model)))
+  const names = (some: Matchup[]): Html => modelList(some.map(({ rival }) => rival))
   const separable = matchups.filter(({ separated }) => separated)
   const close = matchups.filter(({ separated }) => !separated)
   const others = matchups.length > 3 ? `any of the other ${formatInteger(matchups.length)}` : names(matchups)

@@ -18,8 +18,8 @@ function scaleStart({ leaderboard }: Report): number {
 }
 
 /** Rows that the report is not about, or cannot rank, are set in grey. */
-function isMuted({ focus: subjects }: Report, row: Standing): boolean {
-  return row.rank === null || !subjects.includes(row)
+function isMuted({ focus }: Report, row: Standing): boolean {
+  return row.rank === null || !focus.includes(row)
 }
 
 function intervalCell(row: Standing, start: number, muted: boolean): Content {
@@ -33,9 +33,11 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
   const start = scaleStart(report)
   // Baselines take no time, and imported episodes may have no record of theirs.
   const timed = leaderboard.some(({ latencyMs }) => latencyMs.p95)
-  const passKHint = `The chance that ${k} tries at a task all pass`
   const incomplete = leaderboard.some(({ coverage }) => coverage < 1)
   const repeated = snapshot.repetitions > 1
+  const passKHint = `The chance that ${k} tries at a task all pass`
+  const latencyHint = 'An episode’s time in the model’s calls'
+  const errorsHint = 'Episodes lost to the plumbing, which count in no score'
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
     { ...MODEL_COLUMN, kind: 'name' },
@@ -66,20 +68,9 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
       sort: ({ min }) => min,
     },
     repeated && numberColumn(`pass^${k}`, ({ passK }) => passK[k - 1] ?? null, formatRate, passKHint),
-    timed &&
-      numberColumn(
-        'Median latency',
-        (row) => row.latencyMs.p50 || null,
-        duration,
-        'An episode’s time in the model’s calls',
-      ),
+    timed && numberColumn('Median latency', (row) => row.latencyMs.p50 || null, duration, latencyHint),
     timed && numberColumn('p95', (row) => row.latencyMs.p95 || null, duration, 'One episode in twenty is slower'),
-    numberColumn(
-      'Errors',
-      ({ errors }) => errors,
-      formatInteger,
-      'Episodes lost to the plumbing, which count in no score',
-    ),
+    { title: 'Errors', hint: errorsHint, cell: ({ errors }) => formatInteger(errors) },
     incomplete && { title: 'Graded', hint: 'A rank needs 90%', cell: ({ coverage }) => percent(coverage) },
   ]
 }

@@ -1,7 +1,6 @@
 import { NOTHING } from '../../src/core/rates.ts'
 import { sum } from '../../src/scoring/statistics.ts'
-import type { Report, Section } from '../analysis.ts'
-import { evaluatedFacts } from '../analysis.ts'
+import { evaluatedFacts, type Report, type Section } from '../analysis.ts'
 import { count, formatCost, formatInteger, percent } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { modelLabel } from '../components/labels.ts'
@@ -16,10 +15,8 @@ function trainingOverlapNote({ id, trainedOn }: ModelFacts, tasks: number): Cont
       html`${modelLabel(id)} was trained on ${formatInteger(trainedOn.same)} ${of}, so its score here flatters it. Evaluate it on other tasks, or on variants with another seed.`,
     )
   }
-  return (
-    trainedOn.related > 0 &&
-    html`<p class="note">It learnt from other variants of ${formatInteger(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
-  )
+  if (trainedOn.related === 0) return null
+  return html`<p class="note">It learnt from other variants of ${formatInteger(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
 }
 
 function callsTable(report: Report, router: ModelFacts): Html {
@@ -34,9 +31,7 @@ function callsTable(report: Report, router: ModelFacts): Html {
   const costOf = (model: string): number | null =>
     report.facts.get(model)?.price === null && !costs.get(model) ? null : (costs.get(model) ?? 0)
   // A model that was priced in mid-run has a price, but its earlier calls have no cost.
-  const hasUnknown = report.leaderboard.some(
-    ({ model, costPerRunUsd }) => model === router.id && costPerRunUsd === null,
-  )
+  const hasUnknown = report.leaderboard.find(({ model }) => model === router.id)?.costPerRunUsd === null
   const costCell = (model: string): string => {
     if (callsOf(model) === 0) return NOTHING
     const cost = costOf(model)

@@ -1,17 +1,18 @@
-import { describeShared } from '../../src/scoring/shared-samples.ts'
 import type { Report, Section } from '../analysis.ts'
 import { count } from '../components/format.ts'
 import { html, join } from '../components/html.ts'
-import { computeFindings, FEW_TASKS, type Findings, NEAR_TOP } from '../findings.ts'
+import { computeFindings, FEW_TASKS, type Findings, NEAR_TOP, rankingBasis } from '../findings.ts'
 import * as caveats from './verdict/caveats.ts'
 import { bestModel, certainty, decidingPair, headline } from './verdict/recommendation.ts'
 
 /** Why the headline might not survive more data. */
 function provisionalReasons(report: Report, findings: Findings): string[] {
-  const { status, tasks } = report.snapshot
+  const { status, repetitions } = report.snapshot
   const { shared } = report
   if (findings.leaders.length === 0) return []
   const pair = decidingPair(report, findings)
+  const basis = rankingBasis(report)
+  const sharedPart = shared.slots / (shared.plannedSamples * repetitions)
   const unranked = report.focus.filter(({ rank }) => rank === null).length
   const trainedOnTest = findings.nearTop.find(({ model }) => report.facts.get(model)?.trainedOn?.same)
   return [
@@ -19,8 +20,7 @@ function provisionalReasons(report: Report, findings: Findings): string[] {
     status === 'running' && 'the evaluation is still running',
     status !== 'running' && status !== 'done' && 'the evaluation ended early',
     status === 'done' && unranked > 0 && `${count(unranked, 'model')} could not be ranked`,
-    shared.samples < shared.plannedSamples * (1 - NEAR_TOP) &&
-      `it compares models on only ${describeShared(shared, tasks.length)}`,
+    basis !== null && sharedPart < 1 - NEAR_TOP && `it compares models on only ${basis}`,
     shared.tasks < FEW_TASKS && `it rests on only ${count(shared.tasks, 'task')}`,
     pair?.comparison.separated === false && 'the data cannot separate the top models',
   ].filter((reason) => reason !== false)

@@ -99,7 +99,7 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
 }
 
 /** Undefined once the suite is removed, or an upgrade has replaced a built-in one. Results outlive their suite. */
-export function findSuite(store: Store, id: string, version?: string): Promise<Suite | undefined> {
+function findSuite(store: Store, id: string, version?: string): Promise<Suite | undefined> {
   return loadSuite(store, id, version).catch((error: unknown) => {
     if (error instanceof ApiError && ['suite_changed', 'suite_not_found'].includes(error.code)) return undefined
     throw error

@@ -80,14 +80,16 @@ export function isGraded({ status }: Pick<Scored, 'status'>): boolean {
   return status !== 'error'
 }
 
-/** The pass rate on one task. Each variant weighs the same, however many of its repetitions were graded. */
-export function taskRate(graded: Scored[]): number {
-  return mean(split(graded, ({ variant }) => variant).map(passRate))
+/** The pass rate on each task that has a graded episode. Each variant weighs the same, whatever its repetitions. */
+export function ratesByTask(episodes: Scored[]): Map<string, number> {
+  const rates = new Map<string, number>()
+  for (const [task, graded] of groupBy(episodes.filter(isGraded), ({ task }) => task)) {
+    rates.set(task, mean(split(graded, ({ variant }) => variant).map(passRate)))
+  }
+  return rates
 }
 
-function taskRates(graded: Scored[]): number[] {
-  return split(graded, ({ task }) => task).map(taskRate)
-}
+const taskRates = (graded: Scored[]): number[] => [...ratesByTask(graded).values()]
 
 /** Each sample weighs the same here too, so that an error on an expensive one does not make a model look cheap. */
 function costs(scored: Scored[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
@@ -120,7 +122,7 @@ function isCovered(coverage: number): boolean {
   return coverage >= MIN_COVERAGE - EPSILON
 }
 
-/** The element-wise mean of lists, for as many positions as 90% of them have. A shorter list is skipped past its end. */
+/** The element-wise mean of lists, for as many positions as 90% of them have. Each mean skips the shorter lists. */
 function elementwiseMean(lists: number[][]): number[] {
   const longest = extent(lists.map(({ length }) => length))?.[1] ?? 0
   const columns = Array.from({ length: longest }, (_, index) => lists.flatMap((list) => list[index] ?? []))

@@ -1,5 +1,6 @@
 import MarkdownIt from 'markdown-it'
 import { describe, expect, test } from 'vitest'
+import { html } from '../../reports/components/html.ts'
 import { renderMarkdown } from '../../reports/exports/markdown.ts'
 import { offlineFile } from '../../reports/exports/offline-html.ts'
 import { redactorOf } from '../../reports/redaction.ts'
@@ -31,6 +32,24 @@ describe("an error's text", () => {
   ])('%j is shared as %j', (given, shared) => {
     expect(text(given)).toBe(shared)
   })
+})
+
+test('a template escapes markup and control characters at any depth, and leaves other templates as they are', () => {
+  const { markup } = html`<p title="${`"'`}">${[['<b>&\u001b'], false, null, 0, html`<br>`]}</p>`
+  expect(markup).toBe('<p title="&quot;&#39;">&lt;b&gt;&amp;\\u001b0<br></p>')
+})
+
+test('sections tell routers, orchestrators and single models apart by their facts', () => {
+  const markdown = renderMarkdown(
+    snapshotOf({
+      small: { runs: 'pf' },
+      large: { runs: 'pp' },
+      auto: { runs: 'pp', facts: { members: ['small', 'large'] } },
+      band: { runs: 'pp', facts: { members: ['large'], conductor: 'small' } },
+    }),
+  )
+  expect(markdown.match(/\w+(?= chose a model for each turn)/g)).toEqual(['auto'])
+  expect(markdown).toContain('--models large small \\\n')
 })
 
 test("Markdown shows a model's markup as text", () => {

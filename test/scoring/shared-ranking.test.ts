@@ -147,6 +147,13 @@ describe('the report', () => {
     expect(comparisonOf(report, report.leaderboard[0], report.leaderboard[1]).difference).toBe(0)
   })
 
+  test('is provisional when it leaves out over 5% of the repetitions', () => {
+    const report = reportOf(snapshotOf({ a: { runs: 'pppppp pppppe' }, b: { runs: 'pppppp pppppf' } }))
+    expect(plainText(verdictSection(report).body)).toContain(
+      'it compares models on only 11 of each model’s 12 episodes',
+    )
+  })
+
   test('says nothing of sharing when every graded episode counts', () => {
     const report = reportOf(snapshotOf({ a: { runs: 'pppppf ppppep' }, b: { runs: 'ppppff ppppef' } }))
     expect(plainText(verdictSection(report).body) + plainText(leaderboardSection(report).body)).not.toMatch(

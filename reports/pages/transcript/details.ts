@@ -26,10 +26,8 @@ function stateBlock(title: string, own: string[], other: string[], marked: boole
 
 export function gradedStates({ expected, actual }: Transcript, failed: boolean): Content {
   if ((expected ?? actual ?? null) === null) return null
-  const [wanted, found] = [
-    formatJson(expected, STATE_LINE_WIDTH).split('\n'),
-    formatJson(actual, STATE_LINE_WIDTH).split('\n'),
-  ]
+  const linesOf = (state: unknown): string[] => formatJson(state, STATE_LINE_WIDTH).split('\n')
+  const [wanted, found] = [linesOf(expected), linesOf(actual)]
   return html`<h2>What was graded</h2><div class="states">${stateBlock('Expected', wanted, found, failed)}${stateBlock('Actual', found, wanted, failed)}</div>`
 }
 

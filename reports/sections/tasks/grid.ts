@@ -23,7 +23,7 @@ function episodeSquare({ links }: Report, episode: ReportedEpisode): Html {
   return square(links.episode(episode.id), status, `${attemptText(episode)}: ${outcome}`, GLYPHS[status])
 }
 
-/** One square for all of a model's episodes on a task. It opens a failure if there is one, since that is what readers look for. */
+/** One square for all of a model's episodes on a task. It links to a failure if there is one, as the most useful. */
 function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
   const passes = episodes.filter(({ status }) => status === 'passed').length
   const failures = episodes.filter(({ status }) => status === 'failed')
@@ -78,7 +78,7 @@ function tasksAsRows(models: string[], tasks: TaskResult[], cell: DrawCell): Htm
   return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
 }
 
-/** Tasks are the columns if they fit across the page, so that models' names need no rotating. Else they are the rows. */
+/** Tasks are the columns if they fit across the page, since models' names then need no rotating. */
 export function outcomeGrid(report: Report): Html {
   const { leaderboard, snapshot, episodes } = report
   const tasks = report.tasks.slice(0, Math.min(MAX_TASKS, Math.floor(MAX_SQUARES / leaderboard.length)))

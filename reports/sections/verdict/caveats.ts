@@ -9,8 +9,8 @@ import { episodesOf, type Report } from '../../analysis.ts'
 import { bySize } from '../../components/diagnosis-list.ts'
 import { count, formatInteger, percent, proseList, shorten, spellNumber } from '../../components/format.ts'
 import { type Html, html } from '../../components/html.ts'
-import { DIAGNOSIS_LABELS, modelLabel, taskLabel } from '../../components/labels.ts'
-import { type Findings, rankingBasis, scoreOf, unstableTasks } from '../../findings.ts'
+import { DIAGNOSIS_LABELS, modelLabel, modelList, taskLabel } from '../../components/labels.ts'
+import { countUnstableTasks, type Findings, rankingBasis, scoreOf } from '../../findings.ts'
 import type { ReportedEpisode } from '../../snapshot.ts'
 
 const SATURATED = 0.95
@@ -19,10 +19,10 @@ const SATURATED = 0.95
 export function sharedBasis(report: Report): Html | null {
   const basis = rankingBasis(report)
   if (!basis) return null
-  const moved = report.focus
+  const differing = report.focus
     .filter(({ mean, ownMean }) => percent(mean) !== percent(ownMean))
     .map(({ model, ownMean }) => html`${modelLabel(model)} scored ${percent(ownMean)}`)
-  const own = moved.length > 0 && html` Over all of a model’s own graded episodes, ${proseList(moved)}.`
+  const own = differing.length > 0 && html` Over all of a model’s own graded episodes, ${proseList(differing)}.`
   return html`<p><strong>Ranked on ${basis}.</strong> Scores and costs count only those that
     every ranked model has a grade for, so that an error cannot hide a failure.${own}</p>`
 }
@@ -34,17 +34,16 @@ export function stability(report: Report): Html | null {
     return html`<p><strong>Stability is unknown.</strong> Nothing was repeated, so a lucky pass looks like a sure one.</p>`
   }
   const unstable = contenders
-    .map((row) => ({ row, flips: unstableTasks(report, row.model).length }))
+    .map((row) => ({ ...row, flips: countUnstableTasks(report, row.model) }))
     .filter(({ flips }) => flips > 0)
     .sort((first, second) => second.flips - first.flips)
   const [worst, ...others] = unstable
   if (!worst)
     return html`<p><strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.</p>`
-  const { model, min, max } = worst.row
+  const { model, min, max } = worst
   const runs =
     min !== null && max !== null && max - min > EPSILON && `, and its runs scored ${formatRateRange(min, max)}%`
-  const names = others.map(({ row }) => modelLabel(row.model))
-  const rest = others.length > 0 && html` ${proseList(names, 3)} also changed outcome on a task or more.`
+  const rest = others.length > 0 && html` ${modelList(others, 3)} also changed outcome on a task or more.`
   return html`<p><strong>Unstable between runs.</strong> ${modelLabel(model)} both passed and failed ${count(worst.flips, 'task')}${runs}.${rest}</p>`
 }
 
@@ -108,10 +107,8 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
 export function allFailed(report: Report, { leaders }: Findings): Html | null {
   if (leaders.length > 0 || report.contenders.length === 0) return null
   const cause = commonestFailure(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
-  const setup = report.snapshot.suite.isQuestions
-    ? 'a low output cap'
-    : 'a low output cap, or a server that drops tool calls,'
-  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: ${setup} also scores zero.</p>`
+  const orServer = !report.snapshot.suite.isQuestions && ', or a server that drops tool calls,'
+  return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap${orServer} also scores zero.</p>`
 }
 
 export function unjudged(report: Report): Html | null {
@@ -133,15 +130,14 @@ export function baselines({ leaderboard, contenders }: Report): Html | null {
   return html`<p><strong>Baselines are scripts, not models.</strong> ${proseList(results)}. ${role}</p>`
 }
 
-export function nextStep({ focus: subjects, snapshot }: Report): Html | null {
-  if (!subjects.every(({ scripted }) => scripted)) return null
+export function nextStep({ focus, snapshot }: Report): Html | null {
+  if (!focus.every(({ scripted }) => scripted)) return null
   return html`<p><strong>Next, add a real model.</strong> <code>rostrum extend ${snapshot.id} --model ID</code> runs it on the same
     tasks, and this report then says how it did and what it cost.</p>`
 }
 
 function noRank(rows: Standing[], reason: string): Html | false {
-  const names = proseList(rows.map(({ model }) => modelLabel(model)))
-  return rows.length > 0 && html`${names} ${rows.length === 1 ? 'has' : 'have'} no rank, ${reason}. `
+  return rows.length > 0 && html`${modelList(rows)} ${rows.length === 1 ? 'has' : 'have'} no rank, ${reason}. `
 }
 
 export function ungraded(report: Report): Html | null {

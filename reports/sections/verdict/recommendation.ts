@@ -10,14 +10,13 @@ import {
   count,
   formatInteger,
   percent,
-  proseList,
   pValueText,
   roughly,
   signedPoints,
   spellNumber,
 } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
-import { modelLabel } from '../../components/labels.ts'
+import { modelLabel, modelList } from '../../components/labels.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, rankingBasis, scoreOf } from '../../findings.ts'
 
 /** A gap this large is not close, even where the test cannot confirm it. */
@@ -36,58 +35,58 @@ function pointsApart(difference: number): string {
   return `${size} ${size === 1 ? 'point' : 'points'}`
 }
 
-function withoutWinner({ snapshot, contenders, focus: subjects }: Report): Html {
+function withoutWinner({ snapshot, contenders, focus }: Report): Html {
   const [only] = contenders
   if (contenders.some(({ ownMean }) => ownMean)) return html`No ranked model passed any of the shared tasks.`
   if (only)
     return contenders.length === 1 ? html`${name(only)} passed no episode.` : html`No ranked model passed an episode.`
-  if (subjects.every(({ scripted }) => scripted))
+  if (focus.every(({ scripted }) => scripted))
     return html`Only scripted baselines ran, so there is no model to choose yet.`
   if (snapshot.status === 'running') return html`It is too early to name a best model.`
   return html`No model has enough graded episodes to be ranked.`
 }
 
 /** The verdict in one sentence. A link's preview shows it too. */
-export function headline(report: Report, { leaders, cheapest: value }: Findings): Html {
+export function headline(report: Report, { leaders, cheapest }: Findings): Html {
   const [best] = leaders
   if (!best) return withoutWinner(report)
   const score = percent(best.mean)
+  const sharedTop = `${spellNumber(leaders.length)} models share the top score`
   if (report.contenders.length === 1) return html`${name(best)} scored ${score}, ${atCost(best)}.`
-  if (value && !leaders.includes(value)) {
-    const top =
-      leaders.length === 1
-        ? html`${name(best)} scored highest`
-        : `${spellNumber(leaders.length)} models share the top score`
-    const gap = pointsApart(scoreOf(best) - scoreOf(value))
-    return html`${top}, ${score}. ${name(value)} comes within ${gap}, ${atCost(value)}.`
+  if (cheapest && !leaders.includes(cheapest)) {
+    const top = leaders.length === 1 ? html`${name(best)} scored highest` : sharedTop
+    const gap = pointsApart(scoreOf(best) - scoreOf(cheapest))
+    return html`${top}, ${score}. ${name(cheapest)} comes within ${gap}, ${atCost(cheapest)}.`
   }
   if (leaders.length === 1) return html`${name(best)} scored highest: ${score}, ${atCost(best)}.`
-  const cheapest = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === value?.costPerRunUsd)
-  if (cheapest.length !== 1) return html`${proseList(leaders.map(name), 3)} share the top score, ${score}.`
+  const atLowestCost = leaders.filter(({ costPerRunUsd }) => costPerRunUsd === cheapest?.costPerRunUsd)
+  if (atLowestCost.length !== 1) return html`${modelList(leaders, 3)} share the top score, ${score}.`
   const priced = leaders.every(isPriced) || best.costPerRunUsd === 0 ? '' : ' with a known cost'
-  return html`${spellNumber(leaders.length)} models share the top score, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
+  return html`${sharedTop}, ${score}. The cheapest${priced} is ${name(best)}, ${atCost(best)}.`
 }
 
-function saving(value: Priced, best: Standing): string {
-  if (!best.costPerRunUsd || value.costPerRunUsd === 0) return ''
-  const share = value.costPerRunUsd / best.costPerRunUsd
+function saving(cheapest: Priced, best: Standing): string {
+  if (!best.costPerRunUsd || cheapest.costPerRunUsd === 0) return ''
+  const share = cheapest.costPerRunUsd / best.costPerRunUsd
   return `, which is ${share < 0.01 ? 'under 1' : formatRate(share)}% of what the best costs`
 }
 
-function describeCosts({ leaders, nearTop: near, cheapest: value }: Findings, best: Standing): Content {
-  const unpriced = near.filter((row) => !isPriced(row))
-  if (near.length === 1) return 'No other model comes within five points.'
-  if (!value) return 'No model within five points of the top has a known cost, so none can be called the cheapest.'
-  const doubt = value.costPerRunUsd > 0 && ', and may be lower'
-  const gap = unpriced.length > 0 && html` The cost of ${proseList(unpriced.map(name))} is unknown${doubt}.`
-  if (!leaders.includes(value)) {
-    return html`The cheapest within five points is ${name(value)}: ${percent(value.mean)} ${atCost(value)}${saving(value, best)}.${gap}`
+function describeCosts({ leaders, nearTop, cheapest }: Findings, best: Standing): Content {
+  const unpriced = nearTop.filter((row) => !isPriced(row))
+  if (nearTop.length === 1) return 'No other model comes within five points.'
+  if (!cheapest) return 'No model within five points of the top has a known cost, so none can be called the cheapest.'
+  const doubt = cheapest.costPerRunUsd > 0 && ', and may be lower'
+  const gap = unpriced.length > 0 && html` The cost of ${modelList(unpriced)} is unknown${doubt}.`
+  if (!leaders.includes(cheapest)) {
+    return html`The cheapest within five points is ${name(cheapest)}: ${percent(cheapest.mean)} ${atCost(cheapest)}${saving(cheapest, best)}.${gap}`
   }
-  const costliest = near.filter(isPriced).reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
-  if (costliest.costPerRunUsd === value.costPerRunUsd)
+  const costliest = nearTop
+    .filter(isPriced)
+    .reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
+  if (costliest.costPerRunUsd === cheapest.costPerRunUsd)
     return gap || 'Those within five points of the top all cost the same.'
-  const among = near.length === leaders.length ? 'Among them' : 'Within five points of the top'
-  return html`${among}, a run over all tasks costs from ${formatUsd(value.costPerRunUsd)} (${name(value)}) to
+  const among = nearTop.length === leaders.length ? 'Among them' : 'Within five points of the top'
+  return html`${among}, a run over all tasks costs from ${formatUsd(cheapest.costPerRunUsd)} (${name(cheapest)}) to
     ${formatUsd(costliest.costPerRunUsd)} (${name(costliest)}).${gap}`
 }
 
@@ -100,10 +99,11 @@ export function bestModel(report: Report, findings: Findings): Html | null {
       There is no other ranked model to compare it with.</p>`
   }
   const cost = best.costPerRunUsd ? `, and a run over all tasks cost ${formatUsd(best.costPerRunUsd)}` : ''
+  const onShared = report.shared.dropsRepetitions ? ' on the shared repetitions' : ' on the shared tasks'
   const top =
     findings.leaders.length === 1
-      ? html`${name(best)} passed ${percent(best.mean)} of its episodes${rankingBasis(report) && ' on the shared tasks'}, with a 95% interval of ${interval}${cost}.`
-      : html`${proseList(findings.leaders.map(name), 5)} each scored ${percent(best.mean)}.`
+      ? html`${name(best)} passed ${percent(best.mean)} of its episodes${rankingBasis(report) && onShared}, with a 95% interval of ${interval}${cost}.`
+      : html`${modelList(findings.leaders, 5)} each scored ${percent(best.mean)}.`
   return html`<p><strong>The best.</strong> ${top} ${describeCosts(findings, best)}</p>`
 }
 
@@ -133,9 +133,9 @@ function describeLead({ best, rival, comparison }: DecidingPair): Html {
 }
 
 /** The comparison that the choice rests on: the best against the cheaper pick, or else against its nearest rival. */
-export function decidingPair(report: Report, { leaders, cheapest: value, runnerUp }: Findings): DecidingPair | null {
+export function decidingPair(report: Report, { leaders, cheapest, runnerUp }: Findings): DecidingPair | null {
   const [best, second] = leaders
-  const rival = value && !leaders.includes(value) ? value : (second ?? runnerUp)
+  const rival = cheapest && !leaders.includes(cheapest) ? cheapest : (second ?? runnerUp)
   const comparison = best && rival && comparisonOf(report, best, rival)
   return best && rival && comparison ? { best, rival, comparison } : null
 }
