@@ -1,5 +1,5 @@
 import { groupBy } from '../src/core/group-by.ts'
-import { rankModels, ratesByTask, type Standing } from '../src/scoring/leaderboard.ts'
+import { rankModels, ratesByTask, type Scored, type Standing } from '../src/scoring/leaderboard.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
@@ -48,6 +48,16 @@ export interface Section {
   body: Html
 }
 
+/** A task's difficulty takes every graded episode of these models, shared or not. */
+function tasksByDifficulty(tasks: TaskFacts[], rows: Standing[], byModel: Map<string, Scored[]>): TaskResult[] {
+  const ratesByModel = rows.map(({ model }) => ratesByTask(byModel.get(model) ?? []))
+  const results = tasks.map(({ id, name, summary, prompt }) => {
+    const known = ratesByModel.flatMap((rates) => rates.get(id) ?? [])
+    return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
+  })
+  return results.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2))
+}
+
 export function analyse(snapshot: Snapshot, links: Links): Report {
   const { models, repetitions, settings } = snapshot
   const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants }
@@ -56,14 +66,7 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
   const focus = real.length > 0 ? real : leaderboard
 
   const byModel = groupBy(snapshot.episodes, ({ model }) => model)
-  const episodes = new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)]))
-  // A task's difficulty takes every graded episode, and a ranked model's score only the shared ones.
-  const ownRates = focus.map(({ model }) => ratesByTask(byModel.get(model) ?? []))
-  const sharedRates = (model: string): Map<string, number> => ratesByTask(byModel.get(model)?.filter(shared.has) ?? [])
-  const tasks = snapshot.tasks.map(({ id, name, summary, prompt }) => {
-    const known = ownRates.flatMap((rates) => rates.get(id) ?? [])
-    return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
-  })
+  const ratesOf = (model: string): Map<string, number> => ratesByTask(byModel.get(model)?.filter(shared.has) ?? [])
   return {
     snapshot,
     links,
@@ -71,9 +74,9 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     shared,
     focus,
     contenders: real.filter(({ rank }) => rank !== null),
-    tasks: tasks.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2)),
-    episodes,
-    rates: new Map([...shared.models].map((model) => [model, sharedRates(model)])),
+    tasks: tasksByDifficulty(snapshot.tasks, focus, byModel),
+    rates: new Map([...shared.models].map((model) => [model, ratesOf(model)])),
+    episodes: new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)])),
     facts: new Map(snapshot.facts.map((model) => [model.id, model])),
     plannedEpisodes: models.length * shared.plannedSamples * repetitions,
   }

@@ -32,14 +32,14 @@ function rewardsOnTask({ episodes, shared }: Report, models: string[], task: str
 }
 
 function rowsOf(report: Report, models: string[], tasks: string[]): PreferenceRow[] {
-  const rows = models.map((model) => ({ model, byAxis: { outcome: 0, cost: 0, latency: 0 } }))
-  for (const axis of AXES) {
+  const [outcome = [], cost = [], latency = []] = AXES.map((axis) => {
     const byTask = tasks.map((task) => rewardsOnTask(report, models, task, axis))
-    for (const [index, { byAxis }] of rows.entries()) {
-      byAxis[axis] = Number(mean(byTask.map((rewards) => rewards[index] ?? 0)).toFixed(4))
-    }
-  }
-  return rows
+    return models.map((_, index) => Number(mean(byTask.map((rewards) => rewards[index] ?? 0)).toFixed(4)))
+  })
+  return models.map((model, index) => ({
+    model,
+    byAxis: { outcome: outcome[index] ?? 0, cost: cost[index] ?? 0, latency: latency[index] ?? 0 },
+  }))
 }
 
 function slider(axis: keyof ByAxis): Html {
