@@ -42,14 +42,14 @@ export async function findExperts(host: Host, ids: string[], constraints: Constr
 
 export const NO_CARD = 'Nothing is known of its strengths.'
 
-export function formatRate(rate: number | undefined): string {
+export function describeRate(rate: number | undefined): string {
   return rate === undefined ? 'unknown' : `$${Number(rate.toPrecision(3))}`
 }
 
 function describePrice(price: Price | null): string {
   if (!price) return 'unknown'
   if (price.input === 0 && price.output === 0) return 'free'
-  return `${formatRate(price.input)} per million input tokens, ${formatRate(price.output)} per million output tokens`
+  return `${describeRate(price.input)} per million input tokens, ${describeRate(price.output)} per million output tokens`
 }
 
 export function describeExpert({ card, price, latencyMs }: Expert): string {

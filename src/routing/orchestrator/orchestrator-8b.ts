@@ -5,7 +5,7 @@ import type { ChatRequest } from '../../models/model.ts'
 import { describeLatency } from '../../tools/catalog.ts'
 import { oneString } from '../../tools/tool.ts'
 import { HAND_OVER, handOverTool } from './delegate.ts'
-import { type Expert, formatRate, NO_CARD } from './experts.ts'
+import { describeRate, type Expert, NO_CARD } from './experts.ts'
 import { type ConductorFormat, unwrapped } from './format.ts'
 import { describePreferences } from './prompts.ts'
 import type { ConductorSession } from './session.ts'
@@ -37,7 +37,7 @@ export function findByAlias(offered: Expert[], alias: string): Expert | undefine
 /** The description of the parameter that picks a model: the aliases, a card for each, and a table. */
 export function describeChoices(offered: Expert[]): string {
   const row = ({ alias, price, latencyMs }: Expert): string =>
-    [alias, formatRate(price?.input), formatRate(price?.output), describeLatency(latencyMs)].join(' | ')
+    [alias, describeRate(price?.input), describeRate(price?.output), describeLatency(latencyMs)].join(' | ')
   return [
     `Choices: ${offered.map(({ alias }) => alias).join(', ')}.`,
     ...offered.map(({ alias, card }) => `${alias}: ${card || NO_CARD}`),
