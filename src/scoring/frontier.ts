@@ -1,4 +1,4 @@
-// Score against cost: a router's curve, and the line that it has to beat.
+// Score against cost: a router's curve, compared with the best random mix of single models.
 import { EPSILON } from './statistics.ts'
 
 export interface Point {
@@ -20,7 +20,7 @@ export function topScore(points: readonly Point[]): number {
 }
 
 /** Whether the middle point lies no higher than the line between the other two. */
-function sags(left: Point | undefined, middle: Point | undefined, right: Point): boolean {
+function isBelowChord(left: Point | undefined, middle: Point | undefined, right: Point): boolean {
   return left !== undefined && middle !== undefined && middle.score <= scoreAt([left, right], middle.cost)
 }
 
@@ -29,13 +29,13 @@ export function randomMix(singles: readonly Point[]): Point[] {
   const hull: Point[] = []
   for (const point of byCost(singles)) {
     if (point.score <= topScore(hull)) continue
-    while (sags(hull.at(-2), hull.at(-1), point)) hull.pop()
+    while (isBelowChord(hull.at(-2), hull.at(-1), point)) hull.pop()
     hull.push(point)
   }
   return hull
 }
 
-/** Reads a line of points that are sorted by cost. Beyond its ends it is level. */
+/** Interpolates between points that are sorted by cost. Beyond the ends, it gives the nearest end's score. */
 export function scoreAt(line: readonly Point[], cost: number): number {
   const next = line.findIndex((point) => point.cost >= cost)
   const [left, right] = [line[next - 1], line[next]]

@@ -11,22 +11,22 @@ export interface PolicyRow<Summary> {
   createdAt: number
 }
 
-/** An id may hold a slash, and one id may start with another. */
-const blobsOf = (model: string): string => `router/${encodeURIComponent(model)}/`
+/** The id is escaped because it may hold a slash, which would make one router's prefix match another's keys. */
+const routerPrefix = (model: string): string => `router/${encodeURIComponent(model)}/`
 
-const weightsKey = (model: string, job: string): string => `${blobsOf(model)}policy/${job}/weights`
-const seenKey = (model: string, job: string): string => `${blobsOf(model)}policy/${job}/seen`
+const weightsKey = (model: string, job: string): string => `${routerPrefix(model)}policy/${job}/weights`
+const seenKey = (model: string, job: string): string => `${routerPrefix(model)}policy/${job}/seen`
 
-/** Where a training run keeps its working data. Runs are named so that they sort by time. */
-export const scratchOf = (model: string, run: string): string => `${blobsOf(model)}training/${run}/`
+/** Where a training keeps its working data. Trainings' ids sort by time. */
+export const scratchPrefix = (model: string, training: string): string => `${routerPrefix(model)}training/${training}/`
 
 function deleteRange({ d1 }: Store, [from, to]: [string, string]): D1PreparedStatement {
   return d1.prepare('delete from blobs where key >= ? and key < ?').bind(from, to)
 }
 
-/** Drops a run's working data, and what any earlier run left behind when it was cancelled. */
-export async function deleteScratch(store: Store, model: string, run: string): Promise<void> {
-  await deleteRange(store, [`${blobsOf(model)}training/`, prefixRange(scratchOf(model, run))[1]]).run()
+/** Deletes a training's working data, and what any earlier one left behind when it was cancelled. */
+export async function deleteScratch(store: Store, model: string, training: string): Promise<void> {
+  await deleteRange(store, [`${routerPrefix(model)}training/`, prefixRange(scratchPrefix(model, training))[1]]).run()
 }
 
 export async function getPolicyRow<Summary>(
@@ -70,7 +70,7 @@ export async function versionOfJob({ d1 }: Store, model: string, job: string): P
     .first<number>('version')
 }
 
-/** What a router had before its latest training without a policy. */
+/** The settings that a router had when it last had no policy. */
 export async function getUntrainedSettings<Settings>({ d1 }: Store, model: string): Promise<Settings | undefined> {
   const text = await d1
     .prepare(
@@ -99,16 +99,22 @@ export async function savePolicy(
   await invalidatingWrite(d1.batch(statements))
 }
 
-/** If the version in use was stored without settings, gives it these, so that a rollback to it can restore them. */
-export async function fillInSettings({ d1 }: Store, model: string, settings: object): Promise<void> {
-  const inUse = 'model = ?1 and version = (select policyVersion from models where id = ?1)'
-  const update = `update policies set summary = json_insert(summary, '$.settings', json(?2)) where ${inUse}`
-  await invalidatingWrite(d1.prepare(update).bind(model, JSON.stringify(settings)).run())
+/** Sets what a rollback to a version restores. Version 0 has no row, so the latest row holds its settings as `replaced`. */
+export async function saveVersionSettings(
+  { d1 }: Store,
+  model: string,
+  version: number,
+  settings: object,
+): Promise<void> {
+  const row = 'model = ?1 and version = coalesce(?2, (select max(version) from policies where model = ?1))'
+  const update = d1.prepare(`update policies set summary = json_set(summary, ?3, json(?4)) where ${row}`)
+  const path = version === 0 ? '$.replaced' : '$.settings'
+  await invalidatingWrite(update.bind(model, version || null, path, JSON.stringify(settings)).run())
 }
 
 export async function deletePolicies(store: Store, model: string): Promise<void> {
   await store.d1.batch([
     store.d1.prepare('delete from policies where model = ?').bind(model),
-    deleteRange(store, prefixRange(blobsOf(model))),
+    deleteRange(store, prefixRange(routerPrefix(model))),
   ])
 }

@@ -1,4 +1,4 @@
-// What the ledger and past evaluations say of a model, for a router to go by.
+// Each model's recent latency, output length and pass rate, which routers use to rank their members.
 import type { Store } from './store.ts'
 
 const LATEST_CALLS = 50

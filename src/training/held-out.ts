@@ -1,4 +1,4 @@
-// Turns what routings and single models did on held-out tasks, or held-out draws, into a curve and a gain.
+// Turns the results of routings and single models on held-out tasks, or draws, into a curve of score against cost.
 import { toUsd } from '../core/money.ts'
 import type { Weights } from '../core/preferences.ts'
 import { PRESET_WEIGHTS } from '../core/presets.ts'
@@ -7,6 +7,8 @@ import { BALANCED_MARGIN, type CurvePoint, type HeldOut, pointWithin } from '../
 import { gainOverMix, type Point, randomMix, scoreAt } from '../scoring/frontier.ts'
 import { MIN_DECISIVE } from '../scoring/paired.ts'
 import { type Interval, quantile, rateInterval, Z } from '../scoring/statistics.ts'
+
+export const FOLDS = 5
 
 const RESAMPLES = 400
 
@@ -21,10 +23,10 @@ export const SWEEP: Weights[] = [
 /** Sums over some tasks, for one routing or one model. */
 export type Sums = [count: number, passed: number, cost: number]
 
-/** Tasks that are resampled together. Its sums follow the sweep, and then the models. */
+/** Tasks that the bootstrap resamples together. It has sums for each point of the sweep, and then for each model. */
 export type Block = Sums[]
 
-export interface Trial {
+interface HeldOutBlocks {
   sweep: Weights[]
   models: string[]
   blocks: Block[]
@@ -32,7 +34,7 @@ export interface Trial {
   units: number
 }
 
-function pointsOf({ sweep, models }: Trial, blocks: readonly Block[]): { routed: Point[]; singles: Point[] } {
+function pointsOf({ sweep, models }: HeldOutBlocks, blocks: readonly Block[]): { routed: Point[]; singles: Point[] } {
   const points = [...sweep, ...models].map((_, column) => {
     let [count, passed, cost] = [0, 0, 0]
     for (const block of blocks) {
@@ -46,60 +48,60 @@ function pointsOf({ sweep, models }: Trial, blocks: readonly Block[]): { routed:
   return { routed: points.slice(0, sweep.length), singles: points.slice(sweep.length) }
 }
 
-function isMeasured({ score }: { score: number }): boolean {
+function hasScore({ score }: { score: number }): boolean {
   return !Number.isNaN(score)
 }
 
-function gainOn(trial: Trial, blocks: readonly Block[]): number {
-  const { routed, singles } = pointsOf(trial, blocks)
-  return gainOverMix(routed.filter(isMeasured), singles.filter(isMeasured))
+function gainOn(heldOut: HeldOutBlocks, blocks: readonly Block[]): number {
+  const { routed, singles } = pointsOf(heldOut, blocks)
+  return gainOverMix(routed.filter(hasScore), singles.filter(hasScore))
 }
 
-/** A bootstrap of few blocks is too narrow. This is the factor from its normal interval to Student's. */
+/** A bootstrap over few blocks gives too narrow an interval. This factor widens it to Student's t interval. */
 function smallSampleFactor(blocks: number): number {
-  const freedom = Math.max(1, blocks - 1)
-  return Math.sqrt(blocks / freedom) * (1 + (Z ** 2 + 1) / (4 * freedom))
+  const degreesOfFreedom = Math.max(1, blocks - 1)
+  return Math.sqrt(blocks / degreesOfFreedom) * (1 + (Z ** 2 + 1) / (4 * degreesOfFreedom))
 }
 
-function gainInterval(trial: Trial, gain: number): Interval {
-  const { blocks } = trial
+function gainInterval(heldOut: HeldOutBlocks, gain: number): Interval {
+  const { blocks } = heldOut
   const random = seededRandom(0)
   const resample = (): Block[] => blocks.map(() => blocks[Math.floor(random() * blocks.length)] ?? [])
-  const gains = Float64Array.from({ length: RESAMPLES }, () => gainOn(trial, resample()))
+  const gains = Float64Array.from({ length: RESAMPLES }, () => gainOn(heldOut, resample()))
   const sorted = gains.filter(Number.isFinite).sort()
   const bound = (fraction: number): number =>
     gain + ((quantile(sorted, fraction) ?? gain) - gain) * smallSampleFactor(blocks.length)
   const [low, high] = [Math.max(-1, bound(0.025)), Math.min(1, bound(0.975))]
-  return trial.units < MIN_DECISIVE ? [Math.min(low, 0), Math.max(high, 0)] : [low, high]
+  return heldOut.units < MIN_DECISIVE ? [Math.min(low, 0), Math.max(high, 0)] : [low, high]
 }
 
-/** The cheapest point with the top score may stand at the edge of a drop, so the one before it is taken if it ties. */
-function bestOf(curve: CurvePoint[]): CurvePoint | undefined {
+/** The score may drop just past the cheapest point that has the top score, so the point before it is taken if it ties. */
+function bestPreset(curve: CurvePoint[]): CurvePoint | undefined {
   const edge = pointWithin({ curve, models: [] }, 0)
   const before = edge && curve[curve.indexOf(edge) - 1]
   return before?.score === edge?.score ? before : edge
 }
 
-export function heldOutOf(trial: Trial): HeldOut | null {
-  const { routed, singles } = pointsOf(trial, trial.blocks)
-  const mix = randomMix(singles.filter(isMeasured))
-  const shown = ({ score, cost }: Point): { score: number; interval: Interval; costUsd: number } => ({
+export function summariseHeldOut(heldOut: HeldOutBlocks): HeldOut | null {
+  const { routed, singles } = pointsOf(heldOut, heldOut.blocks)
+  const mix = randomMix(singles.filter(hasScore))
+  const toSummary = ({ score, cost }: Point): { score: number; interval: Interval; costUsd: number } => ({
     score,
-    interval: rateInterval(new Array(trial.units).fill(score), trial.units),
+    interval: rateInterval(new Array(heldOut.units).fill(score), heldOut.units),
     costUsd: toUsd(Math.round(cost)),
   })
-  const curve = trial.sweep.flatMap((preferences, index) => {
+  const curve = heldOut.sweep.flatMap((preferences, index) => {
     const point = routed[index]
-    return point && isMeasured(point) ? [{ preferences, ...shown(point), mixScore: scoreAt(mix, point.cost) }] : []
+    return point && hasScore(point) ? [{ preferences, ...toSummary(point), mixScore: scoreAt(mix, point.cost) }] : []
   })
-  const models = trial.models.flatMap((model, index) => {
+  const models = heldOut.models.flatMap((model, index) => {
     const point = singles[index]
-    return point && isMeasured(point) ? [{ model, ...shown(point) }] : []
+    return point && hasScore(point) ? [{ model, ...toSummary(point) }] : []
   })
-  const [best, balanced] = [bestOf(curve), pointWithin({ curve, models }, BALANCED_MARGIN)]
+  const [best, balanced] = [bestPreset(curve), pointWithin({ curve, models }, BALANCED_MARGIN)]
   const cheapest = curve.at(-1)
   if (!best || !balanced || !cheapest) return null
-  const gain = gainOn(trial, trial.blocks)
+  const gain = gainOn(heldOut, heldOut.blocks)
   const presets = { best, balanced, cheapest }
-  return { tasks: trial.units, curve, models, presets, gain, gainInterval: gainInterval(trial, gain) }
+  return { tasks: heldOut.units, curve, models, presets, gain, gainInterval: gainInterval(heldOut, gain) }
 }

@@ -1,14 +1,15 @@
+// Which draws a live training learns from, and which it holds out.
 import { hashSeed, seededRandom, shuffled } from '../core/random.ts'
 import type { TaskVariant } from '../routing/router/seen.ts'
-import type { RolloutSource } from './run.ts'
+import type { RolloutSource } from './types.ts'
 
-const USUAL_GROUPS = 64
+const DEFAULT_GROUPS = 64
 const MAX_GROUPS_FOR_A_DRAW = 8
-const MAX_TRIALS = 48
+const MAX_HELD_OUT = 48
 const HELD_OUT_SHARE = 1 / 3
 
 export interface Schedule {
-  /** The task of each group to learn from, and the tasks to measure on. */
+  /** The draw of each group to learn from, and the held-out draws. */
   groups: TaskVariant[]
   trials: TaskVariant[]
 }
@@ -17,18 +18,20 @@ export interface Schedule {
 export function scheduleOf(source: Pick<RolloutSource, 'tasks' | 'variants' | 'groups'>, seed: number): Schedule {
   const tasks = shuffled(source.tasks, seededRandom(seed))
   const { variants } = source
-  // An evaluation's seeds have no purpose in them, so it never meets these variants.
-  const nth = (purpose: string, index: number, most: number): TaskVariant => {
+  // The purpose is hashed into the seed, so that learning, holding out and evaluations all get different variants.
+  const variantAt = (purpose: string, index: number, distinct: number): TaskVariant => {
     const task = tasks[index % tasks.length] ?? ''
-    return { task, seed: hashSeed(purpose, seed, task, Math.floor(index / tasks.length) % most) }
+    return { task, seed: hashSeed(purpose, seed, task, Math.floor(index / tasks.length) % distinct) }
   }
-  const heldOut = Math.min(MAX_TRIALS, Math.round(tasks.length * HELD_OUT_SHARE))
+  const heldOut = Math.min(MAX_HELD_OUT, Math.round(tasks.length * HELD_OUT_SHARE))
   const draws = variants ? tasks.length * variants : tasks.length - heldOut
-  const length = source.groups ?? Math.min(USUAL_GROUPS, MAX_GROUPS_FOR_A_DRAW * draws)
+  const length = source.groups ?? Math.min(DEFAULT_GROUPS, MAX_GROUPS_FOR_A_DRAW * draws)
   if (variants) {
     return {
-      groups: Array.from({ length }, (_, index) => nth('learn', index, variants)),
-      trials: Array.from({ length: Math.min(MAX_TRIALS, length) }, (_, index) => nth('hold out', index, MAX_TRIALS)),
+      groups: Array.from({ length }, (_, index) => variantAt('learn', index, variants)),
+      trials: Array.from({ length: Math.min(MAX_HELD_OUT, length) }, (_, index) =>
+        variantAt('hold out', index, MAX_HELD_OUT),
+      ),
     }
   }
   return {

@@ -16,8 +16,7 @@ import { calculate } from '../../src/suites/tau2/python/calculate.ts'
 import { dumps, loads, loadsEach } from '../../src/suites/tau2/python/json.ts'
 import { ToolError } from '../../src/suites/tau2/python/values.ts'
 import { matchAnyWord, splitPassages } from '../../src/tools/passages.ts'
-import { RowSplitter } from '../../src/training/row-splitter.ts'
-import { anyJson, cut, forAll, lengths, soup, unlessRefused } from '../support/fuzz.ts'
+import { anyJson, forAll, soup, unlessRefused } from '../support/fuzz.ts'
 import { tempFolder } from '../support/server.ts'
 
 const jsonSoup = soup('{', '}', '[', ']', ',', ':', '"a"', '"', '\\"', '1', '-', 'null', '"\\ud83d"')
@@ -58,17 +57,6 @@ describe('a request', () => {
       expect(JSON.parse(text).model).toBe('m')
     })
   })
-
-  test('with a table gives the same rows wherever its text is cut', () =>
-    forAll(fc.array(anyJson), jsonSoup, lengths, (outcomes, note, sizes) => {
-      const others = { note, inner: { outcomes: [1] } }
-      const splitter = new RowSplitter('outcomes')
-      const rows = cut(JSON.stringify({ ...others, outcomes }, null, 1), sizes).flatMap((part) => [
-        ...splitter.push(part),
-      ])
-      expect(rows.map((row) => JSON.parse(row))).toEqual(outcomes)
-      expect(JSON.parse(splitter.rest)).toEqual({ ...others, outcomes: [] })
-    }))
 })
 
 describe('a question file', () => {

@@ -1,6 +1,8 @@
 // Whole tasks are held out, whatever a router is trained from, and it acts on no more than was shown.
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { hashSeed } from '../../src/core/random.ts'
 import { mean } from '../../src/scoring/statistics.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
 import { startRostrum } from '../support/server.ts'
 import { say, startStandIn } from '../support/stand-in.ts'
 import { drawOf, madeUpWords, PRICES, passes, range, rowOf, suiteOf, topicOf } from '../support/task-families.ts'
@@ -117,16 +119,84 @@ test('text that all tasks share does not make a new task a known one', async () 
   }
 })
 
-test('distinct questions under shared instructions are tasks, and a gain on them is used for new ones', async () => {
-  const promptOf = (row: number): string => `${madeUpWords(60, row % 2 ? 'easy' : 'hard')} ${madeUpWords(12, row)}`
-  const outcomes = range(120).map((row) => rowOf(promptOf(row), (model) => model === 'large' || row % 2 === 1))
-  const trained = await train({ outcomes })
+const questionOf = (row: number): string => `${madeUpWords(60, row % 2 ? 'easy' : 'hard')} ${madeUpWords(12, row)}`
+const questionRow = (row: number) => rowOf(questionOf(row), (model) => model === 'large' || row % 2 === 1)
+
+test('hundreds of questions with ids under shared instructions are tasks, and the gain is used for others like them', async () => {
+  const trained = await train({ outcomes: range(240).map((id) => ({ ...questionRow(id), id })) })
   expect(trained).toMatchObject({
-    tasks: 120,
+    tasks: 240,
     useInstead: null,
-    heldOut: { tasks: 120, gain: expect.closeTo(0.125, 2) },
+    heldOut: { tasks: 240, gain: expect.closeTo(0.125, 2) },
   })
-  expect(await choices(trained.id, [promptOf(1001), promptOf(1002)])).toEqual(['small', 'large'])
+  expect(await choices(trained.id, [questionOf(1001), questionOf(1002)])).toEqual(['small', 'large'])
+})
+
+test('without ids those questions are draws of two tasks, and keep their gain', async () => {
+  const trained = await train({ outcomes: range(120).map(questionRow) })
+  expect(trained).toMatchObject({ tasks: 2, knownTasks: { draws: 120, gain: expect.closeTo(0.125, 2) } })
+  expect(await choices(trained.id, [questionOf(1001), questionOf(1002)])).toEqual(['small', 'large'])
+})
+
+/** A task's words, and then words that vary: new ones in each row, or drawn from a pool that all tasks share. */
+function looseDrawOf(task: number, row: number, varying: number, pool = 2 ** 30): string {
+  const words = range(varying).map((place) => madeUpWords(1, 'pool', hashSeed(task, row, place) % pool))
+  return `${madeUpWords(8, 'loose', task)} for ${words.join(' ')}`
+}
+
+test.each([
+  { tasks: 4, rows: 30, varying: 8 },
+  { tasks: 4, rows: 150, varying: 8 },
+  { tasks: 4, rows: 30, varying: 8, ids: true },
+  { tasks: 12, rows: 10, varying: 8 },
+  { tasks: 12, rows: 10, varying: 8, ids: true },
+  { tasks: 12, rows: 10, varying: 8, pool: 200 },
+  { tasks: 12, rows: 10, varying: 40 },
+  { tasks: 40, rows: 2, varying: 8 },
+])('rows that share only the words of their task are one task: %j', async ({ tasks, rows, varying, pool, ids }) => {
+  const prompts = range(tasks).flatMap((task) => range(rows).map((row) => looseDrawOf(task, row, varying, pool)))
+  const trained = await train({ outcomes: prompts.map((prompt, id) => ({ ...rowOf(prompt), ...(ids && { id }) })) })
+  expect(trained).toMatchObject({ tasks, heldOut: { tasks }, useInstead: 'large' })
+  const unseen = range(50, 100).map((task) => looseDrawOf(task, 0, varying, pool))
+  expect(await choices(trained.id, unseen)).toEqual(Array(50).fill('large'))
+})
+
+test('where variants are worded too freely to be grouped, a request unlike them all still gets the best model', async () => {
+  const promptOf = (task: number, row: number): string =>
+    range(12)
+      .map((place) => madeUpWords(1, task, hashSeed(task, row, place) % 60))
+      .join(' ')
+  const outcomes = range(480).map((row) => rowOf(promptOf(row % 12, row), (model) => model === 'large' || row % 12 > 0))
+  const trained = await train({ outcomes })
+  const unseen = range(50, 100).map((task) => promptOf(task, 0))
+  expect(await choices(trained.id, unseen)).toEqual(Array(50).fill('large'))
+  expect(await choices(trained.id, [promptOf(1, 1000)])).toEqual(['small'])
+})
+
+test.each([20, 200])(
+  "%i variants of each of viaggi-long's tasks are six tasks, with ids or without",
+  async (variants) => {
+    const suite = viaggiSuites.find(({ id }) => id === 'viaggi-long')
+    const outcomes = []
+    for (const { id } of suite.tasks) {
+      for (const seed of range(variants)) {
+        const { messages } = await suite.open({ task: id, seed, episode: 'prompt' })
+        outcomes.push({ ...rowOf(messages.at(-1).content), id })
+      }
+    }
+    expect((await train({ outcomes })).tasks).toBe(6)
+    expect((await train({ outcomes: outcomes.map(({ id, ...row }) => row) })).tasks).toBe(6)
+  },
+)
+
+test('near-identical tasks are one even if each has its own id and variants, in a table, evaluated or live', async () => {
+  const prompts = range(12).map((task) => `${topicOf(1, task % 4)} ${madeUpWords(1, 'twin', task)}`)
+  const outcomes = range(60).map((row) => ({ ...rowOf(`${prompts[row % 12]} for order ${row}`), id: row % 12 }))
+  expect((await train({ outcomes })).tasks).toBe(4)
+  await rostrum.call('POST', '/v1/suites', { id: 'twins', source: suiteOf(prompts) })
+  const { id } = await rostrum.evaluate({ suite: 'twins', models, variants: 3, repetitions: 1 })
+  expect((await train({ evaluations: [id] })).tasks).toBe(4)
+  expect((await train({ suite: 'twins', variants: 3, groups: 12, budgetUsd: 20 })).tasks).toBe(4)
 })
 
 test('a task with many rows counts once in a score', async () => {

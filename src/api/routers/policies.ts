@@ -1,11 +1,10 @@
 import { z } from 'zod'
-import { ApiError, quote } from '../../core/errors.ts'
 import { requireModels } from '../../ledger/keys.ts'
 import { findModel, requireModelRow } from '../../routing/registry.ts'
-import { asRouter } from '../../routing/router/request.ts'
+import { asRouter } from '../../routing/router/state.ts'
 import { type PolicySummary, policySummarySchema } from '../../routing/router/summary.ts'
-import { useVersion } from '../../routing/router/versions.ts'
-import { getPolicyRow, listPolicyRows } from '../../store/policies.ts'
+import { rollBackRouter } from '../../routing/router/versions.ts'
+import { listPolicyRows } from '../../store/policies.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { modelView, modelViewSchema } from '../models/view.ts'
 
@@ -45,17 +44,7 @@ const rollBack = route({
   }),
   response: modelViewSchema,
   async handle({ services, store, caller, params: { id }, body }) {
-    const { spec, policyVersion } = asRouter(await findModel(services, id), 'id')
-    const version = body.version ?? (policyVersion ?? 0) - 1
-    if (version < 0) {
-      const message = `${quote(id)} uses no policy, so there is none before it. Train it, or name a version.`
-      throw new ApiError(409, 'no_earlier_policy', message, 'version')
-    }
-    if (version > 0 && !(await getPolicyRow(store, id, version))) {
-      const message = `${quote(id)} has no policy of version ${version}. \`rostrum policies ${id}\` lists them.`
-      throw new ApiError(404, 'policy_not_found', message, 'version')
-    }
-    const restored = await useVersion(services, spec, version)
+    const restored = await rollBackRouter(services, id, body.version)
     return modelView(services, caller, restored, await requireModelRow(store, id))
   },
 })

@@ -1,22 +1,21 @@
-// One decision: constraints first, then the ranking of whatever is left.
+// One routing decision: constraints filter the members, and the rest are ranked.
 
 import { ConstraintError } from '../../core/errors.ts'
 import type { Preferences } from '../../core/preferences.ts'
 import type { ChatRequest, Host } from '../../models/model.ts'
 import { measurePrompt } from '../../models/tokens.ts'
-import type { Exclusion, Limits } from '../constraints.ts'
-import { eligibilityOf, specsOn } from '../constraints.ts'
+import { type Exclusion, eligibilityOf, type Limits, specsOn } from '../constraints.ts'
 import { lastTurnOf } from '../handover.ts'
+import { explainRanking, type Ranking } from './explain.ts'
+import { isCovered, isKnownTask } from './familiarity.ts'
 import { viewOf } from './features.ts'
-import { appraise, type Option, type RoutingInput, rank } from './options.ts'
-import type { Policy } from './policy.ts'
-import { wordsOf } from './prompt-words.ts'
-import { explainChoice } from './reason.ts'
-import { flatReading, rankSingles, wantsBest } from './single-model.ts'
+import { type Forecast, forecast, type Policy } from './policy.ts'
+import { type Words, wordsOf } from './prompt-words.ts'
+import { rankByUtility, type ScoredCandidate, scoreCandidates } from './ranking.ts'
+import { constantForecasts, isMeasured, rankSingleModels, singleModelWeights, wantsBest } from './single-model.ts'
 import type { Member, RouterState, TrainedPolicy } from './state.ts'
-import { weightsOn } from './summary.ts'
-import { isKnownTask } from './templates.ts'
-import { encode } from './vocabulary.ts'
+import { weightsFromCurve } from './summary.ts'
+import { vectorize } from './vocabulary.ts'
 
 /** The allowed models, best first, and why. Plain data, because it is journaled. */
 export interface RoutingDecision {
@@ -47,70 +46,90 @@ function cachedTokensOf({ model }: Member, request: ChatRequest): number {
   return turn < 0 ? 0 : measurePrompt({ ...request, messages: request.messages.slice(0, turn) }).likely
 }
 
-export function readingOf(policy: Policy | undefined, request: ChatRequest): RoutingInput['reading'] {
-  return policy && { policy, input: encode(policy.vocabulary, viewOf(request)) }
-}
-
-export function optionsOf(
-  { members, evidence }: Omit<RouterState, 'trained'>,
+/** Scores the members that are not excluded. Shares are relative to all members, so a constraint changes no score. */
+function scoreMembers(
+  { members, trackRecords }: Pick<RouterState, 'members' | 'trackRecords'>,
   request: ChatRequest,
-  reading: RoutingInput['reading'],
-): Option[] {
+  exclusions: readonly Exclusion[],
+  forecasts?: Forecast[],
+  steps?: number,
+): ScoredCandidate[] {
   const inputTokens = measurePrompt(request).likely
   const candidates = members.map((member) => {
     const { id } = member.model.record.spec
     const price = member.tariff?.(inputTokens) ?? null
     const discounted = price?.cachedInput !== undefined && price.cachedInput < price.input
-    const { recent, results } = evidence.get(id) ?? {}
-    return { id, price, recent, results, cachedTokens: discounted ? cachedTokensOf(member, request) : 0 }
+    return { id, price, ...trackRecords.get(id), cachedTokens: discounted ? cachedTokensOf(member, request) : 0 }
   })
-  return appraise(candidates, { inputTokens, reading })
+  const scored = scoreCandidates(candidates, inputTokens, forecasts, steps)
+  return scored.filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))
 }
 
-export function allowed(options: readonly Option[], exclusions: readonly Exclusion[]): Option[] {
-  return options.filter((option) => !exclusions.some(({ id }) => id === option.id))
+export function scoreWithPolicy(
+  state: Pick<RouterState, 'members' | 'trackRecords'>,
+  request: ChatRequest,
+  exclusions: readonly Exclusion[],
+  policy: Policy | undefined,
+): ScoredCandidate[] {
+  const forecasts = policy && forecast(policy, vectorize(policy.vocabulary, viewOf(request)))
+  return scoreMembers(state, request, exclusions, forecasts, policy?.steps)
 }
 
-/** Whether the request is a draw of a task that the policy gains on. Later messages of the user's do not change that. */
-function isFamiliar({ templates }: Policy, request: ChatRequest): boolean {
-  if (!templates) return false
-  const asked = request.messages.filter(({ role }) => role === 'user')
-  const readings = asked.length > 1 ? [asked.slice(0, 1), asked] : [asked]
-  return readings.some((messages) => isKnownTask(templates, wordsOf(viewOf({ messages }).request)))
+/** Whether the policy has shown a gain on requests like this. A familiar first message is enough, whatever follows it. */
+function policyApplies({ policy: { coverage, templates }, summary }: TrainedPolicy, request: ChatRequest): boolean {
+  if (!coverage && !templates) return !summary.useInstead
+  const isFamiliar = (words: Words): boolean =>
+    Boolean((coverage && isCovered(coverage, words)) || (templates && isKnownTask(templates, words)))
+  const userMessages = request.messages.filter(({ role }) => role === 'user')
+  const conversations = userMessages.length > 1 ? [userMessages.slice(0, 1), userMessages] : [userMessages]
+  return conversations.some((messages) => isFamiliar(wordsOf(viewOf({ messages }).request)))
 }
 
-function decideAmongSingles(
-  panel: RouterState,
+function rankWithoutPolicy(
+  state: RouterState,
   { version, policy, summary }: TrainedPolicy,
   request: ChatRequest,
   preferences: Preferences | undefined,
   exclusions: Exclusion[],
-): RoutingDecision {
-  const reading = flatReading(policy, summary.singles ?? summary.heldOut?.models ?? [])
-  const { ranking, weights } = rankSingles(allowed(optionsOf(panel, request, reading), exclusions), preferences)
-  // The named model was chosen under the version's own preferences, which may have passed over the best.
-  if (wantsBest(preferences) && wantsBest(summary.settings?.preferences)) {
-    ranking.sort((a, b) => Number(b.id === summary.useInstead) - Number(a.id === summary.useInstead))
+): Ranking {
+  const forecasts = constantForecasts(policy, summary.singles ?? summary.heldOut?.models ?? [])
+  const scored = scoreMembers(state, request, exclusions, forecasts)
+  // The router's own preferences must give `useInstead`, so under those a model that was not measured is only a fallback.
+  const measuredFirst = wantsBest(preferences) || JSON.stringify(preferences) === JSON.stringify(state.preferences)
+  const tiers = measuredFirst ? [scored.filter(isMeasured), scored.filter((one) => !isMeasured(one))] : [scored]
+  const ranked = tiers.flatMap((tier) => rankSingleModels(tier, preferences))
+  // Release 0.1.0 stored no `singles`, and its `useInstead` may not be the model with the top score.
+  if (!summary.singles && wantsBest(preferences)) {
+    ranked.sort((a, b) => Number(b.id === summary.useInstead) - Number(a.id === summary.useInstead))
   }
-  const noGain = policy.templates ? 'on requests unlike those in training' : 'on held-out tasks'
-  return {
-    order: ranking.map(({ id }) => id),
-    reason: explainChoice({ version, noGain, ranking, weights, exclusions }),
-  }
+  const where = policy.coverage || policy.templates ? 'on requests unlike those in training' : 'on held-out tasks'
+  const subject = `Policy ${version} has shown no gain ${where}, so it went by each model's score alone, and`
+  return { subject, ranked, weights: singleModelWeights(preferences) }
 }
 
-export function decide(
-  panel: RouterState,
+function rankWithPolicy(
+  state: RouterState,
   request: ChatRequest,
   preferences: Preferences | undefined,
   exclusions: Exclusion[],
+): Ranking {
+  const { trained } = state
+  const weights = weightsFromCurve(trained?.summary.knownTasks ?? trained?.summary.heldOut, preferences)
+  const ranked = rankByUtility(scoreWithPolicy(state, request, exclusions, trained?.policy), weights)
+  const subject = trained ? `Policy ${trained.version}` : 'Still untrained, it went by prices and results, and'
+  return { subject, ranked, weights }
+}
+
+export function decideRoute(
+  state: RouterState,
+  request: ChatRequest,
+  exclusions: Exclusion[],
+  preferences = state.preferences,
 ): RoutingDecision {
-  const { trained } = panel
-  if (trained?.summary.useInstead && !isFamiliar(trained.policy, request)) {
-    return decideAmongSingles(panel, trained, request, preferences, exclusions)
-  }
-  const weights = weightsOn(trained?.summary.knownTasks ?? trained?.summary.heldOut, preferences)
-  const ranking = rank(allowed(optionsOf(panel, request, readingOf(trained?.policy, request)), exclusions), weights)
-  const reason = explainChoice({ version: trained?.version, ranking, weights, exclusions })
-  return { order: ranking.map(({ id }) => id), reason }
+  const { trained } = state
+  const ranking =
+    trained && !policyApplies(trained, request)
+      ? rankWithoutPolicy(state, trained, request, preferences, exclusions)
+      : rankWithPolicy(state, request, preferences, exclusions)
+  return { order: ranking.ranked.map(({ id }) => id), reason: explainRanking(ranking, exclusions) }
 }

@@ -2,7 +2,7 @@ import { tighten } from '../../core/preferences.ts'
 import type { Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
 import { callWithFallback } from '../fallback.ts'
-import { decide, exclusionsOf } from './decide.ts'
+import { decideRoute, exclusionsOf } from './decide.ts'
 import { loadRouterState } from './state.ts'
 
 /** A model that hands each turn to one of its members. */
@@ -14,10 +14,9 @@ export function routerModel(record: ModelRecord<RouterSpec>): Model {
       const { host, journal, meter, path } = context
       const constraints = tighten(spec.constraints, context.constraints)
       const route = await journal.once(`${path}/route`, async () => {
-        const preferences = context.preferences ?? spec.preferences
         const state = await loadRouterState(host, record)
         const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: meter.room } })
-        return decide(state, request, preferences, exclusions)
+        return decideRoute(state, request, exclusions, context.preferences)
       })
       return callWithFallback(spec.id, route, request, { ...context, constraints })
     },

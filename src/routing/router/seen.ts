@@ -19,7 +19,7 @@ export function taskVariantOf({ seed }: Pick<Settings, 'seed'>, task: string, va
   return { task, seed: variant === null ? undefined : seedOfVariant(seed, task, variant) }
 }
 
-/** One for this very draw, and one that all draws of its task share. */
+/** A fingerprint of this draw, and one that all draws of its task share. */
 export function fingerprintsOf(suite: string, { task, seed }: TaskVariant): [draw: number, task: number] {
   return [fingerprint(JSON.stringify([suite, task, seed ?? null])), fingerprint(JSON.stringify([suite, task]))]
 }
@@ -34,7 +34,7 @@ export async function trainedOn(
 ): Promise<ModelFacts['trainedOn']> {
   const pin = pins[router]
   const row = pin?.policyVersion && (await getPolicyRow<PolicySummary>(store, router, pin.policyVersion))
-  // A later router of the same name is another router.
+  // A policy that is newer than the pin belongs to a later router of the same name.
   if (!row || row.createdAt > pin.pinnedAt) return undefined
 
   const seen = new Set(await getPolicySeen(store, router, row.summary.job))

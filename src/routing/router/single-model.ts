@@ -1,25 +1,22 @@
-// Where a policy has shown no gain, what it reads in a request is noise. Its router goes by how each model did alone.
+// Where a policy has shown no gain, its predictions are noise, so its router ranks the models by their overall scores.
 import type { Preferences, Weights } from '../../core/preferences.ts'
 import { PRESET_WEIGHTS, weightsOf } from '../../core/presets.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
-import { type Option, type RoutingInput, rank } from './options.ts'
-import { logit, type Policy } from './policy.ts'
-import type { Single } from './summary.ts'
+import { type Forecast, logit, type Policy } from './policy.ts'
+import { rankByUtility, type ScoredCandidate } from './ranking.ts'
+import type { SingleModelScore } from './summary.ts'
 
 /** Keeps the log-odds of a perfect or a zero score finite. */
-const EDGE = 1e-6
+const MIN_PROBABILITY = 1e-6
 
-/** A reading that is the same for every request: each model's score alone, with its recorded cost and latency. */
-export function flatReading({ models }: Policy, singles: readonly Single[]): RoutingInput['reading'] {
-  const measured = models.flatMap((model) => {
+/** Forecasts that are the same for every request: each measured model's score, with its mean cost and latency. */
+export function constantForecasts({ models }: Policy, singles: readonly SingleModelScore[]): Forecast[] {
+  return models.flatMap((model) => {
     const single = singles.find((one) => one.model === model.id)
-    return single ? [{ ...model, bias: logit(Math.min(1 - EDGE, Math.max(EDGE, single.score))) }] : []
+    if (!single) return []
+    const quality = Math.min(1 - MIN_PROBABILITY, Math.max(MIN_PROBABILITY, single.score))
+    return [{ model: { ...model, bias: logit(quality) }, quality, logOddsShift: 0, costFactor: 1 }]
   })
-  const vocabulary = { features: new Uint32Array(), emphasis: new Float32Array() }
-  return {
-    policy: { models: measured, steps: 1, vocabulary, weights: new Float32Array() },
-    input: { places: new Uint16Array(), scale: 0 },
-  }
 }
 
 /** `balanced` gives up no score here: on few tasks, a model that looks close to the best may be far from it. */
@@ -27,20 +24,22 @@ export function wantsBest(preferences: Preferences | undefined): boolean {
   return preferences === undefined || preferences === 'best' || preferences === 'balanced'
 }
 
-/** Ranks options from a flat reading. `within` puts the models that close to the best first, cheapest first. */
-export function rankSingles(
-  options: readonly Option[],
-  preferences: Preferences | undefined,
-): { ranking: Option[]; weights: Weights } {
-  if (typeof preferences !== 'object' || !('within' in preferences)) {
-    const weights = wantsBest(preferences) ? PRESET_WEIGHTS.best : weightsOf(preferences)
-    return { ranking: rank(options, weights), weights }
-  }
-  const byScore = rank(options, PRESET_WEIGHTS.best)
-  const least = (byScore[0]?.quality ?? 0) - preferences.within - EPSILON
-  const close = rank(
-    byScore.filter(({ quality }) => quality >= least),
-    PRESET_WEIGHTS.cheapest,
-  )
-  return { ranking: [...close, ...byScore.slice(close.length)], weights: weightsOf(preferences) }
+export function singleModelWeights(preferences: Preferences | undefined): Weights {
+  return wantsBest(preferences) ? PRESET_WEIGHTS.best : weightsOf(preferences)
 }
+
+/** `within` puts the models that score that close to the best first, cheapest first. */
+export function rankSingleModels(
+  scored: readonly ScoredCandidate[],
+  preferences: Preferences | undefined,
+): ScoredCandidate[] {
+  if (typeof preferences !== 'object' || !('within' in preferences)) {
+    return rankByUtility(scored, singleModelWeights(preferences))
+  }
+  const byScore = rankByUtility(scored, PRESET_WEIGHTS.best)
+  const minScore = (byScore[0]?.quality ?? 0) - preferences.within - EPSILON
+  const close = byScore.filter(({ quality }) => quality >= minScore)
+  return [...rankByUtility(close, PRESET_WEIGHTS.cheapest), ...byScore.slice(close.length)]
+}
+
+export const isMeasured = ({ basis }: ScoredCandidate): boolean => basis === 'policy'

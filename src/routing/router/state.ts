@@ -9,15 +9,14 @@ import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'
 import { cachedRead } from '../../store/read-cache.ts'
 import type { Store } from '../../store/store.ts'
 import { getTrackRecords, type TrackRecord } from '../../store/track-records.ts'
-import { membersOf, tariffOf } from '../kinds.ts'
-import type { Candidate } from './options.ts'
-import type { Policy } from './policy.ts'
-import { readPolicy } from './policy-blob.ts'
+import { membersOf, requireKind, tariffOf } from '../kinds.ts'
+import { type Policy, readPolicy } from './policy.ts'
+import type { Candidate } from './ranking.ts'
 import type { PolicySummary } from './summary.ts'
 
 export interface Member {
   model: Model
-  /** A router or an orchestrator is reckoned at the price of its dearest member. */
+  /** A router or an orchestrator gets the price of its most expensive member. */
   tariff: Tariff | null
 }
 
@@ -29,16 +28,22 @@ export interface TrainedPolicy {
 
 export interface RouterState {
   members: Member[]
-  evidence: Map<string, Pick<Candidate, 'recent' | 'results'>>
+  preferences: RouterSpec['preferences']
+  trackRecords: Map<string, Pick<Candidate, 'recent' | 'results'>>
   trained: TrainedPolicy | undefined
 }
 
-const MAX_POLICIES_KEPT = 6
+const MAX_CACHED_POLICIES = 6
 
-/** By the job that made them, since a router that is removed and made again counts its versions afresh. */
-const policies = createLoadingCache<Policy>(MAX_POLICIES_KEPT)
+/** Keyed by training job, because a router that is removed and created again reuses version numbers. */
+const policies = createLoadingCache<Policy>(MAX_CACHED_POLICIES)
 
-function dearest(members: readonly Member[]): Tariff | null {
+export function asRouter(record: ModelRecord, param: string): ModelRecord<RouterSpec> {
+  const remedy = 'Make one with `rostrum models add auto --models ID ID`.'
+  return { ...record, spec: requireKind(record.spec, 'router', param, remedy) }
+}
+
+function highestTariff(members: readonly Member[]): Tariff | null {
   const rateOf = (tariff: Tariff): number => tariff(0).input + tariff(0).output
   const tariffs = members.map(({ tariff }) => tariff)
   return tariffs.every((tariff) => tariff !== null) ? (tariffs.sort((a, b) => rateOf(b) - rateOf(a))[0] ?? null) : null
@@ -49,32 +54,27 @@ export function resolveMembers(host: Host, ids: readonly string[]): Promise<Memb
     [...new Set(ids)].map(async (id) => {
       const model = await host.resolve(id)
       const members = await resolveMembers(host, membersOf(model.record.spec))
-      return { model, tariff: (await tariffOf(model.record.spec)) ?? dearest(members) }
+      return { model, tariff: (await tariffOf(model.record.spec)) ?? highestTariff(members) }
     }),
   )
 }
 
 /** A model's results on the suites that another candidate has run too, since only those compare; failing that, on all. */
-function resultsOf(own: TrackRecord, all: readonly TrackRecord[]): Candidate['results'] {
+function comparableResults(own: TrackRecord, all: readonly TrackRecord[]): Candidate['results'] {
   const others = new Set(all.flatMap((record) => (record === own ? [] : record.suites.map(({ suite }) => suite))))
   const common = own.suites.filter(({ suite }) => others.has(suite))
   const counted = common.length > 0 ? common : own.suites
   return { passed: sum(counted.map(({ passed }) => passed)), graded: sum(counted.map(({ graded }) => graded)) }
 }
 
-async function readEvidence(store: Store, ids: readonly string[]): Promise<RouterState['evidence']> {
-  const records = await getTrackRecords(store, ids)
-  return new Map(records.map((own) => [own.model, { recent: own.recent, results: resultsOf(own, records) }]))
-}
-
 async function loadTrained(store: Store, id: string, version: number): Promise<TrainedPolicy> {
-  const lost = (): never => {
+  const missing = (): never => {
     throw new Error(`Version ${version} of the policy of "${id}" is gone.`)
   }
   const row = await cachedRead(`policy/${version}/${id}`, () => getPolicyRow<PolicySummary>(store, id, version))
-  const summary = row?.summary ?? lost()
+  const summary = row?.summary ?? missing()
   const { job } = summary
-  const policy = await policies(job, async () => readPolicy((await getPolicyWeights(store, id, job)) ?? lost()))
+  const policy = await policies(job, async () => readPolicy((await getPolicyWeights(store, id, job)) ?? missing()))
   return { version, policy, summary }
 }
 
@@ -85,11 +85,16 @@ export async function loadRouterState(
   { fresh = false } = {},
 ): Promise<RouterState> {
   const { spec, policyVersion } = record
-  const read = (): Promise<RouterState['evidence']> => readEvidence(host.store, spec.models)
-  const [members, evidence, trained] = await Promise.all([
+  const read = (): Promise<TrackRecord[]> => getTrackRecords(host.store, spec.models)
+  const [members, records, trained] = await Promise.all([
     resolveMembers(host, spec.models),
-    fresh ? read() : cachedRead(`evidence/${spec.models.join(' ')}`, read),
+    fresh ? read() : cachedRead(`track-records/${spec.models.join(' ')}`, read),
     policyVersion === null ? undefined : loadTrained(host.store, spec.id, policyVersion),
   ])
-  return { members, evidence, trained }
+  const trackRecords: RouterState['trackRecords'] = new Map()
+  for (const own of records) {
+    const results = trained?.policy.rejected?.includes(own.model) ? undefined : comparableResults(own, records)
+    trackRecords.set(own.model, { recent: own.recent, results })
+  }
+  return { members, preferences: spec.preferences, trackRecords, trained }
 }

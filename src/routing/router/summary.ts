@@ -1,4 +1,4 @@
-// What is kept and shown of a training run.
+// A policy's summary: what its training measured, as it is stored and shown.
 import { z } from 'zod'
 import { type Preferences, type Weights, weightsSchema } from '../../core/preferences.ts'
 import { weightsOf } from '../../core/presets.ts'
@@ -29,7 +29,7 @@ const knownTasksSchema = heldOutSchema.extend({ draws: z.int().describe('The hel
 export type KnownTasks = z.infer<typeof knownTasksSchema>
 
 const singleSchema = z.object({ model: z.string(), score: z.number() })
-export type Single = z.infer<typeof singleSchema>
+export type SingleModelScore = z.infer<typeof singleSchema>
 
 /** The settings that a version covers. Constraints are left out, so that a rollback never lifts one. */
 export const versionedSchema = routerSpecSchema.pick({ models: true, preferences: true })
@@ -63,7 +63,7 @@ export const policySummarySchema = z.object({
 })
 export type PolicySummary = z.infer<typeof policySummarySchema>
 
-/** A gain counts only if its whole interval, as it is shown, lies above 0. */
+/** A gain counts only if its whole interval is above 0, even after rounding to a tenth of a point. */
 export function showsGain(measured: HeldOut | null | undefined): boolean {
   return (measured?.gainInterval[0] ?? 0) >= 0.0005
 }
@@ -83,7 +83,7 @@ export function pointWithin(
 }
 
 /** Presets and `within` are points on the held-out curve, where there is one. */
-export function weightsOn(heldOut: HeldOut | null | undefined, preferences: Preferences | undefined): Weights {
+export function weightsFromCurve(heldOut: HeldOut | null | undefined, preferences: Preferences | undefined): Weights {
   if (!heldOut || preferences === undefined || preferences === 'fastest') return weightsOf(preferences)
   if (typeof preferences === 'string') return heldOut.presets[preferences].preferences
   return ('within' in preferences && pointWithin(heldOut, preferences.within)?.preferences) || weightsOf(preferences)

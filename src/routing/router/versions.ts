@@ -1,23 +1,47 @@
-// A router's version is a policy together with the members and preferences that it was trained with.
+// A router's version is a policy, with the members and preferences that the router last had while it used that policy.
+// Version 0 is no policy.
 
-import type { RouterSpec } from '../../models/spec.ts'
-import { getPolicyRow, getUntrainedSettings } from '../../store/policies.ts'
+import { ApiError, quote } from '../../core/errors.ts'
+import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
+import { getPolicyRow, getUntrainedSettings, saveVersionSettings } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
 import { saveSpec } from '../nesting.ts'
-import type { Registry } from '../registry.ts'
-import type { PolicySummary, Versioned } from './summary.ts'
+import { findModel, type Registry } from '../registry.ts'
+import { asRouter } from './state.ts'
+import { type PolicySummary, type Versioned, versionedOf } from './summary.ts'
 
-async function settingsOf(store: Store, present: RouterSpec, version: number): Promise<Versioned> {
-  if (version === 0) return (await getUntrainedSettings<Versioned>(store, present.id)) ?? present
-  const summary = (await getPolicyRow<PolicySummary>(store, present.id, version))?.summary
-  // A version that was stored without settings still names the models that it met.
-  return summary?.settings ?? { models: summary?.models ?? present.models, preferences: present.preferences }
+async function settingsOfVersion(store: Store, current: RouterSpec, version: number): Promise<Versioned> {
+  const { id } = current
+  if (version === 0) return (await getUntrainedSettings<Versioned>(store, id)) ?? current
+  const summary = (await getPolicyRow<PolicySummary>(store, id, version))?.summary
+  if (!summary) {
+    const message = `${quote(id)} has no policy of version ${version}. \`rostrum policies ${id}\` lists them.`
+    throw new ApiError(404, 'policy_not_found', message, 'version')
+  }
+  // Release 0.1.0 stored no settings, but its summary names the models in training.
+  return summary.settings ?? { models: summary.models, preferences: current.preferences }
 }
 
 /** Changes the policy and the settings in one write. Refuses members that are gone, or that would nest wrongly. */
-export async function useVersion(registry: Registry, present: RouterSpec, version: number): Promise<RouterSpec> {
-  const { models, preferences } = await settingsOf(registry.store, present, version)
-  const spec = { ...present, models, preferences }
+export async function useVersion(
+  registry: Registry,
+  { spec: current, policyVersion }: ModelRecord<RouterSpec>,
+  version: number,
+): Promise<RouterSpec> {
+  const { models, preferences } = await settingsOfVersion(registry.store, current, version)
+  // The outgoing version keeps any changes made by hand, so that going back to it undoes this switch exactly.
+  const outgoing = policyVersion ?? 0
+  if (outgoing !== version) await saveVersionSettings(registry.store, current.id, outgoing, versionedOf(current))
+  const spec = { ...current, models, preferences }
   await saveSpec(registry, spec, { policyVersion: version || null })
   return spec
+}
+
+/** Switches to this version, or else to the one before the current one. */
+export async function rollBackRouter(registry: Registry, id: string, wanted: number | undefined): Promise<RouterSpec> {
+  const router = asRouter(await findModel(registry, id), 'id')
+  const version = wanted ?? (router.policyVersion ?? 0) - 1
+  if (version >= 0) return useVersion(registry, router, version)
+  const message = `${quote(id)} uses no policy, so there is none before it. Train it, or name a version.`
+  throw new ApiError(409, 'no_earlier_policy', message, 'version')
 }

@@ -1,76 +1,76 @@
-import { FEATURE_SPACE, featuresOf, type View } from './features.ts'
+import { type ConversationView, FEATURE_SPACE, featuresOf } from './features.ts'
 
 /** The features that a policy has weights for. */
 export interface Vocabulary {
   /** In ascending order. */
   features: Uint32Array
-  /** How much each one counts: a rare one says more. */
-  emphasis: Float32Array
+  /** Each one's inverse document frequency, dampened by a square root. */
+  idf: Float32Array
 }
 
-/** A view as a vector of unit length: each place holds its feature's emphasis, times `scale`. */
-export interface Input {
-  places: Uint16Array
+/** A sparse vector of unit length. Its value at each of these vocabulary indices is that feature's `idf` times `scale`. */
+export interface FeatureVector {
+  indices: Uint16Array
   scale: number
 }
 
 const MAX_FEATURES = 2 ** 16
 
-/** With fewer views than this, a feature of a single one may be all that there is to go by. */
+/** Below this many views, features that occur only once are kept, since there may be no others. */
 const FEW_VIEWS = 500
 
-export class FeatureCount {
+export class FeatureCounter {
   readonly #counts = new Uint32Array(FEATURE_SPACE)
   #views = 0
 
-  add(view: View): void {
+  add(view: ConversationView): void {
     this.#views += 1
     for (const feature of featuresOf(view)) this.#counts[feature] = (this.#counts[feature] ?? 0) + 1
   }
 
-  /** The most frequent features, at most `most` of them. */
-  toVocabulary(most: number): Vocabulary {
+  /** The most frequent features. */
+  toVocabulary(maxFeatures: number): Vocabulary {
     const countOf = (feature: number): number => this.#counts[feature] ?? 0
-    const least = this.#views < FEW_VIEWS ? 1 : 2
+    const minCount = this.#views < FEW_VIEWS ? 1 : 2
     const seen: number[] = []
-    for (let feature = 0; feature < FEATURE_SPACE; feature++) if (countOf(feature) >= least) seen.push(feature)
-    const kept = seen.sort((a, b) => countOf(b) - countOf(a)).slice(0, Math.min(most, MAX_FEATURES))
+    for (let feature = 0; feature < FEATURE_SPACE; feature++) if (countOf(feature) >= minCount) seen.push(feature)
+    const kept = seen.sort((a, b) => countOf(b) - countOf(a)).slice(0, Math.min(maxFeatures, MAX_FEATURES))
     const features = Uint32Array.from(kept).sort()
-    const emphasis = Float32Array.from(features, (feature) => Math.sqrt(1 + Math.log(this.#views / countOf(feature))))
-    return { features, emphasis }
+    const idf = Float32Array.from(features, (feature) => Math.sqrt(1 + Math.log(this.#views / countOf(feature))))
+    return { features, idf }
   }
 }
 
-function placeOf(features: Uint32Array, feature: number): number {
+/** The index of a value in an ascending list, or -1. */
+export function binarySearch(sorted: ArrayLike<number>, value: number): number {
   let low = 0
-  let high = features.length
+  let high = sorted.length
   while (low < high) {
     const middle = (low + high) >>> 1
-    if ((features[middle] ?? 0) < feature) low = middle + 1
+    if ((sorted[middle] ?? 0) < value) low = middle + 1
     else high = middle
   }
-  return features[low] === feature ? low : -1
+  return sorted[low] === value ? low : -1
 }
 
-export function encode({ features, emphasis }: Vocabulary, view: View): Input {
-  const places: number[] = []
+export function vectorize({ features, idf }: Vocabulary, view: ConversationView): FeatureVector {
+  const indices: number[] = []
   let squares = 0
   for (const feature of featuresOf(view)) {
-    const place = placeOf(features, feature)
-    if (place < 0) continue
-    places.push(place)
-    squares += (emphasis[place] ?? 0) ** 2
+    const index = binarySearch(features, feature)
+    if (index < 0) continue
+    indices.push(index)
+    squares += (idf[index] ?? 0) ** 2
   }
-  return { places: Uint16Array.from(places), scale: squares > 0 ? 1 / Math.sqrt(squares) : 0 }
+  return { indices: Uint16Array.from(indices), scale: squares > 0 ? 1 / Math.sqrt(squares) : 0 }
 }
 
 /**
- * A fit holds all its inputs, at two bytes a feature. Their length does not bound that: a character of Chinese in a
- * tool loop has up to four features, and one of English prose about half of one.
+ * A fit holds all its vectors in memory, at two bytes a feature. The length of the text does not bound that: a character
+ * of Chinese in a tool loop has up to four features, and one of English prose about half of one.
  */
-export const MAX_FEATURES_HELD = 16_000_000
+export const MAX_FEATURES_IN_MEMORY = 16_000_000
 
-/** The most places that these views can take as inputs. */
-export function featuresIn(views: readonly View[]): number {
+export function countFeatures(views: readonly ConversationView[]): number {
   return views.reduce((count, view) => count + featuresOf(view).length, 0)
 }

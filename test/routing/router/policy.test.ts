@@ -3,18 +3,16 @@ import { expect, test } from 'vitest'
 import { createLoadingCache } from '../../../src/core/cache.ts'
 import { PRESET_WEIGHTS } from '../../../src/core/presets.ts'
 import { featuresOf, viewOf } from '../../../src/routing/router/features.ts'
-import { appraise, rank } from '../../../src/routing/router/options.ts'
-import { sigmoid } from '../../../src/routing/router/policy.ts'
-import { readPolicy } from '../../../src/routing/router/policy-blob.ts'
-import { encode, FeatureCount } from '../../../src/routing/router/vocabulary.ts'
+import { forecast, readPolicy, sigmoid } from '../../../src/routing/router/policy.ts'
+import { rankByUtility, scoreCandidates } from '../../../src/routing/router/ranking.ts'
+import { FeatureCounter, vectorize } from '../../../src/routing/router/vocabulary.ts'
 import { gainOverMix, randomMix } from '../../../src/scoring/frontier.ts'
-import { chancesOf, grpoSlopes } from '../../../src/training/grpo.ts'
-import { RowSplitter } from '../../../src/training/row-splitter.ts'
-import { emptyStock, restocked, shareKept } from '../../../src/training/table.ts'
+import { grpoGradient, softmaxOfUtility } from '../../../src/training/grpo.ts'
+import { EMPTY_TABLE, samplingRate, sizeWithShard } from '../../../src/training/recorded/table.ts'
 
 const priced = (id, rate, more = {}) => ({ id, price: rate === null ? null : { input: rate, output: rate }, ...more })
 const choose = (candidates, weights) =>
-  rank(appraise(candidates, { inputTokens: 10_000 }), { outcome: 1, cost: 0, latency: 0, ...weights })[0].id
+  rankByUtility(scoreCandidates(candidates, 10_000), { outcome: 1, cost: 0, latency: 0, ...weights })[0].id
 const tiers = [priced('small', 0.4), priced('medium', 2), priced('large', 10)]
 
 test('untrained, the presets go by price', () => {
@@ -43,15 +41,15 @@ test.each([undefined, 2000])(
   'a dear model that was asked for short answers is not the cheapest (others: %s)',
   (other) => {
     const wrote = (outputTokens) => ({ recent: outputTokens && { calls: 50, latencyMs: 100, outputTokens } })
-    const options = appraise([priced('large', 10, wrote(3)), priced('small', 1, wrote(other))], { inputTokens: 10 })
-    expect(rank(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('small')
+    const options = scoreCandidates([priced('large', 10, wrote(3)), priced('small', 1, wrote(other))], 10)
+    expect(rankByUtility(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('small')
   },
 )
 
 test('at like prices, the model that writes less is the cheaper', () => {
   const wrote = (outputTokens) => ({ recent: { calls: 50, latencyMs: 100, outputTokens } })
-  const options = appraise([priced('wordy', 1, wrote(900)), priced('terse', 2, wrote(100))], { inputTokens: 10 })
-  expect(rank(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('terse')
+  const options = scoreCandidates([priced('wordy', 1, wrote(900)), priced('terse', 2, wrote(100))], 10)
+  expect(rankByUtility(options, PRESET_WEIGHTS.cheapest)[0].id).toBe('terse')
 })
 
 test('a policy is loaded once for all the decisions that want it together, and only the latest are kept', async () => {
@@ -76,23 +74,23 @@ test('more weight on cost never picks a dearer option, and only ratios matter', 
   fc.assert(
     fc.property(fc.array(option, { minLength: 1 }), unit, unit, (options, first, second) => {
       const pick = (cost, scale = 1) =>
-        rank(options, { outcome: scale * (1 - cost), cost: scale * cost, latency: 0 })[0]
+        rankByUtility(options, { outcome: scale * (1 - cost), cost: scale * cost, latency: 0 })[0]
       expect(pick(Math.max(first, second)).costShare).toBeLessThanOrEqual(pick(Math.min(first, second)).costShare)
       expect(pick(first, 0.25)).toBe(pick(first))
     }),
   )
 })
 
-test("GRPO's slope is the derivative of the advantage times the log-chance, until it is clipped", () => {
+test("GRPO's gradient is the derivative of the advantage times the log-probability, until it is clipped", () => {
   const weights = { outcome: 0.8, cost: 0.2, latency: 0 }
   const optionsAt = (logOdds) =>
     logOdds.map((value, index) => ({ quality: sigmoid(value), costShare: index / 2, latencyShare: 0, turnShare: 1 }))
   const at = [0.3, -0.5, 1.2]
-  const objective = (logOdds) => 1.5 * Math.log(chancesOf(optionsAt(logOdds), weights)[1])
+  const objective = (logOdds) => 1.5 * Math.log(softmaxOfUtility(optionsAt(logOdds), weights)[1])
   const numeric = at.map((value, index) => (objective(at.with(index, value + 1e-6)) - objective(at)) / 1e-6)
-  const slopesOf = (draw) => grpoSlopes(optionsAt(at), weights, [{ chosen: 1, advantage: 1.5, ...draw }])
-  expect(slopesOf({})).toEqual(numeric.map((slope) => expect.closeTo(slope, 4)))
-  expect(slopesOf({ chanceThen: 0.01 })).toEqual([0, 0, 0])
+  const gradientOf = (draw) => grpoGradient(optionsAt(at), weights, [{ chosen: 1, advantage: 1.5, ...draw }])
+  expect(gradientOf({})).toEqual(numeric.map((gradient) => expect.closeTo(gradient, 4)))
+  expect(gradientOf({ oldProbability: 0.01 })).toEqual([0, 0, 0])
 })
 
 test('the gain is the mean lead over the hull of the single models', () => {
@@ -105,21 +103,6 @@ test('the gain is the mean lead over the hull of the single models', () => {
   expect(randomMix(singles)).toEqual([singles[0], singles[2]])
   expect(gainOverMix([{ cost: 5, score: 0.9 }], singles)).toBeCloseTo(0.1, 2)
   expect(gainOverMix([{ cost: 5, score: 0.7 }], singles)).toBeCloseTo(0, 9)
-})
-
-test('a table is split into the same rows wherever the network cuts it', () => {
-  const rows = fc.array(fc.jsonValue())
-  fc.assert(
-    fc.property(rows, fc.jsonValue(), fc.integer({ min: 1, max: 40 }), fc.nat(2), (outcomes, other, size, indent) => {
-      const text = JSON.stringify({ '"outcomes': [other], nested: { outcomes }, outcomes, seed: 1 }, null, indent)
-      const splitter = new RowSplitter('outcomes')
-      const items = text.match(new RegExp(`.{1,${size}}`, 'gs')).flatMap((piece) => [...splitter.push(piece)])
-      expect({ ...JSON.parse(splitter.rest), outcomes: items.map((item) => JSON.parse(item)) }).toEqual(
-        JSON.parse(text),
-      )
-      expect(JSON.parse(splitter.rest).outcomes).toEqual([])
-    }),
-  )
 })
 
 test('a stored policy of format 1 still reads a conversation as it did', () => {
@@ -145,10 +128,7 @@ test('a stored policy of format 1 still reads a conversation as it did', () => {
     weights: base64(Float32Array.of(1, Math.LN2)),
   }
   const policy = readPolicy(JSON.stringify(blob))
-  const [option] = appraise([priced('a', null)], {
-    inputTokens: 1,
-    reading: { policy, input: encode(policy.vocabulary, view) },
-  })
+  const [option] = scoreCandidates([priced('a', null)], 1, forecast(policy, vectorize(policy.vocabulary, view)))
   expect(option).toMatchObject({ quality: expect.closeTo(sigmoid(1.5)), cost: expect.closeTo(200) })
 })
 
@@ -156,10 +136,10 @@ test('a table is thinned by what its inputs take in memory, whatever the length 
   function fitOf(prompt: string, rows: number) {
     const view = viewOf({ messages: [{ role: 'user', content: prompt }] })
     const row = { fingerprints: [1], view, inputTokens: 1, outcomes: [{ model: 0, passed: true }] }
-    const share = shareKept(restocked(emptyStock({ candidates: [{ id: 'only' }] }), Array(rows).fill(row)))
-    const count = new FeatureCount()
+    const share = samplingRate(sizeWithShard(EMPTY_TABLE, Array(rows).fill(row)))
+    const count = new FeatureCounter()
     count.add(view)
-    return { share, bytes: share * rows * encode(count.toVocabulary(Infinity), view).places.byteLength }
+    return { share, bytes: share * rows * vectorize(count.toVocabulary(Infinity), view).indices.byteLength }
   }
   const prose = Array.from({ length: 400 }, (_, index) => `lemma ${index}`).join(' ')
   const chinese = Array.from(prose, (_, index) => String.fromCharCode(0x4e00 + index)).join('')

@@ -157,8 +157,7 @@ describe('a version', () => {
     await rostrum.call('POST', '/v1/models', { id: 'brief', price: PRICES.small, baseUrl: standIn.url })
     await addRouter('bare', ['large', 'brief'])
     await train('bare')
-    await change('bare', { models: ['small', 'large'], preferences: 'cheapest' })
-    await train('bare')
+    await train('bare', { models: ['small', 'large'], preferences: 'cheapest' })
     await rollBack('bare')
     expect(await settingsOf('bare')).toEqual({ models: ['large', 'brief'], policyVersion: 1 })
     await rollBack('bare', 2)
@@ -168,6 +167,19 @@ describe('a version', () => {
       body: { error: { message: expect.stringContaining('"brief"') } },
     })
     expect((await settingsOf('bare')).policyVersion).toBe(2)
+  })
+
+  test('is undone by the printed command, which restores what was changed by hand before it', async () => {
+    await addRouter('edited', undefined, { preferences: 'cheapest' })
+    await train('edited')
+    await change('edited', { models: ['small', 'large', 'spare'], preferences: 'best' })
+    const before = [await settingsOf('edited'), await choices('edited')]
+    const { stdout } = await rostrum.cli(['train', 'edited', '--outcomes', file, '--models', 'small'])
+    await change('edited', { preferences: 'fastest' })
+    await rostrum.cli(stdout.match(/rollback edited \d+/)[0].split(' '))
+    expect([await settingsOf('edited'), await choices('edited')]).toEqual(before)
+    await rollBack('edited', 2)
+    expect(await settingsOf('edited')).toEqual({ models: ['small'], preferences: 'fastest', policyVersion: 2 })
   })
 
   test('that is refused, fails or is cancelled changes nothing', async () => {
@@ -225,8 +237,7 @@ describe('nesting', () => {
   test("a change, a training and a rollback all keep to the parents' depth limit", async () => {
     await addRouter('inner', ['large', 'extra'])
     await train('inner')
-    await change('inner', { models: ['small', 'large'] })
-    await train('inner')
+    await train('inner', { models: ['small', 'large'] })
     await wrap('inner')
     const deeper = await change('inner', { models: ['extra'] })
     expect(deeper).toMatchObject(refusal('models_too_deep'))

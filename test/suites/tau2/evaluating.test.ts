@@ -236,12 +236,15 @@ describe('a results file', () => {
     let evaluation: string | undefined
     for (const model of models) {
       await rostrum.call('POST', '/v1/models', { id: model, baseUrl: standIn.url })
-      const simulations = Array.from({ length: 250 }, (_, index) =>
-        simulation(`s${index}`, index, index < 100 ? CANCEL.reason : 'bored', {
+      const simulations = Array.from({ length: 250 }, (_, index) => {
+        const recorded = simulation(`s${index}`, index, index < 100 ? CANCEL.reason : 'bored', {
           task_id: TASKS.retail[index % 2].id,
           agent_cost: index < 100 ? 1 : 0.5,
-        }),
-      )
+        })
+        // Tasks that open with the same words count as one, and a single task cannot be held out.
+        if (index % 2) recorded.messages[0].content = 'Please drop my order.'
+        return recorded
+      })
       const body = { suite: 'tau2-retail', file: results(model, simulations), evaluation }
       evaluation = (await rostrum.call('POST', '/v1/evaluations/import', body)).id
     }

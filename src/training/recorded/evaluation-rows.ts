@@ -1,0 +1,94 @@
+// Reads evaluations as a table. One model played each episode throughout, so a row is a task's opening, and the policy
+// learns which model to give the whole task to.
+
+import { quote } from '../../core/errors.ts'
+import type { Plan } from '../../core/plan.ts'
+import { measurePrompt } from '../../models/tokens.ts'
+import { changesSince } from '../../routing/pins.ts'
+import { findModel, type Registry, withMembers } from '../../routing/registry.ts'
+import { costByPrice } from '../../routing/router/costs.ts'
+import { viewOf } from '../../routing/router/features.ts'
+import type { Candidate } from '../../routing/router/ranking.ts'
+import { fingerprintsOf, taskVariantOf } from '../../routing/router/seen.ts'
+import { type EpisodeRow, getTranscript, listEpisodes } from '../../store/episodes.ts'
+import { getPlan } from '../../store/evaluations.ts'
+import type { Store } from '../../store/store.ts'
+import type { OutdatedModel } from '../types.ts'
+import type { RecordedResult } from './fit.ts'
+import type { OutcomeRow } from './table.ts'
+
+/** More than the models of an evaluation, so that a page always holds a whole row, and fewer than a step's queries. */
+const PAGE_SIZE = 400
+
+/** Changes to these settings leave a model's scores valid. */
+const SCORE_NEUTRAL = ['price', 'local']
+
+/** Those of these models that have changed since the evaluation, or that call a model which has. */
+export async function findOutdatedModels(
+  registry: Registry,
+  evaluation: string,
+  models: string[],
+): Promise<OutdatedModel[]> {
+  const pins = new Map(Object.entries((await getPlan(registry.store, evaluation)).pins))
+  const outdated: OutdatedModel[] = []
+  for (const model of models) {
+    const records = await withMembers((id) => findModel(registry, id), [model])
+    const changes = [...records].flatMap(([id, record]) => {
+      const pin = pins.get(id)
+      const names = pin ? changesSince(pin, record).filter((name) => !SCORE_NEUTRAL.includes(name)) : []
+      return names.map((name) => (id === model ? name : `${name} of ${id}`))
+    })
+    const reason = `${quote(model)} has changed since ${quote(evaluation)} (${changes.join(', ')}), so its results there do not count.`
+    if (changes.length > 0) outdated.push({ evaluation, model, reason })
+  }
+  return outdated
+}
+
+/** An episode's result, with its cost scaled from the price at that time to the present one. */
+function resultOf(
+  episode: EpisodeRow,
+  candidates: readonly Candidate[],
+  plan: Plan,
+  inputTokens: number,
+): RecordedResult {
+  const model = candidates.findIndex(({ id }) => id === episode.model)
+  const prices = [plan.pins[episode.model]?.price, candidates[model]?.price]
+  const [before, now] = prices.map((price) => price && costByPrice(price, inputTokens))
+  const change = before && typeof now === 'number' ? now / before : 1
+  const wasFree = before === 0 && Boolean(now)
+  const cost = episode.cost === null || wasFree ? null : episode.cost * change
+  return { model, passed: episode.status === 'passed', cost, latencyMs: episode.latencyMs / Math.max(1, episode.turns) }
+}
+
+const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${variant} ${repetition} ${task}`
+
+/** The next rows of an evaluation, without the episodes of `skipped` models, and the cursor of the rows after them. */
+export async function readEvaluationRows(
+  store: Store,
+  evaluation: string,
+  candidates: readonly Candidate[],
+  skipped: readonly string[],
+  after: string | undefined,
+): Promise<{ rows: OutcomeRow[]; next: string | undefined }> {
+  const plan = await getPlan(store, evaluation)
+  const page = await listEpisodes(store, evaluation, { limit: PAGE_SIZE, after })
+  const keys = page.data.map(rowKeyOf)
+  // The page's last row may continue on the next page, so it is left for then.
+  const end = page.next === null ? keys.length : keys.findLastIndex((key) => key !== keys.at(-1)) + 1
+  const read = page.data.slice(0, end)
+  const wanted = candidates.map(({ id }) => id).filter((id) => !skipped.includes(id))
+  const graded = read.filter(({ model, status }) => status !== 'error' && wanted.includes(model))
+
+  const rows: OutcomeRow[] = []
+  for (const episodes of Map.groupBy(graded, rowKeyOf).values()) {
+    const [{ id, suite, task, variant, repetition }] = episodes as [EpisodeRow]
+    const { messages, tools } = await getTranscript(store, id)
+    const firstUser = messages.findIndex(({ role }) => role === 'user')
+    const opening = { messages: messages.slice(0, firstUser + 1).filter(({ role }) => role !== 'assistant'), tools }
+    const inputTokens = measurePrompt(opening).likely
+    const fingerprints = fingerprintsOf(suite, taskVariantOf(plan.settings, task, variant))
+    const outcomes = episodes.map((episode) => resultOf(episode, candidates, plan, inputTokens))
+    rows.push({ fingerprints, repetition, view: viewOf(opening), inputTokens, outcomes })
+  }
+  return { rows, next: page.next === null ? undefined : read.at(-1)?.id }
+}

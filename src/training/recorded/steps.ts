@@ -1,0 +1,127 @@
+// Training on recorded outcomes, a step at a time: read any evaluations, validate each fold, then fit to everything.
+// The first folds hold out whole tasks. If those show no gain, more folds hold out draws of tasks that stay in.
+import { oneOf } from '../../core/errors.ts'
+import type { JobContext } from '../../jobs/job.ts'
+import { type HeldOut, type KnownTasks, showsGain } from '../../routing/router/summary.ts'
+import { isPartial } from '../../scoring/shared-samples.ts'
+import { type Block, FOLDS, SWEEP, summariseHeldOut } from '../held-out.ts'
+import type { RecordedSource, TableSize, TrainingInput, TrainingResult, TrainingStep } from '../types.ts'
+import { rowsPer, singleModelScores, validateFold } from './cross-validate.ts'
+import { readEvaluationRows } from './evaluation-rows.ts'
+import { fitRecorded, outcomeCost } from './fit.ts'
+import { addShard, EMPTY_TABLE, loadTable, samplingRate, type TrainingTable } from './table.ts'
+
+type Input = TrainingInput<RecordedSource>
+
+export interface RecordedState {
+  /** The evaluations that are still to be read, and the cursor in the first. */
+  unread: string[]
+  after?: string | undefined
+  stock: TableSize
+  folds: number
+  /** From the folds by task, and from those by draw. */
+  blocks: Block[]
+  drawBlocks?: Block[]
+}
+
+function initialState({ source }: Input): RecordedState {
+  const [unread, stock] = source.kind === 'outcomes' ? [[], source.stock] : [source.evaluations, EMPTY_TABLE]
+  return { unread, stock, folds: 0, blocks: [] }
+}
+
+function withProgress(state: RecordedState): TrainingStep<RecordedState> {
+  const { unread, folds } = state
+  const fitting = folds < FOLDS ? 'checking on held-out tasks' : 'fitting'
+  const stage = unread.length > 0 ? 'reading evaluations' : fitting
+  return { state, progress: { finished: folds, total: (folds > FOLDS ? 2 * FOLDS : FOLDS) + 1, stage } }
+}
+
+/** The models with neither a recorded cost nor a price, which cannot be placed on a curve. */
+function unpricedModels(table: TrainingTable): string[] {
+  const unpriced = table.examples.flatMap((row) => row.outcomes.filter((one) => outcomeCost(one, row, table) === null))
+  return table.candidates.filter((_, index) => unpriced.some(({ model }) => model === index)).map(({ id }) => id)
+}
+
+function summariseBlocks(table: TrainingTable, blocks: Block[], units: number): HeldOut | null {
+  if (unpricedModels(table).length > 0) return null
+  return summariseHeldOut({ sweep: SWEEP, models: table.candidates.map(({ id }) => id), blocks, units })
+}
+
+function summariseKnownTasks(table: TrainingTable, blocks: Block[]): KnownTasks | undefined {
+  const drawn = table.examples.filter(({ draw }) => draw !== undefined)
+  const draws = rowsPer('draw', drawn).size
+  const measured = summariseBlocks(table, blocks, draws)
+  return measured ? { ...measured, tasks: rowsPer('task', drawn).size, draws } : undefined
+}
+
+function warningsOf({ source }: Input, table: TrainingTable, size: TableSize, unranked: string[]): string[] {
+  const { tasks, examples, shared } = table
+  const unpriced = unpricedModels(table)
+  return [
+    ...(source.kind === 'outcomes' ? source.warnings : (source.outdated ?? []).map(({ reason }) => reason)),
+    samplingRate(size) < 1 &&
+      `It learnt from a random ${examples.length} of the ${size.rows} rows, which is all that fits in memory.`,
+    shared &&
+      shared.models.size > 1 &&
+      isPartial(shared) &&
+      `Models are compared on the ${shared.samples} of ${shared.plannedSamples} prompts that they all have a grade for.`,
+    unranked.length > 0 && `It left out ${oneOf(unranked)}, for a grade on too few of the tasks that the others have.`,
+    unpriced.length > 0 &&
+      `There is neither a cost nor a price for ${oneOf(unpriced)}, so there is no curve. Set prices, and train again.`,
+    source.kind === 'outcomes' &&
+      tasks < examples.length &&
+      `Rows with one id, or with near-identical prompts, count as one task: the ${examples.length} rows make ${tasks}.`,
+    tasks === 1 && 'There is only one task, so none could be held out.',
+  ].filter((warning) => typeof warning === 'string')
+}
+
+async function finish(input: Input, table: TrainingTable, state: RecordedState): Promise<TrainingResult> {
+  const { source, candidates } = input
+  const { tasks, seen } = table
+  const leftOut = candidates.filter((candidate) => !table.candidates.some(({ id }) => id === candidate.id))
+  const unranked = leftOut.filter((one) => state.stock.outcomes[candidates.indexOf(one)]).map(({ id }) => id)
+  const outdated = source.kind === 'evaluations' ? (source.outdated ?? []).map(({ model }) => model) : []
+  const heldOut = summariseBlocks(table, state.blocks, tasks)
+  const knownTasks = summariseKnownTasks(table, state.drawBlocks ?? [])
+  const policy = {
+    ...(await fitRecorded(table, input.seed)),
+    coverage: showsGain(heldOut) ? table.coverage : undefined,
+    templates: showsGain(knownTasks) ? table.templates : undefined,
+    rejected: [...unranked, ...outdated],
+  }
+  const warnings = warningsOf(input, table, state.stock, unranked)
+  return { policy, heldOut, knownTasks, singles: singleModelScores(table), tasks, seen, warnings }
+}
+
+function needsDrawFolds(table: TrainingTable, { blocks }: RecordedState): boolean {
+  const hasDraws = table.examples.some(({ draw }) => draw !== undefined)
+  return hasDraws && unpricedModels(table).length === 0 && !showsGain(summariseBlocks(table, blocks, table.tasks))
+}
+
+export async function advanceRecorded(
+  input: Input,
+  { registry: { store }, cache }: JobContext,
+  state = initialState(input),
+): Promise<TrainingStep<RecordedState>> {
+  const { source, candidates, seed } = input
+  const [evaluation, ...later] = state.unread
+  if (source.kind === 'evaluations' && evaluation !== undefined) {
+    const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
+    const { rows, next } = await readEvaluationRows(store, evaluation, candidates, skipped, state.after)
+    const stock = await addShard(store, input, state.stock, rows)
+    return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
+  }
+
+  const table = (cache.get('table') as TrainingTable | undefined) ?? (await loadTable(store, input, state.stock))
+  cache.set('table', table)
+  const { folds, blocks, drawBlocks = [] } = state
+  if (folds < FOLDS) {
+    const added = table.tasks > 1 ? await validateFold(table, 'task', folds, seed) : []
+    return withProgress({ ...state, folds: folds + 1, blocks: [...blocks, ...added] })
+  }
+  if (folds === 2 * FOLDS || (folds === FOLDS && !needsDrawFolds(table, state))) {
+    return { trained: await finish(input, table, state) }
+  }
+  const added = await validateFold(table, 'draw', folds - FOLDS, seed)
+  return withProgress({ ...state, folds: folds + 1, drawBlocks: [...drawBlocks, ...added] })
+}

@@ -1,0 +1,173 @@
+// A training compares models only on what they were all measured on, and only as they are now.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { startRostrum, until } from '../support/server.ts'
+import { say, startStandIn } from '../support/stand-in.ts'
+import { PRICES, range, suiteOf, topicOf } from '../support/task-families.ts'
+
+const prompts = range(30).map((task) => topicOf(1, task))
+
+/** By a model's upstream name: whether it passes a task, or undefined if its server refuses the request. */
+const BEHAVIOURS: Record<string, (task: number) => boolean | undefined> = {
+  steady: (task) => task % 3 > 0,
+  flaky: (task) => (task % 3 > 0 ? task % 5 > 1 || task % 2 > 0 : undefined),
+  absent: (task) => (task % 3 === 1 ? true : undefined),
+  good: () => true,
+  bad: () => false,
+  expiring: () => true,
+}
+
+let rostrum: Awaited<ReturnType<typeof startRostrum>>
+let standIn: Awaited<ReturnType<typeof startStandIn>>
+let routers = 0
+let gate = Promise.resolve()
+
+const addModel = (id: string, model: string, price = PRICES.large) =>
+  rostrum.call('POST', '/v1/models', { id, model, price, baseUrl: standIn.url, params: { max_tokens: 50 } })
+const change = (id: string, body: object) => rostrum.call('PATCH', `/v1/models/${id}`, body)
+const evaluate = async (models: string[]): Promise<string> =>
+  (await rostrum.evaluate({ suite: 'chores', models, repetitions: 1 })).id
+
+beforeAll(async () => {
+  rostrum = await startRostrum()
+  standIn = await startStandIn(async ({ model, messages }, { response }) => {
+    await gate
+    if (model === 'expiring' && standIn.exchanges.length > 8) return void response.writeHead(401).end('{}')
+    const passed = BEHAVIOURS[model](prompts.indexOf(messages.at(-1).content))
+    if (passed !== undefined) return say(passed ? 'done' : 'no')
+    response.writeHead(400).end('{"error": {"message": "Refused."}}')
+  })
+  await rostrum.call('POST', '/v1/suites', { id: 'chores', source: suiteOf(prompts, { variants: false }) })
+  await addModel('steady', 'steady')
+  await addModel('flaky', 'flaky')
+  await addModel('absent', 'absent', PRICES.small)
+})
+
+afterAll(async () => {
+  standIn.close()
+  await rostrum.stop()
+})
+
+async function startTraining(models: string[], body: object): Promise<{ id: string; job: string }> {
+  const id = `router-${++routers}`
+  await rostrum.call('POST', '/v1/models', { id, kind: 'router', models })
+  return { id, job: (await rostrum.call('POST', `/v1/models/${id}/train`, body)).id }
+}
+
+async function train(models: string[], body: object) {
+  const { id, job } = await startTraining(models, body)
+  const { result, error } = await rostrum.job(job)
+  expect(error).toBeNull()
+  const { data } = await rostrum.call('POST', '/v1/route', { model: id, prompts })
+  return { id, ...result, chosen: [...new Set(data.map(({ model }) => model))] }
+}
+
+function tableOf(models: string[]) {
+  return prompts.map((prompt, task) => {
+    const graded = models.filter((model) => BEHAVIOURS[model](task) !== undefined)
+    return {
+      prompt,
+      outcomes: Object.fromEntries(graded.map((model) => [model, { correct: BEHAVIOURS[model](task) }])),
+    }
+  })
+}
+
+describe('a model that has errors where its rival fails', () => {
+  const models = ['flaky', 'steady']
+  const sources = {
+    'an evaluation': async () => ({ evaluations: [await evaluate(models)] }),
+    'two evaluations': async () => ({ evaluations: [await evaluate(['flaky']), await evaluate(['steady'])] }),
+    'a table': async () => ({ outcomes: tableOf(models) }),
+    'live rollouts': async () => ({ suite: 'chores', groups: 2, budgetUsd: 20 }),
+  }
+
+  test.each(Object.keys(sources))('is compared on the tasks that both have, from %s', async (name) => {
+    const { useInstead, chosen, singles, heldOut } = await train(models, await sources[name]())
+    expect([useInstead, chosen]).toEqual(['steady', ['steady']])
+    for (const scores of [singles, heldOut.models]) expect(scores[1]).toMatchObject({ model: 'steady', score: 1 })
+  })
+
+  test('is not chosen if it has errors on most tasks', async () => {
+    const models = ['absent', 'steady']
+    const evaluated = await train(models, { evaluations: [await evaluate(models)] })
+    expect(evaluated).toMatchObject({ useInstead: 'steady', chosen: ['steady'], models: ['steady'] })
+    expect(evaluated.warnings).toContainEqual(expect.stringMatching(/absent.*too few/))
+    const live = await train(models, { suite: 'chores', groups: 2, budgetUsd: 20, seed: 1 })
+    expect(live).toMatchObject({ useInstead: 'steady', chosen: ['steady'] })
+  })
+
+  test('gains nothing in a table that has it on the easy third alone', async () => {
+    const { singles } = await train(['absent', 'steady'], { outcomes: tableOf(['absent', 'steady']) })
+    expect(singles.map(({ score }) => score)).toEqual([expect.closeTo(2 / 3), expect.closeTo(2 / 3)])
+  })
+})
+
+describe('a model that has changed since an evaluation', () => {
+  test.each([
+    ['model', { model: 'bad' }],
+    ['params', { params: { temperature: 2 } }],
+  ])('is not credited with its old results: %s', async (id, body) => {
+    await addModel(id, 'good')
+    const old = await evaluate([id, 'steady'])
+    await change(id, body)
+    const trained = await train([id, 'steady'], { evaluations: [old] })
+    expect(trained).toMatchObject({ models: ['steady'], useInstead: 'steady', chosen: ['steady'] })
+    expect(trained.warnings).toContainEqual(expect.stringContaining(`"${id}" has changed since "${old}" (${id})`))
+    const { data } = await rostrum.call('POST', '/v1/route', { model: trained.id, prompts, preferences: { cost: 0.1 } })
+    expect(data[0].reason).toContain(`${id} (no results yet`)
+    await expect(startTraining([id], { evaluations: [old] })).rejects.toThrow(/has changed/)
+  })
+
+  test('keeps them if only its price has, and has only its new ones if a member has', async () => {
+    await addModel('member', 'good')
+    await rostrum.call('POST', '/v1/models', { id: 'nested', kind: 'router', models: ['member'] })
+    const old = await evaluate(['nested', 'steady'])
+    await change('member', { price: PRICES.small })
+    expect((await train(['nested', 'steady'], { evaluations: [old] })).useInstead).toBe('nested')
+    await change('member', { model: 'bad' })
+    const { singles } = await train(['nested', 'steady'], { evaluations: [old, await evaluate(['nested'])] })
+    expect(singles[0]).toEqual({ model: 'nested', score: 0 })
+  })
+})
+
+describe('a model that changes during a live training', () => {
+  async function trainAcross(id: string, body: object) {
+    await addModel(id, 'good')
+    let open = (): void => undefined
+    gate = new Promise((resolve) => {
+      open = resolve
+    })
+    standIn.exchanges.length = 0
+    const { job } = await startTraining([id], { suite: 'chores', tasks: ['t0', 't1', 't2'], groups: 3, budgetUsd: 20 })
+    await until(() => standIn.exchanges.length > 0)
+    await change(id, body).finally(open)
+    return rostrum.job(job)
+  }
+
+  test('keeps the params that it began with', async () => {
+    expect((await trainAcross('heated', { params: { temperature: 2 } })).error).toBeNull()
+    expect(standIn.exchanges.filter(({ body }) => body.temperature === 2)).toEqual([])
+  })
+
+  test('fails the training if it becomes another model', async () => {
+    const { error } = await trainAcross('renamed', { model: 'bad' })
+    expect(error).toContain('"renamed" has changed since this training began (model)')
+    expect(standIn.exchanges.filter(({ body }) => body.model === 'bad')).toEqual([])
+  })
+})
+
+describe('a model that was never measured', () => {
+  test.each([undefined, 'cheapest', { within: 0.05 }])('is not the one to use, under %j', async (preferences) => {
+    const id = `unmeasured-${routers}`
+    await addModel(id, 'bad', PRICES.small)
+    const trained = await train([id, 'steady'], { outcomes: tableOf(['steady']), preferences })
+    expect(trained).toMatchObject({ useInstead: 'steady', chosen: ['steady'] })
+  })
+
+  test('is not named by its price if a live training ends before any held-out draw', async () => {
+    await addModel('expiring', 'expiring', PRICES.small)
+    await addModel('costly', 'bad')
+    standIn.exchanges.length = 0
+    const trained = await train(['costly', 'expiring'], { suite: 'chores', groups: 1, budgetUsd: 20 })
+    expect(trained).toMatchObject({ heldOut: null, useInstead: 'expiring', chosen: ['expiring'] })
+  })
+})
