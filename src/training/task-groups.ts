@@ -93,7 +93,8 @@ async function joinSimilar(prompts: readonly Words[], similarity: number, join: 
 
 /**
  * Joins prompts that share a block: words that occur in exactly the same prompts. That finds a task's fixed wording
- * however much varies around it. Two prompts can share a few words by chance, so a rare block must be larger.
+ * however much varies around it. A few words can coincide by chance if few prompts have them, or few lack them, so
+ * such a block must be larger.
  */
 async function joinByBlocks(prompts: readonly Words[], frequency: (word: number) => number, join: Join): Promise<void> {
   // A word's signature is the sum of a random number for each prompt that has it.
@@ -109,7 +110,9 @@ async function joinByBlocks(prompts: readonly Words[], frequency: (word: number)
     const repeated = words.filter((word) => frequency(word) > 1)
     for (const [signature, block] of Map.groupBy(repeated, (word) => signatures[word])) {
       if (block.length < Math.max(MIN_BLOCK.words, MIN_BLOCK.share * repeated.length)) continue
-      if (block.length * (frequency(block[0] ?? 0) - 1) < SIMILARITY.withoutCommon * words.length) continue
+      const having = frequency(block[0] ?? 0)
+      const evidence = Math.min(having, prompts.length - having) - 1
+      if (block.length * evidence < SIMILARITY.withoutCommon * words.length) continue
       if (!firstWithBlock.has(signature)) firstWithBlock.set(signature, index)
       join(firstWithBlock.get(signature) ?? index, index)
     }
