@@ -171,6 +171,7 @@ test('where variants are worded too freely to be grouped, a request unlike them 
   const unseen = range(50, 100).map((task) => promptOf(task, 0))
   expect(await choices(trained.id, unseen)).toEqual(Array(50).fill('large'))
   expect(await choices(trained.id, [promptOf(1, 1000)])).toEqual(['small'])
+  expect(trained.verdict).toContain('unlike any in training goes to large')
 })
 
 test.each([20, 200])(

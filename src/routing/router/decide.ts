@@ -23,6 +23,11 @@ export interface RoutingDecision {
   reason: string
 }
 
+interface DecisionInput extends Pick<RouterState, 'members' | 'trackRecords'> {
+  request: ChatRequest
+  exclusions: Exclusion[]
+}
+
 const REMEDIES = {
   localOnly: 'Give the router a local model, or drop localOnly.',
   maxCostUsd: 'Raise maxCostUsd, or lower the output cap.',
@@ -47,13 +52,8 @@ function cachedTokensOf({ model }: Member, request: ChatRequest): number {
 }
 
 /** Scores the members that are not excluded. Shares are relative to all members, so a constraint changes no score. */
-function scoreMembers(
-  { members, trackRecords }: Pick<RouterState, 'members' | 'trackRecords'>,
-  request: ChatRequest,
-  exclusions: readonly Exclusion[],
-  forecasts?: Forecast[],
-  steps?: number,
-): ScoredCandidate[] {
+function scoreMembers(input: DecisionInput, forecasts?: Forecast[], steps?: number): ScoredCandidate[] {
+  const { members, trackRecords, request, exclusions } = input
   const inputTokens = measurePrompt(request).likely
   const candidates = members.map((member) => {
     const { id } = member.model.record.spec
@@ -65,14 +65,9 @@ function scoreMembers(
   return scored.filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))
 }
 
-export function scoreWithPolicy(
-  state: Pick<RouterState, 'members' | 'trackRecords'>,
-  request: ChatRequest,
-  exclusions: readonly Exclusion[],
-  policy: Policy | undefined,
-): ScoredCandidate[] {
-  const forecasts = policy && forecast(policy, vectorize(policy.vocabulary, viewOf(request)))
-  return scoreMembers(state, request, exclusions, forecasts, policy?.steps)
+export function scoreWithPolicy(input: DecisionInput, policy: Policy | undefined): ScoredCandidate[] {
+  const forecasts = policy && forecast(policy, vectorize(policy.vocabulary, viewOf(input.request)))
+  return scoreMembers(input, forecasts, policy?.steps)
 }
 
 /** Whether the policy has shown a gain on requests like this. A familiar first message is enough, whatever follows it. */
@@ -86,16 +81,14 @@ function policyApplies({ policy: { coverage, templates }, summary }: TrainedPoli
 }
 
 function rankWithoutPolicy(
-  state: RouterState,
-  { version, policy, summary }: TrainedPolicy,
-  request: ChatRequest,
-  preferences: Preferences | undefined,
-  exclusions: Exclusion[],
+  input: DecisionInput & RouterState,
+  trained: TrainedPolicy,
+  preferences?: Preferences,
 ): Ranking {
-  const forecasts = constantForecasts(policy, summary.singles ?? summary.heldOut?.models ?? [])
-  const scored = scoreMembers(state, request, exclusions, forecasts)
+  const { version, policy, summary } = trained
+  const scored = scoreMembers(input, constantForecasts(policy, summary.singles ?? summary.heldOut?.models ?? []))
   // The router's own preferences must give `useInstead`, so under those a model that was not measured is only a fallback.
-  const measuredFirst = wantsBest(preferences) || JSON.stringify(preferences) === JSON.stringify(state.preferences)
+  const measuredFirst = wantsBest(preferences) || JSON.stringify(preferences) === JSON.stringify(input.preferences)
   const tiers = measuredFirst ? [scored.filter(isMeasured), scored.filter((one) => !isMeasured(one))] : [scored]
   const ranked = tiers.flatMap((tier) => rankSingleModels(tier, preferences))
   // Release 0.1.0 stored no `singles`, and its `useInstead` may not be the model with the top score.
@@ -107,15 +100,9 @@ function rankWithoutPolicy(
   return { subject, ranked, weights: singleModelWeights(preferences) }
 }
 
-function rankWithPolicy(
-  state: RouterState,
-  request: ChatRequest,
-  preferences: Preferences | undefined,
-  exclusions: Exclusion[],
-): Ranking {
-  const { trained } = state
+function rankWithPolicy(input: DecisionInput, trained: TrainedPolicy | undefined, preferences?: Preferences): Ranking {
   const weights = weightsFromCurve(trained?.summary.knownTasks ?? trained?.summary.heldOut, preferences)
-  const ranked = rankByUtility(scoreWithPolicy(state, request, exclusions, trained?.policy), weights)
+  const ranked = rankByUtility(scoreWithPolicy(input, trained?.policy), weights)
   const subject = trained ? `Policy ${trained.version}` : 'Still untrained, it went by prices and results, and'
   return { subject, ranked, weights }
 }
@@ -127,9 +114,10 @@ export function decideRoute(
   preferences = state.preferences,
 ): RoutingDecision {
   const { trained } = state
+  const input = { ...state, request, exclusions }
   const ranking =
     trained && !policyApplies(trained, request)
-      ? rankWithoutPolicy(state, trained, request, preferences, exclusions)
-      : rankWithPolicy(state, request, preferences, exclusions)
+      ? rankWithoutPolicy(input, trained, preferences)
+      : rankWithPolicy(input, trained, preferences)
   return { order: ranking.ranked.map(({ id }) => id), reason: explainRanking(ranking, exclusions) }
 }

@@ -1,5 +1,6 @@
 // A policy learns only what cannot be looked up: each model's probability of getting a turn right, and its cost for that
 // turn. Preferences, prices and latencies are applied afterwards (ranking.ts), so they can change without retraining.
+/// <reference lib="es2026.typedarrays" />
 import type { Price } from '../../core/call.ts'
 import type { Coverage, Templates } from './familiarity.ts'
 import type { FeatureVector, Vocabulary } from './vocabulary.ts'
@@ -75,23 +76,8 @@ interface StoredPolicy extends Omit<Policy, 'vocabulary' | 'weights'> {
   weights: string
 }
 
-const CHUNK = 8192
-
-function toBase64(numbers: Uint32Array | Float32Array): string {
-  const bytes = new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength)
-  const pieces: string[] = []
-  for (let start = 0; start < bytes.length; start += CHUNK) {
-    pieces.push(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + CHUNK)))
-  }
-  return btoa(pieces.join(''))
-}
-
-function fromBase64(text: string): ArrayBuffer {
-  const binary = atob(text)
-  const bytes = new Uint8Array(binary.length)
-  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index)
-  return bytes.buffer
-}
+const toBase64 = (numbers: Uint32Array | Float32Array): string => new Uint8Array(numbers.buffer).toBase64()
+const fromBase64 = (text: string): ArrayBuffer => Uint8Array.fromBase64(text).buffer
 
 export function writePolicy({ vocabulary, weights, ...rest }: Policy): string {
   const arrays = { features: toBase64(vocabulary.features), emphasis: toBase64(vocabulary.idf) }

@@ -105,7 +105,7 @@ export function scoreCandidates(
   })
 }
 
-/** It is linear in the weights, so only their ratios matter, and more weight on cost never picks a dearer candidate. */
+/** It is linear in the weights, so only their ratios matter, and more weight on cost never picks a costlier candidate. */
 export function utility(terms: UtilityTerms, { outcome, cost, latency, tools }: Weights): number {
   const bonus = tools && Object.hasOwn(tools, terms.id) ? (tools[terms.id] ?? 0) : 0
   return outcome * terms.quality - cost * terms.costShare - latency * terms.latencyShare + bonus * terms.turnShare

@@ -11,11 +11,11 @@ const MIN_PROBABILITY = 1e-6
 
 /** Forecasts that are the same for every request: each measured model's score, with its mean cost and latency. */
 export function constantForecasts({ models }: Policy, singles: readonly SingleModelScore[]): Forecast[] {
-  return models.flatMap((model) => {
-    const single = singles.find((one) => one.model === model.id)
-    if (!single) return []
-    const quality = Math.min(1 - MIN_PROBABILITY, Math.max(MIN_PROBABILITY, single.score))
-    return [{ model: { ...model, bias: logit(quality) }, quality, logOddsShift: 0, costFactor: 1 }]
+  return singles.map(({ model: id, score }) => {
+    const quality = Math.min(1 - MIN_PROBABILITY, Math.max(MIN_PROBABILITY, score))
+    // A short live training can measure a model that none of its learning episodes chose.
+    const model = models.find((one) => one.id === id) ?? { id, price: null, cost: null, latencyMs: null }
+    return { model: { ...model, bias: logit(quality) }, quality, logOddsShift: 0, costFactor: 1 }
   })
 }
 

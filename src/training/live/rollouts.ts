@@ -66,7 +66,7 @@ function routerWithChooser({ router, members }: RolloutSetup, { policy, choose }
       const { path, meter, host, constraints } = context
       const turn = await context.journal.once(`${path}/route`, async (): Promise<RoutedTurn> => {
         const exclusions = await exclusionsOf(host, members, { constraints, call: { request, room: meter.room } })
-        const options = scoreWithPolicy({ members, trackRecords: new Map() }, request, exclusions, policy)
+        const options = scoreWithPolicy({ members, trackRecords: new Map(), request, exclusions }, policy)
         const terms = options.map(({ id, quality, costShare, latencyShare, turnShare }) => ({
           id,
           quality,

@@ -48,7 +48,7 @@ export interface LiveState {
 
 const INITIAL_STATE: LiveState = { groups: 0, stored: 0, fitted: 0, blocks: [], spent: 0, faults: 0, stopped: false }
 
-/** What the helpers for working data need. */
+/** Where a training's working data is stored. */
 type Scratch = Pick<RolloutSetup, 'input' | 'host'>
 
 const scratchKey = ({ input }: Scratch, name: string): string => `${scratchPrefix(input.router, input.id)}${name}`
@@ -185,12 +185,19 @@ async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy:
   const results = summariseLive(policy, models, learnt, heldOut)
   const singles =
     results.singles.length > 0 ? results.singles : scoresFromLearning(groups.flatMap((one) => one.episodes))
+  const rejected = policy.models.map(({ id }) => id).filter((id) => !singles.some(({ model }) => model === id))
 
   const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.trials.length
   const cause = fitsInMemory(state) ? 'The budget' : 'Memory'
   const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out draws`
   const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
-  return { ...results, singles, seen: [...seen], warnings: complete ? [] : [warning] }
+  return {
+    ...results,
+    policy: { ...results.policy, rejected },
+    singles,
+    seen: [...seen],
+    warnings: complete ? [] : [warning],
+  }
 }
 
 export async function advanceLive(

@@ -10,6 +10,9 @@ import { gainOverMix, randomMix } from '../../../src/scoring/frontier.ts'
 import { grpoGradient, softmaxOfUtility } from '../../../src/training/grpo.ts'
 import { EMPTY_TABLE, samplingRate, sizeWithShard } from '../../../src/training/recorded/table.ts'
 
+// workerd has this, and Node 20 does not.
+Uint8Array.fromBase64 ??= (text) => Uint8Array.from(Buffer.from(text, 'base64'))
+
 const priced = (id, rate, more = {}) => ({ id, price: rate === null ? null : { input: rate, output: rate }, ...more })
 const choose = (candidates, weights) =>
   rankByUtility(scoreCandidates(candidates, 10_000), { outcome: 1, cost: 0, latency: 0, ...weights })[0].id
