@@ -23,7 +23,7 @@ export interface SgdSchedule {
 }
 
 /** The gradient in each model's log-odds and log-cost, on one input. */
-export interface Gradient {
+interface Gradient {
   quality: number[]
   cost: number[]
 }
