@@ -12,14 +12,15 @@ function noRankLine(row: Standing): string {
   return `${row.model} has no rank: ${cause}.`
 }
 
-/** Says which tasks the scores are computed on, where that is not all of them. */
+/** Says which episodes the scores are computed on, where that is not all of them. */
 export function rankingLines({ leaderboard, shared, tasks }: Standings): string[] {
-  if (!isPartial(shared)) return []
   const moved = leaderboard
     .filter(({ mean, ownMean }) => formatRate(mean, 1) !== formatRate(ownMean, 1))
     .map(({ model, ownMean }) => `${model} ${formatRate(ownMean, 1)}`)
+  if (!isPartial(shared) && moved.length === 0) return []
+  const basis = isPartial(shared) ? `${describeShared(shared, tasks.length)}: those` : 'the repetitions'
   return [
-    `Ranked models are scored and costed on ${describeShared(shared, tasks.length)}: those that all of them have a grade for.`,
+    `Ranked models are scored and costed on ${basis} that all of them have a grade for.`,
     ...(moved.length > 0 ? [`Over all of a model's own graded episodes: ${moved.join(', ')}.`] : []),
     ...leaderboard.filter(isCrowdedOut).map(noRankLine),
   ]
