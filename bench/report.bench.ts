@@ -6,7 +6,7 @@ import { build } from 'esbuild'
 import { esbuildTextImports } from '../scripts/text-imports.js'
 import { LIMITS } from '../src/core/limits.ts'
 import { startRostrum, tempFolder } from '../test/support/server.ts'
-import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../test/support/worlds.ts'
+import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../test/support/simulated-suites.ts'
 import { repeatEpisodes } from './report/repeat.ts'
 import { verdict } from './verdict.ts'
 

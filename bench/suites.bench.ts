@@ -4,8 +4,8 @@ import { build } from 'esbuild'
 import { fuelledQuickJs } from '../scripts/build-suite-support.js'
 import { esbuildTextImports } from '../scripts/text-imports.js'
 import { bundleSuite } from '../src/cli/suites/bundle.ts'
-import { inEpisode, playScript } from '../src/suites/check/play.ts'
-import { viaggiSuites } from '../src/suites/viaggi/index.ts'
+import { playScript, withEnvironment } from '../src/suites/check/play-script.ts'
+import { viaggiSuites } from '../src/suites/viaggi/viaggi-suite.ts'
 import { verdict } from './verdict.ts'
 
 /** The sandbox imports text and WebAssembly in ways that only a bundler resolves. */
@@ -17,7 +17,7 @@ async function importSandbox() {
       bundler.onLoad({ filter: /sandbox.wasm\.ts$/ }, () => ({ contents: 'export const quickJsWasm = () => quickJs' })),
   }
   const { outputFiles } = await build({
-    entryPoints: ['src/suites/sandbox/sandboxed-suite.ts'],
+    entryPoints: ['src/suites/module/sandboxed-suite.ts'],
     bundle: true,
     write: false,
     format: 'esm',
@@ -35,7 +35,7 @@ async function cpuPerEpisode(suite, episodes, { variants = false } = {}) {
         seed: variants ? index : undefined,
         episode: 'bench',
       }
-      const { grade } = await inEpisode(suite, start, async (world) =>
+      const { grade } = await withEnvironment(suite, start, async (world) =>
         playScript(world, (await world.scripts()).solution),
       )
       if (!grade.passed) throw new Error(`The reference fails ${start.task}.`)

@@ -1,6 +1,6 @@
 // What an episode of τ²-bench costs in CPU and in memory. It needs the benchmark's data: see docs/tau2.md.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { inEpisode, playScript } from '../src/suites/check/play.ts'
+import { playScript, withEnvironment } from '../src/suites/check/play-script.ts'
 import { DOMAINS } from '../src/suites/tau2/files.ts'
 import { tau2Suite } from '../src/suites/tau2/tau2-suite.ts'
 import { startRostrum } from '../test/support/server.ts'
@@ -24,7 +24,7 @@ async function measureCpu(checkout: string): Promise<void> {
     const tasks = suite.splits?.base ?? []
     const before = process.cpuUsage()
     for (const task of tasks) {
-      const { grade } = await inEpisode(suite, { task, episode: task }, async (environment) =>
+      const { grade } = await withEnvironment(suite, { task, episode: task }, async (environment) =>
         playScript(environment, (await environment.scripts()).solution),
       )
       if (!grade.passed) throw new Error(`The reference of ${name} ${task} fails.`)

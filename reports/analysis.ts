@@ -1,5 +1,5 @@
 import { groupBy } from '../src/core/group-by.ts'
-import { rankModels, ratesByTask, type Scored, type Standing } from '../src/scoring/leaderboard.ts'
+import { rankModels, ratesByTask, type ScoredEpisode, type Standing } from '../src/scoring/leaderboard.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
@@ -49,7 +49,7 @@ export interface Section {
 }
 
 /** A task's difficulty takes every graded episode of these models, shared or not. */
-function tasksByDifficulty(tasks: TaskFacts[], rows: Standing[], byModel: Map<string, Scored[]>): TaskResult[] {
+function tasksByDifficulty(tasks: TaskFacts[], rows: Standing[], byModel: Map<string, ScoredEpisode[]>): TaskResult[] {
   const ratesByModel = rows.map(({ model }) => ratesByTask(byModel.get(model) ?? []))
   const results = tasks.map(({ id, name, summary, prompt }) => {
     const known = ratesByModel.flatMap((rates) => rates.get(id) ?? [])

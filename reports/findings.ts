@@ -2,7 +2,7 @@
 
 import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, ratesByTask, type Standing } from '../src/scoring/leaderboard.ts'
-import { type Comparison, compare } from '../src/scoring/paired.ts'
+import { type Comparison, comparePaired } from '../src/scoring/paired.ts'
 import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
 import { episodesOf, type Report } from './analysis.ts'
@@ -52,7 +52,7 @@ export function computeFindings({ contenders }: Report): Findings {
 export function comparisonOf(report: Report, first: Standing, second: Standing): Comparison | null {
   const { rates, shared } = report
   if (first.rank !== null && second.rank !== null) {
-    return compare(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
+    return comparePaired(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
   }
   const ratesAgainst = (own: Standing, rival: Standing): Map<string, number> => {
     const graded = new Set(episodesOf(report, rival.model).filter(isGraded).map(shared.slotOf))
@@ -60,7 +60,7 @@ export function comparisonOf(report: Report, first: Standing, second: Standing):
       graded.has(shared.slotOf(episode)) && ((own.rank ?? rival.rank) === null || shared.has(episode))
     return ratesByTask(episodesOf(report, own.model).filter(isPaired))
   }
-  return compare(ratesAgainst(first, second), ratesAgainst(second, first))
+  return comparePaired(ratesAgainst(first, second), ratesAgainst(second, first))
 }
 
 /** What the ranking rests on, such as "90 of the 100 tasks". Null if it leaves nothing out. */

@@ -43,7 +43,7 @@ function redactTranscript(transcript: Transcript, redact: Redactor['text']): Tra
  * `hosts` are known hosts of endpoints, for those that no pattern would recognise, such as `gpu-box`. `params` are
  * the values of their private params.
  */
-export function redactorOf(detail: Snapshot['detail'], hosts: string[], params: string[] = []): Redactor {
+export function createRedactor(detail: Snapshot['detail'], hosts: string[], params: string[] = []): Redactor {
   const known = hosts.map((host) => new RegExp(`(?<![\\w-])${host.replace(/\W/g, '\\$&')}(?![\\w-])(:\\d+)?`, 'gi'))
 
   // The order matters: a URL may hold an account's id, and an e-mail address holds a host name.

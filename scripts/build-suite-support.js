@@ -60,5 +60,5 @@ export async function buildSuiteSupport() {
   await copyFile(await fuelledQuickJs(), 'dist/worker/quickjs.wasm')
   // The file holds only types and imports nothing, so it is its own declaration.
   await mkdir('dist/types/suites', { recursive: true })
-  await copyFile('src/suites/module.ts', 'dist/types/suites/module.d.ts')
+  await copyFile('src/suites/module/published-types.ts', 'dist/types/suites/module.d.ts')
 }

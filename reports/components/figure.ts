@@ -1,7 +1,6 @@
 import * as Plot from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
-import type { DomNode } from './dom.ts'
-import { TEXT_NODE } from './dom.ts'
+import { type DomNode, TEXT_NODE } from './dom.ts'
 import { type Content, type Html, html } from './html.ts'
 import { disclosure } from './table.ts'
 

@@ -2,8 +2,7 @@
 
 import { escapeControls } from '../../src/core/control-characters.ts'
 import { analyse } from '../analysis.ts'
-import type { DomNode } from '../components/dom.ts'
-import { parseBody, TEXT_NODE } from '../components/dom.ts'
+import { type DomNode, parseBody, TEXT_NODE } from '../components/dom.ts'
 import { reportBody } from '../pages/report.ts'
 import type { Snapshot } from '../snapshot.ts'
 import base from '../style/base.css?raw'

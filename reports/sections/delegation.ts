@@ -1,5 +1,5 @@
 import type { Weights } from '../../src/core/preferences.ts'
-import { weightsOf } from '../../src/core/presets.ts'
+import { weightsOf } from '../../src/core/preset-weights.ts'
 import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'
@@ -136,7 +136,7 @@ function givenToolCalls({ snapshot, leaderboard, facts }: Report): Content {
   return html`<h3>Calls of the tools that every model had</h3>${dataTable('Calls of the given tools', rows, [MODEL_COLUMN, ...columns])}`
 }
 
-export function delegation(report: Report): Section | null {
+export function delegationSection(report: Report): Section | null {
   const orchestrators = evaluatedFacts(report).filter(({ work }) => work?.length)
   const parts = [...orchestrators.map((model) => orchestratorSummary(report, model)), givenToolCalls(report)]
   return parts.some(Boolean) ? { id: 'delegation', title: 'Who did the work', body: html`${parts}` } : null

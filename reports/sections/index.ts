@@ -1,6 +1,6 @@
 import type { Report, Section } from '../analysis.ts'
 import { costSection } from './cost.ts'
-import { delegation } from './delegation.ts'
+import { delegationSection } from './delegation.ts'
 import { errorsSection } from './errors.ts'
 import { failuresSection } from './failures.ts'
 import { headToHeadSection } from './head-to-head.ts'
@@ -20,7 +20,7 @@ export const SECTIONS: ((report: Report) => Section | null)[] = [
   leaderboardSection,
   costSection,
   routersSection,
-  delegation,
+  delegationSection,
   tasksSection,
   failuresSection,
   errorsSection,

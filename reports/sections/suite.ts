@@ -2,8 +2,7 @@ import type { Report, Section } from '../analysis.ts'
 import { count, formatInteger, shorten } from '../components/format.ts'
 import { type Html, html } from '../components/html.ts'
 import { modelLabel, taskLabel } from '../components/labels.ts'
-import type { Column } from '../components/table.ts'
-import { caution, dataTable, disclosure } from '../components/table.ts'
+import { type Column, caution, dataTable, disclosure } from '../components/table.ts'
 import type { TaskFacts } from '../snapshot.ts'
 
 const EXPANDED_TASKS = 12

@@ -8,8 +8,7 @@ import type { Env } from '../durable/env.ts'
 import { servicesOf } from '../durable/services.ts'
 import { allows, counting, currentActivity, type Permit, setPermit } from '../ledger/permit.ts'
 import { listUnfinished, type UnfinishedRow } from '../store/jobs.ts'
-import type { AppEnv } from './http/route.ts'
-import { bearerOf } from './http/route.ts'
+import { type AppEnv, bearerOf } from './http/route.ts'
 
 const POLL_MS = 50
 

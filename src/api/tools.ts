@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { sumCosts, toUsd } from '../core/money.ts'
 import { type Caller, hasBudget } from '../ledger/keys.ts'
 import { createContext } from '../routing/context.ts'
-import { modelsUsingTool } from '../routing/orchestrator/check.ts'
+import { modelsUsingTool } from '../routing/orchestrator/registration.ts'
 import { toPage } from '../store/store.ts'
 import {
   callRegisteredTool,

@@ -24,7 +24,7 @@ function waitForBatch({ sent }: Batch<unknown>): Promise<boolean> {
  * It returns false if the write failed, or if the request that was making it died. The item may have been written
  * even so, so the caller's fallback must be idempotent.
  */
-export function batching<Item>(
+export function createBatcher<Item>(
   maxSize: number,
 ): (item: Item, send: (items: Item[]) => Promise<void>) => Promise<boolean> {
   let filling: Batch<Item> | undefined

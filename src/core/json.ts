@@ -5,12 +5,12 @@ import { LIMITS } from './limits.ts'
 
 export type Fields = Record<string, unknown>
 
-export function isFields(value: unknown): value is Fields {
+export function isJsonObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 export function fieldsOf(value: unknown): Fields {
-  return isFields(value) ? value : {}
+  return isJsonObject(value) ? value : {}
 }
 
 export function stringOf(value: unknown): string {

@@ -56,14 +56,14 @@ export function seedOfVariant(seed: number, task: string, variant: number): numb
   return hashSeed(seed, task, variant)
 }
 
-export interface Slot {
+export interface EpisodeSlot {
   task: string
   variant: number | null
   repetition: number
 }
 
 /** A model's nth episode. The task varies fastest and the repetition slowest, so an early stop covers every task. */
-export function slotAt(plan: Plan, position: number): Slot {
+export function slotAt(plan: Plan, position: number): EpisodeSlot {
   const perRun = episodesPerRun(plan)
   const inRun = position % perRun
   return {

@@ -32,7 +32,7 @@ export const constraintsSchema = z.strictObject({
 export type Constraints = z.infer<typeof constraintsSchema>
 
 /** Both sets of constraints at once: neither can loosen the other. */
-export function tighten(first: Constraints = {}, second: Constraints = {}): Constraints {
+export function combineConstraints(first: Constraints = {}, second: Constraints = {}): Constraints {
   const ceilings = [first.maxCostUsd, second.maxCostUsd].filter((ceiling) => ceiling !== undefined)
   return {
     ...((first.localOnly || second.localOnly) && { localOnly: true }),

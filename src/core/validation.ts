@@ -136,7 +136,7 @@ export function parseJson(text: string, where = 'The body'): unknown {
 type Identified = { id: string; kind: string }
 
 /** Settings after a PATCH, in which null removes a field. They have yet to be parsed. */
-export function patched(noun: 'model' | 'tool', before: Identified, change: Record<string, unknown>): object {
+export function applyPatch(noun: 'model' | 'tool', before: Identified, change: Record<string, unknown>): object {
   const fixed = (['id', 'kind'] as const).find((name) => name in change && change[name] !== before[name])
   if (fixed) {
     throw new ApiError(422, 'fixed_field', `A ${noun}'s ${fixed} cannot change. Register a new ${noun}.`, fixed)

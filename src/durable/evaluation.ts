@@ -1,7 +1,6 @@
 import { DurableObject } from 'cloudflare:workers'
-import type { Extension, RunningEpisode } from '../evaluations/coordinator.ts'
-import { Coordinator } from '../evaluations/coordinator.ts'
-import type { Progress } from '../evaluations/queue.ts'
+import { Coordinator, type Extension, type RunningEpisode } from '../evaluations/coordinator.ts'
+import type { EvaluationProgress } from '../evaluations/queue.ts'
 import type { StopMode } from '../ledger/graceful-stop.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import type { Env } from './env.ts'
@@ -15,7 +14,7 @@ export class Evaluation extends DurableObject<Env> {
     return this.#coordinator.start(id)
   }
 
-  progress(id: string): Promise<Progress> {
+  progress(id: string): Promise<EvaluationProgress> {
     return this.#coordinator.progress(id)
   }
 

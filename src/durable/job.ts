@@ -2,7 +2,7 @@ import { DurableObject } from 'cloudflare:workers'
 import { ApiError, messageOf } from '../core/errors.ts'
 import { log } from '../core/log.ts'
 import { JOURNAL_TABLE, openJournal, readEntries, writeEntry } from '../episodes/journal.ts'
-import type { JobContext, JobOutcome, JobStep } from '../jobs/job.ts'
+import type { JobContext, JobStep, StepResult } from '../jobs/job.ts'
 import { GracefulStop, type StopMode } from '../ledger/graceful-stop.ts'
 import { createContext } from '../routing/context.ts'
 import { insertJob, type JobRow, updateJob } from '../store/jobs.ts'
@@ -104,7 +104,7 @@ export class Job extends DurableObject<Env> {
     await storage.setAlarm(Date.now())
   }
 
-  #step({ id, kind, key }: Header, stop: GracefulStop): Promise<JobOutcome<unknown>> {
+  #step({ id, kind, key }: Header, stop: GracefulStop): Promise<StepResult<unknown>> {
     const { sql } = this.ctx.storage
     const own = readEntries(sql, OWN)
     const [input, state] = [own.get('input'), own.get('state')].map((text): unknown => text && JSON.parse(text))
@@ -116,7 +116,7 @@ export class Job extends DurableObject<Env> {
         createContext(servicesOf(this.env), {
           payer: { job: id, key },
           reserves: true,
-          memory: openJournal(sql, name),
+          journalStore: openJournal(sql, name),
           stop,
         }),
     }

@@ -2,17 +2,17 @@ import type { Aside, Ending, Trace } from '../core/episode-result.ts'
 import { type AssistantMessage, type Message, textOf } from '../core/messages.ts'
 import type { Journal, Reply } from '../models/model.ts'
 import type { Environment, Side, ToolResult } from '../suites/suite.ts'
-import type { Ask } from './ask.ts'
 import { type SimulatedUser, simulatedUser } from './simulated-user.ts'
+import type { SuiteModelCall } from './suite-models.ts'
 
 /** One turn of the agent, from a model or from an outside client. */
-export type Turn = Pick<Reply, 'message' | 'finishReason' | 'brokenCalls' | 'maxOutputTokens'>
+export type AgentTurn = Pick<Reply, 'message' | 'finishReason' | 'brokenCalls' | 'maxOutputTokens'>
 
 export interface ConversationOptions {
   maxTurns: number
   journal: Journal
   /** Calls the model that plays the user. */
-  askUser?: Ask
+  askUser?: SuiteModelCall
 }
 
 /** An episode's conversation with its environment. Whoever produces the agent's turns, they all pass through `step`. */
@@ -43,7 +43,7 @@ export class Conversation {
   }
 
   /** Takes the agent's turn, and returns the messages that answer it: tool results, or what the user says. */
-  async step(turn: Turn): Promise<Message[]> {
+  async step(turn: AgentTurn): Promise<Message[]> {
     const before = this.messages.push(turn.message)
     this.turns += 1
     this.#steps += 1
@@ -53,7 +53,7 @@ export class Conversation {
     return this.messages.slice(before)
   }
 
-  async #respondTo({ message, finishReason, brokenCalls }: Turn): Promise<void> {
+  async #respondTo({ message, finishReason, brokenCalls }: AgentTurn): Promise<void> {
     const callsTools = Boolean(message.tool_calls?.length)
     const speaksToUser = this.#user !== undefined && !callsTools && textOf(message).trim() !== ''
     if (finishReason === 'length' && !speaksToUser) return this.#checkpoint('cut_off')
@@ -90,7 +90,7 @@ export class Conversation {
     else this.ending = this.#steps >= steps ? 'turn_limit' : ending
   }
 
-  async #runCalls(message: AssistantMessage, by: Side, broken: Turn['brokenCalls'] = {}): Promise<Message[]> {
+  async #runCalls(message: AssistantMessage, by: Side, broken: AgentTurn['brokenCalls'] = {}): Promise<Message[]> {
     const answers: Message[] = []
     for (const { id, function: call } of message.tool_calls ?? []) {
       const problem = Object.hasOwn(broken, id) ? broken[id]?.problem : undefined

@@ -3,10 +3,10 @@ import { messageOf } from '../core/errors.ts'
 import type { Settings } from '../core/plan.ts'
 import type { CallContext, Reply } from '../models/model.ts'
 import { diagnose } from '../scoring/diagnose.ts'
-import type { Start, Suite } from '../suites/suite.ts'
+import type { EpisodeStart, Suite } from '../suites/suite.ts'
 import type { LoggingContext, ToolLog } from '../tools/tool.ts'
-import { askerFor } from './ask.ts'
 import { Conversation } from './conversation.ts'
+import { suiteModelCall } from './suite-models.ts'
 import { tallyEpisode } from './tally.ts'
 
 /** A diagnosis is read in lists, and the transcript has the rest. */
@@ -14,17 +14,17 @@ const DIAGNOSIS_LENGTH = 1000
 
 export interface EpisodeOptions {
   suite: Suite
-  start: Start
+  start: EpisodeStart
   settings: Pick<Settings, 'maxTurns' | 'maxOutputTokens' | 'judge' | 'user'>
   /** With a meter and a journal that are this episode's alone. */
   context: CallContext
 }
 
 /** An episode's result, less what only its caller knows: its id, its model and its place in an evaluation. */
-export type Outcome = Pick<EpisodeResult, 'status' | 'turns' | 'cost' | 'latencyMs' | 'diagnosis' | 'tally'>
+export type EpisodeOutcome = Pick<EpisodeResult, 'status' | 'turns' | 'cost' | 'latencyMs' | 'diagnosis' | 'tally'>
 
-export interface Played {
-  outcome: Outcome
+export interface FinishedEpisode {
+  outcome: EpisodeOutcome
   transcript: Transcript
 }
 
@@ -36,9 +36,9 @@ export interface Episode {
   /** The agent's replies. Whoever drives the episode adds them. */
   replies: Pick<Reply, 'model' | 'warnings'>[]
   /** Grades the conversation, which must have ended. */
-  grade(): Promise<Played>
+  grade(): Promise<FinishedEpisode>
   /** The result of an episode that an infrastructure error ended. */
-  fail(error: unknown): Played
+  fail(error: unknown): FinishedEpisode
   /** The transcript so far. */
   transcript(): Transcript
   close(): void
@@ -53,7 +53,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
   const conversation = new Conversation(environment, {
     maxTurns: settings.maxTurns ?? suite.maxTurns,
     journal: context.journal,
-    askUser: settings.user === undefined ? undefined : askerFor('user', settings.user, context),
+    askUser: settings.user === undefined ? undefined : suiteModelCall('user', settings.user, context),
   })
   const replies: Episode['replies'] = []
   const decisions: Decision[] = []
@@ -67,16 +67,16 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, expected, actual }
   }
 
-  function played(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): Played {
+  function played(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): FinishedEpisode {
     const { messages, turns, failedCalls } = conversation
     const tally = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
     return { outcome: { status, turns, diagnosis, ...tally }, transcript: transcript(verdict) }
   }
 
-  async function grade(): Promise<Played> {
+  async function grade(): Promise<FinishedEpisode> {
     const { messages, asides, ending, turns, failedCalls, maxOutputTokens } = conversation
     const trace = { messages, asides, ending: ending ?? 'reply', turns, failedCalls, maxOutputTokens }
-    const askJudge = settings.judge === undefined ? undefined : askerFor('judge', settings.judge, context)
+    const askJudge = settings.judge === undefined ? undefined : suiteModelCall('judge', settings.judge, context)
     let asked = 0
     const verdict = await environment.grade(
       { ...trace, addedToolCalls: toolLog.calls },

@@ -6,8 +6,8 @@ import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import type { Recording } from '../suites/tau2/recording.ts'
 import type { Replay } from '../suites/tau2/replay.ts'
 import { agentTools } from '../suites/tau2/tau2-suite.ts'
-import { type Verdict, verdictOf } from '../suites/tau2/verdict.ts'
-import type { Played } from './episode.ts'
+import { type ReplayVerdict, replayVerdictOf } from '../suites/tau2/verdict.ts'
+import type { FinishedEpisode } from './episode.ts'
 import { tallyEpisode } from './tally.ts'
 
 /** Terminations that are no fault of the agent. */
@@ -28,7 +28,7 @@ function latencyOf({ messages }: Recording): number {
 }
 
 function warningsOf(
-  { outputsMatch, passed, recordedPassed, judgement }: Verdict,
+  { outputsMatch, passed, recordedPassed, judgement }: ReplayVerdict,
   { mode }: Recording,
   solo: boolean,
 ): string[] {
@@ -42,10 +42,10 @@ function warningsOf(
   ].filter((warning) => warning !== false)
 }
 
-export function importedEpisode(replay: Replay, suite: { solo: boolean }): Played {
-  const { recording, trace, grade, play } = replay
+export function importedEpisode(replay: Replay, suite: { solo: boolean }): FinishedEpisode {
+  const { recording, trace, grade, state: play } = replay
   const { messages, asides, ending, failedCalls, turns } = trace
-  const verdict = verdictOf(replay)
+  const verdict = replayVerdictOf(replay)
   const isFault = FAULTS.includes(recording.termination)
   const fault: Diagnosis = { kind: 'error', text: `τ²-bench ended it as "${recording.termination}".` }
   const { tally } = tallyEpisode({ messages, failedCalls: failedCalls.length, replies: [], calls: [] })

@@ -1,7 +1,7 @@
 import { type AssistantMessage, type Message, textOf } from '../core/messages.ts'
 import type { Reply } from '../models/model.ts'
 import type { Environment } from '../suites/suite.ts'
-import type { Ask } from './ask.ts'
+import type { SuiteModelCall } from './suite-models.ts'
 
 /** Above any suite's own step limit, so that it only stops a user who would never give the turn back. */
 const MAX_MESSAGES_PER_TURN = 200
@@ -25,7 +25,7 @@ function problemOf({ message, finishReason, brokenCalls = {} }: Reply): string |
 export function simulatedUser(
   { system, tools, params }: NonNullable<Environment['user']>,
   opening: Message[],
-  ask: Ask | undefined,
+  ask: SuiteModelCall | undefined,
 ): SimulatedUser {
   const messages: Message[] = [{ role: 'system', content: system }]
   for (const message of opening) {

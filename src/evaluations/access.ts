@@ -2,8 +2,7 @@ import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
 import { newToken } from '../core/ids.ts'
 import type { Caller } from '../ledger/keys.ts'
-import type { EvaluationRow } from '../store/evaluations.ts'
-import { findEvaluation } from '../store/evaluations.ts'
+import { type EvaluationRow, findEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 
 type Sharing = Pick<EvaluationRow, 'share' | 'sharedDetail' | 'token'>

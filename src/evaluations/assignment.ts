@@ -1,17 +1,17 @@
 // One episode of an evaluation, from its journal to its row in D1.
 
-import { batching } from '../core/batch.ts'
+import { createBatcher } from '../core/batch.ts'
 import type { EpisodeStatus } from '../core/episode-result.ts'
 import { ApiError, BudgetError, messageOf } from '../core/errors.ts'
-import { type Plan, type Slot, seedOfVariant } from '../core/plan.ts'
+import { type EpisodeSlot, type Plan, seedOfVariant } from '../core/plan.ts'
 import { retry } from '../core/retry.ts'
 import type { Episode } from '../episodes/episode.ts'
 import { openJournal } from '../episodes/journal.ts'
-import { type PlayedByModel, playEpisode, unplayed } from '../episodes/play.ts'
+import { type ModelEpisode, outcomeOfError, playEpisode } from '../episodes/turn-loop.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { reportLost } from '../ledger/reservations.ts'
 import { createContext, createHost } from '../routing/context.ts'
-import { withTools } from '../routing/orchestrator/with-tools.ts'
+import { withAddedTools } from '../routing/orchestrator/model.ts'
 import type { Services } from '../routing/services.ts'
 import { EMPTY_TRANSCRIPT, type Finished, saveFinished } from '../store/episodes.ts'
 import { loadSuite } from '../suites/catalog.ts'
@@ -31,12 +31,12 @@ export interface Assignment {
   /** Names its journal. A fresh try of an episode that ended in an error has a new one, and a replay does not. */
   scope: string
   model: string
-  slot: Slot
+  slot: EpisodeSlot
 }
 
 export type RunReport =
   /** The result is in D1. */
-  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<PlayedByModel, 'fatal' | 'outage'>)
+  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<ModelEpisode, 'fatal' | 'outage'>)
   /** Cut off by a stop, a budget or a transient fault, the last two with their message. The journal is kept. */
   | { ended: false; budget?: string; fault?: string }
 
@@ -49,14 +49,14 @@ export interface ActiveAssignment {
   episode?: Episode
 }
 
-const saveTogether = batching<Finished>(64)
+const saveTogether = createBatcher<Finished>(64)
 
 async function play(
   services: Services,
   sql: SqlStorage,
   config: EvaluationConfig,
   active: ActiveAssignment,
-): Promise<PlayedByModel> {
+): Promise<ModelEpisode> {
   const { evaluation, key, settings } = config
   const { id, scope, slot } = active.assignment
   const host = createHost(services, config.pins)
@@ -64,14 +64,14 @@ async function play(
     loadSuite(host.store, config.suite, config.suiteVersion),
     host.resolve(active.assignment.model),
   ])
-  const memory = openJournal(sql, scope)
-  await reportLost(services.ledger, memory.inFlight)
+  const journalStore = openJournal(sql, scope)
+  await reportLost(services.ledger, journalStore.inFlight)
   const context = createContext(services, {
     host,
     payer: { evaluation, episode: id, key },
     reserves: true,
     budgeted: () => active.budgeted,
-    memory,
+    journalStore: journalStore,
     stop: active.stop,
     preferences: settings.preferences,
     constraints: settings.constraints,
@@ -80,7 +80,7 @@ async function play(
   return playEpisode({
     suite,
     start: { task: slot.task, seed, episode: scope },
-    model: settings.tools?.length ? withTools(model, settings.tools) : model,
+    model: settings.tools?.length ? withAddedTools(model, settings.tools) : model,
     settings,
     context,
     onOpen(episode) {
@@ -93,7 +93,7 @@ async function save(
   services: Services,
   { evaluation, suite }: EvaluationConfig,
   active: ActiveAssignment,
-  played: PlayedByModel,
+  played: ModelEpisode,
 ): Promise<RunReport> {
   const { id, model, slot } = active.assignment
   const { outcome, transcript, fatal, outage } = played
@@ -110,7 +110,7 @@ export async function runAssignment(
   config: EvaluationConfig,
   active: ActiveAssignment,
 ): Promise<RunReport> {
-  let played: PlayedByModel
+  let played: ModelEpisode
   try {
     played = await play(services, sql, config, active)
   } catch (error) {
@@ -118,7 +118,7 @@ export async function runAssignment(
     if (active.stop.signal.aborted) return { ended: false }
     // Anything but a model or suite that is gone is a transient fault: the evaluation will ask again.
     if (!(error instanceof ApiError)) return { ended: false, fault: messageOf(error) }
-    played = { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
+    played = { outcome: outcomeOfError(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
   }
   return save(services, config, active, played).catch((error: unknown) => ({ ended: false, fault: messageOf(error) }))
 }

@@ -2,7 +2,7 @@ import { createMutex } from '../core/concurrency.ts'
 import { messageOf } from '../core/errors.ts'
 import { log } from '../core/log.ts'
 import type { Nano } from '../core/money.ts'
-import { episodesPerRun, type Plan, type Slot, slotAt } from '../core/plan.ts'
+import { type EpisodeSlot, episodesPerRun, type Plan, slotAt } from '../core/plan.ts'
 import { retry } from '../core/retry.ts'
 import type { StopMode } from '../ledger/graceful-stop.ts'
 import { hasServer } from '../models/spec.ts'
@@ -17,7 +17,7 @@ import {
 } from '../store/evaluations.ts'
 import { getModelRow } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
-import { type Progress, Queue, type QueueEntry } from './queue.ts'
+import { type EvaluationProgress, Queue, type QueueEntry } from './queue.ts'
 import { Scheduler, scopeOf } from './scheduler.ts'
 import type { EvaluationServices } from './services.ts'
 
@@ -43,7 +43,7 @@ export interface Extension {
 }
 
 /** An episode that has not ended. Its transcript is JSON. */
-export interface RunningEpisode extends Slot {
+export interface RunningEpisode extends EpisodeSlot {
   model: string
   transcript: string
 }
@@ -75,7 +75,7 @@ export class Coordinator {
   }
 
   /** The counts so far. It also recovers an evaluation that has no alarm to wake it, as after D1 alone is restored. */
-  async progress(id: string): Promise<Progress> {
+  async progress(id: string): Promise<EvaluationProgress> {
     if (!this.#scheduler) await this.start(id)
     return this.#queue.progress
   }

@@ -4,15 +4,15 @@ import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { type Plan, settingsSchema } from '../core/plan.ts'
-import type { Played } from '../episodes/episode.ts'
+import type { FinishedEpisode } from '../episodes/episode.ts'
 import { importedEpisode } from '../episodes/imported.ts'
 import type { Caller } from '../ledger/keys.ts'
 import { getJson, putJson } from '../store/blobs.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import { evaluationBlobs, insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
-import { requireDomain } from '../suites/tau2/load.ts'
 import { replayFile } from '../suites/tau2/replay.ts'
+import { requireDomain } from '../suites/tau2/storage.ts'
 import { requireEvaluation, requireOwnEvaluation, shareSchema, sharingColumns } from './access.ts'
 import { checkSize } from './plan.ts'
 import { evaluationFields } from './start.ts'
@@ -109,7 +109,7 @@ export async function importResults(store: Store, caller: Caller, body: z.infer<
   const id = body.evaluation || newId('ev')
   const slots = body.evaluation ? await readSlots(store, id, suite) : []
 
-  const played = new Map<number, Played & Pick<ImportedSlot, 'model' | 'task' | 'repetition'>>()
+  const played = new Map<number, FinishedEpisode & Pick<ImportedSlot, 'model' | 'task' | 'repetition'>>()
   for (const replay of replayFile(domain, body.file)) {
     const { id: source, model: recorded, task, trial } = replay.recording
     const episode = importedEpisode(replay, mode)

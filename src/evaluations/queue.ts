@@ -17,7 +17,7 @@ export type QueueEntry = { model: number; position: number; attempt: number; run
 
 type Waiting = Pick<QueueEntry, 'position' | 'attempt'>
 
-export type Progress = { total: number; finished: number; errors: number }
+export type EvaluationProgress = { total: number; finished: number; errors: number }
 
 const keyOf = ({ model, position }: QueueEntry): string => `${model} ${position}`
 
@@ -34,7 +34,7 @@ export class Queue {
   readonly #kv: SyncKvStorage
   /** Each model's first waiting episodes, read ahead. A model with none has no entry. */
   readonly #next = new Map<number, Waiting[]>()
-  #progress: Progress = { total: 0, finished: 0, errors: 0 }
+  #progress: EvaluationProgress = { total: 0, finished: 0, errors: 0 }
 
   constructor(storage: DurableObjectStorage) {
     migrate(storage, MIGRATIONS)
@@ -59,7 +59,7 @@ export class Queue {
     return this.#kv.get<number>('runners') ?? Infinity
   }
 
-  get progress(): Progress {
+  get progress(): EvaluationProgress {
     return { ...this.#progress }
   }
 
@@ -156,7 +156,7 @@ export class Queue {
   #reload(): void {
     const counts = `select count(*) as total, count(*) filter (where state in ('graded', 'error')) as finished,
       count(*) filter (where state = 'error') as errors from queue`
-    this.#progress = this.#sql.exec<Progress>(counts).one()
+    this.#progress = this.#sql.exec<EvaluationProgress>(counts).one()
     this.#next.clear()
     for (const model of this.unfinishedModels()) this.#readAhead(model)
   }

@@ -2,7 +2,7 @@ import { messageOf } from '../core/errors.ts'
 import { log } from '../core/log.ts'
 import { type Plan, slotAt } from '../core/plan.ts'
 import { retry } from '../core/retry.ts'
-import { unplayed } from '../episodes/play.ts'
+import { outcomeOfError } from '../episodes/turn-loop.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import type { Assignment, EvaluationConfig, RunReport } from './assignment.ts'
@@ -171,7 +171,7 @@ export class Scheduler {
       id: episodeId(row.id, position, model),
       model: row.models[model] ?? '',
       ...slotAt(plan, position),
-      ...unplayed(error),
+      ...outcomeOfError(error),
     }))
     try {
       await retry(() =>

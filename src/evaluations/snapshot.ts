@@ -1,4 +1,4 @@
-import { type Redactor, redactorOf } from '../../reports/redaction.ts'
+import { createRedactor, type Redactor } from '../../reports/redaction.ts'
 import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snapshot } from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
@@ -113,5 +113,5 @@ export function redactorForPlan(detail: Detail, { pins }: Plan): Redactor {
   const values = specs.flatMap((spec) => privateParamValues(paramsOf(spec)))
   // A value that is also a model's id is on the page anyway, and redacting it would only garble messages.
   const unlessModelId = (words: string[]): string[] => [...new Set(words)].filter((word) => !Object.hasOwn(pins, word))
-  return redactorOf(detail, unlessModelId(hosts), unlessModelId(values))
+  return createRedactor(detail, unlessModelId(hosts), unlessModelId(values))
 }

@@ -4,7 +4,7 @@ import { standings, standingsSchema } from '../scoring/leaderboard.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
-import type { Progress } from './queue.ts'
+import type { EvaluationProgress } from './queue.ts'
 import type { EvaluationServices } from './services.ts'
 
 export const resultsSchema = standingsSchema.extend({
@@ -14,7 +14,7 @@ export const resultsSchema = standingsSchema.extend({
 type Results = z.infer<typeof resultsSchema>
 
 /** A running evaluation's counts come from its coordinator, since its row may be behind. */
-export async function progressOf(services: EvaluationServices, row: EvaluationRow): Promise<Progress> {
+export async function progressOf(services: EvaluationServices, row: EvaluationRow): Promise<EvaluationProgress> {
   const { id, status } = row
   const { total, finished, errors } = status === 'running' ? await services.coordinator(id).progress(id) : row
   return { total, finished, errors }

@@ -2,8 +2,7 @@ import { ApiError, quote } from '../core/errors.ts'
 import type { Nano } from '../core/money.ts'
 import type { CallContext } from '../models/model.ts'
 import type { Registry } from '../routing/registry.ts'
-import type { JobRow } from '../store/jobs.ts'
-import { getJob } from '../store/jobs.ts'
+import { getJob, type JobRow } from '../store/jobs.ts'
 import type { Store } from '../store/store.ts'
 
 export interface JobProgress {
@@ -24,7 +23,7 @@ export interface JobContext {
   cache: Map<string, unknown>
 }
 
-export type JobOutcome<State> = { state: State; progress: JobProgress } | { result: unknown }
+export type StepResult<State> = { state: State; progress: JobProgress } | { result: unknown }
 
 /**
  * A slice of long work: seconds of CPU, and at most ten minutes in all. `state` is what the last slice returned, as
@@ -34,7 +33,7 @@ export type JobStep<Input, State> = (
   input: Input,
   state: State | undefined,
   services: JobContext,
-) => Promise<JobOutcome<State>>
+) => Promise<StepResult<State>>
 
 export async function requireJob(store: Store, id: string): Promise<JobRow> {
   const job = await getJob(store, id)

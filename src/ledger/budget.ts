@@ -1,7 +1,6 @@
 import type { Call, Payer } from '../core/call.ts'
 import { costOf, formatUsd, type Nano, toUsd } from '../core/money.ts'
-import type { Extras } from './extras.ts'
-import { describeUnbounded } from './extras.ts'
+import { describeUnbounded, type Extras } from './extras.ts'
 
 export const ACCOUNT_KINDS = ['evaluation', 'job', 'key'] as const
 

@@ -87,13 +87,13 @@ export function hasBudget({ key }: Caller): boolean {
   return key !== undefined && key.budget !== null
 }
 
-export function mayName({ key }: Caller, model: string): boolean {
+export function mayUseModel({ key }: Caller, model: string): boolean {
   return key?.models?.includes(model) ?? true
 }
 
 /** Refuses a request that names a model which the caller's key does not list. */
 export function requireModels(caller: Caller, models: readonly string[], param = 'model'): void {
-  const forbidden = models.find((model) => !mayName(caller, model))
+  const forbidden = models.find((model) => !mayUseModel(caller, model))
   if (forbidden === undefined) return
   const message = `This key may not use ${quote(forbidden)}. It may use: ${oneOf(caller.key?.models ?? []) || 'none'}.`
   throw new ApiError(403, 'model_not_allowed', message, param)

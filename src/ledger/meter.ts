@@ -3,8 +3,7 @@ import { ApiError, ConstraintError, ModelError } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { formatUsd, type Nano, toNano, toUsd } from '../core/money.ts'
 import type { ReservationRequest } from './budget.ts'
-import type { Extras } from './extras.ts'
-import { describeUnbounded } from './extras.ts'
+import { describeUnbounded, type Extras } from './extras.ts'
 
 /** A call that is about to be sent. */
 export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'> {
@@ -14,13 +13,13 @@ export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'
   maxCostUsd?: number
 }
 
-export type CallOutcome = Pick<Call, 'status' | 'usage' | 'price' | 'cost' | 'costSource' | 'latencyMs' | 'repairs'>
+export type CallResult = Pick<Call, 'status' | 'usage' | 'price' | 'cost' | 'costSource' | 'latencyMs' | 'repairs'>
 
 /** A call with its worst case reserved. End it with exactly one of the two methods. */
 export interface OpenCall {
   /** What was reserved for its extras, beside its worst case in tokens. */
   fee: Nano
-  settle(outcome: CallOutcome): Promise<Call>
+  settle(outcome: CallResult): Promise<Call>
   /** For a request that no model worked on, such as one that got a 429: it leaves no row. */
   release(): Promise<void>
 }

@@ -1,6 +1,6 @@
 // Opens and closes calls in the ledger, with a reservation or without.
 
-import { batching } from '../core/batch.ts'
+import { createBatcher } from '../core/batch.ts'
 import type { Call } from '../core/call.ts'
 import { BudgetError } from '../core/errors.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
@@ -15,7 +15,7 @@ export interface InFlightCalls {
   remove(call: Call): void
 }
 
-const writeTogether = batching<Call>(200)
+const writeTogether = createBatcher<Call>(200)
 
 /** Retries a close that failed, as when the ledger restarts. The first one may have taken effect, so this is idempotent. */
 function closeAgain(ledger: Ledger, id: string, call: Call | null): Promise<void> {

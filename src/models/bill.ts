@@ -2,7 +2,7 @@
 import type { Usage } from '../core/call.ts'
 import { fieldsOf, stringOf } from '../core/json.ts'
 import { costOf, type Nano, toNano } from '../core/money.ts'
-import type { CallOutcome } from '../ledger/meter.ts'
+import type { CallResult } from '../ledger/meter.ts'
 import type { PreparedRequest } from './attempt.ts'
 import { DEFAULT_OUTPUT_CAP } from './model.ts'
 import { choicesAskedFor } from './params.ts'
@@ -12,7 +12,7 @@ import { countsOutput } from './wire/chat-completions/usage.ts'
 import type { FailureKind } from './wire/failure.ts'
 import type { ParsedReply } from './wire/protocol.ts'
 
-type Bill = Pick<CallOutcome, 'usage' | 'price' | 'cost' | 'costSource'>
+type Bill = Pick<CallResult, 'usage' | 'price' | 'cost' | 'costSource'>
 
 /** After these nobody saw the reply end, so its model may have gone on writing up to its cap. */
 const END_UNSEEN = new Set<FailureKind | undefined>(['cut', 'stall', 'gateway_timeout', 'unreadable'])

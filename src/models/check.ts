@@ -20,7 +20,7 @@ const REQUEST: ChatRequest = {
   ],
 }
 
-export interface Check {
+export interface ModelCheck {
   ok: boolean
   message: string
   latencyMs: number
@@ -48,7 +48,7 @@ function problemOf({ message, finishReason, brokenCalls }: Reply): string | unde
   return stringOf(city) ? undefined : `called the tool with ${quote(call.function.arguments)}, which names no city.`
 }
 
-async function runCheck(model: Model, context: CallContext): Promise<Pick<Check, 'ok' | 'message'>> {
+async function runCheck(model: Model, context: CallContext): Promise<Pick<ModelCheck, 'ok' | 'message'>> {
   try {
     const reply = await model.complete(REQUEST, context)
     const fault = problemOf(reply)
@@ -61,7 +61,7 @@ async function runCheck(model: Model, context: CallContext): Promise<Pick<Check,
 }
 
 /** Asks a model for one tool call, and says what is wrong if anything is. */
-export async function checkModel(model: Model, context: CallContext): Promise<Check> {
+export async function checkModel(model: Model, context: CallContext): Promise<ModelCheck> {
   const before = context.meter.calls.length
   const verdict = await runCheck(model, context)
   const calls = context.meter.calls.slice(before)

@@ -2,12 +2,10 @@
 
 import { ModelError } from '../core/errors.ts'
 import { stringOf } from '../core/json.ts'
-import type { Secrets } from '../core/redact.ts'
-import { redactSecrets } from '../core/redact.ts'
+import { redactSecrets, type Secrets } from '../core/redact.ts'
 import { privateParamValues } from './params.ts'
 import { BATCH_RETRIES } from './retry-policy.ts'
-import type { DeviceSpec, EndpointSpec, ModelRecord } from './spec.ts'
-import { baseUrlOf } from './spec.ts'
+import { baseUrlOf, type DeviceSpec, type EndpointSpec, type ModelRecord } from './spec.ts'
 import type { Failure, FailureKind } from './wire/failure.ts'
 
 export const LARGER_CONTEXT =

@@ -1,7 +1,6 @@
 // What Rostrum knows about a chat request's parameters.
 
-import type { Fields } from '../core/json.ts'
-import { amountOf } from '../core/json.ts'
+import { amountOf, type Fields } from '../core/json.ts'
 import { MIN_SECRET_LENGTH } from '../core/redact.ts'
 
 export const CAP_NAMES = ['max_tokens', 'max_completion_tokens'] as const

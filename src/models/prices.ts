@@ -1,10 +1,8 @@
-import type { Nano } from '../core/money.ts'
-import { NANO_PER_TOKEN } from '../core/money.ts'
+import { NANO_PER_TOKEN, type Nano } from '../core/money.ts'
 import { listTariff, type Tariff } from './list-prices.ts'
 import type { ChatRequest } from './model.ts'
 import { choicesAskedFor } from './params.ts'
-import type { LeafSpec, ModelSpec } from './spec.ts'
-import { baseUrlOf, hasServer, upstreamNameOf } from './spec.ts'
+import { baseUrlOf, hasServer, type LeafSpec, type ModelSpec, upstreamNameOf } from './spec.ts'
 
 /** Where list prices come from. A test holds it to the installed version. */
 export const PRICE_LIST = '@pydantic/genai-prices 0.1.13'

@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import { priceSchema } from '../core/call.ts'
-import type { Constraints } from '../core/preferences.ts'
-import { constraintsSchema, preferencesSchema } from '../core/preferences.ts'
+import { type Constraints, constraintsSchema, preferencesSchema } from '../core/preferences.ts'
 
 const MODEL_ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u
 const MODEL_ID_RULE = 'letters, digits and _ . : @ + / -, starting with a letter or digit'

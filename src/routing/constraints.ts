@@ -1,17 +1,13 @@
 // Whether a model can answer under some constraints. Planning, routers and orchestrators all use this one walk.
 
 import { quote } from '../core/errors.ts'
-import type { Nano } from '../core/money.ts'
-import { formatUsd, toUsd } from '../core/money.ts'
-import type { Constraints } from '../core/preferences.ts'
-import { tighten } from '../core/preferences.ts'
+import { formatUsd, type Nano, toUsd } from '../core/money.ts'
+import { type Constraints, combineConstraints } from '../core/preferences.ts'
 import { fieldThatChoosesModel } from '../models/extras.ts'
-import type { ChatRequest, Host } from '../models/model.ts'
-import { DEFAULT_OUTPUT_CAP } from '../models/model.ts'
+import { type ChatRequest, DEFAULT_OUTPUT_CAP, type Host } from '../models/model.ts'
 import { outputCapOf } from '../models/params.ts'
 import { ceilingOf } from '../models/prices.ts'
-import type { ModelSpec } from '../models/spec.ts'
-import { baseUrlOf, constraintsOf, hasServer, paramsOf, upstreamNameOf } from '../models/spec.ts'
+import { baseUrlOf, constraintsOf, hasServer, type ModelSpec, paramsOf, upstreamNameOf } from '../models/spec.ts'
 import { measurePrompt } from '../models/tokens.ts'
 import { kindOf, membersOf, tariffOf } from './kinds.ts'
 
@@ -89,7 +85,7 @@ export async function eligibilityOf(specOf: FindSpec, id: string, limits: Limits
     const exclusion = await excludeLeaf(spec, limits)
     return exclusion ? { leaves: [], exclusion } : { leaves: [spec] }
   }
-  const inner = { ...limits, constraints: tighten(limits.constraints, constraintsOf(spec)) }
+  const inner = { ...limits, constraints: combineConstraints(limits.constraints, constraintsOf(spec)) }
   const results = await Promise.all(members.map((member) => eligibilityOf(specOf, member, inner)))
   const leaves = results.flatMap((result) => result.leaves)
   const first = results[0]?.exclusion

@@ -5,8 +5,7 @@ import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { createMeter, type Reservation } from '../ledger/meter.ts'
 import { countingCall, isShuttingDown, ShuttingDownError } from '../ledger/permit.ts'
 import { reserve, unreserved } from '../ledger/reservations.ts'
-import type { CallContext, Host, Model } from '../models/model.ts'
-import { noJournal } from '../models/model.ts'
+import { type CallContext, type Host, type Model, noJournal } from '../models/model.ts'
 import type { Document } from '../store/documents.ts'
 import { cachedRead } from '../store/read-cache.ts'
 import { createModel } from './kinds.ts'
@@ -56,7 +55,7 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
   /** Spares a call its reservation, though not its cap, while this says that no budget applies. It needs a `memory`. */
   budgeted?(): boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
-  memory?: JournalStore
+  journalStore?: JournalStore
   /** For an evaluation's episode or a job's step, in place of `signal`. */
   stop?: GracefulStop
 }
@@ -81,7 +80,7 @@ async function openCall(
 
 /** The context of one request or episode, with a meter of its own. */
 export function createContext(services: Services, options: ContextOptions): CallContext {
-  const { payer, reserves, budgeted = () => reserves, memory, stop, ...given } = options
+  const { payer, reserves, budgeted = () => reserves, journalStore: memory, stop, ...given } = options
   const meter = createMeter({
     payer,
     capped: reserves,

@@ -53,7 +53,7 @@ export async function callWithFallback(
       (error) => failureOf(id, error),
     )
     if ('value' in tried) return tried.value
-    failures.push(tried.setback)
+    failures.push(tried.failure)
   }
   throw errorOf(router, failures)
 }

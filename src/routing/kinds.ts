@@ -9,22 +9,23 @@ import { baselineModel } from '../models/baselines.ts'
 import { deviceModel } from '../models/device.ts'
 import { endpointFromRegistration, endpointModel } from '../models/endpoint.ts'
 import type { Tariff } from '../models/list-prices.ts'
-import type { Model } from '../models/model.ts'
-import { DEFAULT_OUTPUT_CAP } from '../models/model.ts'
+import { DEFAULT_OUTPUT_CAP, type Model } from '../models/model.ts'
 import { outputCapOf, publicParams } from '../models/params.ts'
 import { FREE, leafTariff } from '../models/prices.ts'
-import type { LeafSpec, ModelRecord, ModelSpec } from '../models/spec.ts'
 import {
   deviceSpecSchema,
   endpointRegistrationSchema,
+  type LeafSpec,
+  type ModelRecord,
+  type ModelSpec,
   orchestratorSpecSchema,
   routerSpecSchema,
 } from '../models/spec.ts'
 import type { ModelRow } from '../store/models.ts'
 import { deletePolicies } from '../store/policies.ts'
 import type { Store } from '../store/store.ts'
-import { checkOrchestrator } from './orchestrator/check.ts'
 import { orchestratorModel } from './orchestrator/model.ts'
+import { checkOrchestrator } from './orchestrator/registration.ts'
 import { routerModel } from './router/model.ts'
 import type { Services } from './services.ts'
 

@@ -5,8 +5,7 @@ import { LIMITS } from '../core/limits.ts'
 import type { ModelRecord, ModelSpec } from '../models/spec.ts'
 import { listModelRows, type ModelChange, updateIfNestable } from '../store/models.ts'
 import { membersOf } from './kinds.ts'
-import type { Registry } from './registry.ts'
-import { findModel, specOf, withMembers } from './registry.ts'
+import { findModel, type Registry, specOf, withMembers } from './registry.ts'
 
 /** The longest chain of models that contain this one, outermost first, up to the first that is too long. */
 function longestChainAbove(specs: readonly ModelSpec[], id: string): string[] {

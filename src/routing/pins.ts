@@ -1,11 +1,9 @@
 import { PinError, quote } from '../core/errors.ts'
 import type { Pin, Plan } from '../core/plan.ts'
 import { PRICE_LIST, priceSourceOf } from '../models/prices.ts'
-import type { ModelRecord, ModelSpec } from '../models/spec.ts'
-import { baseUrlOf, hasServer, upstreamNameOf } from '../models/spec.ts'
+import { baseUrlOf, hasServer, type ModelRecord, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
 import { priceOf } from './kinds.ts'
-import type { Registry } from './registry.ts'
-import { findModel, withMembers } from './registry.ts'
+import { findModel, type Registry, withMembers } from './registry.ts'
 
 /** Where a model is and how much it can take: an evaluation follows these as they change. */
 const FOLLOWED = ['baseUrl', 'maxConcurrency', 'timeoutSeconds']

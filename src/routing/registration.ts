@@ -2,18 +2,23 @@ import { z } from 'zod'
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { newToken, sha256 } from '../core/ids.ts'
 import type { Fields } from '../core/json.ts'
-import { parse, patched } from '../core/validation.ts'
+import { applyPatch, parse } from '../core/validation.ts'
 import { TOKEN_PREFIX } from '../models/device.ts'
-import type { BaselineSpec, EndpointSpec, endpointRegistrationSchema, ModelSpec } from '../models/spec.ts'
-import { baseUrlOf, upstreamNameOf } from '../models/spec.ts'
+import {
+  type BaselineSpec,
+  baseUrlOf,
+  type EndpointSpec,
+  type endpointRegistrationSchema,
+  type ModelSpec,
+  upstreamNameOf,
+} from '../models/spec.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
 import { deleteModel, insertModel, listModelRows } from '../store/models.ts'
 import { seal } from '../store/secrets.ts'
 import { listToolRecords } from '../tools/catalog.ts'
 import { KINDS, kindOf, membersOf } from './kinds.ts'
 import { checkNesting, saveSpec } from './nesting.ts'
-import type { Registry } from './registry.ts'
-import { requireModelRow, specOf } from './registry.ts'
+import { type Registry, requireModelRow, specOf } from './registry.ts'
 import type { Services } from './services.ts'
 
 type Registration = z.infer<typeof endpointRegistrationSchema> | Exclude<ModelSpec, EndpointSpec | BaselineSpec>
@@ -70,7 +75,7 @@ export async function changeModel(services: Services, id: string, body: Fields):
   const { store } = services
   const row = await requireModelRow(store, id)
   const before = specOf(row)
-  const { spec, apiKey } = splitRegistration(parse(registrationSchema, patched('model', before, body)))
+  const { spec, apiKey } = splitRegistration(parse(registrationSchema, applyPatch('model', before, body)))
   await checkSpec(services, spec)
   const moved = baseUrlOf(spec) !== baseUrlOf(before)
   const keptKey = moved || 'apiKey' in body ? null : row.sealedKey

@@ -60,28 +60,28 @@ interface Shape {
 }
 
 type ScoredField = 'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'
-export type Scored = Pick<EpisodeResult, ScoredField> & { tally?: Pick<Tally, 'callsBy'> }
+export type ScoredEpisode = Pick<EpisodeResult, ScoredField> & { tally?: Pick<Tally, 'callsBy'> }
 
 export function isScripted(model: string): boolean {
   return model.startsWith('baseline/')
 }
 
-function countPasses(episodes: Scored[]): number {
+function countPasses(episodes: ScoredEpisode[]): number {
   return episodes.filter(({ status }) => status === 'passed').length
 }
 
-const passRate = (graded: Scored[]): number => countPasses(graded) / graded.length
+const passRate = (graded: ScoredEpisode[]): number => countPasses(graded) / graded.length
 
-function split<Key>(episodes: Scored[], keyOf: (episode: Scored) => Key): Scored[][] {
+function split<Key>(episodes: ScoredEpisode[], keyOf: (episode: ScoredEpisode) => Key): ScoredEpisode[][] {
   return [...groupBy(episodes, keyOf).values()]
 }
 
-export function isGraded({ status }: Pick<Scored, 'status'>): boolean {
+export function isGraded({ status }: Pick<ScoredEpisode, 'status'>): boolean {
   return status !== 'error'
 }
 
 /** The pass rate on each task that has a graded episode. Each variant weighs the same, whatever its repetitions. */
-export function ratesByTask(episodes: Scored[]): Map<string, number> {
+export function ratesByTask(episodes: ScoredEpisode[]): Map<string, number> {
   const rates = new Map<string, number>()
   for (const [task, graded] of groupBy(episodes.filter(isGraded), ({ task }) => task)) {
     rates.set(task, mean(split(graded, ({ variant }) => variant).map(passRate)))
@@ -89,10 +89,10 @@ export function ratesByTask(episodes: Scored[]): Map<string, number> {
   return rates
 }
 
-const taskRates = (graded: Scored[]): number[] => [...ratesByTask(graded).values()]
+const taskRates = (graded: ScoredEpisode[]): number[] => [...ratesByTask(graded).values()]
 
 /** Each sample weighs the same here too, so that an error on an expensive one does not make a model look cheap. */
-function costs(scored: Scored[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
+function costs(scored: ScoredEpisode[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
   let [total, passes, samples] = [0, 0, 0]
   for (const ofTask of split(scored, ({ task }) => task)) {
     for (const trials of split(ofTask, ({ variant }) => variant)) {
@@ -114,7 +114,7 @@ function plannedSamplesOf({ tasks, variants = 1 }: Shape): number {
   return tasks.length * variants
 }
 
-function coverageOf(graded: Scored[], shape: Shape): number {
+function coverageOf(graded: ScoredEpisode[], shape: Shape): number {
   return graded.length > 0 ? graded.length / (plannedSamplesOf(shape) * shape.repetitions) : 0
 }
 
@@ -130,15 +130,16 @@ function elementwiseMean(lists: number[][]): number[] {
 }
 
 /** Repetitions are of one variant, so pass^k is found for each variant and then averaged within its task. */
-function passK(graded: Scored[]): number[] {
-  const ofVariant = (trials: Scored[]): number[] => allPassChances(countPasses(trials), trials.length, MAX_K)
-  const ofTask = (trials: Scored[]): number[] => elementwiseMean(split(trials, ({ variant }) => variant).map(ofVariant))
+function passK(graded: ScoredEpisode[]): number[] {
+  const ofVariant = (trials: ScoredEpisode[]): number[] => allPassChances(countPasses(trials), trials.length, MAX_K)
+  const ofTask = (trials: ScoredEpisode[]): number[] =>
+    elementwiseMean(split(trials, ({ variant }) => variant).map(ofVariant))
   const chances = elementwiseMean(split(graded, ({ task }) => task).map(ofTask))
   // A hard task with too few graded repetitions drops out at a larger k, which must not make pass^k rise with k.
   return chances.map((_, index) => Math.min(...chances.slice(0, index + 1)))
 }
 
-function delegation(model: string, episodes: Scored[]): Record<string, number> {
+function delegation(model: string, episodes: ScoredEpisode[]): Record<string, number> {
   const calls = new Map<string, number>()
   for (const { tally } of episodes) {
     for (const [callee, count] of Object.entries(tally?.callsBy ?? {})) {
@@ -149,7 +150,7 @@ function delegation(model: string, episodes: Scored[]): Record<string, number> {
   return Object.fromEntries([...calls].map(([callee, count]) => [callee, count / total]))
 }
 
-function standing(model: string, episodes: Scored[], shape: Shape, shared: SharedSamples): Standing {
+function standing(model: string, episodes: ScoredEpisode[], shape: Shape, shared: SharedSamples): Standing {
   const graded = episodes.filter(isGraded)
   const scored = shared.models.has(model) ? graded.filter(shared.has) : graded
   const rates = taskRates(scored)
@@ -181,7 +182,7 @@ function standing(model: string, episodes: Scored[], shape: Shape, shared: Share
 }
 
 /** Whether it has enough graded episodes for a rank, but too few samples in common with the ranked models. */
-export function isCrowdedOut({ rank, coverage }: Standing): boolean {
+export function sharesTooFewSamples({ rank, coverage }: Standing): boolean {
   return rank === null && isCovered(coverage)
 }
 
@@ -201,7 +202,10 @@ function byScoreThenCost(first: Standing, second: Standing): number {
 }
 
 /** The leaderboard, ranked models first, and the samples that those are scored on. */
-export function rankModels(shape: Shape, episodes: Scored[]): { leaderboard: Standing[]; shared: SharedSamples } {
+export function rankModels(
+  shape: Shape,
+  episodes: ScoredEpisode[],
+): { leaderboard: Standing[]; shared: SharedSamples } {
   const byModel = groupBy(episodes, ({ model }) => model)
   const candidates = shape.models
     .map((model) => ({ model, scripted: isScripted(model), graded: byModel.get(model)?.filter(isGraded) ?? [] }))
@@ -216,7 +220,7 @@ export function rankModels(shape: Shape, episodes: Scored[]): { leaderboard: Sta
 }
 
 /** The leaderboard and each task's pass rate. Errors are counted beside the scores, and never in them. */
-export function standings(shape: Shape, episodes: Scored[]): Standings {
+export function standings(shape: Shape, episodes: ScoredEpisode[]): Standings {
   const { leaderboard, shared } = rankModels(shape, episodes)
   const byTask = groupBy(episodes.filter(isGraded), ({ task }) => task)
   const tasks = shape.tasks.map((task) => {

@@ -88,7 +88,10 @@ function tasksNeeded(differences: readonly number[], decisive: number): number |
 }
 
 /** Compares two models' pass rates by task. Null if they have no task in common. */
-export function compare(first: ReadonlyMap<string, number>, second: ReadonlyMap<string, number>): Comparison | null {
+export function comparePaired(
+  first: ReadonlyMap<string, number>,
+  second: ReadonlyMap<string, number>,
+): Comparison | null {
   const differences: number[] = []
   for (const [task, rate] of first) {
     const other = second.get(task)

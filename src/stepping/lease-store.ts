@@ -3,7 +3,7 @@
 import { JOURNAL_TABLE, type JournalStore, openJournal, readEntries, writeEntry } from '../episodes/journal.ts'
 import { migrate } from '../store/object-migrations.ts'
 import type { Receipt } from './responses.ts'
-import type { ParsedTurn } from './turn.ts'
+import type { ParsedTurn } from './step-input.ts'
 
 const MIGRATIONS = [
   JOURNAL_TABLE,

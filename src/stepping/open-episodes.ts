@@ -19,8 +19,8 @@ import {
   stepResponseOf,
 } from './responses.ts'
 import type { EpisodeSetup } from './setup.ts'
+import type { StepInput } from './step-input.ts'
 import { openSteppedEpisode, type SteppedEpisode } from './stepped-episode.ts'
-import type { StepInput } from './turn.ts'
 
 /** Idle episodes that stay in memory. Any other is replayed from its steps when it is next needed. */
 const MAX_IDLE_IN_MEMORY = 32
@@ -206,9 +206,16 @@ export class OpenEpisodes {
     const { preferences, constraints } = options
     const host = createHost(this.services, setup.pins)
     const suite = await loadSuite(host.store, options.suite, setup.suiteVersion)
-    const memory = this.leases.journal(id)
+    const journalStore = this.leases.journal(id)
     const payer = { episode: id, key }
-    const context = createContext(this.services, { host, payer, reserves: true, memory, preferences, constraints })
+    const context = createContext(this.services, {
+      host,
+      payer,
+      reserves: true,
+      journalStore: journalStore,
+      preferences,
+      constraints,
+    })
     const episode = await openSteppedEpisode(setup, suite, context).catch((error: unknown) => {
       if (error instanceof ApiError) throw error
       throw new ApiError(502, 'episode_not_opened', `Task ${quote(setup.task)} did not open. ${messageOf(error)}`)

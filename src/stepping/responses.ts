@@ -5,8 +5,8 @@ import { DIAGNOSIS_KINDS } from '../core/episode-result.ts'
 import { ApiError, quote } from '../core/errors.ts'
 import type { Message, ToolDefinition } from '../core/messages.ts'
 import { toUsd } from '../core/money.ts'
+import { type ParsedTurn, trainerIdOf, withTrainerIds } from './step-input.ts'
 import type { StepResult } from './stepped-episode.ts'
-import { type ParsedTurn, trainerIdOf, withTrainerIds } from './turn.ts'
 
 const messageSchema = z.unknown() as z.ZodType<Message>
 

@@ -2,15 +2,15 @@ import type { EpisodeResult, Transcript } from '../core/episode-result.ts'
 import { BudgetError } from '../core/errors.ts'
 import { sha256 } from '../core/ids.ts'
 import type { Message, ToolDefinition } from '../core/messages.ts'
-import type { Slot } from '../core/plan.ts'
-import { errorDiagnosis, openEpisode, type Played } from '../episodes/episode.ts'
+import type { EpisodeSlot } from '../core/plan.ts'
+import { errorDiagnosis, type FinishedEpisode, openEpisode } from '../episodes/episode.ts'
 import type { CallContext, Reply } from '../models/model.ts'
 import type { Suite } from '../suites/suite.ts'
 import { findTools } from '../tools/catalog.ts'
 import { conductorEnvironment } from './conductor-environment.ts'
 import { drawnCostOf, randomizationFor } from './randomization.ts'
 import { type EpisodeSetup, modelOfTrainer } from './setup.ts'
-import { type ParsedTurn, readTurn, type StepInput } from './turn.ts'
+import { type ParsedTurn, parseTurn, type StepInput } from './step-input.ts'
 
 /** A conductor's turns with its experts and tools come on top of those that the suite allows. */
 const CONDUCTOR_TURNS = 50
@@ -25,7 +25,7 @@ export interface StepResult {
 /** An episode whose turns come from outside. Playing the same turns again, on the same journal, pays for nothing twice. */
 export interface SteppedEpisode {
   opening: { messages: Message[]; tools: ToolDefinition[] }
-  slot: Slot & { model: string }
+  slot: EpisodeSlot & { model: string }
   parse(input: StepInput): ParsedTurn
   /** Only a spent budget is thrown. Any other fault ends the episode as an error. */
   play(turn: ParsedTurn): Promise<StepResult>
@@ -71,7 +71,7 @@ export async function openSteppedEpisode(
   await conversation.begin()
 
   /** Plays the policy's turn and any expert's turn that it hands over, and grades the episode if it has ended. */
-  async function playTurn(turn: ParsedTurn): Promise<Played | undefined> {
+  async function playTurn(turn: ParsedTurn): Promise<FinishedEpisode | undefined> {
     repairs.push(...turn.repairs)
     const policyReply = { model: slot.model, warnings: [] as string[] }
     episode.replies.push(policyReply)
@@ -87,7 +87,7 @@ export async function openSteppedEpisode(
     return conversation.ending ? episode.grade() : undefined
   }
 
-  async function resultOf({ outcome, transcript }: Played): Promise<StepResult['ended']> {
+  async function resultOf({ outcome, transcript }: FinishedEpisode): Promise<StepResult['ended']> {
     const tally = { ...outcome.tally, group: await groupOf(setup), preferences: options.preferences }
     if (options.randomPrices) tally.drawnCost = drawnCostOf(transcript.calls, randomization.experts)
     for (const name of repairs) tally.repairs = { ...tally.repairs, [name]: (tally.repairs?.[name] ?? 0) + 1 }
@@ -100,7 +100,7 @@ export async function openSteppedEpisode(
   return {
     opening: { messages: [...conversation.messages], tools: environment.tools },
     slot,
-    parse: (input) => readTurn(input, conversation.messages, environment.tools),
+    parse: (input) => parseTurn(input, conversation.messages, environment.tools),
     async play(turn) {
       const [messagesBefore, failuresBefore] = [conversation.messages.length, conversation.failedCalls.length]
       const played = await playTurn(turn).catch((error: unknown) => {

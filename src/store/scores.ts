@@ -1,5 +1,5 @@
 import type { Counts, EpisodeStatus } from '../core/episode-result.ts'
-import type { Scored } from '../scoring/leaderboard.ts'
+import type { ScoredEpisode } from '../scoring/leaderboard.ts'
 import { prefixRange } from './blobs.ts'
 import { episodePrefix } from './episodes.ts'
 import type { Store } from './store.ts'
@@ -21,16 +21,16 @@ type ScoreTuple = [
   callsBy: string | null,
 ]
 
-function toScored([, model, task, variant, repetition, status, cost, latencyMs, calls]: ScoreTuple): Scored {
+function toScored([, model, task, variant, repetition, status, cost, latencyMs, calls]: ScoreTuple): ScoredEpisode {
   const callsBy: Counts = JSON.parse(calls ?? '{}')
   const score = { model, task, variant, repetition, status, cost, latencyMs }
   return Object.keys(callsBy).some((callee) => callee !== model) ? { ...score, tally: { callsBy } } : score
 }
 
 /** All of an evaluation's results, with no more of each than a leaderboard needs, since they are all in memory at once. */
-export async function readScores({ d1 }: Store, evaluation: string): Promise<Scored[]> {
+export async function readScores({ d1 }: Store, evaluation: string): Promise<ScoredEpisode[]> {
   const [from, to] = prefixRange(episodePrefix(evaluation))
-  const scores: Scored[] = []
+  const scores: ScoredEpisode[] = []
   for (let after: string | undefined = from; after !== undefined; ) {
     const rows: ScoreTuple[] = await d1.prepare(QUERY).bind(after, to).raw<ScoreTuple>()
     scores.push(...rows.map(toScored))

@@ -8,8 +8,8 @@ import { addModuleSuite, loadModuleSuite, moduleUploadSchema } from './module/st
 import { addQuestionSuite, loadQuestionSuite, questionsUploadSchema } from './questions/storage.ts'
 import type { AddedSuite } from './storage.ts'
 import type { Suite, SuiteKind } from './suite.ts'
-import { loadTau2Suite } from './tau2/load.ts'
-import { viaggiSuites } from './viaggi/index.ts'
+import { loadTau2Suite } from './tau2/storage.ts'
+import { viaggiSuites } from './viaggi/viaggi-suite.ts'
 
 export const builtInSuites: Suite[] = viaggiSuites
 

@@ -3,7 +3,7 @@ import type { AssistantMessage, Message, ToolDefinition } from '../core/messages
 import type { ChatRequest, Reply, Script } from '../models/model.ts'
 import type { SuiteRow } from '../store/suites.ts'
 import type { SourceLocation } from './errors.ts'
-import type { AddedToolCall } from './module.ts'
+import type { AddedToolCall } from './module/published-types.ts'
 
 export type SuiteKind = 'built-in' | SuiteRow['kind']
 
@@ -40,7 +40,7 @@ export interface Suite {
   writtenBy?: string
   checkHints?: CheckHints
   /** Opens a fresh environment, independent of all others. It throws for an unknown task. */
-  open(start: Start): Promise<Environment>
+  open(start: EpisodeStart): Promise<Environment>
 }
 
 export type SuiteIdentity = Pick<Suite, 'id' | 'version'>
@@ -59,7 +59,7 @@ export interface CheckHints {
   locateTask?(task: string): SourceLocation | undefined
 }
 
-export interface Start {
+export interface EpisodeStart {
   task: string
   /** Selects a variant: the same seed gives the same one. Without it, the task runs as written. */
   seed?: number

@@ -2,7 +2,7 @@ import type { z } from 'zod'
 import { messageOf } from '../core/errors.ts'
 import { type Message, textOf } from '../core/messages.ts'
 import type { CallContext } from '../models/model.ts'
-import { Flaw, type Rejection, type SynthesisInput } from './draft.ts'
+import { DraftError, type Rejection, type SynthesisInput } from './draft.ts'
 import { repairPrompt, SYSTEM } from './prompts.ts'
 
 /** For each piece: the first attempt and its repairs. */
@@ -14,7 +14,7 @@ export interface WritingTask<Piece> {
   accept(reply: string): Promise<Piece> | Piece
 }
 
-export type AuthorResult<Piece> = { piece: Piece } | { rejection: Rejection; error: Flaw }
+export type AuthorResult<Piece> = { piece: Piece } | { rejection: Rejection; error: DraftError }
 
 /** Asks the author once: for the piece, or to repair its last attempt at it. */
 export async function askAuthor<Piece>(
@@ -35,11 +35,11 @@ export async function askAuthor<Piece>(
   const reply = textOf(answer.message).trim() || '(nothing)'
   try {
     if (answer.finishReason === 'length') {
-      throw new Flaw(`The reply was cut off at ${answer.maxOutputTokens} tokens. Write less.`)
+      throw new DraftError(`The reply was cut off at ${answer.maxOutputTokens} tokens. Write less.`)
     }
     return { piece: await accept(reply) }
   } catch (error) {
-    if (!(error instanceof Flaw)) throw error
+    if (!(error instanceof DraftError)) throw error
     return { error, rejection: { attempts: (last?.attempts ?? 0) + 1, reply, problem: error.message } }
   }
 }
@@ -54,9 +54,9 @@ export function longestBlock(reply: string): string {
   return blocksIn(reply).reduce((longest, block) => (block.length > longest.length ? block : longest))
 }
 
-export function listProblems(problems: string[]): Flaw {
+export function listProblems(problems: string[]): DraftError {
   const more = problems.length > 8 ? ['There are more of these.'] : []
-  return new Flaw([...problems.slice(0, 8), ...more].join('\n'))
+  return new DraftError([...problems.slice(0, 8), ...more].join('\n'))
 }
 
 /** The JSON in a reply, ignoring any text around it. */
@@ -66,7 +66,7 @@ export function jsonIn<Value>(reply: string, shape: z.ZodType<Value>): Value {
   try {
     value = JSON.parse(block.slice(block.search(/[{[]/), Math.max(block.lastIndexOf('}'), block.lastIndexOf(']')) + 1))
   } catch (error) {
-    throw new Flaw(`It is not valid JSON: ${messageOf(error)}`)
+    throw new DraftError(`It is not valid JSON: ${messageOf(error)}`)
   }
   const parsed = shape.safeParse(value)
   if (parsed.success) return parsed.data

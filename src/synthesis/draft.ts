@@ -1,5 +1,5 @@
 // A synthesis as plain data. It is stored between the job's steps.
-import type { DatabaseSchema } from './world.ts'
+import type { DatabaseSchema } from './validate-data.ts'
 
 export interface SynthesisInput {
   id: string
@@ -19,7 +19,7 @@ export const FILTERS = ['unreadable', 'referenceFails', 'idlePasses', 'unsolved'
 export type Filter = (typeof FILTERS)[number]
 
 /** A mistake in what the author wrote. Its message is sent back to the author, to be repaired. */
-export class Flaw extends Error {
+export class DraftError extends Error {
   constructor(
     message: string,
     readonly filter: Filter = 'unreadable',

@@ -1,6 +1,6 @@
 // Formats a draft as a suite module that a person can read and change.
 import { escapeControls } from '../core/control-characters.ts'
-import { isFields } from '../core/json.ts'
+import { isJsonObject } from '../core/json.ts'
 import type { SuiteDraft, SynthesisInput, TaskDraft } from './draft.ts'
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim()
@@ -8,7 +8,7 @@ const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim()
 export function literal(value: unknown): string {
   if (typeof value === 'string') return value.includes("'") ? JSON.stringify(value) : singleQuoted(value)
   if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`
-  if (!isFields(value)) return JSON.stringify(value)
+  if (!isJsonObject(value)) return JSON.stringify(value)
   const fields = Object.entries(value).map(([key, field]) => `${nameOf(key)}: ${literal(field)}`)
   return fields.length > 0 ? `{ ${fields.join(', ')} }` : '{}'
 }

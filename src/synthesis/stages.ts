@@ -6,7 +6,7 @@ import { askAuthor, jsonIn, listProblems, MAX_ATTEMPTS, type WritingTask } from 
 import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type SynthesisInput, slugOf, type TaskDraft } from './draft.ts'
 import { intentsPrompt, recordsPrompt, schemaPrompt, toolsPrompt } from './prompts.ts'
 import { acceptTools } from './validate-code.ts'
-import { acceptRecords, acceptSchema } from './world.ts'
+import { acceptRecords, acceptSchema } from './validate-data.ts'
 
 export const STAGES = ['schema', 'records', 'tools', 'intents'] as const
 

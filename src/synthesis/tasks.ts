@@ -1,8 +1,8 @@
 // Advances one task by one attempt: the author's at writing it, or a solver's at passing it.
 
-import { playEpisode } from '../episodes/play.ts'
+import { playEpisode } from '../episodes/turn-loop.ts'
 import type { CallContext } from '../models/model.ts'
-import { sandboxedSuite } from '../suites/sandbox/sandboxed-suite.ts'
+import { sandboxedSuite } from '../suites/module/sandboxed-suite.ts'
 import { askAuthor, MAX_ATTEMPTS } from './author.ts'
 import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type SynthesisInput, type TaskDraft } from './draft.ts'
 import { moduleSource } from './module-source.ts'

@@ -14,7 +14,14 @@ import { withMetering } from './metering.ts'
 import { searchDocuments, searchWeb } from './search.ts'
 import type { ToolService } from './service.ts'
 import { BUILT_IN_IDS, costPerCall, isLocal, type ToolSpec } from './spec.ts'
-import { oneString, readCall, type Tool, type ToolFunction, type ToolOutput, toolError } from './tool.ts'
+import {
+  parseToolArguments,
+  stringParameters,
+  type Tool,
+  type ToolFunction,
+  type ToolOutput,
+  toolError,
+} from './tool.ts'
 
 export type ToolRecord = Omit<ToolRow, 'spec'> & { spec: ToolSpec }
 
@@ -46,14 +53,14 @@ export async function checkTools(store: Store, ids: string[], budgeted = false):
   }
 }
 
-const QUERY = oneString('query', 'A few words to look for.')
+const QUERY = stringParameters('query', 'A few words to look for.')
 
 const BUILT_IN_FUNCTIONS = {
   local_search: { description: "Searches the user's own documents, and returns the best passages.", parameters: QUERY },
   code_interpreter: {
     description:
       'Runs JavaScript, and returns what it prints. It has no network, files or packages, and keeps nothing.',
-    parameters: oneString('code', 'JavaScript that prints its result with console.log.'),
+    parameters: stringParameters('code', 'JavaScript that prints its result with console.log.'),
   },
 }
 
@@ -145,6 +152,6 @@ export async function callRegisteredTool(
     const message = `Set "name" to one of the functions of ${quote(id)}: ${oneOf(names, 40)}.`
     throw new ApiError(422, 'invalid_value', message, 'name')
   }
-  const parsed = readCall(tool, JSON.stringify(call.arguments))
+  const parsed = parseToolArguments(tool, JSON.stringify(call.arguments))
   return 'problem' in parsed ? toolError(parsed.problem) : tool.run(parsed.args, context)
 }

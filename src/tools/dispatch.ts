@@ -4,7 +4,7 @@
 import { oneOf, quote } from '../core/errors.ts'
 import type { ToolCall, ToolDefinition } from '../core/messages.ts'
 import type { Reply } from '../models/model.ts'
-import { definitionOf, readCall, type Tool } from './tool.ts'
+import { definitionOf, parseToolArguments, type Tool } from './tool.ts'
 
 export const MAX_CALLS_PER_TURN = 16
 export const TOO_MANY_CALLS = `A turn takes at most ${MAX_CALLS_PER_TURN} calls.`
@@ -68,7 +68,7 @@ export function resolveCall<Expert>(toolset: Toolset<Expert>, { function: call }
   const called = call.name === handOver?.name ? handOver : tool
   if (!called)
     return { problem: `There is no tool ${quote(call.name)}. Use one of ${oneOf(definitions.map(nameOf), 30)}.` }
-  const parsed = readCall(called, call.arguments)
+  const parsed = parseToolArguments(called, call.arguments)
   if ('problem' in parsed) return parsed
   if (tool) return { tool, args: parsed.args }
   const expert = handOver?.find(String(parsed.args.expert))

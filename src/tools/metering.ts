@@ -62,7 +62,7 @@ export function withMetering(spec: ToolSpec, name: string, work: Tool['run']): T
       if (error instanceof ServiceError) log(toolError('This tool did not answer.'))
       throw error
     })
-    const output = 'value' in tried ? tried.value : errorOutputOf(tried.setback)
+    const output = 'value' in tried ? tried.value : errorOutputOf(tried.failure)
     log(output)
     return output
   }

@@ -9,7 +9,7 @@ export interface RecoverableError {
   message: string
 }
 
-export type TryResult<Value, Failure = RecoverableError> = { value: Value } | { setback: Failure }
+export type TryResult<Value, Failure = RecoverableError> = { value: Value } | { failure: Failure }
 
 export function recoverableIfConstraint(error: unknown): RecoverableError | undefined {
   if (!(error instanceof ConstraintError)) return undefined
@@ -52,7 +52,7 @@ export async function tryJournaled<Value, Failure>(
     const made = await context.journal.once(`${context.path}#toolCalls`, async () => calls.slice(start))
     calls.splice(start, calls.length, ...made)
   }
-  return failure ? { setback: failure } : (done ?? { value: await work() })
+  return failure ? { failure } : (done ?? { value: await work() })
 }
 
 /** Whether the journal holds an outcome of `tryJournaled` at this path. Asking writes nothing. */

@@ -3,7 +3,7 @@
 import { z } from 'zod'
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import type { Fields } from '../core/json.ts'
-import { parse, patched } from '../core/validation.ts'
+import { applyPatch, parse } from '../core/validation.ts'
 import { apiKeySchema } from '../models/spec.ts'
 import { getModelRow } from '../store/models.ts'
 import { seal } from '../store/secrets.ts'
@@ -75,7 +75,7 @@ export async function registerTool(store: Store, body: ToolRegistration, signal:
 export async function changeTool(store: Store, id: string, change: Fields, signal: AbortSignal): Promise<ToolRecord> {
   const record = { ...(await requireToolRecord(store, id, 'id')) }
   const { functions: _listed, ...settings } = { functions: undefined, ...record.spec }
-  const merged = patched('tool', settings, change)
+  const merged = applyPatch('tool', settings, change)
   if (settings.kind === 'builtin') {
     record.spec = parse(builtInSchema, merged)
   } else {

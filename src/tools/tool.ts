@@ -1,8 +1,8 @@
 import { isOverhead, type Role } from '../core/call.ts'
 import type { ToolDefinition } from '../core/messages.ts'
 import type { CallContext } from '../models/model.ts'
-import { argumentChecker, type ParsedArguments, parseArguments } from '../suites/runtime/arguments.ts'
 import type { LoggedToolCall } from '../suites/suite.ts'
+import { argumentChecker, type ParsedArguments, parseArguments } from '../suites/tool-calls/arguments.ts'
 import { coerceArguments } from '../suites/tool-calls/coerce.ts'
 import { readSchema } from '../suites/tool-calls/json-schema.ts'
 
@@ -37,7 +37,7 @@ export function definitionOf({ name, description, parameters }: ToolFunction): T
 }
 
 /** The parameters of a tool that takes one string. */
-export function oneString(name: string, description: string, choices?: string[]): Record<string, unknown> {
+export function stringParameters(name: string, description: string, choices?: string[]): Record<string, unknown> {
   const property = { type: 'string', description, ...(choices && { enum: choices }) }
   return { type: 'object', properties: { [name]: property }, required: [name] }
 }
@@ -62,7 +62,10 @@ function coerceForMcp(args: Record<string, unknown>, parameters: Tool['parameter
 }
 
 /** Parses the arguments that a model wrote, and checks them against the tool's parameters. */
-export function readCall({ parameters, isMcp }: Pick<Tool, 'parameters' | 'isMcp'>, written: string): ParsedArguments {
+export function parseToolArguments(
+  { parameters, isMcp }: Pick<Tool, 'parameters' | 'isMcp'>,
+  written: string,
+): ParsedArguments {
   const parsed = parseArguments(written)
   if ('problem' in parsed) return parsed
   return isMcp ? { args: coerceForMcp(parsed.args, parameters) } : argumentChecker(parameters)(parsed.args)

@@ -1,5 +1,7 @@
 // Says what a training has shown, and what the router will do because of it.
+
 import { formatUsd } from '../core/money.ts'
+import { differenceInPoints, formatRate } from '../core/rates.ts'
 import { BALANCED_MARGIN, type HeldOut, type KnownTasks, showsGain } from '../routing/router/summary.ts'
 import { cheapestFrom, topScore } from '../scoring/frontier.ts'
 import type { TrainingResult } from './types.ts'
@@ -9,11 +11,12 @@ const MIN_FIRM_UNITS = 20
 
 type SingleModelPoint = HeldOut['models'][number]
 
-const inPoints = (rate: number): string => (100 * rate).toFixed(1)
+const signedPoints = (difference: number): string =>
+  (Math.sign(difference) * differenceInPoints(difference, 1)).toFixed(1)
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`
 
 function describe({ score, costUsd }: { score: number; costUsd: number }): string {
-  return `${inPoints(score)}% at ${formatUsd(costUsd)} a task`
+  return `${formatRate(score, 1)}% at ${formatUsd(costUsd)} a task`
 }
 
 /** The cheapest single model that scores this close to the best. */
@@ -25,7 +28,7 @@ function singleWithin(models: readonly SingleModelPoint[], margin: number): Sing
 function describeGain(measured: HeldOut, units: number, counted: string): string {
   const { gain, gainInterval, presets } = measured
   const where = units < MIN_FIRM_UNITS ? `Provisionally, on only ${counted},` : `On ${counted}`
-  const lead = `${inPoints(gain)} points (95% interval ${gainInterval.map(inPoints).join(' to ')})`
+  const lead = `${signedPoints(gain)} points (95% interval ${gainInterval.map(signedPoints).join(' to ')})`
   const top = singleWithin(measured.models, 0)
   if (!top || !showsGain(measured)) return `${where} the router shows no gain over a random mix of its models: ${lead}.`
   return (

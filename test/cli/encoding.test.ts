@@ -6,7 +6,7 @@ import template from '../../examples/library.js?raw'
 import { readDocuments } from '../../src/cli/files/documents.ts'
 import { readOutcomes } from '../../src/cli/files/outcomes.ts'
 import { readCheckout, readConversationBatches } from '../../src/cli/files/tau2.ts'
-import { FILES, placeOf } from '../../src/suites/tau2/files.ts'
+import { checkoutPathOf, DOMAIN_FILES } from '../../src/suites/tau2/files.ts'
 import { runCli, startRostrum } from '../support/server.ts'
 
 const WORDS = 'Crème à 3 €'
@@ -30,7 +30,8 @@ beforeAll(async () => {
   files.results = save('results.jsonl', JSON.stringify({ id: WORDS }))
   save('menu.json', JSON.stringify({ words: WORDS }))
   files.module = save('menu.js', `import menu from './menu.json'\nglobalThis.words = menu.words\n${template}`)
-  for (const name of FILES.retail.required) save(join('tau2', placeOf('retail', name)), JSON.stringify(WORDS))
+  for (const name of DOMAIN_FILES.retail.required)
+    save(join('tau2', checkoutPathOf('retail', name)), JSON.stringify(WORDS))
   files.checkout = join(rostrum.folder, 'files')
 })
 

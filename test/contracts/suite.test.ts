@@ -6,13 +6,13 @@ import { once } from 'node:events'
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { bundleSuite } from '../../src/cli/suites/bundle.ts'
 import type { Script } from '../../src/models/model.ts'
-import { playScript } from '../../src/suites/check/play.ts'
+import { playScript } from '../../src/suites/check/play-script.ts'
 import { describeHosted, hostedSuite } from '../../src/suites/hosted/hosted-suite.ts'
 import { builtInSuites, SUITE_KINDS } from '../../src/suites/kinds.ts'
+import { sandboxedSuite } from '../../src/suites/module/sandboxed-suite.ts'
 import { questionSuite } from '../../src/suites/questions/question-suite.ts'
 import { questionSetOf } from '../../src/suites/questions/schema.ts'
-import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
-import type { Environment, Start, Suite, SuiteKind } from '../../src/suites/suite.ts'
+import type { Environment, EpisodeStart, Suite, SuiteKind } from '../../src/suites/suite.ts'
 import { DOMAINS } from '../../src/suites/tau2/files.ts'
 import { tau2Suite } from '../../src/suites/tau2/tau2-suite.ts'
 import { missing } from '../support/shared.ts'
@@ -87,20 +87,21 @@ describe.each(CASES)('$kind: $name', ({ kind, load }) => {
     if (lacksPython) missing(context, 'python3 is not installed')
   })
 
-  async function open(start: Start, from = suite): Promise<Environment> {
+  async function open(start: EpisodeStart, from = suite): Promise<Environment> {
     const environment = await from.open(start)
     onTestFinished(() => environment.close?.())
     return environment
   }
 
   /** A new episode of every task, as written and, where there are any, in two variants. */
-  function starts(): Start[] {
+  function starts(): EpisodeStart[] {
     const seeds = suite.hasVariants ? [undefined, 1, 2] : [undefined]
     return suite.tasks.flatMap(({ id }) => seeds.map((seed) => ({ task: id, seed, episode: randomUUID() })))
   }
 
-  const another = (start: Start): Start => ({ ...start, episode: randomUUID() })
-  const solutionOf = async (start: Start): Promise<Script> => (await (await open(another(start))).scripts()).solution
+  const another = (start: EpisodeStart): EpisodeStart => ({ ...start, episode: randomUUID() })
+  const solutionOf = async (start: EpisodeStart): Promise<Script> =>
+    (await (await open(another(start))).scripts()).solution
 
   test('has unique task ids, the same each time it is loaded, and splits that name only those', async () => {
     const ids = suite.tasks.map(({ id }) => id)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { batching } from '../../src/core/batch.ts'
+import { createBatcher } from '../../src/core/batch.ts'
 
 // Node 20 lacks this, and workerd has it.
 Promise.withResolvers ??= () => {
@@ -14,7 +14,7 @@ test('the first item goes at once, those that come meanwhile go together, and a 
     sent.push(items)
     if (items.includes(3)) throw new Error('Lost.')
   }
-  const write = batching(3)
+  const write = createBatcher(3)
   expect(await Promise.all([1, 2, 3, 4, 5].map((item) => write(item, send)))).toEqual([true, false, false, false, true])
   expect(sent).toEqual([[1], [2, 3, 4], [5]])
 })

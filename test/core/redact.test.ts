@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { redactorOf } from '../../reports/redaction.ts'
+import { createRedactor } from '../../reports/redaction.ts'
 import { EMPTY_TRANSCRIPT } from '../../src/store/episodes.ts'
 
-const redact = redactorOf('full', [])
+const redact = createRedactor('full', [])
 
 test.each([
   ['Rate limit reached for gpt-5 in organization %s on tokens per min', 'org-Zx81kQp2LmN4vB7tYw03RsDe'],

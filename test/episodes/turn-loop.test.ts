@@ -1,7 +1,7 @@
 // The turn loop with plain values: a counter for an environment, and a list of replies for a model.
 import { expect, test } from 'vitest'
 import { BudgetError, ConstraintError, ModelError } from '../../src/core/errors.ts'
-import { playEpisode } from '../../src/episodes/play.ts'
+import { playEpisode } from '../../src/episodes/turn-loop.ts'
 import { callTool, callTools, say } from '../support/stand-in.ts'
 
 const add = (amount) => callTool('add', { amount })

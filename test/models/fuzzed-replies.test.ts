@@ -3,14 +3,14 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { classify } from '../../src/models/wire/failure.ts'
 import { liftCalls } from '../../src/models/wire/tool-arguments.ts'
-import { unwrapped } from '../../src/routing/orchestrator/format.ts'
+import { withoutMessageTag } from '../../src/routing/orchestrator/format.ts'
+import { untoldFacts } from '../../src/suites/grading/facts.ts'
 import { readVerdict } from '../../src/suites/questions/judge.ts'
 import { matchAnswer } from '../../src/suites/questions/match.ts'
 import { sameNumber } from '../../src/suites/questions/numbers.ts'
-import { untoldFacts } from '../../src/suites/runtime/facts.ts'
-import { Flaw } from '../../src/synthesis/draft.ts'
-import { acceptRecords, acceptSchema } from '../../src/synthesis/world.ts'
-import { oneString, readCall } from '../../src/tools/tool.ts'
+import { DraftError } from '../../src/synthesis/draft.ts'
+import { acceptRecords, acceptSchema } from '../../src/synthesis/validate-data.ts'
+import { parseToolArguments, stringParameters } from '../../src/tools/tool.ts'
 import { anyJson, cut, forAll, lengths, soup, unlessRefused } from '../support/fuzz.ts'
 import { assemble, callsOf, delta, events, piece, read } from '../support/wire.ts'
 
@@ -99,16 +99,16 @@ describe('a conductor', () => {
     const text = fc.oneof(args, soup('{', '}', '"query"', ':', ',', '"x"', '1', '[', ']', 'null', '"__proto__"'))
     const withQuery = anyJson.map((query) => JSON.stringify({ query }))
     const withName = soup('a', '/', '~', '%').map((name) => JSON.stringify({ query: 'x', [name]: 1 }))
-    const parameters = { ...oneString('query', ''), additionalProperties: false }
+    const parameters = { ...stringParameters('query', ''), additionalProperties: false }
     return forAll(fc.oneof(text, withQuery, withName), (written) => {
-      const reading = readCall({ parameters }, written)
+      const reading = parseToolArguments({ parameters }, written)
       expect('problem' in reading ? reading.problem : reading.args.query).toBeTypeOf('string')
     })
   })
 
   test('is heard without the tag around its words', () =>
     forAll(soup('word', '<b>', '\n'), fc.constantFrom('', '</message>', '</message>\n'), (said, end) => {
-      expect(unwrapped({ message: { content: ` <message>${said}${end}` } }).message.content).toBe(said.trim())
+      expect(withoutMessageTag({ message: { content: ` <message>${said}${end}` } }).message.content).toBe(said.trim())
     }))
 })
 
@@ -156,9 +156,9 @@ test('whatever the author of a suite writes as its schema and records is accepte
   const table = fc.dictionary(name, field).map((fields) => ({ ...fields, id: { type: 'string' } }))
   const records = fc.dictionary(name, fc.array(fc.dictionary(name, anyJson), { maxLength: 2 }))
   return forAll(fc.dictionary(name, table), records, soup('```', 'json', '{', ']'), async (tables, rows, words) => {
-    await unlessRefused(Flaw, () => acceptSchema(words))
+    await unlessRefused(DraftError, () => acceptSchema(words))
     const reply = JSON.stringify({ description: 'A vet.', policy: 'Help.', tables })
-    const schema = await unlessRefused(Flaw, () => acceptSchema(reply))
-    if (schema) await unlessRefused(Flaw, () => acceptRecords(JSON.stringify(rows), schema))
+    const schema = await unlessRefused(DraftError, () => acceptSchema(reply))
+    if (schema) await unlessRefused(DraftError, () => acceptRecords(JSON.stringify(rows), schema))
   })
 })

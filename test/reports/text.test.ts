@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { html } from '../../reports/components/html.ts'
 import { renderMarkdown } from '../../reports/exports/markdown.ts'
 import { offlineFile } from '../../reports/exports/offline-html.ts'
-import { redactorOf } from '../../reports/redaction.ts'
+import { createRedactor } from '../../reports/redaction.ts'
 import { csvLine } from '../../src/core/csv.ts'
 import { snapshotOf } from '../support/snapshots.ts'
 
@@ -18,7 +18,7 @@ describe('CSV', () => {
 })
 
 describe("an error's text", () => {
-  const { text } = redactorOf('full', ['gpu-box'])
+  const { text } = createRedactor('full', ['gpu-box'])
 
   test.each([
     ['No answer from https://llm.example.org/v1?key=abc.', 'No answer from [address].'],

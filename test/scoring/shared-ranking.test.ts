@@ -193,6 +193,12 @@ describe('the terminal', () => {
     expect(rankingLines(standingsOf(snapshotOf({ steady: RIVALS.steady })))).toEqual([])
   })
 
+  test('says so when only repetitions are left out', () => {
+    const tasks = (runs) => Array(10).fill(runs).join(' ')
+    const snapshot = snapshotOf({ flaky: { runs: `pe ${tasks('pp')}` }, steady: { runs: `pf ${tasks('pp')}` } })
+    expect(rankingLines(standingsOf(snapshot))[0]).toContain('on the repetitions that all of them have a grade for')
+  })
+
   test("does not let a rival's errors carry a model past --min-score", () => {
     const result = standingsOf(snapshotOf(RIVALS))
     expect(shortfalls(result, 0.95)).toEqual([

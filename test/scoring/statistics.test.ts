@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { compare, signFlipTest } from '../../src/scoring/paired.ts'
+import { comparePaired, signFlipTest } from '../../src/scoring/paired.ts'
 import { rateInterval } from '../../src/scoring/statistics.ts'
+import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../support/simulated-suites.ts'
 import { seededRandom } from '../support/snapshots.ts'
-import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../support/worlds.ts'
 
 const ratesOf = (values) => new Map(values.map((value, task) => [`T${task}`, value]))
 
@@ -58,24 +58,27 @@ describe('the exact test', () => {
 
   test('six wins of six separate two models, and five do not', () => {
     const none = ratesOf([0, 0, 0, 0, 0, 0])
-    expect(compare(ratesOf([1, 1, 1, 1, 1, 1]), none)).toMatchObject({ separated: true, p: expect.closeTo(1 / 32) })
-    expect(compare(ratesOf([1, 1, 1, 1, 1, 0]), none)).toMatchObject({ separated: false, interval: [0, 1] })
+    expect(comparePaired(ratesOf([1, 1, 1, 1, 1, 1]), none)).toMatchObject({
+      separated: true,
+      p: expect.closeTo(1 / 32),
+    })
+    expect(comparePaired(ratesOf([1, 1, 1, 1, 1, 0]), none)).toMatchObject({ separated: false, interval: [0, 1] })
   })
 
   test('level models are not called equal', () => {
-    const { interval, tasksNeeded } = compare(ratesOf([1, 1, 1, 1, 1, 1]), ratesOf([1, 1, 1, 1, 1, 1]))
+    const { interval, tasksNeeded } = comparePaired(ratesOf([1, 1, 1, 1, 1, 1]), ratesOf([1, 1, 1, 1, 1, 1]))
     expect(interval).toEqual([expect.closeTo(-0.346, 3), expect.closeTo(0.346, 3)])
     expect(tasksNeeded).toBeNull()
   })
 
   test('compares only the tasks that both models have', () => {
-    expect(compare(ratesOf([1, 0, 1]), ratesOf([0, 0]))).toMatchObject({ tasks: 2, difference: 0.5 })
-    expect(compare(ratesOf([1]), new Map())).toBeNull()
+    expect(comparePaired(ratesOf([1, 0, 1]), ratesOf([0, 0]))).toMatchObject({ tasks: 2, difference: 0.5 })
+    expect(comparePaired(ratesOf([1]), new Map())).toBeNull()
   })
 
   test('the tasks that it asks for would usually be enough', () => {
     const seen = [1, 0.5, 0, 0, 0, -0.5]
-    const { tasksNeeded } = compare(ratesOf(seen), ratesOf([0, 0, 0, 0, 0, 0]))
+    const { tasksNeeded } = comparePaired(ratesOf(seen), ratesOf([0, 0, 0, 0, 0, 0]))
     const random = seededRandom(5)
     const draw = () => Array.from({ length: tasksNeeded }, () => seen[Math.floor(random() * seen.length)])
     const power = Array.from({ length: 500 }, draw).filter((sample) => signFlipTest(sample) <= 0.05).length / 500

@@ -3,9 +3,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Conversation } from '../../src/episodes/conversation.ts'
 import { noJournal } from '../../src/models/model.ts'
-import { readTurn } from '../../src/stepping/turn.ts'
-import { argumentChecker, type ParsedArguments } from '../../src/suites/runtime/arguments.ts'
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { parseTurn } from '../../src/stepping/step-input.ts'
+import { argumentChecker, type ParsedArguments } from '../../src/suites/tool-calls/arguments.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { callTool, say } from '../support/stand-in.ts'
 
 const [NUMBER, INTEGER, STRING, NULL] = (['number', 'integer', 'string', 'null'] as const).map((type) => ({ type }))
@@ -103,7 +103,7 @@ describe('the travel suites', () => {
   async function answerTo(message: object, finishReason?: string): Promise<Record<string, unknown>> {
     const environment = await viaggiSuites[1].open({ task: 'L1', episode: 'test' })
     const conversation = new Conversation(environment, { maxTurns: 2, journal: noJournal })
-    const [answer] = await conversation.step(readTurn({ message, finishReason }, [], environment.tools))
+    const [answer] = await conversation.step(parseTurn({ message, finishReason }, [], environment.tools))
     return JSON.parse(String(answer.content))
   }
 

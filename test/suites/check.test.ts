@@ -2,8 +2,8 @@ import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
 import { describeCheck } from '../../src/cli/suites/check.ts'
 import { checkSuite } from '../../src/suites/check/check-suite.ts'
-import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { sandboxedSuite } from '../../src/suites/module/sandboxed-suite.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { library, lineOf } from './modules.ts'
 
 const load = (source) => sandboxedSuite({ id: 'test', version: '1', source })

@@ -2,12 +2,12 @@
 import '../support/sandbox.ts'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { playScript } from '../../src/suites/check/play.ts'
+import { playScript } from '../../src/suites/check/play-script.ts'
+import { untoldFacts } from '../../src/suites/grading/facts.ts'
 import { builtInSuite } from '../../src/suites/module/module-suite.ts'
 import { applyOverlay, EMPTY_OVERLAY, overlayBetween } from '../../src/suites/module/overlay.ts'
+import { sandboxedSuite } from '../../src/suites/module/sandboxed-suite.ts'
 import { copyOnWrite, unwrapProxies } from '../../src/suites/module/state-proxy.ts'
-import { untoldFacts } from '../../src/suites/runtime/facts.ts'
-import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
 import { library } from './modules.ts'
 
 const loaders = {

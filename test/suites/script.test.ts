@@ -1,6 +1,6 @@
 import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
-import { sandboxedSuite } from '../../src/suites/sandbox/sandboxed-suite.ts'
+import { sandboxedSuite } from '../../src/suites/module/sandboxed-suite.ts'
 import { runScript } from '../../src/suites/sandbox/script.ts'
 import { library } from './modules.ts'
 

@@ -2,8 +2,8 @@
 
 import { hashSeed } from '../../src/core/random.ts'
 import { taskVariantOf } from '../../src/routing/router/seen.ts'
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
-import { scheduleOf } from '../../src/training/schedule.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
+import { scheduleOf } from '../../src/training/live/schedule.ts'
 import { say, startStandIn } from './stand-in.ts'
 
 const suite = viaggiSuites.find(({ id }) => id === 'viaggi-long')
@@ -18,7 +18,7 @@ export const STEP_AGENTS = {
 
 /** The draws that a training run and an evaluation with these settings will meet. */
 function drawsOf(training, evaluation) {
-  const { groups, trials } = scheduleOf({ tasks, ...training }, training.seed)
+  const { groups, heldOut: trials } = scheduleOf({ tasks, ...training }, training.seed)
   const variants = Array.from({ length: evaluation.variants }, (_, index) => index + 1)
   const evaluated = tasks.flatMap((task) => variants.map((variant) => taskVariantOf(evaluation, task, variant)))
   return [...groups, ...trials, ...evaluated]

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { stringify } from 'smol-toml'
-import { DOMAINS, type DomainName, FILES, placeOf } from '../../src/suites/tau2/files.ts'
+import { checkoutPathOf, DOMAIN_FILES, DOMAINS, type DomainName } from '../../src/suites/tau2/files.ts'
 
 const address = { address1: '1 Quay Lane', address2: '', city: 'Zürich', country: 'CH', state: 'ZH', zip: '8001' }
 const name = { first_name: 'Ada', last_name: 'Byron' }
@@ -251,7 +251,7 @@ const DATA: Record<DomainName, Record<string, string>> = {
   telecom: { 'db.toml': carrier, 'user_db.toml': phone },
 }
 
-const namesIn = (domain: DomainName) => [...FILES[domain].required, ...FILES[domain].optional]
+const namesIn = (domain: DomainName) => [...DOMAIN_FILES[domain].required, ...DOMAIN_FILES[domain].optional]
 
 export function inventedFiles(domain: DomainName): Record<string, string> {
   return {
@@ -264,14 +264,17 @@ export function inventedFiles(domain: DomainName): Record<string, string> {
 
 export function checkoutFiles(checkout: string, domain: DomainName): Record<string, string> {
   return Object.fromEntries(
-    namesIn(domain).map((file) => [file, readFileSync(join(checkout, 'data/tau2', placeOf(domain, file)), 'utf8')]),
+    namesIn(domain).map((file) => [
+      file,
+      readFileSync(join(checkout, 'data/tau2', checkoutPathOf(domain, file)), 'utf8'),
+    ]),
   )
 }
 
 export function writeInventedCheckout(folder: string): void {
   for (const domain of DOMAINS) {
     for (const [file, text] of Object.entries(inventedFiles(domain))) {
-      const path = join(folder, 'data/tau2', placeOf(domain, file))
+      const path = join(folder, 'data/tau2', checkoutPathOf(domain, file))
       mkdirSync(dirname(path), { recursive: true })
       writeFileSync(path, text)
     }

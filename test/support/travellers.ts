@@ -1,5 +1,5 @@
 // Scripted stand-ins for the hard travel suite, which fail chosen tasks by making their tempting mistakes.
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { play } from './stand-in.ts'
 
 /** For each stand-in, its price for a million input tokens, and how often it fails each task. */

@@ -4,7 +4,7 @@ import { Conversation } from '../../src/episodes/conversation.ts'
 import { DEFAULT_PROMPTS } from '../../src/routing/orchestrator/prompts.ts'
 import { defaultFormat } from '../../src/routing/orchestrator/tool-format.ts'
 import { conductorEnvironment } from '../../src/stepping/conductor-environment.ts'
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { QUESTION, resultsOf } from '../support/orchestrator.ts'
 import { callTools, say } from '../support/stand-in.ts'
 

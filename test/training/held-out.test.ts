@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { hashSeed } from '../../src/core/random.ts'
 import { mean } from '../../src/scoring/statistics.ts'
-import { viaggiSuites } from '../../src/suites/viaggi/index.ts'
+import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { startRostrum } from '../support/server.ts'
 import { say, startStandIn } from '../support/stand-in.ts'
 import { drawOf, madeUpWords, PRICES, passes, range, rowOf, suiteOf, topicOf } from '../support/task-families.ts'

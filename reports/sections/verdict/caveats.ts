@@ -3,7 +3,7 @@
 import type { Diagnosis } from '../../../src/core/episode-result.ts'
 import { groupBy } from '../../../src/core/group-by.ts'
 import { formatRateRange } from '../../../src/core/rates.ts'
-import { isCrowdedOut, type Standing } from '../../../src/scoring/leaderboard.ts'
+import { type Standing, sharesTooFewSamples } from '../../../src/scoring/leaderboard.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { episodesOf, type Report } from '../../analysis.ts'
 import { bySize } from '../../components/diagnosis-list.ts'
@@ -148,10 +148,10 @@ export function ungraded(report: Report): Html | null {
   const faults =
     errors > 0 &&
     html`${count(errors, 'episode')} ended in <a href="#errors">an error</a>, which is no fault of a model and counts in no score. `
-  const underGraded = unranked.filter((row) => !isCrowdedOut(row))
+  const underGraded = unranked.filter((row) => !sharesTooFewSamples(row))
   const ranks = [
     noRank(underGraded, 'with under 90% of episodes graded'),
-    noRank(unranked.filter(isCrowdedOut), 'since the ranked models would then share under half of the tasks'),
+    noRank(unranked.filter(sharesTooFewSamples), 'since the ranked models would then share under half of the tasks'),
   ]
   const isUneven = importedFrom && episodes.length < report.plannedEpisodes
   const uneven = isUneven && ' The imported runs do not all cover the same tasks and repetitions.'

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
-import { mayName, requireModels } from '../../ledger/keys.ts'
+import { mayUseModel, requireModels } from '../../ledger/keys.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import { checkModel } from '../../models/check.ts'
 import { createContext } from '../../routing/context.ts'
@@ -36,7 +36,7 @@ const list = route({
   async handle({ services, store, caller, query: { limit, after = '' } }) {
     const registered = (await listModelRows(store)).map((row) => ({ spec: specOf(row), row }))
     const visible = [...registered, ...baselineRecords.map(({ spec }) => ({ spec, row: undefined }))]
-      .filter(({ spec }) => spec.id > after && mayName(caller, spec.id))
+      .filter(({ spec }) => spec.id > after && mayUseModel(caller, spec.id))
       .sort((a, b) => (a.spec.id < b.spec.id ? -1 : 1))
     const { data, next } = toPage(visible, limit, ({ spec }) => spec.id)
     const views = await Promise.all(data.map(({ spec, row }) => modelView(services, caller, spec, row)))

@@ -2,16 +2,14 @@ import type { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { Fields } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
-import { constraintsSchema, preferencesSchema, tighten } from '../../core/preferences.ts'
+import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
 import { parse, parseJson } from '../../core/validation.ts'
-import type { Caller } from '../../ledger/keys.ts'
-import { hasBudget, requireModels } from '../../ledger/keys.ts'
+import { type Caller, hasBudget, requireModels } from '../../ledger/keys.ts'
 import { fieldThatChoosesModel } from '../../models/extras.ts'
 import { createContext } from '../../routing/context.ts'
 import { asApiError } from '../http/errors.ts'
 import { createEventStream } from '../http/event-stream.ts'
-import type { Route, RouteInput } from '../http/route.ts'
-import { route } from '../http/route.ts'
+import { type Route, type RouteInput, route } from '../http/route.ts'
 import { chatCompletionsProxy } from './chat-completions.ts'
 import type { ProxyProtocol } from './protocol.ts'
 
@@ -62,7 +60,7 @@ async function proxy<Body>(
     interactive: true,
     signal,
     preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
-    constraints: tighten(constraints, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
+    constraints: combineConstraints(constraints, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
     onDelta: events && ((delta, by) => events.write(writer.delta(delta, by))),
   })
 

@@ -4,7 +4,7 @@ import { abandonStepped, openStepped, takeStep } from '../../stepping/client.ts'
 import type { StepCaller } from '../../stepping/open-episodes.ts'
 import { openedEpisodeSchema, stepResponseSchema } from '../../stepping/responses.ts'
 import { pinOptions, steppingOptionsSchema, taskSelectionSchema } from '../../stepping/setup.ts'
-import { stepInputSchema } from '../../stepping/turn.ts'
+import { stepInputSchema } from '../../stepping/step-input.ts'
 import { route } from '../http/route.ts'
 
 const stepCallerOf = ({ key, scopes }: Caller): StepCaller => ({ key: key?.id, isAdmin: scopes.includes('admin') })

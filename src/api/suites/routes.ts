@@ -7,10 +7,10 @@ import { findBuiltIn, loadSuite, requireSuiteRow } from '../../suites/catalog.ts
 import { checkOptionsSchema, checkReportSchema, checkSuite } from '../../suites/check/check-suite.ts'
 import { hostedUrlOf } from '../../suites/hosted/storage.ts'
 import { addSuite, builtInSuites, refuseBuiltIn, suiteUploadSchema } from '../../suites/kinds.ts'
+import { unstoredSuite } from '../../suites/module/sandboxed-suite.ts'
 import { sourceSchema } from '../../suites/module/storage.ts'
-import { unstoredSuite } from '../../suites/sandbox/sandboxed-suite.ts'
+import { selectTasks } from '../../suites/select-tasks.ts'
 import { readContent } from '../../suites/storage.ts'
-import { selectTasks } from '../../suites/tasks.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { addedSchema, builtInView, rowView, suiteDetailSchema, suiteSchema, taskSchema } from './view.ts'
 

@@ -2,16 +2,16 @@ import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
 import { fileSchema } from '../../evaluations/import.ts'
 import { requireSuiteRow } from '../../suites/catalog.ts'
-import { DOMAINS, FILES } from '../../suites/tau2/files.ts'
-import { importDomain, requireDomain } from '../../suites/tau2/load.ts'
+import { DOMAIN_FILES, DOMAINS } from '../../suites/tau2/files.ts'
 import { replayFile } from '../../suites/tau2/replay.ts'
-import { verdictOf, verdictSchema } from '../../suites/tau2/verdict.ts'
+import { importDomain, requireDomain } from '../../suites/tau2/storage.ts'
+import { replayVerdictOf, verdictSchema } from '../../suites/tau2/verdict.ts'
 import { FILE_BYTES, importEvaluation } from '../evaluations/import.ts'
 import { route } from '../http/route.ts'
 import { rowView, suiteSchema } from './view.ts'
 
 const fileNames = DOMAINS.map((domain) => {
-  const { required, optional } = FILES[domain]
+  const { required, optional } = DOMAIN_FILES[domain]
   return `${domain}: ${[...required, ...optional.map((name) => `${name} (optional)`)].join(', ')}.`
 })
 
@@ -48,7 +48,7 @@ const replay = route({
   response: z.object({ data: z.array(verdictSchema) }),
   async handle({ store, params, body }) {
     const { domain } = await requireDomain(store, params.id)
-    return { data: Array.from(replayFile(domain, body.file), verdictOf) }
+    return { data: Array.from(replayFile(domain, body.file), replayVerdictOf) }
   },
 })
 

@@ -3,11 +3,19 @@ import type { CardView } from '../../api/models/cards.ts'
 import type { ModelView } from '../../api/models/view.ts'
 import type { Price } from '../../core/call.ts'
 import { formatUsd } from '../../core/money.ts'
-import type { Check } from '../../models/check.ts'
+import type { ModelCheck } from '../../models/check.ts'
 import { providerOf } from '../../models/providers.ts'
 import { devicePath, modelPath } from '../api-paths.ts'
-import type { ApiKeyFlags } from '../flags.ts'
-import { apiKeyOf, json, list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
+import {
+  type ApiKeyFlags,
+  apiKeyOf,
+  json,
+  list,
+  number,
+  type RoutingFlags,
+  routingFields,
+  withRoutingFlags,
+} from '../flags.ts'
 import { count, PROGRAM, print, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { callApi, listAction, removeAction, withClient } from '../session.ts'
@@ -138,7 +146,7 @@ function change(id: string, flags: ChangeFlags, command: Command): Promise<void>
 function check(id: string, _flags: object, command: Command): Promise<void> {
   return withClient(command, async (client) => {
     await provideKeys(client, [id])
-    const result = await client.call<Check>('POST', `${modelPath(id)}/check`)
+    const result = await client.call<ModelCheck>('POST', `${modelPath(id)}/check`)
     const facts = result.ok ? ` It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.` : ''
     const repairs = result.repairs.length > 0 ? `\nRepaired on the way: ${result.repairs.join(', ')}.` : ''
     print(command, result, result.message + facts + repairs)

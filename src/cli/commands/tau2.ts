@@ -1,14 +1,13 @@
 import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { SuiteView } from '../../api/suites/view.ts'
-import type { Verdict } from '../../suites/tau2/verdict.ts'
+import type { ReplayVerdict } from '../../suites/tau2/verdict.ts'
 import { suitePath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { writeOfflineReport } from '../evaluation/write-report.ts'
 import { readCheckout, readConversationBatches } from '../files/tau2.ts'
-import type { EncodingFlags } from '../flags.ts'
-import { encodingOption, withReportFlags } from '../flags.ts'
+import { type EncodingFlags, encodingOption, withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { withClient } from '../session.ts'
 import { describeReplay } from '../suites/replay-summary.ts'
@@ -39,10 +38,11 @@ async function importCheckout(checkout: string, { encoding }: EncodingFlags, com
 
 async function replay(suite: string, path: string, { encoding }: EncodingFlags, command: Command): Promise<void> {
   const batches = await readConversationBatches(path, encoding)
-  const data: Verdict[] = []
+  const data: ReplayVerdict[] = []
   await withClient(command, async (client) => {
     const route = `${suitePath(suite)}/replay`
-    for (const file of batches) data.push(...(await client.call<{ data: Verdict[] }>('POST', route, { file })).data)
+    for (const file of batches)
+      data.push(...(await client.call<{ data: ReplayVerdict[] }>('POST', route, { file })).data)
   })
   print(command, { data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
 }

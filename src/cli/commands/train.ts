@@ -8,8 +8,8 @@ import type { Versioned } from '../../routing/router/summary.ts'
 import { modelPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { readOutcomes } from '../files/outcomes.ts'
-import type { EncodingFlags } from '../flags.ts'
 import {
+  type EncodingFlags,
   encodingOption,
   list,
   number,

@@ -1,12 +1,12 @@
 // What the terminal says about the basis of a ranking.
 
 import { formatRate } from '../../core/rates.ts'
-import { isCrowdedOut, type Standing, type Standings } from '../../scoring/leaderboard.ts'
+import { type Standing, type Standings, sharesTooFewSamples } from '../../scoring/leaderboard.ts'
 import { describeShared, isPartial } from '../../scoring/shared-samples.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
 
 function noRankLine(row: Standing): string {
-  const cause = isCrowdedOut(row)
+  const cause = sharesTooFewSamples(row)
     ? 'with it, the ranked models would share under half of the tasks'
     : 'too few of its episodes were graded'
   return `${row.model} has no rank: ${cause}.`
@@ -22,7 +22,7 @@ export function rankingLines({ leaderboard, shared, tasks }: Standings): string[
   return [
     `Ranked models are scored and costed on ${basis} that all of them have a grade for.`,
     ...(moved.length > 0 ? [`Over all of a model's own graded episodes: ${moved.join(', ')}.`] : []),
-    ...leaderboard.filter(isCrowdedOut).map(noRankLine),
+    ...leaderboard.filter(sharesTooFewSamples).map(noRankLine),
   ]
 }
 

@@ -2,7 +2,7 @@ import type { EpisodeView } from '../../api/episodes/view.ts'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../core/money.ts'
 import { formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
-import { isCrowdedOut, type Standing } from '../../scoring/leaderboard.ts'
+import { type Standing, sharesTooFewSamples } from '../../scoring/leaderboard.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { clip, count, PROGRAM, table } from '../output.ts'
@@ -46,7 +46,7 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
 
 function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
   if (importedFrom) {
-    const unranked = leaderboard.filter((row) => row.rank === null && !isCrowdedOut(row)).length
+    const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }

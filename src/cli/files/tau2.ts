@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf } from '../../core/errors.ts'
-import { DOMAINS, type DomainName, FILES, placeOf } from '../../suites/tau2/files.ts'
+import { checkoutPathOf, DOMAIN_FILES, DOMAINS, type DomainName } from '../../suites/tau2/files.ts'
 import { CliError } from '../output.ts'
 import { readText } from './text.ts'
 
@@ -10,8 +10,8 @@ const MAX_BATCH_LENGTH = 2_000_000
 const MAX_BATCH_LINES = 200
 
 function readDomain(root: string, domain: DomainName, encoding?: string): Record<string, string> {
-  const { required, optional } = FILES[domain]
-  const pathOf = (name: string): string => join(root, placeOf(domain, name))
+  const { required, optional } = DOMAIN_FILES[domain]
+  const pathOf = (name: string): string => join(root, checkoutPathOf(domain, name))
   const absent = required.find((name) => !existsSync(pathOf(name)))
   if (absent) throw new CliError(`${pathOf(absent)} is missing. Use a whole checkout of τ²-bench 1.0.1.`)
   const texts = [...required, ...optional.filter((name) => existsSync(pathOf(name)))].map((name) => {
@@ -38,7 +38,7 @@ export function readCheckout(
 /** A file of conversations as JSONL, in batches that each fit a request. */
 export async function readConversationBatches(path: string, encoding?: string): Promise<string[]> {
   const text = readText(path, encoding)
-  const { toLines } = await import('../../suites/tau2/lines.ts')
+  const { toJsonLines: toLines } = await import('../../suites/tau2/results-file.ts')
   const batches: { start: number; length: number; lines: string[] }[] = []
   try {
     for (const [index, line] of toLines(text).entries()) {

@@ -1,4 +1,4 @@
-import type { Verdict } from '../../suites/tau2/verdict.ts'
+import type { ReplayVerdict } from '../../suites/tau2/verdict.ts'
 
 const MAX_SHOWN = 20
 const CONTEXT_LENGTH = 40
@@ -9,7 +9,7 @@ function excerptAt(text: string, offset: number): string {
   return `${start > 0 ? '…' : ''}${text.slice(start, end).replaceAll('\n', '\\n')}${end < text.length ? '…' : ''}`
 }
 
-function outputLines({ firstDifference }: Verdict): string[] {
+function outputLines({ firstDifference }: ReplayVerdict): string[] {
   if (!firstDifference) return []
   const { message, tool, offset, recorded, replayed } = firstDifference
   const where = recorded === replayed ? 'in whether it is flagged as an error' : `at character ${offset}`
@@ -20,7 +20,7 @@ function outputLines({ firstDifference }: Verdict): string[] {
   ]
 }
 
-function verdictLines({ passed, recordedPassed, diagnosis }: Verdict): string[] {
+function verdictLines({ passed, recordedPassed, diagnosis }: ReplayVerdict): string[] {
   if (recordedPassed !== !passed) return []
   return [
     passed ? '  it passes, and was recorded as failing' : `  it was recorded as passing, and fails: ${diagnosis?.text}`,
@@ -28,8 +28,8 @@ function verdictLines({ passed, recordedPassed, diagnosis }: Verdict): string[] 
 }
 
 /** A replay as text: each conversation that came out differently, and then the counts. */
-export function describeReplay(verdicts: Verdict[]): string {
-  const countOf = (test: (verdict: Verdict) => boolean): number => verdicts.filter(test).length
+export function describeReplay(verdicts: ReplayVerdict[]): string {
+  const countOf = (test: (verdict: ReplayVerdict) => boolean): number => verdicts.filter(test).length
   const differing = verdicts.flatMap((verdict) => {
     const lines = [...outputLines(verdict), ...verdictLines(verdict)]
     return lines.length > 0 ? [`${verdict.id} (task ${verdict.task})\n${lines.join('\n')}\n`] : []

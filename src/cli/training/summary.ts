@@ -1,5 +1,6 @@
 import type { PolicyView } from '../../api/routers/policies.ts'
 import { formatUsd } from '../../core/money.ts'
+import { formatRate } from '../../core/rates.ts'
 import {
   type CurvePoint,
   type HeldOut,
@@ -9,7 +10,7 @@ import {
 } from '../../routing/router/summary.ts'
 import { table } from '../output.ts'
 
-const points = (rate: number): string => (100 * rate).toFixed(1)
+const points = (rate: number): string => formatRate(rate, 1)
 
 function measured({ score, interval, costUsd }: HeldOut['models'][number] | CurvePoint): string[] {
   return [points(score), interval.map(points).join('–'), formatUsd(costUsd)]

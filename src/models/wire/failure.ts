@@ -1,4 +1,4 @@
-import { amountOf, type Fields, fieldsOf, isFields, stringOf } from '../../core/json.ts'
+import { amountOf, type Fields, fieldsOf, isJsonObject, stringOf } from '../../core/json.ts'
 
 export type FailureKind =
   /** The server refused a tool call that the model wrote. This and the next are the model's own doing. */
@@ -103,7 +103,7 @@ function kindOfStatus(status: number): FailureKind {
 function unwrap(body: unknown, depth = 0): Fields {
   if (depth > 4) return {}
   if (Array.isArray(body)) return unwrap(body[0], depth + 1)
-  if (!isFields(body)) return { message: body }
+  if (!isJsonObject(body)) return { message: body }
   if (typeof body.error === 'string') return { ...body, message: `${body.error} ${stringOf(body.message)}`.trim() }
   return typeof body.error === 'object' && body.error ? unwrap(body.error, depth + 1) : body
 }

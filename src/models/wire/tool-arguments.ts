@@ -1,5 +1,5 @@
 import { quote } from '../../core/errors.ts'
-import { isFields, stringOf, tryParseJson } from '../../core/json.ts'
+import { isJsonObject, stringOf, tryParseJson } from '../../core/json.ts'
 import { type QuoteState, quoteStateAfter, UNQUOTED } from './quoting.ts'
 
 /** The name given to a call so broken that it names no tool. */
@@ -15,12 +15,12 @@ export interface WrittenCall {
 /** A call's arguments as the JSON of an object, or undefined if reading them would take a guess. */
 export function readArguments(written: string, repairs: Set<string>): string | undefined {
   const value = written.trim() === '' ? null : tryParseJson(written)
-  if (isFields(value)) return written
+  if (isJsonObject(value)) return written
   if (value === null || value === '') {
     repairs.add('empty_arguments')
     return '{}'
   }
-  if (typeof value !== 'string' || !isFields(tryParseJson(value))) return undefined
+  if (typeof value !== 'string' || !isJsonObject(tryParseJson(value))) return undefined
   repairs.add('double_encoded_arguments')
   return value
 }
@@ -33,7 +33,7 @@ export function echoableName(name: string): string {
 /** Reads `{"name": …, "arguments": …}`, which is how open models write a call. */
 export function readWrittenCall(text: string): WrittenCall {
   const call = tryParseJson(text)
-  if (!isFields(call) || !stringOf(call.name)) {
+  if (!isJsonObject(call) || !stringOf(call.name)) {
     const [, name = NAMELESS] = /"name"\s*:\s*"([\w.-]+)"/.exec(text) ?? []
     return { name, written: text, problem: 'The tool call is not a JSON object with a name and arguments.' }
   }

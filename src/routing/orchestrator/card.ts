@@ -3,6 +3,7 @@
 import type { Diagnosis } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import { type Message, textOf } from '../../core/messages.ts'
+import { formatRate } from '../../core/rates.ts'
 import type { CallContext } from '../../models/model.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import { type Graded, getTranscript, latestGraded } from '../../store/episodes.ts'
@@ -75,7 +76,7 @@ function describeResults({ suite, description, episodes }: SuiteResults): string
   // Each task weighs the same, as in a leaderboard.
   const score = tasks.reduce((sum, tries) => sum + tries.filter(passed).length / tries.length, 0) / tasks.length
   const subject = description ? `${suite} (${truncateText(description.replace(/\.$/, ''), DESCRIPTION_LENGTH)})` : suite
-  const result = `Scored ${Math.round(100 * score)}% on ${tasks.length} ${tasks.length === 1 ? 'task' : 'tasks'} of ${subject}.`
+  const result = `Scored ${formatRate(score)}% on ${tasks.length} ${tasks.length === 1 ? 'task' : 'tasks'} of ${subject}.`
   const kinds = episodes.flatMap(({ diagnosis }) => diagnosis?.kind ?? [])
   const [commonest] = [...Map.groupBy(kinds, (kind) => kind)].sort(([, a], [, b]) => b.length - a.length)
   if (!commonest || commonest[0] === 'wrong_answer') return result

@@ -37,7 +37,7 @@ export async function conduct(session: ConductorSession, format: ConductorFormat
       const context = { ...(await reserveFinalAnswer(session, finalContext)), onDelta: undefined }
       const ask = (): Promise<Reply> => takeTurn(conductor, format.prompt(), inRole(role, context))
       const tried = await tryJournaled(context, ask, (error) => limitErrorOf(error, turn))
-      if (!('value' in tried)) return tried.setback.cause === 'cost' ? 'cost_limit' : 'context_limit'
+      if (!('value' in tried)) return tried.failure.cause === 'cost' ? 'cost_limit' : 'context_limit'
 
       turnWarnings.push(...(tried.value.warnings ?? []))
       const notesBefore = notes.length

@@ -10,7 +10,7 @@ import {
   tryJournaled,
   tryStreaming,
 } from '../../tools/recoverable-error.ts'
-import { inRole, oneString, type Tool, type ToolOutput, toolError } from '../../tools/tool.ts'
+import { inRole, stringParameters, type Tool, type ToolOutput, toolError } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { describeExpert, type Expert } from './experts.ts'
 import { addNote, type ConductorSession, logDecision, withNotes } from './session.ts'
@@ -39,7 +39,7 @@ export async function askExpert(
   const model = await context.host.resolve(expert.id)
   const ask = (): Promise<Reply> => model.complete(request, { ...inRole('expert', context), onDelta: undefined })
   const tried = await tryJournaled(context, ask, recoverableIfModelFault)
-  if (!('value' in tried)) return expertError(expert, tried.setback)
+  if (!('value' in tried)) return expertError(expert, tried.failure)
   const { message, finishReason, warnings } = tried.value
   const content = textOf(message).trim()
   if (!content) return { ...toolError(`${expert.alias} gave an empty answer.`), warnings }
@@ -55,7 +55,7 @@ export async function handTurnTo(
   const model = await context.host.resolve(expert.id)
   const ask = (watched: CallContext): Promise<Reply> => takeTurn(model, request, watched)
   const tried = await tryStreaming(inRole('expert', context), ask, recoverableIfModelFault)
-  return 'value' in tried ? tried.value : expertError(expert, tried.setback)
+  return 'value' in tried ? tried.value : expertError(expert, tried.failure)
 }
 
 /** An expert as a tool that takes a question. */
@@ -64,7 +64,10 @@ export function expertTool(expert: Expert, caller?: ChatRequest): Tool {
     id: expert.id,
     name: expert.alias,
     description: `Asks another model a question, and returns its answer to you. ${describeExpert(expert)}`,
-    parameters: oneString('question', 'The question, with every fact that it needs: the model sees nothing else.'),
+    parameters: stringParameters(
+      'question',
+      'The question, with every fact that it needs: the model sees nothing else.',
+    ),
     run: ({ question }, context) => askExpert(expert, String(question), context, caller),
   }
 }
@@ -81,7 +84,7 @@ export function handOverTool(
     name: HAND_OVER,
     description:
       "Hands this turn to an expert. It sees the whole conversation and the user's tools, and replies in your place.",
-    parameters: oneString('expert', 'The expert, by the name of its tool.', aliases),
+    parameters: stringParameters('expert', 'The expert, by the name of its tool.', aliases),
     aliases,
     find: (alias) => experts.find((expert) => expert.alias === alias),
     ...overrides,

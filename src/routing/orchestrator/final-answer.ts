@@ -7,7 +7,7 @@ import { recoverableIfConstraint, tryJournaled } from '../../tools/recoverable-e
 import { inRole } from '../../tools/tool.ts'
 import { eligibilityOf, specsOn, worstCaseOf } from '../constraints.ts'
 import { takeTurn } from '../handover.ts'
-import { problemWithReply, unwrapped, withSubpath } from './format.ts'
+import { problemWithReply, withoutMessageTag, withSubpath } from './format.ts'
 import { type ConductorSession, logDecision, NOTES_LENGTH, withNotes, withUserText } from './session.ts'
 
 export type StopReason = 'turn_limit' | 'cost_limit' | 'context_limit' | 'unusable_replies'
@@ -71,7 +71,7 @@ function replyForCaller(reply: Reply, { request }: ConductorSession): Reply | un
   const runnable = calls.filter((call) => request.tools?.some((tool) => tool.function?.name === call.function.name))
   if (runnable.length > 0) return { ...reply, message: { ...message, tool_calls: runnable } }
   const { brokenCalls: _, ...rest } = reply
-  const answer = unwrapped({ ...rest, message, finishReason: calls.length > 0 ? 'stop' : reply.finishReason })
+  const answer = withoutMessageTag({ ...rest, message, finishReason: calls.length > 0 ? 'stop' : reply.finishReason })
   return problemWithReply(answer) ? undefined : answer
 }
 
@@ -92,7 +92,7 @@ export async function finalAnswer(session: ConductorSession, reason: StopReason,
     takeTurn(conductor, await affordableRequest(session, reason, context), context)
   const tried = await tryJournaled(context, ask, recoverableIfConstraint)
   const best = ('value' in tried ? replyForCaller(tried.value, session) : undefined) ?? lastExpertAnswer(session)
-  if (!best && !('value' in tried)) throw new ConstraintError('maxCostUsd', tried.setback.message)
+  if (!best && !('value' in tried)) throw new ConstraintError('maxCostUsd', tried.failure.message)
 
   const why = describeStop(reason, session)
   const reply = best ?? textReply(conductor.record.spec.id, `There is no answer: the work stopped because ${why}.`)

@@ -30,7 +30,7 @@ export function problemWithReply({ message, finishReason }: Reply): string | und
 }
 
 /** Removes the `<message>` tag in which Orchestrator-8B may wrap its reply. */
-export function unwrapped(reply: Reply): Reply {
+export function withoutMessageTag(reply: Reply): Reply {
   const inner = reply.message.content?.match(/^\s*<message>(.*?)(<\/message>\s*)?$/s)?.[1]
   return inner === undefined ? reply : { ...reply, message: { ...reply.message, content: inner.trim() } }
 }

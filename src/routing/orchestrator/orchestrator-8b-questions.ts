@@ -5,10 +5,10 @@ import type { Fields } from '../../core/json.ts'
 import { type Message, type ToolCall, textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { MAX_CALLS_PER_TURN, withDistinctNames } from '../../tools/dispatch.ts'
-import { definitionOf, oneString, readCall, type Tool } from '../../tools/tool.ts'
+import { definitionOf, parseToolArguments, stringParameters, type Tool } from '../../tools/tool.ts'
 import { askExpert, replyByExpert } from './delegate.ts'
 import type { Expert } from './experts.ts'
-import { type ConductorFormat, type ConductorTurn, problemWithReply, unwrapped, withSubpath } from './format.ts'
+import { type ConductorFormat, type ConductorTurn, problemWithReply, withoutMessageTag, withSubpath } from './format.ts'
 import { type AliasKind, describeChoices, findByAlias, withAliases } from './orchestrator-8b.ts'
 import { describePreferences } from './prompts.ts'
 import { addNote, type ConductorSession, logDecision, NOTES_LENGTH, type Note, truncateToFit } from './session.ts'
@@ -45,7 +45,7 @@ export function orchestrator8bQuestionFormat(session: ConductorSession): Conduct
   const { request, preferences, prompts } = session
   const steps = STEPS.map(({ kinds, ...step }) => {
     const experts = withAliases(session.experts, ...kinds)
-    return { ...step, experts, parameters: oneString('model', describeChoices(experts)) }
+    return { ...step, experts, parameters: stringParameters('model', describeChoices(experts)) }
   })
   const interpreters = session.tools.filter(({ id }) => id === 'code_interpreter')
   const searches = session.tools.filter((tool) => !tool.isMcp && !interpreters.includes(tool))
@@ -99,7 +99,7 @@ export function orchestrator8bQuestionFormat(session: ConductorSession): Conduct
   ): Promise<Reply | string | undefined> {
     const called = [...steps, ...mcpTools].find(({ name }) => name === call.name)
     if (!called) return `There is no tool ${quote(call.name)}.`
-    const parsed = readCall(called, call.arguments)
+    const parsed = parseToolArguments(called, call.arguments)
     if ('problem' in parsed) return parsed.problem
     const context = withSubpath(turn.context, subpath)
     if ('run' in called) return runTool(called, parsed.args, `${call.name} ${call.arguments}`, context)
@@ -121,7 +121,7 @@ export function orchestrator8bQuestionFormat(session: ConductorSession): Conduct
       return { ...fields, messages, tools: [...steps, ...mcpTools].map(definitionOf) }
     },
     async act(written, turn) {
-      const reply = unwrapped(written)
+      const reply = withoutMessageTag(written)
       const calls = reply.message.tool_calls?.slice(0, MAX_CALLS_PER_TURN) ?? []
       const problem = calls.length === 0 && problemWithReply(reply)
       if (calls.length === 0 && !problem) return reply

@@ -3,10 +3,10 @@
 import { type Message, textOf } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
 import { describeLatency } from '../../tools/catalog.ts'
-import { oneString } from '../../tools/tool.ts'
+import { stringParameters } from '../../tools/tool.ts'
 import { HAND_OVER, handOverTool } from './delegate.ts'
 import { describeRate, type Expert, NO_CARD } from './experts.ts'
-import { type ConductorFormat, unwrapped } from './format.ts'
+import { type ConductorFormat, withoutMessageTag } from './format.ts'
 import { describePreferences } from './prompts.ts'
 import type { ConductorSession } from './session.ts'
 import { toolFormat } from './tool-format.ts'
@@ -74,9 +74,9 @@ export function orchestrator8bToolFormat(session: ConductorSession): ConductorFo
     request: withoutTransfer(request),
     system: (tools) => `${prompts.tools}\n\n${describePreferences(preferences, [...expertNames, ...tools])}`,
     handOver: handOverTool(experts, {
-      parameters: oneString('expert', describeChoices(experts)),
+      parameters: stringParameters('expert', describeChoices(experts)),
       find: (alias) => findByAlias(experts, alias),
     }),
   })
-  return { ...format, act: (reply, turn) => format.act(unwrapped(reply), turn) }
+  return { ...format, act: (reply, turn) => format.act(withoutMessageTag(reply), turn) }
 }

@@ -1,6 +1,8 @@
 // The reason that is given for a routing decision.
+
 import { formatUsd, toUsd } from '../../core/money.ts'
 import type { Weights } from '../../core/preferences.ts'
+import { formatRate } from '../../core/rates.ts'
 import type { Exclusion } from '../constraints.ts'
 import type { ScoredCandidate } from './ranking.ts'
 
@@ -12,7 +14,7 @@ export interface Ranking {
 }
 
 function describeQuality({ basis, quality, candidate: { results } }: ScoredCandidate): string {
-  if (basis === 'policy') return `${Math.round(100 * quality)}% likely right`
+  if (basis === 'policy') return `${formatRate(quality)}% likely right`
   return basis === 'results' && results ? `passed ${results.passed} of ${results.graded}` : 'no results yet'
 }
 

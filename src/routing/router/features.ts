@@ -1,6 +1,6 @@
 // Turns a conversation into hashed features. Stored policies hold these hashes: a change here needs a new policy format.
 
-import { FNV_OFFSET, hashText, mix } from '../../core/hash.ts'
+import { FNV_OFFSET, fnvStep, hashText } from '../../core/hash.ts'
 import { type Message, textOf } from '../../core/messages.ts'
 import type { ChatRequest } from '../../models/model.ts'
 
@@ -96,18 +96,18 @@ function hashWords(written: string): number[] {
     }
     const start = index
     let word = FNV_OFFSET
-    let pair = mix(previous, SALT.pair)
+    let pair = fnvStep(previous, SALT.pair)
     let stem = 0
     do {
       const unit = text.charCodeAt(index++)
-      word = mix(word, unit)
-      pair = mix(pair, unit)
+      word = fnvStep(word, unit)
+      pair = fnvStep(pair, unit)
       if (index - start === STEM_LENGTH) stem = word
     } while (kind !== SIGN && index < text.length && classOf(text.charCodeAt(index)) === kind)
 
     hashes.push(word, pair)
-    if (kind === DIGIT) hashes.push(mix(mix(previous, SALT.number), index - start))
-    else if (index - start > STEM_LENGTH) hashes.push(mix(stem, SALT.stem))
+    if (kind === DIGIT) hashes.push(fnvStep(fnvStep(previous, SALT.number), index - start))
+    else if (index - start > STEM_LENGTH) hashes.push(fnvStep(stem, SALT.stem))
     previous = word
   }
   return hashes
@@ -127,13 +127,13 @@ export function featuresOf({ request, cues, step }: ConversationView): number[] 
 
   const words = hashWords(request)
   for (const hash of words) add(hash)
-  for (const cue of cues) add(mix(hashText(cue), SALT.cue))
+  for (const cue of cues) add(fnvStep(hashText(cue), SALT.cue))
   if (step) {
     // A step is hard only for some requests, so each word is added again, crossed with the step.
     const stepHash = hashText(step.after)
     add(stepHash)
-    for (const hash of words) add(mix(hash, stepHash))
-    for (const hash of hashWords(step.result)) add(mix(mix(hash, stepHash), SALT.result))
+    for (const hash of words) add(fnvStep(hash, stepHash))
+    for (const hash of hashWords(step.result)) add(fnvStep(fnvStep(hash, stepHash), SALT.result))
   }
   for (const feature of features) found[feature] = 0
   return features

@@ -1,4 +1,4 @@
-import { tighten } from '../../core/preferences.ts'
+import { combineConstraints } from '../../core/preferences.ts'
 import type { Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
 import { callWithFallback } from '../fallback.ts'
@@ -12,7 +12,7 @@ export function routerModel(record: ModelRecord<RouterSpec>): Model {
     record,
     async complete(request, context) {
       const { host, journal, meter, path } = context
-      const constraints = tighten(spec.constraints, context.constraints)
+      const constraints = combineConstraints(spec.constraints, context.constraints)
       const route = await journal.once(`${path}/route`, async () => {
         const state = await loadRouterState(host, record)
         const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: meter.room } })

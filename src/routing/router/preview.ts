@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { chatRequestSchema } from '../../core/chat-request.ts'
 import { yieldPeriodically } from '../../core/concurrency.ts'
 import { toNano } from '../../core/money.ts'
-import { constraintsSchema, preferencesSchema, tighten } from '../../core/preferences.ts'
+import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
 import type { ChatRequest } from '../../models/model.ts'
 import { createHost } from '../context.ts'
 import type { Services } from '../services.ts'
@@ -44,7 +44,7 @@ export async function previewRoutes(
   const record = asRouter((await host.resolve(body.model)).record, 'model')
   await services.ledger.flush()
   const state = await loadRouterState(host, record, { fresh: true })
-  const constraints = tighten(record.spec.constraints, body.constraints)
+  const constraints = combineConstraints(record.spec.constraints, body.constraints)
 
   const decisions: RoutingDecision[] = []
   for (const prompt of body.prompts ?? [undefined]) {

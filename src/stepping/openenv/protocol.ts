@@ -9,7 +9,7 @@ import { textOf } from '../../core/messages.ts'
 import { parseJson } from '../../core/validation.ts'
 import { decodeResult, type SteppingServices } from '../client.ts'
 import type { StepResponse } from '../responses.ts'
-import { stepInputSchema } from '../turn.ts'
+import { stepInputSchema } from '../step-input.ts'
 import { type OpenEnvSession, requireGrant, resetFrameSchema } from './session.ts'
 
 /** OpenEnv's typed actions all carry this. */

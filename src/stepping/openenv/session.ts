@@ -9,13 +9,13 @@ import { seededRandom } from '../../core/random.ts'
 import { judgeAndUserOf } from '../../evaluations/plan.ts'
 import { requireKey, requireModels } from '../../ledger/keys.ts'
 import { loadSuite } from '../../suites/catalog.ts'
-import { selectTasks } from '../../suites/tasks.ts'
+import { selectTasks } from '../../suites/select-tasks.ts'
 import { abandonStepped, openStepped, peekStepped, type SteppingServices, takeStep } from '../client.ts'
 import type { LeaseStore } from '../lease-store.ts'
 import { episodeNotFoundError } from '../open-episodes.ts'
 import type { OpenedEpisode, StepResponse } from '../responses.ts'
 import { type PinnedOptions, type TaskSelection, taskSelectionSchema } from '../setup.ts'
-import type { StepInput } from '../turn.ts'
+import type { StepInput } from '../step-input.ts'
 
 /** What an address allows. It is stored under the hash of the address's token. */
 export interface OpenEnvGrant {

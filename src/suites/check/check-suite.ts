@@ -3,8 +3,8 @@ import { ApiError, quote } from '../../core/errors.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { sleep } from '../../core/retry.ts'
 import { SuiteError, withLocation } from '../errors.ts'
+import { selectTasks } from '../select-tasks.ts'
 import type { Suite } from '../suite.ts'
-import { selectTasks } from '../tasks.ts'
 import { checkTask, type Finding, SEVERITIES } from './check-task.ts'
 
 const problemSchema = z.object({

@@ -4,8 +4,8 @@ import { newId } from '../../core/ids.ts'
 import type { Script } from '../../models/model.ts'
 import { NoReferenceError } from '../errors.ts'
 import { canonicalJson } from '../json.ts'
-import type { Environment, Scripts, Start, Suite } from '../suite.ts'
-import { inEpisode, playScript, type ScriptRun } from './play.ts'
+import type { Environment, EpisodeStart, Scripts, Suite } from '../suite.ts'
+import { playScript, type ScriptRun, withEnvironment } from './play-script.ts'
 
 /** An error makes a task's results meaningless. A warning means that it tests less than its author may think. */
 export const SEVERITIES = {
@@ -31,10 +31,10 @@ type RunScript = (script: Script) => Promise<ScriptRun>
 const SHARED_STATE_REMEDY = 'Episodes share everything but the state, so keep counters and records there.'
 
 /** Checks one task, or one variant of it, through the interface that a model's episode uses. */
-export async function checkTask(suite: Suite, instance: Omit<Start, 'episode'>): Promise<Finding[]> {
-  const start = (): Start => ({ ...instance, episode: newId('check') })
-  const play: RunScript = (script) => inEpisode(suite, start(), (environment) => playScript(environment, script))
-  const scripts = await inEpisode(suite, start(), scriptsOf)
+export async function checkTask(suite: Suite, instance: Omit<EpisodeStart, 'episode'>): Promise<Finding[]> {
+  const start = (): EpisodeStart => ({ ...instance, episode: newId('check') })
+  const play: RunScript = (script) => withEnvironment(suite, start(), (environment) => playScript(environment, script))
+  const scripts = await withEnvironment(suite, start(), scriptsOf)
   if (!scripts) {
     const message = 'It has no solution, so nothing shows that it can be passed, and baselines cannot play it.'
     return [...(await checkIdling(suite, play)), { kind: 'no_reference', message }]

@@ -1,7 +1,7 @@
 import type { Grade, OutcomeRecord } from '../../core/episode-result.ts'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import { canonicalJson } from '../json.ts'
-import type { RecordDescription } from '../module.ts'
+import type { RecordDescription } from '../module/published-types.ts'
 import { DEFAULT_TABLE, diffRecords, identityOf, type RecordEntry, subtractMultiset } from './record-diff.ts'
 
 /** A record that an episode added, changed or removed. */
@@ -41,7 +41,7 @@ export function differenceOf(expected: Effect[], actual: Effect[]): Pick<Grade, 
 function effectOf(entry: RecordEntry, outcome: FinalState, verb: 'added' | 'changed' | 'removed'): Effect {
   const { table, key, value } = entry
   const described = outcome.describe(value) ?? {}
-  const fields = isFields(value) ? value : { value }
+  const fields = isJsonObject(value) ? value : { value }
   const subject = described.subject ?? key ?? asText(fields.id ?? Object.values(fields)[0])
   const record: OutcomeRecord = {
     kind: described.kind ?? table,
@@ -58,7 +58,7 @@ function effectOf(entry: RecordEntry, outcome: FinalState, verb: 'added' | 'chan
 const asText = (value: unknown): string => (typeof value === 'string' ? value : canonicalJson(value))
 
 function labelOf({ table, key, value }: RecordEntry): string {
-  const parts = isFields(value) ? Object.entries(value).map(([field, item]) => `${field} ${asText(item)}`) : []
+  const parts = isJsonObject(value) ? Object.entries(value).map(([field, item]) => `${field} ${asText(item)}`) : []
   const contents = parts.length > 0 ? parts.join(', ') : asText(value)
   const short = contents.length > 160 ? `${contents.slice(0, 160)}…` : contents
   const place = [...new Set([table, key])].filter((part) => part !== undefined && part !== DEFAULT_TABLE).join(' ')

@@ -1,4 +1,4 @@
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import { canonicalJson } from '../json.ts'
 
 /** The table name used for an outcome that is a bare list. */
@@ -31,7 +31,7 @@ export function identityOf({ table, key, value }: RecordEntry): string {
 /** The records that only one of two outcomes has. An outcome is a list of records, or an object of tables. */
 export function diffRecords(first: unknown, second: unknown): [RecordEntry[], RecordEntry[]] {
   const tablesOf = (outcome: unknown): Map<string, unknown> =>
-    new Map(isFields(outcome) ? Object.entries(outcome) : [[DEFAULT_TABLE, outcome]])
+    new Map(isJsonObject(outcome) ? Object.entries(outcome) : [[DEFAULT_TABLE, outcome]])
   const [ours, theirs] = [tablesOf(first), tablesOf(second)]
   const tables = [...new Set([...ours.keys(), ...theirs.keys()])].filter((name) => ours.get(name) !== theirs.get(name))
   const these = tables.flatMap((table) => entriesOf(table, ours.get(table), theirs.get(table)))
@@ -43,8 +43,8 @@ export function diffRecords(first: unknown, second: unknown): [RecordEntry[], Re
 function entriesOf(table: string, rows: unknown, other: unknown): RecordEntry[] {
   if (rows === undefined) return []
   if (Array.isArray(rows)) return rowsNotIn(rows, Array.isArray(other) ? other : []).map((value) => ({ table, value }))
-  if (!isFields(rows)) return [{ table, key: table, value: rows }]
-  const keys = Object.keys(rows).filter((key) => !isFields(other) || !sameJson(rows[key], other[key]))
+  if (!isJsonObject(rows)) return [{ table, key: table, value: rows }]
+  const keys = Object.keys(rows).filter((key) => !isJsonObject(other) || !sameJson(rows[key], other[key]))
   return keys.map((key) => ({ table, key, value: rows[key] }))
 }
 

@@ -6,9 +6,9 @@ import type { Message } from '../../core/messages.ts'
 import { conversationOf, DEFAULT_MAX_TURNS, errorResult, listedTask, repliesIn } from '../environment.ts'
 import { NoReferenceError, SuiteError } from '../errors.ts'
 import { differenceOf, type Effect, effectsBetween, type FinalState } from '../grading/effects.ts'
+import { untoldFacts } from '../grading/facts.ts'
 import { checkSplits } from '../module/validate.ts'
-import { untoldFacts } from '../runtime/facts.ts'
-import type { Environment, GradedTrace, LoggedToolCall, Start, Suite, SuiteIdentity } from '../suite.ts'
+import type { Environment, EpisodeStart, GradedTrace, LoggedToolCall, Suite, SuiteIdentity } from '../suite.ts'
 import { parseToolCall, type Signatures, signaturesOf } from '../tool-calls/signatures.ts'
 import { callHosted, type HostedServer } from './client.ts'
 import {
@@ -55,7 +55,7 @@ async function openHosted(
   server: HostedServer,
   suite: Description,
   signatures: Signatures,
-  start: Start,
+  start: EpisodeStart,
 ): Promise<Environment> {
   const { episode } = start
   const task = suite.tasks.find(({ id }) => id === start.task)

@@ -11,8 +11,7 @@ import { ModuleError, rejectPromise } from '../errors.ts'
 import { differenceOf, effectsBetween, type FinalState } from '../grading/effects.ts'
 import { diffRecords } from '../grading/record-diff.ts'
 import { cloneJson } from '../json.ts'
-import type { AddedToolCall, Fact, Random, Scenario, SuiteModule, SuiteTask } from '../module.ts'
-import type { Scripts, Start, Suite } from '../suite.ts'
+import type { EpisodeStart, Scripts, Suite } from '../suite.ts'
 import { type CallErrors, ENGLISH } from '../tool-calls/error-messages.ts'
 import { signaturesOf } from '../tool-calls/signatures.ts'
 import {
@@ -23,6 +22,7 @@ import {
   type ToolInvocation,
 } from './execute.ts'
 import { applyOverlay, EMPTY_OVERLAY, type Overlay } from './overlay.ts'
+import type { AddedToolCall, Fact, Random, Scenario, SuiteModule, SuiteTask } from './published-types.ts'
 import { copyOnWrite, unwrapProxies } from './state-proxy.ts'
 import { checkModule, checkVariant } from './validate.ts'
 
@@ -34,7 +34,7 @@ export interface ModuleMetadata extends Omit<Suite, 'id' | 'version' | 'kind' | 
   tools: ToolDefinition[]
 }
 
-type TaskInstance = Omit<Start, 'episode'>
+type TaskInstance = Omit<EpisodeStart, 'episode'>
 type FinishedEpisode = TaskInstance & { overlay: Overlay; addedToolCalls: AddedToolCall[] }
 
 export interface Engine {

@@ -1,11 +1,11 @@
 // Executes a module's tools and solutions against an overlay of its state.
 import { messageOf, quote } from '../../core/errors.ts'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import type { Script } from '../../models/model.ts'
 import { isOutOfResources, ModuleError, rejectPromise } from '../errors.ts'
 import { cloneJson } from '../json.ts'
-import type { Call, Fact, Solution, SuiteModule } from '../module.ts'
 import { applyOverlay, EMPTY_OVERLAY, type Overlay, overlayBetween } from './overlay.ts'
+import type { Call, Fact, Solution, SuiteModule } from './published-types.ts'
 import { copyOnWrite, unwrapProxies } from './state-proxy.ts'
 
 export type ToolExecution =
@@ -51,7 +51,7 @@ export function executeSolution(what: 'solve' | 'mistake', solution: Solution, r
 
   const call: Call = <Result>(name: string, given: unknown = {}): Result => {
     const args = cloneJson(given)
-    if (!isFields(args)) throw new Error(`The arguments of ${name} must be an object, not ${quote(args)}.`)
+    if (!isJsonObject(args)) throw new Error(`The arguments of ${name} must be an object, not ${quote(args)}.`)
     calls.push({ name, arguments: args })
     const execution = runTool({ overlay, name, args })
     if ('problem' in execution) {

@@ -1,11 +1,11 @@
 import { conversationOf, errorResult, repliesIn } from '../environment.ts'
-import type { SuiteModule } from '../module.ts'
-import { untoldFacts } from '../runtime/facts.ts'
-import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
+import { untoldFacts } from '../grading/facts.ts'
+import type { Environment, EpisodeStart, Suite, ToolResult } from '../suite.ts'
 import { ENGLISH } from '../tool-calls/error-messages.ts'
 import { parseToolCall } from '../tool-calls/signatures.ts'
 import { createEngine, type Engine, type ModuleMetadata } from './engine.ts'
 import { EMPTY_OVERLAY } from './overlay.ts'
+import type { SuiteModule } from './published-types.ts'
 
 type Identity = Pick<Suite, 'id' | 'version' | 'kind'>
 type Operation = Exclude<keyof Engine, 'metadata'>
@@ -32,7 +32,7 @@ export function moduleSuite(engine: EngineClient, module: ModuleMetadata, identi
   const { system, userSystem, errorField, tools, ...fields } = module
   const refused = (problem: string): ToolResult => errorResult(problem, errorField)
 
-  async function open({ task, seed }: Start): Promise<Environment> {
+  async function open({ task, seed }: EpisodeStart): Promise<Environment> {
     let overlay = EMPTY_OVERLAY
     return {
       ...conversationOf({ system, userSystem, ...(await engine.open({ task, seed })) }),

@@ -1,4 +1,4 @@
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import { setField } from '../json.ts'
 
 /** An episode's state, as a JSON list of edits to the starting state that all episodes share. */
@@ -23,7 +23,7 @@ export function overlayBetween(base: object, state: unknown): Overlay {
 function changesBetween(before: unknown, after: unknown, path: Path): Change[] {
   if (before === after) return []
   if (Array.isArray(before) && Array.isArray(after)) return listChanges(before, after, path)
-  if (!isFields(before) || !isFields(after)) return [{ path, value: after }]
+  if (!isJsonObject(before) || !isJsonObject(after)) return [{ path, value: after }]
   const removed = Object.keys(before).filter((field) => !Object.hasOwn(after, field))
   const edited = Object.keys(after).filter((field) => before[field] !== after[field])
   return [

@@ -2,9 +2,9 @@ import { z } from 'zod'
 import type { Store } from '../../store/store.ts'
 import type { SuiteRow } from '../../store/suites.ts'
 import { requirePassingCheck } from '../check/check-suite.ts'
-import { sandboxedSuite } from '../sandbox/sandboxed-suite.ts'
 import { type AddedSuite, checkFlagSchema, loadCached, storeSuite, suiteIdSchema, versionOf } from '../storage.ts'
 import type { Suite } from '../suite.ts'
+import { sandboxedSuite } from './sandboxed-suite.ts'
 import { readSource } from './source-map.ts'
 
 export const sourceSchema = z

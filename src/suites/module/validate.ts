@@ -1,8 +1,8 @@
 // Checks a module's shape by hand: it holds functions, and a schema library would be loaded into every sandbox.
 import { oneOf, quote } from '../../core/errors.ts'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import { ModuleError } from '../errors.ts'
-import type { SuiteModule } from '../module.ts'
+import type { SuiteModule } from './published-types.ts'
 
 type Rule = [expected: string, test: (value: unknown) => boolean]
 
@@ -11,7 +11,7 @@ const text: Rule = ['text', (value) => typeof value === 'string']
 const nonBlank: Rule = ['text', (value) => typeof value === 'string' && value.trim() !== '']
 const flag: Rule = ['true or false', (value) => typeof value === 'boolean']
 const code: Rule = ['a function', isFunction]
-const object: Rule = ['an object', isFields]
+const object: Rule = ['an object', isJsonObject]
 
 const SCENARIO = { prompt: nonBlank, state: object, user: nonBlank, solve: code, mistake: code }
 const TASK = { id: nonBlank, name: text, summary: text, variant: code, ...SCENARIO }
@@ -21,7 +21,7 @@ const MODULE: Record<keyof SuiteModule, Rule> = {
   description: text,
   system: text,
   state: object,
-  tools: ['an object of tools by name', isFields],
+  tools: ['an object of tools by name', isJsonObject],
   tasks: ['a list of at least one task', (value) => Array.isArray(value) && value.length > 0],
   outcome: code,
   describeRecord: code,
@@ -29,7 +29,10 @@ const MODULE: Record<keyof SuiteModule, Rule> = {
     'a whole number from 1 to 1000',
     (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000,
   ],
-  splits: ['an object of lists of task ids', (value) => isFields(value) && Object.values(value).every(Array.isArray)],
+  splits: [
+    'an object of lists of task ids',
+    (value) => isJsonObject(value) && Object.values(value).every(Array.isArray),
+  ],
   defaultSplit: nonBlank,
   userSystem: nonBlank,
   errorField: nonBlank,
@@ -39,7 +42,7 @@ const MODULE: Record<keyof SuiteModule, Rule> = {
 }
 
 function checkFields(what: string, value: unknown, rules: Record<string, Rule>, required: string[]): void {
-  if (!isFields(value)) throw new ModuleError(`${what} must be an object, not ${quote(value)}.`, value)
+  if (!isJsonObject(value)) throw new ModuleError(`${what} must be an object, not ${quote(value)}.`, value)
   const origin = Object.values(value).find(isFunction)
   const unknown = Object.keys(value).find((field) => !Object.hasOwn(rules, field))
   if (unknown !== undefined) {

@@ -1,4 +1,4 @@
-import { sameText, simplify } from './text.ts'
+import { normalizeAnswer, sameText } from './text.ts'
 
 export const LETTERS = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ']
 
@@ -26,7 +26,7 @@ export function choicesIn(question: string): string[] {
 
 /** The letter of the one choice that an answer names: by its letter, by its text, or by both if they agree. */
 export function letterOf(answer: string, choices: string[]): string | undefined {
-  const [, label = '', text] = simplify(answer).match(LABELLED) ?? []
+  const [, label = '', text] = normalizeAnswer(answer).match(LABELLED) ?? []
   const letter = label.toUpperCase()
   const labelled = choices[LETTERS.indexOf(letter)]
   if (labelled !== undefined) {

@@ -1,5 +1,5 @@
 // Finds the one answer that a reply commits to. Merely mentioning the right answer does not count.
-import { simplify } from './text.ts'
+import { normalizeAnswer } from './text.ts'
 
 /** The rest of the label's line, or else all that is below it. */
 const AFTER_LABEL = String.raw`[*_ ]{0,4}[:：](?:[*_]{2}(?=\s))?(?:[ \t]*(\S.*)|[ \t]*\n([^]+))`
@@ -26,7 +26,7 @@ export function extractFinalAnswer(reply: string): string | undefined {
     if (!last) continue
     const answers = found.map(([, inline, below]) => withoutOpenEmphasis((inline ?? below ?? '').trim()))
     const isHedged = HEDGE.test(text.slice(last.index + last[0].length))
-    return isHedged || new Set(answers.map(simplify)).size > 1 ? undefined : answers.at(-1)
+    return isHedged || new Set(answers.map(normalizeAnswer)).size > 1 ? undefined : answers.at(-1)
   }
   return undefined
 }

@@ -2,7 +2,7 @@ import { choicesIn, letterOf, rightLetters } from './choices.ts'
 import { extractFinalAnswer } from './final-answer.ts'
 import { sameNumber } from './numbers.ts'
 import type { Question } from './schema.ts'
-import { sameText, simplify } from './text.ts'
+import { normalizeAnswer, sameText } from './text.ts'
 
 export interface Match {
   /** `unsure` is for a judge to decide, and counts as wrong without one. */
@@ -43,7 +43,7 @@ const DATE_FORMATS = [
 ].map((format) => new RegExp(`^${format}$`))
 
 function readDate(text: string): string | undefined {
-  const simplified = simplify(text)
+  const simplified = normalizeAnswer(text)
   const { year, month = '', day } = DATE_FORMATS.map((format) => simplified.match(format)?.groups).find(Boolean) ?? {}
   const number = Number(month) || MONTHS.findIndex((name) => name.startsWith(month)) + 1
   return year && number > 0 ? `${year}-${number}-${Number(day)}` : undefined

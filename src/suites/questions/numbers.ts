@@ -1,4 +1,4 @@
-import { simplify } from './text.ts'
+import { normalizeAnswer } from './text.ts'
 
 /** An exact fraction, since answers may have more digits than a float, with its currency and unit. */
 interface Quantity {
@@ -24,7 +24,7 @@ const QUANTITY = new RegExp(
 const MULTIPLIERS = /^(dozen|hundred|thousand|million|billion|trillion|squared|cubed|factorial|pi|π|\p{L})s?$/u
 
 function readQuantity(text: string): Quantity | undefined {
-  const simplified = simplify(text.slice(0, MAX_CHARACTERS + 1))
+  const simplified = normalizeAnswer(text.slice(0, MAX_CHARACTERS + 1))
     .replace(/\\[dt]?frac\{(\d+)\}\{(\d+)\}/, '$1/$2')
     .replace(/ per ?cent$|\\%$/, '%')
   const parts = text.length > MAX_CHARACTERS ? undefined : simplified.match(QUANTITY)?.groups

@@ -25,7 +25,7 @@ function unwrap(text: string): string {
 }
 
 /** An answer without its case, spacing, typography and wrapping. Not NFKC, which would turn 10² into 102. */
-export function simplify(text: string): string {
+export function normalizeAnswer(text: string): string {
   const normalized = text
     .normalize('NFC')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
@@ -38,6 +38,6 @@ export function simplify(text: string): string {
 }
 
 export function sameText(first: string, second: string): boolean {
-  const [one, other] = [first, second].map((text) => simplify(text).replace(/^the (?=\p{L})/u, ''))
+  const [one, other] = [first, second].map((text) => normalizeAnswer(text).replace(/^the (?=\p{L})/u, ''))
   return one === other
 }

@@ -1,5 +1,5 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 
 /** An exception that sandboxed code threw. */
 export class GuestError extends Error {
@@ -16,7 +16,8 @@ type EvalResult = { value: QuickJSHandle; error?: undefined } | { error: QuickJS
 export function unwrap(context: QuickJSContext, outcome: EvalResult): QuickJSHandle {
   if (!outcome.error) return outcome.value
   const thrown: unknown = context.dump(outcome.error)
-  if (!isFields(thrown) || thrown.message === undefined) throw new GuestError(`Thrown: ${JSON.stringify(thrown)}`, '')
+  if (!isJsonObject(thrown) || thrown.message === undefined)
+    throw new GuestError(`Thrown: ${JSON.stringify(thrown)}`, '')
   throw new GuestError(`${thrown.name ?? 'Error'}: ${thrown.message}`, String(thrown.stack ?? ''))
 }
 

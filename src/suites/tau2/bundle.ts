@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
 import { type AirlineRecords, airlineSchema } from './airline/records.ts'
 import { airlineWorld } from './airline/world.ts'
-import { type DomainName, FILES } from './files.ts'
+import { DOMAIN_FILES, type DomainName } from './files.ts'
 import { loadsEach, loadsInOrder } from './python/json.ts'
 import { type RetailRecords, retailSchema } from './retail/records.ts'
 import { retailWorld } from './retail/world.ts'
@@ -102,7 +102,7 @@ function readSplits(text: string, tasks: Map<string, Tau2Task>): Bundle['splits'
 }
 
 export async function readBundle(domain: DomainName, files: Files): Promise<Bundle> {
-  const { required, optional } = FILES[domain]
+  const { required, optional } = DOMAIN_FILES[domain]
   const textNames = [...required, ...optional.filter((name) => name in files)].filter((name) => name.endsWith('.md'))
   const texts = Object.fromEntries(textNames.map((name) => [name, read(files, name, String)]))
   const packed = read(files, 'tasks.json', packTasks)

@@ -6,7 +6,7 @@ export type DomainName = (typeof DOMAINS)[number]
 const TASKS = ['tasks.json', 'split_tasks.json']
 const SHOP = { required: [...TASKS, 'db.json', 'policy.md', 'simulation_guidelines.md'], optional: [] }
 
-export const FILES: Record<DomainName, { required: string[]; optional: string[] }> = {
+export const DOMAIN_FILES: Record<DomainName, { required: string[]; optional: string[] }> = {
   retail: SHOP,
   airline: SHOP,
   telecom: {
@@ -23,6 +23,6 @@ export const FILES: Record<DomainName, { required: string[]; optional: string[] 
 }
 
 /** A file's path under a checkout's `data/tau2`. */
-export function placeOf(domain: DomainName, name: string): string {
+export function checkoutPathOf(domain: DomainName, name: string): string {
   return name.startsWith('simulation_guidelines') ? `user_simulator/${name}` : `domains/${domain}/${name}`
 }

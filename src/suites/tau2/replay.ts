@@ -7,17 +7,17 @@ import type { Side, ToolResult } from '../suite.ts'
 import type { Domain } from './bundle.ts'
 import { type Checks, runChecks, toGrade } from './grade.ts'
 import type { AssertionVerdict } from './judge.ts'
-import { invalidRecording, toLines } from './lines.ts'
 import { loads } from './python/json.ts'
 import { type RecordedMessage, type Recording, recordingSchema } from './recording.ts'
+import { invalidRecording, toJsonLines } from './results-file.ts'
 import { countedIds, startTask, type TaskState } from './task-state.ts'
-import type { Verdict } from './verdict.ts'
+import type { ReplayVerdict } from './verdict.ts'
 
-type OutputDifference = NonNullable<Verdict['firstDifference']>
+type OutputDifference = NonNullable<ReplayVerdict['firstDifference']>
 
 export interface Replay {
   recording: Recording
-  play: TaskState
+  state: TaskState
   trace: Trace
   checks: Checks
   /** The judge's verdicts, as recorded. */
@@ -117,12 +117,12 @@ function replay(domain: Domain, recording: Recording): Replay {
   if (!ENDINGS.has(termination)) {
     grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(termination)}` }
   }
-  return { recording, play, trace, checks, judgements, grade, difference }
+  return { recording, state: play, trace, checks, judgements, grade, difference }
 }
 
 /** Replays one conversation at a time, so that only one is ever held parsed. */
 export function* replayFile(domain: Domain, text: string): Generator<Replay> {
-  for (const [index, line] of toLines(text).entries()) {
+  for (const [index, line] of toJsonLines(text).entries()) {
     if (line.trim() === '') continue
     const read = <Value>(step: () => Value): Value => {
       try {

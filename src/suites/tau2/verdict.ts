@@ -35,9 +35,9 @@ export const verdictSchema = z.object({
     .describe("Where a judge counts: a replay calls none, and takes the recorded one's word. With none it passes."),
   diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
 })
-export type Verdict = z.infer<typeof verdictSchema>
+export type ReplayVerdict = z.infer<typeof verdictSchema>
 
-export function verdictOf({ recording, trace, checks, judgements, grade, difference }: Replay): Verdict {
+export function replayVerdictOf({ recording, trace, checks, judgements, grade, difference }: Replay): ReplayVerdict {
   const { id, task, model = null, termination, reward } = recording
   const isJudged = needsJudge(task) && trace.ending === 'stop'
   const judgement = judgements.length > 0 ? 'recorded' : 'missing'

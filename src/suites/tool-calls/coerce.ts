@@ -1,6 +1,6 @@
 // Repairs two unambiguous mistakes in tool arguments: a quoted number or boolean, and null for "not given".
 import { type Schema, validate } from '@cfworker/json-schema'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import type { References } from './json-schema.ts'
 
 const DECIMAL = /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/i
@@ -55,7 +55,7 @@ export function coerceArguments(
 
   function coerceFields(object: Record<string, unknown>, schema: Schema): Record<string, unknown> {
     const fields = Object.entries(object).flatMap(([field, value]): [string, unknown][] => {
-      const schemas = fieldSchemas(schema, field).filter(isFields)
+      const schemas = fieldSchemas(schema, field).filter(isJsonObject)
       const isOmitted =
         value === null && !schema.required?.includes(field) && schemas.some((own) => !accepts(own, null))
       return isOmitted ? [] : [[field, schemas.reduce(coerce, value)]]
@@ -73,11 +73,11 @@ export function coerceArguments(
   }
 
   function coerce(value: unknown, given: unknown): unknown {
-    if (!isFields(given)) return value
+    if (!isJsonObject(given)) return value
     const schema: Schema = given
     if (typeof value === 'string') return coerceString(value, schema)
     if (typeof value !== 'object' || value === null) return value
-    const own = isFields(value)
+    const own = isJsonObject(value)
       ? coerceFields(value, schema)
       : Object.values(value).map((item, index) => coerce(item, itemSchema(schema, index)))
     const parts = [schema.$ref && references[schema.$ref], ...(schema.allOf ?? [])]

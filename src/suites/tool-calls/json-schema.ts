@@ -1,6 +1,6 @@
 import type { Schema } from '@cfworker/json-schema'
 import { messageOf, quote } from '../../core/errors.ts'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 
 export type References = Record<string, Schema>
 
@@ -15,7 +15,7 @@ const SUBSCHEMA_KEYWORDS = 'items prefixItems anyOf oneOf allOf not if then else
 export function readSchema(root: Schema): References {
   function visit(schema: unknown, name: string): void {
     if (typeof schema === 'boolean') return
-    if (!isFields(schema))
+    if (!isJsonObject(schema))
       throw new Error(`${name} is ${quote(schema)}, where a schema such as { type: 'string' } belongs`)
     checkKeywords(schema, name)
     for (const [field, child] of SCHEMA_MAP_KEYWORDS.flatMap((map) => Object.entries(schema[map] ?? {})))

@@ -1,9 +1,9 @@
 import type { Schema } from '@cfworker/json-schema'
 import { messageOf, oneOf, quote } from '../../core/errors.ts'
-import { isFields } from '../../core/json.ts'
+import { isJsonObject } from '../../core/json.ts'
 import type { ToolDefinition } from '../../core/messages.ts'
 import { ModuleError } from '../errors.ts'
-import { argumentChecker, type ParsedArguments, parseArguments } from '../runtime/arguments.ts'
+import { argumentChecker, type ParsedArguments, parseArguments } from './arguments.ts'
 import { type CallErrors, ENGLISH } from './error-messages.ts'
 
 /** A suite's tools as a model sees them. */
@@ -51,7 +51,7 @@ function withUsage(
 
 function parameterList({ properties = {}, required = [] }: Schema = {}): string[] {
   return Object.entries(properties).map(([field, schema]) => {
-    const type = isFields(schema) && schema.type ? `: ${[schema.type].flat().join(' | ')}` : ''
+    const type = isJsonObject(schema) && schema.type ? `: ${[schema.type].flat().join(' | ')}` : ''
     return `${field}${required.includes(field) ? '' : '?'}${type}`
   })
 }

@@ -1,4 +1,4 @@
-import type { RecordDescription } from '../module.ts'
+import type { RecordDescription } from '../module/published-types.ts'
 import world from './world.json'
 
 export type AgencyFlight = (typeof world.voli)[number]

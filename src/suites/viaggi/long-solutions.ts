@@ -1,5 +1,5 @@
 // The six problems of `viaggi-long`, as functions of the parameters that the fixed tasks and their variants supply.
-import type { Call } from '../module.ts'
+import type { Call } from '../module/published-types.ts'
 import type { AgencyFlight } from './agency.ts'
 import { bookFlight, bookHotel, cheapest, flights, hotels, type Solutions, type Stay } from './solution-steps.ts'
 import type { Trip } from './tools.ts'

@@ -1,5 +1,5 @@
 // Random data for variants: people, places, dates, timetables and hotels.
-import type { Random } from '../module.ts'
+import type { Random } from '../module/published-types.ts'
 import type { Agency, AgencyFlight, Hotel } from './agency.ts'
 import type { Trip } from './tools.ts'
 

@@ -1,5 +1,5 @@
 // The steps that the reference solutions are made of. They see the world only through the tools, as a model does.
-import type { Call, Scenario } from '../module.ts'
+import type { Call, Scenario } from '../module/published-types.ts'
 import type { Agency, AgencyFlight, Hotel } from './agency.ts'
 import type { Trip } from './tools.ts'
 

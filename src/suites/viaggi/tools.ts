@@ -1,4 +1,4 @@
-import type { SuiteTool } from '../module.ts'
+import type { SuiteTool } from '../module/published-types.ts'
 import type { Agency, Booking } from './agency.ts'
 
 type Tools = Record<string, SuiteTool<Agency>>

@@ -1,5 +1,5 @@
 // Variants of the tasks of `viaggi-long`. Each state is built around its trap, and solving it gives the expected result.
-import type { Random, Scenario } from '../module.ts'
+import type { Random, Scenario } from '../module/published-types.ts'
 import { type Agency, agency, type Hotel } from './agency.ts'
 import { departureTime, dollarLimit, multiCity, priceBranch, priceOnly, totalBudget } from './long-solutions.ts'
 import {

@@ -5,8 +5,8 @@ import { ApiError, BudgetError } from '../../core/errors.ts'
 import { costOf, sumCosts } from '../../core/money.ts'
 import type { Weights } from '../../core/preferences.ts'
 import { hashSeed, seededRandom } from '../../core/random.ts'
-import type { Played } from '../../episodes/episode.ts'
-import { playEpisode } from '../../episodes/play.ts'
+import type { FinishedEpisode } from '../../episodes/episode.ts'
+import { playEpisode } from '../../episodes/turn-loop.ts'
 import type { JobContext } from '../../jobs/job.ts'
 import type { Host, Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
@@ -46,7 +46,7 @@ interface Chooser {
   choose(options: ScoredCandidate[], path: string): Pick<TrainingTurn, 'chosen' | 'chance'>
 }
 type RoutedTurn = Omit<TrainingTurn, 'cost' | 'latencyMs'> & { path: string }
-type RolloutEpisode = Played & { turns: RoutedTurn[]; fatal?: boolean }
+type RolloutEpisode = FinishedEpisode & { turns: RoutedTurn[]; fatal?: boolean }
 
 /** The result of episodes that were played concurrently. */
 export interface RolloutBatch<Result> {

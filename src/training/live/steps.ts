@@ -17,11 +17,11 @@ import { getBlob, putBlob } from '../../store/blobs.ts'
 import { scratchPrefix } from '../../store/policies.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import { type Block, FOLDS } from '../held-out.ts'
-import { type Schedule, scheduleOf } from '../schedule.ts'
 import type { RolloutSource, TrainingInput, TrainingResult, TrainingStep } from '../types.ts'
 import { fitRollouts, type RolloutGroup } from './fit.ts'
 import { type HeldOutDraw, type PlayedDraw, SHORT_SWEEP, scoresFromLearning, summariseLive } from './results.ts'
 import { playGroup, playHeldOut, type RolloutBatch, type RolloutSetup } from './rollouts.ts'
+import { type Schedule, scheduleOf } from './schedule.ts'
 
 /** The share of the budget that goes to learning. The rest measures what was learnt. */
 const LEARNING_SHARE = 0.55
@@ -105,7 +105,7 @@ function nextFold(
   const taskOf = taskNumbering(source)
   const learnt = schedule.groups.slice(0, state.groups).map(taskOf)
   const tasks = [...new Set(learnt)]
-  const earlier = schedule.trials.slice(0, state.blocks.length + 1).map(taskOf)
+  const earlier = schedule.heldOut.slice(0, state.blocks.length + 1).map(taskOf)
   const task = earlier.pop() ?? -1
   if (tasks.length < 2 || !tasks.includes(task) || earlier.includes(task)) return undefined
   const fold = tasks.indexOf(task) % FOLDS
@@ -177,7 +177,7 @@ async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy:
     learnt.push({ task: taskOf(draw), words: wordsOf(groups[index]?.episodes[0]?.turns[0]?.view.request ?? '') })
   }
   const heldOut: HeldOutDraw[] = []
-  for (const [index, draw] of schedule.trials.slice(0, state.blocks.length).entries()) {
+  for (const [index, draw] of schedule.heldOut.slice(0, state.blocks.length).entries()) {
     const opening = (await load(at, `opening/${index}`)) ?? ''
     heldOut.push({ task: taskOf(draw), words: wordsOf(opening), block: state.blocks[index] ?? [] })
   }
@@ -187,9 +187,9 @@ async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy:
     results.singles.length > 0 ? results.singles : scoresFromLearning(groups.flatMap((one) => one.episodes))
   const rejected = policy.models.map(({ id }) => id).filter((id) => !singles.some(({ model }) => model === id))
 
-  const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.trials.length
+  const complete = state.groups === schedule.groups.length && state.blocks.length === schedule.heldOut.length
   const cause = fitsInMemory(state) ? 'The budget' : 'Memory'
-  const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.trials.length} held-out draws`
+  const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.heldOut.length} held-out draws`
   const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
   return {
     ...results,
@@ -211,7 +211,7 @@ export async function advanceLive(
   const schedule = scheduleOf(source, input.seed)
   const toLearn = mayLearn(state, source) ? schedule.groups[state.groups] : undefined
   const withProgress = (next: LiveState): TrainingStep<LiveState> => {
-    const total = (toLearn ? schedule.groups.length : state.groups) + schedule.trials.length
+    const total = (toLearn ? schedule.groups.length : state.groups) + schedule.heldOut.length
     const stage = toLearn ? 'playing rollouts' : 'checking on held-out tasks'
     return { state: next, progress: { finished: next.groups + next.blocks.length, total, stage } }
   }
@@ -228,7 +228,7 @@ export async function advanceLive(
   if (toLearn) return withProgress(await learn(setup, toLearn, state))
 
   if (!policy) throw new Error('Learning ended before any group was played.')
-  const toMeasure = state.stopped ? undefined : schedule.trials[state.blocks.length]
+  const toMeasure = state.stopped ? undefined : schedule.heldOut[state.blocks.length]
   if (toMeasure) return withProgress(await measure(setup, schedule, toMeasure, state))
   return { trained: await finish(setup, schedule, state, policy) }
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { analyse } from '../../../reports/analysis.ts'
-import { delegation } from '../../../reports/sections/delegation.ts'
+import { delegationSection } from '../../../reports/sections/delegation.ts'
 import { describePreferences } from '../../../src/routing/orchestrator/prompts.ts'
 import { truncateToFit } from '../../../src/routing/orchestrator/session.ts'
 import { splitPassages } from '../../../src/tools/passages.ts'
@@ -42,7 +42,7 @@ function sectionFor(calls: Record<string, number>, preferences = undefined) {
   const snapshot = snapshotOf({ band: { runs: 'pf', facts } })
   const model = (id, family, input) => ({ id, family, kind: 'endpoint' as const, price: { input, output: input } })
   snapshot.facts.push(model('lead', 'Acme', 1), model('kin', 'acme', 2), model('dear', 'other', 9))
-  return delegation(analyse(snapshot, { episode: () => undefined })).body.markup.replace(/<[^>]*>/g, '')
+  return delegationSection(analyse(snapshot, { episode: () => undefined })).body.markup.replace(/<[^>]*>/g, '')
 }
 
 test.each([

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { inEpisode, playScript } from '../../../src/suites/check/play.ts'
+import { playScript, withEnvironment } from '../../../src/suites/check/play-script.ts'
 import { componentsMet } from '../../../src/suites/tau2/grade.ts'
 import { replayFile } from '../../../src/suites/tau2/replay.ts'
 import { tau2Suite } from '../../../src/suites/tau2/tau2-suite.ts'
@@ -58,7 +58,7 @@ test.for([
     const suite = tau2Suite(await realDomain(context, name), { solo, workflow: false }, 'v')
     const passed = []
     for (const task of suite.splits[split]) {
-      const { grade } = await inEpisode(suite, { task, episode: 'e' }, async (environment) =>
+      const { grade } = await withEnvironment(suite, { task, episode: 'e' }, async (environment) =>
         playScript(environment, (await environment.scripts()).solution),
       )
       if (grade.passed) passed.push(task)

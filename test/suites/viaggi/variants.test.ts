@@ -2,8 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { hashSeed } from '../../../src/core/random.ts'
 import { checkTask } from '../../../src/suites/check/check-task.ts'
-import { playScript } from '../../../src/suites/check/play.ts'
-import { viaggiSuites } from '../../../src/suites/viaggi/index.ts'
+import { playScript } from '../../../src/suites/check/play-script.ts'
+import { viaggiSuites } from '../../../src/suites/viaggi/viaggi-suite.ts'
 
 const [easy, long] = viaggiSuites
 const ids = long.tasks.map(({ id }) => id)
@@ -113,7 +113,7 @@ test('seeds draw different tasks', async () => {
   }
 })
 
-test('what a version shows to a model never changes: raise REVISION in src/suites/viaggi/index.ts if this fails', async () => {
+test('what a version shows to a model never changes: raise REVISION in src/suites/viaggi/viaggi-suite.ts if this fails', async () => {
   const met = await Promise.all(ids.flatMap((task) => [undefined, 0, 1, 2].map((seed) => meet(task, seed))))
   expect([easy.version, long.version, hashSeed(JSON.stringify(met))]).toMatchInlineSnapshot(`
     [

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields, stringOf } from '../../../core/json.ts'
+import { type Fields, fieldsOf, isJsonObject, stringOf } from '../../../core/json.ts'
 import { type AssistantMessage, type Message, textOf } from '../../../core/messages.ts'
 import type { Delta, FinishReason } from '../../model.ts'
 import type { ParsedChoice } from '../protocol.ts'
@@ -79,7 +79,7 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     label = labelOf(finish_reason, further.native_finish_reason) || label
     mergeFields(rest, further)
     // Some servers close a stream with the whole message once more.
-    const whole = isFields(message) && size === 0 && Object.keys(fieldsOf(delta)).length === 0
+    const whole = isJsonObject(message) && size === 0 && Object.keys(fieldsOf(delta)).length === 0
     const {
       role: _role,
       index: _at,
@@ -88,8 +88,8 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
       tool_calls,
       ...others
     } = fieldsOf(whole ? message : delta)
-    const calls = [tool_calls].flat().filter(isFields)
-    if (offered.length > 0 && isFields(others.function_call)) {
+    const calls = [tool_calls].flat().filter(isJsonObject)
+    if (offered.length > 0 && isJsonObject(others.function_call)) {
       if (calls.length === 0) calls.push({ function: others.function_call })
       delete others.function_call
     }

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields, stringOf } from '../../../core/json.ts'
+import { type Fields, fieldsOf, isJsonObject, stringOf } from '../../../core/json.ts'
 
 /** Fields whose text comes in pieces. Any other string is whole each time it comes. */
 const PIECEWISE = new Set(['reasoning', 'reasoning_content', 'refusal', 'arguments', 'transcript'])
@@ -8,7 +8,7 @@ function appendDetail(details: unknown[], next: unknown): unknown[] {
   const last = details.at(-1)
   const piece = fieldsOf(next)
   const text = piece.type === 'reasoning.summary' ? 'summary' : 'text'
-  const continues = isFields(last) && last.type === piece.type && last.index === piece.index && !last.signature
+  const continues = isJsonObject(last) && last.type === piece.type && last.index === piece.index && !last.signature
   if (!continues || piece.type === 'reasoning.encrypted') return [...details, next]
   const filled = Object.entries(piece).filter(([, value]) => value !== null && value !== '')
   const joined = { ...last, ...Object.fromEntries(filled), [text]: stringOf(last[text]) + stringOf(piece[text]) }
@@ -22,7 +22,7 @@ function mergeValue(name: string, before: unknown, next: unknown): unknown {
     for (const item of next) list.push(item)
     return list
   }
-  if (isFields(next)) return mergeFields(fieldsOf(before), next)
+  if (isJsonObject(next)) return mergeFields(fieldsOf(before), next)
   return PIECEWISE.has(name) && typeof before === 'string' ? before + next : next
 }
 

@@ -1,5 +1,5 @@
 import type { Usage } from '../../../core/call.ts'
-import { amountOf, type Fields, fieldsOf, isFields, stringOf, tryParseJson } from '../../../core/json.ts'
+import { amountOf, type Fields, fieldsOf, isJsonObject, stringOf, tryParseJson } from '../../../core/json.ts'
 import { LIMITS } from '../../../core/limits.ts'
 import type { ChatRequest } from '../../model.ts'
 import { choicesAskedFor } from '../../params.ts'
@@ -75,7 +75,7 @@ export async function readReply(
   }
 
   function takeUsage(reported: unknown): void {
-    if (!isFields(reported)) return
+    if (!isJsonObject(reported)) return
     // Some streams count the prompt in their first chunk, and only the output in their last.
     const whole = { ...fieldsOf(rest.usage), ...reported }
     usage = readUsage(reported, repairs) ?? readUsage(whole, repairs) ?? usage
@@ -85,16 +85,18 @@ export async function readReply(
 
   function onValue(value: unknown): void {
     const { choices, usage: reported, error, ...others } = fieldsOf(Array.isArray(value) ? value[0] : value)
-    const list = Array.isArray(choices) ? choices.filter(isFields) : []
+    const list = Array.isArray(choices) ? choices.filter(isJsonObject) : []
     Object.assign(rest, others)
     takeUsage(reported ?? fieldsOf(others.x_groq).usage ?? list[0]?.usage)
-    const fault = [error, list[0]?.error].find((each) => (isFields(each) ? Object.values(each).some(Boolean) : each))
+    const fault = [error, list[0]?.error].find((each) =>
+      isJsonObject(each) ? Object.values(each).some(Boolean) : each,
+    )
     if (fault || others.object === 'error' || others.type === 'error')
       failure ??= classify({ ...others, error: fault }, response)
     if (failure || !response.ok) return
     for (const [position, choice] of list.slice(0, wanted).entries()) {
       const index = wanted === 1 ? 0 : (amountOf(choice.index) ?? position)
-      const speaks = isFields(choice.delta) || isFields(choice.message) || choice.finish_reason
+      const speaks = isJsonObject(choice.delta) || isJsonObject(choice.message) || choice.finish_reason
       if (index >= wanted || !(speaks || builders.has(index))) continue
       const builder = builderAt(index)
       const before = builder.size

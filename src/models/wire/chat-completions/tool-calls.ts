@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields, stringOf, tryParseJson } from '../../../core/json.ts'
+import { type Fields, fieldsOf, isJsonObject, stringOf, tryParseJson } from '../../../core/json.ts'
 import type { ToolCall } from '../../../core/messages.ts'
 import type { Delta, Reply } from '../../model.ts'
 import { echoableName, readArguments, type WrittenCall } from '../tool-arguments.ts'
@@ -55,7 +55,7 @@ function continued(
   if (!partial?.name || !(name || partial.namedAgain)) return partial
   // With neither a new id nor a new index, only the name and the arguments can tell a second call from the first.
   if (name && name !== partial.name) return undefined
-  if (!partial.written.trimEnd().endsWith('}') || !isFields(tryParseJson(partial.written))) return partial
+  if (!partial.written.trimEnd().endsWith('}') || !isJsonObject(tryParseJson(partial.written))) return partial
   partial.namedAgain = true
   return text.trim() ? undefined : partial
 }
@@ -89,7 +89,7 @@ export function createAssembler(
       arguments: _values,
       ...rest
     } = piece
-    const source = isFields(called) ? called : piece
+    const source = isJsonObject(called) ? called : piece
     const values = source.arguments ?? ''
     if (typeof values !== 'string') repairs.add('object_arguments')
     const text = typeof values === 'string' ? values : JSON.stringify(values)
@@ -153,7 +153,7 @@ export function createAssembler(
     const calls = partials.map((partial, index): ToolCall => {
       const { written, rest } = partial
       const { id, head } = announce(partial)
-      const cut = cutOff && index === partials.length - 1 && !isFields(tryParseJson(written))
+      const cut = cutOff && index === partials.length - 1 && !isJsonObject(tryParseJson(written))
       const values = cut || partial.problem ? undefined : readArguments(written, repairs)
       if (values === undefined) {
         const problem = cut ? 'The reply was cut off inside this call.' : 'The arguments are not a valid JSON object.'

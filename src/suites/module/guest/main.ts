@@ -3,7 +3,7 @@
 import { reseed, setClock } from '../../sandbox/guest/globals.ts'
 import { removeUrlStub } from './url-stub.ts'
 import { messageOf } from '../../../core/errors.ts'
-import type { SuiteModule } from '../../module.ts'
+import type { SuiteModule } from '../published-types.ts'
 import { createEngine, type Engine, type ModuleMetadata } from '../engine.ts'
 import { isOutOfResources, ModuleError } from '../../errors.ts'
 

@@ -1,9 +1,9 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../core/errors.ts'
-import { isFields } from '../../core/json.ts'
-import { coerceArguments } from '../tool-calls/coerce.ts'
-import { type CallErrors, ENGLISH } from '../tool-calls/error-messages.ts'
-import { readSchema } from '../tool-calls/json-schema.ts'
+import { isJsonObject } from '../../core/json.ts'
+import { coerceArguments } from './coerce.ts'
+import { type CallErrors, ENGLISH } from './error-messages.ts'
+import { readSchema } from './json-schema.ts'
 
 /** Deeper arguments could overflow the sandbox's stack, which would turn a model's failure into an error. */
 const MAX_DEPTH = 24
@@ -19,7 +19,7 @@ export function parseArguments(text: string, errors = ENGLISH): ParsedArguments 
   } catch {
     return { problem: errors.notJson }
   }
-  if (!isFields(args)) return { problem: errors.notObject(quote(args)) }
+  if (!isJsonObject(args)) return { problem: errors.notObject(quote(args)) }
   if (deeperThan(MAX_DEPTH, args)) return { problem: errors.tooDeep(MAX_DEPTH) }
   return hasBrokenName(args) ? { problem: errors.brokenName } : { args }
 }

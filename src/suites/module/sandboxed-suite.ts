@@ -1,13 +1,13 @@
 import type { QuickJSContext, QuickJSHandle } from 'quickjs-emscripten-core'
 import { quote } from '../../core/errors.ts'
 import { SuiteError } from '../errors.ts'
-import type { GuestResponse, LoadedModule } from '../module/guest/main.ts'
-import guestProgram from '../module/guest/main.ts?script'
-import { type EngineClient, moduleSuite } from '../module/module-suite.ts'
-import { readSource, SOURCE_NAME } from '../module/source-map.ts'
+import { evaluate, GuestError, takeGlobal, unwrap } from '../sandbox/evaluate.ts'
+import { LimitError, type Machine, runInSandbox } from '../sandbox/machine.ts'
 import type { Suite, SuiteIdentity } from '../suite.ts'
-import { evaluate, GuestError, takeGlobal, unwrap } from './evaluate.ts'
-import { LimitError, type Machine, runInSandbox } from './machine.ts'
+import type { GuestResponse, LoadedModule } from './guest/main.ts'
+import guestProgram from './guest/main.ts?script'
+import { type EngineClient, moduleSuite } from './module-suite.ts'
+import { readSource, SOURCE_NAME } from './source-map.ts'
 
 /** The fuel for one tool call, variant or grading. The whole isolate is blocked while it runs. */
 const FUEL = 400_000_000

@@ -1,7 +1,7 @@
 // Which draws a live training learns from, and which it holds out.
-import { hashSeed, seededRandom, shuffled } from '../core/random.ts'
-import type { TaskVariant } from '../routing/router/seen.ts'
-import type { RolloutSource } from './types.ts'
+import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
+import type { TaskVariant } from '../../routing/router/seen.ts'
+import type { RolloutSource } from '../types.ts'
 
 const DEFAULT_GROUPS = 64
 const MAX_GROUPS_FOR_A_DRAW = 8
@@ -11,7 +11,7 @@ const HELD_OUT_SHARE = 1 / 3
 export interface Schedule {
   /** The draw of each group to learn from, and the held-out draws. */
   groups: TaskVariant[]
-  trials: TaskVariant[]
+  heldOut: TaskVariant[]
 }
 
 /** With variants, new ones are drawn to measure on. Without, some tasks are set aside. */
@@ -29,13 +29,13 @@ export function scheduleOf(source: Pick<RolloutSource, 'tasks' | 'variants' | 'g
   if (variants) {
     return {
       groups: Array.from({ length }, (_, index) => variantAt('learn', index, variants)),
-      trials: Array.from({ length: Math.min(MAX_HELD_OUT, length) }, (_, index) =>
+      heldOut: Array.from({ length: Math.min(MAX_HELD_OUT, length) }, (_, index) =>
         variantAt('hold out', index, MAX_HELD_OUT),
       ),
     }
   }
   return {
     groups: Array.from({ length }, (_, index) => ({ task: tasks[heldOut + (index % draws)] ?? '' })),
-    trials: tasks.slice(0, heldOut).map((task) => ({ task })),
+    heldOut: tasks.slice(0, heldOut).map((task) => ({ task })),
   }
 }

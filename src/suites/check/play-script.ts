@@ -1,7 +1,7 @@
 import type { Grade, Trace } from '../../core/episode-result.ts'
 import type { Message } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
-import type { Environment, Start, Suite, ToolResult } from '../suite.ts'
+import type { Environment, EpisodeStart, Suite, ToolResult } from '../suite.ts'
 
 export interface ScriptRun {
   results: ToolResult[]
@@ -9,9 +9,9 @@ export interface ScriptRun {
 }
 
 /** Opens an environment, passes it to `work`, and closes it afterwards. */
-export async function inEpisode<Result>(
+export async function withEnvironment<Result>(
   suite: Suite,
-  start: Start,
+  start: EpisodeStart,
   work: (environment: Environment) => Promise<Result>,
 ): Promise<Result> {
   const environment = await suite.open(start)

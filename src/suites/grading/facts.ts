@@ -1,4 +1,4 @@
-import type { Fact } from '../module.ts'
+import type { Fact } from '../module/published-types.ts'
 
 /** The facts that none of the replies contains. */
 export function untoldFacts(facts: readonly Fact[], replies: readonly string[]): string[] {

@@ -77,7 +77,7 @@ function isConversation(line: string): boolean {
 }
 
 /** JSONL keeps its lines, blank ones too, so that an error can name one by its number. */
-export function toLines(file: string): string[] {
+export function toJsonLines(file: string): string[] {
   const content = file.replace(/^\uFEFF/, '')
   if (content.trim() === '') throw invalidRecording('The file', 'it is empty')
   if (isConversation(/\S[^\n]*/.exec(content)?.[0] ?? '')) return content.split('\n')

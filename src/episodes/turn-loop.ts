@@ -2,10 +2,17 @@ import { isOverhead } from '../core/call.ts'
 import { BudgetError, ConstraintError, ModelError } from '../core/errors.ts'
 import type { Model, Reply } from '../models/model.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
-import { paramsFor } from './ask.ts'
-import { type Episode, type EpisodeOptions, errorDiagnosis, type Outcome, openEpisode, type Played } from './episode.ts'
+import {
+  type Episode,
+  type EpisodeOptions,
+  type EpisodeOutcome,
+  errorDiagnosis,
+  type FinishedEpisode,
+  openEpisode,
+} from './episode.ts'
+import { paramsFor } from './suite-models.ts'
 
-export interface PlayedByModel extends Played {
+export interface ModelEpisode extends FinishedEpisode {
   /** The model's other episodes would end in the same error. */
   fatal?: boolean
   /** Its server stayed down through all retries. */
@@ -19,7 +26,7 @@ export interface PlayOptions extends EpisodeOptions {
 }
 
 /** The outcome of an episode that a fault kept from beginning. */
-export function unplayed(error: unknown): Outcome {
+export function outcomeOfError(error: unknown): EpisodeOutcome {
   return { status: 'error', turns: 0, cost: 0, latencyMs: 0, diagnosis: errorDiagnosis(error), tally: {} }
 }
 
@@ -62,7 +69,7 @@ async function runTurnLoop(episode: Episode, options: PlayOptions): Promise<void
  * Runs one episode with a model. A fault makes its status `error`. Only a spent budget and an abort are thrown: such
  * an episode is cut off, and can go on from its journal.
  */
-export async function playEpisode(options: PlayOptions): Promise<PlayedByModel> {
+export async function playEpisode(options: PlayOptions): Promise<ModelEpisode> {
   let episode: Episode | undefined
   try {
     episode = await openEpisode(options)
@@ -73,7 +80,7 @@ export async function playEpisode(options: PlayOptions): Promise<PlayedByModel> 
     if (error instanceof BudgetError || options.context.signal.aborted) throw error
     // A judge's fatal error ends only this episode, since others may need no judge.
     const fault = error instanceof ModelError && !episode?.conversation.ending ? error : undefined
-    const played = episode?.fail(error) ?? { outcome: unplayed(error), transcript: EMPTY_TRANSCRIPT }
+    const played = episode?.fail(error) ?? { outcome: outcomeOfError(error), transcript: EMPTY_TRANSCRIPT }
     return { ...played, fatal: fault?.details.fatal, outage: fault && (fault.status === 429 || fault.status >= 500) }
   } finally {
     episode?.close()

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Message, ToolDefinition } from '../core/messages.ts'
-import type { Turn } from '../episodes/conversation.ts'
+import type { AgentTurn } from '../episodes/conversation.ts'
 import { createChoice } from '../models/wire/chat-completions/choice.ts'
 
 /** Only what a trainer's own code gets wrong is refused. What its policy gets wrong is part of the episode. */
@@ -20,14 +20,14 @@ export const stepInputSchema = z.strictObject({
 export type StepInput = z.infer<typeof stepInputSchema>
 
 /** Parsing may generate ids, so it is done once and the result is stored. */
-export interface ParsedTurn extends Turn {
+export interface ParsedTurn extends AgentTurn {
   repairs: string[]
   /** The trainer's own ids of calls that were given new ones, such as an id that it had used before. */
   theirIds: [ours: string, theirs: string][]
 }
 
 /** Parses a trainer's message in the same way as a model's reply. */
-export function readTurn(input: StepInput, history: Message[], tools: ToolDefinition[]): ParsedTurn {
+export function parseTurn(input: StepInput, history: Message[], tools: ToolDefinition[]): ParsedTurn {
   const { message, finishReason } = input
   const repairs = new Set<string>()
   const used = new Set(history.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id)))

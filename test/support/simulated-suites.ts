@@ -1,5 +1,5 @@
 // Simulated suites whose true pass rate is known, to check the statistics against.
-import { compare } from '../../src/scoring/paired.ts'
+import { comparePaired } from '../../src/scoring/paired.ts'
 import { rateInterval } from '../../src/scoring/statistics.ts'
 import { seededRandom } from './snapshots.ts'
 
@@ -44,7 +44,7 @@ export function intervalCoverage(world: World, size: Size): number {
 export function pairedCoverage(world: World, size: Size): number {
   const other = { ...world, rate: 0.7 }
   return frequency(size, (random) => {
-    const [low, high] = compare(simulateRun(world, size, random), simulateRun(other, size, random)).interval
+    const [low, high] = comparePaired(simulateRun(world, size, random), simulateRun(other, size, random)).interval
     return low <= world.rate - other.rate && world.rate - other.rate <= high
   })
 }
@@ -52,6 +52,6 @@ export function pairedCoverage(world: World, size: Size): number {
 export function falseAlarms(world: World, size: Size): number {
   return frequency(
     size,
-    (random) => compare(simulateRun(world, size, random), simulateRun(world, size, random)).separated,
+    (random) => comparePaired(simulateRun(world, size, random), simulateRun(world, size, random)).separated,
   )
 }

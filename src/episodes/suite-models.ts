@@ -2,7 +2,11 @@ import type { CallContext, ChatRequest, Model, Reply } from '../models/model.ts'
 import { paramsOf } from '../models/spec.ts'
 
 /** Calls the judge or the simulated user. `path` is the call's key in the journal. */
-export type Ask = (request: ChatRequest, path: string, suiteParams?: Record<string, unknown>) => Promise<Reply>
+export type SuiteModelCall = (
+  request: ChatRequest,
+  path: string,
+  suiteParams?: Record<string, unknown>,
+) => Promise<Reply>
 
 /** The request fields that a suite asks for, less those that the model's own `params` set. */
 export function paramsFor(
@@ -14,7 +18,7 @@ export function paramsFor(
 }
 
 /** The judge and the user belong to the suite: the agent's preferences and cost limit are not theirs, but `localOnly` is. */
-export function askerFor(role: 'judge' | 'user', id: string, context: CallContext): Ask {
+export function suiteModelCall(role: 'judge' | 'user', id: string, context: CallContext): SuiteModelCall {
   const constraints = { localOnly: context.constraints.localOnly }
   return async (request, path, suiteParams) => {
     const model = await context.host.resolve(id)

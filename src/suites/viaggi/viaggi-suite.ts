@@ -1,6 +1,6 @@
 import { hashSeed } from '../../core/random.ts'
 import { builtInSuite } from '../module/module-suite.ts'
-import type { SuiteModule, SuiteTask } from '../module.ts'
+import type { SuiteModule, SuiteTask } from '../module/published-types.ts'
 import type { Suite } from '../suite.ts'
 import { type Agency, agency, describeRecord, outcome } from './agency.ts'
 import { easySolutions } from './easy-solutions.ts'
