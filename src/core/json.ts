@@ -38,6 +38,14 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+/**
+ * Makes a tokenizer of @streamparser/json keep U+FEFF in strings. It decodes them in pieces, and its decoder would take
+ * one at the start of a piece for a byte order mark. The library has no option for this.
+ */
+export function keepByteOrderMarks(tokenizer: object): void {
+  Reflect.get(tokenizer, 'bufferedString').decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
+}
+
 export interface JsonSize {
   depth: number
   /** Items and fields, at any depth. An empty list or object counts one more. */

@@ -40,6 +40,11 @@ test('an empty body is an empty object, half a character is replaced, and only a
   expect(await read('{"outcomes": {"a": [1]}}')).toEqual({ rows: [], rest: { outcomes: { a: [1] } } })
 })
 
+test.each([1, 65_536])('a byte order mark inside a string is kept, in chunks of %i bytes', async (size) => {
+  const text = '\ufeff{"outcomes": [{"\ufeffid": "\ufeffa\ufeff"}, "\\ufeff\\ufeff"]}'
+  expect((await read(text, size)).rows).toEqual([{ '\ufeffid': '\ufeffa\ufeff' }, '\ufeff\ufeff'])
+})
+
 test.each(['{"outcomes": [1', '{"outcomes": [1,]}', '{"seed": sk-secret}', '{} {}', '"cut'])(
   '%s is refused without being quoted',
   async (text) => {

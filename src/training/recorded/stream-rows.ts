@@ -1,6 +1,7 @@
 // Parses a JSON body as it arrives. A large table would not fit in a Worker's memory if it were parsed whole.
 import { JSONParser, TokenType } from '@streamparser/json'
 import { ApiError } from '../../core/errors.ts'
+import { keepByteOrderMarks } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
 
 /**
@@ -12,6 +13,7 @@ export async function streamRows(
   onRow: (row: unknown) => Promise<void>,
 ): Promise<unknown> {
   const parser = new JSONParser({ paths: ['$', '$.outcomes.*'], stringBufferSize: 64 * 1024 })
+  keepByteOrderMarks(Reflect.get(parser, 'tokenizer'))
   const rows: unknown[] = []
   let body: unknown = {}
   let [depth, values] = [0, 0]

@@ -1,3 +1,4 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { calculate } from '../../../src/suites/tau2/python/calculate.ts'
 import { dumps, loads, loadsEach } from '../../../src/suites/tau2/python/json.ts'
@@ -17,6 +18,19 @@ describe("Python's numbers", () => {
   test('JSON keeps 2.0 apart from 2, outside strings alone', () => {
     expect(dumps(loads('{"a":[2,2.0,1e2,2.50],"b":"\\"2.0 é"}'))).toBe(
       '{"a": [2, 2.0, 100.0, 2.5], "b": "\\"2.0 \\u00e9"}',
+    )
+  })
+
+  test('strings read as JSON.parse reads them, with byte order marks and lone surrogates, raw or escaped', () => {
+    const raw = ['\ufeff', '\ud83d', '\ude00', 'é', 'a']
+    const escaped = ['\\ufeff', '\\ud83d', '\\ude00', '\\n', '\\\\']
+    const contents = fc.array(fc.constantFrom(...raw, ...escaped)).map((parts) => parts.join(''))
+    fc.assert(
+      fc.property(contents, (content) => {
+        const text = `[{"${content}": "${content}", "__proto__": 1.5}]`
+        expect(loads(text)).toEqual(JSON.parse(text))
+        expect(loadsEach(text)).toEqual(JSON.parse(text))
+      }),
     )
   })
 

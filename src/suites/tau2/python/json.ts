@@ -1,5 +1,7 @@
 // JSON as Python reads and writes it.
 import { Tokenizer, TokenParser } from '@streamparser/json'
+import { unicodeEscape } from '../../../core/control-characters.ts'
+import { keepByteOrderMarks } from '../../../core/json.ts'
 import { floatText, numberText, WholeFloat } from './numbers.ts'
 
 export function isDict(value: unknown): value is Record<string, unknown> {
@@ -17,9 +19,11 @@ class PythonTokenizer extends Tokenizer {
 /** Calls `onValue` with each value at a JSONPath, and keeps none. `2.0` becomes a `WholeFloat`. */
 function parseAt(path: string, text: string, onValue: (value: unknown) => void): void {
   const [tokenizer, parser] = [new PythonTokenizer(), new TokenParser({ paths: [path], keepStack: false })]
+  keepByteOrderMarks(tokenizer)
   tokenizer.onToken = (token) => parser.write(token)
   parser.onValue = ({ value }) => onValue(value)
-  tokenizer.write(text)
+  // The tokenizer reads UTF-8, in which a lone surrogate survives only as an escape.
+  tokenizer.write(text.replace(/\p{Surrogate}/gu, unicodeEscape))
   // White space ends a number that is the whole text.
   tokenizer.write(' ')
   if (!parser.isEnded) throw new SyntaxError('The list is cut short.')
@@ -49,9 +53,7 @@ export function loadsEach<Item>(text: string, convert = (item: unknown) => item 
   return items
 }
 
-function quoteAscii(text: string): string {
-  return JSON.stringify(text).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-}
+const quoteAscii = (text: string): string => JSON.stringify(text).replace(/[^ -~]/g, unicodeEscape)
 
 function write(value: unknown, writeNumber: (value: number) => string): string {
   if (typeof value === 'string') return quoteAscii(value)
