@@ -34,6 +34,7 @@ interface Header {
 
 /** Runs long work as one step for each alarm, with its state stored in between, so that it survives a restart. */
 export class Job extends DurableObject<Env> {
+  readonly #services = servicesOf(this.env)
   readonly #cache = new Map<string, unknown>()
   /** The latest alarm's work, which may have ended. */
   #current: { stop: GracefulStop; done: Promise<void> } | undefined
@@ -41,7 +42,7 @@ export class Job extends DurableObject<Env> {
 
   async start(header: Header, input: string): Promise<void> {
     const { storage } = this.ctx
-    await insertJob(servicesOf(this.env).store, header.id, header.kind)
+    await insertJob(this.#services.store, header.id, header.kind)
     migrate(storage, [JOURNAL_TABLE])
     storage.kv.put('header', header)
     writeEntry(storage.sql, OWN, 'input', JSON.parse(input))
@@ -60,7 +61,7 @@ export class Job extends DurableObject<Env> {
 
   /** For a local server that may not run it any more. Returns once its calls in flight have ended. */
   async pause(id: string): Promise<void> {
-    if (servicesOf(this.env).mayRun(id)) return
+    if (this.#services.mayRun(id)) return
     this.#current?.stop.request('graceful')
     await this.#current?.done
   }
@@ -81,7 +82,7 @@ export class Job extends DurableObject<Env> {
     if (!header) return
     try {
       if (storage.kv.get('cancelled')) await this.#end(header, { status: 'failed', error: 'It was cancelled.' })
-      else if (servicesOf(this.env).mayRun(header.id)) await this.#advance(header, stop)
+      else if (this.#services.mayRun(header.id)) await this.#advance(header, stop)
       else await storage.setAlarm(Date.now() + PAUSED_ALARM_MS)
       this.#failures = 0
     } catch (error) {
@@ -100,7 +101,7 @@ export class Job extends DurableObject<Env> {
     if ('result' in outcome) return this.#end(header, { status: 'done', result: outcome.result })
     storage.sql.exec(`delete from journal where scope != ? or path = 'state'`, OWN)
     writeEntry(storage.sql, OWN, 'state', outcome.state)
-    await updateJob(servicesOf(this.env).store, header.id, { progress: outcome.progress })
+    await updateJob(this.#services.store, header.id, { progress: outcome.progress })
     await storage.setAlarm(Date.now())
   }
 
@@ -108,23 +109,14 @@ export class Job extends DurableObject<Env> {
     const { sql } = this.ctx.storage
     const own = readEntries(sql, OWN)
     const [input, state] = [own.get('input'), own.get('state')].map((text): unknown => text && JSON.parse(text))
-    const context: JobContext = {
-      id,
-      registry: servicesOf(this.env),
-      cache: this.#cache,
-      contextFor: (name) =>
-        createContext(servicesOf(this.env), {
-          payer: { job: id, key },
-          reserves: true,
-          journalStore: openJournal(sql, name),
-          stop,
-        }),
-    }
-    return (STEPS[kind] as JobStep<unknown, unknown>)(input, state, context)
+    const services = this.#services
+    const contextFor: JobContext['contextFor'] = (name) =>
+      createContext(services, { payer: { job: id, key }, reserves: true, journalStore: openJournal(sql, name), stop })
+    return (STEPS[kind] as JobStep<unknown, unknown>)(input, state, { id, services, cache: this.#cache, contextFor })
   }
 
   async #end({ id }: Header, change: Partial<JobRow>): Promise<void> {
-    await updateJob(servicesOf(this.env).store, id, { ...change, finishedAt: Date.now() })
+    await updateJob(this.#services.store, id, { ...change, finishedAt: Date.now() })
     log('info', 'job_ended', { job: id, status: change.status })
     this.#cache.clear()
     await this.ctx.storage.deleteAlarm()

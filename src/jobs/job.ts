@@ -1,7 +1,7 @@
 import { ApiError, quote } from '../core/errors.ts'
 import type { Nano } from '../core/money.ts'
 import type { CallContext } from '../models/model.ts'
-import type { Registry } from '../routing/registry.ts'
+import type { Services } from '../routing/services.ts'
 import { getJob, type JobRow } from '../store/jobs.ts'
 import type { Store } from '../store/store.ts'
 
@@ -13,7 +13,7 @@ export interface JobProgress {
 
 export interface JobContext {
   id: string
-  registry: Registry
+  services: Services
   /**
    * A context that pays from the job's budget, with a meter and a journal of its own. A step that is run again after
    * a crash finds them under the same `name`. They are dropped when the step returns.
@@ -32,7 +32,7 @@ export type StepResult<State> = { state: State; progress: JobProgress } | { resu
 export type JobStep<Input, State> = (
   input: Input,
   state: State | undefined,
-  services: JobContext,
+  job: JobContext,
 ) => Promise<StepResult<State>>
 
 export async function requireJob(store: Store, id: string): Promise<JobRow> {

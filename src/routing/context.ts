@@ -1,48 +1,41 @@
 import type { Payer } from '../core/call.ts'
-import type { Pin, Plan } from '../core/plan.ts'
+import type { Pin } from '../core/plan.ts'
 import type { JournalStore } from '../episodes/journal.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { createMeter, type Reservation } from '../ledger/meter.ts'
 import { countingCall, isShuttingDown, ShuttingDownError } from '../ledger/permit.ts'
 import { reserve, unreserved } from '../ledger/reservations.ts'
 import { type CallContext, type Host, type Model, noJournal } from '../models/model.ts'
-import type { Document } from '../store/documents.ts'
 import { cachedRead } from '../store/read-cache.ts'
 import { createModel } from './kinds.ts'
+import type { PinHolder } from './pins.ts'
 import { asPinned, documentsChangedError } from './pins.ts'
 import { findModel } from './registry.ts'
 import type { Services } from './services.ts'
 
-/** Throws if these pins have a digest of the documents, and the documents no longer match it. */
-async function searchPinned(
-  { documents }: Services,
-  pins: Plan['pins'],
-  query: string,
-  limit: number,
-): Promise<Document[]> {
-  const digest = Object.values(pins).find((pin) => pin.documentsDigest !== undefined)?.documentsDigest
-  const passages = await (digest === undefined
-    ? documents.search(query, limit)
-    : documents.searchAt(digest, query, limit))
-  if (!passages) throw documentsChangedError()
-  return passages
-}
-
 /** The server as models see it. It reads each model once, so make one for each request or episode. */
-export function createHost(services: Services, pins: Record<string, Pin> = {}): Host {
+export function createHost(services: Services, pins: Record<string, Pin> = {}, holder?: PinHolder): Host {
+  const { documents } = services
   const models = new Map<string, Model>()
   return {
     store: services.store,
     async resolve(id) {
       const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
       const model =
-        models.get(id) ?? createModel(asPinned(pin, await cachedRead(`model/${id}`, () => findModel(services, id))))
+        models.get(id) ??
+        createModel(asPinned(pin, await cachedRead(`model/${id}`, () => findModel(services, id)), holder))
       models.set(id, model)
       return model
     },
     admit: services.admit,
     relay: services.devices.relay,
-    search: (query, limit) => searchPinned(services, pins, query, limit),
+    async search(query, limit) {
+      const digest = Object.values(pins).find((pin) => pin.documentsDigest !== undefined)?.documentsDigest
+      if (digest === undefined) return documents.search(query, limit)
+      const passages = await documents.searchAt(digest, query, limit)
+      if (!passages) throw documentsChangedError(holder)
+      return passages
+    },
   }
 }
 

@@ -11,11 +11,18 @@ const FOLLOWED = ['baseUrl', 'maxConcurrency', 'timeoutSeconds']
 /** These change nothing about how a model answers. */
 const FREE_TO_CHANGE = new Set([...FOLLOWED, 'card', 'family'])
 
-export function modelChangedMessage(id: string, changes: string[]): string {
-  return (
-    `${quote(id)} has changed since this evaluation began (${changes.join(', ')}), so new episodes would not ` +
-    'compare with its old ones. Change it back and extend the evaluation, or start a new one.'
-  )
+/** The work that the pins are for. Only the wording of an error depends on it. */
+export type PinHolder = 'evaluation' | 'training'
+
+/** The end of a sentence that says what has changed, and the remedy. */
+function sinceStartOf(holder: PinHolder, detail: string, undo: string): string {
+  const since = `since this ${holder} began${detail}`
+  if (holder === 'training') return `${since}. Train the router again.`
+  return `${since}, so new episodes would not compare with its old ones. ${undo} and extend the evaluation, or start a new one.`
+}
+
+export function modelChangedMessage(id: string, changes: string[], holder: PinHolder = 'evaluation'): string {
+  return `${quote(id)} has changed ${sinceStartOf(holder, ` (${changes.join(', ')})`, 'Change it back')}`
 }
 
 export async function pinOf({ spec, policyVersion }: ModelRecord): Promise<Pin> {
@@ -59,7 +66,7 @@ function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
  * The model as it was pinned, at its present address, with its present key and limits, and with a price if it has
  * been given its first. Throws if it has become another model. The old address cannot be used, since the stored key belongs to the new one.
  */
-export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
+export function asPinned(pin: Pin | undefined, live: ModelRecord, holder?: PinHolder): ModelRecord {
   if (!pin) return live
   const { id } = live.spec
   const pinned = pin.spec as ModelSpec
@@ -67,7 +74,7 @@ export function asPinned(pin: Pin | undefined, live: ModelRecord): ModelRecord {
   // After a move, the pinned model is there only if all else is the same.
   const changes = moved || isAnotherModel(pinned, live.spec) ? changesSince(pin, live) : []
   if (changes.length > 0) {
-    throw new PinError('model_changed', modelChangedMessage(id, moved ? ['baseUrl', ...changes] : changes), id)
+    throw new PinError('model_changed', modelChangedMessage(id, moved ? ['baseUrl', ...changes] : changes, holder), id)
   }
   const present: Record<string, unknown> = { ...live.spec }
   // A limit that was removed is followed too.
@@ -92,9 +99,8 @@ export function findUnpriced(pins: Plan['pins']): string | undefined {
   return Object.values(pins).find(({ spec, price }) => price === null && hasServer(spec as ModelSpec))?.spec.id
 }
 
-export function documentsChangedError(): PinError {
-  const message =
-    'The documents that local_search reads have changed or been lost since this evaluation began, so new episodes would ' +
-    'not compare with its old ones. Restore the same documents and extend the evaluation, or start a new one.'
+export function documentsChangedError(holder: PinHolder = 'evaluation'): PinError {
+  const since = sinceStartOf(holder, '', 'Restore the same documents')
+  const message = `The documents that local_search reads have changed or been lost ${since}`
   return new PinError('documents_changed', message, 'local_search')
 }

@@ -31,7 +31,7 @@ async function requireRouter(store: Store, input: TrainingInput): Promise<ModelR
 }
 
 async function advance(input: TrainingInput, state: State | undefined, job: JobContext): Promise<TrainingStep<State>> {
-  const { spec } = await requireRouter(job.registry.store, input)
+  const { spec } = await requireRouter(job.services.store, input)
   const { source } = input
   if (source.kind !== 'rollouts') return advanceRecorded({ ...input, source }, job, state as RecordedState | undefined)
   const record = { spec: { ...spec, ...input.changes }, adaptations: {}, policyVersion: null }
@@ -75,7 +75,7 @@ async function activate(registry: Registry, input: TrainingInput, version: numbe
 }
 
 export const trainingStep: JobStep<TrainingInput, State> = async (input, state, job) => {
-  const { store } = job.registry
+  const { store } = job.services
   // After a crash, the last step may run again when it has already saved its version.
   if ((await versionOfJob(store, input.router, job.id)) === null) {
     const step = await advance(input, state, job)
@@ -86,6 +86,6 @@ export const trainingStep: JobStep<TrainingInput, State> = async (input, state, 
   }
   await deleteScratch(store, input.router, input.id)
   const version = (await versionOfJob(store, input.router, job.id)) ?? 0
-  await activate(job.registry, input, version)
+  await activate(job.services, input, version)
   return { result: { version, ...(await getPolicyRow<PolicySummary>(store, input.router, version))?.summary } }
 }

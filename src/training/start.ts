@@ -10,6 +10,7 @@ import { settingsSchema } from '../core/plan.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { parse } from '../core/validation.ts'
 import { requireEvaluation } from '../evaluations/access.ts'
+import { pinDocuments } from '../evaluations/pinned-documents.ts'
 import { planEvaluation } from '../evaluations/plan.ts'
 import type { JobStarter } from '../jobs/job.ts'
 import type { Caller } from '../ledger/keys.ts'
@@ -122,23 +123,21 @@ async function rolloutSource({ services, caller, body, models }: TrainingRequest
   }
   const suite = await loadSuite(services.store, id)
   const settings = { maxTurns, maxOutputTokens, judge, user }
-  const { tasks, pins } = await planEvaluation(services, caller, {
+  const plan = await planEvaluation(services, caller, {
     suite,
     models,
     selection: { tasks: body.tasks, split },
     settings: { ...settings, variants, seed, concurrency: 1 },
     budgeted: true,
   })
+  const { tasks } = plan
   if (tasks.length < 2 && !variants) {
     const message = 'Training holds tasks out, so it needs at least two, or variants.'
     throw new ApiError(422, 'too_few_tasks', message, 'tasks')
   }
-  const selection = {
-    suite: suite.id,
-    suiteVersion: suite.version,
-    tasks,
-    taskGroups: await taskGroupsOf(suite, tasks),
-  }
+  const pins = await pinDocuments(services, { ...plan, models })
+  const taskGroups = await taskGroupsOf(suite, tasks)
+  const selection = { suite: suite.id, suiteVersion: suite.version, tasks, taskGroups }
   return { kind: 'rollouts', ...selection, pins, variants, groups, budget: toNano(budgetUsd), settings }
 }
 

@@ -21,7 +21,7 @@ export interface RolloutSource {
   tasks: string[]
   /** For each task, a number that near-identical ones share. */
   taskGroups?: number[]
-  /** The candidates, their members, the judge and the user, as they were at the start. */
+  /** The candidates, their members, the judge, the user and the documents, as they were at the start. */
   pins?: Plan['pins']
   variants: number | undefined
   groups: number | undefined

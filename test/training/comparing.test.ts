@@ -1,10 +1,11 @@
 // A training compares models only on what they were all measured on, and only as they are now.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { startRostrum, until } from '../support/server.ts'
-import { say, startStandIn } from '../support/stand-in.ts'
+import { callTool, say, startStandIn } from '../support/stand-in.ts'
 import { PRICES, range, suiteOf, topicOf } from '../support/task-families.ts'
 
 const prompts = range(30).map((task) => topicOf(1, task))
+const QUERY = { query: 'ferry' }
 
 /** By a model's upstream name: whether it passes a task, or undefined if its server refuses the request. */
 const BEHAVIOURS: Record<string, (task: number) => boolean | undefined> = {
@@ -32,6 +33,7 @@ beforeAll(async () => {
   standIn = await startStandIn(async ({ model, messages }, { response }) => {
     await gate
     if (model === 'expiring' && standIn.exchanges.length > 8) return void response.writeHead(401).end('{}')
+    if (model === 'searcher') return messages.at(-1).role === 'tool' ? say('done') : callTool('local_search', QUERY)
     const passed = BEHAVIOURS[model](prompts.indexOf(messages.at(-1).content))
     if (passed !== undefined) return say(passed ? 'done' : 'no')
     response.writeHead(400).end('{"error": {"message": "Refused."}}')
@@ -129,9 +131,8 @@ describe('a model that has changed since an evaluation', () => {
   })
 })
 
-describe('a model that changes during a live training', () => {
-  async function trainAcross(id: string, body: object) {
-    await addModel(id, 'good')
+describe('a change during a live training', () => {
+  async function trainAcross(id: string, makeChange: () => Promise<unknown>) {
     let open = (): void => undefined
     gate = new Promise((resolve) => {
       open = resolve
@@ -139,19 +140,34 @@ describe('a model that changes during a live training', () => {
     standIn.exchanges.length = 0
     const { job } = await startTraining([id], { suite: 'chores', tasks: ['t0', 't1', 't2'], groups: 3, budgetUsd: 20 })
     await until(() => standIn.exchanges.length > 0)
-    await change(id, body).finally(open)
+    await makeChange().finally(open)
     return rostrum.job(job)
   }
 
-  test('keeps the params that it began with', async () => {
-    expect((await trainAcross('heated', { params: { temperature: 2 } })).error).toBeNull()
+  test("does not reach a model's params", async () => {
+    await addModel('heated', 'good')
+    expect((await trainAcross('heated', () => change('heated', { params: { temperature: 2 } }))).error).toBeNull()
     expect(standIn.exchanges.filter(({ body }) => body.temperature === 2)).toEqual([])
   })
 
-  test('fails the training if it becomes another model', async () => {
-    const { error } = await trainAcross('renamed', { model: 'bad' })
+  test('fails the training if a model becomes another', async () => {
+    await addModel('renamed', 'good')
+    const { error } = await trainAcross('renamed', () => change('renamed', { model: 'bad' }))
     expect(error).toContain('"renamed" has changed since this training began (model)')
     expect(standIn.exchanges.filter(({ body }) => body.model === 'bad')).toEqual([])
+  })
+
+  test('fails the training if it is to the documents that a model searches', async () => {
+    const setFerry = (name: string) => rostrum.call('POST', '/v1/documents', { id: 'ferry', text: `Ferry ${name}.` })
+    await setFerry('Rose')
+    await addModel('searcher', 'searcher')
+    const librarian = { id: 'librarian', kind: 'orchestrator', conductor: 'searcher', tools: ['local_search'] }
+    await rostrum.call('POST', '/v1/models', librarian)
+    expect((await trainAcross('librarian', () => setFerry('Rose'))).error).toBeNull()
+    expect(JSON.stringify(standIn.exchanges.map(({ body }) => body))).toContain('Ferry Rose')
+    const { error } = await trainAcross('librarian', () => setFerry('Daisy'))
+    expect(error).toMatch(/documents .* since this training began\. Train the router again/)
+    expect(JSON.stringify(standIn.exchanges.map(({ body }) => body))).not.toContain('Daisy')
   })
 })
 

@@ -2,12 +2,10 @@
 // A draw of a task that it learnt from says nothing about new tasks, so the first of each such task is also played by a
 // policy fitted to the other folds. Every task is then held out once, and the final policy still learns from them all.
 
-import { ApiError, BudgetError, PinError, quote } from '../../core/errors.ts'
+import { ApiError, BudgetError } from '../../core/errors.ts'
 import type { JobContext } from '../../jobs/job.ts'
-import type { Host } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
-import { createModel } from '../../routing/kinds.ts'
-import { asPinned, changesSince } from '../../routing/pins.ts'
+import { createHost } from '../../routing/context.ts'
 import { type Policy, readPolicy, writePolicy } from '../../routing/router/policy.ts'
 import { wordsOf } from '../../routing/router/prompt-words.ts'
 import { fingerprintsOf, type TaskVariant } from '../../routing/router/seen.ts'
@@ -71,23 +69,6 @@ async function loadGroups(at: Scratch, indices: Iterable<number>): Promise<Rollo
 async function fitAndSave(at: Scratch, name: string, groups: Iterable<number>): Promise<void> {
   const { candidates, seed } = at.input
   await save(at, name, writePolicy(await fitRollouts(candidates, await loadGroups(at, groups), seed)))
-}
-
-/** Serves each model as it was at the start, as in an evaluation. One that has become another model fails the job. */
-function pinnedHost(host: Host, { pins = {} }: RolloutSource): Host {
-  async function resolve(id: string): ReturnType<Host['resolve']> {
-    const live = await host.resolve(id)
-    const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
-    if (!pin) return live
-    try {
-      return createModel(asPinned(pin, live.record))
-    } catch {
-      const changes = changesSince(pin, live.record).join(', ')
-      const message = `${quote(id)} has changed since this training began (${changes}). Train the router again.`
-      throw new PinError('model_changed', message, id)
-    }
-  }
-  return { ...host, resolve }
 }
 
 /** Returns a function that gives a draw's task as a number, which near-identical tasks share. */
@@ -207,7 +188,7 @@ export async function advanceLive(
   state = INITIAL_STATE,
 ): Promise<TrainingStep<LiveState>> {
   const { source, candidates } = input
-  const host = pinnedHost(job.contextFor('setup').host, source)
+  const host = createHost(job.services, source.pins, 'training')
   const schedule = scheduleOf(source, input.seed)
   const toLearn = mayLearn(state, source) ? schedule.groups[state.groups] : undefined
   const withProgress = (next: LiveState): TrainingStep<LiveState> => {

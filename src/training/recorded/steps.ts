@@ -100,7 +100,7 @@ function needsDrawFolds(table: TrainingTable, { blocks }: RecordedState): boolea
 
 export async function advanceRecorded(
   input: Input,
-  { registry: { store }, cache }: JobContext,
+  { services: { store }, cache }: JobContext,
   state = initialState(input),
 ): Promise<TrainingStep<RecordedState>> {
   const { source, candidates, seed } = input
