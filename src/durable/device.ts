@@ -171,14 +171,9 @@ export function acceptConnector(env: Env, device: string, key = ''): Promise<Res
   return env.DEVICES.getByName(device).fetch('https://device/', { headers })
 }
 
-export function isOnline(env: Env, device: string): Promise<boolean> {
-  return env.DEVICES.getByName(device).online()
-}
-
 export function disconnect(env: Env, device: string): Promise<void> {
-  return env.DEVICES.getByName(device).dismiss(
-    'The device was removed or given a new token. Connect with a valid token.',
-  )
+  const reason = 'The device was removed or given a new token. Connect with a valid token.'
+  return env.DEVICES.getByName(device).dismiss(reason)
 }
 
 export function disconnectKey(env: Env, device: string, key: string): Promise<void> {

@@ -4,21 +4,19 @@ import type { Env } from './env.ts'
 
 /** A slot in a model's queue. The runtime disposes of it when its holder dies, so slots cannot leak. */
 export class GateSlot extends RpcTarget {
-  readonly #admitted: Promise<void>
-  readonly #leave: () => void
-
-  constructor(admitted: Promise<void>, leave: () => void) {
+  constructor(
+    private readonly admission: Promise<void>,
+    private readonly leave: () => void,
+  ) {
     super()
-    this.#admitted = admitted
-    this.#leave = leave
   }
 
   admitted(): Promise<void> {
-    return this.#admitted
+    return this.admission
   }
 
   [Symbol.dispose](): void {
-    this.#leave()
+    this.leave()
   }
 }
 

@@ -35,22 +35,21 @@ const FLUSH_BATCH = 500
 const RETRY_DELAY_MS = 5000
 const MAX_WAIT_MS = 1000
 
+/** The runtime disposes of it when its holder dies, which books the call as lost. */
 export class ReservationHandle extends RpcTarget {
-  readonly #close: (call: Call | null) => void
-  readonly #abandon: () => void
-
-  constructor(close: (call: Call | null) => void, abandon: () => void) {
+  constructor(
+    private readonly onClose: (call: Call | null) => void,
+    private readonly ifLost: Call,
+  ) {
     super()
-    this.#close = close
-    this.#abandon = abandon
   }
 
   close(call: Call | null): void {
-    this.#close(call)
+    this.onClose(call)
   }
 
   [Symbol.dispose](): void {
-    this.#abandon()
+    this.onClose(this.ifLost)
   }
 }
 
@@ -112,9 +111,7 @@ export class Ledger extends DurableObject<Env> {
     }
     if (decision.verdict !== 'fits') return decision
     const { extras, ...row } = request
-    const fee = extras
-      ? Math.max(0, ...this.accounts(accountNamesOf(request)).map((account) => knownFee(account, request)))
-      : 0
+    const fee = extras ? Math.max(0, ...this.#accountsOf(request).map((account) => knownFee(account, request))) : 0
     const ifLost = { ...row, cost: row.cost === null ? null : row.cost + fee }
     this.#open.set(request.id, request)
     this.#putEntry(ifLost, true)
@@ -123,7 +120,7 @@ export class Ledger extends DurableObject<Env> {
       if (call) this.#write(call)
       else this.#release(request.id)
     }
-    return { verdict: 'held', hold: new ReservationHandle(close, () => close(ifLost)), fee }
+    return { verdict: 'held', hold: new ReservationHandle(close, ifLost), fee }
   }
 
   write(calls: Call[]): void {
@@ -156,8 +153,7 @@ export class Ledger extends DurableObject<Env> {
       const earlier: Call | undefined = entry ? JSON.parse(entry.call) : flushed
       if (earlier && call?.status === 'lost') return
       const row = call ?? (earlier && { ...earlier, status: 'failed' as const, cost: 0 })
-      if (earlier)
-        for (const account of this.accounts(accountNamesOf(earlier))) this.#save(withCall(account, earlier, -1))
+      if (earlier) for (const account of this.#accountsOf(earlier)) this.#save(withCall(account, earlier, -1))
       if (row) this.#write(row)
       else this.#release(id)
     })
@@ -188,8 +184,12 @@ export class Ledger extends DurableObject<Env> {
     }
   }
 
+  #accountsOf(call: Call): Account[] {
+    return this.accounts(accountNamesOf(call))
+  }
+
   #decide(request: ReservationRequest): BudgetDecision {
-    const decisions = this.accounts(accountNamesOf(request))
+    const decisions = this.#accountsOf(request)
       .filter((account) => account.budget !== null)
       .map((account) => {
         const open = [...this.#open.values()].filter((other) => accountNamesOf(other).includes(account.name))

@@ -39,7 +39,7 @@ export class Runner extends DurableObject<Env> {
     migrate(this.ctx.storage, [JOURNAL_TABLE])
     this.#forget(counted)
     const runs = assignments.map((assignment) => this.#runs.get(assignment.scope) ?? this.#start(config, assignment))
-    for (const { active } of runs) active.budgeted = config.budgeted
+    for (const { active } of runs) active.config = config
     await Promise.race(runs.map(({ done }) => done))
     // Yielding lets episodes that were saved in one batch be reported together. It also lets workerd serve its sockets
     // between episodes of baselines, which do no other I/O.
@@ -77,9 +77,9 @@ export class Runner extends DurableObject<Env> {
   }
 
   #start(config: EvaluationConfig, assignment: Assignment): TrackedAssignment {
-    const active = { assignment, budgeted: config.budgeted, stop: new GracefulStop() }
+    const active = { assignment, config, stop: new GracefulStop() }
     if (this.#stopsWaiting > 0) active.stop.request('graceful')
-    const done = runAssignment(servicesOf(this.env), this.ctx.storage.sql, config, active).then((report) => {
+    const done = runAssignment(servicesOf(this.env), this.ctx.storage.sql, active).then((report) => {
       run.report = report
       // An episode that was cut off runs again when it is next asked for.
       if (!report.ended) this.#runs.delete(assignment.scope)

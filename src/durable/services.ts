@@ -7,7 +7,7 @@ import { specOf } from '../routing/registry.ts'
 import type { SteppingServices } from '../stepping/client.ts'
 import { listModelRows } from '../store/models.ts'
 import { openStore } from '../store/store.ts'
-import { disconnect, disconnectKey, isOnline, relay } from './device.ts'
+import { disconnect, disconnectKey, relay } from './device.ts'
 import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
 import type { JobInput, JobKind } from './job.ts'
@@ -38,18 +38,14 @@ function createServices(env: Env): WorkerServices {
     },
     devices: {
       relay: (id, body, signal) => relay(env, id, body, signal),
-      isOnline: (id) => isOnline(env, id),
+      isOnline: (id) => env.DEVICES.getByName(id).online(),
       disconnect: (id) => disconnect(env, id),
       async disconnectKey(key) {
         const devices = (await listModelRows(store)).filter((row) => kindOf(specOf(row)).connects)
         await Promise.all(devices.map(({ id }) => disconnectKey(env, id, key)))
       },
     },
-    documents: {
-      search: async (query, limit) => documentsOf(env).search(query, limit),
-      searchAt: async (digest, query, limit) => documentsOf(env).searchAt(digest, query, limit),
-      state: async () => documentsOf(env).state(),
-    },
+    documents: () => documentsOf(env),
     coordinator: (id) => env.EVALUATIONS.getByName(id),
     runner: (evaluation, index) => env.RUNNERS.getByName(`${evaluation}/${index}`),
     stepper: (id) => stepperOf(env, id),

@@ -67,7 +67,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, expected, actual }
   }
 
-  function played(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): FinishedEpisode {
+  function finish(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): FinishedEpisode {
     const { messages, turns, failedCalls } = conversation
     const tally = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
     return { outcome: { status, turns, diagnosis, ...tally }, transcript: transcript(verdict) }
@@ -82,9 +82,9 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
       { ...trace, addedToolCalls: toolLog.calls },
       askJudge && ((request) => askJudge(request, `judge/${asked++}`)),
     )
-    if (verdict.passed) return played('passed', null, verdict)
+    if (verdict.passed) return finish('passed', null, verdict)
     const { kind, text } = diagnose(verdict, trace)
-    return played('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)
+    return finish('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)
   }
 
   return {
@@ -103,7 +103,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     },
     replies,
     grade,
-    fail: (error) => played('error', errorDiagnosis(error)),
+    fail: (error) => finish('error', errorDiagnosis(error)),
     transcript,
     close: () => environment.close?.(),
   }

@@ -27,11 +27,8 @@ function latencyOf({ messages }: Recording): number {
   return waits.filter((wait) => wait > 0).reduce((sum, wait) => sum + wait, 0)
 }
 
-function warningsOf(
-  { outputsMatch, passed, recordedPassed, judgement }: ReplayVerdict,
-  { mode }: Recording,
-  solo: boolean,
-): string[] {
+function warningsOf(verdict: ReplayVerdict, { mode }: Recording, solo: boolean): string[] {
+  const { outputsMatch, passed, recordedPassed, judgement } = verdict
   return [
     !outputsMatch && "A tool's recorded output differs from its replay, so the run may have used other data.",
     recordedPassed === !passed && 'The verdict here differs from the recorded one.',
@@ -50,6 +47,8 @@ export function importedEpisode(replay: Replay, suite: { solo: boolean }): Finis
   const fault: Diagnosis = { kind: 'error', text: `τ²-bench ended it as "${recording.termination}".` }
   const { tally } = tallyEpisode({ messages, failedCalls: failedCalls.length, replies: [], calls: [] })
   const warnings = warningsOf(verdict, recording, suite.solo)
+  const { expected, actual } = grade
+  const tools = agentTools(play)
   const graded = grade.passed ? 'passed' : 'failed'
   return {
     outcome: {
@@ -64,15 +63,6 @@ export function importedEpisode(replay: Replay, suite: { solo: boolean }): Finis
         warnings: warnings.length > 0 ? warnings : undefined,
       },
     },
-    transcript: {
-      ...EMPTY_TRANSCRIPT,
-      messages,
-      asides,
-      ending,
-      failedCalls,
-      tools: agentTools(play),
-      expected: grade.expected,
-      actual: grade.actual,
-    },
+    transcript: { ...EMPTY_TRANSCRIPT, messages, asides, ending, failedCalls, tools, expected, actual },
   }
 }

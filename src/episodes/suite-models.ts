@@ -1,19 +1,13 @@
+import type { Fields } from '../core/json.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../models/model.ts'
 import { paramsOf } from '../models/spec.ts'
 
 /** Calls the judge or the simulated user. `path` is the call's key in the journal. */
-export type SuiteModelCall = (
-  request: ChatRequest,
-  path: string,
-  suiteParams?: Record<string, unknown>,
-) => Promise<Reply>
+export type SuiteModelCall = (request: ChatRequest, path: string, suiteParams?: Fields) => Promise<Reply>
 
 /** The request fields that a suite asks for, less those that the model's own `params` set. */
-export function paramsFor(
-  { record: { spec } }: Model,
-  suiteParams: Record<string, unknown> = {},
-): Record<string, unknown> {
-  const own = paramsOf(spec)
+export function paramsFor(model: Model, suiteParams: Fields = {}): Fields {
+  const own = paramsOf(model.record.spec)
   return Object.fromEntries(Object.entries(suiteParams).filter(([name]) => !(name in own)))
 }
 

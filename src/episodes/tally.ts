@@ -17,7 +17,7 @@ function sum(amounts: [name: string, amount: number][]): Counts | undefined {
 
 const count = (names: string[]): Counts | undefined => sum(names.map((name) => [name, 1]))
 
-export interface Tallied {
+interface Tallied {
   messages: Message[]
   failedCalls: number
   replies: Pick<Reply, 'model' | 'warnings'>[]
@@ -25,12 +25,8 @@ export interface Tallied {
 }
 
 /** An episode's cost, latency and counts. Attempts that were retried are in the ledger, but not in its own cost. */
-export function tallyEpisode({
-  messages,
-  failedCalls,
-  replies,
-  calls,
-}: Tallied): Pick<EpisodeResult, 'cost' | 'latencyMs' | 'tally'> {
+export function tallyEpisode(episode: Tallied): Pick<EpisodeResult, 'cost' | 'latencyMs' | 'tally'> {
+  const { messages, failedCalls, replies, calls } = episode
   const attempts = calls.filter((call) => !isOverhead(call))
   const own = attempts.filter((call) => call.status === 'ok')
   const toolCalls = messages.flatMap((message) => message.tool_calls ?? [])

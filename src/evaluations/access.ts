@@ -35,10 +35,6 @@ export const shareSchema = z
 export async function requireEvaluation(store: Store, id: string): Promise<EvaluationRow> {
   const row = await findEvaluation(store, 'id', id)
   if (row) return row
-  throw new ApiError(
-    404,
-    'evaluation_not_found',
-    `There is no evaluation ${quote(id)}. GET /v1/evaluations lists them.`,
-    'id',
-  )
+  const message = `There is no evaluation ${quote(id)}. GET /v1/evaluations lists them.`
+  throw new ApiError(404, 'evaluation_not_found', message, 'id')
 }

@@ -43,20 +43,16 @@ export type RunReport =
 /** An assignment under way, and the handles that its runner has on it. */
 export interface ActiveAssignment {
   assignment: Assignment
-  /** An extension may set a budget while the episode runs. */
-  budgeted: boolean
+  /** The latest, because an extension may set a budget while the episode runs. */
+  config: EvaluationConfig
   stop: GracefulStop
   episode?: Episode
 }
 
 const saveTogether = createBatcher<Finished>(64)
 
-async function play(
-  services: Services,
-  sql: SqlStorage,
-  config: EvaluationConfig,
-  active: ActiveAssignment,
-): Promise<ModelEpisode> {
+async function play(services: Services, sql: SqlStorage, active: ActiveAssignment): Promise<ModelEpisode> {
+  const { config } = active
   const { evaluation, key, settings } = config
   const { id, scope, slot } = active.assignment
   const host = createHost(services, config.pins)
@@ -70,8 +66,8 @@ async function play(
     host,
     payer: { evaluation, episode: id, key },
     reserves: true,
-    budgeted: () => active.budgeted,
-    journalStore: journalStore,
+    budgeted: () => active.config.budgeted,
+    journalStore,
     stop: active.stop,
     preferences: settings.preferences,
     constraints: settings.constraints,
@@ -89,12 +85,8 @@ async function play(
   })
 }
 
-async function save(
-  services: Services,
-  { evaluation, suite }: EvaluationConfig,
-  active: ActiveAssignment,
-  played: ModelEpisode,
-): Promise<RunReport> {
+async function save(services: Services, active: ActiveAssignment, played: ModelEpisode): Promise<RunReport> {
+  const { evaluation, suite } = active.config
   const { id, model, slot } = active.assignment
   const { outcome, transcript, fatal, outage } = played
   const episode = { origin: { evaluation, suite }, result: { id, model, ...slot, ...outcome }, transcript }
@@ -104,15 +96,10 @@ async function save(
 }
 
 /** Plays an episode, or replays it as far as its journal goes and plays the rest. It never throws. */
-export async function runAssignment(
-  services: Services,
-  sql: SqlStorage,
-  config: EvaluationConfig,
-  active: ActiveAssignment,
-): Promise<RunReport> {
+export async function runAssignment(services: Services, sql: SqlStorage, active: ActiveAssignment): Promise<RunReport> {
   let played: ModelEpisode
   try {
-    played = await play(services, sql, config, active)
+    played = await play(services, sql, active)
   } catch (error) {
     if (error instanceof BudgetError) return { ended: false, budget: error.message }
     if (active.stop.signal.aborted) return { ended: false }
@@ -120,5 +107,5 @@ export async function runAssignment(
     if (!(error instanceof ApiError)) return { ended: false, fault: messageOf(error) }
     played = { outcome: outcomeOfError(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
   }
-  return save(services, config, active, played).catch((error: unknown) => ({ ended: false, fault: messageOf(error) }))
+  return save(services, active, played).catch((error: unknown) => ({ ended: false, fault: messageOf(error) }))
 }

@@ -1,3 +1,4 @@
+import { DurableObject } from 'cloudflare:workers'
 import { createMutex } from '../core/concurrency.ts'
 import { messageOf } from '../core/errors.ts'
 import { log } from '../core/log.ts'
@@ -49,18 +50,18 @@ export interface RunningEpisode extends EpisodeSlot {
 }
 
 /** Runs one evaluation. D1 says what to run and whether to run it. The coordinator holds the queue and changes the status. */
-export class Coordinator {
+export class Coordinator extends DurableObject<unknown> {
   readonly #services: EvaluationServices
-  readonly #storage: DurableObjectStorage
+  readonly #storage = this.ctx.storage
   readonly #store: Store
   readonly #exclusive = createMutex()
   #openQueue: Queue | undefined
   #scheduler: Scheduler | undefined
   #lostCallsBooked = false
 
-  constructor(services: EvaluationServices, storage: DurableObjectStorage) {
+  constructor(ctx: DurableObjectState, services: EvaluationServices) {
+    super(ctx, {})
     this.#services = services
-    this.#storage = storage
     this.#store = services.store
   }
 
@@ -80,7 +81,7 @@ export class Coordinator {
     return this.#queue.progress
   }
 
-  async alarm(): Promise<void> {
+  override async alarm(): Promise<void> {
     const id = this.#storage.kv.get<string>('id')
     if (id === undefined) return
     await this.#scheduleHeartbeat(id)
@@ -115,16 +116,8 @@ export class Coordinator {
       await this.#scheduleHeartbeat(id)
       await this.#fillQueue(row, plan)
       if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, budget)
-      const change = {
-        models,
-        repetitions,
-        total,
-        budget,
-        key,
-        status: 'running',
-        reason: null,
-        finishedAt: null,
-      } as const
+      const running = { status: 'running', reason: null, finishedAt: null } as const
+      const change = { ...running, models, repetitions, total, budget, key }
       await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...plan.pins, ...extension.pins } })
       this.#queue.requeueErrors()
       // An episode that is assigned to a runner may end in an error at any moment. It is not requeued, so its row must stay.

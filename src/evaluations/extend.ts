@@ -5,8 +5,7 @@ import type { Pin, Plan } from '../core/plan.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { type Caller, hasBudget, requireModels } from '../ledger/keys.ts'
 import type { ModelRecord } from '../models/spec.ts'
-import { asPinned, changesSince, modelChangedMessage, pinOf } from '../routing/pins.ts'
-import { findModel, withMembers } from '../routing/registry.ts'
+import { asPinned, changesSince, modelChangedMessage, pinModels, pinOf } from '../routing/pins.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { requireOwnEvaluation } from './access.ts'
@@ -70,11 +69,8 @@ export async function extendEvaluation(
   const running = await modelsToRun(services, row, models, repetitions)
   const called = running.length > 0 ? [...running, ...judgeAndUserOf(plan.settings)] : []
   requireModels(caller, called, 'models')
-  const records = await withMembers((model) => findModel(services, model), called)
-  const entries = await Promise.all(
-    [...records].map(async ([model, record]) => [model, await pinForExtension(plan, record)]),
-  )
-  const toRun = { ...plan, pins: Object.fromEntries(entries), models: running }
+  const modelPins = await pinModels(services, called, (record) => pinForExtension(plan, record))
+  const toRun = { ...plan, pins: modelPins, models: running }
   const pins = await pinDocuments(services, toRun, { ...plan, models: row.models })
   const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
   const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)

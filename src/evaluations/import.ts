@@ -9,11 +9,12 @@ import { importedEpisode } from '../episodes/imported.ts'
 import type { Caller } from '../ledger/keys.ts'
 import { getJson, putJson } from '../store/blobs.ts'
 import { episodeId, saveEpisodes } from '../store/episodes.ts'
+import type { EvaluationRow } from '../store/evaluations.ts'
 import { evaluationBlobs, insertEvaluation, updateEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 import { replayFile } from '../suites/tau2/replay.ts'
 import { requireDomain } from '../suites/tau2/storage.ts'
-import { requireEvaluation, requireOwnEvaluation, shareSchema, sharingColumns } from './access.ts'
+import { requireOwnEvaluation, shareSchema, sharingColumns } from './access.ts'
 import { checkSize } from './plan.ts'
 import { evaluationFields } from './start.ts'
 
@@ -45,36 +46,24 @@ function assignSlot(slots: ImportedSlot[], wanted: ImportedSlot): { position: nu
   return { position, repetition }
 }
 
-async function readSlots(store: Store, id: string, suite: string): Promise<ImportedSlot[]> {
-  const row = await requireEvaluation(store, id)
+async function readSlots(
+  store: Store,
+  { id, suite: importedFor }: EvaluationRow,
+  suite: string,
+): Promise<ImportedSlot[]> {
   const stored = await getJson<StoredSlots>(store, slotsKey(id))
-  if (stored && row.suite === suite) return stored.seats
+  if (stored && importedFor === suite) return stored.seats
   const message = `The evaluation ${quote(id)} was not imported for ${quote(suite)}. Leave it out, to make a new one.`
   throw new ApiError(409, 'not_imported', message, 'evaluation')
 }
 
-function saveSlots(store: Store, id: string, slots: ImportedSlot[]): Promise<void> {
-  return putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
-}
+type Counts = Pick<EvaluationRow, 'models' | 'repetitions' | 'total' | 'finished' | 'errors'>
 
 /** The plan and the counts of an evaluation of these conversations. */
-function shapeOf(slots: ImportedSlot[]): {
-  plan: Plan
-  models: string[]
-  repetitions: number
-  total: number
-  finished: number
-  errors: number
-} {
+function shapeOf(slots: ImportedSlot[]): Counts & { plan: Plan } {
   const tasks = [...new Set(slots.map(({ task }) => task))]
-  const plan: Plan = {
-    format: 1,
-    settings: settingsSchema.parse({}),
-    tasks,
-    selection: {},
-    pins: {},
-    importedFrom: 'τ²-bench',
-  }
+  const settings = settingsSchema.parse({})
+  const plan: Plan = { format: 1, settings, tasks, selection: {}, pins: {}, importedFrom: 'τ²-bench' }
   const models = [...new Set(slots.map(({ model }) => model))]
   const repetitions = slots.reduce((most, { repetition }) => Math.max(most, repetition), 1)
   checkSize(plan, models, repetitions)
@@ -104,10 +93,10 @@ export const importSchema = z.strictObject({
 /** Replays and grades the conversations of a results file, stores them, and returns their evaluation's id. */
 export async function importResults(store: Store, caller: Caller, body: z.infer<typeof importSchema>): Promise<string> {
   const { suite, name, notes, share } = body
-  if (body.evaluation) await requireOwnEvaluation(store, caller, body.evaluation)
+  const existing = body.evaluation ? await requireOwnEvaluation(store, caller, body.evaluation) : undefined
   const { domain, version, mode } = await requireDomain(store, suite)
-  const id = body.evaluation || newId('ev')
-  const slots = body.evaluation ? await readSlots(store, id, suite) : []
+  const id = existing?.id ?? newId('ev')
+  const slots = existing ? await readSlots(store, existing, suite) : []
 
   const played = new Map<number, FinishedEpisode & Pick<ImportedSlot, 'model' | 'task' | 'repetition'>>()
   for (const replay of replayFile(domain, body.file)) {
@@ -127,13 +116,13 @@ export async function importResults(store: Store, caller: Caller, body: z.infer<
     result: { id: episodeId(id, position, shape.models.indexOf(slot.model)), variant: null, ...slot, ...outcome },
     transcript,
   }))
-  if (!body.evaluation) {
+  if (!existing) {
     const key = caller.key?.id
     const row = { id, suite, suiteVersion: version, ...sharingColumns(share), key, owner: key, createdAt: Date.now() }
     await insertEvaluation(store, { ...row, ...shape, finished: 0, errors: 0, status: 'done' }, plan)
   }
   // The slots go first: after a failure here, the same request again fills the same ones.
-  await saveSlots(store, id, slots)
+  await putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
   await saveEpisodes(store, { evaluation: id, suite }, episodes)
   await updateEvaluation(store, id, { ...shape, name, notes, finishedAt: Date.now() }, plan)
   return id

@@ -38,7 +38,7 @@ export async function pinDocuments(
 ): Promise<Plan['pins']> {
   const searching = searchingPins(toRun)
   if (searching.length === 0) return toRun.pins
-  const state = await documents.state()
+  const state = await documents().state()
   if (earlier && !searchingPins(earlier).every((pin) => holds(pin, state))) throw documentsChangedError()
   const pinned = searching.map((pin) => [pin.spec.id, { ...pin, documentsDigest: state.digest }])
   return { ...toRun.pins, ...Object.fromEntries(pinned) }

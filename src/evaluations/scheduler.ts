@@ -19,7 +19,7 @@ export function scopeOf(evaluation: string, { model, position, attempt }: QueueE
   return `${episodeId(evaluation, position, model)}.${attempt}`
 }
 
-export interface SchedulerOptions {
+interface SchedulerOptions {
   services: EvaluationServices
   row: EvaluationRow
   plan: Plan
@@ -167,20 +167,12 @@ export class Scheduler {
   /** False if D1 could not be reached. */
   async #saveErrors(model: number, positions: number[], error: unknown): Promise<boolean> {
     const { services, row, plan } = this.options
-    const results = positions.map((position) => ({
-      id: episodeId(row.id, position, model),
-      model: row.models[model] ?? '',
-      ...slotAt(plan, position),
-      ...outcomeOfError(error),
-    }))
+    const episodes = positions.map((position) => {
+      const id = episodeId(row.id, position, model)
+      return { result: { id, model: row.models[model] ?? '', ...slotAt(plan, position), ...outcomeOfError(error) } }
+    })
     try {
-      await retry(() =>
-        saveEpisodes(
-          services.store,
-          { evaluation: row.id, suite: row.suite },
-          results.map((result) => ({ result })),
-        ),
-      )
+      await retry(() => saveEpisodes(services.store, { evaluation: row.id, suite: row.suite }, episodes))
       return true
     } catch {
       return false

@@ -3,13 +3,6 @@ import type { Services } from '../routing/services.ts'
 import type { Assignment, EvaluationConfig, RunReport } from './assignment.ts'
 import type { Coordinator } from './coordinator.ts'
 
-/** The public methods of a class, as they are called on a Durable Object. */
-type Remote<Class> = {
-  [Name in keyof Class]: Class[Name] extends (...args: infer Args) => infer Result
-    ? (...args: Args) => Promise<Awaited<Result>>
-    : never
-}
-
 /** An object that runs episodes and keeps their journals. */
 export interface RunnerClient {
   /**
@@ -28,11 +21,8 @@ export interface RunnerClient {
 
 /** A client breaks for good when its object restarts, so ask for a new one for each call. */
 export interface EvaluationServices extends Services {
-  coordinator(evaluation: string): Remote<Omit<Coordinator, 'alarm'>>
+  coordinator(evaluation: string): DurableObjectStub<Coordinator>
   runner(evaluation: string, index: number): RunnerClient
-  /**
-   * Deployed, an object may await only six replies at a time, and one episode of an orchestrator can need them all. A
-   * local server has no such limit.
-   */
+  /** Deployed, an object may await only six replies at a time, and one orchestrator's episode can need them all. */
   episodesPerRunner: number
 }

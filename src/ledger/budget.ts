@@ -1,6 +1,6 @@
 import type { Call, Payer } from '../core/call.ts'
+import { quote } from '../core/errors.ts'
 import { costOf, formatUsd, type Nano, toUsd } from '../core/money.ts'
-import { describeUnbounded, type Extras } from './extras.ts'
 
 export const ACCOUNT_KINDS = ['evaluation', 'job', 'key'] as const
 
@@ -21,6 +21,16 @@ export interface Account {
   /** By their signature, the largest fee seen for a request's extras, or `unstated` if the provider states no costs. */
   fees?: Record<string, Nano | 'unstated'>
 }
+
+/** A field of a request that can cost more than its tokens, which a budget must bound or refuse. */
+export type Extras =
+  /** `field` lets the provider answer with another model, at any price. */
+  | { kind: 'unbounded'; field: string }
+  /**
+   * `field` is known to carry a fee (`paid`), or is not known at all. Requests with the same `signature` are taken to
+   * carry the same fee. The tokens of a prompt past `promptTokens`, such as search results, count as part of it.
+   */
+  | { kind: 'paid' | 'unknown'; field: string; signature: string; promptTokens: number }
 
 /** A call that asks for a reservation: the row to write should it be lost, whose `cost` is its worst case in tokens. */
 export interface ReservationRequest extends Call {
@@ -70,11 +80,8 @@ export function knownFee(account: Account, request: ReservationRequest): Nano {
 }
 
 /** The account with what an answered call has shown of the fee for its extras. */
-export function withFeeSeen(
-  account: Account,
-  request: ReservationRequest,
-  { status, usage, price, cost, costSource }: Call,
-): Account {
+export function withFeeSeen(account: Account, request: ReservationRequest, call: Call): Account {
+  const { status, usage, price, cost, costSource } = call
   const { extras } = request
   if (!extras || extras.kind === 'unbounded' || (status !== 'ok' && costSource !== 'provider')) return account
   const ownTokens = usage && { ...usage, inputTokens: Math.min(usage.inputTokens, extras.promptTokens) }
@@ -144,4 +151,18 @@ export function checkBudget(account: Account, open: ReservationRequest[], reques
     return { verdict: 'spent', message }
   }
   return { verdict: fitsBeside(account, budget - spent, open, request) ? 'fits' : 'wait' }
+}
+
+/** Why a call with these extras is refused under `limit`, and the remedy. */
+export function describeUnbounded(model: string, { kind, field }: Extras, limit: string): string {
+  if (kind === 'unbounded') {
+    return (
+      `${quote(field)} lets the provider of ${quote(model)} answer with another model at any price, so ${limit} cannot ` +
+      "hold. Drop it from the request or the model's params, and use a router to fall back."
+    )
+  }
+  return (
+    `The provider of ${quote(model)} charges for ${quote(field)} beyond its tokens, and that fee is not known, so ` +
+    `${limit} cannot hold. Drop it, or drop ${limit}.`
+  )
 }

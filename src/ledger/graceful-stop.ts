@@ -1,5 +1,3 @@
-import type { Reservation } from './meter.ts'
-
 /** `graceful` lets calls in flight end. `abort` hangs up on them, and each is then charged its worst case. */
 export type StopMode = 'graceful' | 'abort'
 
@@ -25,16 +23,12 @@ export class GracefulStop {
     if (mode === 'abort' || this.#callsInFlight === 0) this.#controller.abort()
   }
 
-  /** Counts a call as in flight until its reservation is closed. */
-  track(reservation: Reservation): Reservation {
+  /** Counts a call as in flight, until the returned function is called. */
+  startCall(): () => void {
     this.#callsInFlight += 1
-    return {
-      ...reservation,
-      close: (call) =>
-        reservation.close(call).finally(() => {
-          this.#callsInFlight -= 1
-          if (this.#requested) this.request('graceful')
-        }),
+    return () => {
+      this.#callsInFlight -= 1
+      if (this.#requested) this.request('graceful')
     }
   }
 

@@ -3,7 +3,7 @@ import { ApiError, ConstraintError, ModelError } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { formatUsd, type Nano, toNano, toUsd } from '../core/money.ts'
 import type { ReservationRequest } from './budget.ts'
-import { describeUnbounded, type Extras } from './extras.ts'
+import { describeUnbounded, type Extras } from './budget.ts'
 
 /** A call that is about to be sent. */
 export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'> {
@@ -55,10 +55,6 @@ export function unpricedError(id: string, limit: string): ApiError {
   return new ApiError(422, 'unpriced_model', message)
 }
 
-export function unboundedError(model: string, message: string): ModelError {
-  return new ModelError(422, 'unbounded_cost', message, { model, fatal: true })
-}
-
 export function createMeter({ payer, capped, reserve, history }: MeterOptions): Meter {
   const calls = [...(history?.calls ?? [])]
   const inFlight = new Set<Call>()
@@ -85,11 +81,10 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
         `call to "${model}". Try again, or raise maxCostUsd.`
       throw new ModelError(502, 'upstream_error', message, { model, fatal: false })
     }
-    throw new ConstraintError(
-      'maxCostUsd',
+    const message =
       `A call to "${model}" could cost ${formatUsd(toUsd(worstCase))}, and maxCostUsd leaves ` +
-        `${formatUsd(toUsd(left))}. Raise maxCostUsd, or lower the output cap.`,
-    )
+      `${formatUsd(toUsd(left))}. Raise maxCostUsd, or lower the output cap.`
+    throw new ConstraintError('maxCostUsd', message)
   }
 
   async function open(plan: CallPlan, signal: AbortSignal): Promise<OpenCall> {

@@ -2,7 +2,6 @@
 // A deployment has no control token, and runs everything.
 
 import { BudgetError } from '../core/errors.ts'
-import type { Reservation } from './meter.ts'
 
 /** What the process that runs the server allows. */
 export interface Permit {
@@ -60,24 +59,15 @@ export function currentActivity(): Activity {
   return { ...activity }
 }
 
-/** Counts `task` until it settles. */
-export async function counting<Result>(kind: keyof Activity, task: Promise<Result>): Promise<Result> {
+/** Counts one more of this kind, until the returned function is called. */
+export function startCounting(kind: keyof Activity): () => void {
   activity[kind] += 1
-  try {
-    return await task
-  } finally {
+  return () => {
     activity[kind] -= 1
   }
 }
 
-/** Counts a call until its reservation is closed. */
-export function countingCall(kind: keyof Activity, reservation: Reservation): Reservation {
-  activity[kind] += 1
-  return {
-    ...reservation,
-    close: (call) =>
-      reservation.close(call).finally(() => {
-        activity[kind] -= 1
-      }),
-  }
+/** Counts `task` until it settles. */
+export function counting<Result>(kind: keyof Activity, task: Promise<Result>): Promise<Result> {
+  return task.finally(startCounting(kind))
 }

@@ -2,11 +2,11 @@
 
 import { createBatcher } from '../core/batch.ts'
 import type { Call } from '../core/call.ts'
-import { BudgetError } from '../core/errors.ts'
+import { BudgetError, ModelError } from '../core/errors.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
 import type { ReservationRequest } from './budget.ts'
 import type { Ledger } from './ledger.ts'
-import { type Reservation, unboundedError, unpricedError } from './meter.ts'
+import { type Reservation, unpricedError } from './meter.ts'
 
 /** A durable record of the calls that were sent without a reservation. `lost` were still in flight at a crash. */
 export interface InFlightCalls {
@@ -23,11 +23,8 @@ function closeAgain(ledger: Ledger, id: string, call: Call | null): Promise<void
 }
 
 /** With no budget to hold, a call reaches the ledger only once it has ended. Until then `inFlight` knows of it. */
-export function unreserved(
-  ledger: Ledger,
-  { extras: _, ...ifLost }: ReservationRequest,
-  inFlight: InFlightCalls | undefined,
-): Reservation {
+export function unreserved(ledger: Ledger, request: ReservationRequest, inFlight?: InFlightCalls): Reservation {
+  const { extras: _, ...ifLost } = request
   inFlight?.add(ifLost)
   return {
     async close(call) {
@@ -61,7 +58,9 @@ export async function reserve(ledger: Ledger, ifLost: ReservationRequest, signal
     })
     if (result.verdict === 'spent') throw new BudgetError(result.message)
     if (result.verdict === 'unpriced') throw unpricedError(ifLost.model, 'budgetUsd')
-    if (result.verdict === 'unbounded') throw unboundedError(ifLost.model, result.message)
+    if (result.verdict === 'unbounded') {
+      throw new ModelError(422, 'unbounded_cost', result.message, { model: ifLost.model, fatal: true })
+    }
     if (result.verdict === 'wait') continue
     return {
       fee: result.fee,

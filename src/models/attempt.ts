@@ -1,8 +1,8 @@
 import { messageOf } from '../core/errors.ts'
-import type { Extras } from '../ledger/extras.ts'
+import type { Extras } from '../ledger/budget.ts'
 import { billOf } from './bill.ts'
-import type { Tariff } from './list-prices.ts'
 import type { CallContext, ChatRequest, Delta } from './model.ts'
+import type { Tariff } from './prices.ts'
 import type { PromptSize } from './tokens.ts'
 import type { Failure } from './wire/failure.ts'
 import type { ParsedReply, WireProtocol } from './wire/protocol.ts'
@@ -58,17 +58,13 @@ function reclassifyAfterWait(parsed: ParsedReply, waitedMs: number): ParsedReply
     return { ...parsed, worked: true, failure: { ...failure, kind: 'gateway_timeout' } }
   }
   const broke = failure.kind === 'unreachable' ? status === undefined : status === 502 || status === 520
-  return broke && waitedMs >= BROKEN_WAIT_MS
-    ? { ...parsed, worked: true, failure: { ...failure, kind: 'cut' } }
-    : parsed
+  if (!broke || waitedMs < BROKEN_WAIT_MS) return parsed
+  return { ...parsed, worked: true, failure: { ...failure, kind: 'cut' } }
 }
 
 /** Sends a request and reads the answer, until the caller gives up or the server stays silent for too long. */
-async function sendAndRead(
-  send: Send,
-  prepared: PreparedRequest,
-  { signal, interactive }: CallContext,
-): Promise<ParsedReply> {
+async function sendAndRead(send: Send, prepared: PreparedRequest, context: CallContext): Promise<ParsedReply> {
+  const { signal, interactive } = context
   const { request, timeoutMs, onDelta } = prepared
   const controller = new AbortController()
   const sentAt = Date.now()
@@ -77,10 +73,8 @@ async function sendAndRead(
   let serverMessage = `Nothing came for ${timeoutMs / 1000} s.`
   let timer = setTimeout(watch, timeoutMs)
   function watch(): void {
-    const [silentUntil, idleUntil] = [
-      lastByteAt + timeoutMs,
-      (lastOutputAt ?? sentAt) + KEPT_ALIVE_TIMEOUTS * timeoutMs,
-    ]
+    const silentUntil = lastByteAt + timeoutMs
+    const idleUntil = (lastOutputAt ?? sentAt) + KEPT_ALIVE_TIMEOUTS * timeoutMs
     const left = Math.min(silentUntil, idleUntil) - Date.now()
     if (left > 0) {
       timer = setTimeout(watch, left)

@@ -1,6 +1,6 @@
 // What an attempt cost: the cost that the provider states, else its tokens at the price, else a high estimate.
 import type { Usage } from '../core/call.ts'
-import { fieldsOf, stringOf } from '../core/json.ts'
+import { stringOf } from '../core/json.ts'
 import { costOf, type Nano, toNano } from '../core/money.ts'
 import type { CallResult } from '../ledger/meter.ts'
 import type { PreparedRequest } from './attempt.ts'
@@ -8,7 +8,6 @@ import { DEFAULT_OUTPUT_CAP } from './model.ts'
 import { choicesAskedFor } from './params.ts'
 import { ceilingOf } from './prices.ts'
 import { guessTokens } from './tokens.ts'
-import { countsOutput } from './wire/chat-completions/usage.ts'
 import type { FailureKind } from './wire/failure.ts'
 import type { ParsedReply } from './wire/protocol.ts'
 
@@ -39,7 +38,7 @@ export function billOf(parsed: ParsedReply, prepared: PreparedRequest, fee: Nano
 
   const seen = Math.min(guessTokens(written), cap ?? Number.POSITIVE_INFINITY)
   const guess = failure?.kind === 'cap_reached' ? (cap ?? DEFAULT_OUTPUT_CAP) : seen
-  const uncounted = guess > 0 && !countsOutput(fieldsOf(parsed.rest.usage))
+  const uncounted = guess > 0 && !parsed.isOutputCounted
   // A stream that broke off may have reported only the running total of an early chunk.
   const exact = reported !== null && !uncounted && !(endUnseen && reported.outputTokens < guess / 2)
   const usage: Usage = exact

@@ -3,10 +3,11 @@ import { log } from '../core/log.ts'
 import { sleep } from '../core/retry.ts'
 import { saveAdaptations } from '../store/models.ts'
 import { attempt, type PreparedRequest, type Send } from './attempt.ts'
-import { type LeafRecord, modelErrorOf } from './error-messages.ts'
+import { modelErrorOf } from './error-messages.ts'
 import type { CallContext, Delta } from './model.ts'
 import type { CapName } from './params.ts'
 import { BATCH_RETRIES, INTERACTIVE_RETRIES, isWaiting, waitBeforeRetry } from './retry-policy.ts'
+import type { LeafRecord } from './spec.ts'
 import type { Failure } from './wire/failure.ts'
 import type { Adaptations, ParsedReply, WireProtocol } from './wire/protocol.ts'
 
@@ -53,8 +54,9 @@ export async function callWithRetries(
   context: CallContext,
 ): Promise<ParsedReply> {
   const { id, model = id } = record.spec
-  const { cap, onDelta } = prepared
+  const { protocol, request, cap, onDelta } = prepared
   const capName = transport.capName ?? capNameFor(record, prepared)
+  const stream = onDelta !== undefined
   const policy = context.interactive ? INTERACTIVE_RETRIES : BATCH_RETRIES
   const startedAt = Date.now()
   const learned: Adaptations = {}
@@ -71,13 +73,7 @@ export async function callWithRetries(
   for (;;) {
     const adaptations = { ...stored, ...learned }
     const address = transport.address(adaptations)
-    const { body, repairs } = prepared.protocol.buildBody(prepared.request, {
-      model,
-      stream: Boolean(onDelta),
-      cap,
-      capName,
-      adaptations,
-    })
+    const { body, repairs } = protocol.buildBody(request, { model, stream, cap, capName, adaptations })
     if (adaptations.baseUrl) repairs.add('added_v1')
     const text = JSON.stringify(body)
     const send: Send = (signal) => transport.send(text, adaptations, context, signal)
@@ -90,12 +86,10 @@ export async function callWithRetries(
     }
     context.signal.throwIfAborted()
     // No retry once the client has received part of a stream.
-    if (streamed) throw modelErrorOf(failure, record, { address, cap })
+    if (streamed) throw modelErrorOf(failure, record, address, cap)
 
     const known = answered.has(`${id} ${address}`)
-    const change =
-      (known ? undefined : transport.reroute?.(failure)) ??
-      prepared.protocol.adaptationFor(failure, body, prepared.request)
+    const change = (known ? undefined : transport.reroute?.(failure)) ?? protocol.adaptationFor(failure, body, request)
     if (change && Object.keys(change).some((name) => !Object.hasOwn(adaptations, name))) {
       Object.assign(learned, change)
       continue
@@ -105,15 +99,9 @@ export async function callWithRetries(
       failedAt = Date.now()
     }
     if (failure.kind === 'gateway_timeout') gatewayTimeouts++
-    const progress = {
-      failures,
-      gatewayTimeouts,
-      elapsedMs: Date.now() - startedAt,
-      waitedMs: Date.now() - failedAt,
-      known,
-    }
-    const wait = waitBeforeRetry(failure, progress, policy)
-    if (wait === undefined) throw modelErrorOf(failure, record, { address, cap })
+    const times = { elapsedMs: Date.now() - startedAt, waitedMs: Date.now() - failedAt }
+    const wait = waitBeforeRetry(failure, { failures, gatewayTimeouts, known, ...times }, policy)
+    if (wait === undefined) throw modelErrorOf(failure, record, address, cap)
     await sleep(wait, context.signal)
   }
 }

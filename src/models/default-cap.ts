@@ -1,12 +1,12 @@
 // The default output cap is Rostrum's choice and not the user's, so it must not decide a reasoning model's result.
+
 import { ApiError, ModelError } from '../core/errors.ts'
-import { stringOf } from '../core/json.ts'
 import { type PreparedRequest, RAISED_CAP } from './attempt.ts'
 import { type CallContext, DEFAULT_OUTPUT_CAP, type Delta } from './model.ts'
-import { guessTokens } from './tokens.ts'
+import { reasoningTokensOf } from './tokens.ts'
 import type { ParsedReply } from './wire/protocol.ts'
 
-export const RAISED_OUTPUT_CAP = 32_768
+const RAISED_OUTPUT_CAP = 32_768
 
 /** The deltas after which a stream can still go on with another reply. */
 const PLAIN_REASONING = new Set(['reasoning', 'reasoning_content'])
@@ -23,9 +23,8 @@ function wasCutByReasoning({ choices: [choice], usage }: ParsedReply): boolean {
   if (choice?.finishReason !== 'length') return false
   // Well short of the cap it was the context window that cut it, and a higher cap would change nothing.
   if (usage && usage.outputTokens < DEFAULT_OUTPUT_CAP * 0.9) return false
-  const { content, tool_calls, reasoning, reasoning_content } = choice.message
-  const reasoningTokens = usage?.reasoningTokens || guessTokens(stringOf(reasoning_content ?? reasoning).length)
-  return !(content?.trim() || tool_calls) || reasoningTokens > DEFAULT_OUTPUT_CAP / 2
+  const { content, tool_calls } = choice.message
+  return !(content?.trim() || tool_calls) || reasoningTokensOf(choice.message, usage) > DEFAULT_OUTPUT_CAP / 2
 }
 
 async function sendWithRaisedCap(prepared: PreparedRequest, sendRequest: SendRequest): Promise<CompletedRequest> {

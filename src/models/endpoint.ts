@@ -1,9 +1,8 @@
-import type { z } from 'zod'
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import { PROVIDER_NAMES, providerOf } from './providers.ts'
-import type { EndpointSpec, endpointRegistrationSchema, ModelRecord } from './spec.ts'
+import type { EndpointRegistration, EndpointSpec, ModelRecord, SpecWithKey } from './spec.ts'
 import { chatCompletions } from './wire/chat-completions/protocol.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, and all of its models take the newer name. */
@@ -31,23 +30,16 @@ export function endpointModel(record: ModelRecord<EndpointSpec>): Model {
       const { origin, pathname } = protocol.url(baseUrl, adaptations.baseUrl)
       return origin + pathname
     },
-    send: async (body, adaptations, _context, signal) =>
-      fetch(protocol.url(baseUrl, adaptations.baseUrl), {
-        method: 'POST',
-        headers,
-        body,
-        signal,
-        redirect: 'manual',
-      }),
+    async send(body, adaptations, _context, signal) {
+      const url = protocol.url(baseUrl, adaptations.baseUrl)
+      return fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' })
+    },
     reroute: ({ kind }) => (kind === 'address' && isBareHost(baseUrl) ? { baseUrl: '/v1' } : undefined),
   })
 }
 
 /** Fills in a provider's defaults, and separates the key from the settings. */
-export function endpointFromRegistration(registration: z.infer<typeof endpointRegistrationSchema>): {
-  spec: EndpointSpec
-  apiKey?: string
-} {
+export function endpointFromRegistration(registration: EndpointRegistration): SpecWithKey<EndpointSpec> {
   const { apiKey, baseUrl, local, ...rest } = registration
   if (baseUrl !== undefined) return { spec: { ...rest, baseUrl, local: local ?? false }, apiKey }
 

@@ -2,10 +2,10 @@
 
 import { fingerprint } from '../core/hash.ts'
 import { type Fields, fieldsOf, stringOf } from '../core/json.ts'
-import type { Extras } from '../ledger/extras.ts'
-import type { Tariff } from './list-prices.ts'
+import type { Extras } from '../ledger/budget.ts'
 import type { ChatRequest } from './model.ts'
 import { BOOKKEEPING_PARAMS, CAP_NAMES, SAMPLING_PARAMS } from './params.ts'
+import type { Tariff } from './prices.ts'
 
 /** The fields of OpenRouter, LiteLLM and Vercel's gateway that choose a model, and others of their form. */
 const CHOOSES_MODEL = /^(\w+_)?(models?|fallbacks)$|^(route|preset|user_config|router_settings_override)$/

@@ -6,11 +6,12 @@ import { redactSecrets } from '../core/redact.ts'
 import type { PreparedRequest } from './attempt.ts'
 import { callWithRetries, type Transport } from './call-with-retries.ts'
 import { type CompletedRequest, type SendRequest, sendWithDefaultCap } from './default-cap.ts'
-import { type LeafRecord, secretsOf } from './error-messages.ts'
+import { secretsOf } from './error-messages.ts'
 import { extrasOf } from './extras.ts'
 import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
 import { outputCapOf } from './params.ts'
 import { ceilingOf, leafTariff } from './prices.ts'
+import type { LeafRecord } from './spec.ts'
 import { measurePrompt } from './tokens.ts'
 import { previousCallOf, swallowedTokens, warningsOf } from './warnings.ts'
 
@@ -41,22 +42,11 @@ async function send(
   const timeoutMs = 1000 * (spec.timeoutSeconds ?? (spec.local ? LOCAL_TIMEOUT_SECONDS : TIMEOUT_SECONDS))
   const onDelta: PreparedRequest['onDelta'] = context.onDelta && ((delta) => context.onDelta?.(delta, id))
 
+  const common = { model: id, request, prompt, tariff, extras, billed, limited, timeoutMs, onDelta }
+
   function prepareWithCap(cap: number | undefined): PreparedRequest {
     const worstCase = tariff && ceilingOf(tariff, request, prompt.most, cap)
-    return {
-      model: id,
-      protocol: transport.protocol,
-      request,
-      prompt,
-      cap,
-      tariff,
-      worstCase,
-      extras,
-      billed,
-      limited,
-      timeoutMs,
-      onDelta,
-    }
+    return { ...common, protocol: transport.protocol, cap, worstCase }
   }
 
   const sendRequest: SendRequest = (prepared) => callWithRetries(record, transport, prepared, context)
@@ -80,7 +70,7 @@ async function answer(
   const previous = previousCallOf(id, request, context)
   const { prepared, parsed } = await send(record, transport, request, context)
   const [first, ...others] = parsed.choices
-  if (!first) throw new Error('A reading without a failure has a choice.')
+  if (!first) throw new Error('A reply without a failure must have a choice.')
 
   const { rest, ...reply } = first
   for (const call of Object.values(reply.brokenCalls ?? {}))

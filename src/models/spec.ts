@@ -64,7 +64,7 @@ const maxConcurrency = z.int().min(1).max(1000)
 
 const composite = { ...common, preferences: preferencesSchema.optional(), constraints: constraintsSchema.optional() }
 
-export const endpointSpecSchema = z.strictObject({
+const endpointSpecSchema = z.strictObject({
   kind: z.literal('endpoint'),
   ...leaf,
   baseUrl: httpUrlSchema,
@@ -107,8 +107,9 @@ export const orchestratorSpecSchema = z.strictObject({
     .describe("Replaces the conductor's prompts, by name."),
 })
 
-export const baselineSpecSchema = z.strictObject({ kind: z.literal('baseline'), ...common })
+const baselineSpecSchema = z.strictObject({ kind: z.literal('baseline'), ...common })
 
+export type EndpointRegistration = z.infer<typeof endpointRegistrationSchema>
 export type EndpointSpec = z.infer<typeof endpointSpecSchema>
 export type DeviceSpec = z.infer<typeof deviceSpecSchema>
 export type RouterSpec = z.infer<typeof routerSpecSchema>
@@ -128,8 +129,11 @@ export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
   policyVersion: number | null
 }
 
+export type SpecWithKey<Spec extends ModelSpec = ModelSpec> = Pick<ModelRecord<Spec>, 'spec' | 'apiKey'>
+
 /** The settings of a model that has a server of its own. */
 export type LeafSpec = EndpointSpec | DeviceSpec
+export type LeafRecord = ModelRecord<LeafSpec>
 
 export function hasServer(spec: ModelSpec): spec is LeafSpec {
   return 'local' in spec

@@ -1,4 +1,7 @@
 // Token counts without a tokenizer: a bound for reservations, and a guess for calls that report no usage.
+
+import type { Usage } from '../core/call.ts'
+import { stringOf } from '../core/json.ts'
 import type { Message } from '../core/messages.ts'
 import { MAX_IMAGE_TOKENS, maxImageTokens } from './image-tokens.ts'
 import type { ChatRequest } from './model.ts'
@@ -42,6 +45,10 @@ function bytesOfTools(tools: object): number {
 
 export function guessTokens(bytes: number): number {
   return Math.ceil(bytes / USUAL_BYTES_PER_TOKEN)
+}
+
+export function reasoningTokensOf({ reasoning, reasoning_content }: Message, usage: Usage | null): number {
+  return usage?.reasoningTokens || guessTokens(stringOf(reasoning_content ?? reasoning).length)
 }
 
 function textLength({ content }: Message): number {

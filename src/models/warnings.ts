@@ -1,9 +1,9 @@
 // Warnings about a reply. They change no score, and the results show them.
+
 import type { Call } from '../core/call.ts'
-import { stringOf } from '../core/json.ts'
 import { LARGER_CONTEXT } from './error-messages.ts'
 import type { CallContext, ChatRequest } from './model.ts'
-import { guessTokens } from './tokens.ts'
+import { reasoningTokensOf } from './tokens.ts'
 import type { ParsedReply } from './wire/protocol.ts'
 
 /** No server's window is smaller, so a shorter prompt was not cut. */
@@ -15,7 +15,7 @@ const IMPLAUSIBLE_BYTES_PER_TOKEN = 8
 /** More than an empty reply takes, and fewer than the shortest tool call. */
 const MIN_SWALLOWED_TOKENS = 8
 
-export interface SentPrompt {
+interface SentPrompt {
   textBytes: number
   cap: number | undefined
   previous: Call | undefined
@@ -37,10 +37,8 @@ function seemsTruncated(inputTokens: number, { textBytes, previous }: SentPrompt
 /** Ollama drops a tool call that it cannot match to a tool, and sends an empty reply that still counts its tokens. */
 export function swallowedTokens({ tools }: ChatRequest, { choices: [choice], usage }: ParsedReply): number {
   if (!tools?.length || !usage || choice?.finishReason !== 'stop') return 0
-  const { content, refusal, reasoning, reasoning_content } = choice.message
-  if (content?.trim() || refusal) return 0
-  const reasoningTokens = usage.reasoningTokens || guessTokens(stringOf(reasoning_content ?? reasoning).length)
-  const missing = usage.outputTokens - reasoningTokens
+  if (choice.message.content?.trim() || choice.message.refusal) return 0
+  const missing = usage.outputTokens - reasoningTokensOf(choice.message, usage)
   return missing >= MIN_SWALLOWED_TOKENS ? missing : 0
 }
 

@@ -3,7 +3,7 @@ import type { Pin } from '../core/plan.ts'
 import type { JournalStore } from '../episodes/journal.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { createMeter, type Reservation } from '../ledger/meter.ts'
-import { countingCall, isShuttingDown, ShuttingDownError } from '../ledger/permit.ts'
+import { isShuttingDown, ShuttingDownError, startCounting } from '../ledger/permit.ts'
 import { reserve, unreserved } from '../ledger/reservations.ts'
 import { type CallContext, type Host, type Model, noJournal } from '../models/model.ts'
 import { cachedRead } from '../store/read-cache.ts'
@@ -31,8 +31,8 @@ export function createHost(services: Services, pins: Record<string, Pin> = {}, h
     relay: services.devices.relay,
     async search(query, limit) {
       const digest = Object.values(pins).find((pin) => pin.documentsDigest !== undefined)?.documentsDigest
-      if (digest === undefined) return documents.search(query, limit)
-      const passages = await documents.searchAt(digest, query, limit)
+      if (digest === undefined) return documents().search(query, limit)
+      const passages = await documents().searchAt(digest, query, limit)
       if (!passages) throw documentsChangedError(holder)
       return passages
     },
@@ -45,12 +45,19 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
   payer: Payer
   /** Whether each call is capped and, unless `budgeted` says no, reserved: in an episode or a job, or under a budget. */
   reserves: boolean
-  /** Spares a call its reservation, though not its cap, while this says that no budget applies. It needs a `memory`. */
+  /** While this says that no budget applies, calls are capped but not reserved. It needs a `journalStore`. */
   budgeted?(): boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
   journalStore?: JournalStore
   /** For an evaluation's episode or a job's step, in place of `signal`. */
   stop?: GracefulStop
+}
+
+/** Counts a call until its reservation is closed. A shutdown waits for it through its `stop`, or else as `pending`. */
+function countInFlight({ fee, close }: Reservation, stop: GracefulStop | undefined): Reservation {
+  const endWait = stop ? stop.startCall() : startCounting('pending')
+  const endCall = startCounting('calls')
+  return { fee, close: (call) => close(call).finally(endWait).finally(endCall) }
 }
 
 /** Reserves a call and counts it as in flight, unless its work is being stopped or the server is shutting down. */
@@ -59,12 +66,12 @@ async function openCall(
   { payer, stop }: ContextOptions,
   reserveCall: () => Promise<Reservation>,
 ): Promise<Reservation> {
-  const mayLeave = (): boolean =>
+  const maySend = (): boolean =>
     stop ? !stop.requested && services.mayRun(payer.evaluation ?? payer.job ?? '') : !isShuttingDown()
-  if (mayLeave()) {
+  if (maySend()) {
     const reservation = await reserveCall()
     // A reservation can wait a long time for room in a budget.
-    if (mayLeave()) return countingCall('calls', stop ? stop.track(reservation) : countingCall('pending', reservation))
+    if (maySend()) return countInFlight(reservation, stop)
     await reservation.close(null)
   }
   if (stop) return stop.holdBack()
@@ -73,27 +80,20 @@ async function openCall(
 
 /** The context of one request or episode, with a meter of its own. */
 export function createContext(services: Services, options: ContextOptions): CallContext {
-  const { payer, reserves, budgeted = () => reserves, journalStore: memory, stop, ...given } = options
+  const { ledger } = services
+  const { payer, reserves, budgeted = () => reserves, journalStore, stop, ...given } = options
+  const { host = createHost(services), role = 'agent', constraints = {}, explain = () => undefined } = given
+  const { journal = noJournal, history, inFlight } = journalStore ?? {}
+  const signal = stop?.signal ?? given.signal ?? new AbortController().signal
+
   const meter = createMeter({
     payer,
     capped: reserves,
-    history: memory?.history,
-    reserve: (ifLost, signal) =>
+    history,
+    reserve: (request, callSignal) =>
       openCall(services, options, async () =>
-        budgeted() ? reserve(services.ledger, ifLost, signal) : unreserved(services.ledger, ifLost, memory?.inFlight),
+        budgeted() ? reserve(ledger, request, callSignal) : unreserved(ledger, request, inFlight),
       ),
   })
-  return {
-    meter,
-    journal: memory?.journal ?? noJournal,
-    path: 'request',
-    host: given.host ?? createHost(services),
-    role: given.role ?? 'agent',
-    signal: stop?.signal ?? given.signal ?? new AbortController().signal,
-    preferences: given.preferences,
-    constraints: given.constraints ?? {},
-    explain: given.explain ?? (() => undefined),
-    onDelta: given.onDelta,
-    interactive: given.interactive,
-  }
+  return { ...given, host, role, constraints, explain, signal, meter, journal, path: 'request' }
 }

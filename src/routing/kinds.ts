@@ -8,10 +8,11 @@ import type { Pin, Settings } from '../core/plan.ts'
 import { baselineModel } from '../models/baselines.ts'
 import { deviceModel } from '../models/device.ts'
 import { endpointFromRegistration, endpointModel } from '../models/endpoint.ts'
-import type { Tariff } from '../models/list-prices.ts'
 import { DEFAULT_OUTPUT_CAP, type Model } from '../models/model.ts'
 import { outputCapOf, publicParams } from '../models/params.ts'
+import type { Tariff } from '../models/prices.ts'
 import { FREE, leafTariff } from '../models/prices.ts'
+import type { SpecWithKey } from '../models/spec.ts'
 import {
   deviceSpecSchema,
   endpointRegistrationSchema,
@@ -36,7 +37,7 @@ export interface Kind<Spec extends ModelSpec> {
   /** The body that registers one. A kind that is built in has none. */
   schema?: z.ZodObject
   /** For a kind whose registration is not already its settings. It takes what `schema` has parsed. */
-  fromRegistration?(registration: object): { spec: Spec; apiKey?: string }
+  fromRegistration?(registration: object): SpecWithKey<Spec>
   create(record: ModelRecord<Spec>): Model
   /** Its price. A composite has none of its own. */
   tariff?(spec: Spec): Promise<Tariff | null>
@@ -69,11 +70,8 @@ export interface ModelStatus {
 function leafFacts({ local, params }: LeafSpec, _pin: Pin, settings: Settings): Partial<ModelFacts> {
   // The output cap has a field of its own.
   const { max_tokens, max_completion_tokens, ...shown } = publicParams(params)
-  return {
-    local,
-    params: shown,
-    maxOutputTokens: settings.maxOutputTokens ?? outputCapOf(params) ?? DEFAULT_OUTPUT_CAP,
-  }
+  const maxOutputTokens = settings.maxOutputTokens ?? outputCapOf(params) ?? DEFAULT_OUTPUT_CAP
+  return { local, params: shown, maxOutputTokens }
 }
 
 // Composites look their members up here, so the imports form a cycle. Arrow functions put off their use until a call.
@@ -156,10 +154,6 @@ export function requireKind<Name extends KindName>(
   remedy: string,
 ): SpecOf<Name> {
   if (spec.kind === kind) return spec as SpecOf<Name>
-  throw new ApiError(
-    422,
-    `not_a_${kind}`,
-    `${quote(spec.id)} is of the kind ${spec.kind}, not a ${kind}. ${remedy}`,
-    param,
-  )
+  const message = `${quote(spec.id)} is of the kind ${spec.kind}, not a ${kind}. ${remedy}`
+  throw new ApiError(422, `not_a_${kind}`, message, param)
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../core/limits.ts'
 import type { ModelRecord, ModelSpec } from '../models/spec.ts'
 import { listModelRows, type ModelChange, updateIfNestable } from '../store/models.ts'
 import { membersOf } from './kinds.ts'
-import { findModel, type Registry, specOf, withMembers } from './registry.ts'
+import { type Registry, specOf, withMembers } from './registry.ts'
 
 /** The longest chain of models that contain this one, outermost first, up to the first that is too long. */
 function longestChainAbove(specs: readonly ModelSpec[], id: string): string[] {
@@ -26,14 +26,9 @@ function longestChainAbove(specs: readonly ModelSpec[], id: string): string[] {
 export async function checkNesting(registry: Registry, spec: ModelSpec): Promise<void> {
   if (membersOf(spec).length === 0) return
   const changed: ModelRecord = { spec, adaptations: {}, policyVersion: null }
-  const findChanged = async (id: string): Promise<ModelRecord> => (id === spec.id ? changed : findModel(registry, id))
-  const found = await withMembers(findChanged, [spec.id])
+  const found = await withMembers(registry, [spec.id], new Map([[spec.id, changed]]))
   const others = (await listModelRows(registry.store)).filter(({ id }) => id !== spec.id).map(specOf)
-  await withMembers(
-    async (id) => found.get(id) ?? findModel(registry, id),
-    [spec.id],
-    longestChainAbove(others, spec.id),
-  )
+  await withMembers(registry, [spec.id], found, longestChainAbove(others, spec.id))
 }
 
 /** Stores a registered model's new settings, if they pass `checkNesting`. */

@@ -3,7 +3,7 @@ import type { Pin, Plan } from '../core/plan.ts'
 import { PRICE_LIST, priceSourceOf } from '../models/prices.ts'
 import { baseUrlOf, hasServer, type ModelRecord, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
 import { priceOf } from './kinds.ts'
-import { findModel, type Registry, withMembers } from './registry.ts'
+import { type Registry, withMembers } from './registry.ts'
 
 /** Where a model is and how much it can take: an evaluation follows these as they change. */
 const FOLLOWED = ['baseUrl', 'maxConcurrency', 'timeoutSeconds']
@@ -63,8 +63,8 @@ function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
 }
 
 /**
- * The model as it was pinned, at its present address, with its present key and limits, and with a price if it has
- * been given its first. Throws if it has become another model. The old address cannot be used, since the stored key belongs to the new one.
+ * The model as it was pinned, but with its present key and limits, the address that this key belongs to, and a price
+ * if it has been given its first. Throws if it has become another model.
  */
 export function asPinned(pin: Pin | undefined, live: ModelRecord, holder?: PinHolder): ModelRecord {
   if (!pin) return live
@@ -78,20 +78,19 @@ export function asPinned(pin: Pin | undefined, live: ModelRecord, holder?: PinHo
   }
   const present: Record<string, unknown> = { ...live.spec }
   // A limit that was removed is followed too.
-  const followed = [...FOLLOWED, ...(pin.price === null ? ['price'] : [])].filter(
-    (name) => name in present || name in pin.spec,
-  )
+  const names = pin.price === null ? [...FOLLOWED, 'price'] : FOLLOWED
+  const followed = names.filter((name) => name in present || name in pin.spec)
   const settings = Object.fromEntries(followed.map((name) => [name, present[name]]))
   // A model that is no longer marked local must not still pass `localOnly`.
-  const left = hasServer(live.spec) && !live.spec.local
-  const spec = { ...pin.spec, ...settings, ...(left && { local: false }) } as ModelSpec
+  const isRemote = hasServer(live.spec) && !live.spec.local
+  const spec = { ...pin.spec, ...settings, ...(isRemote && { local: false }) } as ModelSpec
   return { ...live, spec, policyVersion: pin.policyVersion }
 }
 
 /** Pins for these models and all that they may call. */
-export async function pinModels(registry: Registry, ids: string[]): Promise<Plan['pins']> {
-  const records = await withMembers((id) => findModel(registry, id), ids)
-  return Object.fromEntries(await Promise.all([...records].map(async ([id, record]) => [id, await pinOf(record)])))
+export async function pinModels(registry: Registry, ids: string[], pin = pinOf): Promise<Plan['pins']> {
+  const records = await withMembers(registry, ids)
+  return Object.fromEntries(await Promise.all([...records].map(async ([id, record]) => [id, await pin(record)])))
 }
 
 /** The first pinned model that is billed by a provider and has no price. No budget can hold it. */

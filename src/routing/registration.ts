@@ -4,14 +4,8 @@ import { newToken, sha256 } from '../core/ids.ts'
 import type { Fields } from '../core/json.ts'
 import { applyPatch, parse } from '../core/validation.ts'
 import { TOKEN_PREFIX } from '../models/device.ts'
-import {
-  type BaselineSpec,
-  baseUrlOf,
-  type EndpointSpec,
-  type endpointRegistrationSchema,
-  type ModelSpec,
-  upstreamNameOf,
-} from '../models/spec.ts'
+import type { EndpointRegistration, SpecWithKey } from '../models/spec.ts'
+import { type BaselineSpec, baseUrlOf, type EndpointSpec, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
 import { deleteModel, insertModel, listModelRows } from '../store/models.ts'
 import { seal } from '../store/secrets.ts'
@@ -21,7 +15,7 @@ import { checkNesting, saveSpec } from './nesting.ts'
 import { type Registry, requireModelRow, specOf } from './registry.ts'
 import type { Services } from './services.ts'
 
-type Registration = z.infer<typeof endpointRegistrationSchema> | Exclude<ModelSpec, EndpointSpec | BaselineSpec>
+type Registration = EndpointRegistration | Exclude<ModelSpec, EndpointSpec | BaselineSpec>
 
 const registrable = Object.entries(KINDS).flatMap(([name, { schema }]) => (schema ? [{ name, schema }] : []))
 const kindNames = registrable.map(({ name }) => name)
@@ -33,7 +27,7 @@ export const registrationSchema = z.discriminatedUnion(
 ) as z.ZodType as z.ZodType<Registration>
 
 /** A registration's settings with their defaults filled in, and its key apart. */
-function splitRegistration(registration: Registration): { spec: ModelSpec; apiKey?: string } {
+function splitRegistration(registration: Registration): SpecWithKey {
   const spec = registration as ModelSpec
   return kindOf(spec).fromRegistration?.(registration) ?? { spec }
 }

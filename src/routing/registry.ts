@@ -57,13 +57,13 @@ export async function findModel(registry: Registry, id: string): Promise<ModelRe
   return { spec, apiKey, adaptations: row.adaptations, policyVersion: row.policyVersion }
 }
 
-/** These models and all that they may call, by id. Refuses a model that contains itself, or lies too deep below `above`. */
+/** Adds these models and all that they may call to `found`. Refuses a cycle, or a model too deep below `above`. */
 export async function withMembers(
-  find: (id: string) => Promise<ModelRecord>,
+  registry: Registry,
   ids: string[],
+  found = new Map<string, ModelRecord>(),
   above: string[] = [],
 ): Promise<Map<string, ModelRecord>> {
-  const found = new Map<string, ModelRecord>()
   const deepest = new Map<string, number>()
 
   async function visit(id: string, outer: string[]): Promise<void> {
@@ -71,17 +71,13 @@ export async function withMembers(
     if (outer.includes(id))
       throw new ApiError(422, 'model_cycle', `A model may not contain itself: ${chain}.`, 'models')
     if (outer.length > LIMITS.modelDepth) {
-      throw new ApiError(
-        422,
-        'models_too_deep',
-        `Models nest at most ${LIMITS.modelDepth} deep: ${chain}. Take a level out.`,
-        'models',
-      )
+      const message = `Models nest at most ${LIMITS.modelDepth} deep: ${chain}. Take a level out.`
+      throw new ApiError(422, 'models_too_deep', message, 'models')
     }
     // A model that was met near the top may still be too deep further down.
     if (outer.length <= (deepest.get(id) ?? -1)) return
     deepest.set(id, outer.length)
-    const record = found.get(id) ?? (await find(id))
+    const record = found.get(id) ?? (await findModel(registry, id))
     for (const member of membersOf(record.spec)) await visit(member, [...outer, id])
     found.set(id, record)
   }

@@ -21,7 +21,7 @@ export interface Services extends Registry, KeyServices {
     /** Disconnects every connector that connected with this key. */
     disconnectKey(key: string): Promise<void>
   }
-  documents: {
+  documents(): {
     search: Host['search']
     /** The same, or null if the documents do not have this digest. */
     searchAt(digest: string, query: string, limit: number): Promise<Document[] | null>

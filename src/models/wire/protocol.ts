@@ -31,6 +31,8 @@ export interface ParsedReply {
   choices: ParsedChoice[]
   failure?: Failure
   usage: Usage | null
+  /** Whether the server's usage says anything of the output, if only that there was none. */
+  isOutputCounted?: boolean
   statedCostUsd?: number | undefined
   /** Whether a model seems to have worked on the request, and the characters that it wrote. */
   worked: boolean

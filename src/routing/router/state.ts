@@ -1,8 +1,8 @@
 // Gathers what a router needs to know before it decides: its members, their track records, and its policy.
 
 import { createLoadingCache } from '../../core/cache.ts'
-import type { Tariff } from '../../models/list-prices.ts'
 import type { Host, Model } from '../../models/model.ts'
+import type { Tariff } from '../../models/prices.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
 import { sum } from '../../scoring/statistics.ts'
 import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'

@@ -5,7 +5,7 @@ import { quote } from '../../core/errors.ts'
 import type { Plan } from '../../core/plan.ts'
 import { measurePrompt } from '../../models/tokens.ts'
 import { changesSince } from '../../routing/pins.ts'
-import { findModel, type Registry, withMembers } from '../../routing/registry.ts'
+import { type Registry, withMembers } from '../../routing/registry.ts'
 import { costByPrice } from '../../routing/router/costs.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
@@ -32,7 +32,7 @@ export async function findOutdatedModels(
   const pins = new Map(Object.entries((await getPlan(registry.store, evaluation)).pins))
   const outdated: OutdatedModel[] = []
   for (const model of models) {
-    const records = await withMembers((id) => findModel(registry, id), [model])
+    const records = await withMembers(registry, [model])
     const changes = [...records].flatMap(([id, record]) => {
       const pin = pins.get(id)
       const names = pin ? changesSince(pin, record).filter((name) => !SCORE_NEUTRAL.includes(name)) : []

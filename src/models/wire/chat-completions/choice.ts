@@ -80,14 +80,8 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     mergeFields(rest, further)
     // Some servers close a stream with the whole message once more.
     const whole = isJsonObject(message) && size === 0 && Object.keys(fieldsOf(delta)).length === 0
-    const {
-      role: _role,
-      index: _at,
-      channel: _channel,
-      content,
-      tool_calls,
-      ...others
-    } = fieldsOf(whole ? message : delta)
+    const piece = fieldsOf(whole ? message : delta)
+    const { role: _role, index: _at, channel: _channel, content, tool_calls, ...others } = piece
     const calls = [tool_calls].flat().filter(isJsonObject)
     if (offered.length > 0 && isJsonObject(others.function_call)) {
       if (calls.length === 0) calls.push({ function: others.function_call })
@@ -97,10 +91,8 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     const reasoning = stringOf(others.reasoning_content) || stringOf(others.reasoning)
     const mayLackOpening =
       whole && !reasoning.trim() && stringOf(content).includes(THINK_END) && !isInPrompt(THINK_END, history)
-    const split = splitter.push(
-      mayLackOpening ? restoreThinkTag(stringOf(content), calls.length > 0) : content,
-      reasoning,
-    )
+    const restored = mayLackOpening ? restoreThinkTag(stringOf(content), calls.length > 0) : content
+    const split = splitter.push(restored, reasoning)
     for (const call of calls) assembler.push(call, whole)
 
     size += typeof content === 'string' ? content.length : split.answer.length + split.reasoning.length

@@ -8,7 +8,7 @@ import { classify, type Failure, isToolCallParserError } from '../failure.ts'
 import type { ParsedReply, ReadOptions } from '../protocol.ts'
 import { readWrittenCall } from '../tool-arguments.ts'
 import { type ChoiceBuilder, createChoice, UNFINISHED } from './choice.ts'
-import { readStatedCost, readUsage } from './usage.ts'
+import { countsOutput, readStatedCost, readUsage } from './usage.ts'
 
 function offeredTools({ tools, tool_choice }: ChatRequest): string[] {
   if (tool_choice === 'none') return []
@@ -125,5 +125,6 @@ export async function readReply(
   const billed = usage !== null || Boolean(statedCostUsd)
   const worked =
     billed || written > 0 || choices.length > 0 || failure?.kind === 'cut' || failure?.kind === 'unreadable'
-  return { choices, usage, statedCostUsd, worked, written, repairs, rest, ...(failure && { failure }) }
+  const isOutputCounted = countsOutput(fieldsOf(rest.usage))
+  return { choices, usage, isOutputCounted, statedCostUsd, worked, written, repairs, rest, failure }
 }

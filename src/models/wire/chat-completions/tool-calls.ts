@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isJsonObject, stringOf, tryParseJson } from '../../../core/json.ts'
+import { type Fields, isJsonObject, stringOf, tryParseJson } from '../../../core/json.ts'
 import type { ToolCall } from '../../../core/messages.ts'
 import type { Delta, Reply } from '../../model.ts'
 import { echoableName, readArguments, type WrittenCall } from '../tool-arguments.ts'
@@ -80,15 +80,8 @@ export function createAssembler(
   }
 
   function push(piece: Fields, whole: boolean): void {
-    const {
-      index: givenIndex,
-      id: givenId,
-      type: _type,
-      function: called,
-      name: _name,
-      arguments: _values,
-      ...rest
-    } = piece
+    const { index: givenIndex, id: givenId, type: _type, function: called, ...others } = piece
+    const { name: _name, arguments: _arguments, ...rest } = others
     const source = isJsonObject(called) ? called : piece
     const values = source.arguments ?? ''
     if (typeof values !== 'string') repairs.add('object_arguments')
@@ -117,22 +110,23 @@ export function createAssembler(
     mergeFields(partial.rest, rest)
   }
 
-  function announce(partial: PartialToolCall): { id: string; head: Fields } {
-    if (partial.id) return { id: partial.id, head: {} }
+  /** A call's id, which is fixed the first time that it is asked for. */
+  function idOf(partial: PartialToolCall): string {
+    if (partial.id) return partial.id
     const used = usedIds()
     partial.id = partial.serverId && !used.has(partial.serverId) ? partial.serverId : newToolCallId()
     if (partial.id !== partial.serverId) repairs.add('call_id')
     used.add(partial.id)
-    return {
-      id: partial.id,
-      head: { id: partial.id, type: 'function', function: { name: echoableName(partial.name) } },
-    }
+    return partial.id
   }
 
-  function deltaOf(partial: PartialToolCall, index: number, head: Fields, text: string): CallDelta {
+  /** The part of `text` that has not been passed on. A call's first delta also announces its id and name. */
+  function deltaOf(partial: PartialToolCall, index: number, text: string): CallDelta {
     const piece = text.slice(partial.sent)
     partial.sent = text.length
-    return { index, ...head, function: { ...fieldsOf(head.function), arguments: piece } }
+    if (partial.id) return { index, function: { arguments: piece } }
+    const name = echoableName(partial.name)
+    return { index, id: idOf(partial), type: 'function', function: { name, arguments: piece } }
   }
 
   function flush(): CallDelta[] {
@@ -142,7 +136,7 @@ export function createAssembler(
       if (!partial.name || awaitsName(partial)) break
       // Arguments that open any other way than an object does may need repair, so they wait for the end.
       const text = /^\s*\{/.test(partial.written) && partial.written !== '{}' ? partial.written : ''
-      if (!partial.id || text.length > partial.sent) deltas.push(deltaOf(partial, index, announce(partial).head, text))
+      if (!partial.id || text.length > partial.sent) deltas.push(deltaOf(partial, index, text))
     }
     return deltas
   }
@@ -152,23 +146,19 @@ export function createAssembler(
     const deltas: CallDelta[] = []
     const calls = partials.map((partial, index): ToolCall => {
       const { written, rest } = partial
-      const { id, head } = announce(partial)
       const cut = cutOff && index === partials.length - 1 && !isJsonObject(tryParseJson(written))
       const values = cut || partial.problem ? undefined : readArguments(written, repairs)
+      const text = values ?? written
+      if (!partial.id || text.length > partial.sent || Object.keys(rest).length > 0) {
+        deltas.push({ ...rest, ...deltaOf(partial, index, text) })
+      }
+      const id = idOf(partial)
       if (values === undefined) {
         const problem = cut ? 'The reply was cut off inside this call.' : 'The arguments are not a valid JSON object.'
         broken[id] = { problem: partial.problem ?? problem, written }
       }
-      const text = values ?? written
-      if (head.id || text.length > partial.sent || Object.keys(rest).length > 0) {
-        deltas.push({ ...rest, ...deltaOf(partial, index, head, text) })
-      }
-      return {
-        id,
-        type: 'function',
-        function: { name: echoableName(partial.name), arguments: values ?? '{}' },
-        ...rest,
-      }
+      const name = echoableName(partial.name)
+      return { id, type: 'function', function: { name, arguments: values ?? '{}' }, ...rest }
     })
     return { calls, broken: { ...broken }, deltas }
   }

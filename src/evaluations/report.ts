@@ -1,14 +1,15 @@
-// The pages behind a report's link: the report, which is stored once rendered, and its transcripts.
+// What a report's link serves: the report, which is stored once rendered, its transcripts, and its downloads.
 
 import { version } from '../../package.json'
 import { analyse, type Links } from '../../reports/analysis.ts'
 import { securityPolicy } from '../../reports/assets.ts'
 import { titleOf } from '../../reports/components/labels.ts'
 import { renderTranscript } from '../../reports/pages/transcript.ts'
+import type { EpisodeSnapshot, ReportedEpisode } from '../../reports/snapshot.ts'
 import { sha256 } from '../core/ids.ts'
 import type { Services } from '../routing/services.ts'
 import { deleteBlobs, getBlob, putBlob } from '../store/blobs.ts'
-import { getEpisode, getTranscript, listEpisodes } from '../store/episodes.ts'
+import { getEpisode, getTranscript, listEpisodes, withTranscripts } from '../store/episodes.ts'
 import { type EvaluationRow, evaluationBlobs, findEvaluation, getPlan } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 import type { EvaluationServices } from './services.ts'
@@ -100,4 +101,23 @@ export async function transcriptPage(store: Store, row: EvaluationRow, id: strin
     { result: { ...episode, diagnosis: redact.diagnosis(diagnosis) }, transcript: redact.transcript(transcript) },
     { report, siblings: siblings.data, links: SERVED_LINKS },
   )
+}
+
+/** A report as one file: Markdown, or HTML with its transcripts. The HTML can be large, so it comes in pieces. */
+export async function reportFile(
+  services: Services,
+  row: EvaluationRow,
+  detail: Detail,
+  extension: 'html' | 'md',
+): Promise<string | AsyncGenerator<string>> {
+  const snapshot = await takeSnapshot(services, row, detail)
+  if (extension === 'md') return (await import('../../reports/exports/markdown.ts')).renderMarkdown(snapshot)
+
+  const redact = redactorForPlan(detail, await getPlan(services.store, row.id))
+  async function* readTranscripts(episodes: ReportedEpisode[]): AsyncGenerator<EpisodeSnapshot> {
+    for await (const [result, transcript] of withTranscripts(services.store, [episodes])) {
+      yield { result, transcript: redact.transcript(transcript) }
+    }
+  }
+  return (await import('../../reports/exports/offline-html.ts')).offlineFile(snapshot, readTranscripts)
 }
