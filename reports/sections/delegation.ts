@@ -1,5 +1,5 @@
 import type { Weights } from '../../src/core/preferences.ts'
-import { weightsOf } from '../../src/core/preset-weights.ts'
+import { weightsOf } from '../../src/core/preferences.ts'
 import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'

@@ -17,9 +17,7 @@ export function createLoadingCache<Value extends object>(max: number): LoadingCa
   const loadingSince = new Map<string, number>()
   return async (key, load) => {
     // A promise cannot be shared: it never settles if the request that made it is cancelled.
-    while (Date.now() - (loadingSince.get(key) ?? 0) < LOAD_TIMEOUT_MS) {
-      await sleep(POLL_MS)
-    }
+    while (Date.now() - (loadingSince.get(key) ?? 0) < LOAD_TIMEOUT_MS) await sleep(POLL_MS)
     let value = values.get(key)
     if (value === undefined) {
       loadingSince.set(key, Date.now())

@@ -20,7 +20,7 @@ export interface Usage {
 export const ROLES = ['agent', 'conductor', 'expert', 'tool', 'judge', 'user', 'author', 'check'] as const
 export type Role = (typeof ROLES)[number]
 
-/** `failed` is an attempt that was billed and not used, `cut` was hung up on, and `lost` was in flight at a crash. */
+/** `failed` was billed and not used, `cut` was aborted before it ended, and `lost` was in flight at a crash. */
 export const CALL_STATUSES = ['ok', 'failed', 'cut', 'lost'] as const
 export const COST_SOURCES = ['provider', 'price', 'estimate'] as const
 

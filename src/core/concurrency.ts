@@ -11,8 +11,8 @@ export function createMutex(): <Result>(task: () => Promise<Result>) => Promise<
 const TURNS_BETWEEN_PAUSES = 200
 
 /**
- * For long loops, which have one thread with the proxy: every so many items, it lets waiting requests run. An item that
- * is an episode or a group holds many `turns`, and is that much more work.
+ * A long loop shares its thread with the proxy, so every so many items this lets waiting requests run. `turns` is the
+ * size of one item: the larger the items, the more often it pauses.
  */
 export async function yieldPeriodically(index: number, turns = 1): Promise<void> {
   if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0)

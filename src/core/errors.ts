@@ -24,9 +24,9 @@ export function quote(value: unknown): string {
 }
 
 /** Names the first few of the choices that would have been accepted. */
-export function oneOf(choices: readonly string[], most = 12): string {
-  const shown = choices.slice(0, most).join(', ')
-  return choices.length > most ? `${shown} and ${choices.length - most} more` : shown
+export function oneOf(choices: readonly string[], max = 12): string {
+  const shown = choices.slice(0, max).join(', ')
+  return choices.length > max ? `${shown} and ${choices.length - max} more` : shown
 }
 
 export function checkDistinct(ids: string[], param: string): void {

@@ -42,10 +42,8 @@ export async function sendRequest(url: URL | string, { apiKey, maxBytes, ...init
   const { status } = response
   if (status < 300 || status >= 400) return withSizeLimit(response, maxBytes)
   await response.body?.cancel()
-  throw new HttpError(
-    'redirect',
-    `answered ${status}, a redirect, which is not followed. Give the final address as its url.`,
-  )
+  const problem = `answered ${status}, a redirect, which is not followed. Give the final address as its url.`
+  throw new HttpError('redirect', problem)
 }
 
 /** The timer is cleared afterwards. That of `AbortSignal.timeout` would keep a Durable Object awake. */

@@ -63,13 +63,13 @@ function endOfString(text: string, start: number): number {
 }
 
 /**
- * Measures JSON without parsing it, and stops once it is past `most`. Parsed, `[{},{},…]` takes twenty times its bytes,
+ * Measures JSON without parsing it, and stops once it is past `max`. Parsed, `[{},{},…]` takes twenty times its bytes,
  * so a limit on bytes alone would not keep a body within a Worker's memory.
  */
-export function measureJson(text: string, most: JsonSize): JsonSize {
+export function measureJson(text: string, max: JsonSize): JsonSize {
   const size = { depth: 0, values: 0 }
   let depth = 0
-  for (let at = 0; at < text.length && size.depth <= most.depth && size.values <= most.values; at++) {
+  for (let at = 0; at < text.length && size.depth <= max.depth && size.values <= max.values; at++) {
     const character = text[at]
     if (character === '"') at = endOfString(text, at)
     else if (character === ',') size.values += 1

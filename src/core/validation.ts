@@ -25,7 +25,7 @@ function closestAlternative(issue: Issue, input: unknown): Issue {
   const depth = (issues: Issue[]): number => issues.reduce((most, inner) => Math.max(most, inner.path.length), 0)
   const unknownKeys = (issues: Issue[]): number =>
     issues.reduce((count, inner) => count + (inner.code === 'unrecognized_keys' ? inner.keys.length : 0), 0)
-  const rank = (issues: Issue[]): number =>
+  const isOtherLiteral = (issues: Issue[]): number =>
     issues.every((inner) => inner.code === 'invalid_value') && depth(issues) === 0 ? 1 : 0
   // A check that stopped early may have seen no more than that a field is absent.
   const onlyMissing = (issues: Issue[]): number =>
@@ -34,7 +34,7 @@ function closestAlternative(issue: Issue, input: unknown): Issue {
     .filter((issues) => issues.length > 0 && !issues.some(isOtherType))
     .sort(
       (a, b) =>
-        rank(a) - rank(b) ||
+        isOtherLiteral(a) - isOtherLiteral(b) ||
         unknownKeys(a) - unknownKeys(b) ||
         onlyMissing(a) - onlyMissing(b) ||
         a.length - b.length ||
@@ -52,9 +52,9 @@ function mostInformative(issues: Issue[], input: unknown): Issue | undefined {
 
 /** A string, array or record over its maximum size is a 422. A number out of range is not: it is a 400. */
 function tooLargeError(issue: Issue, subject: string, param: string | null): ApiError | undefined {
-  // Zod has no maximum for a record, so its schema states one in a refinement, as `params.most`.
-  const most = issue.code === 'custom' && issue.params?.most
-  if (most) return new ApiError(422, 'too_many', `${subject} has more than ${most}. Send fewer.`, param)
+  // Zod has no maximum for a record, so its schema states one in a refinement, as `params.max`.
+  const max = issue.code === 'custom' && issue.params?.max
+  if (max) return new ApiError(422, 'too_many', `${subject} has more than ${max}. Send fewer.`, param)
   const [cause, isName] = issue.code === 'invalid_key' ? [issue.issues[0], true] : [issue, false]
   if (cause?.code !== 'too_big' || !['string', 'array'].includes(cause.origin)) return undefined
   const [code, unit, remedy] =
@@ -82,14 +82,6 @@ function errorForIssue(issue: Issue, schema: z.ZodType, input: unknown, where: s
   return new ApiError(400, 'invalid_value', `${subject}: ${reason}.`.replace(/\.\.$/, '.'), param || null)
 }
 
-/** The error for the one issue that tells the most. */
-function validationErrorOf(issues: Issue[], schema: z.ZodType, input: unknown, where: string): ApiError {
-  const issue = mostInformative(issues, input)
-  return issue
-    ? errorForIssue(issue, schema, input, where)
-    : new ApiError(400, 'invalid_value', `${where} is not valid.`)
-}
-
 const SURROGATE = /\\ud[89a-f]/i
 
 const STOP_EARLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
@@ -110,7 +102,9 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   if (first.success) return first.data
   // The full list of issues gives the best message, but for a large body it would not fit in memory.
   const all = exceedsValueCount(input, { left: MAX_VALUES_EXPLAINED }) ? undefined : schema.safeParse(input).error
-  throw validationErrorOf((all ?? first.error).issues, schema, input, where)
+  const issue = mostInformative((all ?? first.error).issues, input)
+  if (!issue) throw new ApiError(400, 'invalid_value', `${where} is not valid.`)
+  throw errorForIssue(issue, schema, input, where)
 }
 
 /** Replaces lone surrogates, which truncated text can have. They can be neither stored nor put in a URL. */
@@ -125,11 +119,8 @@ export function parseJson(text: string, where = 'The body'): unknown {
   } catch (error) {
     // The engine's message may quote the text, which may hold a key. Only its position is safe to repeat.
     const position = messageOf(error).match(/ at position \d+/)?.[0] ?? ''
-    throw new ApiError(
-      400,
-      'invalid_json',
-      `${where} is not valid JSON${position}. Check its quotes, commas and brackets.`,
-    )
+    const message = `${where} is not valid JSON${position}. Check its quotes, commas and brackets.`
+    throw new ApiError(400, 'invalid_json', message)
   }
 }
 

@@ -3,7 +3,7 @@ import { newId, newToken, sha256 } from '../core/ids.ts'
 import { type Nano, toNano } from '../core/money.ts'
 import { retry } from '../core/retry.ts'
 import { ADMIN_KEY_ID, type CallFilter } from '../store/calls.ts'
-import { findKeyLabels, getKey, insertKey, type KeyRow, updateKey } from '../store/keys.ts'
+import { findKey, findKeyLabels, insertKey, type KeyRow, updateKey } from '../store/keys.ts'
 import type { Store } from '../store/store.ts'
 import { REVOKED } from './budget.ts'
 import type { Ledger } from './ledger.ts'
@@ -21,7 +21,7 @@ export interface KeyManagementServices {
 }
 
 export async function requireKeyRow(store: Store, id: string): Promise<KeyRow> {
-  const key = await getKey(store, id)
+  const key = await findKey(store, 'id', id)
   if (!key) throw new ApiError(404, 'key_not_found', 'No key has that id. GET /v1/keys lists their ids.', 'id')
   return key
 }
@@ -60,7 +60,7 @@ export async function changeKey(
   await requireKeyRow(store, id)
   const budget = budgetUsd !== undefined && { budget: await applyBudget(ledger, id, budgetUsd) }
   await updateKey(store, id, { ...fields, ...budget })
-  if (!(await getKey(store, id))) await closeAccount(ledger, id)
+  if (!(await findKey(store, 'id', id))) await closeAccount(ledger, id)
   if (fields.scopes && !fields.scopes.includes('admin')) await devices.disconnectKey(id)
 }
 

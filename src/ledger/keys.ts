@@ -2,7 +2,7 @@
 
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { sha256 } from '../core/ids.ts'
-import { findKeyByHash, getKey, type KeyRow } from '../store/keys.ts'
+import { findKey, type KeyRow } from '../store/keys.ts'
 import { cachedRead } from '../store/read-cache.ts'
 import type { Store } from '../store/store.ts'
 
@@ -69,7 +69,7 @@ export async function authorise(
   if (!adminKey) throw unauthorised('The server has no admin key, so it refuses all. Set ROSTRUM_API_KEY.')
   if (!token) throw unauthorised('The request has no key. Send the header "Authorization: Bearer KEY".')
   const caller = await cachedRead(`key/${token}`, async () =>
-    sameText(token, adminKey) ? ADMIN : callerOf(await findKeyByHash(store, await sha256(token))),
+    sameText(token, adminKey) ? ADMIN : callerOf(await findKey(store, 'hash', await sha256(token))),
   )
   return requireAccess(services, caller, scopes)
 }
@@ -80,7 +80,7 @@ export async function requireKey(
   id: string | undefined,
   scopes: readonly Scope[],
 ): Promise<Caller> {
-  return requireAccess(services, id === undefined ? ADMIN : callerOf(await getKey(services.store, id)), scopes)
+  return requireAccess(services, id === undefined ? ADMIN : callerOf(await findKey(services.store, 'id', id)), scopes)
 }
 
 export function hasBudget({ key }: Caller): boolean {

@@ -44,12 +44,13 @@ function describeAction(record: OutcomeRecord): string {
   return `${record.verb ?? 'recorded'} ${clip(record.label)}`
 }
 
-/** Removes and returns the candidate that is most like `wanted`. */
+/** Removes and returns the candidate that is most like `wanted`, of those that agree with it in the `same` properties. */
 function takeNearest(
   pool: OutcomeRecord[],
   wanted: OutcomeRecord,
-  fits: (candidate: OutcomeRecord) => boolean,
+  same: ('kind' | 'subject')[],
 ): OutcomeRecord | undefined {
+  const fits = (candidate: OutcomeRecord): boolean => same.every((name) => candidate[name] === wanted[name])
   const distance = (candidate: OutcomeRecord): number => differences(candidate.fields, wanted.fields).length
   const [nearest] = pool.filter(fits).sort((first, second) => distance(first) - distance(second))
   if (nearest) pool.splice(pool.indexOf(nearest), 1)
@@ -62,24 +63,18 @@ function stateFindings({ missing, unexpected, untold }: Grade): Diagnosis[] {
   const details: Diagnosis[] = []
   const unmatched: OutcomeRecord[] = []
   for (const wanted of missing) {
-    const made = takeNearest(
-      unpaired,
-      wanted,
-      ({ kind, subject }) => kind === wanted.kind && subject === wanted.subject,
-    )
+    const made = takeNearest(unpaired, wanted, ['kind', 'subject'])
     if (made) {
       const wrong = joinFirstFew(differences(made.fields, wanted.fields), ', ')
-      details.push({
-        kind: 'wrong_detail',
-        text: wrong ? `${describeAction(made)} with ${wrong}` : describeWrongRecord(made, wanted),
-      })
+      const text = wrong ? `${describeAction(made)} with ${wrong}` : describeWrongRecord(made, wanted)
+      details.push({ kind: 'wrong_detail', text })
     } else unmatched.push(wanted)
   }
 
   const choices: Diagnosis[] = []
   const steps: Diagnosis[] = []
   for (const wanted of unmatched) {
-    const made = takeNearest(unpaired, wanted, ({ kind }) => kind === wanted.kind)
+    const made = takeNearest(unpaired, wanted, ['kind'])
     if (made) choices.push({ kind: 'wrong_choice', text: describeWrongRecord(made, wanted) })
     else steps.push({ kind: 'missing_step', text: `never ${describeAction(wanted)}` })
   }

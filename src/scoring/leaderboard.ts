@@ -76,36 +76,34 @@ function split<Key>(episodes: ScoredEpisode[], keyOf: (episode: ScoredEpisode) =
   return [...groupBy(episodes, keyOf).values()]
 }
 
+const byVariant = (ofTask: ScoredEpisode[]): ScoredEpisode[][] => split(ofTask, ({ variant }) => variant)
+
 export function isGraded({ status }: Pick<ScoredEpisode, 'status'>): boolean {
   return status !== 'error'
 }
 
 /** The pass rate on each task that has a graded episode. Each variant weighs the same, whatever its repetitions. */
 export function ratesByTask(episodes: ScoredEpisode[]): Map<string, number> {
-  const rates = new Map<string, number>()
-  for (const [task, graded] of groupBy(episodes.filter(isGraded), ({ task }) => task)) {
-    rates.set(task, mean(split(graded, ({ variant }) => variant).map(passRate)))
-  }
-  return rates
+  const byTask = [...groupBy(episodes.filter(isGraded), ({ task }) => task)]
+  return new Map(byTask.map(([task, graded]) => [task, mean(byVariant(graded).map(passRate))]))
 }
 
 const taskRates = (graded: ScoredEpisode[]): number[] => [...ratesByTask(graded).values()]
 
 /** Each sample weighs the same here too, so that an error on an expensive one does not make a model look cheap. */
 function costs(scored: ScoredEpisode[], shape: Shape): Pick<Standing, 'costPerRunUsd' | 'costPerPassUsd'> {
-  let [total, passes, samples] = [0, 0, 0]
-  for (const ofTask of split(scored, ({ task }) => task)) {
-    for (const trials of split(ofTask, ({ variant }) => variant)) {
-      const cost = sumCosts(trials.map(({ cost }) => cost))
-      if (cost === null) return { costPerRunUsd: null, costPerPassUsd: null }
-      const weight = shape.repetitions / trials.length
-      total += weight * cost
-      passes += weight * countPasses(trials)
-      samples += 1
-    }
+  let [total, passes] = [0, 0]
+  const samples = split(scored, ({ task }) => task).flatMap(byVariant)
+  for (const trials of samples) {
+    const cost = sumCosts(trials.map(({ cost }) => cost))
+    if (cost === null) return { costPerRunUsd: null, costPerPassUsd: null }
+    const weight = shape.repetitions / trials.length
+    total += weight * cost
+    passes += weight * countPasses(trials)
   }
+  const slots = samples.length * shape.repetitions
   return {
-    costPerRunUsd: samples === 0 ? null : toUsd((total * plannedSamplesOf(shape)) / (samples * shape.repetitions)),
+    costPerRunUsd: slots === 0 ? null : toUsd((total * plannedSamplesOf(shape)) / slots),
     costPerPassUsd: passes === 0 ? null : toUsd(total / passes),
   }
 }
@@ -132,8 +130,7 @@ function elementwiseMean(lists: number[][]): number[] {
 /** Repetitions are of one variant, so pass^k is found for each variant and then averaged within its task. */
 function passK(graded: ScoredEpisode[]): number[] {
   const ofVariant = (trials: ScoredEpisode[]): number[] => allPassChances(countPasses(trials), trials.length, MAX_K)
-  const ofTask = (trials: ScoredEpisode[]): number[] =>
-    elementwiseMean(split(trials, ({ variant }) => variant).map(ofVariant))
+  const ofTask = (trials: ScoredEpisode[]): number[] => elementwiseMean(byVariant(trials).map(ofVariant))
   const chances = elementwiseMean(split(graded, ({ task }) => task).map(ofTask))
   // A hard task with too few graded repetitions drops out at a larger k, which must not make pass^k rise with k.
   return chances.map((_, index) => Math.min(...chances.slice(0, index + 1)))

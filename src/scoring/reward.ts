@@ -20,7 +20,7 @@ export interface GroupScore {
 
 const MIN_DEVIATION = 0.1
 const MAX_ADVANTAGE = 3
-const EPSILON = 1e-6
+const DEVIATION_EPSILON = 1e-6
 
 /** Min-max scaling: the group's lowest value is 0 and its highest 1. Where all are equal, all are 0. */
 function scaleInGroup(values: readonly number[]): number[] {
@@ -53,7 +53,7 @@ export function scoreGroup(group: readonly Rollout[], weights: Weights): GroupSc
   const squares = sum(rewards.map((reward) => (reward - average) ** 2))
   const deviation = rewards.length > 1 ? Math.sqrt(squares / (rewards.length - 1)) : 0
   const advantages = rewards.map((reward) =>
-    Math.max(-MAX_ADVANTAGE, Math.min(MAX_ADVANTAGE, (reward - average) / (deviation + EPSILON))),
+    Math.max(-MAX_ADVANTAGE, Math.min(MAX_ADVANTAGE, (reward - average) / (deviation + DEVIATION_EPSILON))),
   )
   return { rewards, advantages, keep: deviation > MIN_DEVIATION }
 }

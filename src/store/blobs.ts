@@ -6,7 +6,7 @@ import type { Store } from './store.ts'
  * each row as one statement, and D1 will not load a longer one.
  */
 const PART_LENGTH = 30_000
-const PARTS_A_STATEMENT = 20
+const PARTS_PER_STATEMENT = 20
 
 /** Cuts text into parts that each fit a row, never between the halves of a surrogate pair. */
 export function splitText(text: string): string[] {
@@ -24,7 +24,7 @@ export function splitText(text: string): string[] {
 /** The statements that replace some blobs, for a batch that writes them together with a row. */
 export function blobStatements({ d1 }: Store, ...blobs: [key: string, text: string][]): D1PreparedStatement[] {
   const rows = blobs.flatMap(([key, text]) => splitText(text).map((part, index) => [key, index, part]))
-  const inserts = Array.from(batchesOf(rows, PARTS_A_STATEMENT), (some) => {
+  const inserts = Array.from(batchesOf(rows, PARTS_PER_STATEMENT), (some) => {
     const values = some.map(() => '(?, ?, ?)').join(', ')
     return d1.prepare(`insert into blobs (key, part, text) values ${values}`).bind(...some.flat())
   })
@@ -65,20 +65,21 @@ export function prefixRange(prefix: string): [from: string, to: string] {
   return [prefix, `${prefix}\u{10ffff}`]
 }
 
-export async function deleteBlobs({ d1 }: Store, prefix: string): Promise<void> {
-  await d1
-    .prepare('delete from blobs where key >= ? and key < ?')
-    .bind(...prefixRange(prefix))
-    .run()
+export function deleteRangeStatement({ d1 }: Store, [from, to]: [string, string]): D1PreparedStatement {
+  return d1.prepare('delete from blobs where key >= ? and key < ?').bind(from, to)
 }
 
-const KEY = 'health'
+export async function deleteBlobs(store: Store, prefix: string): Promise<void> {
+  await deleteRangeStatement(store, prefixRange(prefix)).run()
+}
+
+const PROBE_KEY = 'health'
 
 /** Several pages, because a full database may still fit a small row into a page that it has. */
 const PROBE_LENGTH = 20_000
 
 /** Throws if the database cannot take a new row. It leaves nothing behind. */
 export async function probeWrite(store: Store): Promise<void> {
-  const remove = store.d1.prepare('delete from blobs where key = ?').bind(KEY)
-  await store.d1.batch([...blobStatements(store, [KEY, ' '.repeat(PROBE_LENGTH)]), remove])
+  const remove = store.d1.prepare('delete from blobs where key = ?').bind(PROBE_KEY)
+  await store.d1.batch([...blobStatements(store, [PROBE_KEY, ' '.repeat(PROBE_LENGTH)]), remove])
 }

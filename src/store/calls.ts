@@ -3,7 +3,7 @@ import type { Call } from '../core/call.ts'
 import type { Nano } from '../core/money.ts'
 import { upsertStatement } from './bulk.ts'
 import { calls } from './schema.ts'
-import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 
 type CallRow = typeof calls.$inferSelect
 
@@ -59,13 +59,10 @@ function matching(filter: CallFilter): SQL | undefined {
 }
 
 export async function listCalls({ db }: Store, filter: CallFilter, page: PageRequest): Promise<Page<Call>> {
-  const rows = await db
-    .select()
-    .from(calls)
-    .where(and(matching(filter), gt(calls.id, page.after ?? '')))
-    .orderBy(calls.id)
-    .limit(page.limit + 1)
-  return toPage(rows.map(toCall), page.limit, (call) => call.id)
+  const wanted = and(matching(filter), gt(calls.id, page.after ?? ''))
+  const query = db.select().from(calls).where(wanted).orderBy(calls.id)
+  const { data, next } = await fetchPage(query, page.limit, ({ id }) => id)
+  return { data: data.map(toCall), next }
 }
 
 const GROUPS = {
@@ -87,14 +84,14 @@ export interface UsageRow {
   cost: Nano | null
 }
 
-export async function sumUsage(
+export function sumUsage(
   { db }: Store,
   by: keyof typeof GROUPS,
   filter: CallFilter,
   page: PageRequest,
 ): Promise<Page<UsageRow>> {
   const group = GROUPS[by]
-  const rows = await db
+  const query = db
     .select({
       group,
       calls: count(),
@@ -109,16 +106,5 @@ export async function sumUsage(
     .where(and(matching(filter), gt(group, page.after ?? '')))
     .groupBy(group)
     .orderBy(group)
-    .limit(page.limit + 1)
-  return toPage(rows, page.limit, (row) => row.group)
-}
-
-const RECENT_CALLS = 50
-
-const MEAN_LATENCY = `select avg(latencyMs) as mean from (
-  select latencyMs from calls where model = ? and status = 'ok' order by id desc limit ${RECENT_CALLS})`
-
-/** The mean time of a model's or a tool's latest calls, or null if it has made none. */
-export function recentLatencyMs({ d1 }: Store, id: string): Promise<number | null> {
-  return d1.prepare(MEAN_LATENCY).bind(id).first<number | null>('mean')
+  return fetchPage(query, page.limit, (row) => row.group)
 }

@@ -1,9 +1,10 @@
 import { and, desc, eq, gt, inArray, lt, ne } from 'drizzle-orm'
 import type { EpisodeResult, EpisodeStatus, Transcript } from '../core/episode-result.ts'
-import { blobStatements, getJson, prefixRange } from './blobs.ts'
+import { sum } from '../scoring/statistics.ts'
+import { blobStatements, getBlobs, getJson, prefixRange } from './blobs.ts'
 import { batchesOf, upsertStatement } from './bulk.ts'
 import { episodes, evaluations } from './schema.ts'
-import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 
 export type EpisodeRow = typeof episodes.$inferSelect
 
@@ -46,10 +47,8 @@ export async function saveFinished(store: Store, finished: Finished[]): Promise<
 }
 
 export function saveEpisodes(store: Store, origin: Origin, played: Omit<Finished, 'origin'>[]): Promise<void> {
-  return saveFinished(
-    store,
-    played.map((episode) => ({ ...episode, origin })),
-  )
+  const finished = played.map((episode) => ({ ...episode, origin }))
+  return saveFinished(store, finished)
 }
 
 export function getEpisode({ db }: Store, id: string): Promise<EpisodeRow | undefined> {
@@ -78,7 +77,7 @@ export interface EpisodeFilter {
   status?: EpisodeStatus
 }
 
-export async function listEpisodes(
+export function listEpisodes(
   { db }: Store,
   evaluation: string,
   { limit, after = '' }: PageRequest,
@@ -92,13 +91,7 @@ export async function listEpisodes(
     task === undefined ? undefined : eq(episodes.task, task),
     status === undefined ? undefined : eq(episodes.status, status),
   )
-  const rows = await db
-    .select()
-    .from(episodes)
-    .where(wanted)
-    .orderBy(episodes.id)
-    .limit(limit + 1)
-  return toPage(rows, limit, (row) => row.id)
+  return fetchPage(db.select().from(episodes).where(wanted).orderBy(episodes.id), limit, ({ id }) => id)
 }
 
 /** All of an evaluation's results, a page at a time, so that the caller need keep only what it uses. */
@@ -130,7 +123,7 @@ export async function getEpisodes({ db }: Store, ids: string[]): Promise<Episode
   return (await Promise.all(batches)).flat()
 }
 
-const MAX_EPISODES = 5000
+const MAX_LATEST_GRADED = 5000
 
 export type Graded = Pick<EpisodeRow, 'id' | 'suite' | 'task' | 'status' | 'turns' | 'diagnosis'> & {
   suiteVersion: string | null
@@ -146,7 +139,7 @@ export function latestGraded({ db }: Store, model: string, among?: string[]): Pr
     .leftJoin(evaluations, eq(evaluations.id, episodes.evaluation))
     .where(wanted)
     .orderBy(desc(episodes.finishedAt))
-    .limit(MAX_EPISODES)
+    .limit(MAX_LATEST_GRADED)
 }
 
 /** A request may make only 1,000 queries and hold only 128 MB, so each query aims at this much text. */
@@ -154,28 +147,22 @@ const BATCH_LENGTH = 3_000_000
 const FIRST_BATCH = 20
 const LARGEST_BATCH = 1000
 
-const QUERY = 'select key, text from blobs where key in (select value from json_each(?)) order by key, part'
-
 /** Each episode with its transcript, in the order given, with only a few megabytes in memory at a time. */
 export async function* withTranscripts<Episode extends { id: string }>(
-  { d1 }: Store,
+  store: Store,
   pages: AsyncIterable<Episode[]> | Episode[][],
 ): AsyncGenerator<[Episode, Transcript]> {
   let size = FIRST_BATCH
   for await (const page of pages) {
     for (let start = 0; start < page.length; ) {
       const batch = page.slice(start, start + size)
-      const keys = JSON.stringify(batch.map(({ id }) => transcriptKey(id)))
-      const texts = new Map<string, string>()
-      let length = 1
-      for (const [key, part] of await d1.prepare(QUERY).bind(keys).raw<[string, string]>()) {
-        texts.set(key, (texts.get(key) ?? '') + part)
-        length += part.length
-      }
+      const keys = batch.map(({ id }) => transcriptKey(id))
+      const texts = await getBlobs(store, keys)
       for (const episode of batch) {
         const text = texts.get(transcriptKey(episode.id))
         yield [episode, text === undefined ? EMPTY_TRANSCRIPT : JSON.parse(text)]
       }
+      const length = 1 + sum(Array.from(texts.values(), (text) => text.length))
       start += batch.length
       size = Math.min(LARGEST_BATCH, size * 2, Math.ceil((BATCH_LENGTH * batch.length) / length))
     }

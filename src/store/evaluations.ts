@@ -1,9 +1,9 @@
-import { desc, eq, getTableColumns, lt, sql } from 'drizzle-orm'
+import { desc, eq, getTableColumns, lt, type Query, sql } from 'drizzle-orm'
 import type { Plan } from '../core/plan.ts'
-import { blobStatements, getJson, prefixRange } from './blobs.ts'
+import { blobStatements, deleteRangeStatement, getJson, prefixRange } from './blobs.ts'
 import { episodePrefix, transcriptKey } from './episodes.ts'
 import { evaluations } from './schema.ts'
-import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 import { privateSince } from './suites.ts'
 
 type StoredEvaluation = typeof evaluations.$inferSelect
@@ -22,12 +22,7 @@ export const evaluationBlobs = (id: string): string => `evaluation/${id}/`
 const planKey = (id: string): string => `${evaluationBlobs(id)}plan`
 
 /** Runs a Drizzle query and the writing of a plan as one transaction. */
-async function withPlan(
-  store: Store,
-  query: { sql: string; params: unknown[] },
-  id: string,
-  plan: Plan,
-): Promise<void> {
+async function withPlan(store: Store, query: Query, id: string, plan: Plan): Promise<void> {
   const statement = store.d1.prepare(query.sql).bind(...query.params)
   await store.d1.batch([statement, ...blobStatements(store, [planKey(id), JSON.stringify(plan)])])
 }
@@ -60,22 +55,18 @@ export async function getPlan(store: Store, id: string): Promise<Plan> {
 }
 
 /** Newest first. */
-export async function listEvaluations({ db }: Store, { limit, after }: PageRequest): Promise<Page<EvaluationRow>> {
-  const rows = await db
-    .select(COLUMNS)
-    .from(evaluations)
-    .where(after ? lt(evaluations.id, after) : undefined)
-    .orderBy(desc(evaluations.id))
-    .limit(limit + 1)
-  return toPage(rows, limit, (row) => row.id)
+export function listEvaluations({ db }: Store, { limit, after }: PageRequest): Promise<Page<EvaluationRow>> {
+  const older = after ? lt(evaluations.id, after) : undefined
+  const query = db.select(COLUMNS).from(evaluations).where(older).orderBy(desc(evaluations.id))
+  return fetchPage(query, limit, ({ id }) => id)
 }
 
 /** Removes all of an evaluation but its calls: the money was spent, so the ledger keeps them. */
-export async function deleteEvaluation({ d1 }: Store, id: string): Promise<void> {
-  const blobs = d1.prepare('delete from blobs where key >= ? and key < ?')
+export async function deleteEvaluation(store: Store, id: string): Promise<void> {
+  const { d1 } = store
   await d1.batch([
-    blobs.bind(...prefixRange(evaluationBlobs(id))),
-    blobs.bind(...prefixRange(transcriptKey(episodePrefix(id)))),
+    deleteRangeStatement(store, prefixRange(evaluationBlobs(id))),
+    deleteRangeStatement(store, prefixRange(transcriptKey(episodePrefix(id)))),
     d1.prepare('delete from episodes where id >= ? and id < ?').bind(...prefixRange(episodePrefix(id))),
     d1.prepare('delete from evaluations where id = ?').bind(id),
   ])

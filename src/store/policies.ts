@@ -1,15 +1,10 @@
 import { and, desc, eq, lt } from 'drizzle-orm'
-import { blobStatements, getBlob, getJson, prefixRange } from './blobs.ts'
+import { blobStatements, deleteRangeStatement, getBlob, getJson, prefixRange } from './blobs.ts'
 import { invalidatingWrite } from './read-cache.ts'
 import { policies } from './schema.ts'
-import { type Page, type PageRequest, type Store, toPage } from './store.ts'
+import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 
-export interface PolicyRow<Summary> {
-  model: string
-  version: number
-  summary: Summary
-  createdAt: number
-}
+type PolicyRow<Summary> = typeof policies.$inferSelect & { summary: Summary }
 
 /** The id is escaped because it may hold a slash, which would make one router's prefix match another's keys. */
 const routerPrefix = (model: string): string => `router/${encodeURIComponent(model)}/`
@@ -20,13 +15,10 @@ const seenKey = (model: string, job: string): string => `${routerPrefix(model)}p
 /** Where a training keeps its working data. Trainings' ids sort by time. */
 export const scratchPrefix = (model: string, training: string): string => `${routerPrefix(model)}training/${training}/`
 
-function deleteRange({ d1 }: Store, [from, to]: [string, string]): D1PreparedStatement {
-  return d1.prepare('delete from blobs where key >= ? and key < ?').bind(from, to)
-}
-
 /** Deletes a training's working data, and what any earlier one left behind when it was cancelled. */
 export async function deleteScratch(store: Store, model: string, training: string): Promise<void> {
-  await deleteRange(store, [`${routerPrefix(model)}training/`, prefixRange(scratchPrefix(model, training))[1]]).run()
+  const [, end] = prefixRange(scratchPrefix(model, training))
+  await deleteRangeStatement(store, [`${routerPrefix(model)}training/`, end]).run()
 }
 
 export async function getPolicyRow<Summary>(
@@ -39,18 +31,14 @@ export async function getPolicyRow<Summary>(
 }
 
 /** Newest first. The cursor is a version. */
-export async function listPolicyRows<Summary>(
+export function listPolicyRows<Summary>(
   { db }: Store,
   model: string,
   { limit, after }: PageRequest,
 ): Promise<Page<PolicyRow<Summary>>> {
-  const rows = await db
-    .select()
-    .from(policies)
-    .where(and(eq(policies.model, model), after ? lt(policies.version, Number(after) || 0) : undefined))
-    .orderBy(desc(policies.version))
-    .limit(limit + 1)
-  return toPage(rows as PolicyRow<Summary>[], limit, ({ version }) => String(version))
+  const wanted = and(eq(policies.model, model), after ? lt(policies.version, Number(after) || 0) : undefined)
+  const query = db.select().from(policies).where(wanted).orderBy(desc(policies.version))
+  return fetchPage(query, limit, ({ version }) => String(version)) as Promise<Page<PolicyRow<Summary>>>
 }
 
 export function getPolicyWeights(store: Store, model: string, job: string): Promise<string | undefined> {
@@ -63,21 +51,16 @@ export async function getPolicySeen(store: Store, model: string, job: string): P
 }
 
 /** The version that a job has saved, if it has. */
-export async function versionOfJob({ d1 }: Store, model: string, job: string): Promise<number | null> {
-  return d1
-    .prepare(`select version from policies where model = ? and summary ->> 'job' = ?`)
-    .bind(model, job)
-    .first<number>('version')
+export function versionOfJob({ d1 }: Store, model: string, job: string): Promise<number | null> {
+  const query = `select version from policies where model = ? and summary ->> 'job' = ?`
+  return d1.prepare(query).bind(model, job).first<number>('version')
 }
 
 /** The settings that a router had when it last had no policy. */
 export async function getUntrainedSettings<Settings>({ d1 }: Store, model: string): Promise<Settings | undefined> {
-  const text = await d1
-    .prepare(
-      `select summary -> 'replaced' as settings from policies where model = ? and settings is not null order by version desc`,
-    )
-    .bind(model)
-    .first<string>('settings')
+  const query = `select summary -> 'replaced' as settings from policies
+    where model = ? and settings is not null order by version desc`
+  const text = await d1.prepare(query).bind(model).first<string>('settings')
   return text === null ? undefined : JSON.parse(text)
 }
 
@@ -87,16 +70,14 @@ export async function savePolicy(
   model: string,
   { summary, weights, seen }: { summary: { job: string }; weights: string; seen: number[] },
 ): Promise<void> {
-  const { d1 } = store
   const latest = '(select coalesce(max(version), 0) from policies where model = ?1)'
+  const insert = `insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`
   const statements = [
     ...blobStatements(store, [weightsKey(model, summary.job), weights]),
     ...blobStatements(store, [seenKey(model, summary.job), JSON.stringify({ format: 1, fingerprints: seen })]),
-    d1
-      .prepare(`insert into policies (model, version, summary, createdAt) values (?1, ${latest} + 1, ?2, ?3)`)
-      .bind(model, JSON.stringify(summary), Date.now()),
+    store.d1.prepare(insert).bind(model, JSON.stringify(summary), Date.now()),
   ]
-  await invalidatingWrite(d1.batch(statements))
+  await invalidatingWrite(store.d1.batch(statements))
 }
 
 /** Sets what a rollback to a version restores. Version 0 has no row, so the latest row holds its settings as `replaced`. */
@@ -115,6 +96,6 @@ export async function saveVersionSettings(
 export async function deletePolicies(store: Store, model: string): Promise<void> {
   await store.d1.batch([
     store.d1.prepare('delete from policies where model = ?').bind(model),
-    deleteRange(store, prefixRange(routerPrefix(model))),
+    deleteRangeStatement(store, prefixRange(routerPrefix(model))),
   ])
 }

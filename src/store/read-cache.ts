@@ -8,7 +8,7 @@ let writes = 0
 
 /**
  * A value that every request needs, read from D1 about once a second. A change shows at once in the isolate that made
- * it, which locally is the only one, and within that second in any other. What is not found is never cache.
+ * it, which locally is the only one, and within that second in any other. What is not found is never cached.
  */
 export async function cachedRead<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
   const entry = cache.get(key)

@@ -1,10 +1,8 @@
+import { decodeBase64, encodeBase64 } from 'hono/utils/encode'
 import { ApiError } from '../core/errors.ts'
 import type { Store } from './store.ts'
 
 const FORMAT = 'v1'
-
-const toBase64 = (bytes: Uint8Array): string => btoa(String.fromCharCode(...bytes))
-const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (character) => character.charCodeAt(0))
 
 async function cipherKey({ secret }: Store): Promise<CryptoKey> {
   if (!secret) {
@@ -17,12 +15,9 @@ async function cipherKey({ secret }: Store): Promise<CryptoKey> {
 /** Encrypts a key for storage. */
 export async function seal(store: Store, text: string): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(12))
-  const sealed = await crypto.subtle.encrypt(
-    { name: 'AES-GCM', iv },
-    await cipherKey(store),
-    new TextEncoder().encode(text),
-  )
-  return [FORMAT, toBase64(iv), toBase64(new Uint8Array(sealed))].join('.')
+  const key = await cipherKey(store)
+  const sealed = await crypto.subtle.encrypt({ name: 'AES-GCM', iv }, key, new TextEncoder().encode(text))
+  return [FORMAT, encodeBase64(iv.buffer), encodeBase64(sealed)].join('.')
 }
 
 /** Decrypts a stored key. `owner` names whose it is, should that fail. */
@@ -30,7 +25,7 @@ export async function unseal(store: Store, sealed: string, owner: string): Promi
   const [, iv = '', data = ''] = sealed.split('.')
   const key = await cipherKey(store)
   try {
-    const text = await crypto.subtle.decrypt({ name: 'AES-GCM', iv: fromBase64(iv) }, key, fromBase64(data))
+    const text = await crypto.subtle.decrypt({ name: 'AES-GCM', iv: decodeBase64(iv) }, key, decodeBase64(data))
     return new TextDecoder().decode(text)
   } catch {
     const message = `The key of "${owner}" was stored under another ROSTRUM_SECRET. Restore that secret, or send the key again.`

@@ -38,7 +38,7 @@ export async function unknownCallsOf({ db }: Store, evaluation: string): Promise
   return new Map(rows.map(({ model, unknown }) => [model, unknown]))
 }
 
-const WORK = `select calls.model as id, role, count(*) as calls, avg(calls.latencyMs) as meanLatencyMs,
+const MEMBER_USAGE = `select calls.model as id, role, count(*) as calls, avg(calls.latencyMs) as meanLatencyMs,
     case when count(calls.cost) = count(*) then sum(calls.cost) end as cost
   from calls join episodes on episodes.id = calls.episode
   where calls.evaluation = ? and episodes.model = ? and calls.status = 'ok' and role in ('conductor', 'expert', 'tool')
@@ -46,7 +46,7 @@ const WORK = `select calls.model as id, role, count(*) as calls, avg(calls.laten
 
 /** The ledger's answered calls in an orchestrator's finished episodes of one evaluation. */
 export async function memberUsageOf({ d1 }: Store, evaluation: string, model: string): Promise<MemberUsage[]> {
-  return (await d1.prepare(WORK).bind(evaluation, model).all<MemberUsage>()).results
+  return (await d1.prepare(MEMBER_USAGE).bind(evaluation, model).all<MemberUsage>()).results
 }
 
 export interface AccountRow {

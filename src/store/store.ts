@@ -29,3 +29,12 @@ export function toPage<Row>(rows: Row[], limit: number, cursorOf: (row: Row) => 
   const last = data.at(-1)
   return { data, next: rows.length > limit && last ? cursorOf(last) : null }
 }
+
+/** Runs an ordered query for one page. */
+export async function fetchPage<Row>(
+  query: { limit(count: number): PromiseLike<Row[]> },
+  limit: number,
+  cursorOf: (row: Row) => string,
+): Promise<Page<Row>> {
+  return toPage(await query.limit(limit + 1), limit, cursorOf)
+}

@@ -17,12 +17,8 @@ export async function saveSuite({ db }: Store, row: Omit<SuiteRow, 'createdAt' |
 /** That version, removed or not, or else the current one. */
 export function getSuiteRow({ db }: Store, id: string, version?: string): Promise<SuiteRow | undefined> {
   const which = version === undefined ? isNull(suites.removedAt) : eq(suites.version, version)
-  return db
-    .select()
-    .from(suites)
-    .where(and(eq(suites.id, id), which))
-    .orderBy(desc(suites.createdAt))
-    .get()
+  const wanted = and(eq(suites.id, id), which)
+  return db.select().from(suites).where(wanted).orderBy(desc(suites.createdAt)).get()
 }
 
 /** Every version that has not been removed, by id and then newest first. */

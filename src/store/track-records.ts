@@ -12,12 +12,14 @@ export interface TrackRecord {
   suites: { suite: string; passed: number; graded: number }[]
 }
 
+const latestCalls = (model: string): string =>
+  `select latencyMs, outputTokens from calls where model = ${model} and status = 'ok' order by id desc limit ${LATEST_CALLS}`
+
 const QUERY = `
   select
     ids.value,
     (select json_object('calls', count(*), 'latencyMs', avg(latencyMs), 'outputTokens', avg(outputTokens))
-     from (select latencyMs, outputTokens from calls
-           where model = ids.value and status = 'ok' order by id desc limit ${LATEST_CALLS})),
+     from (${latestCalls('ids.value')})),
     (select json_group_array(json_object('suite', suite, 'passed', passed, 'graded', graded))
      from (select suite, sum(status = 'passed') as passed, count(*) as graded
            from (select suite, status from episodes
@@ -31,4 +33,10 @@ export async function getTrackRecords({ d1 }: Store, ids: readonly string[]): Pr
     const recent: NonNullable<TrackRecord['recent']> = JSON.parse(calls)
     return { model, recent: recent.calls > 0 ? recent : undefined, suites: JSON.parse(suites) }
   })
+}
+
+/** The mean time of a model's or a tool's latest calls, or null if it has made none. */
+export function recentLatencyMs({ d1 }: Store, id: string): Promise<number | null> {
+  const query = `select avg(latencyMs) as mean from (${latestCalls('?')})`
+  return d1.prepare(query).bind(id).first<number | null>('mean')
 }

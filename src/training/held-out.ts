@@ -1,7 +1,7 @@
 // Turns the results of routings and single models on held-out tasks, or draws, into a curve of score against cost.
 import { toUsd } from '../core/money.ts'
 import type { Weights } from '../core/preferences.ts'
-import { PRESET_WEIGHTS } from '../core/preset-weights.ts'
+import { PRESET_WEIGHTS } from '../core/preferences.ts'
 import { seededRandom } from '../core/random.ts'
 import { BALANCED_MARGIN, type CurvePoint, type HeldOut, pointWithin } from '../routing/router/summary.ts'
 import { gainOverMix, type Point, randomMix, scoreAt } from '../scoring/frontier.ts'

@@ -7,7 +7,7 @@ import { authorise } from '../../ledger/keys.ts'
 import { TOKEN_PREFIX } from '../../models/device.ts'
 import { requireKind } from '../../routing/kinds.ts'
 import { requireModelRow, specOf } from '../../routing/registry.ts'
-import { getKey } from '../../store/keys.ts'
+import { findKey } from '../../store/keys.ts'
 import { isDeviceToken, updateModel } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
 import { bearerOf, route } from '../http/route.ts'
@@ -39,7 +39,7 @@ const socket = route({
     }
     const upgraded = await acceptConnector(env, id, key)
     // A key that was revoked a moment ago may still have been let in, after its connectors were sent away.
-    if (key && !(await getKey(store, key))?.scopes.includes('admin')) await disconnectKey(env, id, key)
+    if (key && !(await findKey(store, 'id', key))?.scopes.includes('admin')) await disconnectKey(env, id, key)
     return upgraded
   },
 })

@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { type Preferences, preferencesSchema } from '../../core/preferences.ts'
-import { weightsOf } from '../../core/preset-weights.ts'
+import { type Preferences, preferencesSchema, weightsOf } from '../../core/preferences.ts'
 import { parse, parseJson } from '../../core/validation.ts'
 import { exportEvaluationRollouts, exportRollouts, rolloutInputSchema, scoreRollouts } from '../../stepping/rollouts.ts'
 import { modelOfTrainer, trainerSchema } from '../../stepping/setup.ts'

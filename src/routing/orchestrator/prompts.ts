@@ -1,5 +1,5 @@
 import type { Preferences } from '../../core/preferences.ts'
-import { weightsOf } from '../../core/preset-weights.ts'
+import { weightsOf } from '../../core/preferences.ts'
 import type { Tool } from '../../tools/tool.ts'
 
 /** What an orchestrator says to its conductor and its experts. An orchestrator's `prompts` replaces them by name. */

@@ -1,6 +1,6 @@
 // Where a policy has shown no gain, its predictions are noise, so its router ranks the models by their overall scores.
 import type { Preferences, Weights } from '../../core/preferences.ts'
-import { PRESET_WEIGHTS, weightsOf } from '../../core/preset-weights.ts'
+import { PRESET_WEIGHTS, weightsOf } from '../../core/preferences.ts'
 import { EPSILON } from '../../scoring/statistics.ts'
 import { type Forecast, logit, type Policy } from './policy.ts'
 import { rankByUtility, type ScoredCandidate } from './ranking.ts'

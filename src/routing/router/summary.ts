@@ -1,7 +1,6 @@
 // A policy's summary: what its training measured, as it is stored and shown.
 import { z } from 'zod'
-import { type Preferences, type Weights, weightsSchema } from '../../core/preferences.ts'
-import { weightsOf } from '../../core/preset-weights.ts'
+import { type Preferences, type Weights, weightsOf, weightsSchema } from '../../core/preferences.ts'
 import { type RouterSpec, routerSpecSchema } from '../../models/spec.ts'
 import { cheapestFrom, topScore } from '../../scoring/frontier.ts'
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { createLoadingCache } from '../../../src/core/cache.ts'
-import { PRESET_WEIGHTS } from '../../../src/core/preset-weights.ts'
+import { PRESET_WEIGHTS } from '../../../src/core/preferences.ts'
 import { featuresOf, viewOf } from '../../../src/routing/router/features.ts'
 import { forecast, readPolicy, sigmoid } from '../../../src/routing/router/policy.ts'
 import { rankByUtility, scoreCandidates } from '../../../src/routing/router/ranking.ts'
