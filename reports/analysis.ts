@@ -82,9 +82,9 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
   }
 }
 
-/** All of one model's episodes. */
-export function episodesOf({ episodes }: Report, model: string): ReportedEpisode[] {
-  return [...(episodes.get(model)?.values() ?? [])].flat()
+/** All the episodes of these models. */
+export function episodesOf({ episodes }: Report, ...rows: Standing[]): ReportedEpisode[] {
+  return rows.flatMap(({ model }) => [...(episodes.get(model)?.values() ?? [])].flat())
 }
 
 /** The facts of the evaluated models, in the leaderboard's order. */

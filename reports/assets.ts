@@ -1,3 +1,4 @@
+import { encodeBase64 } from 'hono/utils/encode'
 import script from './browser/main.ts?script'
 import base from './style/base.css?raw'
 import grid from './style/grid.css?raw'
@@ -14,7 +15,7 @@ export const STYLE = [base, tables, grid, sections, preferences, transcript, pri
 
 async function hashOf(text: string): Promise<string> {
   const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))
-  return `'sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}'`
+  return `'sha256-${encodeBase64(digest)}'`
 }
 
 /** Lets a page run its own script and style, and nothing else: no other host, no frame, no form. */

@@ -24,8 +24,6 @@ export interface Findings {
   nearTop: Standing[]
   /** The cheapest of those, if any of them has a price. */
   cheapest: Priced | undefined
-  /** The best contender outside `leaders`. */
-  runnerUp: Standing | undefined
 }
 
 export function isPriced(row: Standing): row is Priced {
@@ -42,10 +40,9 @@ export function computeFindings({ contenders }: Report): Findings {
   const top = contenders[0]?.mean ?? 0
   const within = (gap: number): Standing[] =>
     contenders.filter((row) => scoreOf(row) > 0 && scoreOf(row) >= top - gap - EPSILON)
-  const leaders = within(0)
   const nearTop = within(NEAR_TOP)
   const [cheapest] = nearTop.filter(isPriced).sort(byCost)
-  return { leaders, nearTop, cheapest, runnerUp: contenders[leaders.length] }
+  return { leaders: within(0), nearTop, cheapest }
 }
 
 /** Compares two models on the slots that count in both scores. For ranked models, the lead is the gap in scores. */
@@ -55,10 +52,10 @@ export function comparisonOf(report: Report, first: Standing, second: Standing):
     return comparePaired(rates.get(first.model) ?? new Map(), rates.get(second.model) ?? new Map())
   }
   const ratesAgainst = (own: Standing, rival: Standing): Map<string, number> => {
-    const graded = new Set(episodesOf(report, rival.model).filter(isGraded).map(shared.slotOf))
+    const graded = new Set(episodesOf(report, rival).filter(isGraded).map(shared.slotOf))
     const isPaired = (episode: ReportedEpisode): boolean =>
       graded.has(shared.slotOf(episode)) && ((own.rank ?? rival.rank) === null || shared.has(episode))
-    return ratesByTask(episodesOf(report, own.model).filter(isPaired))
+    return ratesByTask(episodesOf(report, own).filter(isPaired))
   }
   return comparePaired(ratesAgainst(first, second), ratesAgainst(second, first))
 }

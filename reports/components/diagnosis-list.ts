@@ -31,13 +31,13 @@ function exampleLinks({ links }: Report, episodes: ReportedEpisode[], nameOf: Na
 }
 
 /** Episodes grouped by their diagnosis, the commonest first. */
-export function diagnosisList(report: Report, episodes: ReportedEpisode[], nameOf: NameOf, most: number): Html {
+export function diagnosisList(report: Report, episodes: ReportedEpisode[], nameOf: NameOf, max: number): Html {
   const groups = bySize(groupBy(episodes, ({ diagnosis }) => `${diagnosis?.kind} ${diagnosis?.text}`))
-  const items = groups.slice(0, most).map((group) => {
+  const items = groups.slice(0, max).map((group) => {
     const { kind = 'error', text = '' } = group[0]?.diagnosis ?? {}
     return html`<li><span class="times">${formatInteger(group.length)}×</span> <div><strong>${capitalise(DIAGNOSIS_LABELS[kind].name)}${text && ':'}</strong> ${shorten(text, 400)}
       <div class="quiet">${exampleLinks(report, group, nameOf)}</div></div></li>`
   })
-  const rest = groups.slice(most).flat().length
+  const rest = groups.slice(max).flat().length
   return html`<ul class="causes">${items}</ul>${rest > 0 && html`<p class="note">And ${count(rest, 'more episode')}, in rarer ways.</p>`}`
 }

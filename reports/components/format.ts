@@ -57,14 +57,14 @@ export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1)
 }
 
-export function shorten(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text
+export function shorten(text: string, max: number): string {
+  return text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text
 }
 
-/** "a, b and c", or "a, b and 5 more" when there are over `most`. */
-export function proseList(items: readonly Content[], most = 4): Html {
+/** "a, b and c", or "a, b and 5 more" when there are over `max`. */
+export function proseList(items: readonly Content[], max = 4): Html {
   const shown =
-    items.length > most ? [...items.slice(0, most - 1), `${formatInteger(items.length - most + 1)} more`] : items
+    items.length > max ? [...items.slice(0, max - 1), `${formatInteger(items.length - max + 1)} more`] : items
   return shown.length < 2 ? html`${shown}` : html`${join(shown.slice(0, -1), ', ')} and ${shown.at(-1)}`
 }
 
@@ -73,6 +73,6 @@ export function formatP(p: number): string {
 }
 
 /** "p = 0.031", "p < 0.001". */
-export function pValueText(p: number): string {
+export function pValue(p: number): string {
   return p < 0.001 ? `p ${formatP(p)}` : `p = ${formatP(p)}`
 }

@@ -11,19 +11,19 @@ export function modelLabel(id: string): Html {
   return html`<span class="model${id.length <= 26 && ' short'}">${id}</span>${isScripted(id) && html` <span class="tag">scripted</span>`}`
 }
 
-export function modelList(rows: readonly { model: string }[], most?: number): Html {
+export function modelList(rows: readonly { model: string }[], max?: number): Html {
   const labels = rows.map(({ model }) => modelLabel(model))
-  return proseList(labels, most)
+  return proseList(labels, max)
 }
 
 export const MODEL_COLUMN: Column<{ model: string }> = { title: 'Model', cell: ({ model }) => modelLabel(model) }
 
 /** A model's name as short, plain text, for a chart. A long id keeps its end, which is the most specific part. */
-export function modelText(id: string, most = 30): string {
+export function modelText(id: string, max = 30): string {
   if (isScripted(id)) return `${id.slice('baseline/'.length)} (scripted)`
   const last = id.slice(id.lastIndexOf('/'))
-  if (id.length <= most) return id
-  return `…${(last.startsWith('/') && last.length < most ? last : id.slice(1 - most)).toWellFormed()}`
+  if (id.length <= max) return id
+  return `…${(last.startsWith('/') && last.length < max ? last : id.slice(1 - max)).toWellFormed()}`
 }
 
 /** Names for a crowded chart: without the provider, unless two would then be the same. */
@@ -42,15 +42,15 @@ export function titleOf({ name, models }: Pick<Snapshot, 'name' | 'models'>, sui
 }
 
 /** Long ids of one suite tend to begin alike, so the middle is cut. */
-export function taskText(id: string, most: number): string {
-  const half = Math.floor(most / 2)
-  return id.length > most ? `${id.slice(0, half - 1)}…${id.slice(-half)}`.toWellFormed() : id
+export function taskText(id: string, max: number): string {
+  const half = Math.floor(max / 2)
+  return id.length > max ? `${id.slice(0, half - 1)}…${id.slice(-half)}`.toWellFormed() : id
 }
 
-export function taskLabel({ id, name }: TaskFacts, most = 80): Html {
-  const tip = attributes({ title: id.length > most && id })
+export function taskLabel({ id, name }: TaskFacts, max = 80): Html {
+  const tip = attributes({ title: id.length > max && id })
   const named = name && name !== id && html` <span class="quiet">${shorten(name, 80)}</span>`
-  return html`<span class="task"${tip}>${taskText(id, most)}</span>${named}`
+  return html`<span class="task"${tip}>${taskText(id, max)}</span>${named}`
 }
 
 /** Which of a model's episodes on a task this is. */
@@ -74,5 +74,5 @@ export const DIAGNOSIS_LABELS: Record<Diagnosis['kind'], { name: string; meaning
   cost_limit: { name: 'cost limit', meaning: 'It reached the most that an episode may cost.' },
   cut_off_reply: { name: 'cut-off reply', meaning: 'A reply hit the output cap. A higher cap may change the score.' },
   bad_tool_calls: { name: 'bad tool calls', meaning: 'Its calls were refused, and it never recovered.' },
-  error: { name: 'error', meaning: 'A fault of the plumbing, which counts in no score.' },
+  error: { name: 'error', meaning: 'A fault outside the model, which counts in no score.' },
 }

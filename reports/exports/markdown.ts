@@ -1,5 +1,6 @@
 // The Markdown export is converted from the page's HTML, so that no section is written twice.
 
+import { encodeBase64 } from 'hono/utils/encode'
 import { escapeControls } from '../../src/core/control-characters.ts'
 import { analyse } from '../analysis.ts'
 import { type DomNode, parseBody, TEXT_NODE } from '../components/dom.ts'
@@ -57,25 +58,20 @@ function markdownTable(node: DomNode): string {
 }
 
 /** A chart as an image of its own, in the light theme's colours and on its background, so that it reads on any page. */
-function image(chart: DomNode, drawings: Map<DomNode, string>): string {
+function image(chart: DomNode, drawing: string): string {
   const colourOf = (name: string): string => base.match(new RegExp(`${name}: (#\\w+)`))?.[1] ?? 'none'
-  const svg = (drawings.get(chart) ?? '')
+  const svg = drawing
     .replace('<svg', '<svg xmlns="http://www.w3.org/2000/svg"')
     .replace('>', '><rect width="100%" height="100%" fill="var(--paper)"/>')
     .replace(/="var\((--[\w-]+)\)"/g, (_, name: string) => `="${colourOf(name)}"`)
-  const bytes = Array.from(new TextEncoder().encode(svg), (byte) => String.fromCharCode(byte)).join('')
-  return `![${escapeMarkdown(chart.getAttribute('aria-label') ?? '')}](data:image/svg+xml;base64,${btoa(bytes)})`
+  const data = encodeBase64(new TextEncoder().encode(svg).buffer)
+  return `![${escapeMarkdown(chart.getAttribute('aria-label') ?? '')}](data:image/svg+xml;base64,${data})`
 }
 
-interface Sources {
-  notes: string
-  drawings: Map<DomNode, string>
-}
-
-function blocks(node: DomNode, sources: Sources): string[] {
+/** `written` holds the Markdown of the nodes that are not converted from the DOM. */
+function blocks(node: DomNode, written: Map<DomNode, string>): string[] {
   if (node.matches(LEFT_OUT)) return []
-  if (node.matches('.notes')) return [sources.notes]
-  if (node.matches('.chart')) return [image(node, sources.drawings)]
+  if (written.has(node)) return [written.get(node) ?? '']
   if (node.matches('table')) return [markdownTable(node)]
   if (node.matches('h1, h2, h3, h4')) return [`${'#'.repeat(Number(node.localName[1]))} ${line(node)}`]
   if (node.matches('p')) return [line(node)]
@@ -84,7 +80,7 @@ function blocks(node: DomNode, sources: Sources): string[] {
   if (node.matches('ul, ol')) return [node.children.map((item) => `- ${line(item)}`).join('\n')]
   if (node.matches('dl')) return [node.children.map(definitionPart).join('').trimEnd()]
   if (node.matches('pre')) return [codeBlock(node.textContent)]
-  return node.children.flatMap((child) => blocks(child, sources))
+  return node.children.flatMap((child) => blocks(child, written))
 }
 
 /** The report for a blog, without transcripts. Its charts are SVG images, inline as `data:` URLs. */
@@ -93,7 +89,7 @@ export function renderMarkdown(snapshot: Snapshot): string {
   const page = parseBody(content)
   // Charts are taken from the markup, which is well-formed XML. What linkedom would write back is not.
   const drawn = [...content.markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
-  const drawings = new Map(page.querySelectorAll('.chart').map((chart, index) => [chart, drawn[index] ?? '']))
-  const notes = escapeControls(snapshot.notes?.trim() ?? '')
-  return `${blocks(page, { notes, drawings }).filter(Boolean).join('\n\n')}\n`
+  const written = new Map(page.querySelectorAll('.chart').map((chart, at) => [chart, image(chart, drawn[at] ?? '')]))
+  for (const notes of page.querySelectorAll('.notes')) written.set(notes, escapeControls(snapshot.notes?.trim() ?? ''))
+  return `${blocks(page, written).filter(Boolean).join('\n\n')}\n`
 }

@@ -29,12 +29,10 @@ export async function* offlineFile(
   const anchors = new Map(included.map(({ id }, index) => [id, `episode-${index + 1}`]))
   const links: Links = { episode: (id) => (anchors.has(id) ? `#${anchors.get(id)}` : undefined) }
   const report = analyse(snapshot, links)
-  const partial = included.length > 0 && included.length < snapshot.episodes.length
-  const footnote =
-    partial &&
-    `This file holds ${formatInteger(included.length)} of the ${formatInteger(snapshot.episodes.length)} transcripts, failures first.`
+  const [held, all] = [included.length, snapshot.episodes.length]
+  const footnote = `This file holds ${formatInteger(held)} of the ${formatInteger(all)} transcripts, failures first.`
   yield await documentStart(headOf(report))
-  yield reportBody(report, footnote).markup
+  yield reportBody(report, held > 0 && held < all && footnote).markup
 
   const back = { title: titleOf(snapshot, snapshot.suite.id), href: '#tasks' }
   for await (const episode of read(included)) {

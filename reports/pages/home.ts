@@ -9,11 +9,9 @@ function command(text: string): Html {
 }
 
 export function renderHome(origin: string): Promise<string> {
-  const request = [
-    `curl ${origin}/v1/evaluations \\`,
-    '  -H "Authorization: Bearer $ROSTRUM_API_KEY" -H "Content-Type: application/json" \\',
-    `  -d '{"suite": "viaggi-long", "models": ["baseline/reference", "baseline/idle"]}'`,
-  ].join('\n')
+  const request = `curl ${origin}/v1/evaluations \\
+  -H "Authorization: Bearer $ROSTRUM_API_KEY" -H "Content-Type: application/json" \\
+  -d '{"suite": "viaggi-long", "models": ["baseline/reference", "baseline/idle"]}'`
   const body = html`<main class="sheet"><h1>Rostrum</h1><p>${PURPOSE} This server is ready.</p>
     <section><h2>Try it</h2>
     <p>Baselines are scripts, so they need no provider and cost nothing. The command prints a leaderboard and the link to its report.

@@ -28,7 +28,7 @@ function summary({ contenders }: Report, frontier: Priced[]): Content {
     return html`${scoreAndCost(cheapest)} is alone on the frontier: among ranked models with a known cost, none scores higher, and none that passes anything is cheaper.`
   if (frontier.length <= 3)
     return html`The frontier, the best score that each price buys, is ${proseList(frontier.map(scoreAndCost))}.${rest}`
-  return html`The frontier, the best score that each price buys, climbs through ${count(frontier.length, 'model')} from ${scoreAndCost(cheapest)} to ${scoreAndCost(costliest)}.${rest}`
+  return html`The frontier, the best score that each price buys, runs through ${count(frontier.length, 'model')} from ${scoreAndCost(cheapest)} to ${scoreAndCost(costliest)}.${rest}`
 }
 
 export function costSection(report: Report): Section | null {

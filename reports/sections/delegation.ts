@@ -73,16 +73,13 @@ function usageTable(id: string, work: MemberUsage[], experts: ModelFacts[]): Htm
   const unused = experts.filter((expert) => !work.some((row) => row.id === expert.id && row.role === 'expert'))
   const idle = unused.map(({ id }): MemberUsage => ({ id, role: 'expert', calls: 0, cost: 0, meanLatencyMs: 0 }))
   const rows = ['conductor', 'expert', 'tool'].flatMap((role) => [...work, ...idle].filter((row) => row.role === role))
+  const latency = ({ meanLatencyMs }: MemberUsage): number => meanLatencyMs
   return dataTable(`The calls of ${id}`, rows, [
     { title: 'Model or tool', cell: (row) => html`${modelLabel(row.id)} <span class="tag">${row.role}</span>` },
     numberColumn('Calls', ({ calls }) => calls, formatInteger),
     { title: 'Share', cell: ({ calls }) => percent(calls / callsOf(work)), sort: ({ calls }) => calls },
     { title: 'Cost', cell: ({ calls, cost }) => (calls > 0 ? formatCost(cost) : NOTHING), sort: ({ cost }) => cost },
-    {
-      title: 'Mean latency',
-      cell: ({ calls, meanLatencyMs }) => (calls > 0 ? duration(meanLatencyMs) : NOTHING),
-      sort: ({ meanLatencyMs }) => meanLatencyMs,
-    },
+    { title: 'Mean latency', cell: (row) => (row.calls > 0 ? duration(latency(row)) : NOTHING), sort: latency },
   ])
 }
 
@@ -105,7 +102,7 @@ function preferenceAdherence(weights: Weights, work: MemberUsage[], experts: Mod
       html`They put weight on latency, and the fastest expert, ${names(fastest.experts)}, took ${describeShare(fastest)}.`,
   ].filter(Boolean)
   if (remarks.length === 0) return null
-  return html`<p>Beside its preferences:</p><ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`
+  return html`<p>Compared with its preferences:</p><ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`
 }
 
 function orchestratorSummary(report: Report, orchestrator: ModelFacts): Html {
@@ -119,8 +116,8 @@ function orchestratorSummary(report: Report, orchestrator: ModelFacts): Html {
   const remedy = weights.cost > 0 ? 'The preferences asked it to save.' : 'No weight on cost asked it to do otherwise.'
   return html`<h3>${modelLabel(id)}</h3>
     <p>Its conductor, ${modelLabel(conductor)}, took ${count(steps, 'step')}: ${count(inRole('expert'), 'delegation')} and ${count(inRole('tool'), 'tool call')}.
-      ${costliest && html`It sent ${percent(costliest.calls / steps)} of the steps to the dearest model, ${names(costliest.experts)}.`}</p>
-    ${costliest?.isBiased && caution(html`The conductor favours the dearest model: ${names(costliest.experts)} took ${describeShare(costliest)}. ${remedy}`)}
+      ${costliest && html`It sent ${percent(costliest.calls / steps)} of the steps to the most expensive model, ${names(costliest.experts)}.`}</p>
+    ${costliest?.isBiased && caution(html`The conductor favours the most expensive model: ${names(costliest.experts)} took ${describeShare(costliest)}. ${remedy}`)}
     ${ownFamily?.isBiased && caution(html`The conductor favours its own family: ${names(ownFamily.experts)} took ${describeShare(ownFamily)}.`)}
     ${usageTable(id, work, experts)}${preferenceAdherence(weights, work, experts)}`
 }

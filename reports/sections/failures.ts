@@ -49,9 +49,8 @@ function distractorCalls({ snapshot }: Report, model: string): number {
   return sum(calls.flatMap(([tool, times]) => (snapshot.suite.distractors.includes(tool) ? times : [])))
 }
 
-function distractorNote(report: Report): Content {
+function distractorNote(report: Report): Html {
   const { distractors } = report.snapshot.suite
-  if (distractors.length === 0) return null
   const tools = proseList(distractors.map((tool) => html`<code>${tool}</code>`))
   const callers = report.leaderboard.filter(({ model }) => distractorCalls(report, model) > 0)
   const who = callers.length === 0 ? 'No model called one.' : html`${modelList(callers)} called one or more.`
@@ -73,29 +72,25 @@ function byModel(report: Report, failed: ReportedEpisode[]): Html {
     ([model, episodes]) =>
       html`<div class="case"><h4>${modelLabel(model)}</h4>${diagnosisList(report, episodes, taskOf, 5)}</div>`,
   )
+  const { totals, suite } = report.snapshot
+  const hasDistractors = suite.distractors.length > 0
+  const refusedHint = 'Tool calls that ran nothing, in all episodes'
   const graded = report.leaderboard.filter((row) => row.graded > 0)
   const counts = dataTable('Failures by model', graded, [
     MODEL_COLUMN,
     failed.length > 0 && { title: 'Failed', cell: ({ model }) => countCell(groups.get(model)?.length ?? 0) },
     ...kinds.map(kindColumn),
-    {
-      title: 'Refused calls',
-      hint: 'Tool calls that ran nothing, in all episodes',
-      cell: ({ model }) => countCell(report.snapshot.totals.get(model)?.failedCalls ?? 0),
-    },
-    report.snapshot.suite.distractors.length > 0 && {
-      title: 'Distractor calls',
-      cell: ({ model }) => countCell(distractorCalls(report, model)),
-    },
+    { title: 'Refused calls', hint: refusedHint, cell: ({ model }) => countCell(totals.get(model)?.failedCalls ?? 0) },
+    hasDistractors && { title: 'Distractor calls', cell: ({ model }) => countCell(distractorCalls(report, model)) },
   ])
-  return html`${counts}${distractorNote(report)}${details.length > 0 && disclosure('Each model’s commonest failures', details)}`
+  return html`${counts}${hasDistractors && distractorNote(report)}${details.length > 0 && disclosure('Each model’s commonest failures', details)}`
 }
 
 export function failuresSection(report: Report): Section | null {
   const graded = sum(report.focus.map((row) => row.graded))
   if (graded === 0) return null
   const failuresOf = (rows: Standing[]): ReportedEpisode[] =>
-    rows.flatMap(({ model }) => episodesOf(report, model)).filter(({ status }) => status === 'failed')
+    episodesOf(report, ...rows).filter(({ status }) => status === 'failed')
   // A baseline fails on purpose, which would bury what the real models got wrong.
   const failed = failuresOf(report.focus)
   const prefix = report.focus.length < report.leaderboard.length ? 'Baselines aside, ' : ''

@@ -2,7 +2,7 @@ import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { type Comparison, MIN_DECISIVE } from '../../src/scoring/paired.ts'
 import type { Report, Section } from '../analysis.ts'
-import { count, formatInteger, formatP, pValueText, roughly, signedPoints } from '../components/format.ts'
+import { count, formatInteger, formatP, pValue, roughly, signedPoints } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { intervalBar } from '../components/interval-bar.ts'
 import { modelLabel, modelList, modelText } from '../components/labels.ts'
@@ -55,7 +55,7 @@ function matrix(report: Report, models: Standing[]): Html {
   const cell = (row: Standing, column: Standing): Html => {
     const pair = row === column ? null : comparisonOf(report, row, column)
     if (!pair) return html`<td class="quiet">${NOTHING}</td>`
-    const tip = `${signedPoints(pair.interval[0])} to ${signedPoints(pair.interval[1])} points, ${pValueText(pair.p)}`
+    const tip = `${signedPoints(pair.interval[0])} to ${signedPoints(pair.interval[1])} points, ${pValue(pair.p)}`
     return html`<td title="${tip}">${pair.separated ? html`<strong>${signedPoints(pair.difference)}*</strong>` : signedPoints(pair.difference)}</td>`
   }
   const head = models.map(({ model }) => html`<th scope="col"><span class="upright">${modelText(model)}</span></th>`)

@@ -37,7 +37,7 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
   const repeated = snapshot.repetitions > 1
   const passKHint = `The chance that ${k} tries at a task all pass`
   const latencyHint = 'An episode’s time in the model’s calls'
-  const errorsHint = 'Episodes lost to the plumbing, which count in no score'
+  const errorsHint = 'Episodes lost to a fault outside the model, which count in no score'
   return [
     { title: 'Rank', kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
     { ...MODEL_COLUMN, kind: 'name' },
@@ -96,14 +96,11 @@ export function leaderboardSection(report: Report): Section {
 }
 
 function ownScores({ leaderboard }: Report): Content {
+  const hint = 'Over all its graded episodes, shared or not'
   const scores = dataTable('Own scores', leaderboard, [
     MODEL_COLUMN,
     { title: 'Score', cell: ({ mean }) => formatRate(mean, 1) },
-    {
-      title: 'Own score',
-      hint: 'Over all its graded episodes, shared or not',
-      cell: (row) => formatRate(row.ownMean, 1),
-    },
+    { title: 'Own score', hint, cell: ({ ownMean }) => formatRate(ownMean, 1) },
     { title: 'Graded episodes', cell: ({ graded }) => formatInteger(graded) },
   ])
   return disclosure('Scores over all graded episodes', scores)

@@ -9,6 +9,8 @@ import { dataTable, definitionList, disclosure } from '../components/table.ts'
 import type { ModelFacts, Snapshot } from '../snapshot.ts'
 
 const priceFormat = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
+const CAP_HINT =
+  'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one'
 
 function spending({ spent, budget }: Snapshot): string {
   if (spent.cost === 0 && spent.unknownCalls > 0)
@@ -78,11 +80,7 @@ function prices({ facts: all, createdAt }: Snapshot): Content {
     { title: 'Input', cell: (model) => priceCell(model, 'input') },
     { title: 'Cached input', cell: (model) => priceCell(model, 'cachedInput') },
     { title: 'Output', cell: (model) => priceCell(model, 'output') },
-    {
-      title: 'Output cap',
-      hint: 'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one',
-      cell: ({ maxOutputTokens }) => (maxOutputTokens ? formatInteger(maxOutputTokens) : NOTHING),
-    },
+    { title: 'Output cap', hint: CAP_HINT, cell: ({ maxOutputTokens: cap }) => (cap ? formatInteger(cap) : NOTHING) },
     models.some((model) => setupOf(model) !== NOTHING) && { title: 'Setup', kind: 'text', cell: setupOf },
   ])
   const days = [...new Set(models.map(({ pricedAt = createdAt }) => formatDate(pricedAt)))]

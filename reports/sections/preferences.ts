@@ -66,14 +66,12 @@ function ranking(rows: readonly PreferenceRow[]): Html {
 function trainCommand(report: Report, models: string[]): Html | null {
   const members = models.filter((model) => !isScripted(model) && !report.facts.get(model)?.members)
   if (members.length < 2) return null
-  const lines = [
-    `rostrum train auto --new --evaluation ${report.snapshot.id}`,
-    `--models ${members.slice(0, MAX_MEMBERS).join(' ')}`,
-    '--preferences ',
-  ]
+  const command = `rostrum train auto --new --evaluation ${report.snapshot.id} \\
+  --models ${members.slice(0, MAX_MEMBERS).join(' ')} \\
+  --preferences `
   return html`<p>A router makes this trade for each request. This command creates one with these weights, and trains it on this evaluation.
       If you already have a model called “auto”, it stops and asks for another name:</p>
-      <pre tabindex="0"><code>${lines.join(' \\\n  ')}'<span data-weights="json">${JSON.stringify(DEFAULT_WEIGHTS)}</span>'</code></pre>`
+      <pre tabindex="0"><code>${command}'<span data-weights="json">${JSON.stringify(DEFAULT_WEIGHTS)}</span>'</code></pre>`
 }
 
 export function preferencesSection(report: Report): Section | null {

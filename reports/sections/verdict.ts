@@ -3,14 +3,13 @@ import { count } from '../components/format.ts'
 import { html, join } from '../components/html.ts'
 import { computeFindings, FEW_TASKS, type Findings, NEAR_TOP, rankingBasis } from '../findings.ts'
 import * as caveats from './verdict/caveats.ts'
-import { bestModel, certainty, decidingPair, headline } from './verdict/recommendation.ts'
+import { bestModel, certainty, type DecidingPair, decidingPair, headline } from './verdict/recommendation.ts'
 
 /** Why the headline might not survive more data. */
-function provisionalReasons(report: Report, findings: Findings): string[] {
+function provisionalReasons(report: Report, findings: Findings, pair: DecidingPair | null): string[] {
   const { status, repetitions } = report.snapshot
   const { shared } = report
   if (findings.leaders.length === 0) return []
-  const pair = decidingPair(report, findings)
   const basis = rankingBasis(report)
   const sharedPart = shared.slots / (shared.plannedSamples * repetitions)
   const unranked = report.focus.filter(({ rank }) => rank === null).length
@@ -28,14 +27,15 @@ function provisionalReasons(report: Report, findings: Findings): string[] {
 
 export function verdictSection(report: Report): Section {
   const findings = computeFindings(report)
-  const reasons = provisionalReasons(report, findings)
+  const pair = decidingPair(report, findings)
+  const reasons = provisionalReasons(report, findings, pair)
   const body = html`<p class="headline">${headline(report, findings)}</p>
     ${reasons.length > 0 && html`<p class="provisional"><strong>Provisional:</strong> ${join(reasons, '; ')}.</p>`}
     <div class="findings">${[
       caveats.sharedBasis(report),
       bestModel(report, findings),
       caveats.allFailed(report, findings),
-      certainty(report, findings),
+      pair && certainty(pair),
       caveats.stability(report),
       caveats.hardestTask(report),
       caveats.saturation(report, findings),

@@ -12,15 +12,15 @@ interface CostAxis {
   borders: number[]
 }
 
-/** Round numbers between two costs, for at most `most` ticks. */
-function costTicks(low: number, high: number, most: number): number[] {
+/** Round numbers between two costs, for at most `max` ticks. */
+function costTicks(low: number, high: number, max: number): number[] {
   const first = Math.floor(Math.log10(low))
   const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, index) => 10 ** (first + index))
   const choices = [[1, 2, 5], [1, 3], [1]].map((digits) =>
     decades.flatMap((decade) => digits.map((digit) => digit * decade)).filter((cost) => cost >= low && cost <= high),
   )
-  const ticks = choices.find(({ length }) => length <= most) ?? choices.at(-1) ?? []
-  return ticks.filter((_, index) => index % Math.ceil(ticks.length / most) === 0)
+  const ticks = choices.find(({ length }) => length <= max) ?? choices.at(-1) ?? []
+  return ticks.filter((_, index) => index % Math.ceil(ticks.length / max) === 0)
 }
 
 /** A logarithmic scale has no place for zero or for unknown, so each of those gets a lane beside it. */

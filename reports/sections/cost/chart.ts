@@ -45,16 +45,9 @@ function dotsOf(rows: Standing[], frontier: Standing[], pointOf: (row: Standing)
 
 function labelMarks(labels: PlacedLabel[]): Plot.Markish[] {
   const leaders = labels.flatMap(({ leader }) => (leader ? [[leader[0].x, leader[0].y, leader[1].x, leader[1].y]] : []))
+  const style = { text: 'text', fill: COLOURS.ink, stroke: COLOURS.paper, strokeWidth: 4 }
   const texts = [...groupBy(labels, ({ anchor }) => anchor)].map(([textAnchor, anchored]) =>
-    Plot.text(anchored, {
-      x: ({ at }) => at.x,
-      y: ({ at }) => at.y,
-      text: 'text',
-      textAnchor,
-      fill: COLOURS.ink,
-      stroke: COLOURS.paper,
-      strokeWidth: 4,
-    }),
+    Plot.text(anchored, { ...style, x: ({ at }) => at.x, y: ({ at }) => at.y, textAnchor }),
   )
   return [texts, Plot.link(leaders, { x1: '0', y1: '1', x2: '2', y2: '3', stroke: COLOURS.quiet, strokeWidth: 0.75 })]
 }

@@ -106,7 +106,7 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
 /** When everything fails, the cause is more often the setup than the models. */
 export function allFailed(report: Report, { leaders }: Findings): Html | null {
   if (leaders.length > 0 || report.contenders.length === 0) return null
-  const cause = commonestFailure(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  const cause = commonestFailure(episodesOf(report, ...report.contenders))
   const orServer = !report.snapshot.suite.isQuestions && ', or a server that drops tool calls,'
   return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap${orServer} also scores zero.</p>`
 }
@@ -114,7 +114,7 @@ export function allFailed(report: Report, { leaders }: Findings): Html | null {
 export function unjudged(report: Report): Html | null {
   const { suite, settings } = report.snapshot
   if (!suite.isQuestions || settings.judge) return null
-  const diagnoses = diagnosesOf(report.contenders.flatMap(({ model }) => episodesOf(report, model)))
+  const diagnoses = diagnosesOf(episodesOf(report, ...report.contenders))
   if (!diagnoses.some(({ kind }) => kind === 'wrong_answer')) return null
   return html`<p><strong>No judge was named.</strong> Answers were only matched, so a right one in other words counts as wrong.</p>`
 }
@@ -125,7 +125,7 @@ export function baselines({ leaderboard, contenders }: Report): Html | null {
   const results = scripted.map(({ model, mean }) => html`<span class="model">${model}</span> scored ${percent(mean)}`)
   const role =
     contenders.length > 0
-      ? 'They mark the scale, and win nothing.'
+      ? 'They are reference points, and are never recommended.'
       : 'They check that the suite tells right from wrong, and say nothing of any language model.'
   return html`<p><strong>Baselines are scripts, not models.</strong> ${proseList(results)}. ${role}</p>`
 }

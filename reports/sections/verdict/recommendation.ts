@@ -6,15 +6,7 @@ import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import type { Report } from '../../analysis.ts'
-import {
-  count,
-  formatInteger,
-  percent,
-  pValueText,
-  roughly,
-  signedPoints,
-  spellNumber,
-} from '../../components/format.ts'
+import { count, formatInteger, percent, pValue, roughly, signedPoints, spellNumber } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
 import { modelLabel, modelList } from '../../components/labels.ts'
 import { comparisonOf, type Findings, isPriced, type Priced, rankingBasis, scoreOf } from '../../findings.ts'
@@ -80,9 +72,7 @@ function describeCosts({ leaders, nearTop, cheapest }: Findings, best: Standing)
   if (!leaders.includes(cheapest)) {
     return html`The cheapest within five points is ${name(cheapest)}: ${percent(cheapest.mean)} ${atCost(cheapest)}${saving(cheapest, best)}.${gap}`
   }
-  const costliest = nearTop
-    .filter(isPriced)
-    .reduce((most, row) => (row.costPerRunUsd > most.costPerRunUsd ? row : most))
+  const [costliest = cheapest] = nearTop.filter(isPriced).sort((a, b) => b.costPerRunUsd - a.costPerRunUsd)
   if (costliest.costPerRunUsd === cheapest.costPerRunUsd)
     return gap || 'Those within five points of the top all cost the same.'
   const among = nearTop.length === leaders.length ? 'Among them' : 'Within five points of the top'
@@ -107,40 +97,32 @@ export function bestModel(report: Report, findings: Findings): Html | null {
   return html`<p><strong>The best.</strong> ${top} ${describeCosts(findings, best)}</p>`
 }
 
-interface DecidingPair {
+export interface DecidingPair {
   best: Standing
   rival: Standing
   comparison: Comparison
 }
 
-function describeLead({ best, rival, comparison }: DecidingPair): Html {
+/** Whether the data supports the choice. */
+export function certainty({ best, rival, comparison }: DecidingPair): Html {
   const { difference, interval, tasks, wins, losses, p, separated, tasksNeeded } = comparison
   const range = `${signedPoints(interval[0])}\u00a0to\u00a0${signedPoints(interval[1])} points`
+  const lead = html`${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}`
   if (separated) {
-    return html`<strong>The lead holds up.</strong> ${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}:
-      better on ${count(wins, 'task')} and worse on ${formatInteger(losses)} (paired 95% interval ${range}, ${pValueText(p)}).`
+    return html`<p><strong>The lead holds up.</strong> ${lead}:
+      better on ${count(wins, 'task')} and worse on ${formatInteger(losses)} (paired 95% interval ${range}, ${pValue(p)}).</p>`
   }
   const isTied = Math.abs(difference) < EPSILON
-  const state = isTied
-    ? html`${name(best)} and ${name(rival)} are level`
-    : html`${name(best)} is ${pointsApart(difference)} ahead of ${name(rival)}`
-  const remedy =
-    tasksNeeded === null
-      ? 'Only more tasks can narrow that.'
-      : `A gap of this size takes ${roughly(tasksNeeded)} tasks to show.`
-  return html`<strong>${Math.abs(difference) > WIDE_GAP ? 'Too few tasks to tell.' : 'Too close to call.'}</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
-    from ${range}. That shows neither that they differ nor that they are equal. ${remedy}`
+  const state = isTied ? html`${name(best)} and ${name(rival)} are level` : lead
+  const needed = tasksNeeded && `A gap of this size takes ${roughly(tasksNeeded)} tasks to show.`
+  return html`<p><strong>${Math.abs(difference) > WIDE_GAP ? 'Too few tasks to tell.' : 'Too close to call.'}</strong> ${state}, but on ${count(tasks, 'task')} the true difference could be anywhere
+    from ${range}. That shows neither that they differ nor that they are equal. ${needed ?? 'Only more tasks can narrow that.'}</p>`
 }
 
 /** The comparison that the choice rests on: the best against the cheaper pick, or else against its nearest rival. */
-export function decidingPair(report: Report, { leaders, cheapest, runnerUp }: Findings): DecidingPair | null {
-  const [best, second] = leaders
-  const rival = cheapest && !leaders.includes(cheapest) ? cheapest : (second ?? runnerUp)
+export function decidingPair(report: Report, { leaders, cheapest }: Findings): DecidingPair | null {
+  const [best] = leaders
+  const rival = cheapest && !leaders.includes(cheapest) ? cheapest : report.contenders[1]
   const comparison = best && rival && comparisonOf(report, best, rival)
   return best && rival && comparison ? { best, rival, comparison } : null
-}
-
-export function certainty(report: Report, findings: Findings): Html | null {
-  const pair = decidingPair(report, findings)
-  return pair && html`<p>${describeLead(pair)}</p>`
 }

@@ -36,7 +36,7 @@ test('the report says who did the work, and flags a leaning', async () => {
   const { reportUrl } = await stage.rostrum.evaluate({ suite: 'ferry', models, repetitions: 10 })
   const page = (await stage.rostrum.request('GET', reportUrl)).body.replace(/<style.*?<\/style>|<[^>]*>/gs, '')
   expect(page).toContain('10 delegations and 0 tool calls')
-  expect(page).toContain(`favours the dearest model: ${BIG} took 100% of its delegations`)
+  expect(page).toContain(`favours the most expensive model: ${BIG} took 100% of its delegations`)
   expect(page).not.toContain('favours its own family')
 })
 

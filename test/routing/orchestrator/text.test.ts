@@ -47,7 +47,7 @@ function sectionFor(calls: Record<string, number>, preferences = undefined) {
 
 test.each([
   [{ kin: 9, dear: 1 }, ['its own family']],
-  [{ kin: 2, dear: 8 }, ['the dearest model']],
+  [{ kin: 2, dear: 8 }, ['the most expensive model']],
   [{ kin: 4, dear: 6 }, []],
   [{ dear: 9 }, []],
 ])('the report flags %j as favouring %j', (calls, flags) => {
@@ -59,7 +59,7 @@ test('the report sets the calls beside the preferences', () => {
     { kin: 6, dear: 2, local_search: 12 },
     { outcome: 1, cost: 1, latency: 0, tools: { local_search: 1 } },
   )
-  expect(text).toContain('sent 10% of the steps to the dearest model, dear')
+  expect(text).toContain('sent 10% of the steps to the most expensive model, dear')
   expect(text).toContain('local_search, which took 12 of its 20 steps (60%)')
   expect(text).toContain('the cheapest expert, kin, took 75% of its delegations')
 })
