@@ -1,7 +1,7 @@
 import type { Price } from '../src/core/call.ts'
 import type { Counts, EpisodeResult, Tally, Transcript } from '../src/core/episode-result.ts'
 import type { Nano } from '../src/core/money.ts'
-import type { Settings } from '../src/core/plan.ts'
+import type { Plan } from '../src/core/plan.ts'
 import type { Preferences } from '../src/core/preferences.ts'
 
 /** A finished episode as a report sees it. Its tally is summed into its model's `totals`, which saves memory. */
@@ -61,7 +61,7 @@ export interface TaskFacts {
 }
 
 /** Everything that a report shows: the page is a pure function of it. It is already redacted. */
-export interface Snapshot {
+export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom'> {
   id: string
   name: string | null
   /** The author's notes, in Markdown. */
@@ -71,11 +71,7 @@ export interface Snapshot {
   createdAt: number
   finishedAt: number | null
   repetitions: number
-  settings: Settings
-  /** How the request chose its tasks. */
-  selection?: { tasks?: string[]; split?: string }
-  /** Where its episodes came from, if they were run elsewhere. */
-  importedFrom?: string
+  selection?: Plan['selection']
   budget: Nano | null
   /** All that the ledger holds for the evaluation: judge, simulated user and retried attempts included. */
   spent: {

@@ -11,9 +11,9 @@ type NameOf = (episode: ReportedEpisode) => string
 
 export const modelOf: NameOf = ({ model }) => modelText(model, 60)
 
-/** The groups, the largest first. */
-export function bySize<Item>(groups: Map<unknown, Item[]>): Item[][] {
-  return [...groups.values()].sort((first, second) => second.length - first.length)
+/** Groups the items, and puts the largest group first. */
+export function largestGroups<Item>(items: Item[], keyOf: (item: Item) => unknown): Item[][] {
+  return [...groupBy(items, keyOf).values()].sort((first, second) => second.length - first.length)
 }
 
 /** The models or tasks that these episodes belong to, each with a link to one of its transcripts. */
@@ -32,7 +32,7 @@ function exampleLinks({ links }: Report, episodes: ReportedEpisode[], nameOf: Na
 
 /** Episodes grouped by their diagnosis, the commonest first. */
 export function diagnosisList(report: Report, episodes: ReportedEpisode[], nameOf: NameOf, max: number): Html {
-  const groups = bySize(groupBy(episodes, ({ diagnosis }) => `${diagnosis?.kind} ${diagnosis?.text}`))
+  const groups = largestGroups(episodes, ({ diagnosis }) => `${diagnosis?.kind} ${diagnosis?.text}`)
   const items = groups.slice(0, max).map((group) => {
     const { kind = 'error', text = '' } = group[0]?.diagnosis ?? {}
     return html`<li><span class="times">${formatInteger(group.length)}×</span> <div><strong>${capitalise(DIAGNOSIS_LABELS[kind].name)}${text && ':'}</strong> ${shorten(text, 400)}

@@ -89,7 +89,8 @@ export function renderMarkdown(snapshot: Snapshot): string {
   const page = parseBody(content)
   // Charts are taken from the markup, which is well-formed XML. What linkedom would write back is not.
   const drawn = [...content.markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
-  const written = new Map(page.querySelectorAll('.chart').map((chart, at) => [chart, image(chart, drawn[at] ?? '')]))
+  const charts = page.querySelectorAll('.chart')
+  const written = new Map(charts.map((chart, index) => [chart, image(chart, drawn[index] ?? '')]))
   for (const notes of page.querySelectorAll('.notes')) written.set(notes, escapeControls(snapshot.notes?.trim() ?? ''))
   return `${blocks(page, written).filter(Boolean).join('\n\n')}\n`
 }

@@ -3,7 +3,7 @@ import { groupBy } from '../../src/core/group-by.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { episodesOf, type Report, type Section, type TaskResult } from '../analysis.ts'
-import { bySize, diagnosisList, modelOf } from '../components/diagnosis-list.ts'
+import { diagnosisList, largestGroups, modelOf } from '../components/diagnosis-list.ts'
 import { capitalise, count, formatInteger, proseList, shorten } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { DIAGNOSIS_LABELS, MODEL_COLUMN, modelLabel, modelList, taskLabel, taskText } from '../components/labels.ts'
@@ -17,7 +17,7 @@ const taskOf = ({ task }: ReportedEpisode): string => taskText(task, 40)
 const countCell = (times: number): Content => (times === 0 ? html`<span class="quiet">0</span>` : formatInteger(times))
 
 function summary(failed: ReportedEpisode[], graded: number, judge: string | undefined): Html {
-  const kinds = bySize(groupBy(failed, ({ diagnosis }) => diagnosis?.kind)).flatMap((group) => {
+  const kinds = largestGroups(failed, ({ diagnosis }) => diagnosis?.kind).flatMap((group) => {
     const kind = group[0]?.diagnosis?.kind
     return kind ? [`${DIAGNOSIS_LABELS[kind].name} (${formatInteger(group.length)})`] : []
   })

@@ -1,3 +1,5 @@
+import { sleep } from './retry.ts'
+
 const MAX_WAIT_MS = 10_000
 const LINGER_MS = 2
 
@@ -33,7 +35,7 @@ export function createBatcher<Item>(
 
   async function sendAsLeader(batch: Batch<Item>, send: (items: Item[]) => Promise<void>): Promise<boolean> {
     if (sending) await waitForBatch(sending)
-    if (busy) await new Promise((resolve) => setTimeout(resolve, LINGER_MS))
+    if (busy) await sleep(LINGER_MS)
     if (filling === batch) filling = undefined
     sending = batch
     busy = batch.items.length > 1

@@ -1,3 +1,5 @@
+import { sleep } from './retry.ts'
+
 /** Returns a function that runs the tasks given to it one at a time, in order. */
 export function createMutex(): <Result>(task: () => Promise<Result>) => Promise<Result> {
   let last: Promise<unknown> = Promise.resolve()
@@ -15,6 +17,5 @@ const TURNS_BETWEEN_PAUSES = 200
  * size of one item: the larger the items, the more often it pauses.
  */
 export async function yieldPeriodically(index: number, turns = 1): Promise<void> {
-  if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0)
-    await new Promise((resolve) => setTimeout(resolve, 1))
+  if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0) await sleep(1)
 }

@@ -128,12 +128,9 @@ export interface Decision {
 }
 
 /** Everything else that is kept of an episode. */
-export interface Transcript {
-  messages: Message[]
-  asides: Aside[]
+export interface Transcript extends Pick<Trace, 'messages' | 'asides' | 'failedCalls'> {
   tools: ToolDefinition[]
   ending: Ending | null
-  failedCalls: Trace['failedCalls']
   calls: Call[]
   decisions: Decision[]
   expected: unknown

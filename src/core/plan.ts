@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Price } from './call.ts'
+import type { EpisodeResult } from './episode-result.ts'
 import { constraintsSchema, preferencesSchema } from './preferences.ts'
 import { hashSeed } from './random.ts'
 
@@ -56,11 +57,7 @@ export function seedOfVariant(seed: number, task: string, variant: number): numb
   return hashSeed(seed, task, variant)
 }
 
-export interface EpisodeSlot {
-  task: string
-  variant: number | null
-  repetition: number
-}
+export type EpisodeSlot = Pick<EpisodeResult, 'task' | 'variant' | 'repetition'>
 
 /** A model's nth episode. The task varies fastest and the repetition slowest, so an early stop covers every task. */
 export function slotAt(plan: Plan, position: number): EpisodeSlot {

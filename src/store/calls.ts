@@ -1,5 +1,5 @@
 import { and, count, eq, gt, gte, isNull, lt, type SQL, sql } from 'drizzle-orm'
-import type { Call } from '../core/call.ts'
+import type { Call, Usage } from '../core/call.ts'
 import type { Nano } from '../core/money.ts'
 import { upsertStatement } from './bulk.ts'
 import { calls } from './schema.ts'
@@ -72,14 +72,10 @@ const GROUPS = {
   evaluation: sql<string>`coalesce(${calls.evaluation}, 'none')`,
 }
 
-export interface UsageRow {
+interface UsageRow extends Omit<Usage, 'cacheWriteTokens'> {
   group: string
   calls: number
   unknownCalls: number
-  inputTokens: number
-  cachedInputTokens: number
-  outputTokens: number
-  reasoningTokens: number
   /** The sum of the known costs, or null when none is known. */
   cost: Nano | null
 }

@@ -1,5 +1,5 @@
 import { and, desc, eq, gt, inArray, lt, ne } from 'drizzle-orm'
-import type { EpisodeResult, EpisodeStatus, Transcript } from '../core/episode-result.ts'
+import type { EpisodeResult, Transcript } from '../core/episode-result.ts'
 import { sum } from '../scoring/statistics.ts'
 import { blobStatements, getBlobs, getJson, prefixRange } from './blobs.ts'
 import { batchesOf, upsertStatement } from './bulk.ts'
@@ -9,10 +9,7 @@ import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 export type EpisodeRow = typeof episodes.$inferSelect
 
 /** Where episodes belong. One that an outside client drove has no evaluation. */
-export interface Origin {
-  evaluation: string | null
-  suite: string
-}
+type Origin = Pick<EpisodeRow, 'evaluation' | 'suite'>
 
 /** The id of an evaluation's episode. It sorts by position first, which is the order that episodes are run in. */
 export function episodeId(evaluation: string, position: number, modelIndex: number): string {
@@ -71,11 +68,7 @@ export async function getTranscript(store: Store, id: string): Promise<Transcrip
   return (await getJson<Transcript>(store, transcriptKey(id))) ?? EMPTY_TRANSCRIPT
 }
 
-export interface EpisodeFilter {
-  model?: string
-  task?: string
-  status?: EpisodeStatus
-}
+export type EpisodeFilter = Partial<Pick<EpisodeRow, 'model' | 'task' | 'status'>>
 
 export function listEpisodes(
   { db }: Store,

@@ -16,11 +16,8 @@ export async function updateJob({ db }: Store, id: string, change: Partial<JobRo
   await db.update(jobs).set(change).where(eq(jobs.id, id))
 }
 
-export interface UnfinishedRow {
-  id: string
-  /** `evaluation`, or a job's kind. */
-  kind: string
-}
+/** Its `kind` is `evaluation`, or a job's kind. */
+export type UnfinishedRow = Pick<JobRow, 'id' | 'kind'>
 
 const UNFINISHED = `select id, 'evaluation' as kind from evaluations where status = 'running'
   union all select id, kind from jobs where status = 'running' order by id`

@@ -30,11 +30,8 @@ export async function spendingOf({ db }: Store, evaluation: string): Promise<Sna
 
 /** How many of an evaluation's calls have no known cost, by model. */
 export async function unknownCallsOf({ db }: Store, evaluation: string): Promise<Map<string, number>> {
-  const rows = await db
-    .select({ model: calls.model, unknown: count() })
-    .from(calls)
-    .where(and(eq(calls.evaluation, evaluation), isNull(calls.cost)))
-    .groupBy(calls.model)
+  const wanted = and(eq(calls.evaluation, evaluation), isNull(calls.cost))
+  const rows = await db.select({ model: calls.model, unknown: count() }).from(calls).where(wanted).groupBy(calls.model)
   return new Map(rows.map(({ model, unknown }) => [model, unknown]))
 }
 

@@ -8,10 +8,8 @@ export type SuiteRow = typeof suites.$inferSelect
 export async function saveSuite({ db }: Store, row: Omit<SuiteRow, 'createdAt' | 'removedAt'>): Promise<void> {
   const afterAllOthers = sql`max(${Date.now()}, 1 + (select coalesce(max(createdAt), 0) from suites))`
   const fresh = { ...row, createdAt: afterAllOthers, removedAt: null }
-  await db
-    .insert(suites)
-    .values(fresh)
-    .onConflictDoUpdate({ target: [suites.id, suites.version], set: fresh })
+  const target = [suites.id, suites.version]
+  await db.insert(suites).values(fresh).onConflictDoUpdate({ target, set: fresh })
 }
 
 /** That version, removed or not, or else the current one. */

@@ -68,6 +68,10 @@ export function costChart(rows: Standing[], frontier: Standing[], width: number,
   const lines = stairs.flatMap((point, index) => boxesAlong(point, stairs[index + 1] ?? point))
   const labels = placeLabels(dots, { left: MARGIN.left + 2, right: width, top: 18, bottom: floor }, lines)
 
+  const dotMarks = Object.entries(DOT_STYLES).map(([name, style]) => {
+    const styled = dots.filter((dot) => dot.style === name)
+    return Plot.dot(styled, { ...style, x: 'x', y: 'y', title: 'tip' })
+  })
   const quiet = { fill: COLOURS.quiet }
   return {
     height,
@@ -84,12 +88,7 @@ export function costChart(rows: Standing[], frontier: Standing[], width: number,
       Plot.text(['Cost per run →'], { ...quiet, x: right, y: height - 12, textAnchor: 'end' }),
       Plot.line(stairs, { x: 'x', y: 'y', stroke: COLOURS.good, strokeWidth: 1.5 }),
       labelMarks(labels),
-      Object.entries(DOT_STYLES).map(([name, style]) =>
-        Plot.dot(
-          dots.filter((dot) => dot.style === name),
-          { ...style, x: 'x', y: 'y', title: 'tip' },
-        ),
-      ),
+      dotMarks,
     ],
   }
 }

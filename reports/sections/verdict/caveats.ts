@@ -1,12 +1,11 @@
 // The verdict's second half: what else the reader should know before acting on it.
 
 import type { Diagnosis } from '../../../src/core/episode-result.ts'
-import { groupBy } from '../../../src/core/group-by.ts'
 import { formatRateRange } from '../../../src/core/rates.ts'
 import { type Standing, sharesTooFewSamples } from '../../../src/scoring/leaderboard.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
 import { episodesOf, type Report } from '../../analysis.ts'
-import { bySize } from '../../components/diagnosis-list.ts'
+import { largestGroups } from '../../components/diagnosis-list.ts'
 import { count, formatInteger, percent, proseList, shorten, spellNumber } from '../../components/format.ts'
 import { type Html, html } from '../../components/html.ts'
 import { DIAGNOSIS_LABELS, modelLabel, modelList, taskLabel } from '../../components/labels.ts'
@@ -54,8 +53,8 @@ function diagnosesOf(episodes: ReportedEpisode[]): Diagnosis[] {
 /** The commonest kind of failure, with its commonest instance. */
 function commonestFailure(episodes: ReportedEpisode[]): string | null {
   const diagnoses = diagnosesOf(episodes)
-  const [ofKind = []] = bySize(groupBy(diagnoses, ({ kind }) => kind))
-  const [alike = []] = bySize(groupBy(ofKind, ({ text }) => text))
+  const [ofKind = []] = largestGroups(diagnoses, ({ kind }) => kind)
+  const [alike = []] = largestGroups(ofKind, ({ text }) => text)
   const [example] = alike
   if (!example) return null
   const tally = `${formatInteger(ofKind.length)} of ${formatInteger(diagnoses.length)}`
