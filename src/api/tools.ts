@@ -4,15 +4,9 @@ import { type Caller, hasBudget } from '../ledger/keys.ts'
 import { createContext } from '../routing/context.ts'
 import { modelsUsingTool } from '../routing/orchestrator/registration.ts'
 import { toPage } from '../store/store.ts'
-import {
-  callRegisteredTool,
-  functionsOf,
-  listToolRecords,
-  requireToolRecord,
-  type ToolRecord,
-} from '../tools/catalog.ts'
+import { callRegisteredTool, listToolRecords, requireToolRecord, type ToolRecord } from '../tools/catalog.ts'
 import { changeTool, registerTool, removeTool, toolRegistrationSchema } from '../tools/registration.ts'
-import { costPerCall, isLocal } from '../tools/spec.ts'
+import { costPerCall, functionsOf, isLocal } from '../tools/spec.ts'
 import { documentRoutes } from './documents.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 

@@ -2,7 +2,7 @@
 import { ApiError, BudgetError, ConstraintError, ModelError, PinError } from '../core/errors.ts'
 import type { Constraints } from '../core/preferences.ts'
 import type { CallContext, ChatRequest, Reply } from '../models/model.ts'
-import { tryStreaming } from '../tools/recoverable-error.ts'
+import { tryStreaming } from '../tools/recovery.ts'
 import { takeTurn } from './handover.ts'
 import type { RoutingDecision } from './router/decide.ts'
 

@@ -2,22 +2,14 @@
 
 import { quote } from '../core/errors.ts'
 import type { Message } from '../core/messages.ts'
+import type { AgentTurn } from '../episodes/conversation.ts'
 import type { CallContext, Reply } from '../models/model.ts'
 import { expertTool, handOverTool, handTurnTo } from '../routing/orchestrator/delegate.ts'
 import type { Expert } from '../routing/orchestrator/experts.ts'
 import { DEFAULT_PROMPTS, describePreferences } from '../routing/orchestrator/prompts.ts'
 import { withSystemText } from '../routing/orchestrator/session.ts'
 import type { Environment, ToolResult } from '../suites/suite.ts'
-import {
-  type CallingTurn,
-  createToolset,
-  MAX_CALLS_PER_TURN,
-  type PlannedCall,
-  planCalls,
-  TOO_MANY_CALLS,
-  type Toolset,
-  withDistinctNames,
-} from '../tools/dispatch.ts'
+import { createToolset, type PlannedCall, planAsFormat1, planCalls, withDistinctNames } from '../tools/dispatch.ts'
 import { type LoggingContext, type Tool, type ToolLog, type ToolOutput, toolError } from '../tools/tool.ts'
 import { journalPathOf, type Randomization } from './randomization.ts'
 import type { PinnedOptions } from './setup.ts'
@@ -38,7 +30,7 @@ interface ConductorOptions extends Omit<Randomization, 'tools'> {
 
 export interface ConductorEnvironment extends Environment {
   /** Call it before each turn is played: what a tool call does depends on the other calls of its turn. */
-  beginTurn(turn: CallingTurn): void
+  beginTurn(turn: AgentTurn): void
 }
 
 /** The conversation without these tool calls and their results. */
@@ -57,12 +49,6 @@ function withConductorPrompt(messages: Message[], tools: Tool[], { preferences }
   return preferences ? withSystemText(messages, described) : messages
 }
 
-/** Release 0.1.0 left all but the inner calls to the suite, and refused every inner call of a turn with too many. */
-function asInFormat1(plan: PlannedCall<Expert>[], { innerTools, handOver }: Toolset<Expert>): PlannedCall<Expert>[] {
-  const inner = plan.filter(({ call }) => [...innerTools, handOver].some((tool) => tool?.name === call.function.name))
-  return plan.length > MAX_CALLS_PER_TURN ? inner.map((planned) => ({ ...planned, problem: TOO_MANY_CALLS })) : inner
-}
-
 /** The suite numbers its own calls, and grades as in an evaluation: added tools' calls are logged, and experts' are not. */
 export function conductorEnvironment(suite: Environment, options: ConductorOptions): ConductorEnvironment {
   const { experts, withheld, format } = options
@@ -71,6 +57,7 @@ export function conductorEnvironment(suite: Environment, options: ConductorOptio
   const suiteTools = suite.tools.filter((tool) => !withheld.includes(tool.function.name))
   const tools = withDistinctNames([...experts.map((expert) => expertTool(expert)), ...options.tools], withheld)
   const toolset = createToolset(suiteTools, tools, handOverTool(experts))
+  const planTurn = format === 1 ? planAsFormat1 : planCalls
   const opening = withConductorPrompt(suite.messages, toolset.innerTools, context)
   /** The ids of the calls that were dispatched here, which neither the suite nor an expert sees. */
   const hiddenCalls = new Set<string>()
@@ -108,8 +95,7 @@ export function conductorEnvironment(suite: Environment, options: ConductorOptio
     beginTurn(turn) {
       // As in serving, an expert's turn is the suite's, and so is every turn of a policy without inner tools.
       const isConducted = tools.length > 0 && (format === 1 || !turn.message[EXPERT_FIELD])
-      const planned = isConducted ? planCalls(toolset, turn) : []
-      const plan = format === 1 ? asInFormat1(planned, toolset) : planned
+      const plan = isConducted ? planTurn(toolset, turn) : []
       for (const { call } of plan) hiddenCalls.add(call.id)
       const readable = (turn.message.tool_calls ?? []).filter(({ id }) => !Object.hasOwn(turn.brokenCalls ?? {}, id))
       pendingCalls = readable.map((call) => plan.find((each) => each.call === call))

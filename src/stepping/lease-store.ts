@@ -2,7 +2,7 @@
 
 import { JOURNAL_TABLE, type JournalStore, openJournal, readEntries, writeEntry } from '../episodes/journal.ts'
 import { migrate } from '../store/object-migrations.ts'
-import type { Receipt } from './responses.ts'
+import type { StepResponse } from './responses.ts'
 import type { ParsedTurn } from './step-input.ts'
 
 const MIGRATIONS = [
@@ -10,6 +10,13 @@ const MIGRATIONS = [
   `create table leases (id text primary key, expiresAt integer not null) without rowid;
    create index leases_expiry on leases (expiresAt)`,
 ]
+
+/** A step's request, by its hash, with the response once there is one. It is stored, for a trainer that retries. */
+export interface Receipt {
+  hash: string
+  idempotencyKey?: string | undefined
+  answer?: StepResponse
+}
 
 /** A step is written before it is played, and again with its response. */
 export interface StoredStep extends Receipt {

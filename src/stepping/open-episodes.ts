@@ -10,14 +10,8 @@ import { getJson, putJson } from '../store/blobs.ts'
 import { getEpisode, saveEpisodes } from '../store/episodes.ts'
 import { receiptsKey } from '../store/rollouts.ts'
 import { loadSuite } from '../suites/catalog.ts'
-import type { LeaseStore, StoredStep } from './lease-store.ts'
-import {
-  findEarlierResponse,
-  type OpenedEpisode,
-  type Receipt,
-  type StepResponse,
-  stepResponseOf,
-} from './responses.ts'
+import type { LeaseStore, Receipt, StoredStep } from './lease-store.ts'
+import { type OpenedEpisode, type StepResponse, stepResponseOf } from './responses.ts'
 import type { EpisodeSetup } from './setup.ts'
 import type { StepInput } from './step-input.ts'
 import { openSteppedEpisode, type SteppedEpisode } from './stepped-episode.ts'
@@ -48,6 +42,15 @@ interface StoredReceipts {
 function requireOwner(id: string, owner: string | undefined, { key, isAdmin }: StepCaller): void {
   if (isAdmin || key === owner) return
   throw new ApiError(403, 'not_your_episode', `Another key opened the episode ${id}. Use that key, or an admin's.`)
+}
+
+/** The response that this Idempotency-Key has already had, if any. */
+function findEarlierResponse(receipts: Receipt[], { hash, idempotencyKey }: Receipt): StepResponse | undefined {
+  if (idempotencyKey === undefined) return undefined
+  const receipt = receipts.find((earlier) => earlier.idempotencyKey === idempotencyKey)
+  if (!receipt || receipt.hash === hash) return receipt?.answer
+  const message = `The Idempotency-Key ${quote(idempotencyKey)} came with another step of this episode. Use a new key.`
+  throw new ApiError(409, 'idempotency_conflict', message, 'Idempotency-Key')
 }
 
 export function episodeNotFoundError(id: string): ApiError {
@@ -206,16 +209,8 @@ export class OpenEpisodes {
     const { preferences, constraints } = options
     const host = createHost(this.services, setup.pins)
     const suite = await loadSuite(host.store, options.suite, setup.suiteVersion)
-    const journalStore = this.leases.journal(id)
-    const payer = { episode: id, key }
-    const context = createContext(this.services, {
-      host,
-      payer,
-      reserves: true,
-      journalStore: journalStore,
-      preferences,
-      constraints,
-    })
+    const accounting = { payer: { episode: id, key }, reserves: true, journalStore: this.leases.journal(id) }
+    const context = createContext(this.services, { ...accounting, host, preferences, constraints })
     const episode = await openSteppedEpisode(setup, suite, context).catch((error: unknown) => {
       if (error instanceof ApiError) throw error
       throw new ApiError(502, 'episode_not_opened', `Task ${quote(setup.task)} did not open. ${messageOf(error)}`)

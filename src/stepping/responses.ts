@@ -2,11 +2,10 @@
 
 import { z } from 'zod'
 import { DIAGNOSIS_KINDS } from '../core/episode-result.ts'
-import { ApiError, quote } from '../core/errors.ts'
 import type { Message, ToolDefinition } from '../core/messages.ts'
 import { toUsd } from '../core/money.ts'
 import { type ParsedTurn, trainerIdOf, withTrainerIds } from './step-input.ts'
-import type { StepResult } from './stepped-episode.ts'
+import type { PlayedTurn } from './stepped-episode.ts'
 
 const messageSchema = z.unknown() as z.ZodType<Message>
 
@@ -30,7 +29,7 @@ export const stepResponseSchema = z.object({
 })
 export type StepResponse = z.infer<typeof stepResponseSchema>
 
-export function stepResponseOf(turn: ParsedTurn, { messages, failedCalls, ended }: StepResult): StepResponse {
+export function stepResponseOf(turn: ParsedTurn, { messages, failedCalls, ended }: PlayedTurn): StepResponse {
   const played = {
     message: withTrainerIds(turn.message, turn),
     messages: messages.map((message) => withTrainerIds(message, turn)),
@@ -41,20 +40,4 @@ export function stepResponseOf(turn: ParsedTurn, { messages, failedCalls, ended 
   const passed = status === 'error' ? null : status === 'passed'
   const drawnCostUsd = tally.drawnCost === undefined ? undefined : toUsd(tally.drawnCost)
   return { ...played, done: true, passed, status, diagnosis, costUsd: toUsd(cost), drawnCostUsd }
-}
-
-/** A step's request, by its hash, with the response once there is one. It is stored, for a trainer that retries. */
-export interface Receipt {
-  hash: string
-  idempotencyKey?: string | undefined
-  answer?: StepResponse
-}
-
-/** The response that this Idempotency-Key has already had, if any. */
-export function findEarlierResponse(receipts: Receipt[], { hash, idempotencyKey }: Receipt): StepResponse | undefined {
-  if (idempotencyKey === undefined) return undefined
-  const receipt = receipts.find((earlier) => earlier.idempotencyKey === idempotencyKey)
-  if (!receipt || receipt.hash === hash) return receipt?.answer
-  const message = `The Idempotency-Key ${quote(idempotencyKey)} came with another step of this episode. Use a new key.`
-  throw new ApiError(409, 'idempotency_conflict', message, 'Idempotency-Key')
 }

@@ -12,6 +12,7 @@ import { isScripted } from '../scoring/leaderboard.ts'
 import { loadSuite } from '../suites/catalog.ts'
 
 const HOUR_SECONDS = 3600
+const DAY_SECONDS = 24 * HOUR_SECONDS
 
 const id = z.string().min(1).max(200)
 
@@ -19,11 +20,7 @@ export const trainerSchema = z
   .string()
   .regex(/^[\w.-]{1,100}$/, 'use up to 100 letters, digits, dots, dashes and underscores')
 
-export const lifetimeSchema = z
-  .int()
-  .min(1)
-  .max(24 * HOUR_SECONDS)
-  .default(HOUR_SECONDS)
+export const lifetimeSchema = z.int().min(1).max(DAY_SECONDS).default(HOUR_SECONDS)
 
 /** The options that do not depend on the task. */
 export const steppingOptionsSchema = z.strictObject({

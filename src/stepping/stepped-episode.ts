@@ -15,7 +15,7 @@ import { type ParsedTurn, parseTurn, type StepInput } from './step-input.ts'
 /** A conductor's turns with its experts and tools come on top of those that the suite allows. */
 const CONDUCTOR_TURNS = 50
 
-export interface StepResult {
+export interface PlayedTurn {
   /** The messages that follow the turn. */
   messages: Message[]
   failedCalls: Transcript['failedCalls']
@@ -28,7 +28,7 @@ export interface SteppedEpisode {
   slot: EpisodeSlot & { model: string }
   parse(input: StepInput): ParsedTurn
   /** Only a spent budget is thrown. Any other fault ends the episode as an error. */
-  play(turn: ParsedTurn): Promise<StepResult>
+  play(turn: ParsedTurn): Promise<PlayedTurn>
   transcript(): Transcript
   close(): void
 }
@@ -55,8 +55,9 @@ export async function openSteppedEpisode(
   /** The first failure of an expert that was not the policy's doing. */
   let outage: string | undefined
 
+  const offered = { ...randomization, tools, format, context }
   const environment = conductorEnvironment(await suite.open(start), {
-    ...{ ...randomization, tools, format, context },
+    ...offered,
     history: (): Message[] => conversation.messages,
     onHandOver: (reply) => expertReplies.push(reply),
     onOutput(output) {
@@ -87,7 +88,7 @@ export async function openSteppedEpisode(
     return conversation.ending ? episode.grade() : undefined
   }
 
-  async function resultOf({ outcome, transcript }: FinishedEpisode): Promise<StepResult['ended']> {
+  async function resultOf({ outcome, transcript }: FinishedEpisode): Promise<PlayedTurn['ended']> {
     const tally = { ...outcome.tally, group: await groupOf(setup), preferences: options.preferences }
     if (options.randomPrices) tally.drawnCost = drawnCostOf(transcript.calls, randomization.experts)
     for (const name of repairs) tally.repairs = { ...tally.repairs, [name]: (tally.repairs?.[name] ?? 0) + 1 }

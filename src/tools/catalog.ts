@@ -1,6 +1,7 @@
 // Looks up tools by id, and builds the functions that a model is offered.
 
 import { ApiError, oneOf, quote } from '../core/errors.ts'
+import type { Fields } from '../core/json.ts'
 import { formatUsd, toUsd } from '../core/money.ts'
 import { unpricedError } from '../ledger/meter.ts'
 import type { CallContext, Host } from '../models/model.ts'
@@ -13,15 +14,8 @@ import { withDistinctNames } from './dispatch.ts'
 import { withMetering } from './metering.ts'
 import { searchDocuments, searchWeb } from './search.ts'
 import type { ToolService } from './service.ts'
-import { BUILT_IN_IDS, costPerCall, isLocal, type ToolSpec } from './spec.ts'
-import {
-  parseToolArguments,
-  stringParameters,
-  type Tool,
-  type ToolFunction,
-  type ToolOutput,
-  toolError,
-} from './tool.ts'
+import { BUILT_IN_IDS, costPerCall, functionsOf, isLocal, type ToolSpec } from './spec.ts'
+import { parseToolArguments, type Tool, type ToolOutput, toolError } from './tool.ts'
 
 export type ToolRecord = Omit<ToolRow, 'spec'> & { spec: ToolSpec }
 
@@ -53,24 +47,6 @@ export async function checkTools(store: Store, ids: string[], budgeted = false):
   }
 }
 
-const QUERY = stringParameters('query', 'A few words to look for.')
-
-const BUILT_IN_FUNCTIONS = {
-  local_search: { description: "Searches the user's own documents, and returns the best passages.", parameters: QUERY },
-  code_interpreter: {
-    description:
-      'Runs JavaScript, and returns what it prints. It has no network, files or packages, and keeps nothing.',
-    parameters: stringParameters('code', 'JavaScript that prints its result with console.log.'),
-  },
-}
-
-/** The functions of a tool, without their price and latency. */
-export function functionsOf(spec: ToolSpec): ToolFunction[] {
-  if (spec.kind === 'mcp') return spec.functions
-  if (spec.kind === 'builtin') return [{ name: spec.id, ...BUILT_IN_FUNCTIONS[spec.id] }]
-  return [{ name: spec.id, description: 'Searches the web.', parameters: QUERY }]
-}
-
 async function runCode(code: string): Promise<ToolOutput> {
   const { output, error } = await runScript(code)
   if (error === undefined) return { content: output || 'It printed nothing. Print the result with console.log.' }
@@ -81,17 +57,15 @@ export async function toolServiceOf(store: Store, { id, sealedKey }: ToolRecord,
   return { id, url, apiKey: sealedKey ? await unseal(store, sealedKey, id) : undefined }
 }
 
-function runnerOf(record: ToolRecord, name: string): Tool['run'] {
+async function runFunction(record: ToolRecord, name: string, args: Fields, context: CallContext): Promise<ToolOutput> {
   const { spec } = record
-  return async (args, context) => {
-    if (spec.kind === 'builtin') {
-      return spec.id === 'local_search' ? searchDocuments(String(args.query), context) : runCode(String(args.code))
-    }
-    const service = await toolServiceOf(context.host.store, record, spec.url)
-    if (spec.kind !== 'mcp') return searchWeb({ ...service, kind: spec.kind }, String(args.query), context.signal)
-    const { callFunction } = await import('./mcp.ts')
-    return callFunction(service, { name, arguments: args }, context.signal)
+  if (spec.kind === 'builtin') {
+    return spec.id === 'local_search' ? searchDocuments(String(args.query), context) : runCode(String(args.code))
   }
+  const service = await toolServiceOf(context.host.store, record, spec.url)
+  if (spec.kind !== 'mcp') return searchWeb({ ...service, kind: spec.kind }, String(args.query), context.signal)
+  const { callFunction } = await import('./mcp.ts')
+  return callFunction(service, { name, arguments: args }, context.signal)
 }
 
 const latenciesByHost = new WeakMap<Host, Map<string, number | null>>()
@@ -124,7 +98,7 @@ function createTools(record: ToolRecord, latencyMs: number | null): Tool[] {
     description: `${description} ${priceAndLatency}`.trim(),
     parameters,
     isMcp: spec.kind === 'mcp',
-    run: withMetering(spec, name, runnerOf(record, name)),
+    run: withMetering(spec, name, (args, context) => runFunction(record, name, args, context)),
   }))
 }
 

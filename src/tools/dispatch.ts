@@ -7,7 +7,7 @@ import type { Reply } from '../models/model.ts'
 import { definitionOf, parseToolArguments, type Tool } from './tool.ts'
 
 export const MAX_CALLS_PER_TURN = 16
-export const TOO_MANY_CALLS = `A turn takes at most ${MAX_CALLS_PER_TURN} calls.`
+const TOO_MANY_CALLS = `A turn takes at most ${MAX_CALLS_PER_TURN} calls.`
 
 /** The tool that hands the turn to an expert. Its result is a reply and not a text, so it has no `run`. */
 export interface HandOverTool<Expert> extends Omit<Tool, 'run'> {
@@ -16,7 +16,7 @@ export interface HandOverTool<Expert> extends Omit<Tool, 'run'> {
 }
 
 /** A conductor's reply, as far as its tool calls go. */
-export type CallingTurn = Pick<Reply, 'message' | 'brokenCalls'>
+type CallingTurn = Pick<Reply, 'message' | 'brokenCalls'>
 
 /** What a conductor is offered. The caller runs its own tools, and Rostrum the inner ones. */
 export interface Toolset<Expert> {
@@ -95,4 +95,12 @@ export function planCalls<Expert>(toolset: Toolset<Expert>, turn: CallingTurn): 
   return calls
     .toSorted((a, b) => Number(isHandOver(a)) - Number(isHandOver(b)))
     .map((call, index) => ({ call, position: index + 1, ...actionOf(call, index + 1) }))
+}
+
+/** In a trainer's episode, release 0.1.0 planned only the inner calls, and refused them all if the turn had too many. */
+export function planAsFormat1<Expert>(toolset: Toolset<Expert>, turn: CallingTurn): PlannedCall<Expert>[] {
+  const plan = planCalls(toolset, turn)
+  const innerNames = [...toolset.innerTools, toolset.handOver].map((tool) => tool?.name)
+  const inner = plan.filter(({ call }) => innerNames.includes(call.function.name))
+  return plan.length > MAX_CALLS_PER_TURN ? inner.map((planned) => ({ ...planned, problem: TOO_MANY_CALLS })) : inner
 }

@@ -1,12 +1,7 @@
 import type { Call } from '../core/call.ts'
 import { ConstraintError } from '../core/errors.ts'
 import type { CallContext } from '../models/model.ts'
-import {
-  type RecoverableError,
-  recoverableIfConstraint,
-  recoverableIfModelFault,
-  tryJournaled,
-} from './recoverable-error.ts'
+import { type RecoverableError, recoverableIfConstraint, recoverableIfModelFault, tryJournaled } from './recovery.ts'
 import { ServiceError } from './service.ts'
 import { costPerCall, isLocal, type ToolSpec } from './spec.ts'
 import { inRole, type LoggingContext, type Tool, type ToolOutput, toolError, truncateText } from './tool.ts'

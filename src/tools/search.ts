@@ -3,6 +3,7 @@
 import { fieldsOf, stringOf, tryParseJson } from '../core/json.ts'
 import { redactKey } from '../core/redact.ts'
 import type { CallContext } from '../models/model.ts'
+import type { Document } from '../store/documents.ts'
 import { callService, retryTransient, ServiceError, sendToService, statusErrorOf, type ToolService } from './service.ts'
 import type { SearchSpec } from './spec.ts'
 import { type ToolOutput, toolError, truncateText } from './tool.ts'
@@ -18,15 +19,9 @@ const JSON_IS_OFF = 'Add json to search.formats in its settings.yml.'
 
 type SearchService = ToolService & Pick<SearchSpec, 'kind'>
 
-interface Hit {
-  title: string
-  source: string
-  text: string
-}
-
 /** The text comes before the source, since a small model may copy the first line that it is shown as its answer. */
-function formatHits(hits: Hit[]): string {
-  const entries = hits.map(({ title, source, text }) => {
+function formatHits(hits: Document[]): string {
+  const entries = hits.map(({ id: source, title, text }) => {
     const origin = title && title !== source ? `${title}, ${source}` : source
     return `${truncateText(text.trim(), RESULT_LENGTH)}\n(Source: ${origin})`
   })
@@ -34,8 +29,7 @@ function formatHits(hits: Hit[]): string {
 }
 
 export async function searchDocuments(query: string, { host }: CallContext): Promise<ToolOutput> {
-  const passages = await host.search(query, RESULTS)
-  return { content: formatHits(passages.map(({ id, title, text }) => ({ title, source: id, text }))) }
+  return { content: formatHits(await host.search(query, RESULTS)) }
 }
 
 function sendQuery(service: SearchService, query: string, signal: AbortSignal): Promise<Response> {
@@ -52,7 +46,7 @@ function sendQuery(service: SearchService, query: string, signal: AbortSignal): 
 }
 
 /** Both services answer with `results`, each with a title, a url and an extract in `content`. */
-async function readHits(service: ToolService, response: Response): Promise<Hit[]> {
+async function readHits(service: ToolService, response: Response): Promise<Document[]> {
   const { results, unresponsive_engines: down } = fieldsOf(tryParseJson(await response.text()))
   if (!Array.isArray(results)) throw new ServiceError(service, 'answered without a list of results. Check its url.')
   // SearXNG reports the failure of its engines as a success with no results.
@@ -62,7 +56,7 @@ async function readHits(service: ToolService, response: Response): Promise<Hit[]
   }
   return results.slice(0, RESULTS).map((result) => {
     const { title, url, content } = fieldsOf(result)
-    return { title: stringOf(title), source: stringOf(url), text: stringOf(content) }
+    return { id: stringOf(url), title: stringOf(title), text: stringOf(content) }
   })
 }
 

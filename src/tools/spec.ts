@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { type Nano, toNano } from '../core/money.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { httpUrlSchema } from '../models/spec.ts'
-import type { ToolFunction } from './tool.ts'
+import { stringParameters, type ToolFunction } from './tool.ts'
 
 export const BUILT_IN_IDS = ['local_search', 'code_interpreter'] as const
 
@@ -20,12 +20,7 @@ export const tavilySchema = z.strictObject({
   pricePerCallUsd,
 })
 
-export const searxngSchema = z.strictObject({
-  kind: z.literal('searxng'),
-  id: id.default('web_search'),
-  url: httpUrlSchema,
-  pricePerCallUsd,
-})
+export const searxngSchema = tavilySchema.extend({ kind: z.literal('searxng'), url: httpUrlSchema })
 
 export const mcpSchema = z.strictObject({
   kind: z.literal('mcp'),
@@ -39,7 +34,7 @@ export const mcpSchema = z.strictObject({
 export type SearchSpec = z.infer<typeof tavilySchema | typeof searxngSchema>
 
 /** `functions` is the server's list from its registration, so that the server cannot change a prompt unnoticed. */
-export type McpSpec = z.infer<typeof mcpSchema> & { functions: ToolFunction[] }
+type McpSpec = z.infer<typeof mcpSchema> & { functions: ToolFunction[] }
 
 /** A tool's settings. It never holds a secret. */
 export type ToolSpec = z.infer<typeof builtInSchema> | SearchSpec | McpSpec
@@ -52,4 +47,22 @@ export function isLocal(spec: ToolSpec): boolean {
 export function costPerCall(spec: ToolSpec): Nano | null {
   if (spec.pricePerCallUsd !== undefined) return toNano(spec.pricePerCallUsd)
   return isLocal(spec) || spec.kind === 'searxng' ? 0 : null
+}
+
+const QUERY = stringParameters('query', 'A few words to look for.')
+
+const BUILT_IN_FUNCTIONS = {
+  local_search: { description: "Searches the user's own documents, and returns the best passages.", parameters: QUERY },
+  code_interpreter: {
+    description:
+      'Runs JavaScript, and returns what it prints. It has no network, files or packages, and keeps nothing.',
+    parameters: stringParameters('code', 'JavaScript that prints its result with console.log.'),
+  },
+}
+
+/** The functions of a tool, without their price and latency. */
+export function functionsOf(spec: ToolSpec): ToolFunction[] {
+  if (spec.kind === 'mcp') return spec.functions
+  if (spec.kind === 'builtin') return [{ name: spec.id, ...BUILT_IN_FUNCTIONS[spec.id] }]
+  return [{ name: spec.id, description: 'Searches the web.', parameters: QUERY }]
 }

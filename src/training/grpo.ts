@@ -38,11 +38,7 @@ interface GrpoSample {
 }
 
 /** The gradient of GRPO's clipped objective in each option's log-odds, averaged over the samples. */
-export function grpoGradient(
-  options: readonly UtilityTerms[],
-  weights: Weights,
-  samples: readonly GrpoSample[],
-): number[] {
+export function grpoGradient(options: UtilityTerms[], weights: Weights, samples: GrpoSample[]): number[] {
   const probabilities = softmaxOfUtility(options, weights)
   const weighted = options.map(() => 0)
   for (const { chosen, advantage, oldProbability } of samples) {

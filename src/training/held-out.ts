@@ -1,4 +1,5 @@
 // Turns the results of routings and single models on held-out tasks, or draws, into a curve of score against cost.
+
 import { toUsd } from '../core/money.ts'
 import type { Weights } from '../core/preferences.ts'
 import { PRESET_WEIGHTS } from '../core/preferences.ts'
@@ -6,7 +7,7 @@ import { seededRandom } from '../core/random.ts'
 import { BALANCED_MARGIN, type CurvePoint, type HeldOut, pointWithin } from '../routing/router/summary.ts'
 import { gainOverMix, type Point, randomMix, scoreAt } from '../scoring/frontier.ts'
 import { MIN_DECISIVE } from '../scoring/paired.ts'
-import { type Interval, quantile, rateInterval, Z } from '../scoring/statistics.ts'
+import { type Interval, quantile, rateInterval, sum, Z } from '../scoring/statistics.ts'
 
 export const FOLDS = 5
 
@@ -34,23 +35,20 @@ interface HeldOutBlocks {
   units: number
 }
 
+export function sumColumn(blocks: readonly Block[], column: number): Sums {
+  const total = (index: 0 | 1 | 2): number => sum(blocks.map((block) => block[column]?.[index] ?? 0))
+  return [total(0), total(1), total(2)]
+}
+
 function pointsOf({ sweep, models }: HeldOutBlocks, blocks: readonly Block[]): { routed: Point[]; singles: Point[] } {
   const points = [...sweep, ...models].map((_, column) => {
-    let [count, passed, cost] = [0, 0, 0]
-    for (const block of blocks) {
-      const sums = block[column] ?? [0, 0, 0]
-      count += sums[0]
-      passed += sums[1]
-      cost += sums[2]
-    }
+    const [count, passed, cost] = sumColumn(blocks, column)
     return { score: passed / count, cost: cost / count }
   })
   return { routed: points.slice(0, sweep.length), singles: points.slice(sweep.length) }
 }
 
-function hasScore({ score }: { score: number }): boolean {
-  return !Number.isNaN(score)
-}
+const hasScore = ({ score }: Point): boolean => !Number.isNaN(score)
 
 function gainOn(heldOut: HeldOutBlocks, blocks: readonly Block[]): number {
   const { routed, singles } = pointsOf(heldOut, blocks)

@@ -14,12 +14,13 @@ const BIAS_RATE = 0.03
 /** Clips the gradient, so that one very expensive outcome does not outweigh the rest. */
 const MAX_COST_GRADIENT = 2
 
-export interface SgdSchedule {
+interface SgdSchedule {
   epochs: number
   /** The initial learning rate, which falls linearly to 0. */
   rate: number
   /** Weight decay, applied once an epoch. */
   decay: number
+  random(): number
 }
 
 /** The gradient in each model's log-odds and log-cost, on one input. */
@@ -67,7 +68,7 @@ export function sgdStep(policy: Policy, { indices, scale }: FeatureVector, gradi
 export async function runEpochs<Item>(
   { weights, steps }: Policy,
   items: readonly Item[],
-  { epochs, rate, decay, random }: SgdSchedule & { random: () => number },
+  { epochs, rate, decay, random }: SgdSchedule,
   visit: (item: Item, rate: number) => void,
 ): Promise<void> {
   let visits = 0

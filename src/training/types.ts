@@ -1,9 +1,11 @@
 // What a training job takes and returns. Inputs are stored, so a field that release 0.1.0 lacked is optional.
+
 import type { Plan, Settings } from '../core/plan.ts'
 import type { JobProgress } from '../jobs/job.ts'
 import type { Policy } from '../routing/router/policy.ts'
 import type { Candidate } from '../routing/router/ranking.ts'
 import type { HeldOut, KnownTasks, SingleModelScore, Versioned } from '../routing/router/summary.ts'
+import { scratchPrefix } from '../store/policies.ts'
 
 /** The size of a table so far. Its rows are stored in shards, numbered from 0. */
 export interface TableSize {
@@ -59,6 +61,11 @@ export interface TrainingInput<Source = RecordedSource | RolloutSource> {
   seed: number
   source: Source
 }
+
+/** Enough to find a training's working data. */
+export type TrainingRef = Pick<TrainingInput, 'id' | 'router'>
+
+export const scratchKey = ({ router, id }: TrainingRef, name: string): string => `${scratchPrefix(router, id)}${name}`
 
 export interface TrainingResult {
   policy: Policy

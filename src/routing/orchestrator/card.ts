@@ -6,6 +6,7 @@ import { type Message, textOf } from '../../core/messages.ts'
 import { formatRate } from '../../core/rates.ts'
 import type { CallContext } from '../../models/model.ts'
 import type { ModelSpec } from '../../models/spec.ts'
+import { mean } from '../../scoring/statistics.ts'
 import { type Graded, getTranscript, latestGraded } from '../../store/episodes.ts'
 import { getModelRow, insertModel, updateModel } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
@@ -74,7 +75,7 @@ async function loadResults(store: Store, id: string, evaluations: string[] | und
 function describeResults({ suite, description, episodes }: SuiteResults): string {
   const tasks = [...Map.groupBy(episodes, ({ task }) => task).values()]
   // Each task weighs the same, as in a leaderboard.
-  const score = tasks.reduce((sum, tries) => sum + tries.filter(passed).length / tries.length, 0) / tasks.length
+  const score = mean(tasks.map((tries) => tries.filter(passed).length / tries.length))
   const subject = description ? `${suite} (${truncateText(description.replace(/\.$/, ''), DESCRIPTION_LENGTH)})` : suite
   const result = `Scored ${formatRate(score)}% on ${tasks.length} ${tasks.length === 1 ? 'task' : 'tasks'} of ${subject}.`
   const kinds = episodes.flatMap(({ diagnosis }) => diagnosis?.kind ?? [])
@@ -90,10 +91,8 @@ function sampleEpisodes(results: SuiteResults[]): Graded[] {
   const strata = results
     .flatMap(({ shareable }) => [...Map.groupBy(shareable, passed).values()])
     .map((stratum) => [...new Map(stratum.map((episode) => [episode.task, episode])).values()])
-  const rounds = Array.from({ length: MAX_TRANSCRIPTS }, (_, round) =>
-    strata.flatMap((stratum) => stratum[round] ?? []),
-  )
-  return rounds.flat().slice(0, MAX_TRANSCRIPTS)
+  const round = (index: number): Graded[] => strata.flatMap((stratum) => stratum[index] ?? [])
+  return [...Array(MAX_TRANSCRIPTS).keys()].flatMap(round).slice(0, MAX_TRANSCRIPTS)
 }
 
 function formatMessage(message: Message): string {

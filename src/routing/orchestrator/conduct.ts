@@ -2,7 +2,7 @@
 
 import { ModelError } from '../../core/errors.ts'
 import type { CallContext, Reply } from '../../models/model.ts'
-import { type RecoverableError, recoverableIfConstraint, tryJournaled } from '../../tools/recoverable-error.ts'
+import { type RecoverableError, recoverableIfConstraint, tryJournaled } from '../../tools/recovery.ts'
 import { inRole } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { finalAnswer, MAX_WASTED_TURNS, reserveFinalAnswer, type StopReason } from './final-answer.ts'

@@ -4,18 +4,14 @@ import { textOf } from '../../core/messages.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
 import { outputCapOf } from '../../models/params.ts'
 import type { HandOverTool } from '../../tools/dispatch.ts'
-import {
-  type RecoverableError,
-  recoverableIfModelFault,
-  tryJournaled,
-  tryStreaming,
-} from '../../tools/recoverable-error.ts'
+import { type RecoverableError, recoverableIfModelFault, tryJournaled, tryStreaming } from '../../tools/recovery.ts'
 import { inRole, stringParameters, type Tool, type ToolOutput, toolError } from '../../tools/tool.ts'
 import { takeTurn } from '../handover.ts'
 import { describeExpert, type Expert } from './experts.ts'
 import { addNote, type ConductorSession, logDecision, withNotes } from './session.ts'
 
 export const HAND_OVER = 'call_expert'
+const QUESTION = 'The question, with every fact that it needs: the model sees nothing else.'
 
 /** The error's own message names the model and its address, so it goes to the warnings and not to the conductor. */
 function expertError({ alias, id }: Expert, { cause, message }: RecoverableError): ToolOutput {
@@ -64,10 +60,7 @@ export function expertTool(expert: Expert, caller?: ChatRequest): Tool {
     id: expert.id,
     name: expert.alias,
     description: `Asks another model a question, and returns its answer to you. ${describeExpert(expert)}`,
-    parameters: stringParameters(
-      'question',
-      'The question, with every fact that it needs: the model sees nothing else.',
-    ),
+    parameters: stringParameters('question', QUESTION),
     run: ({ question }, context) => askExpert(expert, String(question), context, caller),
   }
 }

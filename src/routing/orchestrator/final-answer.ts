@@ -3,7 +3,7 @@
 import { ConstraintError } from '../../core/errors.ts'
 import { type Nano, toNano, toUsd } from '../../core/money.ts'
 import type { CallContext, ChatRequest, Reply } from '../../models/model.ts'
-import { recoverableIfConstraint, tryJournaled } from '../../tools/recoverable-error.ts'
+import { recoverableIfConstraint, tryJournaled } from '../../tools/recovery.ts'
 import { inRole } from '../../tools/tool.ts'
 import { eligibilityOf, specsOn, worstCaseOf } from '../constraints.ts'
 import { takeTurn } from '../handover.ts'
@@ -49,16 +49,11 @@ export async function reserveFinalAnswer(session: ConductorSession, context: Cal
   return { ...context, constraints: { ...context.constraints, maxCostUsd: toUsd(Math.max(0, left)) } }
 }
 
-/** The final request with as much of the notes as can be paid for. */
-async function affordableRequest(
-  session: ConductorSession,
-  reason: StopReason,
-  context: CallContext,
-): Promise<ChatRequest> {
+/** The final request with as much of the notes as can be paid for, up to `most` characters. */
+async function affordableRequest(session: ConductorSession, most: number, context: CallContext): Promise<ChatRequest> {
   const { maxCostUsd } = context.constraints
   const room = maxCostUsd === undefined ? Number.POSITIVE_INFINITY : context.meter.room(maxCostUsd)
-  let length = reason === 'context_limit' ? SHORT_NOTES_LENGTH : NOTES_LENGTH
-  for (; length > 100; length = Math.floor(length * 0.8)) {
+  for (let length = most; length > 100; length = Math.floor(length * 0.8)) {
     const request = finalRequest(session, length)
     if ((await worstCase(session, request, context)) <= room) return request
   }
@@ -88,8 +83,8 @@ function lastExpertAnswer({ experts, notes }: ConductorSession): Reply | undefin
 export async function finalAnswer(session: ConductorSession, reason: StopReason, outer: CallContext): Promise<Reply> {
   const { conductor, role, modelId } = session
   const context = { ...inRole(role, withSubpath(outer, 'closing')), onDelta: undefined }
-  const ask = async (): Promise<Reply> =>
-    takeTurn(conductor, await affordableRequest(session, reason, context), context)
+  const most = reason === 'context_limit' ? SHORT_NOTES_LENGTH : NOTES_LENGTH
+  const ask = async (): Promise<Reply> => takeTurn(conductor, await affordableRequest(session, most, context), context)
   const tried = await tryJournaled(context, ask, recoverableIfConstraint)
   const best = ('value' in tried ? replyForCaller(tried.value, session) : undefined) ?? lastExpertAnswer(session)
   if (!best && !('value' in tried)) throw new ConstraintError('maxCostUsd', tried.failure.message)

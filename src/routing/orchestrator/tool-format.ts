@@ -3,7 +3,7 @@
 import type { Message, ToolCall } from '../../core/messages.ts'
 import type { ChatRequest, Reply } from '../../models/model.ts'
 import { createToolset, type HandOverTool, type PlannedCall, planCalls, resolveCall } from '../../tools/dispatch.ts'
-import { wasTried } from '../../tools/recoverable-error.ts'
+import { wasTried } from '../../tools/recovery.ts'
 import { type Tool, toolError } from '../../tools/tool.ts'
 import { expertTool, handOverTool, replyByExpert } from './delegate.ts'
 import type { Expert } from './experts.ts'

@@ -1,23 +1,19 @@
 // What each candidate is expected to cost on one turn, in nano-dollars. An unknown cost is null.
 
-import type { Price } from '../../core/call.ts'
+import type { Price, Usage } from '../../core/call.ts'
 import { costOf } from '../../core/money.ts'
 import { mean, quantile } from '../../scoring/statistics.ts'
 import type { Forecast } from './policy.ts'
 import type { Candidate } from './ranking.ts'
 
-const DEFAULT_OUTPUT_TOKENS = 300
+const TYPICAL_USAGE = { cachedInputTokens: 0, cacheWriteTokens: 0, outputTokens: 300, reasoningTokens: 0 }
 
 /** A candidate's expected output length stays within this factor of the candidates' geometric mean. */
 const MAX_OUTPUT_RATIO = 2
 
-export function costByPrice(
-  price: Price,
-  inputTokens: number,
-  outputTokens = DEFAULT_OUTPUT_TOKENS,
-  cachedInputTokens = 0,
-): number {
-  return costOf({ inputTokens, cachedInputTokens, cacheWriteTokens: 0, outputTokens, reasoningTokens: 0 }, price)
+/** The cost of a call at this price, with a typical reply and no cache unless `usage` says otherwise. */
+export function costByPrice(price: Price, inputTokens: number, usage?: Partial<Usage>): number {
+  return costOf({ ...TYPICAL_USAGE, inputTokens, ...usage }, price)
 }
 
 /**
@@ -27,7 +23,7 @@ export function costByPrice(
 function expectedOutputTokens(candidates: readonly Candidate[]): number[] {
   const written = candidates.map(({ recent }) => recent?.outputTokens)
   const logarithms = written.flatMap((tokens) => (tokens ? [Math.log(tokens)] : []))
-  const usual = logarithms.length > 0 ? Math.exp(mean(logarithms)) : DEFAULT_OUTPUT_TOKENS
+  const usual = logarithms.length > 0 ? Math.exp(mean(logarithms)) : TYPICAL_USAGE.outputTokens
   const [low, high] = [usual / MAX_OUTPUT_RATIO, usual * MAX_OUTPUT_RATIO]
   return written.map((tokens) => Math.min(high, Math.max(low, tokens || usual)))
 }
@@ -56,7 +52,8 @@ export function expectedCosts(
 ): { cached: (number | null)[]; uncached: (number | null)[] } {
   const outputTokens = expectedOutputTokens(candidates)
   const known = candidates.map(({ price, cachedTokens }, index) => {
-    const costAt = (rates: Price, cached = 0): number => costByPrice(rates, inputTokens, outputTokens[index], cached)
+    const costAt = (rates: Price, cachedInputTokens = 0): number =>
+      costByPrice(rates, inputTokens, { outputTokens: outputTokens[index] ?? 0, cachedInputTokens })
     const listed = price && costAt(price)
     const cacheFactor = price && listed ? costAt(price, cachedTokens) / listed : 1
     return { listed, cacheFactor, predicted: predictedCost(forecasts[index], listed, costAt) }

@@ -23,10 +23,11 @@ export interface RoutingDecision {
   reason: string
 }
 
-interface DecisionInput extends Pick<RouterState, 'members' | 'trackRecords'> {
+interface RoutingInput extends RouterState {
   request: ChatRequest
   exclusions: Exclusion[]
 }
+type ScoringInput = Omit<RoutingInput, 'preferences' | 'trained'>
 
 const REMEDIES = {
   localOnly: 'Give the router a local model, or drop localOnly.',
@@ -52,7 +53,7 @@ function cachedTokensOf({ model }: Member, request: ChatRequest): number {
 }
 
 /** Scores the members that are not excluded. Shares are relative to all members, so a constraint changes no score. */
-function scoreMembers(input: DecisionInput, forecasts?: Forecast[], steps?: number): ScoredCandidate[] {
+function scoreMembers(input: ScoringInput, forecasts?: Forecast[], steps?: number): ScoredCandidate[] {
   const { members, trackRecords, request, exclusions } = input
   const inputTokens = measurePrompt(request).likely
   const candidates = members.map((member) => {
@@ -65,7 +66,7 @@ function scoreMembers(input: DecisionInput, forecasts?: Forecast[], steps?: numb
   return scored.filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))
 }
 
-export function scoreWithPolicy(input: DecisionInput, policy: Policy | undefined): ScoredCandidate[] {
+export function scoreWithPolicy(input: ScoringInput, policy: Policy | undefined): ScoredCandidate[] {
   const forecasts = policy && forecast(policy, vectorize(policy.vocabulary, viewOf(input.request)))
   return scoreMembers(input, forecasts, policy?.steps)
 }
@@ -80,11 +81,7 @@ function policyApplies({ policy: { coverage, templates }, summary }: TrainedPoli
   return conversations.some((messages) => isFamiliar(wordsOf(viewOf({ messages }).request)))
 }
 
-function rankWithoutPolicy(
-  input: DecisionInput & RouterState,
-  trained: TrainedPolicy,
-  preferences?: Preferences,
-): Ranking {
+function rankWithoutPolicy(input: RoutingInput, trained: TrainedPolicy, preferences?: Preferences): Ranking {
   const { version, policy, summary } = trained
   const scored = scoreMembers(input, constantForecasts(policy, summary.singles ?? summary.heldOut?.models ?? []))
   // The router's own preferences must give `useInstead`, so under those a model that was not measured is only a fallback.
@@ -100,21 +97,15 @@ function rankWithoutPolicy(
   return { subject, ranked, weights: singleModelWeights(preferences) }
 }
 
-function rankWithPolicy(input: DecisionInput, trained: TrainedPolicy | undefined, preferences?: Preferences): Ranking {
+function rankWithPolicy(input: ScoringInput, trained: TrainedPolicy | undefined, preferences?: Preferences): Ranking {
   const weights = weightsFromCurve(trained?.summary.knownTasks ?? trained?.summary.heldOut, preferences)
   const ranked = rankByUtility(scoreWithPolicy(input, trained?.policy), weights)
   const subject = trained ? `Policy ${trained.version}` : 'Still untrained, it went by prices and results, and'
   return { subject, ranked, weights }
 }
 
-export function decideRoute(
-  state: RouterState,
-  request: ChatRequest,
-  exclusions: Exclusion[],
-  preferences = state.preferences,
-): RoutingDecision {
-  const { trained } = state
-  const input = { ...state, request, exclusions }
+export function decideRoute(input: RoutingInput, preferences = input.preferences): RoutingDecision {
+  const { trained, request, exclusions } = input
   const ranking =
     trained && !policyApplies(trained, request)
       ? rankWithoutPolicy(input, trained, preferences)

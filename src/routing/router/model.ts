@@ -16,7 +16,7 @@ export function routerModel(record: ModelRecord<RouterSpec>): Model {
       const route = await journal.once(`${path}/route`, async () => {
         const state = await loadRouterState(host, record)
         const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: meter.room } })
-        return decideRoute(state, request, exclusions, context.preferences)
+        return decideRoute({ ...state, request, exclusions }, context.preferences)
       })
       return callWithFallback(spec.id, route, request, { ...context, constraints })
     },

@@ -16,12 +16,10 @@ export const conversationFields = {
   messages: chatRequestSchema.shape.messages.optional(),
   tools: chatRequestSchema.shape.tools,
 }
+type Conversation = z.infer<z.ZodObject<typeof conversationFields>>
 
 /** The request that a router would get for this conversation, or for one that is only this prompt. */
-export function toChatRequest(
-  { messages, tools }: z.infer<z.ZodObject<typeof conversationFields>>,
-  prompt?: string,
-): ChatRequest {
+export function toChatRequest({ messages, tools }: Conversation, prompt?: string): ChatRequest {
   return { messages: messages ?? [{ role: 'user', content: prompt }], ...(tools && { tools }) } as ChatRequest
 }
 
@@ -35,11 +33,9 @@ export const routePreviewSchema = z
     constraints: constraintsSchema.optional(),
   })
   .refine(({ prompts, messages }) => !prompts !== !messages, 'give either "prompts" or "messages"')
+type RoutePreview = z.infer<typeof routePreviewSchema>
 
-export async function previewRoutes(
-  services: Services,
-  body: z.infer<typeof routePreviewSchema>,
-): Promise<RoutingDecision[]> {
+export async function previewRoutes(services: Services, body: RoutePreview): Promise<RoutingDecision[]> {
   const host = createHost(services)
   const record = asRouter((await host.resolve(body.model)).record, 'model')
   await services.ledger.flush()
@@ -51,7 +47,7 @@ export async function previewRoutes(
     await yieldPeriodically(decisions.length)
     const request = { ...toChatRequest(body, prompt), ...(body.max_tokens && { max_tokens: body.max_tokens }) }
     const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: toNano } })
-    decisions.push(decideRoute(state, request, exclusions, body.preferences))
+    decisions.push(decideRoute({ ...state, request, exclusions }, body.preferences))
   }
   return decisions
 }

@@ -53,12 +53,7 @@ export function sharesOf(values: readonly (number | null)[], among = values): nu
  * The quality of a candidate that the policy was not trained on: its own pass rate, with the weakest trained model as
  * the prior. This turn shifts its log-odds as it does those of the trained model that is nearest in strength.
  */
-function untrainedQuality(
-  { results }: Candidate,
-  guess: number,
-  forecasts: readonly Forecast[],
-  steps: number,
-): number {
+function untrainedQuality({ results }: Candidate, guess: number, forecasts: Forecast[], steps: number): number {
   const prior = forecasts.length > 0 ? Math.min(...forecasts.map(({ model }) => sigmoid(model.bias) ** steps)) : guess
   const rate = ((results?.passed ?? 0) + PRIOR_WEIGHT * prior) / ((results?.graded ?? 0) + PRIOR_WEIGHT)
   const bias = logit(rate ** (1 / steps))
@@ -76,7 +71,7 @@ function expectedLatency({ recent }: Candidate, forecast: Forecast | undefined):
 export function scoreCandidates(
   candidates: readonly Candidate[],
   inputTokens: number,
-  forecasts: readonly Forecast[] = [],
+  forecasts: Forecast[] = [],
   steps = 1,
 ): ScoredCandidate[] {
   const ownForecasts = candidates.map(({ id }) => forecasts.find(({ model }) => model.id === id))

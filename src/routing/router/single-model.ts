@@ -29,10 +29,7 @@ export function singleModelWeights(preferences: Preferences | undefined): Weight
 }
 
 /** `within` puts the models that score that close to the best first, cheapest first. */
-export function rankSingleModels(
-  scored: readonly ScoredCandidate[],
-  preferences: Preferences | undefined,
-): ScoredCandidate[] {
+export function rankSingleModels(scored: ScoredCandidate[], preferences: Preferences | undefined): ScoredCandidate[] {
   if (typeof preferences !== 'object' || !('within' in preferences)) {
     return rankByUtility(scored, singleModelWeights(preferences))
   }

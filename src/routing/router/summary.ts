@@ -38,6 +38,9 @@ export function versionedOf({ models, preferences }: RouterSpec): Versioned {
   return { models, preferences }
 }
 
+const USE_INSTEAD =
+  'If it showed no gain on held-out tasks, the model that gets every request unless `knownTasks` shows one.'
+
 export const policySummarySchema = z.object({
   job: z.string(),
   source: z.enum(['outcomes', 'evaluations', 'rollouts']),
@@ -45,12 +48,7 @@ export const policySummarySchema = z.object({
   tasks: z.int().describe('How many tasks it learnt from. All the draws of one count once.'),
   models: z.array(z.string()).describe('The candidates that it has met.'),
   verdict: z.string(),
-  useInstead: z
-    .string()
-    .nullable()
-    .describe(
-      'If it showed no gain on held-out tasks, the model that gets every request unless `knownTasks` shows one.',
-    ),
+  useInstead: z.string().nullable().describe(USE_INSTEAD),
   heldOut: heldOutSchema.nullable().describe('How it did on tasks of which it had seen no draw.'),
   knownTasks: knownTasksSchema
     .optional()

@@ -11,23 +11,15 @@ import { FeatureCounter, type FeatureVector, type Vocabulary, vectorize } from '
 import { scoreGroup } from '../../scoring/reward.ts'
 import { mean, sum } from '../../scoring/statistics.ts'
 import { grpoGradient } from '../grpo.ts'
-import {
-  costGradient,
-  initialPolicy,
-  maxFeaturesFor,
-  meanOfKnown,
-  runEpochs,
-  type SgdSchedule,
-  sgdStep,
-  zeroGradient,
-} from '../sgd.ts'
+import { costGradient, initialPolicy, maxFeaturesFor, meanOfKnown, runEpochs, sgdStep, zeroGradient } from '../sgd.ts'
+import type { TrainingInput } from '../types.ts'
 
 const GRPO_WEIGHT = 0.15
 
 /** Failures are rare and need a high learning rate, at which the cost weights would be unstable. */
 const COST_WEIGHT = 0.25
 
-const SCHEDULE: SgdSchedule = { epochs: 20, rate: 1.2, decay: 0.02 }
+const SCHEDULE = { epochs: 20, rate: 1.2, decay: 0.02 }
 
 export interface TrainingTurn {
   view: ConversationView
@@ -76,11 +68,7 @@ function examplesOf({ weights, episodes }: RolloutGroup, vocabulary: Vocabulary)
   }))
 }
 
-function initialModels(
-  candidates: readonly Candidate[],
-  episodes: readonly TrainingEpisode[],
-  steps: number,
-): TrainedModel[] {
+function initialModels(candidates: Candidate[], episodes: TrainingEpisode[], steps: number): TrainedModel[] {
   const rate = (episodes.filter(({ passed }) => passed).length + 1) / (episodes.length + 2)
   const turns = episodes.flatMap((episode) => episode.turns)
   return candidates.flatMap(({ id, price }) => {
@@ -93,22 +81,15 @@ function initialModels(
 
 function stepOnEpisode(policy: Policy, { passed, weights, advantage, turns }: EpisodeExample, rate: number): void {
   const indexOf = (id: string): number => policy.models.findIndex((model) => model.id === id)
-  const forecastTurns = turns.map((turn) => ({
-    turn,
-    model: indexOf(turn.chosen),
-    forecasts: forecast(policy, turn.input),
-  }))
-  const passProbability = forecastTurns.reduce(
-    (product, { model, forecasts }) => product * (forecasts[model]?.quality ?? 1),
-    1,
-  )
+  const forecastsByTurn = turns.map(({ input }) => forecast(policy, input))
+  const qualities = turns.map(({ chosen }, index) => forecastsByTurn[index]?.[indexOf(chosen)]?.quality ?? 1)
+  const passProbability = qualities.reduce((product, quality) => product * quality, 1)
   const likelihoodFactor = passed ? 1 : -passProbability / Math.max(1e-9, 1 - passProbability)
 
-  for (const { turn, model, forecasts } of forecastTurns) {
-    const options = turn.options.map((terms) => ({
-      ...terms,
-      quality: forecasts[indexOf(terms.id)]?.quality ?? terms.quality,
-    }))
+  for (const [position, turn] of turns.entries()) {
+    const model = indexOf(turn.chosen)
+    const forecasts = forecastsByTurn[position] ?? []
+    const options = turn.options.map((one) => ({ ...one, quality: forecasts[indexOf(one.id)]?.quality ?? one.quality }))
     const chosen = options.findIndex(({ id }) => id === turn.chosen)
     const grpoTerms = grpoGradient(options, weights, [{ chosen, advantage, oldProbability: turn.chance }])
     const { quality = 1, costFactor = 1 } = forecasts[model] ?? {}
@@ -122,11 +103,7 @@ function stepOnEpisode(policy: Policy, { passed, weights, advantage, turns }: Ep
   }
 }
 
-export async function fitRollouts(
-  candidates: readonly Candidate[],
-  groups: readonly RolloutGroup[],
-  seed: number,
-): Promise<Policy> {
+export async function fitRollouts({ candidates, seed }: TrainingInput, groups: RolloutGroup[]): Promise<Policy> {
   const episodes = groups.flatMap((group) => group.episodes)
   const counter = new FeatureCounter()
   for (const [index, { view }] of episodes.flatMap(({ turns }) => turns).entries()) {
@@ -141,8 +118,7 @@ export async function fitRollouts(
     await yieldPeriodically(index, steps * group.episodes.length)
     examples.push(...examplesOf(group, vocabulary))
   }
-  await runEpochs(policy, examples, { ...SCHEDULE, random: seededRandom(seed) }, (example, rate) =>
-    stepOnEpisode(policy, example, rate),
-  )
+  const schedule = { ...SCHEDULE, random: seededRandom(seed) }
+  await runEpochs(policy, examples, schedule, (example, rate) => stepOnEpisode(policy, example, rate))
   return policy
 }

@@ -5,8 +5,8 @@ import type { Policy } from '../../routing/router/policy.ts'
 import type { Words } from '../../routing/router/prompt-words.ts'
 import { type HeldOut, type SingleModelScore, showsGain } from '../../routing/router/summary.ts'
 import { findSharedSamples } from '../../scoring/shared-samples.ts'
-import { mean, sum } from '../../scoring/statistics.ts'
-import { type Block, type Sums, SWEEP, summariseHeldOut } from '../held-out.ts'
+import { mean } from '../../scoring/statistics.ts'
+import { type Block, type Sums, SWEEP, sumColumn, summariseHeldOut } from '../held-out.ts'
 import type { TrainingResult } from '../types.ts'
 import type { TrainingEpisode } from './fit.ts'
 
@@ -28,9 +28,8 @@ export interface HeldOutDraw extends PlayedDraw {
 /** The mean of the blocks, with a count of 1. */
 function meanBlock(blocks: readonly Block[]): Block {
   return (blocks[0] ?? []).map((_, column): Sums => {
-    const total = (index: 0 | 1 | 2): number => sum(blocks.map((block) => block[column]?.[index] ?? 0))
-    const count = total(0)
-    return count > 0 ? [1, total(1) / count, total(2) / count] : [0, 0, 0]
+    const [count, passed, cost] = sumColumn(blocks, column)
+    return count > 0 ? [1, passed / count, cost / count] : [0, 0, 0]
   })
 }
 

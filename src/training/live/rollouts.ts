@@ -3,18 +3,17 @@
 import type { Call } from '../../core/call.ts'
 import { ApiError, BudgetError } from '../../core/errors.ts'
 import { costOf, sumCosts } from '../../core/money.ts'
-import type { Weights } from '../../core/preferences.ts'
 import { hashSeed, seededRandom } from '../../core/random.ts'
 import type { FinishedEpisode } from '../../episodes/episode.ts'
 import { playEpisode } from '../../episodes/turn-loop.ts'
 import type { JobContext } from '../../jobs/job.ts'
-import type { Host, Model } from '../../models/model.ts'
+import type { CallContext, Host, Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
 import { takeTurn } from '../../routing/handover.ts'
 import { exclusionsOf, scoreWithPolicy } from '../../routing/router/decide.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Policy } from '../../routing/router/policy.ts'
-import { rankByUtility, type ScoredCandidate } from '../../routing/router/ranking.ts'
+import { rankByUtility, type ScoredCandidate, type UtilityTerms } from '../../routing/router/ranking.ts'
 import type { TaskVariant } from '../../routing/router/seen.ts'
 import type { Member } from '../../routing/router/state.ts'
 import { sum } from '../../scoring/statistics.ts'
@@ -23,6 +22,8 @@ import { sampleIndex, sampleWeights, softmaxOfUtility } from '../grpo.ts'
 import type { Block } from '../held-out.ts'
 import type { RolloutSource, TrainingInput } from '../types.ts'
 import type { RolloutGroup, TrainingEpisode, TrainingTurn } from './fit.ts'
+import { SHORT_SWEEP } from './results.ts'
+import type { Schedule } from './schedule.ts'
 
 const GROUP_SIZE = 8
 
@@ -33,6 +34,7 @@ export interface RolloutSetup {
   input: TrainingInput<RolloutSource>
   router: ModelRecord<RouterSpec>
   suite: Suite
+  schedule: Schedule
   /** Resolves models as they were pinned. */
   host: Host
   members: Member[]
@@ -42,7 +44,7 @@ export interface RolloutSetup {
 }
 
 interface Chooser {
-  policy: Policy | undefined
+  policy?: Policy | undefined
   choose(options: ScoredCandidate[], path: string): Pick<TrainingTurn, 'chosen' | 'chance'>
 }
 type RoutedTurn = Omit<TrainingTurn, 'cost' | 'latencyMs'> & { path: string }
@@ -58,6 +60,11 @@ export interface RolloutBatch<Result> {
   fault: string | undefined
 }
 
+/** All that is stored of a candidate's scores. */
+function termsOf({ id, quality, costShare, latencyShare, turnShare }: ScoredCandidate): UtilityTerms {
+  return { id, quality, costShare, latencyShare, turnShare }
+}
+
 /** The router with its choices made by `choose`. It never falls back, since a rollout must show what the choice did. */
 function routerWithChooser({ router, members }: RolloutSetup, { policy, choose }: Chooser, turns: RoutedTurn[]): Model {
   return {
@@ -67,14 +74,7 @@ function routerWithChooser({ router, members }: RolloutSetup, { policy, choose }
       const turn = await context.journal.once(`${path}/route`, async (): Promise<RoutedTurn> => {
         const exclusions = await exclusionsOf(host, members, { constraints, call: { request, room: meter.room } })
         const options = scoreWithPolicy({ members, trackRecords: new Map(), request, exclusions }, policy)
-        const terms = options.map(({ id, quality, costShare, latencyShare, turnShare }) => ({
-          id,
-          quality,
-          costShare,
-          latencyShare,
-          turnShare,
-        }))
-        return { path, view: viewOf(request), options: terms, ...choose(options, path) }
+        return { path, view: viewOf(request), options: options.map(termsOf), ...choose(options, path) }
       })
       turns.push(turn)
       return takeTurn(await host.resolve(turn.chosen), request, context)
@@ -89,7 +89,7 @@ async function playAll(
   choosers: Chooser[],
 ): Promise<RolloutBatch<(RolloutEpisode | undefined)[]>> {
   const { input, router, suite, host, job } = setup
-  const contexts: { meter: { calls: readonly Call[] } }[] = []
+  const contexts: CallContext[] = []
   const play = async (chooser: Chooser, index: number): Promise<RolloutEpisode> => {
     const context = { ...job.contextFor(`${name}/${index}`), host, constraints: router.spec.constraints ?? {} }
     contexts.push(context)
@@ -137,24 +137,19 @@ export async function playGroup(
   const { seed } = setup.input
   // Latency gets no weight here: measured times vary, and would make the same seed give different rollouts.
   const weights = { ...sampleWeights(seededRandom(hashSeed(seed, number))), latency: 0 }
-  const sampler =
-    (episode: number): Chooser['choose'] =>
-    (options, path) => {
-      const probabilities = softmaxOfUtility(options, weights).map(
-        (probability) => probability * (1 - EXPLORATION) + EXPLORATION / options.length,
-      )
+  const sampler = (episode: number): Chooser => ({
+    policy: setup.policy,
+    choose(options, path) {
+      const explore = (probability: number): number => probability * (1 - EXPLORATION) + EXPLORATION / options.length
+      const probabilities = softmaxOfUtility(options, weights).map(explore)
       const index = sampleIndex(probabilities, seededRandom(hashSeed(seed, number, episode, path)))
       return { chosen: options[index]?.id ?? '', chance: probabilities[index] ?? 1 }
-    }
-  const samplers = Array.from({ length: GROUP_SIZE }, (_, episode) => ({
-    policy: setup.policy,
-    choose: sampler(episode),
-  }))
+    },
+  })
+  const samplers = Array.from({ length: GROUP_SIZE }, (_, episode) => sampler(episode))
   const batch = await playAll(setup, `group/${number}`, draw, samplers)
-  return {
-    ...batch,
-    result: { weights, episodes: batch.result.flatMap((episode) => (episode ? [toTrainingEpisode(episode)] : [])) },
-  }
+  const episodes = batch.result.filter((episode) => episode !== undefined).map(toTrainingEpisode)
+  return { ...batch, result: { weights, episodes } }
 }
 
 /**
@@ -165,17 +160,14 @@ export async function playHeldOut(
   setup: RolloutSetup,
   draw: TaskVariant,
   number: number,
-  sweep: readonly Weights[],
   foldPolicy: Policy | undefined,
 ): Promise<RolloutBatch<{ block: Block; opening: string }>> {
   const routingsOf = (policy: Policy | undefined): Chooser[] =>
-    sweep.map((weights) => ({
+    SHORT_SWEEP.map((weights) => ({
       policy,
       choose: (options) => ({ chosen: rankByUtility(options, weights)[0]?.id ?? '', chance: 1 }),
     }))
-  const singles = setup.input.candidates.map(
-    ({ id }): Chooser => ({ policy: undefined, choose: () => ({ chosen: id, chance: 1 }) }),
-  )
+  const singles = setup.input.candidates.map(({ id }): Chooser => ({ choose: () => ({ chosen: id, chance: 1 }) }))
   const choosers = [...routingsOf(setup.policy), ...singles, ...(foldPolicy ? routingsOf(foldPolicy) : [])]
   const batch = await playAll(setup, `trial/${number}`, draw, choosers)
   const block: Block = batch.result.map((episode) =>

@@ -19,23 +19,20 @@ export function scheduleOf(source: Pick<RolloutSource, 'tasks' | 'variants' | 'g
   const tasks = shuffled(source.tasks, seededRandom(seed))
   const { variants } = source
   // The purpose is hashed into the seed, so that learning, holding out and evaluations all get different variants.
-  const variantAt = (purpose: string, index: number, distinct: number): TaskVariant => {
-    const task = tasks[index % tasks.length] ?? ''
-    return { task, seed: hashSeed(purpose, seed, task, Math.floor(index / tasks.length) % distinct) }
-  }
+  const drawVariants = (purpose: string, length: number, perTask: number): TaskVariant[] =>
+    Array.from({ length }, (_, index) => {
+      const task = tasks[index % tasks.length] ?? ''
+      return { task, seed: hashSeed(purpose, seed, task, Math.floor(index / tasks.length) % perTask) }
+    })
   const heldOut = Math.min(MAX_HELD_OUT, Math.round(tasks.length * HELD_OUT_SHARE))
   const draws = variants ? tasks.length * variants : tasks.length - heldOut
   const length = source.groups ?? Math.min(DEFAULT_GROUPS, MAX_GROUPS_FOR_A_DRAW * draws)
-  if (variants) {
-    return {
-      groups: Array.from({ length }, (_, index) => variantAt('learn', index, variants)),
-      heldOut: Array.from({ length: Math.min(MAX_HELD_OUT, length) }, (_, index) =>
-        variantAt('hold out', index, MAX_HELD_OUT),
-      ),
-    }
+  if (!variants) {
+    const groups = Array.from({ length }, (_, index) => ({ task: tasks[heldOut + (index % draws)] ?? '' }))
+    return { groups, heldOut: tasks.slice(0, heldOut).map((task) => ({ task })) }
   }
   return {
-    groups: Array.from({ length }, (_, index) => ({ task: tasks[heldOut + (index % draws)] ?? '' })),
-    heldOut: tasks.slice(0, heldOut).map((task) => ({ task })),
+    groups: drawVariants('learn', length, variants),
+    heldOut: drawVariants('hold out', Math.min(MAX_HELD_OUT, length), MAX_HELD_OUT),
   }
 }

@@ -12,14 +12,13 @@ import { fingerprintsOf, type TaskVariant } from '../../routing/router/seen.ts'
 import { resolveMembers } from '../../routing/router/state.ts'
 import { countFeatures, MAX_FEATURES_IN_MEMORY } from '../../routing/router/vocabulary.ts'
 import { getBlob, putBlob } from '../../store/blobs.ts'
-import { scratchPrefix } from '../../store/policies.ts'
 import { loadSuite } from '../../suites/catalog.ts'
 import { type Block, FOLDS } from '../held-out.ts'
-import type { RolloutSource, TrainingInput, TrainingResult, TrainingStep } from '../types.ts'
+import { type RolloutSource, scratchKey, type TrainingInput, type TrainingResult, type TrainingStep } from '../types.ts'
 import { fitRollouts, type RolloutGroup } from './fit.ts'
-import { type HeldOutDraw, type PlayedDraw, SHORT_SWEEP, scoresFromLearning, summariseLive } from './results.ts'
+import { type HeldOutDraw, type PlayedDraw, scoresFromLearning, summariseLive } from './results.ts'
 import { playGroup, playHeldOut, type RolloutBatch, type RolloutSetup } from './rollouts.ts'
-import { type Schedule, scheduleOf } from './schedule.ts'
+import { scheduleOf } from './schedule.ts'
 
 /** The share of the budget that goes to learning. The rest measures what was learnt. */
 const LEARNING_SHARE = 0.55
@@ -49,10 +48,10 @@ const INITIAL_STATE: LiveState = { groups: 0, stored: 0, fitted: 0, blocks: [], 
 /** Where a training's working data is stored. */
 type Scratch = Pick<RolloutSetup, 'input' | 'host'>
 
-const scratchKey = ({ input }: Scratch, name: string): string => `${scratchPrefix(input.router, input.id)}${name}`
-const save = (at: Scratch, name: string, text: string): Promise<void> =>
-  putBlob(at.host.store, scratchKey(at, name), text)
-const load = (at: Scratch, name: string): Promise<string | undefined> => getBlob(at.host.store, scratchKey(at, name))
+const save = ({ input, host }: Scratch, name: string, text: string): Promise<void> =>
+  putBlob(host.store, scratchKey(input, name), text)
+const load = ({ input, host }: Scratch, name: string): Promise<string | undefined> =>
+  getBlob(host.store, scratchKey(input, name))
 
 async function loadRequired(at: Scratch, name: string): Promise<string> {
   const text = await load(at, name)
@@ -67,8 +66,7 @@ async function loadGroups(at: Scratch, indices: Iterable<number>): Promise<Rollo
 }
 
 async function fitAndSave(at: Scratch, name: string, groups: Iterable<number>): Promise<void> {
-  const { candidates, seed } = at.input
-  await save(at, name, writePolicy(await fitRollouts(candidates, await loadGroups(at, groups), seed)))
+  await save(at, name, writePolicy(await fitRollouts(at.input, await loadGroups(at, groups))))
 }
 
 /** Returns a function that gives a draw's task as a number, which near-identical tasks share. */
@@ -78,12 +76,8 @@ function taskNumbering({ tasks, taskGroups }: RolloutSource): (draw: TaskVariant
 }
 
 /** If the next held-out draw is the first of a task that was learnt from: that task's fold, and the groups outside it. */
-function nextFold(
-  source: RolloutSource,
-  schedule: Schedule,
-  state: LiveState,
-): { name: string; groups: number[] } | undefined {
-  const taskOf = taskNumbering(source)
+function nextFold({ input, schedule }: RolloutSetup, state: LiveState): { name: string; groups: number[] } | undefined {
+  const taskOf = taskNumbering(input.source)
   const learnt = schedule.groups.slice(0, state.groups).map(taskOf)
   const tasks = [...new Set(learnt)]
   const earlier = schedule.heldOut.slice(0, state.blocks.length + 1).map(taskOf)
@@ -126,29 +120,25 @@ async function learn(setup: RolloutSetup, draw: TaskVariant, state: LiveState): 
   return { ...next, groups: state.groups + 1, stored: state.stored + text.length, features }
 }
 
-async function measure(
-  setup: RolloutSetup,
-  schedule: Schedule,
-  draw: TaskVariant,
-  state: LiveState,
-): Promise<LiveState> {
-  const fold = nextFold(setup.input.source, schedule, state)
+async function measure(setup: RolloutSetup, draw: TaskVariant, state: LiveState): Promise<LiveState> {
+  const fold = nextFold(setup, state)
   const foldPolicy = fold && (await load(setup, fold.name))
   if (fold && !foldPolicy) {
     await fitAndSave(setup, fold.name, fold.groups)
     return state
   }
   const number = state.blocks.length
-  const batch = await playHeldOut(setup, draw, number, SHORT_SWEEP, foldPolicy ? readPolicy(foldPolicy) : undefined)
+  const batch = await playHeldOut(setup, draw, number, foldPolicy ? readPolicy(foldPolicy) : undefined)
   const { block, opening } = batch.result
   await save(setup, `opening/${number}`, opening)
   return { ...stateAfter(state, batch), blocks: batch.stopped ? state.blocks : [...state.blocks, block] }
 }
 
-async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy: Policy): Promise<TrainingResult> {
-  const { source, candidates } = at.input
+async function finish(setup: RolloutSetup, state: LiveState, policy: Policy): Promise<TrainingResult> {
+  const { schedule } = setup
+  const { source, candidates } = setup.input
   const taskOf = taskNumbering(source)
-  const groups = await loadGroups(at, new Array(state.groups).keys())
+  const groups = await loadGroups(setup, new Array(state.groups).keys())
   const seen = new Set<number>()
   const learnt: PlayedDraw[] = []
   for (const [index, draw] of schedule.groups.slice(0, state.groups).entries()) {
@@ -159,7 +149,7 @@ async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy:
   }
   const heldOut: HeldOutDraw[] = []
   for (const [index, draw] of schedule.heldOut.slice(0, state.blocks.length).entries()) {
-    const opening = (await load(at, `opening/${index}`)) ?? ''
+    const opening = (await load(setup, `opening/${index}`)) ?? ''
     heldOut.push({ task: taskOf(draw), words: wordsOf(opening), block: state.blocks[index] ?? [] })
   }
   const models = candidates.map(({ id }) => id)
@@ -172,13 +162,8 @@ async function finish(at: Scratch, schedule: Schedule, state: LiveState, policy:
   const cause = fitsInMemory(state) ? 'The budget' : 'Memory'
   const played = `${state.groups} of ${schedule.groups.length} groups and ${state.blocks.length} of ${schedule.heldOut.length} held-out draws`
   const warning = state.failure ? `It stopped after ${played}. ${state.failure}` : `${cause} allowed ${played}.`
-  return {
-    ...results,
-    policy: { ...results.policy, rejected },
-    singles,
-    seen: [...seen],
-    warnings: complete ? [] : [warning],
-  }
+  const warnings = complete ? [] : [warning]
+  return { ...results, policy: { ...results.policy, rejected }, singles, seen: [...seen], warnings }
 }
 
 export async function advanceLive(
@@ -205,11 +190,11 @@ export async function advanceLive(
   const policy = state.fitted > 0 ? readPolicy(await loadRequired({ input, host }, 'policy')) : undefined
   const ids = candidates.map(({ id }) => id)
   const suite = await loadSuite(host.store, source.suite, source.suiteVersion)
-  const setup = { input, router, job, host, members: await resolveMembers(host, ids), policy, suite }
+  const setup = { input, router, job, host, members: await resolveMembers(host, ids), policy, suite, schedule }
   if (toLearn) return withProgress(await learn(setup, toLearn, state))
 
   if (!policy) throw new Error('Learning ended before any group was played.')
   const toMeasure = state.stopped ? undefined : schedule.heldOut[state.blocks.length]
-  if (toMeasure) return withProgress(await measure(setup, schedule, toMeasure, state))
-  return { trained: await finish(setup, schedule, state, policy) }
+  if (toMeasure) return withProgress(await measure(setup, toMeasure, state))
+  return { trained: await finish(setup, state, policy) }
 }

@@ -45,14 +45,9 @@ export async function findOutdatedModels(
 }
 
 /** An episode's result, with its cost scaled from the price at that time to the present one. */
-function resultOf(
-  episode: EpisodeRow,
-  candidates: readonly Candidate[],
-  plan: Plan,
-  inputTokens: number,
-): RecordedResult {
+function resultOf(episode: EpisodeRow, candidates: Candidate[], { pins }: Plan, inputTokens: number): RecordedResult {
   const model = candidates.findIndex(({ id }) => id === episode.model)
-  const prices = [plan.pins[episode.model]?.price, candidates[model]?.price]
+  const prices = [pins[episode.model]?.price, candidates[model]?.price]
   const [before, now] = prices.map((price) => price && costByPrice(price, inputTokens))
   const change = before && typeof now === 'number' ? now / before : 1
   const wasFree = before === 0 && Boolean(now)
@@ -66,8 +61,8 @@ const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${varia
 export async function readEvaluationRows(
   store: Store,
   evaluation: string,
-  candidates: readonly Candidate[],
-  skipped: readonly string[],
+  candidates: Candidate[],
+  skipped: string[],
   after: string | undefined,
 ): Promise<{ rows: OutcomeRow[]; next: string | undefined }> {
   const plan = await getPlan(store, evaluation)

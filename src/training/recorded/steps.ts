@@ -78,8 +78,8 @@ function warningsOf({ source }: Input, table: TrainingTable, size: TableSize, un
 async function finish(input: Input, table: TrainingTable, state: RecordedState): Promise<TrainingResult> {
   const { source, candidates } = input
   const { tasks, seen } = table
-  const leftOut = candidates.filter((candidate) => !table.candidates.some(({ id }) => id === candidate.id))
-  const unranked = leftOut.filter((one) => state.stock.outcomes[candidates.indexOf(one)]).map(({ id }) => id)
+  const wasLeftOut = (id: string): boolean => !table.candidates.some((kept) => kept.id === id)
+  const unranked = candidates.map(({ id }) => id).filter((id, index) => state.stock.outcomes[index] && wasLeftOut(id))
   const outdated = source.kind === 'evaluations' ? (source.outdated ?? []).map(({ model }) => model) : []
   const heldOut = summariseBlocks(table, state.blocks, tasks)
   const knownTasks = summariseKnownTasks(table, state.drawBlocks ?? [])

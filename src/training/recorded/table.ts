@@ -3,23 +3,17 @@
 import { yieldPeriodically } from '../../core/concurrency.ts'
 import { ApiError } from '../../core/errors.ts'
 import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
-import {
-  type Coverage,
-  coverageOf,
-  isKnownTask,
-  type Templates,
-  templatesOf,
-} from '../../routing/router/familiarity.ts'
+import { coverageOf, isKnownTask, templatesOf } from '../../routing/router/familiarity.ts'
 import type { ConversationView } from '../../routing/router/features.ts'
+import type { Policy } from '../../routing/router/policy.ts'
 import { countFeatures, FeatureCounter, MAX_FEATURES_IN_MEMORY, vectorize } from '../../routing/router/vocabulary.ts'
 import { findSharedSamples, type RankableModel, type SharedSamples } from '../../scoring/shared-samples.ts'
 import { sum } from '../../scoring/statistics.ts'
 import { getJson, putJson } from '../../store/blobs.ts'
-import { scratchPrefix } from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
 import { maxFeaturesFor } from '../sgd.ts'
 import { groupIntoTasks, type HashedPrompt, hashPrompt } from '../task-groups.ts'
-import type { RecordedSource, TableSize, TrainingInput } from '../types.ts'
+import { type RecordedSource, scratchKey, type TableSize, type TrainingInput, type TrainingRef } from '../types.ts'
 import { type Dataset, dropPlaceholderCosts, type Example, type RecordedResult } from './fit.ts'
 
 /** What fits in a Worker's memory. Of a larger table, a random sample is used. */
@@ -36,10 +30,8 @@ export interface OutcomeRow {
   outcomes: RecordedResult[]
 }
 
-export type TableLocation = Pick<TrainingInput, 'id' | 'router'>
 type Input = TrainingInput<RecordedSource>
-
-const shardKey = ({ router, id }: TableLocation, shard: number): string => `${scratchPrefix(router, id)}shard/${shard}`
+type Rows = AsyncIterable<OutcomeRow>
 
 export const EMPTY_TABLE: TableSize = { shards: 0, rows: 0, features: 0, outcomes: [] }
 
@@ -51,14 +43,9 @@ export function sizeWithShard(size: TableSize, rows: readonly OutcomeRow[]): Tab
   return { shards: size.shards + 1, rows: size.rows + rows.length, features, outcomes }
 }
 
-export async function addShard(
-  store: Store,
-  at: TableLocation,
-  size: TableSize,
-  rows: OutcomeRow[],
-): Promise<TableSize> {
+export async function addShard(store: Store, at: TrainingRef, size: TableSize, rows: OutcomeRow[]): Promise<TableSize> {
   if (rows.length === 0) return size
-  await putJson(store, shardKey(at, size.shards), { format: 1, rows })
+  await putJson(store, scratchKey(at, `shard/${size.shards}`), { format: 1, rows })
   return sizeWithShard(size, rows)
 }
 
@@ -67,13 +54,13 @@ export function samplingRate({ rows, outcomes, features = 0 }: TableSize): numbe
 }
 
 /** The sampled rows, with only the candidates' outcomes. Evaluations' rows of one draw and repetition stay together. */
-async function* sampledRows(store: Store, input: Input, size: TableSize): AsyncGenerator<OutcomeRow> {
+async function* sampledRows(store: Store, input: Input, size: TableSize): Rows {
   const { source, candidates, seed } = input
   const ids = candidates.map(({ id }) => id)
   const indices = ((source.kind === 'outcomes' && source.columns) || ids).map((id) => ids.indexOf(id))
   const rate = samplingRate(size)
   for (let shard = 0; shard < size.shards; shard++) {
-    const stored = await getJson<{ rows: OutcomeRow[] }>(store, shardKey(input, shard))
+    const stored = await getJson<{ rows: OutcomeRow[] }>(store, scratchKey(input, `shard/${shard}`))
     if (!stored) throw new Error('The table is gone, because a later training of this router has finished.')
     for (const [index, row] of stored.rows.entries()) {
       await yieldPeriodically(index)
@@ -107,26 +94,19 @@ async function sharedSamplesOf(store: Store, input: Input, size: TableSize): Pro
  * Keeps models' outcomes only on the samples that they share, so that errors on hard tasks cannot flatter one. A model
  * with too few of those is left out of evaluations' rows. An uploaded table may be sparse by design, so there it stays.
  */
-async function* comparableRows(
-  store: Store,
-  input: Input,
-  size: TableSize,
-  shared: SharedSamples | undefined,
-): AsyncGenerator<OutcomeRow> {
-  const isRanked = input.candidates.map(({ id }) => shared?.models.has(id))
-  for await (const row of sampledRows(store, input, size)) {
+async function* comparableRows(rows: Rows, { source, candidates }: Input, shared: SharedSamples | undefined): Rows {
+  const isRanked = candidates.map(({ id }) => shared?.models.has(id))
+  for await (const row of rows) {
     if (shared) {
       const isShared = shared.has(sampleOf(row))
-      row.outcomes = row.outcomes.filter(({ model }) => (isRanked[model] ? isShared : input.source.kind === 'outcomes'))
+      row.outcomes = row.outcomes.filter(({ model }) => (isRanked[model] ? isShared : source.kind === 'outcomes'))
     }
     if (row.outcomes.length > 0) yield row
   }
 }
 
-export interface TrainingTable extends Dataset {
+export interface TrainingTable extends Dataset, Pick<Policy, 'templates' | 'coverage'> {
   tasks: number
-  templates: Templates
-  coverage: Coverage
   seen: number[]
   shared: SharedSamples | undefined
 }
@@ -160,11 +140,10 @@ async function numberRows(prompts: readonly (HashedPrompt & { draw: number })[],
   return { tasks: tasks.length, templates, coverage: coverageOf(wordsByTask), units }
 }
 
+type Scan = Numbering & Pick<TrainingTable, 'vocabulary' | 'seen'> & { models: number[] }
+
 /** The first pass. It is a function of its own so that the prompts' words are freed before the vectors are made. */
-async function scanRows(
-  rows: AsyncIterable<OutcomeRow>,
-  seed: number,
-): Promise<Numbering & Pick<TrainingTable, 'vocabulary' | 'seen'> & { models: number[] }> {
+async function scanRows(rows: Rows, seed: number): Promise<Scan> {
   const counter = new FeatureCounter()
   const prompts: (HashedPrompt & { draw: number })[] = []
   const [seen, models] = [new Set<number>(), new Set<number>()]
@@ -180,20 +159,17 @@ async function scanRows(
     throw new ApiError(422, 'no_outcomes', message)
   }
   const vocabulary = counter.toVocabulary(maxFeaturesFor(models.size))
-  return {
-    ...(await numberRows(prompts, seed)),
-    vocabulary,
-    seen: [...seen],
-    models: [...models].sort((a, b) => a - b),
-  }
+  const numbering = await numberRows(prompts, seed)
+  return { ...numbering, vocabulary, seen: [...seen], models: [...models].sort((a, b) => a - b) }
 }
 
 /** Reads the shards once for the vocabulary and again for the vectors, since all their text would not fit in memory. */
 export async function loadTable(store: Store, input: Input, size: TableSize): Promise<TrainingTable> {
   const shared = await sharedSamplesOf(store, input, size)
-  const { units, models, ...scanned } = await scanRows(comparableRows(store, input, size, shared), input.seed)
+  const readRows = (): Rows => comparableRows(sampledRows(store, input, size), input, shared)
+  const { units, models, ...scanned } = await scanRows(readRows(), input.seed)
   const examples: Example[] = []
-  for await (const { view, inputTokens, outcomes } of comparableRows(store, input, size, shared)) {
+  for await (const { view, inputTokens, outcomes } of readRows()) {
     for (const outcome of outcomes) outcome.model = models.indexOf(outcome.model)
     const { task = 0, draw } = units[examples.length] ?? {}
     examples.push({ task, draw, input: vectorize(scanned.vocabulary, view), inputTokens, outcomes })

@@ -10,9 +10,9 @@ import { measurePrompt } from '../../models/tokens.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import { conversationFields, toChatRequest } from '../../routing/router/preview.ts'
 import type { Store } from '../../store/store.ts'
-import type { TableSize } from '../types.ts'
+import type { TableSize, TrainingRef } from '../types.ts'
 import { streamRows } from './stream-rows.ts'
-import { addShard, EMPTY_TABLE, type OutcomeRow, type TableLocation } from './table.ts'
+import { addShard, EMPTY_TABLE, type OutcomeRow } from './table.ts'
 
 const SHARD_LENGTH = 1_000_000
 const MAX_OTHER_FIELDS_LENGTH = 256 * 1024
@@ -95,7 +95,7 @@ function toOutcomeRow(given: z.infer<typeof rowSchema>, columns: Map<string, num
   return { fingerprints: [fingerprint(view.request), ...task], view, inputTokens, outcomes }
 }
 
-export async function readUpload(store: Store, at: TableLocation, request: Request): Promise<TableUpload> {
+export async function readUpload(store: Store, at: TrainingRef, request: Request): Promise<TableUpload> {
   const columns = new Map<string, number>()
   const shard: OutcomeRow[] = []
   let [size, shardLength, index] = [EMPTY_TABLE, 0, 0]

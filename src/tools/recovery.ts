@@ -1,3 +1,5 @@
+// Failed calls that a router or a conductor can go on without, and how they are journaled.
+
 import { ApiError, ConstraintError, ModelError, PinError } from '../core/errors.ts'
 import type { CallContext } from '../models/model.ts'
 import type { LoggingContext } from './tool.ts'
