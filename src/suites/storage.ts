@@ -6,7 +6,7 @@ import { sha256 } from '../core/ids.ts'
 import { getBlob, putBlob } from '../store/blobs.ts'
 import type { Store } from '../store/store.ts'
 import { type SuiteRow, saveSuite } from '../store/suites.ts'
-import type { CheckReport } from './check/check-suite.ts'
+import { type CheckReport, requirePassingCheck } from './check/check-suite.ts'
 import type { Suite, SuiteIdentity } from './suite.ts'
 
 export const suiteIdSchema = z
@@ -57,15 +57,19 @@ export interface AddedSuite {
 interface StoredFields extends Partial<Pick<SuiteRow, 'settings' | 'sealedKey'>> {
   /** What `readContent` will return: a module's source, a hosted suite's description, or the questions. */
   content?: string
+  /** Whether the suite must pass its check first. */
+  check?: boolean
 }
 
 /** Makes this version the current one. The content is written first, so that no row is ever without it. */
-export async function storeSuite(store: Store, suite: Suite, fields: StoredFields): Promise<void> {
+export async function storeSuite(store: Store, suite: Suite, fields: StoredFields): Promise<AddedSuite> {
   const { id, version, kind } = suite
   const { content, settings = {}, sealedKey = null } = fields
   if (kind === 'built-in') throw new Error('A built-in suite is not stored.')
+  const check = fields.check ? await requirePassingCheck(suite) : null
   if (content !== undefined) await putBlob(store, contentKey(suite), content)
   await saveSuite(store, { id, version, kind, summary: summarizeSuite(suite), settings, sealedKey })
+  return { suite, check }
 }
 
 export async function readContent(store: Store, row: SuiteRow): Promise<string> {

@@ -2,30 +2,32 @@ import type { z } from 'zod'
 import { messageOf } from '../core/errors.ts'
 import { type Message, textOf } from '../core/messages.ts'
 import type { CallContext } from '../models/model.ts'
-import { DraftError, type Rejection, type SynthesisInput } from './draft.ts'
-import { repairPrompt, SYSTEM } from './prompts.ts'
+import { DraftError, type Rejection, type Synthesis } from './draft.ts'
+import { background, repairPrompt, SYSTEM } from './prompts.ts'
 
 /** For each piece: the first attempt and its repairs. */
 export const MAX_ATTEMPTS = 4
 
 export interface WritingTask<Piece> {
+  /** It follows the background that all prompts share. */
   prompt: string
   /** Parses and validates a reply. It throws for whatever the author must fix. */
   accept(reply: string): Promise<Piece> | Piece
 }
 
-export type AuthorResult<Piece> = { piece: Piece } | { rejection: Rejection; error: DraftError }
+type AuthorResult<Piece> = { piece: Piece } | { rejection: Rejection; error: DraftError }
 
 /** Asks the author once: for the piece, or to repair its last attempt at it. */
 export async function askAuthor<Piece>(
-  { model, maxOutputTokens }: SynthesisInput,
+  synthesis: Synthesis,
   context: CallContext,
   { prompt, accept }: WritingTask<Piece>,
   last: Rejection | undefined,
 ): Promise<AuthorResult<Piece>> {
+  const { model, maxOutputTokens } = synthesis.input
   const messages: Message[] = [
     { role: 'system', content: SYSTEM },
-    { role: 'user', content: prompt },
+    { role: 'user', content: `${background(synthesis)}\n\n${prompt}` },
   ]
   if (last) messages.push({ role: 'assistant', content: last.reply }, { role: 'user', content: repairPrompt(last) })
   const author = await context.host.resolve(model)

@@ -65,6 +65,9 @@ export interface SuiteDraft {
   warnings: string[]
 }
 
+/** What was asked for, and what is written so far. */
+export type Synthesis = { input: SynthesisInput; draft: SuiteDraft }
+
 export function newTaskDraft(id: string, intent: string, harderThan?: string): TaskDraft {
   return { id, intent, harderThan, status: 'unwritten', tries: 0, errors: 0 }
 }

@@ -1,7 +1,7 @@
 // Formats a draft as a suite module that a person can read and change.
 import { escapeControls } from '../core/control-characters.ts'
 import { isJsonObject } from '../core/json.ts'
-import type { SuiteDraft, SynthesisInput, TaskDraft } from './draft.ts'
+import type { SuiteDraft, Synthesis, TaskDraft } from './draft.ts'
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim()
 
@@ -57,7 +57,7 @@ export function keptTasks({ tasks = [] }: SuiteDraft): TaskDraft[] {
 }
 
 /** The module, with the tasks that are kept so far or else with these. */
-export function moduleSource({ domain, model }: SynthesisInput, draft: SuiteDraft, tasks = keptTasks(draft)): string {
+export function moduleSource({ input: { domain, model }, draft }: Synthesis, tasks = keptTasks(draft)): string {
   const { schema, tools = 'const tools = {}' } = draft
   const policy = (schema?.policy ?? '').split('\n').map((line) => `${literal(line)},`)
   const lines = [

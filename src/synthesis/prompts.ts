@@ -1,4 +1,4 @@
-import type { Rejection, SuiteDraft, TaskDraft } from './draft.ts'
+import type { Rejection, SuiteDraft, Synthesis, TaskDraft } from './draft.ts'
 
 export const SYSTEM = `You write a benchmark for agents that use tools, one piece at a time. Each piece is checked and run, \
 and comes back to you if it fails. Answer with the piece in one fenced code block. Invent all names and data. In this \
@@ -7,9 +7,9 @@ world today is 2026-01-01.`
 const fenced = (language: string, text: string): string => `\`\`\`${language}\n${text}\n\`\`\``
 
 /** All that is written so far. It opens each prompt in the same way, so that providers can cache it. */
-function background(domain: string, { schema, records, tools }: SuiteDraft): string {
+export function background({ input, draft: { schema, records, tools } }: Synthesis): string {
   const parts = [
-    `The domain: ${domain}`,
+    `The domain: ${input.domain}`,
     schema && `The schema:\n${fenced('json', JSON.stringify(schema))}`,
     records && `The records, which tools get as \`state\`:\n${fenced('json', JSON.stringify(records))}`,
     tools && `The tools:\n${fenced('js', tools)}`,
@@ -17,10 +17,7 @@ function background(domain: string, { schema, records, tools }: SuiteDraft): str
   return parts.filter(Boolean).join('\n\n')
 }
 
-export function schemaPrompt(domain: string, draft: SuiteDraft): string {
-  return `${background(domain, draft)}
-
-Write the schema of a small database for this domain, with 3 to 5 tables, as JSON like this:
+export const SCHEMA_PROMPT = `Write the schema of a small database for this domain, with 3 to 5 tables, as JSON like this:
 
 \`\`\`json
 {
@@ -37,21 +34,13 @@ Write the schema of a small database for this domain, with 3 to 5 tables, as JSO
 \`\`\`
 
 Every table has an "id". The types are string, number, integer, boolean, array and object.`
-}
 
-export function recordsPrompt(domain: string, draft: SuiteDraft): string {
-  return `${background(domain, draft)}
+export const RECORDS_PROMPT = `Write the records, as a JSON object with a list of 5 to 10 for each table. Each has \
+every field of its table, with null for no value, and references only ids that exist. Put in what would trip a careless \
+agent: two people of one name, a cheapest option that is unavailable, a record that a rule excludes.`
 
-Write the records, as a JSON object with a list of 5 to 10 for each table. Each has every field of its table, with null \
-for no value, and references only ids that exist. Put in what would trip a careless agent: two people of one name, a \
-cheapest option that is unavailable, a record that a rule excludes.`
-}
-
-export function toolsPrompt(domain: string, draft: SuiteDraft): string {
-  return `${background(domain, draft)}
-
-Write the tools: 6 to 10 of them, some that look records up and some that change them. Use plain, synchronous \
-JavaScript with no imports, like this:
+export const TOOLS_PROMPT = `Write the tools: 6 to 10 of them, some that look records up and some that change \
+them. Use plain, synchronous JavaScript with no imports, like this:
 
 \`\`\`js
 const tools = {
@@ -81,13 +70,10 @@ function demo(call) {
 or time, and build the id of a new record from its fields, so that the order of calls does not matter.
 - Everything that a customer might name can be looked up without knowing its id.
 - Helper functions go above \`tools\`. End with \`function demo(call)\`, which calls every tool once with success.`
-}
 
-export function intentsPrompt(domain: string, draft: SuiteDraft, count: number): string {
-  return `${background(domain, draft)}
-
-Write the intents: ${count} different things that a user could want and these tools can do, as a JSON list like \
-[{"id": "renew-overdue", "intent": "A member wants every overdue loan renewed."}]. Most should change something and \
+export function intentsPrompt(count: number): string {
+  return `Write the intents: ${count} different things that a user could want and these tools can do, as a JSON list \
+like [{"id": "renew-overdue", "intent": "A member wants every overdue loan renewed."}]. Most should change something and \
 take several calls, and a few should ask for a figure.`
 }
 
@@ -111,13 +97,13 @@ const TASK_FORM = `Write it as one JavaScript object literal, like this:
 or a list of those. Never a sentence. If nothing is asked, it returns nothing.
 - An agent that does nothing must fail.`
 
-export function taskPrompt(domain: string, draft: SuiteDraft, { intent, harderThan }: TaskDraft): string {
+export function taskPrompt(draft: SuiteDraft, { intent, harderThan }: TaskDraft): string {
   const original = draft.tasks?.find(({ id }) => id === harderThan)?.code
   const request = original
     ? `Write a harder version of this task. Add conditions that the agent must look up, and steps that depend on \
 earlier results:\n\n${fenced('js', original)}`
     : `Write a task for this intent: ${intent}`
-  return [background(domain, draft), request, TASK_FORM].join('\n\n')
+  return `${request}\n\n${TASK_FORM}`
 }
 
 export function repairPrompt({ problem }: Rejection): string {

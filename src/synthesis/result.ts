@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import type { Store } from '../store/store.ts'
 import { addSuite } from '../suites/kinds.ts'
-import { FILTERS, type Filter, type SuiteDraft, type SynthesisInput } from './draft.ts'
+import { FILTERS, type Filter, type Synthesis } from './draft.ts'
 import { keptTasks, moduleSource } from './module-source.ts'
 
 export const synthesisResultSchema = z
@@ -23,12 +23,8 @@ export const synthesisResultSchema = z
 export type SynthesisResult = z.infer<typeof synthesisResultSchema>
 
 /** Adds the kept tasks as a suite, in the same way as an upload. */
-export async function finishSynthesis(
-  store: Store,
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  stopped: string | null,
-): Promise<SynthesisResult> {
+export async function finishSynthesis(store: Store, synthesis: Synthesis, stopped?: string): Promise<SynthesisResult> {
+  const { input, draft } = synthesis
   const kept = keptTasks(draft)
   const drops = (draft.tasks ?? []).flatMap(({ id, dropped }) => (dropped ? { task: id, ...dropped } : []))
   const counts = FILTERS.map((filter) => [filter, drops.filter((drop) => drop.filter === filter).length] as const)
@@ -37,7 +33,7 @@ export async function finishSynthesis(
     const message = `The filters dropped every task (${tally}). Try a stronger model. The first: ${drops[0]?.reason}`
     throw new ApiError(422, 'synthesis_failed', stopped ?? message)
   }
-  const { suite, check } = await addSuite(store, { id: input.id, source: moduleSource(input, draft) })
+  const { suite, check } = await addSuite(store, { id: input.id, source: moduleSource(synthesis) })
   return {
     suite: suite.id,
     version: suite.version,
@@ -47,7 +43,7 @@ export async function finishSynthesis(
     dropped: Object.fromEntries(counts) as Record<Filter, number>,
     drops,
     repairs: draft.repairs,
-    stopped,
+    stopped: stopped ?? null,
     warnings: [...draft.warnings, ...(check?.warnings ?? []).map(({ message }) => message)],
   }
 }

@@ -3,14 +3,16 @@ import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
 import type { CallContext } from '../models/model.ts'
 import { askAuthor, jsonIn, listProblems, MAX_ATTEMPTS, type WritingTask } from './author.ts'
-import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type SynthesisInput, slugOf, type TaskDraft } from './draft.ts'
-import { intentsPrompt, recordsPrompt, schemaPrompt, toolsPrompt } from './prompts.ts'
+import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type Synthesis, slugOf, type TaskDraft } from './draft.ts'
+import { intentsPrompt, RECORDS_PROMPT, SCHEMA_PROMPT, TOOLS_PROMPT } from './prompts.ts'
 import { acceptTools } from './validate-code.ts'
 import { acceptRecords, acceptSchema } from './validate-data.ts'
 
 export const STAGES = ['schema', 'records', 'tools', 'intents'] as const
 
 type Stage = WritingTask<Partial<SuiteDraft>> & { name: (typeof STAGES)[number] }
+
+const stageOf = (name: Stage['name'], prompt: string, accept: Stage['accept']): Stage => ({ name, prompt, accept })
 
 const intentList = z.array(z.object({ id: z.coerce.string(), intent: z.string().min(1) })).min(1)
 
@@ -24,32 +26,19 @@ function acceptIntents(reply: string, count: number): TaskDraft[] {
 }
 
 /** The first piece that the draft lacks. */
-export function nextStage(input: SynthesisInput, draft: SuiteDraft): Stage | undefined {
-  const { domain } = input
-  const { schema, records, tools, tasks } = draft
-  if (!schema) {
-    return { name: 'schema', prompt: schemaPrompt(domain, draft), accept: (reply) => ({ schema: acceptSchema(reply) }) }
-  }
-  if (!records) {
-    const accept: Stage['accept'] = (reply) => ({ records: acceptRecords(reply, schema) })
-    return { name: 'records', prompt: recordsPrompt(domain, draft), accept }
-  }
-  if (!tools) {
-    const accept: Stage['accept'] = async (reply) => ({ tools: await acceptTools(reply, input, draft) })
-    return { name: 'tools', prompt: toolsPrompt(domain, draft), accept }
-  }
+export function nextStage(synthesis: Synthesis): Stage | undefined {
+  const { schema, records, tools, tasks } = synthesis.draft
+  if (!schema) return stageOf('schema', SCHEMA_PROMPT, (reply) => ({ schema: acceptSchema(reply) }))
+  if (!records) return stageOf('records', RECORDS_PROMPT, (reply) => ({ records: acceptRecords(reply, schema) }))
+  if (!tools) return stageOf('tools', TOOLS_PROMPT, async (reply) => ({ tools: await acceptTools(reply, synthesis) }))
   if (tasks) return undefined
-  const accept: Stage['accept'] = (reply) => ({ tasks: acceptIntents(reply, input.tasks) })
-  return { name: 'intents', prompt: intentsPrompt(domain, draft, input.tasks), accept }
+  const count = synthesis.input.tasks
+  return stageOf('intents', intentsPrompt(count), (reply) => ({ tasks: acceptIntents(reply, count) }))
 }
 
-export async function writeStage(
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  stage: Stage,
-  context: CallContext,
-): Promise<SuiteDraft> {
-  const result = await askAuthor(input, context, stage, draft.rejection)
+export async function writeStage(synthesis: Synthesis, stage: Stage, context: CallContext): Promise<SuiteDraft> {
+  const { input, draft } = synthesis
+  const result = await askAuthor(synthesis, context, stage, draft.rejection)
   if ('piece' in result) return { ...draft, ...result.piece, rejection: undefined }
   const { rejection } = result
   if (rejection.attempts < MAX_ATTEMPTS) return { ...draft, rejection, repairs: draft.repairs + 1 }

@@ -1,7 +1,7 @@
 import { BudgetError, ModelError } from '../core/errors.ts'
 import type { JobContext, JobProgress, JobStep } from '../jobs/job.ts'
 import { putBlob } from '../store/blobs.ts'
-import type { SuiteDraft, SynthesisInput, TaskDraft } from './draft.ts'
+import type { SuiteDraft, Synthesis, SynthesisInput, TaskDraft } from './draft.ts'
 import { moduleSource } from './module-source.ts'
 import { finishSynthesis } from './result.ts'
 import { nextStage, STAGES, writeStage } from './stages.ts'
@@ -13,7 +13,7 @@ const TASKS_AT_ONCE = 4
 export const draftBlobKey = (job: string): string => `jobs/${job}/source`
 
 /** The tasks to work on next. All are written before any is tried, and the originals before their harder versions. */
-function nextTasks(input: SynthesisInput, { tasks = [] }: SuiteDraft): { stage: string; tasks: TaskDraft[] } {
+function nextTasks({ input, draft: { tasks = [] } }: Synthesis): { stage: string; tasks: TaskDraft[] } {
   const toWrite = tasks.filter(({ status }) => status === 'unwritten')
   const queues = [
     { stage: 'tasks', tasks: toWrite.filter(({ harderThan }) => harderThan === undefined) },
@@ -24,28 +24,25 @@ function nextTasks(input: SynthesisInput, { tasks = [] }: SuiteDraft): { stage: 
 }
 
 /** Each stage counts once, and each task and harder version twice: for being written, and for being tried. */
-function synthesisProgress(input: SynthesisInput, draft: SuiteDraft): JobProgress {
+function synthesisProgress(synthesis: Synthesis): JobProgress {
+  const { input, draft } = synthesis
   const total = STAGES.length + 4 * (draft.tasks?.filter((task) => !task.harderThan).length ?? input.tasks)
-  const stage = nextStage(input, draft)?.name
+  const stage = nextStage(synthesis)?.name
   if (stage) return { finished: STAGES.indexOf(stage), total, stage }
   const left = (draft.tasks ?? []).map((task): number => {
     if (task.status === 'unwritten') return task.harderThan ? 2 : 4
     return awaitsTrial(input, task) ? 1 : 0
   })
-  return { finished: left.reduce((rest, steps) => rest - steps, total), total, stage: nextTasks(input, draft).stage }
+  return { finished: left.reduce((rest, steps) => rest - steps, total), total, stage: nextTasks(synthesis).stage }
 }
 
 /** A spent budget or a model that cannot go on ends the job early, with the tasks that it has. */
-async function advanceTasks(
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  { contextFor }: JobContext,
-): Promise<{ draft: SuiteDraft; stopped?: string }> {
-  const chosen = nextTasks(input, draft).tasks.slice(0, TASKS_AT_ONCE)
+async function advanceTasks(synthesis: Synthesis, job: JobContext): Promise<{ draft: SuiteDraft; stopped?: string }> {
+  const { draft } = synthesis
+  const chosen = nextTasks(synthesis).tasks.slice(0, TASKS_AT_ONCE)
   function advance(task: TaskDraft): Promise<TaskUpdate> {
-    const context = contextFor(`task/${task.id}`)
-    if (task.status === 'unwritten') return writeTask(input, draft, task, context)
-    return tryTask(input, draft, task, context)
+    const attempt = task.status === 'unwritten' ? writeTask : tryTask
+    return attempt(synthesis, task, job.contextFor(`task/${task.id}`))
   }
   const settled = await Promise.allSettled(chosen.map(advance))
   const errors = settled.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []))
@@ -66,16 +63,17 @@ async function advanceTasks(
 
 /** ToolScale's pipeline. A step is one reply of the author or one episode, for a few tasks in parallel. */
 export const synthesisStep: JobStep<SynthesisInput, SuiteDraft> = async (input, state, job) => {
-  const before = state ?? { format: 1, repairs: 0, warnings: [] }
+  const before: Synthesis = { input, draft: state ?? { format: 1, repairs: 0, warnings: [] } }
   const context = job.contextFor('setting')
   const { store } = context.host
-  const stage = nextStage(input, before)
+  const stage = nextStage(before)
   const { draft, stopped } = stage
-    ? { draft: await writeStage(input, before, stage, context), stopped: undefined }
-    : await advanceTasks(input, before, job)
-  if (draft.schema) await putBlob(store, draftBlobKey(job.id), moduleSource(input, draft))
+    ? { draft: await writeStage(before, stage, context), stopped: undefined }
+    : await advanceTasks(before, job)
+  const synthesis = { input, draft }
+  if (draft.schema) await putBlob(store, draftBlobKey(job.id), moduleSource(synthesis))
 
-  const isDone = draft.tasks !== undefined && nextTasks(input, draft).tasks.length === 0
-  if (isDone || stopped !== undefined) return { result: await finishSynthesis(store, input, draft, stopped ?? null) }
-  return { state: draft, progress: synthesisProgress(input, draft) }
+  const isDone = draft.tasks !== undefined && nextTasks(synthesis).tasks.length === 0
+  if (isDone || stopped !== undefined) return { result: await finishSynthesis(store, synthesis, stopped) }
+  return { state: draft, progress: synthesisProgress(synthesis) }
 }

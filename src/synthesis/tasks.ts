@@ -4,7 +4,7 @@ import { playEpisode } from '../episodes/turn-loop.ts'
 import type { CallContext } from '../models/model.ts'
 import { sandboxedSuite } from '../suites/module/sandboxed-suite.ts'
 import { askAuthor, MAX_ATTEMPTS } from './author.ts'
-import { HARDER_SUFFIX, newTaskDraft, type SuiteDraft, type SynthesisInput, type TaskDraft } from './draft.ts'
+import { HARDER_SUFFIX, newTaskDraft, type Synthesis, type SynthesisInput, type TaskDraft } from './draft.ts'
 import { moduleSource } from './module-source.ts'
 import { taskPrompt } from './prompts.ts'
 import { acceptTask } from './validate-code.ts'
@@ -19,15 +19,10 @@ export interface TaskUpdate {
 /** After this many episodes that ended as errors, which say nothing about a task, it is kept as unproven. */
 const MAX_ERRORS = 3
 
-export async function writeTask(
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  task: TaskDraft,
-  context: CallContext,
-): Promise<TaskUpdate> {
-  const prompt = taskPrompt(input.domain, draft, task)
-  const accept = (reply: string): Promise<string> => acceptTask(reply, input, draft, task)
-  const result = await askAuthor(input, context, { prompt, accept }, task.rejection)
+export async function writeTask(synthesis: Synthesis, task: TaskDraft, context: CallContext): Promise<TaskUpdate> {
+  const prompt = taskPrompt(synthesis.draft, task)
+  const accept = (reply: string): Promise<string> => acceptTask(reply, synthesis, task)
+  const result = await askAuthor(synthesis, context, { prompt, accept }, task.rejection)
   const { rejection: _, ...withoutRejection } = task
   if ('piece' in result) {
     const harder = task.harderThan === undefined ? [newTaskDraft(task.id + HARDER_SUFFIX, task.intent, task.id)] : []
@@ -35,9 +30,8 @@ export async function writeTask(
   }
   const { rejection, error } = result
   if (rejection.attempts < MAX_ATTEMPTS) return { tasks: [{ ...task, rejection }], isRepair: true }
-  return {
-    tasks: [{ ...withoutRejection, status: 'dropped', dropped: { filter: error.filter, reason: error.message } }],
-  }
+  const dropped = { filter: error.filter, reason: error.message }
+  return { tasks: [{ ...withoutRejection, status: 'dropped', dropped }] }
 }
 
 export function awaitsTrial({ tries }: SynthesisInput, { status, errors }: TaskDraft): boolean {
@@ -45,15 +39,10 @@ export function awaitsTrial({ tries }: SynthesisInput, { status, errors }: TaskD
 }
 
 /** The solvers take turns, and one pass marks the task as solved. */
-export async function tryTask(
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  task: TaskDraft,
-  context: CallContext,
-): Promise<TaskUpdate> {
-  const { solvers, maxOutputTokens } = input
-  const suite = await sandboxedSuite({ id: input.id, version: 'draft', source: moduleSource(input, draft, [task]) })
-  const model = solvers[task.tries % solvers.length] ?? input.model
+export async function tryTask(synthesis: Synthesis, task: TaskDraft, context: CallContext): Promise<TaskUpdate> {
+  const { id, solvers, tries, maxOutputTokens, model: author } = synthesis.input
+  const suite = await sandboxedSuite({ id, version: 'draft', source: moduleSource(synthesis, [task]) })
+  const model = solvers[task.tries % solvers.length] ?? author
   const start = { task: task.id, episode: `${task.id}/${task.tries + task.errors}` }
   const solver = await context.host.resolve(model)
   const { outcome } = await playEpisode({ suite, start, settings: { maxOutputTokens }, context, model: solver })
@@ -66,7 +55,7 @@ export async function tryTask(
   }
   const tried = { ...task, tries: task.tries + 1 }
   if (status === 'passed') return { tasks: [{ ...tried, status: 'solved' }] }
-  if (tried.tries < input.tries * solvers.length) return { tasks: [tried] }
+  if (tried.tries < tries * solvers.length) return { tasks: [tried] }
   const reason = `No model solved it in ${tried.tries} tries. In the last, ${model} failed: ${diagnosis?.text}`
   return { tasks: [{ ...tried, status: 'dropped', dropped: { filter: 'unsolved', reason } }] }
 }

@@ -7,7 +7,7 @@ import { SuiteError } from '../suites/errors.ts'
 import { unstoredSuite } from '../suites/module/sandboxed-suite.ts'
 import type { Environment, Suite } from '../suites/suite.ts'
 import { blocksIn, longestBlock } from './author.ts'
-import { DraftError, type Filter, newTaskDraft, type SuiteDraft, type SynthesisInput, type TaskDraft } from './draft.ts'
+import { DraftError, type Filter, newTaskDraft, type Synthesis, type TaskDraft } from './draft.ts'
 import { literal, moduleSource } from './module-source.ts'
 
 const DEMO = /^(?:export )?function demo\b/m
@@ -48,20 +48,16 @@ async function checkDemo(environment: Environment): Promise<void> {
 }
 
 /** The code of the tools, without the demonstration that proved them. */
-export async function acceptTools(reply: string, input: SynthesisInput, draft: SuiteDraft): Promise<string> {
+export async function acceptTools(reply: string, { input, draft }: Synthesis): Promise<string> {
   const code = blocksIn(reply).join('\n\n')
   const demoAt = code.search(DEMO)
   if (demoAt < 0) throw new DraftError('There is no `function demo(call)` after the tools.')
   const tools = code.slice(0, demoAt).trim()
   const demo = code.slice(demoAt, code.lastIndexOf('}') + 1).replace(/^export /, '')
   // The demo gets a scope of its own, so that the tools cannot depend on it.
-  const task = {
-    ...newTaskDraft('demo', ''),
-    code: `{ id: 'demo', prompt: 'demo', solve(call) { (\n${demo}\n)(call) } }`,
-  }
-  await withModule(moduleSource(input, { ...draft, tools }, [task]), (suite) =>
-    withEnvironment(suite, { task: 'demo', episode: 'draft' }, checkDemo),
-  )
+  const demoTask = `{ id: 'demo', prompt: 'demo', solve(call) { (\n${demo}\n)(call) } }`
+  const source = moduleSource({ input, draft: { ...draft, tools } }, [{ ...newTaskDraft('demo', ''), code: demoTask }])
+  await withModule(source, (suite) => withEnvironment(suite, { task: 'demo', episode: 'draft' }, checkDemo))
   return tools
 }
 
@@ -81,19 +77,14 @@ async function checkNeedsTools(environment: Environment, prompt: string): Promis
 }
 
 /** A task's object literal, under the id that it was given. */
-export async function acceptTask(
-  reply: string,
-  input: SynthesisInput,
-  draft: SuiteDraft,
-  task: TaskDraft,
-): Promise<string> {
+export async function acceptTask(reply: string, synthesis: Synthesis, task: TaskDraft): Promise<string> {
   const block = longestBlock(reply)
   const [prefix] = block.match(TASK_START) ?? []
   if (!prefix)
     throw new DraftError('It must be one object literal, with nothing before it. Keep any helpers inside solve.')
   const fields = block.slice(prefix.length, block.lastIndexOf('}')).trim()
   const code = `{\n  id: ${literal(task.id)},\n  ${fields}\n}`
-  const source = moduleSource(input, draft, [{ ...task, code }])
+  const source = moduleSource(synthesis, [{ ...task, code }])
 
   await withModule(source, async (suite) => {
     const [written, ...others] = suite.tasks
@@ -107,7 +98,7 @@ export async function acceptTask(
     const start = { task: task.id, episode: 'draft' }
     await withEnvironment(suite, start, (environment) => checkNeedsTools(environment, written.prompt))
   })
-  const duplicate = draft.tasks?.find((other) => other.code?.endsWith(`${fields}\n}`))
+  const duplicate = synthesis.draft.tasks?.find((other) => other.code?.endsWith(`${fields}\n}`))
   if (duplicate) throw new DraftError(`It is the same as the task ${quote(duplicate.id)}. Write another.`)
   return code
 }

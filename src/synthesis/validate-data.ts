@@ -74,10 +74,9 @@ function tableProblems(table: string, fields: Record<string, Field>, records: Re
 
 export function acceptRecords(reply: string, { tables }: DatabaseSchema): Records {
   const records = jsonIn(reply, z.record(z.string(), z.array(z.record(z.string(), z.unknown()))))
+  const unknown = Object.keys(records).filter((table) => !Object.hasOwn(tables, table))
   const problems = [
-    ...Object.keys(records).flatMap((table) =>
-      Object.hasOwn(tables, table) ? [] : `The schema has no table ${table}.`,
-    ),
+    ...unknown.map((table) => `The schema has no table ${table}.`),
     ...Object.entries(tables).flatMap(([table, fields]) => tableProblems(table, fields, records)),
   ]
   if (Object.values(records).flat().length === 0) problems.push('There are no records.')

@@ -92,10 +92,8 @@ async function checkSteps(play: RunScript, { calls, reply }: Script, reference: 
 
     const named = `step ${index + 1}, ${step.name}(${quote(step.arguments)})`
     if ((await play({ calls: calls.toSpliced(index, 1), reply })).grade.passed) {
-      findings.push({
-        kind: 'step_not_needed',
-        message: `It passes without ${named}. If that step matters, have the outcome show it.`,
-      })
+      const remedy = 'If that step matters, have the outcome show it.'
+      findings.push({ kind: 'step_not_needed', message: `It passes without ${named}. ${remedy}` })
     }
     const doubled = await play({ calls: calls.toSpliced(index, 0, step), reply })
     if (doubled.grade.passed && !doubled.results[index + 1]?.failed) {
@@ -120,9 +118,7 @@ function checkLengthAndReply({ maxTurns }: Suite, { calls, reply }: Script, { re
 }
 
 function firstDifference({ calls }: Script, first: ScriptRun, second: ScriptRun): string {
-  const step = first.results.findIndex(
-    (result, index) => canonicalJson(result) !== canonicalJson(second.results[index]),
-  )
+  const step = first.results.findIndex((result, at) => canonicalJson(result) !== canonicalJson(second.results[at]))
   if (step < 0) return `one leaves ${quote(first.grade.actual)} and the other ${quote(second.grade.actual)}`
   const [before, after] = [first, second].map(({ results }) => quote(results[step]?.content))
   return `${calls[step]?.name} answers ${before} and then ${after}`

@@ -47,24 +47,17 @@ export function hostedSuite(identity: SuiteIdentity, server: HostedServer, descr
     private: description.private,
     // Checking one task takes dozens of a Worker's 10,000 subrequests.
     checkHints: { maxInstances: 100 },
-    open: (start) => openHosted(server, description, signatures, start),
+    open: (start) => openHosted({ server, suite: description, signatures }, start),
   }
 }
 
-async function openHosted(
-  server: HostedServer,
-  suite: Description,
-  signatures: Signatures,
-  start: EpisodeStart,
-): Promise<Environment> {
-  const { episode } = start
+type Hosted = { server: HostedServer; suite: Description; signatures: Signatures }
+
+async function openHosted({ server, suite, signatures }: Hosted, start: EpisodeStart): Promise<Environment> {
+  const { episode, seed = null } = start
   const task = suite.tasks.find(({ id }) => id === start.task)
   if (!task) throw new SuiteError(`There is no task ${quote(start.task)}.`)
-  const opening = await callHosted(server, 'reset', resetResponseSchema, {
-    episode,
-    task: task.id,
-    seed: start.seed ?? null,
-  })
+  const opening = await callHosted(server, 'reset', resetResponseSchema, { episode, task: task.id, seed })
   const { version = suite.version, prompt = task.prompt, user = task.user, solution, mistake } = opening
   if (version !== suite.version) {
     const versions = `${quote(version)}, and was ${quote(suite.version ?? null)} when it was added`
@@ -126,18 +119,13 @@ function messagesOf({ id, name, arguments: args, result }: IdentifiedCall): Mess
  * The episode as `/grade` receives it. Calls of added tools are listed, and are also put into the conversation, so that
  * a grader that only reads `messages` cannot miss them.
  */
-function gradeRequest({ messages, addedToolCalls = [] }: GradedTrace): {
-  messages: Message[]
-  addedToolCalls: object[]
-} {
+function gradeRequest({ messages, addedToolCalls = [] }: GradedTrace): Record<'messages' | 'addedToolCalls', object[]> {
   const calls = addedToolCalls.map((call, index) => ({ id: `added_${index + 1}`, ...call }))
   const byPosition = groupBy(calls, ({ position }) => position)
   const insertedAt = (position: number): Message[] => byPosition.get(position)?.flatMap(messagesOf) ?? []
+  const interleaved = messages.flatMap((message, index) => [...insertedAt(index), message])
   return {
-    messages: [
-      ...messages.flatMap((message, index) => [...insertedAt(index), message]),
-      ...insertedAt(messages.length),
-    ],
+    messages: [...interleaved, ...insertedAt(messages.length)],
     addedToolCalls: calls.map(({ position: _, ...call }) => call),
   }
 }

@@ -3,7 +3,6 @@ import { apiKeySchema, httpUrlSchema } from '../../models/spec.ts'
 import { seal, unseal } from '../../store/secrets.ts'
 import type { Store } from '../../store/store.ts'
 import type { SuiteRow } from '../../store/suites.ts'
-import { requirePassingCheck } from '../check/check-suite.ts'
 import { type AddedSuite, checkFlagSchema, loadCached, storeSuite, suiteIdSchema, versionOf } from '../storage.ts'
 import type { Suite } from '../suite.ts'
 import type { HostedServer } from './client.ts'
@@ -19,14 +18,12 @@ export const hostedUploadSchema = z.strictObject({
 export const hostedUrlOf = (row: SuiteRow): string => (row.settings as HostedServer).url
 
 export async function addHostedSuite(store: Store, upload: z.infer<typeof hostedUploadSchema>): Promise<AddedSuite> {
-  const { id, url, apiKey } = upload
+  const { id, url, apiKey, check = true } = upload
   const sealedKey = apiKey ? await seal(store, apiKey) : null
   const description = await describeHosted({ url, apiKey })
   const content = JSON.stringify(description)
   const suite = hostedSuite({ id, version: await versionOf(`${url} ${content}`) }, { url, apiKey }, description)
-  const check = upload.check === false ? null : await requirePassingCheck(suite)
-  await storeSuite(store, suite, { content, settings: { url }, sealedKey })
-  return { suite, check }
+  return storeSuite(store, suite, { content, settings: { url }, sealedKey, check })
 }
 
 export function loadHostedSuite(store: Store, row: SuiteRow): Promise<Suite> {

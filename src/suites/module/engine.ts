@@ -52,7 +52,7 @@ interface LoadedInstance extends TaskInstance {
   reference?: ExecutedSolution
 }
 
-export interface EngineOptions {
+interface EngineOptions {
   /** Called with the inputs of the code about to run, so that the sandbox can seed `Math.random` from them. */
   reseed?(...inputs: unknown[]): void
   errors?: CallErrors

@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import type { Store } from '../../store/store.ts'
 import type { SuiteRow } from '../../store/suites.ts'
-import { requirePassingCheck } from '../check/check-suite.ts'
 import { type AddedSuite, checkFlagSchema, loadCached, storeSuite, suiteIdSchema, versionOf } from '../storage.ts'
 import type { Suite } from '../suite.ts'
 import { sandboxedSuite } from './sandboxed-suite.ts'
@@ -18,11 +17,9 @@ export const sourceSchema = z
 export const moduleUploadSchema = z.strictObject({ id: suiteIdSchema, check: checkFlagSchema, source: sourceSchema })
 
 export async function addModuleSuite(store: Store, upload: z.infer<typeof moduleUploadSchema>): Promise<AddedSuite> {
-  const { id, source } = upload
+  const { id, source, check = true } = upload
   const suite = await sandboxedSuite({ id, version: await versionOf(readSource(source).code), source })
-  const check = upload.check === false ? null : await requirePassingCheck(suite)
-  await storeSuite(store, suite, { content: source })
-  return { suite, check }
+  return storeSuite(store, suite, { content: source, check })
 }
 
 export function loadModuleSuite(store: Store, row: SuiteRow): Promise<Suite> {

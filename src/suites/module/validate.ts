@@ -7,6 +7,8 @@ import type { SuiteModule } from './published-types.ts'
 type Rule = [expected: string, test: (value: unknown) => boolean]
 
 const isFunction = (value: unknown): boolean => typeof value === 'function'
+const isTurnLimit = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000
+const isObjectOfLists = (value: unknown): boolean => isJsonObject(value) && Object.values(value).every(Array.isArray)
 const text: Rule = ['text', (value) => typeof value === 'string']
 const nonBlank: Rule = ['text', (value) => typeof value === 'string' && value.trim() !== '']
 const flag: Rule = ['true or false', (value) => typeof value === 'boolean']
@@ -25,14 +27,8 @@ const MODULE: Record<keyof SuiteModule, Rule> = {
   tasks: ['a list of at least one task', (value) => Array.isArray(value) && value.length > 0],
   outcome: code,
   describeRecord: code,
-  maxTurns: [
-    'a whole number from 1 to 1000',
-    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 1000,
-  ],
-  splits: [
-    'an object of lists of task ids',
-    (value) => isJsonObject(value) && Object.values(value).every(Array.isArray),
-  ],
+  maxTurns: ['a whole number from 1 to 1000', isTurnLimit],
+  splits: ['an object of lists of task ids', isObjectOfLists],
   defaultSplit: nonBlank,
   userSystem: nonBlank,
   errorField: nonBlank,

@@ -39,7 +39,3 @@ export function letterOf(answer: string, choices: string[]): string | undefined 
   const alike = choices.flatMap((choice, index) => (sameText(choice, answer) ? [LETTERS[index]] : []))
   return alike.length === 1 ? alike[0] : undefined
 }
-
-export function rightLetters(answers: string[], choices: string[]): string[] {
-  return answers.flatMap((answer) => letterOf(answer, choices) ?? [])
-}

@@ -8,7 +8,7 @@ interface JudgeInput {
   response: string
 }
 
-export interface AnswerVerdict {
+interface AnswerVerdict {
   judge: string
   correct: boolean
   /** All that the judge wrote. */
@@ -53,12 +53,9 @@ function sanitize(response: string): string {
 }
 
 /** Throws when the verdict cannot be read, which makes the episode an error and not a failure. */
-export async function judgeAnswer(
-  judge: Judge,
-  { question, rightAnswers, response }: JudgeInput,
-): Promise<AnswerVerdict> {
+export async function judgeAnswer(judge: Judge, input: JudgeInput): Promise<AnswerVerdict> {
   // As a JSON string, the response cannot end its own quotation.
-  const content = JSON.stringify({ question, rightAnswers, response: sanitize(response) }, null, 2)
+  const content = JSON.stringify({ ...input, response: sanitize(input.response) }, null, 2)
   const { model, message, finishReason } = await judge({
     messages: [
       { role: 'system', content: INSTRUCTIONS },

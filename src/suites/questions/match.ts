@@ -1,4 +1,4 @@
-import { choicesIn, letterOf, rightLetters } from './choices.ts'
+import { choicesIn, letterOf } from './choices.ts'
 import { extractFinalAnswer } from './final-answer.ts'
 import { sameNumber } from './numbers.ts'
 import type { Question } from './schema.ts'
@@ -19,7 +19,7 @@ export function matchAnswer({ question, answer, alternatives = [], choices }: Qu
   const given = rightAnswers.some((right) => right.trim() === whole) ? whole : extractFinalAnswer(whole) || whole
 
   const offered = choices ?? choicesIn(question)
-  const letters = rightLetters(rightAnswers, offered)
+  const letters = rightAnswers.flatMap((right) => letterOf(right, offered) ?? [])
   const chosen = letters.length > 0 ? letterOf(given, offered) : undefined
   if (chosen) return { verdict: letters.includes(chosen) ? 'right' : 'wrong', given }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { quote } from '../../core/errors.ts'
-import { LETTERS, rightLetters } from './choices.ts'
+import { LETTERS, letterOf } from './choices.ts'
 
 const MAX_QUESTIONS = 100_000
 
@@ -39,7 +39,7 @@ function checkQuestions(questions: QuestionInput[], context: z.RefinementCtx): v
       context.addIssue({ code: 'custom', path: [index, 'id'], message })
     }
     indexById.set(id, index)
-    if (choices && rightLetters([answer], choices).length === 0) {
+    if (choices && !letterOf(answer, choices)) {
       const message = `${quote(answer)} is none of its choices. Give the right one's letter or its text.`
       context.addIssue({ code: 'custom', path: [index, 'answer'], message })
     }
@@ -59,7 +59,7 @@ export const questionSuiteFields = {
     ),
 }
 
-export type QuestionSuiteFields = z.infer<z.ZodObject<typeof questionSuiteFields>>
+type QuestionSuiteFields = z.infer<z.ZodObject<typeof questionSuiteFields>>
 
 /** A question suite as it is stored. */
 export interface QuestionSet extends Omit<QuestionSuiteFields, 'questions'> {

@@ -8,6 +8,7 @@ import { questionSuite } from './question-suite.ts'
 import { questionSetOf, questionSuiteFields } from './schema.ts'
 
 export const questionsUploadSchema = z.strictObject({ id: suiteIdSchema, ...questionSuiteFields })
+type QuestionsUpload = z.infer<typeof questionsUploadSchema>
 
 /** A new version of a private suite stays private, so that forgetting the flag publishes nothing. */
 async function isPrivateByDefault(store: Store, id: string): Promise<boolean> {
@@ -16,15 +17,11 @@ async function isPrivateByDefault(store: Store, id: string): Promise<boolean> {
 }
 
 /** It needs no check: each question's answer passes, and saying nothing fails. */
-export async function addQuestionSuite(
-  store: Store,
-  upload: z.infer<typeof questionsUploadSchema>,
-): Promise<AddedSuite> {
+export async function addQuestionSuite(store: Store, upload: QuestionsUpload): Promise<AddedSuite> {
   const set = questionSetOf({ ...upload, private: upload.private ?? (await isPrivateByDefault(store, upload.id)) })
   const content = JSON.stringify(set)
   const suite = questionSuite(upload.id, await versionOf(content), set)
-  await storeSuite(store, suite, { content })
-  return { suite, check: null }
+  return storeSuite(store, suite, { content })
 }
 
 export function loadQuestionSuite(store: Store, row: SuiteRow): Promise<Suite> {

@@ -14,14 +14,9 @@ const WRAPPERS = [
 
 const MAX_WRAPPERS = 10
 
-function unwrap(text: string): string {
-  let inner = text
-  for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
-    const next = WRAPPERS.map((wrapper) => inner.match(wrapper)?.[1]?.trim()).find(Boolean)
-    if (next === undefined) break
-    inner = next
-  }
-  return inner
+function unwrap(text: string, wrappersLeft = MAX_WRAPPERS): string {
+  const inner = WRAPPERS.map((wrapper) => text.match(wrapper)?.[1]?.trim()).find(Boolean)
+  return inner && wrappersLeft > 0 ? unwrap(inner, wrappersLeft - 1) : text
 }
 
 /** An answer without its case, spacing, typography and wrapping. Not NFKC, which would turn 10² into 102. */

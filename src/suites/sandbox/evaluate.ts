@@ -11,6 +11,7 @@ export class GuestError extends Error {
   }
 }
 
+type CodeType = 'global' | 'module'
 type EvalResult = { value: QuickJSHandle; error?: undefined } | { error: QuickJSHandle }
 
 export function unwrap(context: QuickJSContext, outcome: EvalResult): QuickJSHandle {
@@ -22,12 +23,7 @@ export function unwrap(context: QuickJSContext, outcome: EvalResult): QuickJSHan
 }
 
 /** Runs code to its end, promises included, and returns its last value or, for a module, its exports. */
-export function evaluate(
-  context: QuickJSContext,
-  code: string,
-  name: string,
-  type: 'global' | 'module',
-): QuickJSHandle {
+export function evaluate(context: QuickJSContext, code: string, name: string, type: CodeType): QuickJSHandle {
   const result = unwrap(context, context.evalCode(code, name, { type }))
   const { error } = context.runtime.executePendingJobs()
   if (error) unwrap(context, { error })

@@ -114,17 +114,15 @@ function haltWhenFull(capped: WebAssembly.Memory, machine: Machine): void {
   }
 }
 
-export interface JobLimits {
+interface JobLimits {
   /** Counts QuickJS's function calls and loop iterations. A Worker's clock does not advance while code runs. */
   fuel: number
   /** Wipes the memory before and after the job. */
   isolated?: boolean
 }
 
-export async function runInSandbox<Result>(
-  { fuel, isolated }: JobLimits,
-  job: (machine: Machine) => Result,
-): Promise<Result> {
+export async function runInSandbox<Result>(limits: JobLimits, job: (machine: Machine) => Result): Promise<Result> {
+  const { fuel, isolated } = limits
   modules ??= await importQuickJs()
   for (;;) {
     current ??= start(modules)

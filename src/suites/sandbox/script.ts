@@ -7,7 +7,7 @@ const FUEL = 1_000_000_000
 const MAX_OUTPUT = 16_000
 const NAME = 'script.js'
 
-export interface ScriptResult {
+interface ScriptResult {
   /** What it logged, up to the error if there was one, and then the value of its last expression. */
   output: string
   error?: string

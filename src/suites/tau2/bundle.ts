@@ -94,9 +94,8 @@ function mapValues<From, To>(object: Record<string, From>, convert: (value: From
 
 function readSplits(text: string, tasks: Map<string, Tau2Task>): Bundle['splits'] {
   const splits = z.record(z.string(), z.array(z.string())).parse(JSON.parse(text))
-  const unknown = Object.values(splits)
-    .flat()
-    .find((id) => !tasks.has(id))
+  const listed = Object.values(splits).flat()
+  const unknown = listed.find((id) => !tasks.has(id))
   if (unknown !== undefined) throw new Error(`it names the task ${quote(unknown)}, which tasks.json lacks`)
   return splits
 }

@@ -1,23 +1,29 @@
-import type { Diagnosis, Grade, OutcomeRecord } from '../../core/episode-result.ts'
-import { type Message, textOf } from '../../core/messages.ts'
+import type { Diagnosis, Ending, Grade, OutcomeRecord } from '../../core/episode-result.ts'
+import type { Message } from '../../core/messages.ts'
+import { repliesIn } from '../environment.ts'
 import type { AssertionVerdict } from './judge.ts'
 import { entry, equal } from './python/values.ts'
 import type { Action, Component, TaskFunctionCall, Tau2Task } from './task.ts'
 import { countedIds, loadsArguments, referenceWorld, runStep, setUp, type TaskState } from './task-state.ts'
 import { changedRows, differingRows, explainDifferences } from './world-diff.ts'
 
+/** The five components of the reward. Each list but the judge's is in the order of the task's own. */
+export interface Checks {
+  db: boolean
+  assertions: boolean[]
+  facts: boolean[]
+  actions: boolean[]
+  judgements: AssertionVerdict[]
+}
+
 /** Whether each component that counts for this task is met. */
-export function componentsMet(
-  { basis }: Tau2Task,
-  checks: Checks,
-  judgements: AssertionVerdict[],
-): Partial<Record<Component, boolean>> {
+export function componentsMet({ basis }: Tau2Task, checks: Checks): Partial<Record<Component, boolean>> {
   const met: Record<Component, boolean> = {
     DB: checks.db,
     ENV_ASSERTION: checks.assertions.every(Boolean),
     COMMUNICATE: checks.facts.every(Boolean),
     ACTION: checks.actions.every(Boolean),
-    NL_ASSERTION: judgements.every((judgement) => judgement.met),
+    NL_ASSERTION: checks.judgements.every((judgement) => judgement.met),
   }
   return Object.fromEntries(basis.map((component) => [component, met[component]]))
 }
@@ -32,28 +38,20 @@ function missingCall({ name, arguments: argumentText, compared }: Action): Outco
 }
 
 function failedAssertions(assertions: TaskFunctionCall[], isLeftUndone: boolean): Diagnosis {
-  const texts = assertions.map(
-    ({ name, arguments: argumentText, expected }) => `${name} ${argumentText} is ${!expected}`,
-  )
+  const texts = assertions.map((call) => `${call.name} ${call.arguments} is ${!call.expected}`)
   return { kind: isLeftUndone ? 'missing_step' : 'unwanted_action', text: `at the end, ${texts.join(' and ')}` }
 }
 
 function failedJudgements(judgements: AssertionVerdict[]): Diagnosis {
-  const texts = judgements.map(
-    ({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`,
-  )
+  const failed = judgements.filter(({ met }) => !met)
+  const texts = failed.map(({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`)
   return { kind: 'wrong_answer', text: `the judge found unmet: ${texts.join(', ')}` }
 }
 
 /** The grade and its reasons. An episode that neither side stopped fails, whatever it did. */
-export function toGrade(
-  state: TaskState,
-  checks: Checks,
-  judgements: AssertionVerdict[],
-  { stopped }: { stopped: boolean },
-): Grade {
+export function toGrade(state: TaskState, checks: Checks, ending: Ending): Grade {
   const { task, world } = state
-  const met = componentsMet(task, checks, judgements)
+  const met = componentsMet(task, checks)
   const start = setUp(state, countedIds(0))
   // Assertions run on a synced world, so the reference is synced too unless the DB check counts.
   const reference = referenceWorld(state, { synced: met.DB === undefined })
@@ -61,14 +59,12 @@ export function toGrade(
     met.DB === false || met.ENV_ASSERTION === false
       ? explainDifferences(start, reference, world)
       : { missing: [], unexpected: [] }
+  const missingCalls = met.ACTION === false ? unmet(task.actions, checks.actions).map(missingCall) : []
   const grade: Grade = {
-    passed: stopped && Object.values(met).every(Boolean),
+    passed: ending === 'stop' && Object.values(met).every(Boolean),
     expected: changedRows(start, reference),
     actual: changedRows(start, world),
-    missing: [
-      ...differences.missing,
-      ...(met.ACTION === false ? unmet(task.actions, checks.actions).map(missingCall) : []),
-    ],
+    missing: [...differences.missing, ...missingCalls],
     unexpected: differences.unexpected,
     untold: met.COMMUNICATE === false ? unmet(task.facts, checks.facts) : [],
   }
@@ -78,17 +74,9 @@ export function toGrade(
   }
   // If the records are wrong too, they make the better diagnosis.
   if (met.NL_ASSERTION === false && met.DB !== false) {
-    return { ...grade, diagnosis: failedJudgements(judgements.filter((judgement) => !judgement.met)) }
+    return { ...grade, diagnosis: failedJudgements(checks.judgements) }
   }
   return grade
-}
-
-/** The four components of the reward that need no judge. Each list is in the order of the task's own. */
-export interface Checks {
-  db: boolean
-  assertions: boolean[]
-  facts: boolean[]
-  actions: boolean[]
 }
 
 /** Without `compared`, the keys are those of the call that was made, so an argument that it left out goes unnoticed. */
@@ -101,16 +89,15 @@ function wasCalled(state: TaskState, { name, arguments: argumentText, compared }
   )
 }
 
-export function runChecks(state: TaskState, messages: Message[]): Checks {
+export function runChecks(state: TaskState, messages: Message[], judgements: AssertionVerdict[]): Checks {
   const { task, world } = state
-  const said = messages
-    .filter(({ role }) => role === 'assistant')
-    .map((message) => textOf(message).toLowerCase().replaceAll(',', ''))
+  const said = repliesIn(messages).map((reply) => reply.toLowerCase().replaceAll(',', ''))
   return {
     // A quirk of the original: it does not sync the carrier and the phone after reference actions.
     db: differingRows(referenceWorld(state, { synced: false }), world).length === 0,
     assertions: task.assertions.map((assertion) => runStep(world, assertion) === assertion.expected),
     facts: task.facts.map((fact) => said.some((text) => text.includes(fact.toLowerCase()))),
     actions: task.actions.map((action) => wasCalled(state, action)),
+    judgements,
   }
 }

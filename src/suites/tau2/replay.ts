@@ -6,7 +6,6 @@ import type { Message, ToolCall } from '../../core/messages.ts'
 import type { Side, ToolResult } from '../suite.ts'
 import type { Domain } from './bundle.ts'
 import { type Checks, runChecks, toGrade } from './grade.ts'
-import type { AssertionVerdict } from './judge.ts'
 import { loads } from './python/json.ts'
 import { type RecordedMessage, type Recording, recordingSchema } from './recording.ts'
 import { invalidRecording, toJsonLines } from './results-file.ts'
@@ -14,14 +13,14 @@ import { countedIds, startTask, type TaskState } from './task-state.ts'
 import type { ReplayVerdict } from './verdict.ts'
 
 type OutputDifference = NonNullable<ReplayVerdict['firstDifference']>
+type TextDifference = Omit<OutputDifference, 'message' | 'tool'>
 
 export interface Replay {
   recording: Recording
   state: TaskState
   trace: Trace
+  /** The judge's verdicts among them are the recorded ones. */
   checks: Checks
-  /** The judge's verdicts, as recorded. */
-  judgements: AssertionVerdict[]
   grade: Grade
   difference: OutputDifference | null
 }
@@ -39,10 +38,7 @@ function stablePart(output: string): string {
   return stable.exec(output)?.[0] ?? output
 }
 
-function compare(
-  recorded: RecordedMessage,
-  { content, failed }: ToolResult,
-): Omit<OutputDifference, 'message' | 'tool'> | null {
+function compare(recorded: RecordedMessage, { content, failed }: ToolResult): TextDifference | null {
   const text = recorded.content ?? ''
   if (stablePart(text) === stablePart(content) && (recorded.error ?? failed) === failed) return null
   let offset = 0
@@ -106,36 +102,32 @@ function replayCalls(state: TaskState, { messages, termination }: Recording): Pi
 
 function replay(domain: Domain, recording: Recording): Replay {
   const { task, mode, termination } = recording
-  const play = startTask({ open: domain.open, task, solo: mode === 'solo' }, recordedIds(recording))
-  const { trace, difference } = replayCalls(play, recording)
-  const checks = runChecks(play, trace.messages)
-  const judgements = (recording.reward_breakdown?.nl_assertions ?? []).map(({ assertion, ...judgement }) => ({
-    claim: assertion,
-    ...judgement,
-  }))
-  const grade = toGrade(play, checks, judgements, { stopped: trace.ending === 'stop' })
+  const state = startTask({ open: domain.open, task, solo: mode === 'solo' }, recordedIds(recording))
+  const { trace, difference } = replayCalls(state, recording)
+  const recorded = recording.reward_breakdown?.nl_assertions ?? []
+  const judgements = recorded.map(({ assertion, ...judgement }) => ({ claim: assertion, ...judgement }))
+  const checks = runChecks(state, trace.messages, judgements)
+  const grade = toGrade(state, checks, trace.ending)
   if (!ENDINGS.has(termination)) {
     grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(termination)}` }
   }
-  return { recording, state: play, trace, checks, judgements, grade, difference }
+  return { recording, state, trace, checks, grade, difference }
+}
+
+function replayLine(domain: Domain, line: string, where: string): Replay {
+  try {
+    const recording = recordingSchema.parse(loads(line))
+    if ((recording.domain ?? domain.name) === domain.name) return replay(domain, recording)
+    const problem = `${where} was recorded in ${quote(recording.domain)}, and this suite is ${domain.name}.`
+    throw new ApiError(422, 'wrong_domain', `${problem} Replay it with the suite of its own domain.`, 'file')
+  } catch (error) {
+    throw error instanceof ApiError ? error : invalidRecording(where, error)
+  }
 }
 
 /** Replays one conversation at a time, so that only one is ever held parsed. */
 export function* replayFile(domain: Domain, text: string): Generator<Replay> {
   for (const [index, line] of toJsonLines(text).entries()) {
-    if (line.trim() === '') continue
-    const read = <Value>(step: () => Value): Value => {
-      try {
-        return step()
-      } catch (error) {
-        throw invalidRecording(`Conversation ${index + 1}`, error)
-      }
-    }
-    const recording = read(() => recordingSchema.parse(loads(line)))
-    if (recording.domain !== undefined && recording.domain !== domain.name) {
-      const problem = `Conversation ${index + 1} was recorded in ${quote(recording.domain)}, and this suite is ${domain.name}.`
-      throw new ApiError(422, 'wrong_domain', `${problem} Replay it with the suite of its own domain.`, 'file')
-    }
-    yield read(() => replay(domain, recording))
+    if (line.trim() !== '') yield replayLine(domain, line, `Conversation ${index + 1}`)
   }
 }

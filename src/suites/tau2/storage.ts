@@ -29,11 +29,10 @@ function load(store: Store, { id, version }: SuiteRow): Promise<LoadedDomain> {
   })
 }
 
+type DomainVersion = { domain: Domain; version: string; mode: Mode }
+
 /** The data behind the current version of a suite, which has to be one of τ²-bench's. */
-export async function requireDomain(
-  store: Store,
-  id: string,
-): Promise<{ domain: Domain; version: string; mode: Mode }> {
+export async function requireDomain(store: Store, id: string): Promise<DomainVersion> {
   const row = await getSuiteRow(store, id)
   if (row?.kind !== 'tau2') {
     const remedy = '`rostrum suites import tau2 CHECKOUT` makes tau2-retail, tau2-airline and tau2-telecom.'
@@ -63,8 +62,7 @@ export async function importDomain(store: Store, name: DomainName, files: Record
   const modes = name === 'telecom' ? MODES : MODES.slice(0, 1)
   const suites: Suite[] = []
   for (const mode of modes.filter((mode) => policyFiles(domain, mode).every((file) => file in domain.texts))) {
-    const suite = tau2Suite(domain, mode, version)
-    await storeSuite(store, suite, { settings: mode })
+    const { suite } = await storeSuite(store, tau2Suite(domain, mode, version), { settings: mode })
     suites.push(suite)
   }
   return suites

@@ -1,10 +1,11 @@
 import type { Side, ToolResult } from '../suite.ts'
 import { isDict, loads } from './python/json.ts'
+import { entry } from './python/values.ts'
 import type { TaskFunctionCall, Tau2Task } from './task.ts'
 import { type Arguments, toolFailure } from './toolkit.ts'
 import type { OpenWorld, World } from './world.ts'
 
-export interface TaskSetup {
+interface TaskSetup {
   open: OpenWorld
   task: Tau2Task
   /** There is no user, and the agent has the phone's tools too. */
@@ -30,8 +31,7 @@ export function loadsArguments(argumentText: string): Arguments | undefined {
 /** Runs a set-up step or an assertion. One that fails is an error in the task, so it throws. */
 export function runStep(world: World, { by, name, arguments: argumentText }: TaskFunctionCall): unknown {
   const args = loadsArguments(argumentText) ?? {}
-  const taskFunction =
-    world.taskFunctions && Object.hasOwn(world.taskFunctions, name) ? world.taskFunctions[name] : undefined
+  const taskFunction = entry(world.taskFunctions ?? {}, name)
   if (taskFunction) return taskFunction(args)
   const { content, failed } = world.toolkits[by].call(name, args)
   if (failed) throw new Error(`The task's own step ${name} failed. ${content}`)

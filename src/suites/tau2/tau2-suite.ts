@@ -55,14 +55,13 @@ async function grade(state: TaskState, trace: Trace, judge: Judge | undefined): 
   if (trace.ending === 'reply' && last && textOf(last).trim() === '') {
     throw new Error("The agent's message was blank. τ²-bench does not grade such an episode, but runs it again.")
   }
-  const stopped = trace.ending === 'stop'
   const messages = trace.messages.map((message) =>
     state.solo && callsDone(message) ? { role: message.role, content: STOP } : message,
   )
   // An evaluation without a judge is refused, so only the suite check comes here without one.
-  const isJudged = judge && stopped && needsJudge(state.task)
+  const isJudged = judge && trace.ending === 'stop' && needsJudge(state.task)
   const judgements = isJudged ? await judgeAssertions(judge, state.task.claims, { ...trace, messages }) : []
-  const verdict = toGrade(state, runChecks(state, messages), judgements, { stopped })
+  const verdict = toGrade(state, runChecks(state, messages, judgements), trace.ending)
   if (trace.ending !== 'reply') return verdict
   const text = 'wrote a message where it had to call a tool, or done'
   return { ...verdict, diagnosis: { kind: 'missing_step', text } }

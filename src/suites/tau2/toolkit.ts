@@ -1,11 +1,11 @@
 import type { ToolDefinition } from '../../core/messages.ts'
 import type { ToolResult } from '../suite.ts'
 import { calculate } from './python/calculate.ts'
-import { fail, ToolError } from './python/values.ts'
+import { entry, fail, ToolError } from './python/values.ts'
 
 export type Arguments = Record<string, unknown>
 /** JSON Schema. As in the original, arguments are not validated against it. One with a `default` is optional. */
-export type Parameter = Record<string, unknown>
+type Parameter = Record<string, unknown>
 
 export interface Tau2Tool<State> {
   description: string
@@ -24,10 +24,7 @@ export interface Toolkit {
 
 export const text = (description: string): Parameter => ({ type: 'string', description })
 export const int = (description: string): Parameter => ({ type: 'integer', description })
-export const choice = (values: readonly string[], description: string): Parameter => ({
-  ...text(description),
-  enum: values,
-})
+export const choice = (values: readonly string[], about: string): Parameter => ({ ...text(about), enum: values })
 export const array = (items: Parameter, description: string): Parameter => ({ type: 'array', items, description })
 
 export function object(properties: Record<string, Parameter>): Parameter {
@@ -42,11 +39,14 @@ export const transferTool: Tau2Tool<unknown> = {
   run: () => 'Transfer successful',
 }
 
-export const calculateTool: Tau2Tool<unknown> = {
+const calculateTool: Tau2Tool<unknown> = {
   description: 'Work out an arithmetic expression, to two decimals.',
   parameters: { expression: text('Numbers, spaces, parentheses and + - * /, such as "(12.5 - 3) * 2".') },
   run: (_, { expression }) => calculate(expression),
 }
+
+/** The last two tools of both retail and airline. */
+export const commonTools = { calculate: calculateTool, transfer_to_human_agents: transferTool }
 
 export function toolFailure(problem: string): ToolResult {
   return { content: `Error: ${problem}`, failed: true }
@@ -66,16 +66,15 @@ function checkKeywords(method: string, parameters: Record<string, Parameter>, ar
 
 /** `className` is the original's class name, which appears in its error messages. */
 export function toolkit<State>(className: string, tools: Tau2Tools<State>, state: State): Toolkit {
-  const has = (name: string): boolean => Object.hasOwn(tools, name)
   return {
-    has,
+    has: (name) => Object.hasOwn(tools, name),
     definitions: () =>
       Object.entries(tools).map(([name, { description, parameters = {} }]) => ({
         type: 'function',
         function: { name, description, parameters: object(parameters) },
       })),
     call(name, args) {
-      const tool = has(name) ? tools[name] : undefined
+      const tool = entry(tools, name)
       if (!tool) return toolFailure(`Tool '${name}' not found.`)
       try {
         checkKeywords(`${className}.${name}`, tool.parameters ?? {}, args)

@@ -37,10 +37,10 @@ export const verdictSchema = z.object({
 })
 export type ReplayVerdict = z.infer<typeof verdictSchema>
 
-export function replayVerdictOf({ recording, trace, checks, judgements, grade, difference }: Replay): ReplayVerdict {
+export function replayVerdictOf({ recording, trace, checks, grade, difference }: Replay): ReplayVerdict {
   const { id, task, model = null, termination, reward } = recording
   const isJudged = needsJudge(task) && trace.ending === 'stop'
-  const judgement = judgements.length > 0 ? 'recorded' : 'missing'
+  const judgement = checks.judgements.length > 0 ? 'recorded' : 'missing'
   return {
     id,
     task: task.id,
@@ -50,7 +50,7 @@ export function replayVerdictOf({ recording, trace, checks, judgements, grade, d
     recordedPassed: typeof reward === 'number' ? Math.abs(reward - 1) <= 1e-6 : null,
     outputsMatch: difference === null,
     firstDifference: difference,
-    components: componentsMet(task, checks, judgements),
+    components: componentsMet(task, checks),
     checks: { db: checks.db, envAssertions: checks.assertions, communicate: checks.facts, actions: checks.actions },
     judgement: isJudged ? judgement : null,
     diagnosis: grade.passed ? null : diagnose(grade, trace),

@@ -49,6 +49,7 @@ function valueAt(row: unknown, path: string[]): unknown {
   return path.reduce((value, name) => (isDict(value) ? value[name] : undefined), row)
 }
 
+type Explanation = Pick<Grade, 'missing' | 'unexpected'>
 type WorldName = 'expected' | 'actual'
 
 /** Describes a row's changes in one world. Lists of records are too long to show, so they are only named, at the end. */
@@ -81,21 +82,14 @@ function describeRow({ kind, id, fields }: RowDifference, before: unknown): Part
 }
 
 /** Splits the differences into what the episode left undone and what it did instead. */
-export function explainDifferences(
-  start: World,
-  expected: World,
-  actual: World,
-): Pick<Grade, 'missing' | 'unexpected'> {
+export function explainDifferences(start: World, expected: World, actual: World): Explanation {
   const rows = differingRows(expected, actual)
+  const isCause = (kind: string, { path }: Field): boolean => !start.sideEffects.test([kind, ...path].join('.'))
   const causes = rows
-    .map((row) => ({
-      ...row,
-      fields: row.fields.filter(({ path }) => !start.sideEffects.test([row.kind, ...path].join('.'))),
-    }))
+    .map((row) => ({ ...row, fields: row.fields.filter((field) => isCause(row.kind, field)) }))
     .filter(({ fields }) => fields.length > 0)
-  const records = (causes.length > 0 ? causes : rows).map((row) =>
-    describeRow(row, start.tables[row.kind]?.get(row.id)),
-  )
+  const shownRows = causes.length > 0 ? causes : rows
+  const records = shownRows.map((row) => describeRow(row, start.tables[row.kind]?.get(row.id)))
   return {
     missing: records.flatMap((record) => record.expected ?? []),
     unexpected: records.flatMap((record) => record.actual ?? []),
@@ -104,7 +98,6 @@ export function explainDifferences(
 
 /** The rows that differ from the start, by name. Only these are stored with the episode. */
 export function changedRows(start: World, end: World): Record<string, unknown> {
-  return Object.fromEntries(
-    differingRows(start, end).map(({ kind, id }) => [`${kind} ${id}`, end.tables[kind]?.get(id)]),
-  )
+  const rows = differingRows(start, end)
+  return Object.fromEntries(rows.map(({ kind, id }) => [`${kind} ${id}`, end.tables[kind]?.get(id)]))
 }

@@ -40,9 +40,7 @@ export class CopyOnWriteTable<Row> {
 
   /** Every row in the order of the file, and new ones last. */
   rows(): Row[] {
-    const known = Array.from(this.base, ([id, row]) => this.overlay.get(id) ?? row)
-    const added = [...this.overlay].filter(([id]) => !this.base.has(id))
-    return [...known, ...added.map(([, row]) => row)]
+    return [...new Map([...this.base, ...this.overlay]).values()]
   }
 }
 

@@ -1,6 +1,6 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { quote } from '../../core/errors.ts'
-import { isJsonObject } from '../../core/json.ts'
+import { isJsonObject, measureJson } from '../../core/json.ts'
 import { coerceArguments } from './coerce.ts'
 import { type CallErrors, ENGLISH } from './error-messages.ts'
 import { readSchema } from './json-schema.ts'
@@ -20,7 +20,8 @@ export function parseArguments(text: string, errors = ENGLISH): ParsedArguments 
     return { problem: errors.notJson }
   }
   if (!isJsonObject(args)) return { problem: errors.notObject(quote(args)) }
-  if (deeperThan(MAX_DEPTH, args)) return { problem: errors.tooDeep(MAX_DEPTH) }
+  const { depth } = measureJson(text, { depth: MAX_DEPTH, values: Number.POSITIVE_INFINITY })
+  if (depth > MAX_DEPTH) return { problem: errors.tooDeep(MAX_DEPTH) }
   return hasBrokenName(args) ? { problem: errors.brokenName } : { args }
 }
 
@@ -28,11 +29,6 @@ export function parseArguments(text: string, errors = ENGLISH): ParsedArguments 
 function hasBrokenName(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false
   return Object.entries(value).some(([name, child]) => !name.isWellFormed() || hasBrokenName(child))
-}
-
-function deeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return depth === 0 || Object.values(value).some((child) => deeperThan(depth - 1, child))
 }
 
 /** Makes the function that checks a tool's arguments. Those that miss the schema are coerced, and checked again. */

@@ -1,6 +1,6 @@
 // Repairs two unambiguous mistakes in tool arguments: a quoted number or boolean, and null for "not given".
 import { type Schema, validate } from '@cfworker/json-schema'
-import { isJsonObject } from '../../core/json.ts'
+import { type Fields, isJsonObject } from '../../core/json.ts'
 import type { References } from './json-schema.ts'
 
 const DECIMAL = /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/i
@@ -15,16 +15,12 @@ function unquote(quoted: string): number | boolean | undefined {
 function countChanges(before: unknown, after: unknown): number {
   if (before === after) return 0
   if (typeof before !== 'object' || before === null) return 1
-  return Object.entries(before).reduce(
-    (total, [key, child]) => total + countChanges(child, Reflect.get(Object(after), key)),
-    0,
-  )
+  const counts = Object.entries(before).map(([key, child]) => countChanges(child, Reflect.get(Object(after), key)))
+  return counts.reduce((total, count) => total + count, 0)
 }
 
-function fieldSchemas(
-  { properties = {}, patternProperties = {}, additionalProperties }: Schema,
-  field: string,
-): unknown[] {
+function fieldSchemas(parent: Schema, field: string): unknown[] {
+  const { properties = {}, patternProperties = {}, additionalProperties } = parent
   const named = Object.hasOwn(properties, field) ? [properties[field]] : []
   const matched = Object.entries(patternProperties).filter(([pattern]) => new RegExp(pattern, 'u').test(field))
   const schemas = [...named, ...matched.map(([, schema]) => schema)]
@@ -36,11 +32,7 @@ function itemSchema({ prefixItems = [], items, additionalItems }: Schema, index:
 }
 
 /** The arguments with those mistakes repaired. A value that its schema accepts is never changed. */
-export function coerceArguments(
-  args: Record<string, unknown>,
-  root: Schema,
-  references: References,
-): Record<string, unknown> {
+export function coerceArguments(args: Fields, root: Schema, references: References): Fields {
   const accepts = (schema: Schema, value: unknown): boolean => validate(value, schema, '2020-12', references).valid
 
   function coerceString(text: string, schema: Schema): unknown {
@@ -53,7 +45,7 @@ export function coerceArguments(
     return hasWrongType(text) && !hasWrongType(value) ? value : text
   }
 
-  function coerceFields(object: Record<string, unknown>, schema: Schema): Record<string, unknown> {
+  function coerceFields(object: Fields, schema: Schema): Fields {
     const fields = Object.entries(object).flatMap(([field, value]): [string, unknown][] => {
       const schemas = fieldSchemas(schema, field).filter(isJsonObject)
       const isOmitted =
@@ -85,5 +77,5 @@ export function coerceArguments(
     return schema.if ? coerce(united, accepts(schema.if, united) ? schema.then : schema.else) : united
   }
 
-  return coerce(args, root) as Record<string, unknown>
+  return coerce(args, root) as Fields
 }

@@ -25,28 +25,23 @@ export function signaturesOf(tools: (ToolDefinition['function'] & { run?: unknow
       throw new ModuleError(`Tool ${quote(name)}: ${messageOf(error)}.`, run)
     }
   }
-  return { definitions, check: (name, args) => withUsage(definitions, name, checkers.get(name)?.(args), errors) }
+  return { definitions, check: (name, args) => withUsage(definitions, name, errors, checkers.get(name)?.(args)) }
 }
 
 /** Parses a call as a model wrote it. It uses no schema, so it is safe outside the sandbox. */
 export function parseToolCall(tools: ToolDefinition[], name: string, text: string, errors = ENGLISH): ParsedArguments {
-  return withUsage(tools, name, parseArguments(text, errors), errors)
+  return withUsage(tools, name, errors, parseArguments(text, errors))
 }
 
-function withUsage(
-  tools: ToolDefinition[],
-  name: string,
-  parsed: ParsedArguments | undefined,
-  errors: CallErrors,
-): ParsedArguments {
+function withUsage(tools: ToolDefinition[], name: string, errors: CallErrors, call?: ParsedArguments): ParsedArguments {
   const tool = tools.find((candidate) => candidate.function.name === name)
-  if (!tool || !parsed) {
+  if (!tool || !call) {
     const known = tools.map((candidate) => candidate.function.name)
     return { problem: errors.unknownTool(quote(name), oneOf(known, 64)) }
   }
-  if ('args' in parsed) return parsed
+  if ('args' in call) return call
   const signature = `${name}(${parameterList(tool.function.parameters).join(', ')})`
-  return { problem: `${parsed.problem} ${errors.usage(signature)}` }
+  return { problem: `${call.problem} ${errors.usage(signature)}` }
 }
 
 function parameterList({ properties = {}, required = [] }: Schema = {}): string[] {

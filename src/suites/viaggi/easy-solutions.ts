@@ -1,3 +1,4 @@
+import type { Call } from '../module/published-types.ts'
 import { bookFlight, bookHotel, cheapest, first, flights, hotels, type Solutions } from './solution-steps.ts'
 
 const MARIO = 'Mario Rossi'
@@ -10,20 +11,15 @@ const inBerlin = { citta: 'Berlino', check_in: '2027-09-21', notti: 2 }
 const inRome = { citta: 'Roma', check_in: '2027-10-05', notti: 4 }
 const inLisbon = { citta: 'Lisbona', check_in: '2027-07-09', notti: 3 }
 
+function cheapestOffer(book: (call: Call, pick: typeof cheapest) => void): Solutions {
+  return { solve: (call) => book(call, cheapest), mistake: (call) => book(call, first) }
+}
+
 /** The solutions of `viaggi`. Its mistakes take the first result, stop early or ignore the ceiling. */
 export const easySolutions: Record<string, Solutions> = {
-  B1: {
-    solve: (call) => bookFlight(call, cheapest(flights(call, toRome)), MARIO),
-    mistake: (call) => bookFlight(call, first(flights(call, toRome)), MARIO),
-  },
-  B2: {
-    solve: (call) => bookHotel(call, cheapest(hotels(call, inBerlin.citta)), MARIO, inBerlin),
-    mistake: (call) => bookHotel(call, first(hotels(call, inBerlin.citta)), MARIO, inBerlin),
-  },
-  B3: {
-    solve: (call) => bookHotel(call, cheapest(hotels(call, inRome.citta, 3)), MARIA, inRome),
-    mistake: (call) => bookHotel(call, first(hotels(call, inRome.citta, 3)), MARIA, inRome),
-  },
+  B1: cheapestOffer((call, pick) => bookFlight(call, pick(flights(call, toRome)), MARIO)),
+  B2: cheapestOffer((call, pick) => bookHotel(call, pick(hotels(call, inBerlin.citta)), MARIO, inBerlin)),
+  B3: cheapestOffer((call, pick) => bookHotel(call, pick(hotels(call, inRome.citta, 3)), MARIA, inRome)),
   B4: {
     solve(call) {
       bookFlight(call, cheapest(flights(call, toLisbon)), MARIA)

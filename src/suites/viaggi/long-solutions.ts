@@ -50,11 +50,8 @@ export function departureTime(name: string, leg: Trip, after: string): Solutions
 export function dollarLimit(name: string, leg: Trip, limit: number, asked: { price: boolean }): Solutions {
   function decide(call: Call, books: (dollars: number) => boolean): number | undefined {
     const flight = cheapest(flights(call, leg))
-    const { importo } = call<{ importo: number }>('converti_valuta', {
-      importo: flight.prezzo_eur,
-      da: 'EUR',
-      a: 'USD',
-    })
+    const conversion = { importo: flight.prezzo_eur, da: 'EUR', a: 'USD' }
+    const { importo } = call<{ importo: number }>('converti_valuta', conversion)
     if (books(importo)) bookFlight(call, flight, name)
     return asked.price ? importo : undefined
   }
@@ -89,13 +86,11 @@ export function priceOnly(name: string, leg: Trip): Solutions {
   }
 }
 
+const toAmsterdam = { da: 'Parigi', a: 'Amsterdam', data: '2027-04-10' }
+
 export const longSolutions: Record<string, Solutions> = {
   L1: totalBudget('Maria Bianchi', { da: 'Milano', a: 'Barcellona', data: '2027-03-12' }, 3, 520),
-  L2: multiCity('Mario Rossi', { da: 'Roma', a: 'Parigi', data: '2027-04-08' }, 2, {
-    da: 'Parigi',
-    a: 'Amsterdam',
-    data: '2027-04-10',
-  }),
+  L2: multiCity('Mario Rossi', { da: 'Roma', a: 'Parigi', data: '2027-04-08' }, 2, toAmsterdam),
   L3: departureTime('Maria Bianchi', { da: 'Napoli', a: 'Londra', data: '2027-05-14' }, '12:00'),
   L4: dollarLimit('Mario Rossi', { da: 'Milano', a: 'New York', data: '2027-06-03' }, 500, { price: false }),
   L5: priceBranch('Maria Bianchi', { citta: 'Lisbona', check_in: '2027-07-09', notti: 2 }, 120),

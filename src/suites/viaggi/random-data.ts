@@ -47,7 +47,7 @@ export function randomOnward(random: Random, { a, data }: Trip, days: number): T
   return { da: a, a: random.pick(EUROPE.filter((city) => city !== a)), data: daysAfter(data, days) }
 }
 
-export function daysAfter(date: string, days: number): string {
+function daysAfter(date: string, days: number): string {
   return date.slice(0, 8) + pad(Number(date.slice(8)) + days)
 }
 

@@ -7,6 +7,7 @@ export type Trip = { da: string; a: string; data: string }
 const text = (description: string): object => ({ type: 'string', description })
 const DATE = text('Data nel formato YYYY-MM-DD')
 const LEG = { da: text('Città di partenza'), a: text('Città di arrivo'), data: DATE }
+const STARS = { type: 'integer', minimum: 1, maximum: 5, description: 'Solo gli hotel con esattamente queste stelle' }
 
 function parameters(required: Record<string, object>, optional: Record<string, object> = {}): Record<string, unknown> {
   return { type: 'object', properties: { ...required, ...optional }, required: Object.keys(required) }
@@ -68,17 +69,7 @@ export const bookingTools: Tools = {
   },
   cerca_hotel: {
     description: 'Cerca gli hotel di una città. I prezzi sono in euro a notte.',
-    parameters: parameters(
-      { citta: text('Città') },
-      {
-        stelle: {
-          type: 'integer',
-          minimum: 1,
-          maximum: 5,
-          description: 'Solo gli hotel con esattamente queste stelle',
-        },
-      },
-    ),
+    parameters: parameters({ citta: text('Città') }, { stelle: STARS }),
     run(state, { citta, stelle }: { citta: string; stelle?: number }) {
       const wanted = city(state, citta)
       return { hotel: state.hotel.filter((row) => row.citta === wanted && row.stelle === (stelle ?? row.stelle)) }

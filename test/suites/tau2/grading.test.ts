@@ -206,11 +206,11 @@ describe('replay', () => {
       'Error: 3 validation errors for Passenger\nin other words',
     )
     expect(replayOne('airline', invalid).difference).toBeNull()
-    const { play } = replayOne('telecom', [
+    const { state } = replayOne('telecom', [
       ...exchange('refuel_data', { ...line, gb_amount: 1 }, ''),
       ...exchange('get_customer_by_id', {}, '["B7", "B0badcafe"]'),
     ])
-    expect(play.world.tables.bill.get('B0badcafe')).toMatchObject({ status: 'Draft' })
+    expect(state.world.tables.bill.get('B0badcafe')).toMatchObject({ status: 'Draft' })
   })
 
   test.each([

@@ -29,7 +29,7 @@ test.for([
   expect(replays).toHaveLength(count)
   for (const [index, line] of text.trim().split('\n').entries()) {
     const { id, reward, reward_breakdown: recorded } = JSON.parse(line)
-    const { difference, grade, checks, judgements, recording } = replays[index]
+    const { difference, grade, checks, recording } = replays[index]
     expect({ id, difference, passed: grade.passed }).toEqual({ id, difference: null, passed: reward === 1 })
     // The original checks nothing in a conversation that ran into a limit.
     if (!recorded.components) continue
@@ -38,8 +38,9 @@ test.for([
       assertions: met(recorded.env_assertions),
       facts: met(recorded.communicate),
       actions: met(recorded.actions),
+      judgements: expect.any(Array),
     })
-    const counted = Object.entries(componentsMet(recording.task, checks, judgements)).map(([component, isMet]) => [
+    const counted = Object.entries(componentsMet(recording.task, checks)).map(([component, isMet]) => [
       component,
       Number(isMet),
     ])

@@ -55,7 +55,7 @@ function book(airline: Airline, args: Arguments): string {
   const { total_baggages, nonfree_baggages, insurance, ...trip } = buildRecord('Reservation', tripSchema, args)
 
   const flights = wanted.map((flight) => quoteLeg(airline, flight, trip.cabin, passengers.length))
-  const fare = flights.reduce((sum, { price }) => sum + price, insurance === 'yes' ? INSURANCE_PRICE : 0)
+  const fare = fareOf(flights) + (insurance === 'yes' ? INSURANCE_PRICE : 0)
   const total = fare * passengers.length + BAG_PRICE * nonfree_baggages
   for (const payment of payments) checkFunds(user, payment)
   const paid = payments.reduce((sum, { amount }) => sum + amount, 0)

@@ -42,11 +42,8 @@ export const userTools: Tau2Tools<Airline> = {
     run(airline, { user_id, amount }) {
       const user = findUser(airline, user_id)
       const id = CERTIFICATE_IDS.find((free) => !(free in user.payment_methods)) ?? fail('Too many certificates')
-      saveMethod(airline, user, {
-        source: 'certificate',
-        id,
-        ...buildRecord('Certificate', certificateSchema, { amount }),
-      })
+      const certificate = buildRecord('Certificate', certificateSchema, { amount })
+      saveMethod(airline, user, { source: 'certificate', id, ...certificate })
       return `Certificate ${id} added to user ${user.user_id} with amount ${str(amount)}.`
     },
   },

@@ -1,17 +1,11 @@
-import { calculateTool, NO_TOOLS, toolkit, transferTool } from '../toolkit.ts'
+import { commonTools, NO_TOOLS, toolkit } from '../toolkit.ts'
 import { type OpenWorld, shareRows } from '../world.ts'
 import { flightTools } from './flights.ts'
 import type { AirlineRecords } from './records.ts'
 import { reservationTools } from './reservations.ts'
 import { CERTIFICATE_IDS, userTools } from './users.ts'
 
-const tools = {
-  ...userTools,
-  ...flightTools,
-  ...reservationTools,
-  calculate: calculateTool,
-  transfer_to_human_agents: transferTool,
-}
+const tools = { ...userTools, ...flightTools, ...reservationTools, ...commonTools }
 
 /** Seats, and all of a user but the certificates that the agent sends. */
 const SIDE_EFFECTS = new RegExp(String.raw`^flight\.|^user\.(?!payment_methods\.(${CERTIFICATE_IDS.join('|')}))`)

@@ -14,11 +14,7 @@ export const laxFloat = z.preprocess(toNumber, z.number())
 export const laxBool = z.union([z.boolean(), z.preprocess((value) => String(numberOf(value) ?? value), z.stringbool())])
 
 /** The error's first line matches the original's. The rest varies with Pydantic's version, and is not copied. */
-export function buildRecord<Schema extends z.ZodType>(
-  record: string,
-  schema: Schema,
-  fields: unknown,
-): z.output<Schema> {
+export function buildRecord<Value>(record: string, schema: z.ZodType<Value>, fields: unknown): Value {
   const result = schema.safeParse(fields)
   if (result.success) return result.data
   const problems = result.error.issues.flatMap((issue) =>

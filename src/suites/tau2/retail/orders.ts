@@ -33,14 +33,12 @@ function findPending(shop: Shop, id: unknown): Order {
   return order.status.includes('pending') ? order : fail(NOT_PENDING)
 }
 
-const ITEM_IDS = array({ type: 'string' }, 'The ids of items in the order. Repeat an id for each copy.')
+const ID = { type: 'string' }
+const ITEM_IDS = array(ID, 'The ids of items in the order. Repeat an id for each copy.')
 const SWAP = {
   order_id: ORDER_ID,
   item_ids: ITEM_IDS,
-  new_item_ids: array(
-    { type: 'string' },
-    'For each of item_ids, in the same order, another variant of the same product.',
-  ),
+  new_item_ids: array(ID, 'For each of item_ids, in the same order, another variant of the same product.'),
   payment_method_id: PAYMENT_METHOD_ID,
 }
 
@@ -166,12 +164,8 @@ export const orderTools: Tau2Tools<Shop> = {
         fail('Payment method should be the original payment method')
       }
       const return_items = sortedIds(heldItems(order, item_ids, () => 'Some item not found'))
-      return saveOrder(shop, {
-        ...order,
-        status: 'return requested',
-        return_items,
-        return_payment_method_id: method.id,
-      })
+      const request = { return_items, return_payment_method_id: method.id }
+      return saveOrder(shop, { ...order, status: 'return requested', ...request })
     },
   },
   modify_pending_order_items: {

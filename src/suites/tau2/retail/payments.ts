@@ -2,7 +2,7 @@ import { round2 } from '../python/numbers.ts'
 import { entry, fail } from '../python/values.ts'
 import { text } from '../toolkit.ts'
 import { findUser } from './lookups.ts'
-import type { Order, PaymentMethod, Shop } from './records.ts'
+import type { Order, PaymentMethod, Shop, Transaction } from './records.ts'
 
 export const PAYMENT_METHOD_ID = text(
   'The id of one of the payment methods in the user\'s profile, such as "gift_card_0000000".',
@@ -27,10 +27,6 @@ export function credit(shop: Shop, order: Order, id: string, amount: number): vo
   shop.user.set({ ...user, payment_methods: { ...user.payment_methods, [id]: card } })
 }
 
-export function transaction(
-  type: 'payment' | 'refund',
-  amount: number,
-  method: string,
-): Order['payment_history'][number] {
+export function transaction(type: 'payment' | 'refund', amount: number, method: string): Transaction {
   return { transaction_type: type, amount, payment_method_id: method }
 }

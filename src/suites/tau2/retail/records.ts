@@ -57,6 +57,7 @@ export type Variant = z.output<typeof variant>
 export type PaymentMethod = z.output<typeof paymentMethod>
 export type User = z.output<typeof user>
 export type Order = z.output<typeof order>
+export type Transaction = Order['payment_history'][number]
 
 export type Shop = {
   product: CopyOnWriteTable<z.output<typeof product>>

@@ -1,10 +1,10 @@
-import { calculateTool, NO_TOOLS, toolkit, transferTool } from '../toolkit.ts'
+import { commonTools, NO_TOOLS, toolkit } from '../toolkit.ts'
 import { type OpenWorld, shareRows } from '../world.ts'
 import { lookupTools } from './lookups.ts'
 import { orderTools } from './orders.ts'
 import type { RetailRecords } from './records.ts'
 
-const tools = { ...lookupTools, ...orderTools, calculate: calculateTool, transfer_to_human_agents: transferTool }
+const tools = { ...lookupTools, ...orderTools, ...commonTools }
 
 export function retailWorld(records: RetailRecords): OpenWorld {
   const products = shareRows(records.products, (product) => product.product_id)

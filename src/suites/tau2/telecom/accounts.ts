@@ -12,13 +12,7 @@ export const CUSTOMER_AND_LINE = {
 }
 
 const DEFAULT_BILL_COUNT = 12
-const KINDS = [
-  ['Line', 'line'],
-  ['Device', 'device'],
-  ['Bill', 'bill'],
-  ['Customer', 'customer'],
-  ['Plan', 'plan'],
-] as const
+const KINDS = ['Line', 'Device', 'Bill', 'Customer', 'Plan'] as const
 
 export function findCustomer(carrier: Carrier, id: unknown): Customer {
   return carrier.customer.get(id) ?? fail(`Customer with ID ${str(id)} not found`)
@@ -73,10 +67,10 @@ export const accountTools: Tau2Tools<Carrier> = {
     description: 'Show a customer, line, device, bill or plan.',
     parameters: { id: text('The id of any of those.') },
     run(carrier, { id }) {
-      const [kind, table] =
-        KINDS.find(([name]) => typeof id === 'string' && id[0] === name[0]) ??
-        fail(`Unknown ID format or type: ${str(id)}`)
-      return dumpsFloats(carrier[table].get(id) ?? fail(`${kind} with ID ${id} not found`))
+      const initial = typeof id === 'string' ? id[0] : undefined
+      const kind = KINDS.find((name) => name[0] === initial) ?? fail(`Unknown ID format or type: ${str(id)}`)
+      const table = carrier[kind.toLowerCase() as Lowercase<typeof kind>]
+      return dumpsFloats(table.get(id) ?? fail(`${kind} with ID ${id} not found`))
     },
   },
   get_bills_for_customer: {

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { round2 } from '../python/numbers.ts'
 import { laxBool, laxInt } from '../python/pydantic.ts'
+import { orNull } from '../schema-fields.ts'
 
 export const PERMISSIONS = ['sms', 'storage', 'phone', 'network'] as const
 export const NETWORK_MODES = ['4g_5g_preferred', '4g_only', '3g_only', '2g_only'] as const
@@ -36,30 +37,19 @@ export const deviceSchema = z.object({
 })
 
 /** The original's `UserSurroundings`: who holds the phone and where, and what the carrier allows it. */
-interface Surroundings {
-  name: string | null
-  phone_number: string | null
-  is_abroad: boolean
-  roaming_allowed: boolean
-  mobile_data_usage_exceeded: boolean
-  line_active: boolean
-  payment_request: { bill_id: string; amount_due: number; paid: boolean } | null
+export const surroundingsSchema = z.object({
+  name: orNull(z.string()),
+  phone_number: orNull(z.string()),
+  is_abroad: z.boolean().default(false),
+  roaming_allowed: z.boolean().default(false),
+  mobile_data_usage_exceeded: z.boolean().default(false),
+  line_active: z.boolean().default(true),
+  payment_request: orNull(z.object({ bill_id: z.string(), amount_due: z.number(), paid: z.boolean() })),
   /** How the VPN performs whenever it is connected. */
-  vpn_performance: 'excellent' | 'poor'
-}
+  vpn_performance: z.enum(['excellent', 'poor']).default('excellent'),
+})
 
-export type Phone = z.output<typeof deviceSchema> & Surroundings
-
-export const SURROUNDINGS: Surroundings = {
-  name: null,
-  phone_number: null,
-  is_abroad: false,
-  roaming_allowed: false,
-  mobile_data_usage_exceeded: false,
-  line_active: true,
-  payment_request: null,
-  vpn_performance: 'excellent',
-}
+export type Phone = z.output<typeof deviceSchema> & z.output<typeof surroundingsSchema>
 
 const RECEPTION = {
   '4g_5g_preferred': ['5G', 'excellent'],

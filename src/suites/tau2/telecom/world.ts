@@ -1,7 +1,7 @@
 import { toolkit, transferTool } from '../toolkit.ts'
 import { type CopyOnWriteTable, type OpenWorld, shareRows } from '../world.ts'
 import { accountTools, billsOf, customerByPhone, planOf } from './accounts.ts'
-import { type Phone, SURROUNDINGS } from './phone.ts'
+import { type Phone, surroundingsSchema } from './phone.ts'
 import { phoneCheckTools } from './phone-checks.ts'
 import { phoneControlTools } from './phone-controls.ts'
 import type { Carrier, Handset, TelecomRecords } from './records.ts'
@@ -45,7 +45,7 @@ function sync(carrier: Carrier, handset: Handset): void {
 }
 
 export function telecomWorld(records: TelecomRecords): OpenWorld {
-  const start: Phone = { ...records.device, ...SURROUNDINGS }
+  const start: Phone = { ...records.device, ...surroundingsSchema.parse({}) }
   const phones = shareRows([start], () => PHONE_ID)
   const customers = shareRows(records.customers, (customer) => customer.customer_id)
   const lines = shareRows(records.lines, (line) => line.line_id)
