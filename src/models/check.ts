@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
 import { fieldsOf, stringOf, tryParseJson } from '../core/json.ts'
 import { SWALLOWED_TOKENS } from '../core/messages.ts'
@@ -20,13 +21,14 @@ const REQUEST: ChatRequest = {
   ],
 }
 
-export interface ModelCheck {
-  ok: boolean
-  message: string
-  latencyMs: number
-  costUsd: number | null
-  repairs: string[]
-}
+export const modelCheckSchema = z.object({
+  ok: z.boolean(),
+  message: z.string(),
+  latencyMs: z.number(),
+  costUsd: z.number().nullable(),
+  repairs: z.array(z.string()),
+})
+export type ModelCheck = z.infer<typeof modelCheckSchema>
 
 function problemOf({ message, finishReason, brokenCalls }: Reply): string | undefined {
   const [call] = message.tool_calls ?? []

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
 import { mayUseModel, requireModels } from '../../ledger/keys.ts'
 import { baselineRecords } from '../../models/baselines.ts'
-import { checkModel } from '../../models/check.ts'
+import { checkModel, modelCheckSchema } from '../../models/check.ts'
 import { createContext } from '../../routing/context.ts'
 import { changeModel, registerModel, registrationSchema, removeModel } from '../../routing/registration.ts'
 import { findModel, specOf } from '../../routing/registry.ts'
@@ -87,13 +87,7 @@ const check = route({
   path: '/v1/models/:id/check',
   summary: 'Try one tool call, and say what is wrong. The call is billed',
   scopes: ['evaluate'],
-  response: z.object({
-    ok: z.boolean(),
-    message: z.string(),
-    latencyMs: z.number(),
-    costUsd: z.number().nullable(),
-    repairs: z.array(z.string()),
-  }),
+  response: modelCheckSchema,
   async handle({ c, services, caller, params: { id } }) {
     requireModels(caller, [id])
     const payer = { request: c.get('requestId'), key: caller.key?.id }

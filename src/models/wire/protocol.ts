@@ -31,7 +31,7 @@ export interface ParsedReply {
   choices: ParsedChoice[]
   failure?: Failure
   usage: Usage | null
-  /** Whether the server's usage says anything of the output, if only that there was none. */
+  /** Whether the server reported a count of output tokens, even 0. Without one, the bill estimates it. */
   isOutputCounted?: boolean
   statedCostUsd?: number | undefined
   /** Whether a model seems to have worked on the request, and the characters that it wrote. */

@@ -18,6 +18,7 @@ function isAnthropics(usage: Fields): boolean {
   return hasCache && 'input_tokens' in usage && !('prompt_tokens' in usage || 'total_tokens' in usage)
 }
 
+/** Whether a `usage` object says anything of the output, if only that there was none. */
 export function countsOutput(usage: Fields): boolean {
   return amountOf(usage.completion_tokens ?? usage.output_tokens ?? usage.total_tokens) !== undefined
 }
