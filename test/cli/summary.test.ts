@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { describeEvaluation } from '../../src/cli/evaluation/summary.ts'
+import { describeRouter, policyTable } from '../../src/cli/training/summary.ts'
 import { standings } from '../../src/scoring/leaderboard.ts'
 
 test('the terminal never rounds a near miss to a perfect score', async () => {
@@ -16,4 +17,14 @@ test('the terminal never rounds a near miss to a perfect score', async () => {
   const text = await describeEvaluation(undefined, { ...scores, status: 'done', costUsd: 0, progress: { errors: 0 } })
   expect(text).toMatch(/sharp +99\.9 +99–99 /)
   expect(text).toContain('sums 99%')
+})
+
+test('a policy with a gain is said to route only familiar requests, unless release 0.1.0 trained it', () => {
+  const settings = { models: ['small', 'large'] }
+  const old = { version: 1, createdAt: '2027-01-31T12:00:00Z', source: 'outcomes', tasks: 40, useInstead: null }
+  const current = { ...old, singles: [{ model: 'large', score: 0.9 }] }
+  expect(describeRouter('auto', settings, current)).toContain('Any other goes to a single model')
+  expect(policyTable([current])).toMatch(/policy on familiar requests, else one model$/)
+  expect(describeRouter('auto', settings, old)).toContain('The policy chooses a model for each request.')
+  expect(policyTable([old])).toMatch(/policy$/)
 })

@@ -43,10 +43,14 @@ export function describePolicy({ verdict, heldOut, knownTasks, warnings }: Polic
   return [...tables, verdict, ...warnings].filter(Boolean).join('\n\n')
 }
 
+/** A policy of release 0.1.0, which stored no `singles`, cannot tell whether a request is like those in training. */
+const routesEveryRequest = ({ useInstead, singles }: PolicySummary): boolean => !useInstead && !singles
+
 function behaviourOf(policy: PolicySummary | undefined): string {
   if (!policy) return 'It goes by prices and results.'
   const { useInstead, knownTasks } = policy
-  if (!useInstead) return 'The policy chooses a model for each request.'
+  if (routesEveryRequest(policy)) return 'The policy chooses a model for each request.'
+  if (!useInstead) return 'The policy routes requests like those in training. Any other goes to a single model.'
   const unless = 'unless it fails, a constraint rules it out, or other preferences choose another.'
   return showsGain(knownTasks)
     ? `The policy routes requests like the tasks that it learnt from. Any other goes to ${useInstead}, ${unless}`
@@ -62,8 +66,9 @@ export function describeRouter(id: string, settings: Versioned | undefined, poli
   return `${id} now uses ${version}, with ${settings?.models.join(', ')} and ${preferences}.\n${behaviourOf(policy)}`
 }
 
-function routesBy({ useInstead, knownTasks }: PolicySummary): string {
-  if (!useInstead) return 'policy'
+function routesBy(policy: PolicySummary): string {
+  const { useInstead, knownTasks } = policy
+  if (!useInstead) return routesEveryRequest(policy) ? 'policy' : 'policy on familiar requests, else one model'
   return showsGain(knownTasks) ? `policy on known tasks, else ${useInstead}` : `${useInstead} alone`
 }
 
