@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
+import type { Activity } from '../../ledger/permit.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import type { Client } from '../client.ts'
 import { describeEvaluation, describeLink } from '../evaluation/summary.ts'
@@ -18,6 +19,8 @@ interface ServeFlags {
   publicUrl?: string
   temporary?: boolean
 }
+
+const SECOND_CTRL_C = 'Ctrl-C again quits at once, and each is then charged the most that it could cost.'
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Use a port from 0 to 65535.')
@@ -42,16 +45,14 @@ function withServeFlags(command: Command): Command {
     )
 }
 
+function noteStopping({ calls }: Activity): void {
+  if (calls === 0) return
+  note(`\nStopping. Waiting for ${count(calls, 'call')} in flight, so that what is paid for is kept. ${SECOND_CTRL_C}`)
+}
+
 /** Lets the calls in flight end, and exits. */
 async function shutDown({ control, stop }: RunningServer): Promise<never> {
-  await control.drain(({ calls }) => {
-    if (calls === 0) return
-    note(
-      `\nStopping. Waiting for ${count(calls, 'call')} in flight, so that what is paid for is kept. ` +
-        'Ctrl-C again quits at once, and each is then charged the most that it could cost.',
-    )
-  })
-  await stop()
+  await control.drain(noteStopping).finally(stop)
   process.exit()
 }
 
@@ -71,8 +72,9 @@ async function serve(flags: ServeFlags, command: Command): Promise<Client> {
   stopListening()
   onInterrupts(() => void shutDown(server))
   if (flags.temporary) {
-    await serveCommands(folder, server).catch(() => server.control.drain())
-    await server.stop()
+    await serveCommands(folder, server)
+      .catch(() => server.control.drain())
+      .finally(server.stop)
     process.exit()
   }
   for (const work of await pausedWork(client)) noteResuming(command, work)

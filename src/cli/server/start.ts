@@ -33,7 +33,7 @@ export interface RunningServer {
   url: string
   control: Control
   lock: HeldLock
-  /** Stops at once. Drain it first. */
+  /** Stops at once, and finishes writing the log. Drain it first. */
   stop(): Promise<void>
 }
 
@@ -121,7 +121,11 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   // Miniflare would kill the runtime at the first Ctrl-C.
   const runtime = withoutSignalListeners(() => new Miniflare(runtimeOptions))
-  const runtimeUrl = await runtime.unsafeGetDirectURL()
+  const runtimeUrl = await runtime.unsafeGetDirectURL().catch(async (error: unknown) => {
+    // Only the log says why the runtime did not start.
+    await log.close()
+    throw error
+  })
   const proxy = await openTcpProxy(host, port, Number(runtimeUrl.port))
   const url = reachableUrl(host, String(proxy.port))
   stopWatching()

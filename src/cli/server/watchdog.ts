@@ -43,7 +43,8 @@ export function superviseRuntime(onExit: () => void): () => void {
       child.once('spawn', () => {
         killWithThisProcess(child)
         suspendWithThisProcess(child)
-        child.once('exit', onExit)
+        // At 'exit' its last output may still be unread.
+        child.once('close', onExit)
       })
       return spawnAsGiven({ ...options, detached: true, windowsHide: true })
     }
