@@ -9,6 +9,7 @@ import { servicesOf } from '../durable/services.ts'
 import { authorise, SCOPES } from '../ledger/keys.ts'
 import { counting } from '../ledger/permit.ts'
 import { control } from './control.ts'
+import { documentRoutes } from './documents.ts'
 import { episodeRoutes } from './episodes/routes.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
 import { health } from './health.ts'
@@ -17,14 +18,11 @@ import { type AppEnv, bearerOf, originOf, type Route, route } from './http/route
 import { jobRoutes } from './jobs.ts'
 import { keyRoutes } from './keys.ts'
 import { ledgerRoutes } from './ledger.ts'
-import { cardRoutes } from './models/cards.ts'
 import { deviceRoutes } from './models/devices.ts'
 import { modelRoutes } from './models/routes.ts'
 import { proxyRoutes } from './proxy/route.ts'
 import { reportRoutes } from './reports/routes.ts'
-import { routeRoute } from './routers/decide.ts'
-import { policyRoutes } from './routers/policies.ts'
-import { trainRoute } from './routers/train.ts'
+import { routerRoutes } from './routers.ts'
 import { episodeSteppingRoutes } from './stepping/episodes.ts'
 import { openEnvRoutes } from './stepping/openenv.ts'
 import { rewardsRoute, rolloutRoutes } from './stepping/rollouts.ts'
@@ -47,11 +45,10 @@ const openApi = route({
 })
 
 const routes: Route[] = [
-  ...[proxyRoutes, modelRoutes, cardRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
+  ...[proxyRoutes, modelRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
   ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
-  ...[synthesisRoutes, tau2Routes, suiteRoutes],
-  ...[[routeRoute, trainRoute], policyRoutes, [rewardsRoute], toolRoutes, jobRoutes],
-  [listWork, health, openApi],
+  ...[synthesisRoutes, tau2Routes, suiteRoutes, routerRoutes, rewardsRoute, toolRoutes, documentRoutes, jobRoutes],
+  ...[listWork, health, openApi],
 ].flat()
 
 /** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */

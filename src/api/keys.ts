@@ -22,10 +22,8 @@ const keySchema = z
 
 export type KeyView = z.infer<typeof keySchema>
 
-function keyView(
-  { id, name, scopes, models, budget, requestsPerMinute, createdAt }: KeyRow,
-  account?: Account,
-): KeyView {
+function keyView(row: KeyRow, account?: Account): KeyView {
+  const { id, name, scopes, models, budget, requestsPerMinute, createdAt } = row
   const money = { budgetUsd: toUsd(budget), spentUsd: account ? spentUsd(account) : 0 }
   return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
 }

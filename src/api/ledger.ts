@@ -48,13 +48,8 @@ const NO_USAGE = {
 export function callView({ usage, cost, createdAt, ...call }: Call): z.infer<typeof callSchema> {
   const { request = null, key = null, evaluation = null, episode = null, job = null } = call
   const payer = { request, key, evaluation, episode, job }
-  return {
-    ...call,
-    ...payer,
-    ...(usage ?? NO_USAGE),
-    costUsd: toUsd(cost),
-    createdAt: new Date(createdAt).toISOString(),
-  }
+  const tokenCounts = usage ?? NO_USAGE
+  return { ...call, ...payer, ...tokenCounts, costUsd: toUsd(cost), createdAt: new Date(createdAt).toISOString() }
 }
 
 const name = z.string().max(200).optional()
@@ -120,10 +115,8 @@ const usage = route({
     const groups = data.map(({ group }) => group)
     const labels = query.by === 'key' ? await getKeyLabels(store, groups) : []
     const keys = new Map(labels.map(({ id, name, revokedAt }) => [id, { name, revoked: revokedAt !== null }]))
-    return {
-      data: data.map(({ cost, ...sums }) => ({ ...sums, key: keys.get(sums.group), costUsd: toUsd(cost) })),
-      next,
-    }
+    const rows = data.map(({ cost, ...sums }) => ({ ...sums, key: keys.get(sums.group), costUsd: toUsd(cost) }))
+    return { data: rows, next }
   },
 })
 

@@ -7,7 +7,6 @@ import { toPage } from '../store/store.ts'
 import { callRegisteredTool, listToolRecords, requireToolRecord, type ToolRecord } from '../tools/catalog.ts'
 import { changeTool, registerTool, removeTool, toolRegistrationSchema } from '../tools/registration.ts'
 import { costPerCall, functionsOf, isLocal } from '../tools/spec.ts'
-import { documentRoutes } from './documents.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
 const toolViewSchema = z
@@ -122,4 +121,4 @@ const call = route({
   },
 })
 
-export const toolRoutes = [register, list, show, change, remove, call, ...documentRoutes]
+export const toolRoutes = [register, list, show, change, remove, call]

@@ -51,11 +51,8 @@ async function* episodeDetails(store: Store, pages: AsyncIterable<EpisodeRow[]>)
 /** All episodes, for the holder of a key. A line of JSONL is a whole episode, transcript included. */
 export function exportEpisodes(store: Store, id: string, format: ExportFormat, filter: EpisodeFilter = {}): Response {
   const pages = episodePages(store, id, filter)
-  return fileResponse(
-    id,
-    format,
-    format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages)),
-  )
+  const lines = format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages))
+  return fileResponse(id, format, lines)
 }
 
 /** The results without transcripts, redacted, for the holder of a report's link. */

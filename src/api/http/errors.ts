@@ -19,11 +19,8 @@ const TYPES: Record<number, string> = {
 export function asApiError(error: unknown, request: string): ApiError {
   if (error instanceof ApiError) return error
   log('error', 'request_failed', { request, error: error instanceof Error ? error.stack : messageOf(error) })
-  return new ApiError(
-    500,
-    'internal_error',
-    `The server failed. Its log has the cause, under the request id ${request}.`,
-  )
+  const message = `The server failed. Its log has the cause, under the request id ${request}.`
+  return new ApiError(500, 'internal_error', message)
 }
 
 export function errorBody({ status, code, message, param }: ApiError): z.infer<typeof errorSchema> {

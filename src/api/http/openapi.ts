@@ -9,7 +9,9 @@ const json = (schema: z.ZodType) => ({ 'application/json': { schema } })
 /** Tools read the schema of an event stream as that of each event, which is no string. */
 const textAs = (type: string) => ({ schema: type === 'text/event-stream' ? {} : z.string() })
 
-function stringsNamed(entries: [name: string, schema: z.ZodType][]): z.ZodObject | undefined {
+const optionalString = z.string().optional()
+
+function objectOf(entries: [name: string, schema: z.ZodType][]): z.ZodObject | undefined {
   return entries.length > 0 ? z.object(Object.fromEntries(entries)) : undefined
 }
 
@@ -28,10 +30,8 @@ function describe(route: RouteDescription): RouteConfig {
     security: scopes === 'public' ? [] : scopes.map((scope) => ({ key: [scope] })),
     ...(scopes !== 'public' && { 'x-scopes': scopes }),
     request: {
-      params: stringsNamed(params.map((name) => [name, z.string()])),
-      headers: stringsNamed(
-        Object.entries(headers).map(([name, text]) => [name, z.string().optional().describe(text)]),
-      ),
+      params: objectOf(params.map((name) => [name, z.string()])),
+      headers: objectOf(Object.entries(headers).map(([name, text]) => [name, optionalString.describe(text)])),
       query,
       body: body && { content: json(body), required: !body.safeParse({}).success },
     },

@@ -18,11 +18,7 @@ const CONSTRAINTS = 'x-rostrum-constraints'
 
 const HUNG_UP = new ApiError(499, 'client_closed', 'The client hung up before the reply was complete.')
 
-function fromHeader<Schema extends z.ZodType>(
-  headers: Headers,
-  name: string,
-  schema: Schema,
-): z.output<Schema> | undefined {
+function fromHeader<Value>(headers: Headers, name: string, schema: z.ZodType<Value>): Value | undefined {
   const text = headers.get(name)
   if (!text) return undefined
   const where = `The header ${name}`
@@ -40,11 +36,8 @@ function refuseModelChoices({ key }: Caller, request: Fields): void {
   throw new ApiError(403, 'model_not_allowed', message, field)
 }
 
-async function proxy<Body>(
-  protocol: ProxyProtocol<Body>,
-  { c, services, caller }: Omit<RouteInput<'', unknown, unknown>, 'params'>,
-  body: Body,
-): Promise<Response> {
+async function proxy<Body>(protocol: ProxyProtocol<Body>, input: RouteInput<string, unknown, Body>): Promise<Response> {
+  const { c, services, caller, body } = input
   const { model, request, stream, preferences, constraints } = protocol.readRequest(body)
   requireModels(caller, [model])
   refuseModelChoices(caller, request)
@@ -92,7 +85,7 @@ function proxyRoute<Body>(protocol: ProxyProtocol<Body>): Route {
     maxBodyBytes: LIMITS.uploadBytes,
     response: protocol.responseSchema,
     produces: ['text/event-stream'],
-    handle: (input) => proxy(protocol, input, input.body),
+    handle: (input) => proxy(protocol, input),
   })
 }
 

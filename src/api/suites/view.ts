@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { SuiteRow } from '../../store/suites.ts'
-import { type CheckReport, checkReportSchema } from '../../suites/check/check-suite.ts'
+import { checkReportSchema } from '../../suites/check/check-suite.ts'
 import { SUITE_KINDS } from '../../suites/kinds.ts'
 import { type SuiteSummary, suiteSummarySchema, summarizeSuite } from '../../suites/storage.ts'
 import type { Suite } from '../../suites/suite.ts'
@@ -34,8 +34,6 @@ export const taskSchema = z
   })
   .meta({ id: 'Task' })
 export type TaskView = z.infer<typeof taskSchema>
-
-export type CheckView = CheckReport
 
 export const addedSchema = z.looseObject({ ...suiteSchema.shape, check: checkReportSchema.nullable() })
 export type AddedView = z.infer<typeof addedSchema>
