@@ -1,5 +1,6 @@
 import { Agent, fetch, type Response } from 'undici'
 import { messageOf } from '../core/errors.ts'
+import { fieldsOf, stringOf } from '../core/json.ts'
 import { CliError } from './output.ts'
 
 /** A check of a slow model may take longer than the five minutes that Node waits by default. */
@@ -23,11 +24,9 @@ export interface Client {
 }
 
 async function errorOf(response: Response, url: string): Promise<CliError> {
-  const body = (await response.json().catch(() => undefined)) as
-    | { error?: { message?: string; code?: string } }
-    | undefined
-  const message = body?.error?.message ?? `${url} answered ${response.status}. ${WRONG_ADDRESS_HINT}`
-  return new CliError(message, body?.error?.code)
+  const { message, code } = fieldsOf(fieldsOf(await response.json().catch(() => undefined)).error)
+  const fallback = `${url} answered ${response.status}. ${WRONG_ADDRESS_HINT}`
+  return new CliError(stringOf(message) || fallback, stringOf(code) || undefined)
 }
 
 /** `claim` is given for a temporary server. */

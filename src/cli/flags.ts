@@ -47,9 +47,8 @@ function encodingName(text: string): string {
 
 /** For every command that reads a text file. */
 export function encodingOption(): Option {
-  return new Option('--encoding <name>', 'of text files, such as windows-1252 or utf-16le (default: UTF-8)').argParser(
-    encodingName,
-  )
+  const description = 'of text files, such as windows-1252 or utf-16le (default: UTF-8)'
+  return new Option('--encoding <name>', description).argParser(encodingName)
 }
 
 export interface ApiKeyFlags {

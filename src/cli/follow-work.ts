@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createParser } from 'eventsource-parser'
+import { EventSourceParserStream } from 'eventsource-parser/stream'
 import type { EvaluationSummary, EvaluationView } from '../api/evaluations/view.ts'
 import type { JobView } from '../api/jobs.ts'
 import { messageOf } from '../core/errors.ts'
 import { formatUsd } from '../core/money.ts'
+import type { RetryOptions } from '../core/retry.ts'
 import { retry } from '../core/retry.ts'
 import { evaluationPath, jobPath } from './api-paths.ts'
 import type { Client } from './client.ts'
@@ -17,7 +18,7 @@ const ABORT_TIMEOUT_MS = 5000
  * Runs `follow` for the evaluation or job at `path`. Meanwhile Ctrl-C cancels it, which lets its calls in flight end.
  * A second Ctrl-C cuts them off, and exits.
  */
-export async function withCancelOnInterrupt<Result>(
+export function withCancelOnInterrupt<Result>(
   client: Client,
   path: () => Promise<string>,
   follow: () => Promise<Result>,
@@ -39,11 +40,7 @@ export async function withCancelOnInterrupt<Result>(
     void Promise.race([send('abort'), sleep(ABORT_TIMEOUT_MS)]).then(() => process.exit(EXIT_INTERRUPTED))
   }
   const stopListening = onInterrupts(cancel, abort)
-  try {
-    return await follow()
-  } finally {
-    stopListening()
-  }
+  return follow().finally(stopListening)
 }
 
 const POLL_MS = 250
@@ -72,11 +69,11 @@ export async function followJob(client: Client, id: string): Promise<JobView> {
   return job
 }
 
-/** A deploy or a restart interrupts the stream while the evaluation goes on, so this waits up to a minute for the server. */
-const RECONNECT_WAITS_MS: number[] = Array(30).fill(2000)
 const TRANSIENT_CODES = [undefined, 'unreachable', 'rate_limit_exceeded', 'internal_error']
 
 const isTransient = (error: unknown): boolean => !(error instanceof CliError) || TRANSIENT_CODES.includes(error.code)
+/** A deploy or a restart interrupts the stream while the evaluation goes on, so this waits up to a minute for the server. */
+const RECONNECT: RetryOptions = { waitsMs: Array(30).fill(2000), shouldRetry: isTransient }
 
 /** Reads one event stream to its end. Returns the finished evaluation, unless the stream closed first. */
 async function readEvents(
@@ -84,24 +81,20 @@ async function readEvents(
   id: string,
   onProgress: (summary: EvaluationSummary) => void,
 ): Promise<EvaluationView | undefined> {
-  let ended: EvaluationView | undefined
+  const { body } = await client.send('GET', `${evaluationPath(id)}/events`)
+  const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())
   let hasEvents = false
-  const parser = createParser({
-    onEvent({ event, data }) {
-      hasEvents = true
-      if (event === 'end') ended = JSON.parse(data)
-      onProgress(JSON.parse(data))
-    },
-  })
-  const response = await client.send('GET', `${evaluationPath(id)}/events`)
-  const decoder = new TextDecoder()
   try {
-    for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk, { stream: true }))
+    for await (const { event, data } of events ?? []) {
+      hasEvents = true
+      onProgress(JSON.parse(data))
+      if (event === 'end') return JSON.parse(data)
+    }
   } catch (error) {
     // A stream that worked before it broke does not count as a failed attempt.
     if (!hasEvents) throw error
   }
-  return ended
+  return undefined
 }
 
 /** Shows the progress and running cost of this command's evaluation until it ends. */
@@ -116,18 +109,13 @@ export async function followEvaluation(client: Client, evaluation: EvaluationVie
   show(evaluation)
   try {
     for (;;) {
-      const ended = await retry(() => readEvents(client, id, show), {
-        waitsMs: RECONNECT_WAITS_MS,
-        shouldRetry: isTransient,
-      })
+      const ended = await retry(() => readEvents(client, id, show), RECONNECT)
       if (ended) return ended
     }
   } catch (error) {
     if (!isTransient(error)) throw error
-    const cancel = `${PROGRAM} evaluations cancel ${id}`
-    throw new CliError(
-      `Lost the server at ${client.url}. The evaluation goes on when it is back; \`${cancel}\` stops it.`,
-    )
+    const remedy = `The evaluation goes on when it is back; \`${PROGRAM} evaluations cancel ${id}\` stops it.`
+    throw new CliError(`Lost the server at ${client.url}. ${remedy}`)
   } finally {
     bar.stop()
   }

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander'
+import { CommanderError, program } from 'commander'
 import { description, version } from '../../package.json'
 import { addConnectCommand } from './commands/connect.ts'
 import { addDeployCommand } from './commands/deploy.ts'
@@ -17,11 +17,13 @@ import { addTrainCommands } from './commands/train.ts'
 import { addUsageCommand } from './commands/usage.ts'
 import { CliError, note } from './output.ts'
 import { DEFAULT_FOLDER } from './server/folder.ts'
+import { runCommand } from './session.ts'
 
 /** The command could not run. Status 1 is kept for one that ran and whose check failed. */
 const EXIT_ERROR = 2
 
-const program = new Command('rostrum')
+program
+  .name('rostrum')
   .description(`${description}\nWith no command it serves, and on a first run evaluates the scripted baselines.`)
   .version(version)
   .option('--data <folder>', `the local server's data (default: ROSTRUM_DATA, or ${DEFAULT_FOLDER})`)
@@ -33,28 +35,24 @@ const program = new Command('rostrum')
   )
   .exitOverride()
 
-for (const add of [
-  addServeCommands,
-  addEvaluateCommands,
-  addEvaluationsCommands,
-  addReportCommand,
-  addModelsCommands,
-  addConnectCommand,
-  addSuitesCommands,
-  addTrainCommands,
-  addJobsCommands,
-  addRolloutsCommands,
-  addToolsCommands,
-  addDocumentsCommands,
-  addKeysCommands,
-  addUsageCommand,
-  addDeployCommand,
-]) {
-  add(program)
-}
+addServeCommands(program)
+addEvaluateCommands(program)
+addEvaluationsCommands(program)
+addReportCommand(program)
+addModelsCommands(program)
+addConnectCommand(program)
+addSuitesCommands(program)
+addTrainCommands(program)
+addJobsCommands(program)
+addRolloutsCommands(program)
+addToolsCommands(program)
+addDocumentsCommands(program)
+addKeysCommands(program)
+addUsageCommand(program)
+addDeployCommand(program)
 
 try {
-  await program.parseAsync()
+  await runCommand(() => program.parseAsync())
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode && EXIT_ERROR)
   if (error instanceof CliError) note(`Error: ${error.message}`)

@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress'
 import Table from 'cli-table3'
-import type { Command } from 'commander'
+import { program } from 'commander'
 import { escapeControls, printableJson } from '../core/control-characters.ts'
 
 /** A failure that the user can correct. It is shown as its message alone. */
@@ -25,9 +25,11 @@ export function note(text: string): void {
   console.error(printable(text))
 }
 
+export const wantsJson = (): boolean => program.opts().json === true
+
 /** Prints a command's result: the JSON with `--json`, and else the text for people. */
-export function print(command: Command, json: unknown, text: string): void {
-  console.log(command.optsWithGlobals().json ? printableJson(json, 2) : printable(text))
+export function print(json: unknown, text: string): void {
+  console.log(wantsJson() ? printableJson(json, 2) : printable(text))
 }
 
 const BORDERS = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-left`, `${edge}-mid`, `${edge}-right`])
@@ -51,8 +53,8 @@ export function table(headings: string[], rows: (string | number)[][]): string {
 export const PROGRAM = process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'rostrum'
 
 /** A command to suggest to the user, on the same data folder as this one. */
-export function suggestedCommand(command: Command, words: string): string {
-  const { data } = command.optsWithGlobals()
+export function suggestedCommand(words: string): string {
+  const { data } = program.opts()
   return `${PROGRAM} ${words}${data ? ` --data ${data}` : ''}`
 }
 

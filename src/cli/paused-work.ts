@@ -1,4 +1,3 @@
-import type { Command } from 'commander'
 import type { WorkView } from '../api/work.ts'
 import { formatUsd } from '../core/money.ts'
 import type { Client } from './client.ts'
@@ -16,14 +15,14 @@ function describe({ id, kind, progress, costUsd, budgetUsd }: WorkView): string 
   return `${kind} ${id} (${done ? `${done}, ` : ''}${formatUsd(costUsd)} spent ${budget})`
 }
 
-function cancelLine(command: Command, { id, kind }: WorkView): string {
-  return `To stop it: ${suggestedCommand(command, `${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
+function cancelLine({ id, kind }: WorkView): string {
+  return `To stop it: ${suggestedCommand(`${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
 }
 
-export function noteResuming(command: Command, work: WorkView): void {
-  note(`Resuming ${describe(work)}. ${cancelLine(command, work)}`)
+export function noteResuming(work: WorkView): void {
+  note(`Resuming ${describe(work)}. ${cancelLine(work)}`)
 }
 
-export function notePaused(command: Command, work: WorkView): void {
-  note(`Paused until \`${suggestedCommand(command, 'serve')}\`: ${describe(work)}. ${cancelLine(command, work)}`)
+export function notePaused(work: WorkView): void {
+  note(`Paused until \`${suggestedCommand('serve')}\`: ${describe(work)}. ${cancelLine(work)}`)
 }

@@ -1,12 +1,15 @@
-import type { Command } from 'commander'
 import type { Client } from './client.ts'
 import { CliError, print } from './output.ts'
 import { notePaused, pausedWork } from './paused-work.ts'
 import { adminKeyOf, dataFolder } from './server/folder.ts'
+import type { LocalServer } from './server/temporary.ts'
 import { acquireServer } from './server/temporary.ts'
 
-/** Runs a command against ROSTRUM_URL, or else against the data folder's server, which it starts if none is running. */
-export async function withClient<Result>(command: Command, work: (client: Client) => Promise<Result>): Promise<Result> {
+/** The data folder's server, once the command has asked for a client of it. */
+let server: LocalServer | undefined
+let client: Client | undefined
+
+async function connectToServer(): Promise<Client> {
   // Loaded here because undici takes a while, and --help does without it.
   const { createClient } = await import('./client.ts')
   const { ROSTRUM_URL: url, ROSTRUM_API_KEY: key } = process.env
@@ -14,41 +17,48 @@ export async function withClient<Result>(command: Command, work: (client: Client
     if (!/^https?:\/\//.test(url))
       throw new CliError(`ROSTRUM_URL must start with http:// or https://, and is "${url}".`)
     if (!key) throw new CliError(`ROSTRUM_URL is set, so set ROSTRUM_API_KEY to a key of ${url} too.`)
-    return work(createClient(url, key))
+    return createClient(url, key)
   }
-  const folder = dataFolder(command)
-  const server = await acquireServer(folder)
+  const folder = dataFolder()
+  server = await acquireServer(folder)
+  return createClient(server.url, adminKeyOf(folder), server.temporary ? server.claim : undefined)
+}
+
+/** The command's client: of ROSTRUM_URL, or else of the data folder's server, which it starts if none is running. */
+export async function getClient(): Promise<Client> {
+  client ??= await connectToServer()
+  return client
+}
+
+/** Runs the process's one command, and then lets go of the local server that it used. */
+export async function runCommand(command: () => Promise<unknown>): Promise<void> {
   try {
-    const client = createClient(server.url, adminKeyOf(folder), server.temporary ? server.claim : undefined)
-    const result = await work(client)
+    await command()
     // The command has done its work, and must not fail over a reminder.
-    const paused = server.temporary ? await pausedWork(client).catch(() => []) : []
-    for (const item of paused) notePaused(command, item)
-    return result
+    const paused = client?.temporary ? await pausedWork(client).catch(() => []) : []
+    for (const work of paused) notePaused(work)
   } finally {
-    await server.release()
+    await server?.release()
   }
 }
 
 /** For a command that makes one request. */
-export function callApi<Answer>(command: Command, method: string, path: string, body?: unknown): Promise<Answer> {
-  return withClient(command, (client) => client.call<Answer>(method, path, body))
+export async function callApi<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+  return (await getClient()).call(method, path, body)
 }
 
-type Action<Args extends unknown[]> = (...args: [...Args, flags: object, command: Command]) => Promise<void>
-
 /** The action of a `list` command. `whenEmpty` is shown in place of a table without rows. */
-export function listAction<Row>(path: string, describe: (rows: Row[]) => string, whenEmpty?: string): Action<[]> {
-  return async (_flags, command) => {
-    const data = await withClient(command, (client) => client.all<Row>(path))
-    print(command, { data }, data.length === 0 && whenEmpty ? whenEmpty : describe(data))
+export function listAction<Row>(path: string, describe: (rows: Row[]) => string, whenEmpty = ''): () => Promise<void> {
+  return async () => {
+    const data = await (await getClient()).all<Row>(path)
+    print({ data }, data.length === 0 && whenEmpty ? whenEmpty : describe(data))
   }
 }
 
 /** The action of a `remove <id>` command. */
-export function removeAction(pathOf: (id: string) => string, remark = ''): Action<[id: string]> {
-  return async (id, _flags, command) => {
-    await callApi(command, 'DELETE', pathOf(id))
-    print(command, { id, removed: true }, `Removed ${id}. ${remark}`.trim())
+export function removeAction(pathOf: (id: string) => string, remark = ''): (id: string) => Promise<void> {
+  return async (id) => {
+    await callApi('DELETE', pathOf(id))
+    print({ id, removed: true }, `Removed ${id}. ${remark}`.trim())
   }
 }

@@ -3,18 +3,16 @@ import { messageOf } from '../../core/errors.ts'
 import type { ConnectorOptions } from '../connector/connect.ts'
 import { number } from '../flags.ts'
 import { CliError, note } from '../output.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 type ConnectFlags = Pick<ConnectorOptions, 'upstream' | 'model' | 'maxConcurrency'>
 
-function connectDevice(id: string, flags: ConnectFlags, command: Command): Promise<void> {
-  return withClient(command, async ({ url, key, temporary }) => {
-    if (temporary)
-      note('ROSTRUM_URL is not set, so this connects to a local server that lasts as long as this command.')
-    const { connect } = await import('../connector/connect.ts')
-    await connect({ server: url, key, id, ...flags }).catch((error: unknown) => {
-      throw new CliError(messageOf(error))
-    })
+async function connectDevice(id: string, flags: ConnectFlags): Promise<void> {
+  const { url, key, temporary } = await getClient()
+  if (temporary) note('ROSTRUM_URL is not set, so this connects to a local server that lasts as long as this command.')
+  const { connect } = await import('../connector/connect.ts')
+  await connect({ server: url, key, id, ...flags }).catch((error: unknown) => {
+    throw new CliError(messageOf(error))
   })
 }
 

@@ -22,8 +22,8 @@ export function addDeployCommand(program: Command): void {
     .description('deploy to your Cloudflare account, or upgrade the deployment')
     .option('--name <name>', 'the name of the Worker and of its database', workerName, 'rostrum')
     .option('--dry-run', 'check the bundle and the bindings, without an account')
-    .action(({ name, dryRun = false }: { name: string; dryRun?: boolean }, command: Command) => {
-      const deployment = deploy(dataFolder(command), name, dryRun)
-      print(command, deployment, dryRun ? 'The dry run passed. Nothing was deployed.' : describe(deployment))
+    .action(({ name, dryRun = false }: { name: string; dryRun?: boolean }) => {
+      const deployment = deploy(dataFolder(), name, dryRun)
+      print(deployment, dryRun ? 'The dry run passed. Nothing was deployed.' : describe(deployment))
     })
 }

@@ -4,18 +4,16 @@ import { documentPath } from '../api-paths.ts'
 import { type DocumentUpload, inBatches, readDocuments } from '../files/documents.ts'
 import { type EncodingFlags, encodingOption, number } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { callApi, listAction, withClient } from '../session.ts'
+import { callApi, listAction } from '../session.ts'
 
-function add(paths: string[], { encoding }: EncodingFlags, command: Command): Promise<void> {
+async function add(paths: string[], { encoding }: EncodingFlags): Promise<void> {
   const uploads = readDocuments(paths, encoding)
-  return withClient(command, async (client) => {
-    const data: DocumentView[] = []
-    for (const documents of inBatches(uploads)) {
-      data.push(...(await client.call<{ data: DocumentView[] }>('POST', '/v1/documents', { documents })).data)
-    }
-    const added = data.length === 1 ? data[0]?.id : `${data.length} documents`
-    print(command, { data }, `Added ${added}. Try it: ${PROGRAM} documents search WORDS`)
-  })
+  const data: DocumentView[] = []
+  for (const documents of inBatches(uploads)) {
+    data.push(...(await callApi<{ data: DocumentView[] }>('POST', '/v1/documents', { documents })).data)
+  }
+  const added = data.length === 1 ? data[0]?.id : `${data.length} documents`
+  print({ data }, `Added ${added}. Try it: ${PROGRAM} documents search WORDS`)
 }
 
 function documentTable(documents: DocumentView[]): string {
@@ -23,27 +21,22 @@ function documentTable(documents: DocumentView[]): string {
   return table(['Document', 'Title', '>Characters'], rows)
 }
 
-async function search(words: string[], { limit }: { limit?: number }, command: Command): Promise<void> {
+async function search(words: string[], { limit }: { limit?: number }): Promise<void> {
   const body = { query: words.join(' '), limit }
-  const found = await callApi<{ data: DocumentUpload[] }>(command, 'POST', '/v1/documents/search', body)
+  const found = await callApi<{ data: DocumentUpload[] }>('POST', '/v1/documents/search', body)
   const passages = found.data.map(({ id, text }, index) => `[${index + 1}] ${id}\n${text.trim()}`)
-  print(command, found, passages.join('\n\n') || 'Nothing was found.')
+  print(found, passages.join('\n\n') || 'Nothing was found.')
 }
 
-function remove(ids: string[], _flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    for (const id of ids) await client.call('DELETE', documentPath(id))
-    print(command, { ids, removed: true }, `Removed ${ids.join(', ')}.`)
-  })
+async function remove(ids: string[]): Promise<void> {
+  for (const id of ids) await callApi('DELETE', documentPath(id))
+  print({ ids, removed: true }, `Removed ${ids.join(', ')}.`)
 }
 
 export function addDocumentsCommands(program: Command): void {
   const documents = program.command('documents').description('add, list, search and remove what local_search finds')
-  const list = listAction(
-    '/v1/documents',
-    documentTable,
-    `There are none yet. Add some: ${PROGRAM} documents add FOLDER`,
-  )
+  const addFolder = `${PROGRAM} documents add FOLDER`
+  const list = listAction('/v1/documents', documentTable, `There are none yet. Add some: ${addFolder}`)
   documents.command('list', { isDefault: true }).description('list the documents').action(list)
   documents
     .command('add <path...>')

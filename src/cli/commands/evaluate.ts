@@ -18,7 +18,7 @@ import {
 import { followEvaluation, withCancelOnInterrupt } from '../follow-work.ts'
 import { note, print } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 interface RunFlags {
   model?: string[]
@@ -38,21 +38,15 @@ interface EvalFlags extends RunFlags, RoutingFlags {
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
 const EXIT_INCOMPLETE = 3
 
-/** Starts or extends an evaluation, follows it to its end, and sets the exit status. */
-async function runToEnd(
-  client: Client,
-  begin: () => Promise<EvaluationView>,
-  flags: RunFlags,
-  command: Command,
-): Promise<void> {
-  const started = begin()
+/** Follows an evaluation that is being started or extended to its end, and sets the exit status. */
+async function runToEnd(client: Client, started: Promise<EvaluationView>, flags: RunFlags): Promise<void> {
   const evaluation = await withCancelOnInterrupt(
     client,
     async () => evaluationPath((await started).id),
     async () => followEvaluation(client, await started),
   )
-  print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
-  await writeOfflineReport(client, evaluation, flags.out, command)
+  print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
+  await writeOfflineReport(client, evaluation, flags.out)
   const failures = flags.minScore === undefined ? [] : shortfalls(evaluation, flags.minScore)
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
@@ -66,24 +60,22 @@ function withRunFlags(command: Command): Command {
     .option('--out <file>', 'also write the offline report here')
 }
 
-function evaluate(suite: string, flags: EvalFlags, command: Command): Promise<void> {
+async function evaluate(suite: string, flags: EvalFlags): Promise<void> {
   const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
   const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, ...sameNames } = flags
   const request = { suite, models, tasks, tools, budgetUsd, ...sameNames, ...routingFields(flags) }
-  return withClient(command, async (client) => {
-    await provideKeys(client, [...models, flags.judge, flags.user])
-    await runToEnd(client, () => client.call('POST', '/v1/evaluations', request), flags, command)
-  })
+  const client = await getClient()
+  await provideKeys(client, [...models, flags.judge, flags.user])
+  await runToEnd(client, client.call('POST', '/v1/evaluations', request), flags)
 }
 
-function extend(id: string, flags: RunFlags, command: Command): Promise<void> {
+async function extend(id: string, flags: RunFlags): Promise<void> {
   const request = { models: flags.model, repetitions: flags.repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
-  return withClient(command, async (client) => {
-    const { models } = await client.call<EvaluationView>('GET', path)
-    await provideKeys(client, [...models, ...(flags.model ?? [])])
-    await runToEnd(client, () => client.call('POST', `${path}/extend`, request), flags, command)
-  })
+  const client = await getClient()
+  const { models } = await client.call<EvaluationView>('GET', path)
+  await provideKeys(client, [...models, ...(flags.model ?? [])])
+  await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
 }
 
 export function addEvaluateCommands(program: Command): void {

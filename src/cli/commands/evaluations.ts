@@ -5,7 +5,7 @@ import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { listAction, removeAction, withClient } from '../session.ts'
+import { getClient, listAction, removeAction } from '../session.ts'
 import { addImportResultsCommand } from './tau2.ts'
 
 function evaluationTable(evaluations: EvaluationSummary[]): string {
@@ -18,12 +18,12 @@ function evaluationTable(evaluations: EvaluationSummary[]): string {
 
 /** The action of a command that makes one request about an evaluation, with its flags as the body, and shows the result. */
 function requestAndShow(method: 'GET' | 'PATCH' | 'POST', subpath = '') {
-  return (id: string, flags: object, command: Command): Promise<void> =>
-    withClient(command, async (client) => {
-      const body = method === 'GET' ? undefined : flags
-      const evaluation = await client.call<EvaluationView>(method, evaluationPath(id) + subpath, body)
-      print(command, evaluation, await describeEvaluation(client, evaluation))
-    })
+  return async (id: string, flags: object): Promise<void> => {
+    const client = await getClient()
+    const body = method === 'GET' ? undefined : flags
+    const evaluation = await client.call<EvaluationView>(method, evaluationPath(id) + subpath, body)
+    print(evaluation, await describeEvaluation(client, evaluation))
+  }
 }
 
 export function addEvaluationsCommands(program: Command): void {

@@ -2,15 +2,15 @@ import type { Command } from 'commander'
 import { jobPath } from '../api-paths.ts'
 import { waitForJob } from '../follow-work.ts'
 import { print } from '../output.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 function stopJob(action: 'cancel' | 'abort') {
-  return (id: string, _flags: object, command: Command): Promise<void> =>
-    withClient(command, async (client) => {
-      await client.call('POST', `${jobPath(id)}/${action}`)
-      const job = await waitForJob(client, id)
-      print(command, job, `The ${job.kind} ${id} has ended. ${job.error ?? 'It is done.'}`)
-    })
+  return async (id: string): Promise<void> => {
+    const client = await getClient()
+    await client.call('POST', `${jobPath(id)}/${action}`)
+    const job = await waitForJob(client, id)
+    print(job, `The ${job.kind} ${id} has ended. ${job.error ?? 'It is done.'}`)
+  }
 }
 
 export function addJobsCommands(program: Command): void {

@@ -5,7 +5,7 @@ import { keyPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
 import { CliError, PROGRAM, print, table } from '../output.ts'
-import { callApi, listAction, withClient } from '../session.ts'
+import { callApi, getClient, listAction } from '../session.ts'
 
 interface KeyFlags {
   scopes?: string[]
@@ -48,25 +48,23 @@ function withKeyFlags(command: Command): Command {
     .option('--requests-per-minute <n>', 'its rate limit, or none', numberOrNone)
 }
 
-async function add(name: string, flags: KeyFlags, command: Command): Promise<void> {
+async function add(name: string, flags: KeyFlags): Promise<void> {
   const fields = { name, ...keyFields({ scopes: ['chat'], ...flags }) }
-  const created = await callApi<KeyView & { key: string }>(command, 'POST', '/v1/keys', fields)
-  print(command, created, `${keyTable([created])}\n\nThe key is shown only now: ${created.key}`)
+  const created = await callApi<KeyView & { key: string }>('POST', '/v1/keys', fields)
+  print(created, `${keyTable([created])}\n\nThe key is shown only now: ${created.key}`)
 }
 
-function change(idOrName: string, flags: KeyFlags, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const key = await client.call<KeyView>('PATCH', keyPath(await findKeyId(client, idOrName)), keyFields(flags))
-    print(command, key, keyTable([key]))
-  })
+async function change(idOrName: string, flags: KeyFlags): Promise<void> {
+  const client = await getClient()
+  const key = await client.call<KeyView>('PATCH', keyPath(await findKeyId(client, idOrName)), keyFields(flags))
+  print(key, keyTable([key]))
 }
 
-function revoke(idOrName: string, _flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const id = await findKeyId(client, idOrName)
-    await client.call('DELETE', keyPath(id))
-    print(command, { id, revoked: true }, `Revoked ${id}.`)
-  })
+async function revoke(idOrName: string): Promise<void> {
+  const client = await getClient()
+  const id = await findKeyId(client, idOrName)
+  await client.call('DELETE', keyPath(id))
+  print({ id, revoked: true }, `Revoked ${id}.`)
 }
 
 export function addKeysCommands(program: Command): void {

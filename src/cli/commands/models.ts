@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import type { CardView } from '../../api/models/cards.ts'
+import type { CardView } from '../../api/models/routes.ts'
 import type { ModelView } from '../../api/models/view.ts'
 import type { Price } from '../../core/call.ts'
 import { formatUsd } from '../../core/money.ts'
@@ -18,7 +18,7 @@ import {
 } from '../flags.ts'
 import { count, PROGRAM, print, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
-import { callApi, listAction, removeAction, withClient } from '../session.ts'
+import { callApi, getClient, listAction, removeAction } from '../session.ts'
 
 function parsePrice(text: string): Price {
   const [input, output, cachedInput, cacheWrite, ...more] = text.split(',').map(number)
@@ -105,59 +105,54 @@ function impliedKind({ conductor, models }: ModelFlags): string {
   return models ? 'router' : 'endpoint'
 }
 
-function add(id: string, flags: ModelFlags, command: Command): Promise<void> {
+async function add(id: string, flags: ModelFlags): Promise<void> {
   const kind = flags.kind ?? impliedKind(flags)
   // A provider's key from the environment goes only to that provider's own address.
   const variable = kind === 'endpoint' && !flags.baseUrl ? providerOf(id)?.keyVariable : undefined
   const apiKeyEnv = flags.apiKeyEnv ?? (variable && process.env[variable] ? variable : undefined)
   const registration = { id, ...modelFields({ ...flags, kind, apiKeyEnv }) }
-  return withClient(command, async (client) => {
-    await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
-    const model = await client.call<ModelView>('POST', '/v1/models', registration)
-    const url = client.temporary ? 'SERVER_URL' : client.url
-    print(command, model, `${modelTable([model])}\n\n${nextStep(model, url)}`)
-  })
+  const client = await getClient()
+  await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
+  const model = await client.call<ModelView>('POST', '/v1/models', registration)
+  const url = client.temporary ? 'SERVER_URL' : client.url
+  print(model, `${modelTable([model])}\n\n${nextStep(model, url)}`)
 }
 
 /** The API replaces constraints whole, so setting one alone would lift the other. */
-function changedConstraints(
-  before: ModelView,
-  { localOnly, maxCost, resetConstraints }: ChangeFlags,
-): object | null | undefined {
+function changedConstraints(before: ModelView, flags: ChangeFlags): object | null | undefined {
+  const { localOnly, maxCost, resetConstraints } = flags
   const given = { ...(localOnly && { localOnly }), ...(maxCost !== undefined && { maxCostUsd: maxCost }) }
   if (Object.keys(given).length === 0) return resetConstraints ? null : undefined
   return resetConstraints ? given : { ...Object(before.constraints), ...given }
 }
 
-function change(id: string, flags: ChangeFlags, command: Command): Promise<void> {
+async function change(id: string, flags: ChangeFlags): Promise<void> {
   const { resetConstraints, ...settings } = flags
   const fields = modelFields(settings)
-  return withClient(command, async (client) => {
-    const before = await client.call<ModelView>('GET', modelPath(id))
-    await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
-    const constraints = changedConstraints(before, flags)
-    const model = await client.call<ModelView>('PATCH', modelPath(id), { ...fields, constraints })
-    const dropped =
-      before.hasApiKey && !model.hasApiKey ? '\n\nIts key was dropped. Send it again with --api-key-env.' : ''
-    print(command, model, modelTable([model]) + dropped)
-  })
+  const client = await getClient()
+  const before = await client.call<ModelView>('GET', modelPath(id))
+  await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
+  const constraints = changedConstraints(before, flags)
+  const model = await client.call<ModelView>('PATCH', modelPath(id), { ...fields, constraints })
+  const dropped =
+    before.hasApiKey && !model.hasApiKey ? '\n\nIts key was dropped. Send it again with --api-key-env.' : ''
+  print(model, modelTable([model]) + dropped)
 }
 
-function check(id: string, _flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    await provideKeys(client, [id])
-    const result = await client.call<ModelCheck>('POST', `${modelPath(id)}/check`)
-    const facts = result.ok ? ` It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.` : ''
-    const repairs = result.repairs.length > 0 ? `\nRepaired on the way: ${result.repairs.join(', ')}.` : ''
-    print(command, result, result.message + facts + repairs)
-    if (!result.ok) process.exitCode = 1
-  })
+async function check(id: string): Promise<void> {
+  const client = await getClient()
+  await provideKeys(client, [id])
+  const result = await client.call<ModelCheck>('POST', `${modelPath(id)}/check`)
+  const facts = result.ok ? ` It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.` : ''
+  const repairs = result.repairs.length > 0 ? `\nRepaired on the way: ${result.repairs.join(', ')}.` : ''
+  print(result, result.message + facts + repairs)
+  if (!result.ok) process.exitCode = 1
 }
 
-async function renewToken(id: string, _flags: object, command: Command): Promise<void> {
+async function renewToken(id: string): Promise<void> {
   const path = `${devicePath(id)}/token`
-  const renewed = await callApi<{ connectToken: string }>(command, 'POST', path)
-  print(command, renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
+  const renewed = await callApi<{ connectToken: string }>('POST', path)
+  print(renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
 }
 
 interface CardFlags {
@@ -165,14 +160,13 @@ interface CardFlags {
   evaluations?: string[]
 }
 
-function writeCard(id: string, { writer, evaluations }: CardFlags, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    await provideKeys(client, [writer])
-    const written = await client.call<CardView>('POST', `${modelPath(id)}/card`, { writer, evaluations })
-    const how = writer ? `by ${writer}, at a cost of ${formatUsd(written.costUsd)}` : 'by rule'
-    const summary = `Saved. It was written from ${count(written.episodes, 'graded episode')}, ${how}.`
-    print(command, written, `${written.card}\n\n${summary}`)
-  })
+async function writeCard(id: string, { writer, evaluations }: CardFlags): Promise<void> {
+  const client = await getClient()
+  await provideKeys(client, [writer])
+  const written = await client.call<CardView>('POST', `${modelPath(id)}/card`, { writer, evaluations })
+  const how = writer ? `by ${writer}, at a cost of ${formatUsd(written.costUsd)}` : 'by rule'
+  const summary = `Saved. It was written from ${count(written.episodes, 'graded episode')}, ${how}.`
+  print(written, `${written.card}\n\n${summary}`)
 }
 
 export function addModelsCommands(program: Command): void {

@@ -44,7 +44,7 @@ function preview({ questions }: QuestionFile): string {
   return table(['Id', 'Question', 'Answer'], rows) + (rest > 0 ? `\n… and ${rest} more, which --json shows.` : '')
 }
 
-async function importQuestions(path: string, flags: ImportFlags, command: Command): Promise<void> {
+async function importQuestions(path: string, flags: ImportFlags): Promise<void> {
   const { readQuestionFile } = await import('../files/questions/read.ts')
   const file = await readQuestionFile(path, flags)
   const { questions, leftOut, unusedColumns, warnings } = file
@@ -58,13 +58,13 @@ async function importQuestions(path: string, flags: ImportFlags, command: Comman
   if (flags.dryRun) {
     const wouldBePrivate = isPrivate ?? isNamedHle(id ?? '')
     const text = `${preview(file)}\n\n${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
-    return print(command, { id, private: wouldBePrivate, questions, ...findings }, text)
+    return print({ id, private: wouldBePrivate, questions, ...findings }, text)
   }
 
   const body = { id: id ?? failWithoutId(name), description, system, private: isPrivate, questions }
-  const added = await callApi<AddedView>(command, 'POST', '/v1/suites', body)
+  const added = await callApi<AddedView>('POST', '/v1/suites', body)
   const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
-  print(command, { ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
+  print({ ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
 }
 
 export function addImportQuestionsCommand(importers: Command): void {

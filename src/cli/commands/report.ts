@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { REPORT_FORMATS, type ReportFlags, writeReport } from '../evaluation/write-report.ts'
 import { print } from '../output.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 export function addReportCommand(program: Command): void {
   const detail = new Option('--detail <detail>', 'with or without prompts and transcripts (default: as its link)')
@@ -11,9 +11,9 @@ export function addReportCommand(program: Command): void {
     .option('--out <file>', 'ending in .html, .md, .csv or .jsonl (default: rostrum-ID.html)')
     .addOption(new Option('--format <format>', "instead of what the file's name implies").choices(REPORT_FORMATS))
     .addOption(detail.choices(['full', 'summary']))
-    .action(async (id: string, { out, ...flags }: ReportFlags & { out?: string }, command: Command) => {
+    .action(async (id: string, { out, ...flags }: ReportFlags & { out?: string }) => {
       const file = out ?? `rostrum-${id}.${flags.format === 'markdown' ? 'md' : (flags.format ?? 'html')}`
-      const files = await withClient(command, (client) => writeReport(client, id, file, flags))
-      print(command, { files }, `Wrote ${files.join(', ')}`)
+      const files = await writeReport(await getClient(), id, file, flags)
+      print({ files }, `Wrote ${files.join(', ')}`)
     })
 }

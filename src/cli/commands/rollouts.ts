@@ -4,7 +4,7 @@ import { saveFile } from '../files/save.ts'
 import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
 import { CliError, count, note, PROGRAM, print } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
-import { callApi, withClient } from '../session.ts'
+import { callApi, getClient } from '../session.ts'
 
 interface ExportFlags {
   out: string
@@ -24,7 +24,7 @@ interface AddressFlags extends RoutingFlags {
 
 const NEWLINE = 0x0a
 
-async function exportRollouts({ out, ...query }: ExportFlags, command: Command): Promise<void> {
+async function exportRollouts({ out, ...query }: ExportFlags): Promise<void> {
   let episodes = 0
   async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of chunks) {
@@ -32,25 +32,22 @@ async function exportRollouts({ out, ...query }: ExportFlags, command: Command):
       yield chunk
     }
   }
-  await withClient(command, async (client) => {
-    const { body } = await client.send('GET', `/v1/rollouts?${new URLSearchParams(query)}`)
-    await saveFile(out, body ? counted(body) : '')
-  })
+  const client = await getClient()
+  const { body } = await client.send('GET', `/v1/rollouts?${new URLSearchParams(query)}`)
+  await saveFile(out, body ? counted(body) : '')
   const hint = episodes === 0 ? ' Check --trainer or --evaluation: episodes that ended in an error are left out.' : ''
-  print(command, { file: out, episodes }, `Wrote ${count(episodes, 'graded episode')} to ${out}.${hint}`)
+  print({ file: out, episodes }, `Wrote ${count(episodes, 'graded episode')} to ${out}.${hint}`)
 }
 
-async function createAddress(suite: string, flags: AddressFlags, command: Command): Promise<void> {
+async function createAddress(suite: string, flags: AddressFlags): Promise<void> {
   const { expert: experts, tool: tools, expiresIn, localOnly, maxCost, ...sameNames } = flags
   const body = { suite, ...sameNames, ...routingFields(flags), experts, tools, expiresInSeconds: expiresIn }
-  const address = await withClient(command, async (client) => {
-    if (client.temporary)
-      throw new CliError(`The address needs a server that stays up. Run \`${PROGRAM} serve\` first.`)
-    await provideKeys(client, [...(experts ?? []), flags.judge, flags.user])
-    return client.call<AddressView>('POST', '/v1/openenv', body)
-  })
+  const client = await getClient()
+  if (client.temporary) throw new CliError(`The address needs a server that stays up. Run \`${PROGRAM} serve\` first.`)
+  await provideKeys(client, [...(experts ?? []), flags.judge, flags.user])
+  const address = await client.call<AddressView>('POST', '/v1/openenv', body)
   note(`Give this to OpenEnv's client as its base_url. It expires at ${address.expiresAt}.`)
-  print(command, address, address.url)
+  print(address, address.url)
 }
 
 export function addRolloutsCommands(program: Command): void {
@@ -83,9 +80,9 @@ export function addRolloutsCommands(program: Command): void {
   rollouts
     .command('remove <trainer>')
     .description("remove a trainer's finished episodes")
-    .action(async (trainer: string, _flags: object, command: Command) => {
+    .action(async (trainer: string) => {
       const path = `/v1/rollouts?${new URLSearchParams({ trainer })}`
-      const result = await callApi<{ removed: number }>(command, 'DELETE', path)
-      print(command, result, `Removed ${result.removed} episodes.`)
+      const result = await callApi<{ removed: number }>('DELETE', path)
+      print(result, `Removed ${result.removed} episodes.`)
     })
 }

@@ -7,7 +7,7 @@ import type { Client } from '../client.ts'
 import { describeEvaluation, describeLink } from '../evaluation/summary.ts'
 import { followEvaluation } from '../follow-work.ts'
 import { onInterrupts } from '../interrupts.ts'
-import { CliError, count, note, PROGRAM, print, suggestedCommand } from '../output.ts'
+import { CliError, count, note, PROGRAM, print, suggestedCommand, wantsJson } from '../output.ts'
 import { noteResuming, pausedWork } from '../paused-work.ts'
 import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
 import type { RunningServer } from '../server/start.ts'
@@ -34,15 +34,11 @@ function origin(text: string): string {
 }
 
 function withServeFlags(command: Command): Command {
+  const { ROSTRUM_PUBLIC_URL } = process.env
   return command
     .option('--port <number>', 'the port to listen on, or 0 for any free one', port, DEFAULT_PORT)
     .option('--host <address>', 'the address to listen on; 0.0.0.0 opens it to your network', '127.0.0.1')
-    .option(
-      '--public-url <url>',
-      'the origin of report links, behind a reverse proxy',
-      origin,
-      process.env.ROSTRUM_PUBLIC_URL,
-    )
+    .option('--public-url <url>', 'the origin of report links, behind a reverse proxy', origin, ROSTRUM_PUBLIC_URL)
 }
 
 function noteStopping({ calls }: Activity): void {
@@ -57,8 +53,8 @@ async function shutDown({ control, stop }: RunningServer): Promise<never> {
 }
 
 /** Starts the server, and returns a client of it. */
-async function serve(flags: ServeFlags, command: Command): Promise<Client> {
-  const folder = dataFolder(command)
+async function serve(flags: ServeFlags): Promise<Client> {
+  const folder = dataFolder()
   // Loaded here because miniflare takes a while, and other commands do without it.
   const { startServer } = await import('../server/start.ts')
   const { createClient } = await import('../client.ts')
@@ -77,11 +73,11 @@ async function serve(flags: ServeFlags, command: Command): Promise<Client> {
       .finally(server.stop)
     process.exit()
   }
-  for (const work of await pausedWork(client)) noteResuming(command, work)
+  for (const work of await pausedWork(client)) noteResuming(work)
   await server.control.allow('all')
   const keyPlace = process.env.ROSTRUM_API_KEY ? 'ROSTRUM_API_KEY' : `in ${shortPath(join(folder, 'admin-key'))}`
   const text = `Rostrum is serving at ${url}\nThe admin key is ${keyPlace}. Ctrl-C stops the server.`
-  print(command, { url, data: folder }, text)
+  print({ url, data: folder }, text)
   return client
 }
 
@@ -90,29 +86,26 @@ function shortPath(path: string): string {
   return fromHere.startsWith('..') ? path : fromHere
 }
 
-function nextStep(command: Command): string {
-  const evaluate = suggestedCommand(command, 'eval viaggi-long --model openai/gpt-5-mini --budget 1')
+function nextStep(): string {
+  const evaluate = suggestedCommand('eval viaggi-long --model openai/gpt-5-mini --budget 1')
   return `To evaluate a real model for at most $1, in another terminal:\n\n  OPENAI_API_KEY=… ${evaluate}\n`
 }
 
 async function serveWithIntroduction(flags: ServeFlags, command: Command): Promise<void> {
   const [unknownCommand] = command.args
   if (unknownCommand) throw new CliError(`There is no command "${unknownCommand}". \`${PROGRAM} --help\` lists them.`)
-  const client = await serve(flags, command)
+  const client = await serve(flags)
   const { data } = await client.call<{ data: EvaluationView[] }>('GET', '/v1/evaluations?limit=1')
   if (data.length === 0) {
     note('\nThis is a first run, so the scripted baselines are being evaluated. They call no model and cost nothing.')
-    const request = {
-      suite: 'viaggi-long',
-      name: 'Scripted baselines',
-      models: baselineRecords.map(({ spec }) => spec.id),
-    }
+    const models = baselineRecords.map(({ spec }) => spec.id)
+    const request = { suite: 'viaggi-long', name: 'Scripted baselines', models }
     const evaluation = await followEvaluation(client, await client.call('POST', '/v1/evaluations', request))
-    if (!command.optsWithGlobals().json) print(command, evaluation, `\n${await describeEvaluation(client, evaluation)}`)
+    if (!wantsJson()) print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   } else if (data[0]?.reportUrl) {
     note(describeLink(data[0], 'The latest report'))
   }
-  if (!command.optsWithGlobals().json) console.log(`\n${nextStep(command)}`)
+  if (!wantsJson()) console.log(`\n${nextStep()}`)
 }
 
 export function addServeCommands(program: Command): void {
@@ -123,7 +116,7 @@ export function addServeCommands(program: Command): void {
   withServeFlags(program.command('serve'))
     .description('run the server on this machine')
     .addOption(new Option('--temporary', 'leave when no command is using the server').hideHelp())
-    .action(async (flags: ServeFlags, command: Command) => {
-      await serve(flags, command)
+    .action(async (flags: ServeFlags) => {
+      await serve(flags)
     })
 }

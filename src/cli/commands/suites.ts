@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
-import type { AddedView, CheckView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
+import type { AddedView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
+import type { CheckReport } from '../../suites/check/check-suite.ts'
 import { suitePath } from '../api-paths.ts'
 import { saveFile } from '../files/save.ts'
 import { type ApiKeyFlags, apiKeyOf, type EncodingFlags, encodingOption, list, number } from '../flags.ts'
 import { CliError, clip, count, PROGRAM, print, table } from '../output.ts'
-import { callApi, listAction, removeAction, withClient } from '../session.ts'
+import { callApi, getClient, listAction, removeAction } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
 import { type CheckFlags, checkStored, describeCheck } from '../suites/check.ts'
 import { failWithoutId, suiteIdOf } from '../suites/id.ts'
@@ -42,21 +43,21 @@ function suiteTable(suites: SuiteView[]): string {
   return table(['Id', 'Kind', 'Version', '>Tasks', 'Notes', 'Description'], rows)
 }
 
-async function init(name: string, _flags: object, command: Command): Promise<void> {
+async function init(name: string): Promise<void> {
   const file = MODULE_FILE.test(name) ? name : join(name, 'suite.js')
   if (existsSync(file)) throw new CliError(`${file} exists already. Name another file.`)
   await saveFile(file, template, 'Name another file.')
   const next = `Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`
-  print(command, { file }, `Wrote ${file}. ${next}`)
+  print({ file }, `Wrote ${file}. ${next}`)
 }
 
-async function add(target: string, { id, check, encoding, ...key }: AddFlags, command: Command): Promise<void> {
+async function add(target: string, { id, check, encoding, ...key }: AddFlags): Promise<void> {
   const hosted = /^https?:\/\//.test(target)
   if (hosted && id === undefined) throw new CliError('A hosted suite needs a name. Give it one with --id.')
   if (!hosted && (key.apiKey || key.apiKeyEnv)) throw new CliError('Only a hosted suite takes a key.')
   const content = hosted ? { url: target, apiKey: apiKeyOf(key) } : { source: await bundleSuite(target, encoding) }
   const body = { id: id ?? suiteIdOfFile(target), check, ...content }
-  const added = await callApi<AddedView>(command, 'POST', '/v1/suites', body)
+  const added = await callApi<AddedView>('POST', '/v1/suites', body)
 
   const unchecked = added.tasks - (added.check?.tasks ?? 0)
   const parts = added.needs.map((part) => ` --${part} MODEL`).join('')
@@ -66,26 +67,24 @@ async function add(target: string, { id, check, encoding, ...key }: AddFlags, co
     `Added ${added.id}, version ${added.version}. Try it on the scripted baselines, and then on your own models:`,
     `\n  ${PROGRAM} eval ${added.id} --model baseline/reference --model baseline/tempted${parts}`,
   ]
-  print(command, added, lines.join('\n'))
+  print(added, lines.join('\n'))
 }
 
-async function check(target: string, flags: CheckFlags & EncodingFlags, command: Command): Promise<void> {
+async function check(target: string, flags: CheckFlags & EncodingFlags): Promise<void> {
   const { task: tasks, encoding, ...options } = flags
   const source = MODULE_FILE.test(target) ? await bundleSuite(target, encoding) : undefined
-  const report = await withClient(command, (client) =>
+  const report =
     source === undefined
-      ? checkStored(client, target, flags)
-      : client.call<CheckView>('POST', '/v1/suites/check', { source, tasks, ...options }),
-  )
-  print(command, report, describeCheck(report))
+      ? await checkStored(await getClient(), target, flags)
+      : await callApi<CheckReport>('POST', '/v1/suites/check', { source, tasks, ...options })
+  print(report, describeCheck(report))
   if (!report.passed) process.exitCode = 1
 }
 
-async function show(id: string, _flags: object, command: Command): Promise<void> {
-  const { suite, tasks } = await withClient(command, async (client) => ({
-    suite: await client.call<SuiteDetail>('GET', suitePath(id)),
-    tasks: await client.all<TaskView>(`${suitePath(id)}/tasks`),
-  }))
+async function show(id: string): Promise<void> {
+  const client = await getClient()
+  const suite = await client.call<SuiteDetail>('GET', suitePath(id))
+  const tasks = await client.all<TaskView>(`${suitePath(id)}/tasks`)
   const defaultMark = (name: string): string => (name === suite.defaultSplit ? 'yes' : '')
   const splits = Object.entries(suite.splits).map(([name, size]) => [name, size, defaultMark(name)])
   const versions = suite.versions.map(({ version, createdAt }) => [version, createdAt ?? 'built in'])
@@ -96,7 +95,7 @@ async function show(id: string, _flags: object, command: Command): Promise<void>
     ...(splits.length > 0 ? [table(['Split', '>Tasks', 'Default'], splits)] : []),
     ...(versions.length > 1 ? [table(['Version', 'Added'], versions)] : []),
   ]
-  print(command, { suite, tasks }, tables.join('\n\n'))
+  print({ suite, tasks }, tables.join('\n\n'))
 }
 
 export function addSuitesCommands(program: Command): void {
@@ -138,11 +137,10 @@ export function addSuitesCommands(program: Command): void {
   suites
     .command('source <id>')
     .description("print a module's source")
-    .action(async (id: string, _flags: object, command: Command) => {
-      const source = await withClient(command, async (client) =>
-        (await client.send('GET', `${suitePath(id)}/source`)).text(),
-      )
-      print(command, { id, source }, source)
+    .action(async (id: string) => {
+      const client = await getClient()
+      const source = await (await client.send('GET', `${suitePath(id)}/source`)).text()
+      print({ id, source }, source)
     })
 
   suites

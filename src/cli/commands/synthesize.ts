@@ -11,7 +11,7 @@ import { list, number } from '../flags.ts'
 import { followJob } from '../follow-work.ts'
 import { CliError, count, note, PROGRAM, print, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 interface SynthesisFlags {
   model: string
@@ -66,18 +66,17 @@ async function followSynthesis(client: Client, job: string, file: string): Promi
   }
 }
 
-async function synthesize(domain: string, flags: SynthesisFlags, command: Command): Promise<void> {
+async function synthesize(domain: string, flags: SynthesisFlags): Promise<void> {
   const { budget, solver: solvers, out, ...fields } = flags
   const file = out ?? `${fields.id ?? slugOf(domain)}.js`
   if (existsSync(file)) throw new CliError(`${file} exists already. Name another file with --out.`)
-  await withClient(command, async (client) => {
-    await provideKeys(client, [fields.model, ...(solvers ?? [])])
-    const body = { ...fields, domain, solvers, budgetUsd: budget }
-    const { id } = await client.call<JobView>('POST', '/v1/suites/synthesize', body)
-    const job = await followSynthesis(client, id, file)
-    await saveSource(client, id, file)
-    print(command, { ...job, file }, describeResult(job.result as SynthesisResult, job.costUsd ?? null, file))
-  })
+  const client = await getClient()
+  await provideKeys(client, [fields.model, ...(solvers ?? [])])
+  const body = { ...fields, domain, solvers, budgetUsd: budget }
+  const { id } = await client.call<JobView>('POST', '/v1/suites/synthesize', body)
+  const job = await followSynthesis(client, id, file)
+  await saveSource(client, id, file)
+  print({ ...job, file }, describeResult(job.result as SynthesisResult, job.costUsd ?? null, file))
 }
 
 export function addSynthesizeCommand(suites: Command): void {

@@ -3,13 +3,12 @@ import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { SuiteView } from '../../api/suites/view.ts'
 import type { ReplayVerdict } from '../../suites/tau2/verdict.ts'
 import { suitePath } from '../api-paths.ts'
-import type { Client } from '../client.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { writeOfflineReport } from '../evaluation/write-report.ts'
 import { readCheckout, readConversationBatches } from '../files/tau2.ts'
 import { type EncodingFlags, encodingOption, withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { callApi, getClient } from '../session.ts'
 import { describeReplay } from '../suites/replay-summary.ts'
 
 interface ImportFlags extends EncodingFlags {
@@ -21,61 +20,48 @@ interface ImportFlags extends EncodingFlags {
   out?: string
 }
 
-async function importCheckout(checkout: string, { encoding }: EncodingFlags, command: Command): Promise<void> {
+async function importCheckout(checkout: string, { encoding }: EncodingFlags): Promise<void> {
   const domains = readCheckout(checkout, encoding)
   const data: SuiteView[] = []
-  await withClient(command, async (client) => {
-    for (const body of domains)
-      data.push(...(await client.call<{ data: SuiteView[] }>('POST', '/v1/suites/tau2', body)).data)
-  })
+  for (const body of domains) data.push(...(await callApi<{ data: SuiteView[] }>('POST', '/v1/suites/tau2', body)).data)
   const rows = data.map(({ id, version, splits }) => {
     const sizes = Object.entries(splits).map(([name, size]) => `${name} ${size}`)
     return [id, version, sizes.join(', ')]
   })
   const next = `Run one: ${PROGRAM} eval ${data[0]?.id} --model ID --user ID --judge ID --budget USD`
-  print(command, { data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
+  print({ data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
 }
 
-async function replay(suite: string, path: string, { encoding }: EncodingFlags, command: Command): Promise<void> {
+async function replay(suite: string, path: string, { encoding }: EncodingFlags): Promise<void> {
   const batches = await readConversationBatches(path, encoding)
   const data: ReplayVerdict[] = []
-  await withClient(command, async (client) => {
-    const route = `${suitePath(suite)}/replay`
-    for (const file of batches)
-      data.push(...(await client.call<{ data: ReplayVerdict[] }>('POST', route, { file })).data)
-  })
-  print(command, { data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
+  const route = `${suitePath(suite)}/replay`
+  for (const file of batches) data.push(...(await callApi<{ data: ReplayVerdict[] }>('POST', route, { file })).data)
+  print({ data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
 }
 
 /** Sends files batch by batch. If one is refused, an evaluation that this made is removed, so that none is left half full. */
-async function sendBatches(
-  client: Client,
-  batches: string[],
-  fields: object,
-  into: string | undefined,
-): Promise<EvaluationView> {
+async function sendBatches(batches: string[], fields: object, into: string | undefined): Promise<EvaluationView> {
   let evaluation = into
   try {
     for (const file of batches) {
-      const body = { ...fields, file, evaluation }
-      evaluation = (await client.call<EvaluationView>('POST', '/v1/evaluations/import', body)).id
+      evaluation = (await callApi<EvaluationView>('POST', '/v1/evaluations/import', { ...fields, file, evaluation })).id
     }
   } catch (error) {
-    if (evaluation !== into) await client.call('DELETE', `/v1/evaluations/${evaluation}`).catch(() => undefined)
+    if (evaluation !== into) await callApi('DELETE', `/v1/evaluations/${evaluation}`).catch(() => undefined)
     throw error
   }
-  return client.call('GET', `/v1/evaluations/${evaluation}`)
+  return callApi('GET', `/v1/evaluations/${evaluation}`)
 }
 
-async function importResults(suite: string, paths: string[], flags: ImportFlags, command: Command): Promise<void> {
+async function importResults(suite: string, paths: string[], flags: ImportFlags): Promise<void> {
   const { into, out, encoding, ...fields } = flags
   const batches: string[] = []
   for (const path of paths) batches.push(...(await readConversationBatches(path, encoding)))
-  await withClient(command, async (client) => {
-    const evaluation = await sendBatches(client, batches, { suite, ...fields }, into)
-    print(command, evaluation, await describeEvaluation(client, evaluation))
-    await writeOfflineReport(client, evaluation, out, command)
-  })
+  const evaluation = await sendBatches(batches, { suite, ...fields }, into)
+  const client = await getClient()
+  print(evaluation, await describeEvaluation(client, evaluation))
+  await writeOfflineReport(client, evaluation, out)
 }
 
 export function addImportTau2Command(importers: Command): void {

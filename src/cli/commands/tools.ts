@@ -35,24 +35,24 @@ function withToolFlags(command: Command): Command {
     .option('--only <name...>', "offer only these of an MCP server's tools", list)
 }
 
-async function add(id: string, flags: ToolFlags, command: Command): Promise<void> {
+async function add(id: string, flags: ToolFlags): Promise<void> {
   const fields = { id, ...toolFields(flags) }
-  const tool = await callApi<ToolView>(command, 'POST', '/v1/tools', fields)
+  const tool = await callApi<ToolView>('POST', '/v1/tools', fields)
   const example = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
-  print(command, tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${example}`)
+  print(tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${example}`)
 }
 
-async function change(id: string, flags: ToolFlags, command: Command): Promise<void> {
+async function change(id: string, flags: ToolFlags): Promise<void> {
   const fields = toolFields(flags)
-  const tool = await callApi<ToolView>(command, 'PATCH', toolPath(id), fields)
-  print(command, tool, toolTable([tool]))
+  const tool = await callApi<ToolView>('PATCH', toolPath(id), fields)
+  print(tool, toolTable([tool]))
 }
 
-async function call(id: string, args: unknown, { name }: { name?: string }, command: Command): Promise<void> {
+async function call(id: string, args: unknown, { name }: { name?: string }): Promise<void> {
   const body = { name, arguments: args }
-  const result = await callApi<ToolCallView>(command, 'POST', `${toolPath(id)}/call`, body)
+  const result = await callApi<ToolCallView>('POST', `${toolPath(id)}/call`, body)
   const facts = `It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.`
-  print(command, result, `${result.content}\n\n${facts}`)
+  print(result, `${result.content}\n\n${facts}`)
   if (result.failed) process.exitCode = 1
 }
 

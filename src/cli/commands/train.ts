@@ -1,8 +1,7 @@
 import type { Command } from 'commander'
 import type { JobView } from '../../api/jobs.ts'
 import type { ModelView } from '../../api/models/view.ts'
-import type { RouteDecision } from '../../api/routers/decide.ts'
-import type { PolicyView } from '../../api/routers/policies.ts'
+import type { PolicyView, RouteDecision } from '../../api/routers.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Versioned } from '../../routing/router/summary.ts'
 import { modelPath } from '../api-paths.ts'
@@ -22,7 +21,7 @@ import {
 import { followJob } from '../follow-work.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { fetchModelIfExists, provideKeys } from '../provider-keys.ts'
-import { callApi, withClient } from '../session.ts'
+import { callApi, getClient } from '../session.ts'
 import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
 
 interface TrainFlags extends EncodingFlags {
@@ -54,12 +53,11 @@ async function removeIfUntrained(client: Client, id: string): Promise<void> {
   note(`Removed the router ${id} again.`)
 }
 
-function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
+async function train(id: string, flags: TrainFlags): Promise<void> {
   const { evaluation, outcomes, encoding, budget, task, new: _new, ...sameNames } = flags
   if ([evaluation, outcomes, flags.suite].filter(Boolean).length !== 1) {
-    throw new CliError(
-      'Say what to learn from, with one of --evaluation ID, --outcomes FILE and --suite ID --budget USD.',
-    )
+    const sources = '--evaluation ID, --outcomes FILE and --suite ID --budget USD'
+    throw new CliError(`Say what to learn from, with one of ${sources}.`)
   }
   const body = {
     ...sameNames,
@@ -68,50 +66,47 @@ function train(id: string, flags: TrainFlags, command: Command): Promise<void> {
     tasks: task,
     outcomes: outcomes && readOutcomes(outcomes, encoding),
   }
-  return withClient(command, async (client) => {
-    const existing = await fetchModelIfExists(client, id)
-    if (existing && flags.new) {
-      throw new CliError(
-        `"${id}" already exists, and was left as it is. Give the new router another name, or drop --new to train this one again.`,
-      )
-    }
-    await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
-    if (!existing) await createRouter(client, id, flags)
-    const job = await client
-      .call<JobView>('POST', `${modelPath(id)}/train`, body)
-      .then((started) => followJob(client, started.id))
-      .catch(async (error: unknown) => {
-        // The training's own error is the one to show.
-        if (!existing) await removeIfUntrained(client, id).catch(() => undefined)
-        throw error
-      })
-    const policy = job.result as PolicyView
-    const cost = job.costUsd ? `Training cost ${formatUsd(job.costUsd)}. ` : ''
-    const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
-    const next = `${cost}Try it: ${PROGRAM} route ${id} "A prompt"${undo}`
-    print(command, job, `${describePolicy(policy)}\n\n${describeRouter(id, policy.settings, policy)}\n${next}`)
-  })
+  const client = await getClient()
+  const existing = await fetchModelIfExists(client, id)
+  if (existing && flags.new) {
+    const remedy = 'Give the new router another name, or drop --new to train this one again.'
+    throw new CliError(`"${id}" already exists, and was left as it is. ${remedy}`)
+  }
+  await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
+  if (!existing) await createRouter(client, id, flags)
+  const job = await client
+    .call<JobView>('POST', `${modelPath(id)}/train`, body)
+    .then((started) => followJob(client, started.id))
+    .catch(async (error: unknown) => {
+      // The training's own error is the one to show.
+      if (!existing) await removeIfUntrained(client, id).catch(() => undefined)
+      throw error
+    })
+  const policy = job.result as PolicyView
+  const cost = job.costUsd ? `Training cost ${formatUsd(job.costUsd)}. ` : ''
+  const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
+  const next = `${cost}Try it: ${PROGRAM} route ${id} "A prompt"${undo}`
+  print(job, `${describePolicy(policy)}\n\n${describeRouter(id, policy.settings, policy)}\n${next}`)
 }
 
-async function route(model: string, prompts: string[], flags: RoutingFlags, command: Command): Promise<void> {
+async function route(model: string, prompts: string[], flags: RoutingFlags): Promise<void> {
   const body = { model, prompts, ...routingFields(flags) }
-  const answer = await callApi<{ data: RouteDecision[] }>(command, 'POST', '/v1/route', body)
-  print(command, answer, answer.data.map((decision) => `${decision.model}\n  ${decision.reason}`).join('\n'))
+  const answer = await callApi<{ data: RouteDecision[] }>('POST', '/v1/route', body)
+  print(answer, answer.data.map((decision) => `${decision.model}\n  ${decision.reason}`).join('\n'))
 }
 
-async function showPolicies(id: string, _flags: object, command: Command): Promise<void> {
-  const data = await withClient(command, (client) => listPolicies(client, id))
+async function showPolicies(id: string): Promise<void> {
+  const data = await listPolicies(await getClient(), id)
   const active = data.find((policy) => policy.active)
   const detail = active ? describePolicy(active) : `${id} uses no policy, and goes by prices and results.`
-  print(command, { data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
+  print({ data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
 }
 
-function rollBack(id: string, version: number | undefined, _flags: object, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
-    const active = (await listPolicies(client, id)).find((policy) => policy.active)
-    print(command, model, describeRouter(id, model, active))
-  })
+async function rollBack(id: string, version: number | undefined): Promise<void> {
+  const client = await getClient()
+  const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
+  const active = (await listPolicies(client, id)).find((policy) => policy.active)
+  print(model, describeRouter(id, model, active))
 }
 
 export function addTrainCommands(program: Command): void {

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import type { UsageView } from '../../api/ledger.ts'
 import { formatUsd, toNano, toUsd } from '../../core/money.ts'
 import { print, table } from '../output.ts'
-import { withClient } from '../session.ts'
+import { getClient } from '../session.ts'
 
 function totalOf(rows: UsageView[]): UsageView {
   const sum = (of: (row: UsageView) => number): number => rows.reduce((total, row) => total + of(row), 0)
@@ -35,20 +35,19 @@ function usageTable(by: string, rows: UsageView[]): string {
 }
 
 export function addUsageCommand(program: Command): void {
+  const by = new Option('--by <group>', 'what to sum by').choices(['model', 'key', 'day', 'evaluation'])
   program
     .command('usage')
     .description('show calls, tokens and cost')
-    .addOption(
-      new Option('--by <group>', 'what to sum by').choices(['model', 'key', 'day', 'evaluation']).default('model'),
-    )
+    .addOption(by.default('model'))
     .option('--since <date>', 'from this day on, in UTC')
     .option('--until <date>', 'before this day')
     .option('--model <id>', 'only this model')
     .option('--key <name>', 'only the key with this name or id')
     .option('--evaluation <id>', 'only this evaluation')
-    .action(async (flags: { by: string }, command: Command) => {
+    .action(async (flags: { by: string }) => {
       const path = `/v1/usage?${new URLSearchParams(flags)}`
-      const data = await withClient(command, (client) => client.all<UsageView>(path))
-      print(command, { data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
+      const data = await (await getClient()).all<UsageView>(path)
+      print({ data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
     })
 }

@@ -55,7 +55,7 @@ export async function connect(given: ConnectorOptions): Promise<never> {
   const connection = { ...given, server: given.server.replace(/(\/v1)?\/*$/, '') }
   const { server, key, id, upstream } = connection
   const url = server.replace(/^http/, 'ws') + socketPath(id)
-  const forward = createForwarder({ baseUrl: upstream, key: process.env.ROSTRUM_UPSTREAM_KEY })
+  const forward = createForwarder(upstream, process.env.ROSTRUM_UPSTREAM_KEY)
   let settingsSent = given.model === undefined && given.maxConcurrency === undefined
   let mayRegister = true
   let wait = FIRST_WAIT_MS

@@ -6,18 +6,8 @@ import { redactSecrets } from '../../core/redact.ts'
 import type { DeviceFrame } from '../../models/device-protocol.ts'
 import { completionsUrl } from '../../models/wire/chat-completions/protocol.ts'
 
-/** The model server on this machine. */
-export interface Upstream {
-  baseUrl: string
-  key?: string | undefined
-}
-
-export type Forward = (
-  id: string,
-  body: string,
-  send: (frame: DeviceFrame) => void,
-  signal: AbortSignal,
-) => Promise<void>
+type Send = (frame: DeviceFrame) => void
+export type Forward = (id: string, body: string, send: Send, signal: AbortSignal) => Promise<void>
 
 /** Node's `fetch` times out after five minutes without a byte, and a slow model may think for longer. */
 function post(url: URL, body: string, key: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
@@ -34,8 +24,8 @@ function errorBody(error: unknown, url: URL): string {
   return JSON.stringify({ error: { code, message: `${url.origin}${url.pathname}: ${messageOf(error) || cause}` } })
 }
 
-/** Relays requests to the one chat completions URL of the upstream. It never throws. */
-export function createForwarder({ baseUrl, key }: Upstream): Forward {
+/** Relays requests to the one chat completions URL of this machine's model server. It never throws. */
+export function createForwarder(baseUrl: string, key: string | undefined): Forward {
   // A bare host gets /v1, under which Ollama, llama.cpp, vLLM and LM Studio all answer.
   const url = completionsUrl(baseUrl, '/v1')
 

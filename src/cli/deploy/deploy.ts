@@ -69,9 +69,8 @@ function setMissingSecrets(wrangler: Wrangler, folder: string): void {
 function deployedUrl(outputFile: string): string | null {
   const lines = existsSync(outputFile) ? readFileSync(outputFile, 'utf8').trim().split('\n') : []
   const entries = lines.map((line): { type: string; targets?: string[] } => JSON.parse(line))
-  return (
-    entries.findLast(({ type }) => type === 'deploy')?.targets?.find((target) => target.startsWith('https://')) ?? null
-  )
+  const targets = entries.findLast(({ type }) => type === 'deploy')?.targets
+  return targets?.find((target) => target.startsWith('https://')) ?? null
 }
 
 /** Creates or upgrades a deployment. Each step is idempotent, so a failed deployment can be run again. */

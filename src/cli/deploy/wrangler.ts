@@ -17,14 +17,11 @@ export function createWrangler(folder: string, outputFile: string): Wrangler {
   const script =
     process.env.ROSTRUM_WRANGLER || join(dirname(resolvePackageFile('wrangler/package.json')), 'bin/wrangler.js')
   const quiet = { WRANGLER_SEND_METRICS: 'false', WRANGLER_SEND_ERROR_REPORTS: 'false', WRANGLER_HIDE_BANNER: 'true' }
-  const options = { cwd: folder, env: { ...process.env, ...quiet, WRANGLER_OUTPUT_FILE_PATH: outputFile } }
+  const env = { ...process.env, ...quiet, WRANGLER_OUTPUT_FILE_PATH: outputFile }
+  const options = { cwd: folder, env, encoding: 'utf8' } as const
 
   function run(args: string[], input = ''): string {
-    const { status, stdout, stderr } = spawnSync(process.execPath, [script, ...args], {
-      ...options,
-      input,
-      encoding: 'utf8',
-    })
+    const { status, stdout, stderr } = spawnSync(process.execPath, [script, ...args], { ...options, input })
     if (status === 0) return stdout
     const output = stripVTControlCharacters(stderr || stdout).trim()
     throw new CliError(`\`wrangler ${args.join(' ')}\` failed. Deploying again takes up from here.\n\n${output}`)

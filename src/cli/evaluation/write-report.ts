@@ -1,5 +1,4 @@
 import { basename, extname } from 'node:path'
-import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
@@ -60,15 +59,11 @@ export async function writeReport(
 }
 
 /** Writes the offline report if it is asked for, or if the server that has the link ends with this command. */
-export async function writeOfflineReport(
-  client: Client,
-  { id, reportUrl }: EvaluationView,
-  out: string | undefined,
-  command: Command,
-): Promise<void> {
+export async function writeOfflineReport(client: Client, evaluation: EvaluationView, out?: string): Promise<void> {
+  const { id, reportUrl } = evaluation
   const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
   if (!file) return
   await writeReport(client, id, file)
   note(`Offline report: ${file}`)
-  if (client.temporary && reportUrl) note(`The link works while a server runs: ${suggestedCommand(command, 'serve')}`)
+  if (client.temporary && reportUrl) note(`The link works while a server runs: ${suggestedCommand('serve')}`)
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Command } from 'commander'
+import { program } from 'commander'
 import { messageOf } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
 import { CliError } from '../output.ts'
@@ -9,8 +9,8 @@ export const DEFAULT_FOLDER = '.rostrum'
 export const DEFAULT_PORT = 8787
 
 /** The folder that holds a local server's data, made if it is missing. */
-export function dataFolder(command: Command): string {
-  const folder = resolve(command.optsWithGlobals().data ?? (process.env.ROSTRUM_DATA || DEFAULT_FOLDER))
+export function dataFolder(): string {
+  const folder = resolve(program.opts().data ?? (process.env.ROSTRUM_DATA || DEFAULT_FOLDER))
   try {
     const isNew = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined
     if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n')

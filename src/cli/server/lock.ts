@@ -73,10 +73,8 @@ function remedyFor(holder: ServerLock | undefined): string {
 
 function busyError(folder: string, holder: ServerLock | undefined): CliError {
   const where = holder ? ` (process ${holder.pid}${holder.url ? `, at ${holder.url}` : ''})` : ''
-  return new CliError(
-    `Another server is using ${folder}${where}. ${remedyFor(holder)}, or name another folder with --data.`,
-    'busy',
-  )
+  const remedy = `${remedyFor(holder)}, or name another folder with --data.`
+  return new CliError(`Another server is using ${folder}${where}. ${remedy}`, 'busy')
 }
 
 export async function takeLock(folder: string, temporary: boolean): Promise<HeldLock> {

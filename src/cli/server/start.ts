@@ -101,9 +101,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   let stopping = false
   const stopWatching = superviseRuntime(() => {
     if (stopping) return
-    note(
-      `The runtime stopped. ${logPathOf(folder)} may say why. Start the server again: evaluations go on by themselves.`,
-    )
+    const remedy = 'Start the server again: evaluations go on by themselves.'
+    note(`The runtime stopped. ${logPathOf(folder)} may say why. ${remedy}`)
     void log.close().then(() => process.exit(1))
   })
   const token = newToken()

@@ -108,9 +108,8 @@ async function waitForExit(folder: string): Promise<void> {
     const server = await liveServer(folder)
     if (!server?.temporary) return
     if (server.callsInFlight) {
-      return note(
-        `The server (process ${server.pid}) stays until ${count(server.callsInFlight, 'paid call')} in flight can be billed.`,
-      )
+      const calls = count(server.callsInFlight, 'paid call')
+      return note(`The server (process ${server.pid}) stays until ${calls} in flight can be billed.`)
     }
     await sleep(POLL_MS)
   }

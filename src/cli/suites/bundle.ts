@@ -43,9 +43,8 @@ function explain({ text, location }: Message, shown: (path: string) => string): 
 export async function bundleSuite(file: string, encoding?: string): Promise<string> {
   if (!(await stat(file).catch(() => undefined))?.isFile()) throw new CliError(`There is no file ${file}.`)
   if (!MODULE_FILE.test(file)) {
-    throw new CliError(
-      `${file} is not a .js or .ts module. A file of questions is added with \`suites import questions\`.`,
-    )
+    const remedy = 'A file of questions is added with `suites import questions`.'
+    throw new CliError(`${file} is not a .js or .ts module. ${remedy}`)
   }
   // Bundled from its own folder, so that its version does not depend on where the command is run.
   const folder = dirname(resolve(file))

@@ -1,6 +1,7 @@
-import type { CheckView, SuiteView, TaskView } from '../../api/suites/view.ts'
+import type { SuiteView, TaskView } from '../../api/suites/view.ts'
 import { oneOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
+import type { CheckReport } from '../../suites/check/check-suite.ts'
 import { suitePath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { count, progressBar } from '../output.ts'
@@ -17,7 +18,7 @@ const TASKS_PER_REQUEST = 16
 const MAX_TASKS_NAMED = 5
 
 /** Checks a stored suite a few tasks at a time, so that one of any size fits, and shows progress. */
-export async function checkStored(client: Client, id: string, flags: CheckFlags): Promise<CheckView> {
+export async function checkStored(client: Client, id: string, flags: CheckFlags): Promise<CheckReport> {
   const { task: named, variants, seed } = flags
   const suite = await client.call<SuiteView>('GET', suitePath(id))
   const split = flags.split ?? (suite.kind === 'tau2' && !named ? suite.defaultSplit : null) ?? undefined
@@ -26,13 +27,13 @@ export async function checkStored(client: Client, id: string, flags: CheckFlags)
     ? [...new Set(named)]
     : (await client.all<TaskView>(`${suitePath(id)}/tasks${query}`)).map((task) => task.id)
 
-  const total: CheckView = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
+  const total: CheckReport = { passed: true, tasks: 0, variants: 0, errors: [], warnings: [] }
   const bar = progressBar('tasks')
   try {
     while (total.tasks < ids.length) {
       if (ids.length > TASKS_PER_REQUEST) bar.show(total.tasks, ids.length, count(total.errors.length, 'error'))
       const tasks = ids.slice(total.tasks, total.tasks + TASKS_PER_REQUEST)
-      const batch = await client.call<CheckView>('POST', `${suitePath(id)}/check`, { tasks, split, variants, seed })
+      const batch = await client.call<CheckReport>('POST', `${suitePath(id)}/check`, { tasks, split, variants, seed })
       total.passed &&= batch.passed
       total.tasks += batch.tasks
       total.variants += batch.variants
@@ -46,8 +47,8 @@ export async function checkStored(client: Client, id: string, flags: CheckFlags)
 }
 
 /** One line for all the tasks that get the same warning. A warning that names a file or a variant keeps its own. */
-function groupWarnings(warnings: CheckView['warnings']): string[] {
-  const adviceOf = ({ message, task }: CheckView['warnings'][number]): string => {
+function groupWarnings(warnings: CheckReport['warnings']): string[] {
+  const adviceOf = ({ message, task }: CheckReport['warnings'][number]): string => {
     const opening = `task ${quote(task)}: `
     return message.startsWith(opening) ? message.slice(opening.length) : message
   }
@@ -58,7 +59,7 @@ function groupWarnings(warnings: CheckView['warnings']): string[] {
   })
 }
 
-export function describeCheck({ tasks, variants, errors, warnings }: CheckView): string {
+export function describeCheck({ tasks, variants, errors, warnings }: CheckReport): string {
   const checked = count(tasks, 'task') + (variants > 0 ? ` and ${count(variants, 'variant')}` : '')
   return [
     ...errors.map(({ message }) => `error: ${message}`),

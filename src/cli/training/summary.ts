@@ -1,4 +1,4 @@
-import type { PolicyView } from '../../api/routers/policies.ts'
+import type { PolicyView } from '../../api/routers.ts'
 import { formatUsd } from '../../core/money.ts'
 import { formatRate } from '../../core/rates.ts'
 import {

@@ -109,17 +109,9 @@ export function isIndexHeading(heading: string): boolean {
   return INDEX.test(normalizeHeading(heading))
 }
 
-export function usedColumns({
-  question,
-  answer,
-  id,
-  alternatives,
-  choices,
-  category,
-  images,
-}: ColumnLayout): Set<number> {
-  const all = [...question, answer, id, alternatives, ...choices, category, ...images]
-  return new Set(all.filter((index) => index !== undefined))
+export function usedColumns(layout: ColumnLayout): Set<number> {
+  const indexes: (number | undefined)[] = Object.values(layout).flat()
+  return new Set(indexes.filter((index) => index !== undefined))
 }
 
 /** Whether these are HLE's columns, or include the canary column of a benchmark that asks not to be published. */

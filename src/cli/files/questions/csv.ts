@@ -35,9 +35,8 @@ function parseRows(text: string, lines: string[], delimiter: string): DataRow[] 
   let line = 1
 
   function refuseQuote(): never {
-    throw new CliError(
-      `A quote in the row that starts on line ${line} is not closed where its cell ends. ${QUOTING_REMEDY}`,
-    )
+    const problem = `A quote in the row that starts on line ${line} is not closed where its cell ends.`
+    throw new CliError(`${problem} ${QUOTING_REMEDY}`)
   }
   function addRow(cells: string[], { lines: lastLine }: { lines: number }): null {
     const source = lines.slice(line - 1, lastLine).join('\n')
@@ -89,17 +88,12 @@ function checkWidths({ columns, rows }: DataTable, delimiter: string, options: T
 }
 
 /** A row that omits its last cell is not too wide when a value splits. The only sign is a space after the delimiter. */
-function warnOfSplitValues(
-  { rows }: DataTable,
-  heading: DataRow | undefined,
-  delimiter: string,
-  { warn }: TableReadOptions,
-): void {
+function warnOfSplitValues(rows: DataRow[], heading: DataRow, delimiter: string, { warn }: TableReadOptions): void {
   const isSpaced = ({ source = '' }: DataRow): boolean => {
     const outsideQuotes = source.replace(/"[^"]*"/g, '""').trimEnd()
     return outsideQuotes.includes(`${delimiter} `)
   }
-  if (delimiter === '\t' || !heading || isSpaced(heading)) return
+  if (delimiter === '\t' || isSpaced(heading)) return
   const row = rows.find((each) => each.cells.length > 2 && isSpaced(each))
   if (!row) return
   const problem = `A ${quote(delimiter)} on ${row.place} may belong to a value, but was read as the end of one`
@@ -113,9 +107,10 @@ export function readCsvTable(text: string, options: TableReadOptions): DataTable
   const rows = parseRows(text, lines, delimiter)
   const table = tableInGrid(rows, options)
   const { index, hasRequiredHeadings } = findHeading(rows, options)
-  if (hasRequiredHeadings) {
+  const heading = rows[index]
+  if (heading && hasRequiredHeadings) {
     checkWidths(table, delimiter, options)
-    warnOfSplitValues(table, rows[index], delimiter, options)
+    warnOfSplitValues(table.rows, heading, delimiter, options)
   }
   return table
 }
