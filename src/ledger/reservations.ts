@@ -2,7 +2,8 @@
 
 import { createBatcher } from '../core/batch.ts'
 import type { Call } from '../core/call.ts'
-import { BudgetError, ModelError } from '../core/errors.ts'
+import { BudgetError, ModelError, messageOf } from '../core/errors.ts'
+import { log } from '../core/log.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
 import type { ReservationRequest } from './budget.ts'
 import type { Ledger } from './ledger.ts'
@@ -65,8 +66,12 @@ export async function reserve(ledger: Ledger, ifLost: ReservationRequest, signal
     return {
       fee: result.fee,
       async close(call) {
-        await result.hold.close(call).catch(() => closeAgain(ledger, ifLost.id, call))
-        result.hold[Symbol.dispose]()
+        // If the ledger cannot be reached, disposing books the worst case. The paid reply must not be lost over that.
+        using hold = result.hold
+        await hold
+          .close(call)
+          .catch(() => closeAgain(ledger, ifLost.id, call))
+          .catch((error: unknown) => log('warn', 'call_not_closed', { call: ifLost.id, error: messageOf(error) }))
       },
     }
   }

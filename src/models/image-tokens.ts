@@ -3,7 +3,7 @@ import { imageDimensionsFromData } from 'image-dimensions'
 import { fieldsOf, stringOf } from '../core/json.ts'
 import type { ContentPart } from '../core/messages.ts'
 
-/** The dearest known count for one image is about 48,000 tokens. */
+/** The highest known count for one image is about 48,000 tokens. */
 export const MAX_IMAGE_TOKENS = 50_000
 
 /** Some models count every image alike, or enlarge a small one. */

@@ -2,11 +2,9 @@ import { z } from 'zod'
 import type { EpisodeResult, Tally } from '../core/episode-result.ts'
 import { groupBy } from '../core/group-by.ts'
 import { sumCosts, toUsd } from '../core/money.ts'
-import { findSharedSamples, type SharedSamples, sharedSchema } from './shared-samples.ts'
+import { findSharedSamples, MIN_COVERAGE, type SharedSamples, sharedSchema } from './shared-samples.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
-/** The share of its episodes that must be graded for a model to be ranked, since errors may hide its failures. */
-const MIN_COVERAGE = 0.9
 const MAX_K = 100
 
 const rate = z.number().min(0).max(1)

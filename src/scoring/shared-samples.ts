@@ -1,10 +1,14 @@
 // Models are ranked only on the episodes that all of them have a grade for, so that an error cannot flatter one.
 // A sample is one input: a task as it is written, or one variant of it. A slot is one repetition of a sample.
+
 import { z } from 'zod'
 import type { EpisodeResult } from '../core/episode-result.ts'
+import { EPSILON } from './statistics.ts'
 
 /** Ranked models share at least this much of the planned samples. */
 const MIN_SHARED = 0.5
+/** The share of its episodes that must be graded for a model to be ranked, since errors may hide its failures. */
+export const MIN_COVERAGE = 0.9
 
 export const sharedSchema = z
   .object({
@@ -60,6 +64,8 @@ export function findSharedSamples(tasks: string[], variants: number, candidates:
   for (const { model, slots } of queue) {
     const common = models.size === 0 ? slots : slots.filter((slot) => shared.has(slot))
     if (samplesOf(common).size < plannedSamples * MIN_SHARED) continue
+    // A third model with many errors would take the hard tasks out of the comparison of the first two.
+    if (models.size >= 2 && samplesOf(slots).size < plannedSamples * MIN_COVERAGE - EPSILON) continue
     models.add(model)
     shared = new Set(common)
   }

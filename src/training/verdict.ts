@@ -42,15 +42,18 @@ function describeKnownTasks(known: KnownTasks): string {
   return describeGain(known, known.draws, counted)
 }
 
-function describeRouting({ heldOut, knownTasks, singles }: TrainingResult, model: string): string {
+function describeRouting({ heldOut, knownTasks, singles, policy }: TrainingResult, model: string): string {
+  if (policy.coverage?.examples) {
+    return `Rows without ids may be variants of fewer tasks, so that holds only for requests like them: one unlike any in training goes to ${model}.`
+  }
   if (showsGain(heldOut)) return `A request whose words are unlike any in training goes to ${model}.`
   if (showsGain(knownTasks)) {
     return `That holds for those tasks only: the policy routes requests like them, and any other goes to ${model}.`
   }
-  const alone = ((heldOut ?? knownTasks)?.models ?? []).map((one) => ({
-    ...one,
-    ...singles.find((single) => single.model === one.model),
-  }))
+  const measured = (heldOut ?? knownTasks)?.models ?? []
+  const alone = measured.flatMap((one) =>
+    singles.filter(({ model }) => model === one.model).map((own) => ({ ...one, ...own })),
+  )
   const cheaper = singleWithin(alone, BALANCED_MARGIN)
   const named = alone.find((single) => single.model === model)
   const otherwise =
@@ -62,10 +65,14 @@ function describeRouting({ heldOut, knownTasks, singles }: TrainingResult, model
 
 /** `singleModel` gets the requests that the policy is not used for. */
 export function trainingVerdict(trained: TrainingResult, singleModel: string | null): string {
-  const { heldOut, knownTasks } = trained
+  const { heldOut, knownTasks, policy } = trained
   const sentences = [
     heldOut
-      ? describeGain(heldOut, heldOut.tasks, count(heldOut.tasks, 'held-out task'))
+      ? describeGain(
+          heldOut,
+          heldOut.tasks,
+          count(heldOut.tasks, policy.coverage?.examples ? 'held-out prompt' : 'held-out task'),
+        )
       : 'Nothing was measured on held-out tasks, so its gain there is unknown.',
     knownTasks && describeKnownTasks(knownTasks),
     singleModel && describeRouting(trained, singleModel),

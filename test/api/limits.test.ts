@@ -109,3 +109,11 @@ test('each pattern in /openapi.json is one that any language can read', async ()
   // A regular expression's flags would be written after it, as if they were a part of it.
   expect(patterns.filter((pattern) => /\/[a-z]+$|\\p\{/.test(pattern))).toEqual([])
 })
+
+test('a body that is not UTF-8 is refused, and nothing garbled is stored', async () => {
+  const body = Buffer.from(JSON.stringify({ name: 'caffè', scopes: ['chat'] }), 'latin1')
+  const headers = { authorization: `Bearer ${rostrum.key}` }
+  const response = await fetch(`${rostrum.url}/v1/keys`, { method: 'POST', headers, body })
+  expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining('UTF-8')])
+  expect((await rostrum.all('/v1/keys')).filter(({ name }) => name.startsWith('caff'))).toEqual([])
+})

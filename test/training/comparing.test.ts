@@ -12,6 +12,7 @@ const BEHAVIOURS: Record<string, (task: number) => boolean | undefined> = {
   steady: (task) => task % 3 > 0,
   flaky: (task) => (task % 3 > 0 ? task % 5 > 1 || task % 2 > 0 : undefined),
   absent: (task) => (task % 3 === 1 ? true : undefined),
+  junk: (task) => (task % 3 > 0 ? false : undefined),
   good: () => true,
   bad: () => false,
   expiring: () => true,
@@ -42,6 +43,8 @@ beforeAll(async () => {
   await addModel('steady', 'steady')
   await addModel('flaky', 'flaky')
   await addModel('absent', 'absent', PRICES.small)
+  await addModel('good', 'good', { input: 5, output: 20 })
+  await addModel('junk', 'junk')
 })
 
 afterAll(async () => {
@@ -97,9 +100,50 @@ describe('a model that has errors where its rival fails', () => {
     expect(live).toMatchObject({ useInstead: 'steady', chosen: ['steady'] })
   })
 
-  test('gains nothing in a table that has it on the easy third alone', async () => {
-    const { singles } = await train(['absent', 'steady'], { outcomes: tableOf(['absent', 'steady']) })
-    expect(singles.map(({ score }) => score)).toEqual([expect.closeTo(2 / 3), expect.closeTo(2 / 3)])
+  test.each(['an evaluation', 'a table', 'live rollouts'])(
+    'takes no tasks from the comparison of two other models, from %s',
+    async (name) => {
+      const three = ['steady', 'good', 'junk']
+      const source = {
+        'an evaluation': async () => ({ evaluations: [await evaluate(three)] }),
+        'a table': async () => ({ outcomes: tableOf(three) }),
+      }[name]
+      const { useInstead, singles } = await train(three, await (source ?? sources[name])())
+      expect(useInstead).toBe('good')
+      expect(singles[0].score).toBeLessThan(0.9)
+    },
+  )
+
+  test('is not the one to use if a table has it only on a few rows, all passed', async () => {
+    const outcomes = tableOf(['steady']).map((row, task) => ({
+      ...row,
+      outcomes: { ...row.outcomes, ...(task % 10 < 3 && { absent: { correct: true } }) },
+    }))
+    const { useInstead, chosen, warnings } = await train(['absent', 'steady'], { outcomes })
+    expect([useInstead, chosen]).toEqual(['steady', ['steady']])
+    expect(warnings).toContainEqual(expect.stringMatching(/absent.*too few/))
+  })
+})
+
+describe('models that were evaluated apart', () => {
+  const errorOf = async (evaluations: string[]): Promise<string> =>
+    (await rostrum.job((await startTraining(['steady', 'good'], { evaluations })).job)).error
+
+  test('are not compared across versions of a suite', async () => {
+    const evaluations = []
+    for (const [model, tasks] of [
+      ['steady', prompts.filter((_, task) => task % 3 > 0)],
+      ['good', prompts.slice(0, 20)],
+    ]) {
+      await rostrum.call('POST', '/v1/suites', { id: 'edited', source: suiteOf(tasks, { variants: false }) })
+      evaluations.push((await rostrum.evaluate({ suite: 'edited', models: [model], repetitions: 1 })).id)
+    }
+    expect(await errorOf(evaluations)).toMatch(/no task on which two .* same version/)
+  })
+
+  test('nor across limits on turns', async () => {
+    const limited = await rostrum.evaluate({ suite: 'chores', models: ['good'], repetitions: 1, maxTurns: 1 })
+    expect(await errorOf([await evaluate(['steady']), limited.id])).toMatch(/no task on which two/)
   })
 })
 

@@ -1,6 +1,6 @@
 // Whole tasks are held out, whatever a router is trained from, and it acts on no more than was shown.
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { hashSeed } from '../../src/core/random.ts'
+import { hashSeed, seededRandom } from '../../src/core/random.ts'
 import { mean } from '../../src/scoring/statistics.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { startRostrum } from '../support/server.ts'
@@ -160,6 +160,30 @@ test.each([
   const unseen = range(50, 100).map((task) => looseDrawOf(task, 0, varying, pool))
   expect(await choices(trained.id, unseen)).toEqual(Array(50).fill('large'))
 })
+
+test.each([1, 2, 3])(
+  'variants without ids that share one vocabulary show no gain for other tasks, seed %i',
+  async (seed) => {
+    const chance = (...parts) => seededRandom(hashSeed(seed, ...parts))()
+    const word = (...parts): string => madeUpWords(1, Math.floor(200 * chance(...parts)))
+    const promptOf = (task: number, row: number): string => {
+      const own = range(12)
+        .filter((place) => chance(task, row, place) < 0.7)
+        .map((place) => word(task, place))
+      return [...own, ...range(8).map((place) => word('other', task, row, place))].join(' ')
+    }
+    const outcomes = range(120).map((row) =>
+      rowOf(promptOf(row % 12, row), (model) => model === 'large' || row % 2 > 0),
+    )
+    const trained = await train({ outcomes })
+    expect(trained.verdict).not.toContain('held-out tasks the router gains')
+
+    const toSmall = async (prompts: string[]): Promise<number> =>
+      mean((await choices(trained.id, prompts)).map((model) => Number(model === 'small')))
+    expect(await toSmall(range(400, 100).map((task) => promptOf(task, 0)))).toBeLessThan(0.08)
+    expect(await toSmall(range(400, 1000).map((row) => promptOf(row % 12, row)))).toBeGreaterThan(0.3)
+  },
+)
 
 test('where variants are worded too freely to be grouped, a request unlike them all still gets the best model', async () => {
   const promptOf = (task: number, row: number): string =>

@@ -3,7 +3,15 @@ import { bodyLimit } from 'hono/body-limit'
 import { ApiError } from '../../core/errors.ts'
 import { parseJson } from '../../core/validation.ts'
 
-const decoder = new TextDecoder()
+const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false })
+
+function decode(bytes: ArrayBuffer): string {
+  try {
+    return decoder.decode(bytes)
+  } catch {
+    throw new ApiError(400, 'invalid_json', 'The body is not valid UTF-8. Convert it, and send it again.')
+  }
+}
 
 /** Reads a body as JSON whatever its Content-Type says, since `curl -d` sends the wrong one. An empty body is `{}`. */
 export async function readJson(c: Context, maxSize: number): Promise<unknown> {
@@ -12,6 +20,6 @@ export async function readJson(c: Context, maxSize: number): Promise<unknown> {
     throw new ApiError(413, 'too_large', message)
   }
   await bodyLimit({ maxSize, onError })(c, async () => undefined)
-  const text = decoder.decode(await c.req.raw.arrayBuffer())
+  const text = decode(await c.req.raw.arrayBuffer())
   return text.trim() === '' ? {} : parseJson(text)
 }

@@ -14,7 +14,12 @@ const MATCHING_SHARE = 0.75
 const COVERAGE_QUANTILE = 0.01
 const COVERAGE_SLACK = 0.9
 
+/** A request needs as close a match among the examples as all but this share of them have in another example. */
+const NEIGHBOUR_QUANTILE = 0.05
+/** An example keeps its rarest words. One with fewer than the minimum would match too easily, so it counts as that long. */
+const EXAMPLE_WORDS = { min: 8, max: 50 }
 /** Bounds on what a policy stores, and on the time of a decision. */
+const MAX_EXAMPLES = 500
 const MAX_TEMPLATES = 1000
 const MAX_TEMPLATE_WORDS = 100
 const MAX_KNOWN_WORDS = 2 ** 16
@@ -24,6 +29,8 @@ export interface Coverage {
   /** The words that several tasks have. */
   known: Words
   minShare: number
+  /** Prompts without ids may be loose variants of a few tasks, so a request must then also resemble one of them. */
+  examples?: { prompts: Words[]; minMatch: number }
 }
 
 /** Words with their inverse document frequency, so that text which all tasks share does not identify one. */
@@ -50,16 +57,36 @@ function shareOfWords(words: Words, isKnown: (word: number) => boolean): number 
   return counted.filter(isKnown).length / Math.max(1, counted.length)
 }
 
-export function coverageOf(tasks: readonly (readonly Words[])[]): Coverage {
+function matchOf(example: Words, words: ReadonlySet<number>): number {
+  return example.filter((word) => words.has(word)).length / Math.max(EXAMPLE_WORDS.min, example.length)
+}
+
+/** `tasks` must be in a random order. */
+function examplesOf(tasks: readonly (readonly Words[])[], frequency: (word: number) => number): Coverage['examples'] {
+  const sample = tasks.slice(0, MAX_EXAMPLES).map(([words = []]) => withoutNumbers(words))
+  const prompts = sample.map((words) =>
+    words.toSorted((a, b) => frequency(a) - frequency(b)).slice(0, EXAMPLE_WORDS.max),
+  )
+  const closest = Float64Array.from(sample, (words, own) => {
+    const present = new Set(words)
+    return Math.max(0, ...prompts.map((example, index) => (index === own ? 0 : matchOf(example, present))))
+  })
+  return { prompts, minMatch: quantile(closest.sort(), NEIGHBOUR_QUANTILE) ?? 0 }
+}
+
+export function coverageOf(tasks: readonly (readonly Words[])[], haveIds = true): Coverage {
   const prompts = tasks.flat()
   const frequency = documentFrequency(tasks.map((draws) => [...new Set(draws.flat())]))
   // Leave one task out: a prompt's word would be known if two other tasks have it.
   const shares = Float64Array.from(prompts, (words) => shareOfWords(words, (word) => frequency(word) > 2))
   const lowShare = quantile(shares.sort(), COVERAGE_QUANTILE) ?? 0
-  return { known: repeatedWords(prompts, frequency), minShare: COVERAGE_SLACK * lowShare }
+  const examples = haveIds ? undefined : examplesOf(tasks, frequency)
+  return { known: repeatedWords(prompts, frequency), minShare: COVERAGE_SLACK * lowShare, examples }
 }
 
-export function isCovered({ known, minShare }: Coverage, words: Words): boolean {
+export function isCovered({ known, minShare, examples }: Coverage, words: Words): boolean {
+  const present = new Set(words)
+  if (examples && !examples.prompts.some((example) => matchOf(example, present) >= examples.minMatch)) return false
   return shareOfWords(words, (word) => binarySearch(known, word) >= 0) >= minShare
 }
 

@@ -2,7 +2,9 @@
 // learns which model to give the whole task to.
 
 import { quote } from '../../core/errors.ts'
+import { fingerprint } from '../../core/hash.ts'
 import type { Plan } from '../../core/plan.ts'
+import { requireEvaluation } from '../../evaluations/access.ts'
 import { measurePrompt } from '../../models/tokens.ts'
 import { changesSince } from '../../routing/pins.ts'
 import { type Registry, withMembers } from '../../routing/registry.ts'
@@ -66,6 +68,9 @@ export async function readEvaluationRows(
   after: string | undefined,
 ): Promise<{ rows: OutcomeRow[]; next: string | undefined }> {
   const plan = await getPlan(store, evaluation)
+  const { maxTurns, judge, user, tools: addedTools } = plan.settings
+  const { suiteVersion } = await requireEvaluation(store, evaluation)
+  const conditions = fingerprint(JSON.stringify([suiteVersion, maxTurns, judge, user, addedTools]))
   const page = await listEpisodes(store, evaluation, { limit: PAGE_SIZE, after })
   const keys = page.data.map(rowKeyOf)
   // The page's last row may continue on the next page, so it is left for then.
@@ -83,7 +88,7 @@ export async function readEvaluationRows(
     const inputTokens = measurePrompt(opening).likely
     const fingerprints = fingerprintsOf(suite, taskVariantOf(plan.settings, task, variant))
     const outcomes = episodes.map((episode) => resultOf(episode, candidates, plan, inputTokens))
-    rows.push({ fingerprints, repetition, view: viewOf(opening), inputTokens, outcomes })
+    rows.push({ fingerprints, repetition, conditions, view: viewOf(opening), inputTokens, outcomes })
   }
   return { rows, next: page.next === null ? undefined : read.at(-1)?.id }
 }

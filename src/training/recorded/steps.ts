@@ -1,9 +1,11 @@
 // Training on recorded outcomes, a step at a time: read any evaluations, validate each fold, then fit to everything.
 // The first folds hold out whole tasks. If those show no gain, more folds hold out draws of tasks that stay in.
+
 import { oneOf } from '../../core/errors.ts'
 import type { JobContext } from '../../jobs/job.ts'
+import type { SingleModelScore } from '../../routing/router/summary.ts'
 import { type HeldOut, type KnownTasks, showsGain } from '../../routing/router/summary.ts'
-import { isPartial } from '../../scoring/shared-samples.ts'
+import { isPartial, MIN_COVERAGE } from '../../scoring/shared-samples.ts'
 import { type Block, FOLDS, SWEEP, summariseHeldOut } from '../held-out.ts'
 import type { RecordedSource, TableSize, TrainingInput, TrainingResult, TrainingStep } from '../types.ts'
 import { rowsPer, singleModelScores, validateFold } from './cross-validate.ts'
@@ -65,7 +67,8 @@ function warningsOf({ source }: Input, table: TrainingTable, size: TableSize, un
       shared.models.size > 1 &&
       isPartial(shared) &&
       `Models are compared on the ${shared.samples} of ${shared.plannedSamples} prompts that they all have a grade for.`,
-    unranked.length > 0 && `It left out ${oneOf(unranked)}, for a grade on too few of the tasks that the others have.`,
+    unranked.length > 0 &&
+      `It gave no score to ${oneOf(unranked)}, for a grade on too few of the tasks that the others have.`,
     unpriced.length > 0 &&
       `There is neither a cost nor a price for ${oneOf(unpriced)}, so there is no curve. Set prices, and train again.`,
     source.kind === 'outcomes' &&
@@ -75,11 +78,18 @@ function warningsOf({ source }: Input, table: TrainingTable, size: TableSize, un
   ].filter((warning) => typeof warning === 'string')
 }
 
+/** Beside a complete model, one with few rows gets no score, since they may have been picked by their results. */
+function rankedScores(table: TrainingTable, size: TableSize): SingleModelScore[] {
+  const isSparse = Math.max(...size.outcomes) < MIN_COVERAGE * size.rows
+  return singleModelScores(table).filter(({ model }) => isSparse || (table.shared?.models.has(model) ?? true))
+}
+
 async function finish(input: Input, table: TrainingTable, state: RecordedState): Promise<TrainingResult> {
   const { source, candidates } = input
   const { tasks, seen } = table
-  const wasLeftOut = (id: string): boolean => !table.candidates.some((kept) => kept.id === id)
-  const unranked = candidates.map(({ id }) => id).filter((id, index) => state.stock.outcomes[index] && wasLeftOut(id))
+  const singles = rankedScores(table, state.stock)
+  const hasScore = (id: string): boolean => singles.some(({ model }) => model === id)
+  const unranked = candidates.map(({ id }) => id).filter((id, index) => state.stock.outcomes[index] && !hasScore(id))
   const outdated = source.kind === 'evaluations' ? (source.outdated ?? []).map(({ model }) => model) : []
   const heldOut = summariseBlocks(table, state.blocks, tasks)
   const knownTasks = summariseKnownTasks(table, state.drawBlocks ?? [])
@@ -90,7 +100,7 @@ async function finish(input: Input, table: TrainingTable, state: RecordedState):
     rejected: [...unranked, ...outdated],
   }
   const warnings = warningsOf(input, table, state.stock, unranked)
-  return { policy, heldOut, knownTasks, singles: singleModelScores(table), tasks, seen, warnings }
+  return { policy, heldOut, knownTasks, singles, tasks, seen, warnings }
 }
 
 function needsDrawFolds(table: TrainingTable, { blocks }: RecordedState): boolean {

@@ -25,6 +25,8 @@ export interface OutcomeRow {
   fingerprints: [number, ...number[]]
   /** Only in an evaluation's rows. */
   repetition?: number
+  /** Only in an evaluation's rows: a hash of the suite's version and the settings under which results compare. */
+  conditions?: number
   view: ConversationView
   inputTokens: number
   outcomes: RecordedResult[]
@@ -72,8 +74,19 @@ async function* sampledRows(store: Store, input: Input, size: TableSize): Rows {
   }
 }
 
-function sampleOf({ fingerprints: [draw], repetition }: OutcomeRow): RankableModel['graded'][number] {
-  return { task: String(draw), variant: null, repetition }
+function sampleOf({ fingerprints: [draw], repetition, conditions }: OutcomeRow): RankableModel['graded'][number] {
+  return { task: `${draw} ${conditions}`, variant: null, repetition }
+}
+
+/** Evaluations may be of different tasks, so models are compared on those of the model that has the most. */
+function comparableSamples(models: RankableModel[]): string[] {
+  const sampleSets = models.map(({ graded }) => new Set(graded.map(({ task }) => task))).filter(({ size }) => size > 0)
+  const [largest = new Set<string>(), ...others] = sampleSets.sort((a, b) => b.size - a.size)
+  if (others.length === 0 || others.some((samples) => [...samples].some((one) => largest.has(one)))) return [...largest]
+  const message =
+    "The evaluations have no task on which two of this router's models were graded with the same version of the suite " +
+    'and the same settings. Evaluate the models together, or add one to an evaluation with `rostrum extend`.'
+  throw new ApiError(422, 'no_shared_tasks', message)
 }
 
 /** The samples that the candidates share, as on a leaderboard. Undefined if every row has every model. */
@@ -86,7 +99,11 @@ async function sharedSamplesOf(store: Store, input: Input, size: TableSize): Pro
     samples.add(sample.task)
     for (const { model } of row.outcomes) models[model]?.graded.push(sample)
   }
-  const shared = findSharedSamples([...samples], 1, models)
+  const shared = findSharedSamples(
+    input.source.kind === 'outcomes' ? [...samples] : comparableSamples(models),
+    1,
+    models,
+  )
   return shared.models.size > 0 ? shared : undefined
 }
 
@@ -137,7 +154,8 @@ async function numberRows(prompts: readonly (HashedPrompt & { draw: number })[],
       for (const row of rows) units[row] = { task, draw }
     }
   }
-  return { tasks: tasks.length, templates, coverage: coverageOf(wordsByTask), units }
+  const haveIds = prompts.every(({ label }) => label !== undefined)
+  return { tasks: tasks.length, templates, coverage: coverageOf(wordsByTask, haveIds), units }
 }
 
 type Scan = Numbering & Pick<TrainingTable, 'vocabulary' | 'seen'> & { models: number[] }
