@@ -61,8 +61,8 @@ const L2: Variant = (random) => {
 const L3: Variant = (random) => {
   const [name, leg, hour] = [randomName(random), randomLeg(random), random.int(11, 15)]
   const early = random.shuffle(distinct(random, 2, 45, 79))
-  const [lowest = 0, ...dearer] = distinct(random, random.int(3, 4), 80, 160)
-  const late = random.shuffle(dearer).toSpliced(random.int(1, dearer.length), 0, lowest)
+  const [lowest = 0, ...higher] = distinct(random, random.int(3, 4), 80, 160)
+  const late = random.shuffle(higher).toSpliced(random.int(1, higher.length), 0, lowest)
   const departures = [...timetable(random, leg, early, 6, hour - 1), ...timetable(random, leg, late, hour, 20)]
   return {
     prompt: `Devo volare ${fromTo(leg)} ${onDate('il', leg.data)}, ma prima lavoro. Prenota a nome ${name} il volo più economico tra quelli che partono dopo le ${hour}:00.`,
