@@ -12,17 +12,14 @@ export async function pausedWork(client: Client): Promise<WorkView[]> {
 function describe({ id, kind, progress, costUsd, budgetUsd }: WorkView): string {
   const done = progress && `${progress.finished} of ${progress.total} ${kind === 'evaluation' ? 'episodes' : 'steps'}`
   const budget = budgetUsd === null ? 'with no budget' : `of ${formatUsd(budgetUsd)}`
-  return `${kind} ${id} (${done ? `${done}, ` : ''}${formatUsd(costUsd)} spent ${budget})`
-}
-
-function cancelLine({ id, kind }: WorkView): string {
-  return `To stop it: ${suggestedCommand(`${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)}`
+  const cancel = suggestedCommand(`${kind === 'evaluation' ? 'evaluations' : 'jobs'} cancel ${id}`)
+  return `${kind} ${id} (${done ? `${done}, ` : ''}${formatUsd(costUsd)} spent ${budget}). To stop it: ${cancel}`
 }
 
 export function noteResuming(work: WorkView): void {
-  note(`Resuming ${describe(work)}. ${cancelLine(work)}`)
+  note(`Resuming ${describe(work)}`)
 }
 
 export function notePaused(work: WorkView): void {
-  note(`Paused until \`${suggestedCommand('serve')}\`: ${describe(work)}. ${cancelLine(work)}`)
+  note(`Paused until \`${suggestedCommand('serve')}\`: ${describe(work)}`)
 }

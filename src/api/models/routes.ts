@@ -83,9 +83,7 @@ const remove = route({
   path: '/v1/models/:id',
   summary: 'Remove a model. Its results and its calls stay',
   scopes: ['admin'],
-  async handle({ services, params: { id } }) {
-    await removeModel(services, id)
-  },
+  handle: ({ services, params }) => removeModel(services, params.id),
 })
 
 const check = route({

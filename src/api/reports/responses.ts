@@ -9,6 +9,7 @@ const PRIVACY_HEADERS = {
 }
 
 const MEDIA_TYPES = { html: 'text/html', md: 'text/markdown', csv: 'text/csv', jsonl: 'application/x-ndjson' }
+type Extension = keyof typeof MEDIA_TYPES
 
 export async function pageResponse(page: string | null, status = 200, etag?: string): Promise<Response> {
   const headers = {
@@ -40,11 +41,7 @@ function streamOf(pieces: AsyncIterator<string>): ReadableStream<Uint8Array> {
   })
 }
 
-export function fileResponse(
-  name: string,
-  extension: keyof typeof MEDIA_TYPES,
-  content: string | AsyncIterator<string>,
-): Response {
+export function fileResponse(name: string, extension: Extension, content: string | AsyncIterator<string>): Response {
   const headers = {
     ...PRIVACY_HEADERS,
     'content-type': `${MEDIA_TYPES[extension]}; charset=utf-8`,

@@ -1,15 +1,17 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
-import { fileSchema } from '../../evaluations/import.ts'
+import { fileSchema, importResults, importSchema, MAX_CONVERSATIONS } from '../../evaluations/import.ts'
 import { requireSuiteRow } from '../../suites/catalog.ts'
 import { DOMAIN_FILES, DOMAINS } from '../../suites/tau2/files.ts'
 import { replayFile } from '../../suites/tau2/replay.ts'
 import { importDomain, requireDomain } from '../../suites/tau2/storage.ts'
 import { replayVerdictOf, verdictSchema } from '../../suites/tau2/verdict.ts'
-import { FILE_BYTES, importEvaluation } from '../evaluations/import.ts'
+import { evaluationSchema, freshView } from '../evaluations/view.ts'
 import { route } from '../http/route.ts'
 import { rowView, suiteSchema } from './view.ts'
 
+/** A results file is parsed whole, at several times its size. */
+const FILE_BYTES = 8 * 1024 * 1024
 const fileNames = DOMAINS.map((domain) => {
   const { required, optional } = DOMAIN_FILES[domain]
   return `${domain}: ${[...required, ...optional.map((name) => `${name} (optional)`)].join(', ')}.`
@@ -50,6 +52,19 @@ const replay = route({
     const { domain } = await requireDomain(store, params.id)
     return { data: Array.from(replayFile(domain, body.file), replayVerdictOf) }
   },
+})
+
+const importEvaluation = route({
+  method: 'post',
+  path: '/v1/evaluations/import',
+  summary: 'Import recorded τ²-bench conversations as a finished evaluation',
+  description: `They are replayed and graded, and no model is called. A request takes at most ${MAX_CONVERSATIONS}.`,
+  scopes: ['evaluate'],
+  body: importSchema,
+  maxBodyBytes: FILE_BYTES,
+  status: 201,
+  response: evaluationSchema,
+  handle: async ({ c, store, caller, body }) => freshView(c, await importResults(store, caller, body)),
 })
 
 export const tau2Routes = [importSuites, replay, importEvaluation]

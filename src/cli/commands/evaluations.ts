@@ -3,6 +3,7 @@ import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/vi
 import { formatUsd } from '../../core/money.ts'
 import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
+import { REPORT_FORMATS, type ReportFlags, writeReport } from '../evaluation/write-report.ts'
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { getClient, listAction, removeAction } from '../session.ts'
@@ -58,4 +59,19 @@ export function addEvaluationsCommands(program: Command): void {
     .action(requestAndShow('POST', '/abort'))
 
   addImportResultsCommand(evaluations)
+}
+
+export function addReportCommand(program: Command): void {
+  const detail = new Option('--detail <detail>', 'with or without prompts and transcripts (default: as its link)')
+  program
+    .command('report <id>')
+    .description("write an evaluation's report, or its episodes, to a file")
+    .option('--out <file>', 'ending in .html, .md, .csv or .jsonl (default: rostrum-ID.html)')
+    .addOption(new Option('--format <format>', "instead of what the file's name implies").choices(REPORT_FORMATS))
+    .addOption(detail.choices(['full', 'summary']))
+    .action(async (id: string, { out, ...flags }: ReportFlags & { out?: string }) => {
+      const file = out ?? `rostrum-${id}.${flags.format === 'markdown' ? 'md' : (flags.format ?? 'html')}`
+      const files = await writeReport(await getClient(), id, file, flags)
+      print({ files }, `Wrote ${files.join(', ')}`)
+    })
 }

@@ -150,20 +150,15 @@ async function check(id: string): Promise<void> {
 }
 
 async function renewToken(id: string): Promise<void> {
-  const path = `${devicePath(id)}/token`
-  const renewed = await callApi<{ connectToken: string }>('POST', path)
+  const renewed = await callApi<{ connectToken: string }>('POST', `${devicePath(id)}/token`)
   print(renewed, `The old token no longer works. The new one is shown only now: ${renewed.connectToken}`)
 }
 
-interface CardFlags {
-  writer?: string
-  evaluations?: string[]
-}
-
-async function writeCard(id: string, { writer, evaluations }: CardFlags): Promise<void> {
+async function writeCard(id: string, flags: { writer?: string; evaluations?: string[] }): Promise<void> {
+  const { writer } = flags
   const client = await getClient()
   await provideKeys(client, [writer])
-  const written = await client.call<CardView>('POST', `${modelPath(id)}/card`, { writer, evaluations })
+  const written = await client.call<CardView>('POST', `${modelPath(id)}/card`, flags)
   const how = writer ? `by ${writer}, at a cost of ${formatUsd(written.costUsd)}` : 'by rule'
   const summary = `Saved. It was written from ${count(written.episodes, 'graded episode')}, ${how}.`
   print(written, `${written.card}\n\n${summary}`)

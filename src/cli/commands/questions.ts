@@ -37,9 +37,8 @@ function describeFile({ questions, leftOut, unusedColumns }: QuestionFile, isPri
 }
 
 function preview({ questions }: QuestionFile): string {
-  const rows = questions.slice(0, MAX_ROWS_SHOWN).map(({ id, question, answer }) => {
-    return [clip(id, 24), clip(question, 70), clip(answer, 30)]
-  })
+  const shown = questions.slice(0, MAX_ROWS_SHOWN)
+  const rows = shown.map(({ id, question, answer }) => [clip(id, 24), clip(question, 70), clip(answer, 30)])
   const rest = questions.length - rows.length
   return table(['Id', 'Question', 'Answer'], rows) + (rest > 0 ? `\n… and ${rest} more, which --json shows.` : '')
 }

@@ -36,21 +36,18 @@ function withToolFlags(command: Command): Command {
 }
 
 async function add(id: string, flags: ToolFlags): Promise<void> {
-  const fields = { id, ...toolFields(flags) }
-  const tool = await callApi<ToolView>('POST', '/v1/tools', fields)
+  const tool = await callApi<ToolView>('POST', '/v1/tools', { id, ...toolFields(flags) })
   const example = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
   print(tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${example}`)
 }
 
 async function change(id: string, flags: ToolFlags): Promise<void> {
-  const fields = toolFields(flags)
-  const tool = await callApi<ToolView>('PATCH', toolPath(id), fields)
+  const tool = await callApi<ToolView>('PATCH', toolPath(id), toolFields(flags))
   print(tool, toolTable([tool]))
 }
 
 async function call(id: string, args: unknown, { name }: { name?: string }): Promise<void> {
-  const body = { name, arguments: args }
-  const result = await callApi<ToolCallView>('POST', `${toolPath(id)}/call`, body)
+  const result = await callApi<ToolCallView>('POST', `${toolPath(id)}/call`, { name, arguments: args })
   const facts = `It took ${result.latencyMs} ms, and its cost is ${formatUsd(result.costUsd)}.`
   print(result, `${result.content}\n\n${facts}`)
   if (result.failed) process.exitCode = 1

@@ -71,7 +71,7 @@ export async function connect(given: ConnectorOptions): Promise<never> {
   }
 
   for (;;) {
-    const end = await serveSocket({ url, key, forward, onOpen })
+    const end = await serveSocket(url, key, forward, onOpen)
     // Only an admin key is told that a device does not exist: to any other, that is a 401.
     if (end.status === 404 && mayRegister) {
       await register(connection, false)

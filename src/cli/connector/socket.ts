@@ -11,20 +11,13 @@ export interface Disconnect {
   reason: string
 }
 
-export interface SocketOptions {
-  url: string
-  key: string
-  forward: Forward
-  onOpen(): void
-}
-
 /** The message in one of the server's error bodies. */
 export function errorMessageIn(body: string, status: number | undefined): string {
   return stringOf(fieldsOf(fieldsOf(tryParseJson(body)).error).message) || `The server answered HTTP ${status}.`
 }
 
 /** Serves one WebSocket for as long as it lasts. */
-export function serveSocket({ url, key, forward, onOpen }: SocketOptions): Promise<Disconnect> {
+export function serveSocket(url: string, key: string, forward: Forward, onOpen: () => void): Promise<Disconnect> {
   const socket = new WebSocket(url, { headers: { authorization: `Bearer ${key}` } })
   const running = new Map<string, AbortController>()
   let lastMessageAt = performance.now()

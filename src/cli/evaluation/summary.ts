@@ -51,11 +51,10 @@ function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard 
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
   const extend = `${PROGRAM} extend ${id}`
-  if (status === 'stopped')
-    return `Stopped after ${progress.finished} of ${progress.total} episodes. ${reason}\nTo go on: ${extend} --budget USD`
-  if (status === 'cancelled')
-    return `Cancelled after ${progress.finished} of ${progress.total} episodes. To go on: ${extend}`
-  if (status === 'running') return `Still running: ${progress.finished} of ${progress.total} episodes are finished.`
+  const episodes = `${progress.finished} of ${progress.total} episodes`
+  if (status === 'stopped') return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend} --budget USD`
+  if (status === 'cancelled') return `Cancelled after ${episodes}. To go on: ${extend}`
+  if (status === 'running') return `Still running: ${episodes} are finished.`
   return progress.errors > 0 ? `Errors are in no score. To run them again: ${extend}` : ''
 }
 
@@ -65,13 +64,12 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
   const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
   const unknown = unknownCalls > 0 && costUsd !== null ? `, and ${unknownCalls} calls of unknown cost` : ''
   const spent = importedFrom ? `Imported from ${importedFrom}` : `Spent: ${formatUsd(costUsd)}${unknown}`
-  const closing = [`Evaluation: ${id}`, spent, describeLink(evaluation)]
   const blocks = [
     [table(headings, leaderboard.map(leaderboardRow))],
     rankingLines(evaluation),
     [taskLine(evaluation)],
     [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
-    closing,
+    [`Evaluation: ${id}`, spent, describeLink(evaluation)],
   ]
   return blocks
     .map((lines) => lines.filter(Boolean).join('\n'))
@@ -85,10 +83,7 @@ const DETAIL_DESCRIPTIONS = {
 }
 
 /** A report's link with what it shows, on a second line so that the first ends in the URL. Empty if there is no link. */
-export function describeLink(
-  { reportUrl, reportDetail }: Pick<EvaluationSummary, 'reportUrl' | 'reportDetail'>,
-  label = 'Report',
-): string {
+export function describeLink({ reportUrl, reportDetail }: EvaluationSummary, label = 'Report'): string {
   if (!reportUrl) return ''
   return `${label}: ${reportUrl}\nAnyone with this link sees ${DETAIL_DESCRIPTIONS[reportDetail ?? 'full']}.`
 }

@@ -37,12 +37,7 @@ async function saveMarkdown(file: string, markdown: string): Promise<string[]> {
 }
 
 /** Writes an evaluation's report or episodes in the format that the file's name implies. Returns the files written. */
-export async function writeReport(
-  client: Client,
-  id: string,
-  file: string,
-  flags: ReportFlags = {},
-): Promise<string[]> {
+export async function writeReport(client: Client, id: string, file: string, flags: ReportFlags): Promise<string[]> {
   const { format = FORMAT_BY_EXTENSION[extname(file).toLowerCase()] ?? 'html', detail } = flags
   const isData = format === 'csv' || format === 'jsonl'
   if (isData && detail === 'summary') {
@@ -63,7 +58,7 @@ export async function writeOfflineReport(client: Client, evaluation: EvaluationV
   const { id, reportUrl } = evaluation
   const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
   if (!file) return
-  await writeReport(client, id, file)
+  await writeReport(client, id, file, {})
   note(`Offline report: ${file}`)
   if (client.temporary && reportUrl) note(`The link works while a server runs: ${suggestedCommand('serve')}`)
 }

@@ -32,7 +32,3 @@ export function readOrCreateSecret(folder: string, name: string, prefix = ''): s
 export function adminKeyOf(folder: string): string {
   return process.env.ROSTRUM_API_KEY || readOrCreateSecret(folder, 'admin-key', 'rk_')
 }
-
-export function secretOf(folder: string): string {
-  return process.env.ROSTRUM_SECRET || readOrCreateSecret(folder, 'secret')
-}

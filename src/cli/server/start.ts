@@ -13,7 +13,7 @@ import { withoutSignalListeners } from '../interrupts.ts'
 import { CliError, note } from '../output.ts'
 import { storageOptions, workerOptions } from './config.ts'
 import { type Control, createControl } from './control.ts'
-import { adminKeyOf, secretOf } from './folder.ts'
+import { adminKeyOf, readOrCreateSecret } from './folder.ts'
 import { type HeldLock, takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
 import { migrateFolder } from './migrate.ts'
@@ -79,7 +79,7 @@ function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, strin
   return {
     ...set,
     ROSTRUM_API_KEY: adminKeyOf(folder),
-    ROSTRUM_SECRET: secretOf(folder),
+    ROSTRUM_SECRET: process.env.ROSTRUM_SECRET || readOrCreateSecret(folder, 'secret'),
     ROSTRUM_EPISODES_PER_RUNNER: process.env.ROSTRUM_EPISODES_PER_RUNNER ?? String(EPISODES_PER_RUNNER),
   }
 }
