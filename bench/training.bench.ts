@@ -1,8 +1,9 @@
-// The isolate's memory while a router is trained at the limits.     usage: npx tsx bench/training.bench.ts [CASE…]
+// The isolate's memory, and other requests' waits, while a router is trained at the limits.
+// usage: npx tsx bench/training.bench.ts [CASE…]
 
 import { setTimeout as sleep } from 'node:timers/promises'
 import { seededRandom } from '../src/core/random.ts'
-import { until } from '../test/support/server.ts'
+import { type clientOf, until } from '../test/support/server.ts'
 import { callTool, say, startStandIn } from '../test/support/stand-in.ts'
 import { startInspected } from './heap.ts'
 import { verdict } from './verdict.ts'
@@ -45,6 +46,22 @@ const CASES = {
   rollouts: { models: 2, body: () => ({ suite: 'dense', budgetUsd: 1000, groups: 512 }) },
 }
 
+async function timed<Value>(work: () => Promise<Value>): Promise<{ value: Value; ms: number }> {
+  const start = performance.now()
+  const value = await work()
+  return { value, ms: performance.now() - start }
+}
+
+async function longestWait(rostrum: ReturnType<typeof clientOf>, hasEnded: () => boolean): Promise<number> {
+  let longest = 0
+  while (!hasEnded()) {
+    const { ms } = await timed(() => rostrum.call('GET', '/health'))
+    longest = Math.max(longest, ms)
+    await sleep(50)
+  }
+  return longest
+}
+
 async function measure(name: string): Promise<void> {
   const models = Array.from({ length: CASES[name].models }, (_, index) => `m${index}`)
   const body = JSON.stringify(CASES[name].body(models))
@@ -64,9 +81,10 @@ async function measure(name: string): Promise<void> {
       const job = await rostrum.call('GET', `/v1/jobs/${id}`)
       return job.status !== 'running' && job
     }
-    const training = rostrum
-      .call('POST', '/v1/models/auto/train', body)
-      .then(({ id }) => until(() => ending(id), 600_000))
+    const upload = timed(() => rostrum.call('POST', '/v1/models/auto/train', body))
+    const waiting = longestWait(rostrum, () => ended)
+    const training = upload
+      .then(({ value }) => until(() => ending(value.id), 600_000))
       .finally(() => {
         ended = true
       })
@@ -78,6 +96,10 @@ async function measure(name: string): Promise<void> {
     if (error) throw new Error(error)
     const figure = `${Math.round(peak)} MB. ${result.warnings.join(' ')}`
     verdict(`highest heap seen, ${name}`, figure.trim(), `under ${ISOLATE_MB} MB`, peak < ISOLATE_MB)
+    const [waitMs, { ms }] = await Promise.all([waiting, upload])
+    if (name === 'rollouts') return
+    const share = `${(waitMs / ms).toFixed(2)} (${Math.round(waitMs)} of ${Math.round(ms)} ms)`
+    verdict(`another request's longest wait over the upload's time, ${name}`, share, 'under 0.5', waitMs < ms / 2)
   } finally {
     standIn.close()
     await rostrum.stop()

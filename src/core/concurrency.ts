@@ -12,10 +12,10 @@ export function createMutex(): <Result>(task: () => Promise<Result>) => Promise<
 
 const TURNS_BETWEEN_PAUSES = 200
 
-/**
- * A long loop shares its thread with the proxy, so every so many items this lets waiting requests run. `turns` is the
- * size of one item: the larger the items, the more often it pauses.
- */
+/** Long work shares its thread with the proxy. Waiting for a local database lets no other request run, but a timer does. */
+export const yieldToRequests = (): Promise<void> => sleep(1)
+
+/** Yields every so many items. `turns` is the size of one item: the larger the items, the more often it yields. */
 export async function yieldPeriodically(index: number, turns = 1): Promise<void> {
-  if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0) await sleep(1)
+  if ((index + 1) % Math.ceil(TURNS_BETWEEN_PAUSES / turns) === 0) await yieldToRequests()
 }

@@ -1,6 +1,6 @@
 // A table of recorded outcomes, from an upload or from evaluations. It is stored in shards, and loaded for a fit.
 
-import { yieldPeriodically } from '../../core/concurrency.ts'
+import { yieldPeriodically, yieldToRequests } from '../../core/concurrency.ts'
 import { ApiError } from '../../core/errors.ts'
 import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
 import { coverageOf, isKnownTask, templatesOf } from '../../routing/router/familiarity.ts'
@@ -48,6 +48,7 @@ export function sizeWithShard(size: TableSize, rows: readonly OutcomeRow[]): Tab
 export async function addShard(store: Store, at: TrainingRef, size: TableSize, rows: OutcomeRow[]): Promise<TableSize> {
   if (rows.length === 0) return size
   await putJson(store, scratchKey(at, `shard/${size.shards}`), { format: 1, rows })
+  await yieldToRequests()
   return sizeWithShard(size, rows)
 }
 
@@ -64,6 +65,7 @@ async function* sampledRows(store: Store, input: Input, size: TableSize): Rows {
   for (let shard = 0; shard < size.shards; shard++) {
     const stored = await getJson<{ rows: OutcomeRow[] }>(store, scratchKey(input, `shard/${shard}`))
     if (!stored) throw new Error('The table is gone, because a later training of this router has finished.')
+    await yieldToRequests()
     for (const [index, row] of stored.rows.entries()) {
       await yieldPeriodically(index)
       for (const outcome of row.outcomes) outcome.model = indices[outcome.model] ?? -1
