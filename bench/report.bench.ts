@@ -8,7 +8,7 @@ import { LIMITS } from '../src/core/limits.ts'
 import { startRostrum, tempFolder } from '../test/support/server.ts'
 import { falseAlarms, intervalCoverage, pairedCoverage, WORLDS } from '../test/support/simulated-suites.ts'
 import { repeatEpisodes } from './report/repeat.ts'
-import { verdict } from './verdict.ts'
+import { timed, verdict } from './verdict.ts'
 
 const WORKER_CPU_MS = 30_000
 /** Of a Worker's 128 MB, this leaves the rest to the server's own code and to other requests. */
@@ -69,12 +69,10 @@ async function serve(): Promise<void> {
     const episodes = (await get(`/v1/evaluations/${id}/episodes?format=csv`)).split('\r\n').length - 2
     const paths = { 'first view': reportUrl, 'later view': reportUrl, 'offline file': `/v1/evaluations/${id}/report` }
     for (const [label, path] of Object.entries(paths)) {
-      const start = performance.now()
-      const bytes = Buffer.byteLength(await get(path))
-      const ms = Math.round(performance.now() - start)
+      const { value: page, ms } = await timed(() => get(path))
       verdict(
         `${episodes} episodes in workerd, ${label}`,
-        `${ms} ms, ${kilobytes(bytes)}`,
+        `${Math.round(ms)} ms, ${kilobytes(Buffer.byteLength(page))}`,
         'under 30 s',
         ms < WORKER_CPU_MS,
       )

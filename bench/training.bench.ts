@@ -6,7 +6,7 @@ import { seededRandom } from '../src/core/random.ts'
 import { type clientOf, until } from '../test/support/server.ts'
 import { callTool, say, startStandIn } from '../test/support/stand-in.ts'
 import { startInspected } from './heap.ts'
-import { verdict } from './verdict.ts'
+import { timed, verdict } from './verdict.ts'
 
 const ISOLATE_MB = 128
 const random = seededRandom(1)
@@ -44,12 +44,6 @@ const CASES = {
   models: { models: 64, body: (models) => table(4700, models, () => ({ prompt: words(400) })) },
   dense: { models: 2, body: (models) => table(2700, models, (index) => ({ messages: inToolLoop(DENSE[index % 6]) })) },
   rollouts: { models: 2, body: () => ({ suite: 'dense', budgetUsd: 1000, groups: 512 }) },
-}
-
-async function timed<Value>(work: () => Promise<Value>): Promise<{ value: Value; ms: number }> {
-  const start = performance.now()
-  const value = await work()
-  return { value, ms: performance.now() - start }
 }
 
 async function longestWait(rostrum: ReturnType<typeof clientOf>, hasEnded: () => boolean): Promise<number> {
@@ -97,6 +91,7 @@ async function measure(name: string): Promise<void> {
     const figure = `${Math.round(peak)} MB. ${result.warnings.join(' ')}`
     verdict(`highest heap seen, ${name}`, figure.trim(), `under ${ISOLATE_MB} MB`, peak < ISOLATE_MB)
     const [waitMs, { ms }] = await Promise.all([waiting, upload])
+    // Live training uploads no table, so there is no time to compare the wait with.
     if (name === 'rollouts') return
     const share = `${(waitMs / ms).toFixed(2)} (${Math.round(waitMs)} of ${Math.round(ms)} ms)`
     verdict(`another request's longest wait over the upload's time, ${name}`, share, 'under 0.5', waitMs < ms / 2)

@@ -3,3 +3,9 @@ export function verdict(label: string, figure: string, target: string, met: bool
   console.log(`${met ? 'met   ' : 'MISSED'}  ${label}: ${figure} (target: ${target})`)
   if (!met) process.exitCode = 1
 }
+
+export async function timed<Value>(work: () => Promise<Value>): Promise<{ value: Value; ms: number }> {
+  const start = performance.now()
+  const value = await work()
+  return { value, ms: performance.now() - start }
+}
