@@ -9,6 +9,7 @@ export { Evaluation } from './durable/evaluation.ts'
 export { Gate } from './durable/gate.ts'
 export { Job } from './durable/job.ts'
 export { Ledger } from './durable/ledger.ts'
+export { ResponseStore } from './durable/response-store.ts'
 export { Runner } from './durable/runner.ts'
 export { Stepper } from './durable/stepper.ts'
 

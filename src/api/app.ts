@@ -1,4 +1,4 @@
-import { Hono } from 'hono'
+import { type Context, Hono } from 'hono'
 import { routePath } from 'hono/route'
 import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
@@ -13,13 +13,14 @@ import { documentRoutes } from './documents.ts'
 import { episodeRoutes } from './episodes/routes.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
 import { health } from './health.ts'
-import { asApiError, errorResponse } from './http/errors.ts'
-import { type AppEnv, bearerOf, originOf, type Route, route } from './http/route.ts'
+import { apiErrors, asApiError } from './http/errors.ts'
+import { type AppEnv, keyOf, originOf, type Route, route } from './http/route.ts'
 import { jobRoutes } from './jobs.ts'
 import { keyRoutes } from './keys.ts'
 import { ledgerRoutes } from './ledger.ts'
 import { deviceRoutes } from './models/devices.ts'
 import { modelRoutes } from './models/routes.ts'
+import { browserAccess } from './proxy/cors.ts'
 import { proxyRoutes } from './proxy/route.ts'
 import { reportRoutes } from './reports/routes.ts'
 import { routerRoutes } from './routers.ts'
@@ -57,6 +58,13 @@ async function discardBody({ body, bodyUsed, headers }: Request): Promise<void> 
   if (body && !bodyUsed && worthReading) await body.pipeTo(new WritableStream()).catch(() => undefined)
 }
 
+/** A path under a route, such as a mistyped one, gets that route's shape of error too. */
+function errorResponse(c: Context<AppEnv>, error: ApiError): Response {
+  const format = proxyRoutes.find(({ path }) => c.req.path.startsWith(path))?.errorFormat ?? apiErrors
+  const { status, body } = format.write(error, c.get('requestId') ?? '')
+  return Response.json(body, { status, headers: error.headers })
+}
+
 export const app = new Hono<AppEnv>()
 
 // Ahead of the middleware, so that its polls are neither logged nor counted as requests.
@@ -73,16 +81,20 @@ app.use(async (c, next) => {
   const { status } = c.res
   if (status >= 400) await discardBody(c.req.raw)
   if (status !== 101) c.res.headers.set('x-request-id', request)
+  // Anthropic's clients look for it under this name.
+  if (c.req.path.startsWith('/v1/messages')) c.res.headers.set('request-id', request)
   // The route's pattern and not the path, which may hold a report's token.
   const pattern = routePath(c, -1)
-  // The ledger has each answered chat request already, and logging it would add about 7% to its CPU time.
+  // The ledger has each answered request to the proxy already, and logging it would add about 7% to its CPU time.
   if (status === 200 && proxyRoutes.some(({ path }) => path === pattern)) return
   log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })
 
+for (const { path } of [...proxyRoutes, { path: '/v1/models' }]) app.use(path, browserAccess)
+
 for (const { method, path, serve } of routes) app.on(method, path, serve)
 
-app.onError((error, c) => errorResponse(asApiError(error, c.get('requestId'))))
+app.onError((error, c) => errorResponse(c, asApiError(error, c.get('requestId'))))
 
 app.notFound(async (c) => {
   const { path, method } = c.req
@@ -90,9 +102,9 @@ app.notFound(async (c) => {
   const allow = [...new Set(routes.filter((known) => matches(known.path)).map((known) => known.method.toUpperCase()))]
   if (allow.length > 0) {
     const message = `${quote(path)} takes ${allow.join(' or ')}, not ${method}.`
-    return errorResponse(new ApiError(405, 'method_not_allowed', message, null, { allow: allow.join(', ') }))
+    return errorResponse(c, new ApiError(405, 'method_not_allowed', message, null, { allow: allow.join(', ') }))
   }
-  if (path.startsWith('/v1/')) await authorise(servicesOf(c.env), bearerOf(c.req.raw), SCOPES)
+  if (path.startsWith('/v1/')) await authorise(servicesOf(c.env), keyOf(c.req.raw), SCOPES)
   const message = `There is no route ${quote(path)}. /openapi.json lists them; a "/" in a model's id is written %2F.`
-  return errorResponse(new ApiError(404, 'not_found', message))
+  return errorResponse(c, new ApiError(404, 'not_found', message))
 })

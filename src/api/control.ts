@@ -8,13 +8,13 @@ import type { Env } from '../durable/env.ts'
 import { servicesOf } from '../durable/services.ts'
 import { allows, counting, currentActivity, type Permit, setPermit } from '../ledger/permit.ts'
 import { listUnfinished, type UnfinishedRow } from '../store/jobs.ts'
-import { type AppEnv, bearerOf } from './http/route.ts'
+import { type AppEnv, keyOf } from './http/route.ts'
 
 const POLL_MS = 50
 
 async function holdsToken({ ROSTRUM_CONTROL_TOKEN: token }: Env, request: Request): Promise<boolean> {
   // Hashes are compared, so that the time taken tells nothing of the token.
-  return token !== undefined && (await sha256(bearerOf(request) ?? '')) === (await sha256(token))
+  return token !== undefined && (await sha256(keyOf(request) ?? '')) === (await sha256(token))
 }
 
 /** A pause returns once the calls in flight have ended. */

@@ -22,9 +22,16 @@ const toolSchema = z
 /** Local servers take -1 for no cap. */
 const capSchema = z.int().min(-1).max(100_000_000).refine(Boolean, 'a reply needs at least one token').nullish()
 
+/** The fields that Rostrum routes a proxied request by, in any protocol. */
+export const routingFields = {
+  model: z.string().min(1).max(200),
+  preferences: preferencesSchema.nullish(),
+  constraints: constraintsSchema.nullish(),
+}
+
 export const chatRequestSchema = z
   .looseObject({
-    model: z.string().min(1).max(200),
+    ...routingFields,
     messages: z.array(messageSchema).min(1).max(100_000),
     tools: z.array(toolSchema).max(2000).nullish(),
     stream: z.boolean().nullish(),
@@ -32,7 +39,5 @@ export const chatRequestSchema = z
     max_tokens: capSchema,
     max_completion_tokens: capSchema,
     n: z.int().min(1).max(128).nullish(),
-    preferences: preferencesSchema.nullish(),
-    constraints: constraintsSchema.nullish(),
   })
   .meta({ id: 'ChatRequest', description: "OpenAI's request. Other fields go upstream as they are." })

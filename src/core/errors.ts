@@ -36,6 +36,15 @@ export function checkDistinct(ids: string[], param: string): void {
   }
 }
 
+/** An error in its server's own words, without secrets. Clients of the same protocol recover by that wording. */
+export interface UpstreamError {
+  route: string
+  status: number
+  type: string
+  message: string
+  param: string | null
+}
+
 /** An infrastructure error that outlasted its retries. It never counts as a model's failure. */
 export class ModelError extends ApiError {
   constructor(
@@ -43,7 +52,12 @@ export class ModelError extends ApiError {
     code: string,
     message: string,
     /** `fatal` means that no later request will fare better (a bad key, no credit), so the model's episodes end. */
-    readonly details: { model: string; fatal: boolean; retryAfterSeconds?: number },
+    readonly details: {
+      model: string
+      fatal: boolean
+      retryAfterSeconds?: number
+      upstream?: UpstreamError | undefined
+    },
   ) {
     const wait = details.retryAfterSeconds
     super(status, code, message, null, wait === undefined ? {} : { 'retry-after': String(Math.ceil(wait)) })

@@ -5,6 +5,8 @@ export const LIMITS = {
   bodyBytes: 1 * MB,
   /** For routes that take conversations or files. */
   uploadBytes: 32 * MB,
+  /** The responses that are kept for one key. Past it, those used longest ago go first. */
+  keptResponseBytes: 512 * MB,
   nesting: 100,
   /** Items and fields in one body, at any depth. */
   values: 1_000_000,

@@ -1,5 +1,11 @@
 // Conversations, in the shapes of OpenAI's chat completions. Messages keep any further fields that they came with.
 
+/**
+ * Holds what a client of the proxy sent in its own protocol, beside the translation. It is a symbol so that it is
+ * never serialised, and so that no client can set it.
+ */
+export const ORIGINAL: unique symbol = Symbol('original')
+
 export interface ToolCall {
   id: string
   type: 'function'
@@ -18,6 +24,8 @@ export interface Message {
   content?: string | ContentPart[] | null
   tool_calls?: ToolCall[]
   tool_call_id?: string
+  /** The items or messages that this one was translated from. */
+  [ORIGINAL]?: Record<string, unknown>[]
   [field: string]: unknown
 }
 

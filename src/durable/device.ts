@@ -8,9 +8,11 @@ import {
   PING,
   PING_EVERY_MS,
   PONG,
+  ROUTES_HEADER,
   type ServerFrame,
   SILENCE_MS,
 } from '../models/device-protocol.ts'
+import type { UpstreamRequest } from '../models/wire/routes.ts'
 import type { Env } from './env.ts'
 
 /** A request that a connector is working on. */
@@ -44,8 +46,8 @@ export class Device extends DurableObject<Env> {
 
   /** A connector's upgrade, or a request to relay. Both use `fetch`, since RPC cannot carry a socket. */
   override async fetch(request: Request): Promise<Response> {
-    if (request.method === 'GET') return this.#accept(request.headers.get(KEY_HEADER))
-    return this.#relay(new URL(request.url).pathname.slice(1), await request.text())
+    if (request.method === 'GET') return this.#accept(request.headers)
+    return this.#relay(new URL(request.url).pathname.slice(1), await request.json())
   }
 
   online(): boolean {
@@ -80,12 +82,14 @@ export class Device extends DurableObject<Env> {
     this.#drop(socket)
   }
 
-  #accept(key: string | null): Response {
+  #accept(headers: Headers): Response {
+    const key = headers.get(KEY_HEADER)
     this.dismiss('Another connector has connected as this device. Give each machine an id of its own.')
     const { 0: client, 1: server } = new WebSocketPair()
     this.ctx.acceptWebSocket(server, key ? [key] : [])
     server.serializeAttachment(Date.now())
     this.ctx.storage.kv.delete('awaySince')
+    this.ctx.storage.kv.put('routes', headers.get(ROUTES_HEADER) ?? '')
     return new Response(null, { status: 101, webSocket: client })
   }
 
@@ -99,13 +103,16 @@ export class Device extends DurableObject<Env> {
     return undefined
   }
 
-  #relay(id: string, body: string): Response | Promise<Response> {
+  #relay(id: string, request: UpstreamRequest): Response | Promise<Response> {
     const socket = this.#socket()
     if (!socket) return this.#offline()
+    if (request.route !== 'chat' && !this.ctx.storage.kv.get<string>('routes')?.split(',').includes(request.route)) {
+      return failure(404, 'connector_too_old', 'the connector is too old for this route')
+    }
     return new Promise((respond) => {
       const watchdog = setInterval(() => this.#socket(), PING_EVERY_MS)
       this.#pending.set(id, { socket, respond, watchdog })
-      this.#send(socket, { type: 'request', id, body })
+      this.#send(socket, { type: 'request', id, ...request })
     })
   }
 
@@ -156,18 +163,28 @@ export class Device extends DurableObject<Env> {
   }
 }
 
-/** Sends a request's body to a device. Like `fetch`, it gives up on the response and its body when `signal` aborts. */
-export async function relay(env: Env, device: string, body: string, signal: AbortSignal): Promise<Response> {
+/** Sends a request to a device. Like `fetch`, it gives up on the response and its body when `signal` aborts. */
+export async function relay(
+  env: Env,
+  device: string,
+  request: UpstreamRequest,
+  signal: AbortSignal,
+): Promise<Response> {
   const stub = env.DEVICES.getByName(device)
   const id = newId('relay')
   // A signal does not reach into a Durable Object, so the connector is told to stop by a call of its own.
   signal.addEventListener('abort', () => stub.cancel(id).catch(ignore), { once: true })
-  return stub.fetch(`https://device/${id}`, { method: 'POST', body, signal, redirect: 'manual' })
+  return stub.fetch(`https://device/${id}`, {
+    method: 'POST',
+    body: JSON.stringify(request),
+    signal,
+    redirect: 'manual',
+  })
 }
 
 /** Hands a connector's upgrade to its device. `key` is the id of the stored key that it came with. */
-export function acceptConnector(env: Env, device: string, key = ''): Promise<Response> {
-  const headers = { upgrade: 'websocket', [KEY_HEADER]: key }
+export function acceptConnector(env: Env, device: string, routes = '', key = ''): Promise<Response> {
+  const headers = { upgrade: 'websocket', [KEY_HEADER]: key, [ROUTES_HEADER]: routes }
   return env.DEVICES.getByName(device).fetch('https://device/', { headers })
 }
 

@@ -5,6 +5,7 @@ import type { Evaluation } from './evaluation.ts'
 import type { Gate } from './gate.ts'
 import type { Job } from './job.ts'
 import type { Ledger } from './ledger.ts'
+import type { ResponseStore } from './response-store.ts'
 import type { Runner } from './runner.ts'
 import type { Stepper } from './stepper.ts'
 
@@ -19,10 +20,13 @@ export interface Env {
   DEVICES: DurableObjectNamespace<Device>
   JOBS: DurableObjectNamespace<Job>
   DOCUMENTS: DurableObjectNamespace<Documents>
+  RESPONSES: DurableObjectNamespace<ResponseStore>
   ROSTRUM_API_KEY?: string
   ROSTRUM_SECRET?: string
   /** The origin of links, where it differs from the one that requests arrive at. */
   ROSTRUM_PUBLIC_URL?: string
+  /** How long a response can be referred to after its last use. Default: 3,600. With 0, none is kept. */
+  ROSTRUM_KEEP_RESPONSES_SECONDS?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
   /** Set on a local server, whose process says with it what may run: see src/ledger/permit.ts. */

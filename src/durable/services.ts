@@ -11,9 +11,12 @@ import { disconnect, disconnectKey, relay } from './device.ts'
 import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
 import type { JobInput, JobKind } from './job.ts'
+import { historyOf, type ResponseHistory } from './response-store.ts'
 
 export interface WorkerServices extends SteppingServices, EvaluationServices {
   startJob<Kind extends JobKind>(kind: Kind, input: JobInput<Kind>, payer: JobPayer): Promise<string>
+  /** The responses that are kept for a stored key, or for the server's own. */
+  history(key: string | undefined): ResponseHistory
 }
 
 function createServices(env: Env): WorkerServices {
@@ -37,7 +40,7 @@ function createServices(env: Env): WorkerServices {
       flush: async () => ledger().flush(),
     },
     devices: {
-      relay: (id, body, signal) => relay(env, id, body, signal),
+      relay: (id, request, signal) => relay(env, id, request, signal),
       isOnline: (id) => env.DEVICES.getByName(id).online(),
       disconnect: (id) => disconnect(env, id),
       async disconnectKey(key) {
@@ -45,6 +48,7 @@ function createServices(env: Env): WorkerServices {
         await Promise.all(devices.map(({ id }) => disconnectKey(env, id, key)))
       },
     },
+    history: (key) => historyOf(env, key),
     documents: () => documentsOf(env),
     coordinator: (id) => env.EVALUATIONS.getByName(id),
     runner: (evaluation, index) => env.RUNNERS.getByName(`${evaluation}/${index}`),

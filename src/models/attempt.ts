@@ -5,7 +5,7 @@ import type { CallContext, ChatRequest, Delta } from './model.ts'
 import type { Tariff } from './prices.ts'
 import type { PromptSize } from './tokens.ts'
 import type { Failure } from './wire/failure.ts'
-import type { ParsedReply, WireProtocol } from './wire/protocol.ts'
+import { isAnswered, type ParsedReply, type ReadOptions, type WireProtocol } from './wire/protocol.ts'
 
 /** Keep-alives show that a server is there, but not that it will ever answer. They hold a call for this many timeouts. */
 const KEPT_ALIVE_TIMEOUTS = 6
@@ -25,7 +25,8 @@ export const RAISED_CAP = 'raised_output_cap'
 /** The parts of a request that are the same in all its attempts. */
 export interface PreparedRequest {
   model: string
-  protocol: WireProtocol
+  /** For a request that is no conversation. Else the model's own is used. */
+  protocol?: WireProtocol
   request: ChatRequest
   prompt: PromptSize
   cap: number | undefined
@@ -43,10 +44,15 @@ export interface PreparedRequest {
   needsHigherCap?: ((parsed: ParsedReply) => boolean) | undefined
 }
 
-export type Send = (signal: AbortSignal) => Promise<Response>
+/** Sends a request and reads its reply. */
+export type Exchange = (signal: AbortSignal, listeners: ReadOptions) => Promise<ParsedReply>
 
 function failedReply(failure: Failure): ParsedReply {
   return { choices: [], failure, usage: null, worked: false, written: 0, repairs: new Set(), rest: {} }
+}
+
+export function unreachable(error: unknown): ParsedReply {
+  return failedReply({ kind: 'unreachable', serverMessage: messageOf(error) })
 }
 
 /** An error after a long wait means that the connection failed. The model may still have worked, so the call is billed. */
@@ -63,9 +69,9 @@ function reclassifyAfterWait(parsed: ParsedReply, waitedMs: number): ParsedReply
 }
 
 /** Sends a request and reads the answer, until the caller gives up or the server stays silent for too long. */
-async function sendAndRead(send: Send, prepared: PreparedRequest, context: CallContext): Promise<ParsedReply> {
+async function sendAndRead(exchange: Exchange, prepared: PreparedRequest, context: CallContext): Promise<ParsedReply> {
   const { signal, interactive } = context
-  const { request, timeoutMs, onDelta } = prepared
+  const { timeoutMs, onDelta } = prepared
   const controller = new AbortController()
   const sentAt = Date.now()
   let lastByteAt = sentAt
@@ -100,11 +106,8 @@ async function sendAndRead(send: Send, prepared: PreparedRequest, context: CallC
 
   signal.addEventListener('abort', onAbort)
   try {
-    const parsed = await send(controller.signal).then(
-      (response) => prepared.protocol.readReply(response, request, { onDelta, onBytes, onWriting }),
-      (error: unknown) => failedReply({ kind: 'unreachable', serverMessage: messageOf(error) }),
-    )
-    if (!controller.signal.aborted || parsed.choices.length > 0) return reclassifyAfterWait(parsed, Date.now() - sentAt)
+    const parsed = await exchange(controller.signal, { onDelta, onBytes, onWriting })
+    if (!controller.signal.aborted || isAnswered(parsed)) return reclassifyAfterWait(parsed, Date.now() - sentAt)
     // The request was delivered, as far as anyone can tell, so the provider may well charge for it.
     return { ...parsed, worked: true, failure: { kind: 'stall', serverMessage } }
   } finally {
@@ -115,7 +118,7 @@ async function sendAndRead(send: Send, prepared: PreparedRequest, context: CallC
 
 /** One metered request to a server. Its reservation ends on every path: as a row if a model worked, else without. */
 export async function attempt(
-  send: Send,
+  exchange: Exchange,
   prepared: PreparedRequest,
   adapted: Set<string>,
   context: CallContext,
@@ -130,7 +133,7 @@ export async function attempt(
   }
 
   const startedAt = Date.now()
-  const parsed = await sendAndRead(send, prepared, context).catch((error: unknown) => ({
+  const parsed = await sendAndRead(exchange, prepared, context).catch((error: unknown) => ({
     ...failedReply({ kind: 'unreadable', serverMessage: messageOf(error) }),
     worked: true,
   }))
@@ -138,7 +141,7 @@ export async function attempt(
     await call.release()
     return parsed
   }
-  const answered = parsed.choices.length > 0
+  const answered = isAnswered(parsed)
   const discarded = answered && prepared.needsHigherCap?.(parsed) === true
   // A journal keeps a reply that came in spite of an abort, but a client that hung up will never have it.
   const hungUp = signal.aborted && (context.interactive || !answered)

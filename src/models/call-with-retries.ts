@@ -1,25 +1,29 @@
-import { messageOf } from '../core/errors.ts'
+import { type ModelError, messageOf } from '../core/errors.ts'
+import { hashText } from '../core/hash.ts'
 import { log } from '../core/log.ts'
 import { sleep } from '../core/retry.ts'
-import { saveAdaptations } from '../store/models.ts'
-import { attempt, type PreparedRequest, type Send } from './attempt.ts'
+import { hasCalls, saveAdaptations } from '../store/models.ts'
+import { attempt, type Exchange, type PreparedRequest, unreachable } from './attempt.ts'
 import { modelErrorOf } from './error-messages.ts'
 import type { CallContext, Delta } from './model.ts'
 import type { CapName } from './params.ts'
+import { protocolChange, protocolOf, WIRE_PROTOCOLS } from './protocols.ts'
 import { BATCH_RETRIES, INTERACTIVE_RETRIES, isWaiting, waitBeforeRetry } from './retry-policy.ts'
-import type { LeafRecord } from './spec.ts'
+import { baseUrlOf, type LeafRecord, upstreamNameOf } from './spec.ts'
+import { DROPPED } from './wire/adapt.ts'
 import type { Failure } from './wire/failure.ts'
-import type { Adaptations, ParsedReply, WireProtocol } from './wire/protocol.ts'
+import { requireTranslatable } from './wire/original.ts'
+import { type Adaptations, isAnswered, type ModelOptions, type ParsedReply } from './wire/protocol.ts'
+import type { RouteName, UpstreamRequest } from './wire/routes.ts'
 
 /** Callers can invent parameter names, so the number of stored adaptations needs a limit. */
 const MAX_ADAPTATIONS = 64
 
 /** How requests reach a model's server. */
 export interface Transport {
-  protocol: WireProtocol
   /** Where requests go, fit for an error message. */
-  address(adaptations: Adaptations): string
-  send(body: string, adaptations: Adaptations, context: CallContext, signal: AbortSignal): Promise<Response>
+  address(route: RouteName, adaptations: Adaptations): string
+  send(request: UpstreamRequest, adaptations: Adaptations, context: CallContext, signal: AbortSignal): Promise<Response>
   /** Another address to try after a failure. */
   reroute?(failure: Failure): Adaptations | undefined
   /** The name that this server wants for the output cap, where that is known beforehand. */
@@ -46,6 +50,28 @@ async function rememberAdaptations(record: LeafRecord, learned: Adaptations, { h
   })
 }
 
+export function bodyOptionsOf({ spec }: LeafRecord, { interactive = false }: CallContext): ModelOptions {
+  const model = upstreamNameOf(spec)
+  return { id: spec.id, model, owner: hashText(`${baseUrlOf(spec) ?? spec.id} ${model}`).toString(36), interactive }
+}
+
+/** Evaluations and jobs stream too, since a gateway ends a silent request. They do not where that would lose the usage. */
+function shouldStream({ onDelta, protocol }: PreparedRequest, adaptations: Adaptations, context: CallContext): boolean {
+  if (context.interactive || protocol) return onDelta !== undefined
+  return !adaptations.batch_stream && !adaptations.stream_options && !adaptations.stream
+}
+
+function refusesStream({ status = 0, serverMessage }: Failure): boolean {
+  return (
+    status >= 400 && /\b(cannot|can't|not support|unsupported)\b.*\bstream|\bstream.*\bnot support/i.test(serverMessage)
+  )
+}
+
+/** The ledger remembers what an isolate that has just started cannot. */
+async function hasEverAnswered(id: string, { meter, host }: CallContext): Promise<boolean> {
+  return meter.calls.some(({ model }) => model === id) || hasCalls(host.store, id).catch(() => true)
+}
+
 /** Attempts a request until it is answered: adapted where the server refuses its form, and repeated where it fails. */
 export async function callWithRetries(
   record: LeafRecord,
@@ -53,18 +79,17 @@ export async function callWithRetries(
   prepared: PreparedRequest,
   context: CallContext,
 ): Promise<ParsedReply> {
-  const { id, model = id } = record.spec
-  const { protocol, request, cap, onDelta } = prepared
-  const capName = transport.capName ?? capNameFor(record, prepared)
-  const stream = onDelta !== undefined
+  const { spec, adaptations: stored } = record
+  const { request, cap, onDelta } = prepared
+  const options = { ...bodyOptionsOf(record, context), cap, capName: transport.capName ?? capNameFor(record, prepared) }
   const policy = context.interactive ? INTERACTIVE_RETRIES : BATCH_RETRIES
   const startedAt = Date.now()
   const learned: Adaptations = {}
-  const stored = record.adaptations
   let failures = 0
   let gatewayTimeouts = 0
   let failedAt = startedAt
   let streamed = false
+  let answeredBefore: boolean | undefined
   function forward(delta: Delta): void {
     streamed = true
     onDelta?.(delta)
@@ -72,25 +97,48 @@ export async function callWithRetries(
 
   for (;;) {
     const adaptations = { ...stored, ...learned }
-    const address = transport.address(adaptations)
-    const { body, repairs } = protocol.buildBody(request, { model, stream, cap, capName, adaptations })
+    const name = protocolOf(spec, adaptations, request)
+    const protocol = prepared.protocol ?? WIRE_PROTOCOLS[name]
+    const { route } = protocol
+    const address = transport.address(route, adaptations)
+    const stream = shouldStream(prepared, adaptations, context)
+    requireTranslatable(request, name, spec.id)
+    const { body, headers = {}, repairs } = protocol.buildBody(request, { ...options, stream, adaptations })
     if (adaptations.baseUrl) repairs.add('added_v1')
-    const text = JSON.stringify(body)
-    const send: Send = (signal) => transport.send(text, adaptations, context, signal)
-    const parsed = await attempt(send, { ...prepared, onDelta: onDelta && forward }, repairs, context)
+    if (adaptations.protocol === route && !spec.protocol) repairs.add(`moved_to_${route}`)
+    const upstream = { route, body: JSON.stringify(body), headers }
+    const exchange: Exchange = async (signal, listeners) => {
+      const response = await transport.send(upstream, adaptations, context, signal).catch(unreachable)
+      return response instanceof Response
+        ? protocol.readReply(response, request, { ...listeners, owner: options.owner })
+        : response
+    }
+    const parsed = await attempt(exchange, { ...prepared, onDelta: onDelta && forward }, repairs, context)
     const { failure } = parsed
-    if (!failure || parsed.choices.length > 0) {
-      answered.add(`${id} ${address}`)
+    const isOwnStream = stream && !onDelta
+    if (!failure || isAnswered(parsed)) {
+      answered.add(`${spec.id} ${address}`)
+      if (isOwnStream && !failure && !parsed.usage && prepared.billed) learned.batch_stream = DROPPED
       await rememberAdaptations(record, learned, context)
       return parsed
     }
     context.signal.throwIfAborted()
+    const giveUp = (): ModelError => modelErrorOf(failure, record, { route, address, cap })
     // No retry once the client has received part of a stream.
-    if (streamed) throw modelErrorOf(failure, record, address, cap)
+    if (streamed) throw giveUp()
 
-    const known = answered.has(`${id} ${address}`)
-    const change = (known ? undefined : transport.reroute?.(failure)) ?? protocol.adaptationFor(failure, body, request)
-    if (change && Object.keys(change).some((name) => !Object.hasOwn(adaptations, name))) {
+    const isAddressKnown = answered.has(`${spec.id} ${address}`)
+    const changes = [
+      isAddressKnown ? undefined : transport.reroute?.(failure),
+      name === route && !(isAddressKnown && failure.kind === 'address')
+        ? protocolChange(spec, failure, name)
+        : undefined,
+      isOwnStream && refusesStream(failure) ? { batch_stream: DROPPED } : undefined,
+      protocol.adaptationFor(failure, body, request),
+    ]
+    const isNew = ([key, value]: [string, string]): boolean => !Object.hasOwn(learned, key) && stored[key] !== value
+    const change = changes.find((each) => each && Object.entries(each).some(isNew))
+    if (change) {
       Object.assign(learned, change)
       continue
     }
@@ -99,9 +147,11 @@ export async function callWithRetries(
       failedAt = Date.now()
     }
     if (failure.kind === 'gateway_timeout') gatewayTimeouts++
+    if (failure.kind === 'unreachable' && !isAddressKnown) answeredBefore ??= await hasEverAnswered(spec.id, context)
+    const known = isAddressKnown || answeredBefore === true
     const times = { elapsedMs: Date.now() - startedAt, waitedMs: Date.now() - failedAt }
     const wait = waitBeforeRetry(failure, { failures, gatewayTimeouts, known, ...times }, policy)
-    if (wait === undefined) throw modelErrorOf(failure, record, address, cap)
+    if (wait === undefined) throw giveUp()
     await sleep(wait, context.signal)
   }
 }

@@ -1,8 +1,13 @@
 // What a server and a connector say to each other, as JSON over one WebSocket. Connectors are installed by hand and
 // rarely updated, so a frame may gain fields and each side skips the types that it does not know.
 
-/** A request holds a body and no address, so that a server cannot aim a connector at anything else on its network. */
-export type ServerFrame = { type: 'request'; id: string; body: string } | { type: 'cancel'; id: string }
+import type { UpstreamRequest } from './wire/routes.ts'
+
+/** A request names a route and no address, so that a server cannot aim a connector at anything else on its network. */
+export type ServerFrame = ({ type: 'request'; id: string } & UpstreamRequest) | { type: 'cancel'; id: string }
+
+/** The header in which a connector lists the routes that it knows. One that sends none takes every request for chat. */
+export const ROUTES_HEADER = 'x-rostrum-routes'
 
 /** A response is one `head`, any number of `data`, and one `end`. */
 export type DeviceFrame =

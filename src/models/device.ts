@@ -1,7 +1,6 @@
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import type { DeviceSpec, ModelRecord } from './spec.ts'
-import { chatCompletions } from './wire/chat-completions/protocol.ts'
 
 /** Tells a device's connect token from a key. */
 export const TOKEN_PREFIX = 'rd_'
@@ -9,8 +8,7 @@ export const TOKEN_PREFIX = 'rd_'
 /** A model on a machine that dials in. */
 export function deviceModel(record: ModelRecord<DeviceSpec>): Model {
   return leafModel(record, {
-    protocol: chatCompletions,
     address: () => "its connector's --upstream",
-    send: (body, _adaptations, { host }, signal) => host.relay(record.spec.id, body, signal),
+    send: (request, _adaptations, { host }, signal) => host.relay(record.spec.id, request, signal),
   })
 }

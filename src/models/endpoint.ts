@@ -3,36 +3,37 @@ import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import { PROVIDER_NAMES, providerOf } from './providers.ts'
 import type { EndpointRegistration, EndpointSpec, ModelRecord, SpecWithKey } from './spec.ts'
-import { chatCompletions } from './wire/chat-completions/protocol.ts'
+import { keyHeaders, routeUrl } from './wire/routes.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, and all of its models take the newer name. */
 const WANTS_NEWER_CAP = /^https:\/\/api\.openai\.com(\/|$)/
+
+const HEADERS = { 'content-type': 'application/json', 'user-agent': 'rostrum' }
 
 /** Only a base URL with no path at all may have left out the usual `/v1`. */
 function isBareHost(baseUrl: string): boolean {
   return /^\/*$/.test(new URL(baseUrl).pathname)
 }
 
-/** A model behind an OpenAI-compatible URL. */
+/** A model behind a URL. */
 export function endpointModel(record: ModelRecord<EndpointSpec>): Model {
   const { baseUrl } = record.spec
-  const headers = {
-    'content-type': 'application/json',
-    'user-agent': 'rostrum',
-    ...(record.apiKey && { authorization: `Bearer ${record.apiKey}` }),
-  }
-  const protocol = chatCompletions
   return leafModel(record, {
-    protocol,
     capName: WANTS_NEWER_CAP.test(baseUrl) ? 'max_completion_tokens' : undefined,
-    address(adaptations) {
+    address(route, adaptations) {
       // The query is left out, because it may hold a key.
-      const { origin, pathname } = protocol.url(baseUrl, adaptations.baseUrl)
+      const { origin, pathname } = routeUrl(baseUrl, route, adaptations.baseUrl)
       return origin + pathname
     },
-    async send(body, adaptations, _context, signal) {
-      const url = protocol.url(baseUrl, adaptations.baseUrl)
-      return fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' })
+    async send({ route, body, headers: own }, adaptations, _context, signal) {
+      const headers = { ...own, ...HEADERS, ...keyHeaders(route, record.apiKey) }
+      return fetch(routeUrl(baseUrl, route, adaptations.baseUrl), {
+        method: 'POST',
+        headers,
+        body,
+        signal,
+        redirect: 'manual',
+      })
     },
     reroute: ({ kind }) => (kind === 'address' && isBareHost(baseUrl) ? { baseUrl: '/v1' } : undefined),
   })

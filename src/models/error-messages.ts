@@ -1,13 +1,15 @@
 // What to tell the user when a call has failed for good.
 
-import { ModelError } from '../core/errors.ts'
+import { ModelError, type UpstreamError } from '../core/errors.ts'
 import { stringOf } from '../core/json.ts'
 import { redactSecrets, type Secrets } from '../core/redact.ts'
 import { privateParamValues } from './params.ts'
+import { protocolAskedFor } from './protocols.ts'
 import { BATCH_RETRIES } from './retry-policy.ts'
 import type { LeafRecord } from './spec.ts'
 import { baseUrlOf } from './spec.ts'
 import type { Failure, FailureKind } from './wire/failure.ts'
+import { PROTOCOL_TITLES, type RouteName } from './wire/routes.ts'
 
 export const LARGER_CONTEXT =
   'Give its server a larger context: OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp, --max-model-len for vLLM.'
@@ -15,6 +17,7 @@ export const LARGER_CONTEXT =
 const TOOL_FLAGS =
   'Use a model that can, and start llama.cpp with --jinja, or vLLM with --enable-auto-tool-choice and a --tool-call-parser.'
 
+const REGION_REMEDY = "The key is not the cause. Call it through a gateway, or set a deployed Worker's placement."
 const RAISE_TIMEOUT = "Raise that gateway's timeout, or lower the output cap or the reasoning effort."
 const RETRY_LATER = "Try again later, or look at its server's log."
 
@@ -25,6 +28,19 @@ interface ErrorTemplate {
   fatal: boolean
   happened: string
   remedy: string
+}
+
+/** The attempt that failed. */
+interface Sent {
+  route: RouteName
+  address: string
+  cap?: number | undefined
+}
+
+const ROUTE_TITLES: Record<RouteName, string> = {
+  ...PROTOCOL_TITLES,
+  countTokens: 'token counts',
+  embeddings: 'embeddings',
 }
 
 type Wording = [status: number, code: string, happened: string, remedy: string]
@@ -46,9 +62,10 @@ const FATAL = {
   loading: [503, 'upstream_loading', 'is still loading', 'Try again when its server is ready.'],
   unreachable: [502, 'upstream_unreachable', 'cannot be reached at {url}', 'Start its server, or fix the URL.'],
   offline: [503, 'device_offline', 'is offline', 'Run `rostrum connect` on the device, and check its network.'],
-  address: [502, 'upstream_address', 'has no chat completions at {url}', 'Fix the base URL: most end in /v1.'],
+  address: [502, 'upstream_address', 'has no {route} at {url}', 'Fix the base URL: most end in /v1.'],
   redirect: [502, 'upstream_redirect', 'redirects from {url}', 'Give the final address as its base URL.'],
   key: [502, 'upstream_key', 'refused its API key', 'Give it a key that is valid for this model.'],
+  region: [502, 'upstream_region', 'does not serve the region that this server runs in', REGION_REMEDY],
   credit: [502, 'upstream_credit', 'has no credit left', "Add credit to the provider's account."],
   unknown_model: [502, 'upstream_model', 'is unknown at {url}', 'Set its `model` to a name that is served there.'],
   no_tools: [400, 'tools_unsupported', 'cannot call tools', TOOL_FLAGS],
@@ -74,8 +91,19 @@ function tokenLimitOverrides({ kind, serverMessage }: Failure, cap?: number): Pa
 }
 
 /** How the error for this failure and model differs from the template of its kind. */
-function templateOverridesOf(failure: Failure, { spec, apiKey }: LeafRecord, cap?: number): Partial<ErrorTemplate> {
+function templateOverridesOf(
+  failure: Failure,
+  { spec, apiKey }: LeafRecord,
+  { route, cap }: Sent,
+): Partial<ErrorTemplate> {
   const { kind, error, retryAfterMs = 0 } = failure
+  const wanted = protocolAskedFor(failure, route)
+  if (wanted && spec.protocol)
+    return { remedy: `Set its protocol to ${wanted}: \`rostrum models change ID --protocol ${wanted}\`.` }
+  if (kind === 'address' && error?.code === 'connector_too_old')
+    return { remedy: 'Download /connect.mjs again, or upgrade Rostrum there.' }
+  if (kind === 'address' && route !== 'chat')
+    return { remedy: 'Check its base URL, which mostly ends in /v1, and what its server speaks.' }
   const tokenLimit = tokenLimitOverrides(failure, cap)
   if (tokenLimit) return tokenLimit
   if (kind === 'output_cap' && cap !== undefined) return { happened: `refused the output cap of ${cap} tokens` }
@@ -103,11 +131,24 @@ function quoteServer({ serverMessage, status }: Failure, record: LeafRecord): st
   return parts.length > 0 ? ` (${parts.join(': ')})` : ''
 }
 
-export function modelErrorOf(failure: Failure, record: LeafRecord, address: string, cap?: number): ModelError {
-  const template = { ...templateOf(failure.kind), ...templateOverridesOf(failure, record, cap) }
-  const { status, code, fatal, happened, remedy } = template
+/** The failures that are about the request or the moment, and not about the account or the address behind Rostrum. */
+const RELAYED = new Set<FailureKind>(['request', 'context', 'output_cap', 'rate_limit', 'server'])
+
+function upstreamErrorOf(failure: Failure, record: LeafRecord, { route }: Sent): UpstreamError | undefined {
+  const { kind, status, serverMessage, error } = failure
+  if (!RELAYED.has(kind) || !status || typeof error?.type !== 'string') return undefined
+  const redact = (text: string): string => redactSecrets(text, secretsOf(record))
+  const [type, param] = [redact(error.type), redact(stringOf(error.param))]
+  return { route, status, type, param: param || null, message: redact(serverMessage) }
+}
+
+export function modelErrorOf(failure: Failure, record: LeafRecord, sent: Sent): ModelError {
+  const template = { ...templateOf(failure.kind), ...templateOverridesOf(failure, record, sent) }
+  const { status, code, fatal, remedy } = template
   const { id } = record.spec
-  const message = `"${id}" ${happened.replace('{url}', () => address)}${quoteServer(failure, record)}. ${remedy}`
+  const happened = template.happened.replace('{route}', ROUTE_TITLES[sent.route]).replace('{url}', () => sent.address)
+  const message = `"${id}" ${happened}${quoteServer(failure, record)}. ${remedy}`
   const retryAfterSeconds = failure.retryAfterMs ? Math.ceil(failure.retryAfterMs / 1000) : undefined
-  return new ModelError(status, code, message, { model: id, fatal, retryAfterSeconds })
+  const upstream = upstreamErrorOf(failure, record, sent)
+  return new ModelError(status, code, message, { model: id, fatal, retryAfterSeconds, upstream })
 }

@@ -27,6 +27,7 @@ const PLAIN_FIELDS = new Set<string>([
   ...[...SAMPLING_PARAMS, ...BOOKKEEPING_PARAMS, ...CAP_NAMES],
   ...['messages', 'tools', 'tool_choice', 'parallel_tool_calls', 'functions', 'function_call', 'response_format'],
   ...['n', 'stop', 'logit_bias', 'reasoning_effort', 'verbosity', 'service_tier', 'modalities'],
+  ...['thinking', 'output_config', 'input', 'dimensions', 'encoding_format'],
 ])
 
 function isSet(value: unknown): boolean {
@@ -43,9 +44,14 @@ function findWithin(pattern: RegExp, value: unknown, path: string): string | und
   return undefined
 }
 
+/** Beside functions, the tools that Anthropic and OpenAI define and the client runs. */
+const CLIENT_TOOL = /^(function|local_shell|apply_patch|(bash|text_editor|memory|computer|tool_search)(_\w+)?)$/
+
 /** The tools that the provider runs itself, at their places in the list. */
 function serverTools(tools: unknown): unknown[] {
-  return Array.isArray(tools) ? tools.map((tool) => (fieldsOf(tool).type === 'function' ? null : tool)) : []
+  return Array.isArray(tools)
+    ? tools.map((tool) => (CLIENT_TOOL.test(stringOf(fieldsOf(tool).type)) ? null : tool))
+    : []
 }
 
 /** The path of a field that has a gateway upstream choose another model. `request` has no `model` of its own. */

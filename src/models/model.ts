@@ -1,10 +1,14 @@
 import type { Role } from '../core/call.ts'
 import type { Decision } from '../core/episode-result.ts'
-import type { AssistantMessage, Message, ToolDefinition } from '../core/messages.ts'
+import type { Fields } from '../core/json.ts'
+import type { AssistantMessage, Message, ORIGINAL, ToolDefinition } from '../core/messages.ts'
 import type { Constraints, Preferences } from '../core/preferences.ts'
 import type { Meter } from '../ledger/meter.ts'
 import type { Store } from '../store/store.ts'
 import type { ModelRecord } from './spec.ts'
+import type { OriginalRequest } from './wire/original.ts'
+import type { NativeReply } from './wire/protocol.ts'
+import type { UpstreamRequest } from './wire/routes.ts'
 
 /** The output cap in an evaluation or under a budget, where neither the request nor the model sets one. */
 export const DEFAULT_OUTPUT_CAP = 8192
@@ -13,6 +17,7 @@ export const DEFAULT_OUTPUT_CAP = 8192
 export interface ChatRequest {
   messages: Message[]
   tools?: ToolDefinition[]
+  [ORIGINAL]?: OriginalRequest
   [field: string]: unknown
 }
 
@@ -32,13 +37,15 @@ export interface Reply {
   /** Warnings that the results should show, such as a prompt that the server seems to have cut. */
   warnings?: string[]
   /** The rest of the upstream reply, which only the proxy passes on: further fields of the body and of its choice. */
-  extra?: { body?: Record<string, unknown>; choice?: Record<string, unknown> }
+  extra?: { body?: Fields; choice?: Fields; native?: NativeReply | undefined }
 }
 
 /** A piece of a reply, as a stock client expects a chunk's `delta`. */
 export interface Delta {
   content?: string
   tool_calls?: { index: number; [field: string]: unknown }[]
+  /** The server's own events, in place of the fields above, where the client speaks its protocol. */
+  rostrum_events?: Fields[]
   [field: string]: unknown
 }
 
@@ -56,8 +63,8 @@ export interface Host {
   resolve(id: string): Promise<Model>
   /** Waits for one of a model's `maxConcurrency` slots. Dispose of the result to give it back. */
   admit(id: string, maxConcurrency: number, signal: AbortSignal): Promise<Disposable>
-  /** Sends a chat request's body to a device, and returns the response of the server on it. */
-  relay(id: string, body: string, signal: AbortSignal): Promise<Response>
+  /** Sends a request to a device, and returns the response of the server on it. */
+  relay(id: string, request: UpstreamRequest, signal: AbortSignal): Promise<Response>
   /** Searches the uploaded documents. */
   search(query: string, limit: number): Promise<{ id: string; title: string; text: string }[]>
 }
@@ -87,6 +94,10 @@ export interface CallContext {
 export interface Model {
   record: ModelRecord
   complete(request: ChatRequest, context: CallContext): Promise<Reply>
+  /** Takes and returns the bodies of OpenAI's embeddings, without `model`. */
+  embed?(request: Fields, context: CallContext): Promise<Fields>
+  /** Its server's own count of a Messages request's tokens, or undefined if it has none to give. It costs nothing. */
+  countTokens?(request: ChatRequest, context: CallContext): Promise<Fields | undefined>
 }
 
 /** Keeps whatever cannot be recomputed, so that work which is run again after a crash pays for nothing twice. */

@@ -68,9 +68,9 @@ function usualWait(failure: Failure, { failures, gatewayTimeouts, known }: Retry
       return backoff(failures, 100, 4 * SECOND)
     case 'gateway_timeout':
       return gatewayTimeouts < MAX_GATEWAY_TIMEOUTS ? backoff(failures, 100, 4 * SECOND) : undefined
-    // A Worker cannot tell a refused connection from a reset one, so both are tried again, if only briefly.
+    // A Worker cannot tell a refused connection from a reset one, so both are tried again.
     case 'unreachable':
-      return backoff(failures, 50, known ? 4 * SECOND : 250)
+      return backoff(failures, 50, known ? 4 * SECOND : 1500)
     case 'address':
       return known && failure.status === 200 ? backoff(failures, 100, 4 * SECOND) : undefined
     default:

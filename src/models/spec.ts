@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { priceSchema } from '../core/call.ts'
 import { type Constraints, constraintsSchema, preferencesSchema } from '../core/preferences.ts'
+import { PROTOCOLS } from './wire/routes.ts'
 
 const MODEL_ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u
 const MODEL_ID_RULE = 'letters, digits and _ . : @ + / -, starting with a letter or digit'
@@ -45,6 +46,10 @@ const common = {
 const leaf = {
   ...common,
   model: z.string().min(1).max(500).optional().describe('The upstream name. Default: the id.'),
+  protocol: z
+    .enum(PROTOCOLS)
+    .optional()
+    .describe('What its server speaks. Default: responses for openai/…, messages for anthropic/…, and else chat.'),
   price: priceSchema.optional(),
   timeoutSeconds: z
     .number()

@@ -2,9 +2,10 @@
 
 import type { Usage } from '../core/call.ts'
 import { stringOf } from '../core/json.ts'
-import type { Message } from '../core/messages.ts'
+import { type Message, ORIGINAL } from '../core/messages.ts'
 import { MAX_IMAGE_TOKENS, maxImageTokens } from './image-tokens.ts'
 import type { ChatRequest } from './model.ts'
+import { STATE } from './wire/state.ts'
 
 const USUAL_BYTES_PER_TOKEN = 4
 
@@ -65,6 +66,12 @@ export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
   let bytes = bytesOf([messages, functions, response_format, prediction, documents].filter(Boolean))
   if (tools) bytes += bytesOfTools(tools)
   let allowance = TEMPLATE_TOKENS + (tools?.length || functions ? TOOL_TEMPLATE_TOKENS : 0)
+  // A provider's state repeats the message's words, and is mostly a signature, so it counts only towards the bound.
+  const states = messages.flatMap((message) => message[STATE] ?? [])
+  const stateBytes = states.length > 0 ? bytesOf(states) : 0
+  const { opaque = [], isLinked = false } = request[ORIGINAL] ?? {}
+  if (opaque.length > 0) allowance += bytesOf(opaque)
+  if (isLinked) allowance += MAX_LINKED_TOKENS
   for (const part of media) {
     const size = bytesOf(part)
     const linked = size < 4096
@@ -74,7 +81,13 @@ export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
   }
   return {
     most: bytes + allowance,
-    likely: guessTokens(bytes) + media.length * USUAL_MEDIA_TOKENS,
+    likely: guessTokens(bytes - stateBytes) + media.length * USUAL_MEDIA_TOKENS,
     textBytes: messages.reduce((sum, message) => sum + textLength(message), 0),
   }
+}
+
+/** The texts or lists of tokens to embed. Each may get special tokens at its two ends. */
+export function measureEmbeddingInput(input: unknown): PromptSize {
+  const bytes = bytesOf(input)
+  return { most: bytes + 2 * [input].flat().length, likely: guessTokens(bytes), textBytes: bytes }
 }

@@ -1,5 +1,5 @@
 // Tries a route's models in order, until one answers.
-import { ApiError, BudgetError, ConstraintError, ModelError, PinError } from '../core/errors.ts'
+import { ApiError, BudgetError, ConstraintError, ModelError, PinError, type UpstreamError } from '../core/errors.ts'
 import type { Constraints } from '../core/preferences.ts'
 import type { CallContext, ChatRequest, Reply } from '../models/model.ts'
 import { tryStreaming } from '../tools/recovery.ts'
@@ -14,6 +14,7 @@ interface MemberFailure {
   message: string
   fatal: boolean
   retryAfterSeconds?: number | undefined
+  upstream?: UpstreamError | undefined
   constraint?: keyof Constraints
 }
 
@@ -31,9 +32,9 @@ function errorOf(router: string, failures: readonly MemberFailure[]): ApiError {
   const faults = failures.filter(({ constraint }) => constraint === undefined)
   const lead = faults.find(({ fatal }) => !fatal) ?? faults[0]
   if (!lead) return new ConstraintError(failures[0]?.constraint ?? 'maxCostUsd', message)
-  const { status, code, retryAfterSeconds } = lead
+  const { status, code, retryAfterSeconds, upstream } = lead
   const fatal = failures.every((failure) => failure.fatal)
-  return new ModelError(status, code, message, { model: router, fatal, retryAfterSeconds })
+  return new ModelError(status, code, message, { model: router, fatal, retryAfterSeconds, upstream })
 }
 
 export async function callWithFallback(

@@ -8,7 +8,7 @@ import type { CallContext, ChatRequest, Delta, Model, Reply } from '../models/mo
 import { baseUrlOf, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
 import { membersOf } from './kinds.ts'
 
-const PRODUCER_FIELD = 'rostrum_producer'
+export const PRODUCER_FIELD = 'rostrum_producer'
 
 /** What Gemini takes in place of a signature on a call that it did not make. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } }

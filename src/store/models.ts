@@ -1,6 +1,6 @@
 import { and, eq, sql } from 'drizzle-orm'
 import { invalidatingWrite } from './read-cache.ts'
-import { models } from './schema.ts'
+import { calls, models } from './schema.ts'
 import type { Store } from './store.ts'
 
 export type ModelRow = typeof models.$inferSelect
@@ -67,6 +67,11 @@ export function adaptationsOfUnregistered(id: string): Record<string, string> {
 export async function saveAdaptations({ db }: Store, id: string, adaptations: Record<string, string>): Promise<void> {
   const { meta } = await invalidatingWrite(db.update(models).set({ adaptations }).where(eq(models.id, id)))
   if (meta.changes === 0) unregistered.set(id, adaptations)
+}
+
+/** Whether the ledger has a call that reached this model. */
+export async function hasCalls({ db }: Store, id: string): Promise<boolean> {
+  return (await db.select({ id: calls.id }).from(calls).where(eq(calls.model, id)).limit(1).get()) !== undefined
 }
 
 /** Whether this is the hash of that device's connect token. */

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ApiError, messageOf } from '../../core/errors.ts'
+import type { Fields } from '../../core/json.ts'
 import { log } from '../../core/log.ts'
 
 export const errorSchema = z
@@ -28,6 +29,13 @@ export function errorBody({ status, code, message, param }: ApiError): z.infer<t
   return { error: { message, type, code, param } }
 }
 
-export function errorResponse(error: ApiError): Response {
-  return Response.json(errorBody(error), { status: error.status, headers: error.headers })
+/** The shape of a route's errors. A proxied route has its protocol's. */
+export interface ErrorFormat {
+  schema: z.ZodType
+  write(error: ApiError, requestId: string): { status: number; body: Fields }
+}
+
+export const apiErrors: ErrorFormat = {
+  schema: errorSchema,
+  write: (error) => ({ status: error.status, body: errorBody(error) }),
 }

@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi'
 import { z } from 'zod'
 import { version } from '../../../package.json'
-import { errorSchema } from './errors.ts'
+import { apiErrors } from './errors.ts'
 import { type RouteDescription, statusOf } from './route.ts'
 
 const json = (schema: z.ZodType) => ({ 'application/json': { schema } })
@@ -21,7 +21,10 @@ function describe(route: RouteDescription): RouteConfig {
   const media = Object.fromEntries(produces.map((type) => [type, textAs(type)]))
   const content = response || produces.length > 0 ? { ...(response && json(response)), ...media } : undefined
   // A page that is missing says so in a page.
-  const errors = { ...json(errorSchema), ...(media['text/html'] && { 'text/html': media['text/html'] }) }
+  const errors = {
+    ...json((route.errorFormat ?? apiErrors).schema),
+    ...(media['text/html'] && { 'text/html': media['text/html'] }),
+  }
   return {
     method,
     path: path.replace(/:(\w+)/g, '{$1}'),

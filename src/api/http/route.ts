@@ -7,6 +7,7 @@ import { servicesOf, type WorkerServices } from '../../durable/services.ts'
 import { authorise, type Caller, NOBODY, type Scope } from '../../ledger/keys.ts'
 import type { Store } from '../../store/store.ts'
 import { readJson } from './body.ts'
+import type { ErrorFormat } from './errors.ts'
 
 export type AppEnv = { Bindings: Env; Variables: { requestId: string } }
 
@@ -45,6 +46,7 @@ export interface RouteDescription {
   /** The JSON of a success, and any other media types that it can have. */
   response?: z.ZodType
   produces?: string[]
+  errorFormat?: ErrorFormat | undefined
 }
 
 export interface Route extends RouteDescription {
@@ -81,7 +83,7 @@ export function route<
   async function serve(c: Context<AppEnv>): Promise<Response> {
     const { scopes } = description
     const services = servicesOf(c.env)
-    const caller = scopes === 'public' ? NOBODY : await authorise(services, bearerOf(c.req.raw), scopes)
+    const caller = scopes === 'public' ? NOBODY : await authorise(services, keyOf(c.req.raw), scopes)
     const query = description.query && parse(description.query, c.req.query(), 'The query')
     const body = description.body && parse(description.body, await readJson(c, maxBodyBytes))
     const input = { c, env: c.env, services, store: services.store, caller, params: c.req.param(), query, body }
@@ -109,6 +111,7 @@ export function originOf(c: Context<AppEnv>): string {
   return c.env.ROSTRUM_PUBLIC_URL?.replace(/\/+$/, '') || new URL(c.req.url).origin
 }
 
-export function bearerOf(request: Request): string | undefined {
-  return request.headers.get('authorization')?.match(/^Bearer +(\S.*)$/i)?.[1]
+/** Anthropic's clients send their key in `x-api-key`. Those that also send a bearer token were given that for a gateway. */
+export function keyOf({ headers }: Request): string | undefined {
+  return headers.get('authorization')?.match(/^Bearer +(\S.*)$/i)?.[1] ?? headers.get('x-api-key') ?? undefined
 }

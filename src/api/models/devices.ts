@@ -5,12 +5,13 @@ import { newToken, sha256 } from '../../core/ids.ts'
 import { acceptConnector, disconnect, disconnectKey } from '../../durable/device.ts'
 import { authorise } from '../../ledger/keys.ts'
 import { TOKEN_PREFIX } from '../../models/device.ts'
+import { ROUTES_HEADER } from '../../models/device-protocol.ts'
 import { requireKind } from '../../routing/kinds.ts'
 import { requireModelRow, specOf } from '../../routing/registry.ts'
 import { findKey } from '../../store/keys.ts'
 import { isDeviceToken, updateModel } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
-import { bearerOf, route } from '../http/route.ts'
+import { keyOf, route } from '../http/route.ts'
 
 async function requireDevice(store: Store, id: string): Promise<void> {
   requireKind(specOf(await requireModelRow(store, id)), 'device', 'id', 'Choose another id.')
@@ -24,7 +25,7 @@ const socket = route({
   scopes: 'public',
   status: 101,
   async handle({ c, env, services, store, params: { id } }) {
-    const token = bearerOf(c.req.raw) ?? ''
+    const token = keyOf(c.req.raw) ?? ''
     let key: string | undefined
     if (!token.startsWith(TOKEN_PREFIX)) {
       key = (await authorise(services, token, ['admin'])).key?.id
@@ -37,7 +38,7 @@ const socket = route({
       const message = 'This route takes only a WebSocket. Use `rostrum connect`, and let any proxy pass upgrades.'
       throw new ApiError(426, 'upgrade_required', message, null, { upgrade: 'websocket' })
     }
-    const upgraded = await acceptConnector(env, id, key)
+    const upgraded = await acceptConnector(env, id, c.req.header(ROUTES_HEADER)?.slice(0, 1000), key)
     // A key that was revoked a moment ago may still have been let in, after its connectors were sent away.
     if (key && !(await findKey(store, 'id', key))?.scopes.includes('admin')) await disconnectKey(env, id, key)
     return upgraded

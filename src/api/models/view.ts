@@ -36,7 +36,7 @@ export type ModelView = z.infer<typeof modelViewSchema>
 
 /** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
 const PUBLIC_SETTINGS = new Set([
-  ...['id', 'kind', 'family', 'local', 'maxConcurrency', 'timeoutSeconds'],
+  ...['id', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
   ...['models', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
 ])
 

@@ -1,15 +1,15 @@
 // OpenAI's chat completions, as the proxy's clients speak it.
 import { z } from 'zod'
-import type { Call, Usage } from '../../core/call.ts'
+import type { Call } from '../../core/call.ts'
 import { chatRequestSchema } from '../../core/chat-request.ts'
 import { type Fields, fieldsOf } from '../../core/json.ts'
 import { SWALLOWED_TOKENS } from '../../core/messages.ts'
-import { sumCosts, toUsd } from '../../core/money.ts'
 import type { ChatRequest, Delta, Reply } from '../../models/model.ts'
 import { SEPARATED } from '../../models/wire/chat-completions/choice.ts'
 import type { ParsedChoice } from '../../models/wire/protocol.ts'
 import { errorBody } from '../http/errors.ts'
 import type { ProxyProtocol, ReplyWriter } from './protocol.ts'
+import { usageOf } from './usage.ts'
 
 /** What every chunk of one completion repeats. */
 interface Envelope {
@@ -40,26 +40,21 @@ function toChoice({ message, finishReason, brokenCalls, rest }: ParsedChoice, in
   return { logprobs: null, ...rest, index, message: shown, finish_reason: finishReason }
 }
 
-/** Tokens are those of the calls that were used. The cost is that of all, failed attempts included. */
 function toUsage(calls: readonly Call[], upstream: Fields): Fields {
-  const cost = toUsd(sumCosts(calls.map((call) => call.cost)))
-  const answered = calls.filter(({ status }) => status === 'ok')
-  // A reply that was set aside for a higher cap is used after all, if the second attempt cannot be made.
-  const used = (answered.length > 0 ? answered : calls.slice(0, 1)).flatMap(({ usage }) => usage ?? [])
-  if (used.length === 0) return { cost }
-  const sum = (count: keyof Usage): number => used.reduce((total, usage) => total + usage[count], 0)
-  const own = used.length === 1 ? upstream : {}
+  const { tokens, cost, isOneCall } = usageOf(calls)
+  if (!tokens) return { cost }
+  const own = isOneCall ? upstream : {}
   return {
     ...own,
-    prompt_tokens: sum('inputTokens'),
-    completion_tokens: sum('outputTokens'),
-    total_tokens: sum('inputTokens') + sum('outputTokens'),
+    prompt_tokens: tokens.inputTokens,
+    completion_tokens: tokens.outputTokens,
+    total_tokens: tokens.inputTokens + tokens.outputTokens,
     prompt_tokens_details: {
       ...fieldsOf(own.prompt_tokens_details),
-      cached_tokens: sum('cachedInputTokens'),
-      cache_write_tokens: sum('cacheWriteTokens'),
+      cached_tokens: tokens.cachedInputTokens,
+      cache_write_tokens: tokens.cacheWriteTokens,
     },
-    completion_tokens_details: { ...fieldsOf(own.completion_tokens_details), reasoning_tokens: sum('reasoningTokens') },
+    completion_tokens_details: { ...fieldsOf(own.completion_tokens_details), reasoning_tokens: tokens.reasoningTokens },
     cost,
   }
 }
@@ -115,13 +110,13 @@ function createWriter(requestId: string, body: Body): ReplyWriter {
   let streamed = false
 
   return {
-    whole: (reply, calls) => toCompletion(envelope, reply, calls),
+    whole: async (reply, calls) => toCompletion(envelope, reply, calls),
     delta(delta, model) {
       const choice = { index: 0, delta: streamed ? delta : { role: 'assistant', ...delta }, finish_reason: null }
       streamed = true
       return chunk({ model, choices: [choice] })
     },
-    end(reply, calls) {
+    async end(reply, calls) {
       const usageApart = body.stream_options?.include_usage === true
       const chunks = lastChunks(toCompletion(envelope, reply, calls), streamed, usageApart)
       return `${chunks.map(chunk).join('')}data: [DONE]\n\n`
@@ -135,12 +130,8 @@ export const chatCompletionsProxy: ProxyProtocol<Body> = {
   summary: 'A chat completion from a model of any kind, streamed or not',
   requestSchema: chatRequestSchema,
   responseSchema: completionSchema,
-  readRequest: ({ model, stream, preferences, constraints, ...request }) => ({
-    model,
-    request: request as ChatRequest,
-    stream: Boolean(stream),
-    preferences: preferences ?? undefined,
-    constraints: constraints ?? undefined,
-  }),
-  createWriter,
+  async open(body, { requestId }) {
+    const { model: _model, stream: _stream, preferences: _preferences, constraints: _constraints, ...request } = body
+    return { request: request as ChatRequest, writer: createWriter(requestId, body) }
+  },
 }

@@ -1,34 +1,46 @@
-// The interface between the proxy and a client's protocol. Each protocol has a file beside this one.
+// The interface between the proxy and a client's protocol. Each protocol has a file or a folder beside this one.
 
 import type { z } from 'zod'
 import type { Call } from '../../core/call.ts'
 import type { ApiError } from '../../core/errors.ts'
 import type { Constraints, Preferences } from '../../core/preferences.ts'
+import type { ResponseHistory } from '../../durable/response-store.ts'
 import type { ChatRequest, Delta, Reply } from '../../models/model.ts'
+import type { ErrorFormat } from '../http/errors.ts'
 
-/** A client's request, in Rostrum's internal form. */
-export interface ProxiedRequest {
+/** The fields that every proxied body has. They are Rostrum's to read, and never go upstream. */
+export interface ProxiedBody {
   model: string
-  request: ChatRequest
-  stream: boolean
-  preferences: Preferences | undefined
-  constraints: Constraints | undefined
+  stream?: boolean | null | undefined
+  preferences?: Preferences | null | undefined
+  constraints?: Constraints | null | undefined
 }
 
-/** Writes the reply to one request. The last three methods return server-sent events. */
+export interface Client {
+  requestId: string
+  headers: Headers
+  /** The responses that are kept for its key. */
+  history: ResponseHistory
+}
+
+/** Writes the reply to one request. All methods but the first return server-sent events, or '' if there are none yet. */
 export interface ReplyWriter {
-  whole(reply: Reply, calls: readonly Call[]): unknown
+  whole(reply: Reply, calls: readonly Call[]): Promise<unknown>
   delta(delta: Delta, model: string): string
   /** The rest of the reply. That is all of it if the model sent no delta. */
-  end(reply: Reply, calls: readonly Call[]): string
+  end(reply: Reply, calls: readonly Call[]): Promise<string>
   error(error: ApiError): string
+  /** For a protocol whose clients give up on a silent stream. */
+  keepAlive?(): string
 }
 
-export interface ProxyProtocol<Body> {
+export interface ProxyProtocol<Body extends ProxiedBody> {
   path: string
   summary: string
   requestSchema: z.ZodType<Body>
   responseSchema: z.ZodType
-  readRequest(body: Body): ProxiedRequest
-  createWriter(requestId: string, body: Body): ReplyWriter
+  /** Default: that of the rest of the API. */
+  errorFormat?: ErrorFormat
+  /** The request in Rostrum's internal form, and the writer of its reply. */
+  open(body: Body, client: Client): Promise<{ request: ChatRequest; writer: ReplyWriter }>
 }

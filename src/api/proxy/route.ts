@@ -1,92 +1,71 @@
-import type { z } from 'zod'
-import { ApiError, quote } from '../../core/errors.ts'
-import type { Fields } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
-import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
-import { parse, parseJson } from '../../core/validation.ts'
-import { type Caller, hasBudget, requireModels } from '../../ledger/keys.ts'
-import { fieldThatChoosesModel } from '../../models/extras.ts'
-import { createContext } from '../../routing/context.ts'
 import { asApiError } from '../http/errors.ts'
 import { createEventStream } from '../http/event-stream.ts'
 import { type Route, type RouteInput, route } from '../http/route.ts'
 import { chatCompletionsProxy } from './chat-completions.ts'
-import type { ProxyProtocol } from './protocol.ts'
+import { PROXY_HEADERS, proxyContext, unlessHungUp } from './context.ts'
+import { embeddingsRoute } from './embeddings.ts'
+import { countTokensRoute } from './messages/count-tokens.ts'
+import { messagesProxy } from './messages/protocol.ts'
+import type { ProxiedBody, ProxyProtocol } from './protocol.ts'
+import { responsesProxy } from './responses/protocol.ts'
 
-const PREFERENCES = 'x-rostrum-preferences'
-const CONSTRAINTS = 'x-rostrum-constraints'
-
-const HUNG_UP = new ApiError(499, 'client_closed', 'The client hung up before the reply was complete.')
-
-function fromHeader<Value>(headers: Headers, name: string, schema: z.ZodType<Value>): Value | undefined {
-  const text = headers.get(name)
-  if (!text) return undefined
-  const where = `The header ${name}`
-  // A preset's name is taken without its quotes too.
-  return parse(schema, /^[a-z]+$/.test(text) ? text : parseJson(text, where), where)
-}
-
-/** Refuses, from a key that lists its models, a field that has a gateway upstream choose another. */
-function refuseModelChoices({ key }: Caller, request: Fields): void {
-  const field = key?.models && fieldThatChoosesModel(request)
-  if (!field) return
-  const message =
-    `This key may use only the models that it lists, and ${quote(field)} lets the provider choose another. ` +
-    'Drop it, and name a router to fall back.'
-  throw new ApiError(403, 'model_not_allowed', message, field)
-}
-
-async function proxy<Body>(protocol: ProxyProtocol<Body>, input: RouteInput<string, unknown, Body>): Promise<Response> {
+async function proxy<Body extends ProxiedBody>(
+  protocol: ProxyProtocol<Body>,
+  input: RouteInput<string, unknown, Body>,
+): Promise<Response> {
   const { c, services, caller, body } = input
-  const { model, request, stream, preferences, constraints } = protocol.readRequest(body)
-  requireModels(caller, [model])
-  refuseModelChoices(caller, request)
-
-  const { headers } = c.req.raw
+  const { headers, signal } = c.req.raw
   const requestId = c.get('requestId')
-  const writer = protocol.createWriter(requestId, body)
-  const events = stream ? createEventStream() : undefined
-  const signal = events ? AbortSignal.any([c.req.raw.signal, events.signal]) : c.req.raw.signal
-  const context = createContext(services, {
-    payer: { request: requestId, key: caller.key?.id },
-    reserves: hasBudget(caller),
-    interactive: true,
-    signal,
-    preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
-    constraints: combineConstraints(constraints, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
-    onDelta: events && ((delta, by) => events.write(writer.delta(delta, by))),
+  const { request, writer } = await protocol.open(body, {
+    requestId,
+    headers,
+    history: services.history(caller.key?.id),
   })
-
-  const answered = context.host
-    .resolve(model)
-    .then((found) => found.complete(request, context))
-    .catch((error: unknown) => Promise.reject(signal.aborted ? HUNG_UP : error))
-  const ended = answered.then(
-    (reply) => events?.close(writer.end(reply, context.meter.calls)),
-    (error: unknown) => events?.begun && events.close(writer.error(asApiError(error, requestId))),
+  const events = body.stream ? createEventStream() : undefined
+  const context = proxyContext(
+    input,
+    request,
+    events && {
+      signal: AbortSignal.any([signal, events.signal]),
+      onDelta: (delta, by) => events.write(writer.delta(delta, by)),
+    },
   )
-  // A hang-up would end the Worker's work at once, and the call has yet to be billed.
+
+  const { calls } = context.meter
+  const answered = unlessHungUp(
+    context.host.resolve(body.model).then((model) => model.complete(request, context)),
+    context,
+  )
+  if (!events) return Response.json(await writer.whole(await answered, calls))
+
+  if (writer.keepAlive) events.keepAlive(writer.keepAlive)
+  const written = answered.then((reply) => writer.end(reply, calls))
+  const ended = written.then(events.close, (error: unknown) =>
+    events.close(events.begun ? writer.error(asApiError(error, requestId)) : ''),
+  )
+  // The handler returns at the first event, and the call has yet to be billed.
   c.executionCtx.waitUntil(ended)
-  if (!events) return Response.json(writer.whole(await answered, context.meter.calls))
-  return Promise.race([events.response, answered.then(() => events.response)])
+  return Promise.race([events.response, written.then(() => events.response)])
 }
 
-function proxyRoute<Body>(protocol: ProxyProtocol<Body>): Route {
+function proxyRoute<Body extends ProxiedBody>(protocol: ProxyProtocol<Body>): Route {
   return route({
     method: 'post',
     path: protocol.path,
     summary: protocol.summary,
     scopes: ['chat'],
-    headers: {
-      [PREFERENCES]: "The body's `preferences`, as JSON.",
-      [CONSTRAINTS]: "The body's `constraints`, as JSON.",
-    },
+    headers: PROXY_HEADERS,
     body: protocol.requestSchema,
     maxBodyBytes: LIMITS.uploadBytes,
     response: protocol.responseSchema,
     produces: ['text/event-stream'],
+    errorFormat: protocol.errorFormat,
     handle: (input) => proxy(protocol, input),
   })
 }
 
-export const proxyRoutes = [proxyRoute(chatCompletionsProxy)]
+export const proxyRoutes = [
+  ...[proxyRoute(chatCompletionsProxy), proxyRoute(responsesProxy), proxyRoute(messagesProxy)],
+  ...[countTokensRoute, embeddingsRoute],
+]

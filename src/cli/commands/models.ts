@@ -5,6 +5,7 @@ import type { Price } from '../../core/call.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { ModelCheck } from '../../models/check.ts'
 import { providerOf } from '../../models/providers.ts'
+import { PROTOCOLS } from '../../models/wire/routes.ts'
 import { devicePath, modelPath } from '../api-paths.ts'
 import {
   type ApiKeyFlags,
@@ -41,6 +42,9 @@ function withModelFlags(command: Command): Command {
   command
     .option('--base-url <url>', "an endpoint's address, such as http://localhost:8080/v1")
     .option('--model <name>', 'its name upstream (default: the id)')
+    .addOption(
+      new Option('--protocol <name>', "what its server speaks (default: its provider's, or chat)").choices(PROTOCOLS),
+    )
     .option('--api-key-env <variable>', 'the environment variable that holds its key')
     .option('--api-key <key>', "its key; --api-key-env keeps it out of your shell's history")
     .option('--price <in,out[,cached[,write]]>', 'USD per million tokens', parsePrice)

@@ -5,7 +5,7 @@ import { connect } from './connect.ts'
 
 const USAGE = `Usage: node connect.mjs ID --upstream BASE_URL [--model NAME] [--max-concurrency N]
 
-Relays a Rostrum server's chat requests to the model server at BASE_URL.
+Relays a Rostrum server's requests to the model server at BASE_URL.
 
   ROSTRUM_URL           the Rostrum server
   ROSTRUM_API_KEY       the device's connect token, or an admin key to register the device too

@@ -1,7 +1,15 @@
 import { text } from 'node:stream/consumers'
 import { WebSocket } from 'ws'
 import { fieldsOf, stringOf, tryParseJson } from '../../core/json.ts'
-import { type DeviceFrame, PING, PING_EVERY_MS, type ServerFrame, SILENCE_MS } from '../../models/device-protocol.ts'
+import {
+  type DeviceFrame,
+  PING,
+  PING_EVERY_MS,
+  ROUTES_HEADER,
+  type ServerFrame,
+  SILENCE_MS,
+} from '../../models/device-protocol.ts'
+import { ROUTE_PATHS } from '../../models/wire/routes.ts'
 import type { Forward } from './upstream.ts'
 
 /** How a connection ended: the server's HTTP status if it refused, else the socket's close code. */
@@ -18,7 +26,8 @@ export function errorMessageIn(body: string, status: number | undefined): string
 
 /** Serves one WebSocket for as long as it lasts. */
 export function serveSocket(url: string, key: string, forward: Forward, onOpen: () => void): Promise<Disconnect> {
-  const socket = new WebSocket(url, { headers: { authorization: `Bearer ${key}` } })
+  const headers = { authorization: `Bearer ${key}`, [ROUTES_HEADER]: Object.keys(ROUTE_PATHS).join(',') }
+  const socket = new WebSocket(url, { headers })
   const running = new Map<string, AbortController>()
   let lastMessageAt = performance.now()
 
@@ -38,7 +47,7 @@ export function serveSocket(url: string, key: string, forward: Forward, onOpen: 
     if (frame?.type !== 'request') return
     const controller = new AbortController()
     running.set(frame.id, controller)
-    forward(frame.id, frame.body, send, controller.signal).finally(() => running.delete(frame.id))
+    forward(frame.id, frame, send, controller.signal).finally(() => running.delete(frame.id))
   }
 
   const ended = new Promise<Disconnect>((resolve) => {

@@ -4,15 +4,15 @@ import { text } from 'node:stream/consumers'
 import { messageOf } from '../../core/errors.ts'
 import { redactSecrets } from '../../core/redact.ts'
 import type { DeviceFrame } from '../../models/device-protocol.ts'
-import { completionsUrl } from '../../models/wire/chat-completions/protocol.ts'
+import { isProtocolHeader, keyHeaders, ROUTE_PATHS, routeUrl, type UpstreamRequest } from '../../models/wire/routes.ts'
 
 type Send = (frame: DeviceFrame) => void
-export type Forward = (id: string, body: string, send: Send, signal: AbortSignal) => Promise<void>
+export type Forward = (id: string, request: Partial<UpstreamRequest>, send: Send, signal: AbortSignal) => Promise<void>
 
 /** Node's `fetch` times out after five minutes without a byte, and a slow model may think for longer. */
-function post(url: URL, body: string, key: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
+function post(url: URL, body: string, own: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage> {
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest
-  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) }
+  const headers = { ...own, 'content-type': 'application/json' }
   return new Promise((resolve, reject) => {
     request(url, { method: 'POST', headers, signal }, resolve).on('error', reject).end(body)
   })
@@ -24,15 +24,16 @@ function errorBody(error: unknown, url: URL): string {
   return JSON.stringify({ error: { code, message: `${url.origin}${url.pathname}: ${messageOf(error) || cause}` } })
 }
 
-/** Relays requests to the one chat completions URL of this machine's model server. It never throws. */
+/** Relays requests to the routes of this machine's model server. It never throws. */
 export function createForwarder(baseUrl: string, key: string | undefined): Forward {
-  // A bare host gets /v1, under which Ollama, llama.cpp, vLLM and LM Studio all answer.
-  const url = completionsUrl(baseUrl, '/v1')
-
-  return async (id, body, send, signal) => {
+  return async (id, { route: named, body = '', headers = {} }, send, signal) => {
+    const route = named && Object.hasOwn(ROUTE_PATHS, named) ? named : 'chat'
+    // A bare host gets /v1, under which Ollama, llama.cpp, vLLM and LM Studio all answer.
+    const url = routeUrl(baseUrl, route, '/v1')
+    const passed = Object.fromEntries(Object.entries(headers).filter(([name]) => isProtocolHeader(name)))
     let response: IncomingMessage | undefined
     try {
-      response = await post(url, body, key, signal)
+      response = await post(url, body, { ...passed, ...keyHeaders(route, key) }, signal)
       const status = response.statusCode ?? 502
       send({ type: 'head', id, status, retryAfter: response.headers['retry-after'] })
       if (status >= 300) send({ type: 'data', id, text: redactSecrets(await text(response), { apiKey: key }) })

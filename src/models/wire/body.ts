@@ -10,7 +10,7 @@ const MAX_BYTES_WHOLE = 32 * 1024
 const PADDING = /^(\s|:.*[\r\n])+/
 const EVENT = /^(data|event|id|retry|error):/
 
-/** How long to wait for a server to close its stream once it has said `[DONE]`. */
+/** How long to wait for a server to close its stream once it has sent its last event. */
 const LINGER_MS = 250
 
 export interface BodyListener {
@@ -18,6 +18,8 @@ export interface BodyListener {
   onValue(value: unknown): void
   /** Any bytes at all, which show that the server is alive. */
   onBytes?: (() => void) | undefined
+  /** For a protocol whose streams do not end with `[DONE]`. */
+  isDone?: (() => boolean) | undefined
 }
 
 export type BodyEnd =
@@ -81,7 +83,7 @@ function endOf(text: string, onValue: BodyListener['onValue']): BodyEnd {
   return { form: 'json' }
 }
 
-async function readPieces(response: Response, { onValue, onBytes }: BodyListener): Promise<BodyEnd> {
+async function readPieces(response: Response, { onValue, onBytes, isDone }: BodyListener): Promise<BodyEnd> {
   const reader = response.body?.getReader()
   const decoder = new TextDecoder()
   let events: EventReader | undefined
@@ -91,7 +93,7 @@ async function readPieces(response: Response, { onValue, onBytes }: BodyListener
   try {
     while (reader) {
       const next = reader.read().catch(() => undefined)
-      const read = await (events?.end.done ? withLingerTimeout(next) : next)
+      const read = await (events?.end.done || isDone?.() ? withLingerTimeout(next) : next)
       if (!read || read.done) break
       onBytes?.()
       bytes += read.value.length

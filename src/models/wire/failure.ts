@@ -18,6 +18,8 @@ export type FailureKind =
   | 'address'
   | 'redirect'
   | 'key'
+  /** The provider does not serve the place that the request came from. */
+  | 'region'
   | 'credit'
   | 'unknown_model'
   | 'no_tools'
@@ -40,6 +42,8 @@ export interface Failure {
 const ERROR_PATTERNS: [FailureKind, RegExp, ((status: number) => boolean)?][] = [
   ['offline', /\bdevice_offline\b/],
   ['unreachable', /\bdevice_upstream_unreachable\b/],
+  ['address', /\bconnector_too_old\b/],
+  ['region', /unsupported_country_region_territory/],
   ['rejected_call', /tool_use_failed|error parsing tool call|malformed_function_call/i],
   ['cap_reached', /max_(completion_)?tokens( or [\w ]{1,30})? was reached/i, (status) => status < 500],
   ['no_tools', /--jinja|--enable-auto-tool-choice|--tool-call-parser/],
@@ -50,11 +54,11 @@ const ERROR_PATTERNS: [FailureKind, RegExp, ((status: number) => boolean)?][] = 
   ['credit', /(insufficient|out of|not enough|no remaining)[_ ](balance|credits?|funds)|insufficient[_ ]quota/i],
   ['credit', /\b(balance|credits?|funds)\b[^.]{0,20}(too low|depleted|exhausted|insufficient|used up|run out)/i],
   ['credit', /billing_(hard_limit|not_active|error)|exceeded_current_quota|payment[_ ]required|arrearage/i],
-  ['credit', /used all available credits|spend(ing)?[_ ]limit|budget_spent/i],
+  ['credit', /used all available credits|spend(ing)?[_ ]limit|budget_spent|reached your .{0,30}API usage limits/i],
   ['rate_limit', /^/, (status) => status === 429],
   ['loading', /loading model|model is (still |currently )?loading/i, (status) => status >= 500 || status === 200],
   ['context', /input length and \W?max_tokens/i],
-  ['output_cap', /max_(completion_|new_)?tokens\W[^.]{0,40}(too large|less than|at most|exceed|range|> \d)/i],
+  ['output_cap', /max_(completion_|new_|output_)?tokens\W[^.]{0,40}(too large|less than|at most|exceed|range|> \d)/i],
   ['context', /context[_ ](length|size|window)|prompt is too long|input is too long|maximum (prompt|model) length/i],
   ['context', /\b(input|prompt) (tokens?|length)\b[^.]{0,40}(exceed|too long)/i, (status) => status < 500],
   // llama.cpp has answered this with a 500.

@@ -3,6 +3,7 @@ import { combineConstraints } from '../../core/preferences.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
 import { choicesAskedFor } from '../../models/params.ts'
 import { constraintsOf, type ModelRecord, type OrchestratorSpec } from '../../models/spec.ts'
+import { withoutOriginal } from '../../models/wire/original.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { findTools } from '../../tools/catalog.ts'
 import { inRole } from '../../tools/tool.ts'
@@ -23,7 +24,8 @@ function formatOf({ format }: OrchestratorSpec, session: ConductorSession): Cond
   return session.request.tools?.length ? orchestrator8bToolFormat(session) : orchestrator8bQuestionFormat(session)
 }
 
-async function orchestrate(spec: OrchestratorSpec, request: ChatRequest, given: CallContext): Promise<Reply> {
+async function orchestrate(spec: OrchestratorSpec, asked: ChatRequest, given: CallContext): Promise<Reply> {
+  const request = withoutOriginal(asked, `the orchestrator ${quote(spec.id)}`)
   if (choicesAskedFor(request) > 1) {
     const message = `${quote(spec.id)} is an orchestrator, and gives one reply. Drop "n", or send the request again.`
     throw new ApiError(400, 'invalid_value', message, 'n')

@@ -63,6 +63,8 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
   const text: Split = { answer: '', reasoning: '' }
   let label = ''
   let size = 0
+  /** Text that nobody is waiting for. It is split at the end, when it can show that it lacks its opening `<think>`. */
+  const unsplit = { content: '', reasoning: '' }
 
   function passOn({ answer, reasoning }: Split, others: Fields, calls: Delta['tool_calls'] = []): void {
     text.answer += answer
@@ -73,6 +75,24 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     if (answer) delta.content = answer
     if (calls.length > 0) delta.tool_calls = calls
     if (Object.keys(delta).length > 0) onDelta(delta)
+  }
+
+  function splitWhole(hasCalls: boolean): Split {
+    const { content, reasoning } = unsplit
+    Object.assign(unsplit, { content: '', reasoning: '' })
+    const mayLackOpening = !reasoning.trim() && content.includes(THINK_END) && !isInPrompt(THINK_END, history)
+    return splitter.push(mayLackOpening ? restoreThinkTag(content, hasCalls) : content, reasoning)
+  }
+
+  function split(content: unknown, reasoning: string, whole: boolean, hasCalls: boolean): Split {
+    if (typeof content === 'object' && content !== null) {
+      passOn(splitWhole(hasCalls), {})
+      return splitter.push(content, reasoning)
+    }
+    if (onDelta && !whole) return splitter.push(content, reasoning)
+    unsplit.content += stringOf(content)
+    unsplit.reasoning += reasoning
+    return whole ? splitWhole(hasCalls) : { answer: '', reasoning: '' }
   }
 
   function push({ index: _index, delta, message, finish_reason, ...further }: Fields): void {
@@ -89,21 +109,19 @@ export function createChoice({ offered, usedIds, history, repairs, onDelta }: Ch
     }
     if (Array.isArray(content)) repairs.add('content_parts')
     const reasoning = stringOf(others.reasoning_content) || stringOf(others.reasoning)
-    const mayLackOpening =
-      whole && !reasoning.trim() && stringOf(content).includes(THINK_END) && !isInPrompt(THINK_END, history)
-    const restored = mayLackOpening ? restoreThinkTag(stringOf(content), calls.length > 0) : content
-    const split = splitter.push(restored, reasoning)
+    const parts = split(content, reasoning, whole, calls.length > 0)
     for (const call of calls) assembler.push(call, whole)
 
-    size += typeof content === 'string' ? content.length : split.answer.length + split.reasoning.length
+    size += typeof content === 'string' ? content.length : parts.answer.length + parts.reasoning.length
     size += reasoning.length
     for (const call of calls) size += JSON.stringify(call.function ?? call).length
     if (whole) Object.assign(state, others)
     else mergeFields(state, others)
-    passOn(split, others, onDelta && assembler.flush())
+    passOn(parts, others, onDelta && assembler.flush())
   }
 
   function end(rejected?: WrittenCall): ParsedChoice {
+    passOn(splitWhole(assembler.count > 0), {})
     const textIsFinal = !rejected && assembler.count === 0 && finishReasonOf(label, false) === 'stop'
     const { held, wasAnswer, ...last } = splitter.end(textIsFinal)
     if (wasAnswer) text.reasoning = ''

@@ -21,8 +21,8 @@ function hasBrokenCall({ messages }: ChatRequest): boolean {
   return calls.some((call) => tryParseJson(call.function.arguments) === undefined)
 }
 
-/** Why a body that holds no error is still no reply. */
-function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Response, body: Fields): Failure | undefined {
+/** Why a body's form or its status makes it no reply. */
+export function failureOfBody(end: BodyEnd, response: Response, body: Fields): Failure | undefined {
   if (end.form === 'oversized') return { kind: 'unreadable', serverMessage: 'The reply is too large to read.' }
   if (end.form === 'too_deep') {
     if (!response.ok) return classify('', response)
@@ -33,7 +33,16 @@ function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Respons
     if (/^[{[:]|^$/.test(end.text)) return { kind: 'cut', serverMessage: 'The body ended before its JSON did.' }
     return { ...classify(end.text, response), kind: 'address' }
   }
-  if (!response.ok) return classify(body, response)
+  return response.ok ? undefined : classify(body, response)
+}
+
+/** Why a body that holds no error is still no reply. */
+function failureOfChoices(
+  end: BodyEnd,
+  builders: ChoiceBuilder[],
+  response: Response,
+  body: Fields,
+): Failure | undefined {
   const labels = builders.map((builder) => builder.label)
   if (end.form === 'stream' && (end.damaged || !(end.done || (labels.length > 0 && labels.every(Boolean))))) {
     return { kind: 'cut', serverMessage: 'The stream ended before the reply did.' }
@@ -46,10 +55,18 @@ function failureOfEnd(end: BodyEnd, builders: ChoiceBuilder[], response: Respons
   return label ? classify(`The reply ended with finish_reason "${label}".`, response) : undefined
 }
 
+/** Turns another protocol's events, or its whole reply, into the chunks of a chat completion. */
+export interface ChunkDecoder {
+  decode(value: unknown): unknown[]
+  /** Whether the last event has come. */
+  isDone(): boolean
+}
+
 export async function readReply(
   response: Response,
   request: ChatRequest,
   options: ReadOptions = {},
+  decoder?: ChunkDecoder,
 ): Promise<ParsedReply> {
   const repairs = new Set<string>()
   const offered = offeredTools(request)
@@ -83,7 +100,7 @@ export async function readReply(
     rest.usage = whole
   }
 
-  function onValue(value: unknown): void {
+  function onChunk(value: unknown): void {
     const { choices, usage: reported, error, ...others } = fieldsOf(Array.isArray(value) ? value[0] : value)
     const list = Array.isArray(choices) ? choices.filter(isJsonObject) : []
     Object.assign(rest, others)
@@ -105,9 +122,10 @@ export async function readReply(
     }
   }
 
-  const end = await readBody(response, { onValue, onBytes: options.onBytes })
+  const onValue = decoder ? (value: unknown): void => decoder.decode(value).forEach(onChunk) : onChunk
+  const end = await readBody(response, { onValue, onBytes: options.onBytes, isDone: decoder?.isDone })
   const ordered = [...builders].sort(([a], [b]) => a - b).map(([, builder]) => builder)
-  failure ??= failureOfEnd(end, ordered, response, rest)
+  failure ??= failureOfBody(end, response, rest) ?? failureOfChoices(end, ordered, response, rest)
   if (failure && offered.length > 0 && isToolCallParserError(failure)) {
     failure = { ...failure, kind: hasBrokenCall(request) ? 'request' : 'rejected_call' }
   }

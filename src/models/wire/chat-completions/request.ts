@@ -1,34 +1,14 @@
 import { type Fields, fieldsOf } from '../../../core/json.ts'
-import type { Message } from '../../../core/messages.ts'
+import { type Message, ORIGINAL, textOf } from '../../../core/messages.ts'
 import type { ChatRequest } from '../../model.ts'
-import { BOOKKEEPING_PARAMS, SAMPLING_PARAMS } from '../../params.ts'
-import type { Adaptations, BodyOptions } from '../protocol.ts'
+import { adaptParams, DROPPED } from '../adapt.ts'
+import { CACHE_MARK, cacheScopeOf, withLastMarked } from '../prompt-cache.ts'
+import type { Adaptations, BodyOptions, BuiltRequest } from '../protocol.ts'
 import { SEPARATED } from './choice.ts'
+import { inPlainestForm } from './plain-form.ts'
 
-export const DROPPED = 'dropped'
-
-/** Values that mean the same as leaving the parameter out. */
-const DEFAULTS = new Map<string, unknown>([
-  ['tool_choice', 'auto'],
-  ['parallel_tool_calls', true],
-  ['n', 1],
-])
-
-/** Whether a request asks the same question without this parameter. One that is unknown here may well change it. */
-export function isDroppable(name: string, value: unknown): boolean {
-  if (SAMPLING_PARAMS.has(name) || BOOKKEEPING_PARAMS.has(name) || name === 'service_tier') return true
-  return value === null || value === DEFAULTS.get(name)
-}
-
-/** Servers refuse a sampling parameter beside these, and take it without them. */
-const CONFLICTING_PARAMS = ['temperature', 'top_p', 'reasoning_effort', 'reasoning', 'thinking']
-
-/** The name under which a change to this parameter is remembered, so that it applies to requests like this one alone. */
-export function adaptationKey(name: string, request: Fields): string {
-  if (!SAMPLING_PARAMS.has(name) || name === 'seed') return name
-  const present = CONFLICTING_PARAMS.filter((other) => other !== name && (request[other] ?? 'none') !== 'none')
-  return [name, ...present].join('+')
-}
+/** OpenRouter's names for Claude, which other gateways share. */
+const CLAUDE = /^~?anthropic\/claude/
 
 /** The fields of a message that hold what was said. Others, such as reasoning state, may be dropped. */
 export const ESSENTIAL_IN_MESSAGES: ReadonlySet<string> = new Set([
@@ -55,25 +35,31 @@ function adaptMessage(message: Message, adaptations: Adaptations, repairs: Set<s
   return adapted
 }
 
-export function buildBody(request: ChatRequest, options: BodyOptions): { body: Fields; repairs: Set<string> } {
+function withCachedInstructions(messages: Message[]): Message[] {
+  const [first, ...rest] = messages
+  if (first?.role !== 'system' || !textOf(first)) return messages
+  const parts = Array.isArray(first.content) ? first.content : [{ type: 'text', text: textOf(first) }]
+  return [{ ...first, content: withLastMarked(parts) }, ...rest]
+}
+
+export function buildBody(given: ChatRequest, options: BodyOptions): BuiltRequest {
   const { model, stream, cap, capName, adaptations } = options
+  const isClaude = CLAUDE.test(model)
+  const request = given[ORIGINAL] && !isClaude ? inPlainestForm(given) : given
   const { messages, tools, max_tokens: _cap, max_completion_tokens: _newerCap, stream_options, ...params } = request
+  const cacheScope = isClaude ? cacheScopeOf(request, options) : undefined
+  if (cacheScope === 'conversation') params.cache_control = CACHE_MARK
+  if (params.cache_control === null) delete params.cache_control
   if (cap !== undefined) params[capName] = cap
   if (stream) params.stream = true
   if (stream && !adaptations.stream) params.stream_options = { ...fieldsOf(stream_options), include_usage: true }
 
   const repairs = new Set<string>()
-  const adapted = Object.entries(params).flatMap(([name, value]) => {
-    const key = adaptationKey(name, request)
-    const stored = Object.hasOwn(adaptations, key) ? adaptations[key] : undefined
-    const change = stored === DROPPED && !isDroppable(name, value) ? undefined : stored
-    if (change) repairs.add(change === DROPPED ? `dropped_${name}` : `renamed_${name}`)
-    return change === DROPPED ? [] : [[change ?? name, value]]
-  })
+  const marked = cacheScope ? withCachedInstructions(messages) : messages
   const body = {
-    ...Object.fromEntries(adapted),
+    ...adaptParams(params, request, adaptations, repairs),
     model,
-    messages: messages.map((message) => adaptMessage(message, adaptations, repairs)),
+    messages: marked.map((message) => adaptMessage(message, adaptations, repairs)),
     // Several servers refuse an empty list of tools.
     ...(tools?.length ? { tools } : {}),
   }

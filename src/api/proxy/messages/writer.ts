@@ -1,0 +1,138 @@
+import type { StopReason, Usage } from '@anthropic-ai/sdk/resources/messages'
+import type { Call } from '../../../core/call.ts'
+import { type Fields, fieldsOf, stringOf } from '../../../core/json.ts'
+import type { FinishReason, Reply } from '../../../models/model.ts'
+import { isThinking, isToolUse } from '../../../models/wire/messages/blocks.ts'
+import type { NativeReply } from '../../../models/wire/protocol.ts'
+import { PRODUCER_FIELD } from '../../../routing/handover.ts'
+import type { ReplyWriter } from '../protocol.ts'
+import { packState } from '../translation/carried-state.ts'
+import { createEventBuffer } from '../translation/event-buffer.ts'
+import { createReplyParts } from '../translation/reply-parts.ts'
+import { usageOf } from '../usage.ts'
+import { createBlockWriter, type MessagesEvents } from './blocks.ts'
+import { messagesErrors } from './errors.ts'
+import type { MessagesBody } from './schema.ts'
+
+const STOP_REASONS: Record<FinishReason, StopReason> = {
+  stop: 'end_turn',
+  tool_calls: 'tool_use',
+  length: 'max_tokens',
+  content_filter: 'refusal',
+}
+
+/** Clients need both counts, so they are 0 where a server gave none. */
+function messagesUsage(calls: readonly Call[]): Partial<Usage> & { cost: number | null } {
+  const { tokens, cost } = usageOf(calls)
+  if (!tokens) return { input_tokens: 0, output_tokens: 0, cost }
+  const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens } = tokens
+  return {
+    input_tokens: Math.max(0, inputTokens - cachedInputTokens - cacheWriteTokens),
+    cache_read_input_tokens: cachedInputTokens,
+    cache_creation_input_tokens: cacheWriteTokens,
+    output_tokens: outputTokens,
+    output_tokens_details: { thinking_tokens: reasoningTokens },
+    cost,
+  }
+}
+
+/** A router marks the ids of a reply's tool calls with its producer. */
+function withMark(block: Fields, mark: string): Fields {
+  return mark && isToolUse(block) ? { ...block, id: `${block.id}${mark}` } : block
+}
+
+export function createWriter(requestId: string, body: MessagesBody): ReplyWriter {
+  const events: MessagesEvents = createEventBuffer(Boolean(body.stream))
+  const { type: thinking = 'disabled', display } = fieldsOf(body.thinking)
+  const blocks = createBlockWriter(events, thinking !== 'disabled' && display !== 'omitted')
+  const parts = createReplyParts(blocks, body.model)
+  const envelope = { id: `msg_${requestId}`, type: 'message', role: 'assistant' }
+  let hasBegun = false
+  let mark = ''
+
+  function begin(model: string, known: Fields = {}): void {
+    const usage = known.usage ?? { input_tokens: 0, output_tokens: 0 }
+    const message = { ...envelope, ...known, model, content: [], stop_reason: null, stop_sequence: null, usage }
+    if (!hasBegun) events.add({ type: 'message_start', message })
+    hasBegun = true
+  }
+
+  function relay(event: Fields, model: string): void {
+    if (event.type === 'message_start') begin(model, fieldsOf(event.message))
+    else if (event.type !== 'content_block_start') events.add(event)
+    else events.add({ ...event, content_block: withMark(fieldsOf(event.content_block), mark) })
+  }
+
+  /** `last` is the server's own last `message_delta`, whose further fields are kept. */
+  function close(message: Fields, last: Fields = {}): Fields {
+    const { stop_reason, stop_sequence = null, stop_details, usage } = message
+    const delta = { stop_reason, stop_sequence, stop_details, ...fieldsOf(last.delta) }
+    events.add({ ...last, type: 'message_delta', delta, usage })
+    events.add({ type: 'message_stop' })
+    return message
+  }
+
+  function endNative({ body: native, closing }: NativeReply, reply: Reply, calls: readonly Call[]): Fields {
+    mark = stringOf(reply.message[PRODUCER_FIELD])
+    const content = (native.content as Fields[]).map((block) => withMark(block, mark))
+    const writer = createBlockWriter(events, true, hasBegun ? content : [])
+    if (!hasBegun) {
+      begin(reply.model, native)
+      content.forEach(writer.add)
+    }
+    // The results of the provider's own tools must go back to it, and without a call's id nothing would mark the turn.
+    const needsMark = !content.some(isToolUse) && content.some((block) => block.type !== 'text' && !isThinking(block))
+    const data = mark && needsMark && packState({ [PRODUCER_FIELD]: mark }, [], body.model)
+    if (data) writer.add({ type: 'redacted_thinking', data })
+    const { cost, ...counted } = messagesUsage(calls)
+    const usage = { ...(native.usage ? fieldsOf(native.usage) : counted), cost }
+    const message = { ...envelope, ...native, model: reply.model, content: writer.content, usage }
+    return close(
+      message,
+      closing.findLast(({ type }) => type === 'message_delta'),
+    )
+  }
+
+  function finish(reply: Reply, calls: readonly Call[]): Fields {
+    if (reply.extra?.native) return endNative(reply.extra.native, reply, calls)
+    const usage = messagesUsage(calls)
+    begin(reply.model, { usage: { ...usage, output_tokens: 0 } })
+    parts.end(reply)
+    const stop_reason = reply.message.refusal ? 'refusal' : STOP_REASONS[reply.finishReason]
+    const { stopped } = reply.extra?.body ?? {}
+    const message = {
+      ...envelope,
+      model: reply.model,
+      content: blocks.content,
+      stop_reason,
+      stop_sequence: null,
+      usage,
+    }
+    return close({ ...message, stopped }, { stopped })
+  }
+
+  return {
+    whole: async (reply, calls) => finish(reply, calls),
+    delta(delta, model) {
+      mark ||= stringOf(delta[PRODUCER_FIELD])
+      if (delta.rostrum_events) for (const event of delta.rostrum_events) relay(event, model)
+      else {
+        begin(model)
+        parts.push(delta)
+      }
+      return events.take()
+    },
+    async end(reply, calls) {
+      finish(reply, calls)
+      return events.take()
+    },
+    error(error) {
+      events.add(messagesErrors.write(error, requestId).body)
+      return events.take()
+    },
+    keepAlive() {
+      events.add({ type: 'ping' })
+      return events.take()
+    },
+  }
+}

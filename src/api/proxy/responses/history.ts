@@ -1,0 +1,56 @@
+// `previous_response_id` and `item_reference` are resolved here, and never upstream, where all keys share one account.
+
+import { ApiError, quote } from '../../../core/errors.ts'
+import { type Fields, stringOf } from '../../../core/json.ts'
+import { parse } from '../../../core/validation.ts'
+import type { ResponseHistory } from '../../../durable/response-store.ts'
+import { itemSchema, type ResponsesBody, usualItemType } from './schema.ts'
+
+export interface ResolvedInput {
+  /** The items of the earlier responses, and this request's own. */
+  earlier: Fields[]
+  own: Fields[]
+}
+
+function isReference(item: Fields): boolean {
+  return (item.type ?? usualItemType(item)) === 'item_reference'
+}
+
+/** Some clients echo a reasoning item by its id and summary alone. */
+function lacksContent({ type, id, encrypted_content }: Fields): boolean {
+  return type === 'reasoning' && typeof id === 'string' && !encrypted_content
+}
+
+function whyMissing({ keepSeconds }: ResponseHistory): string {
+  return `Responses are kept for ${keepSeconds} s after their last use, for the key that made them, and not with store: false.`
+}
+
+/** What was kept came partly from a model's server, so it is checked like a client's input. */
+function checked(item: Fields): Fields {
+  return parse(itemSchema, item, 'An item of an earlier response') as object as Fields
+}
+
+export async function resolveInput(body: ResponsesBody, history: ResponseHistory): Promise<ResolvedInput> {
+  const { input, previous_response_id: previous, prompt, conversation, store } = body
+  if ((input ?? []).length === 0 && input !== '' && !previous && !prompt && !conversation) {
+    throw new ApiError(400, 'missing_field', 'The body lacks "input", or it is empty.', 'input')
+  }
+  const given = (typeof input === 'string' ? [{ role: 'user', content: input }] : (input ?? [])) as Fields[]
+  const isWanted = (item: Fields): boolean => isReference(item) || (store !== false && lacksContent(item))
+  const ids = given.filter(isWanted).map(({ id }) => stringOf(id))
+  if (!previous && ids.length === 0) return { earlier: [], own: given }
+
+  const { earlier, items } = await history.load(previous ?? undefined, ids)
+  if (!earlier) {
+    const message = `Previous response with id ${quote(previous)} not found. ${whyMissing(history)} Send the whole conversation.`
+    throw new ApiError(400, 'previous_response_not_found', message, 'previous_response_id')
+  }
+  const own = given.map((item, index) => {
+    const found = isWanted(item) ? items.get(stringOf(item.id)) : undefined
+    if (found || !isReference(item)) return found ? checked(found) : item
+    const why = found === null ? "Its model's server gave two items that id." : whyMissing(history)
+    const message = `Item with id ${quote(item.id)} not found. ${why} Set store: false, so that the client sends items whole.`
+    throw new ApiError(400, 'item_not_found', message, `input[${index}]`)
+  })
+  return { earlier: earlier.map(checked), own }
+}

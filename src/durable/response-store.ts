@@ -1,0 +1,189 @@
+import { DurableObject } from 'cloudflare:workers'
+import { LRUCache } from 'lru-cache'
+import { createBatcher } from '../core/batch.ts'
+import { ApiError, messageOf } from '../core/errors.ts'
+import type { Fields } from '../core/json.ts'
+import { LIMITS } from '../core/limits.ts'
+import { log } from '../core/log.ts'
+import { retry } from '../core/retry.ts'
+import { migrate } from '../store/object-migrations.ts'
+import type { Env } from './env.ts'
+
+const DEFAULT_KEEP_SECONDS = 3600
+
+/** A row holds 2 MB, and a character takes up to three bytes. */
+const PART_LENGTH = 600_000
+
+/** What one load or save may move. An RPC takes 32 MiB, and a character can take two bytes there. */
+const MAX_LENGTH = 15_000_000
+
+/** A longer response is saved by itself. */
+const MAX_BATCHED_LENGTH = 100_000
+
+/** Expired rows are never read, and are deleted at most this much later. */
+const SWEEP_MS = 60_000
+
+/** The text of an item whose id its server has used twice. */
+const AMBIGUOUS = 'null'
+
+const MIGRATIONS = [
+  `create table entries (name text not null, part integer not null, text text not null, previous text, expiresAt integer not null);
+   create unique index entries_name on entries (name, part);
+   create index entries_expiry on entries (expiresAt)`,
+]
+
+/** A response's input and output as a JSON list, or one output item. */
+type Entry = [name: string, text: string, previous: string | null]
+
+type Row = { text: string; previous: string | null }
+
+/** The responses that one key's requests may refer to. */
+export class ResponseStore extends DurableObject<Env> {
+  #isSweepSet = false
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env)
+    migrate(ctx.storage, MIGRATIONS)
+  }
+
+  async save(entries: Entry[], keepSeconds: number): Promise<void> {
+    const { storage } = this.ctx
+    const expiresAt = Date.now() + keepSeconds * 1000
+    for (const entry of entries) this.#insert(entry, expiresAt)
+    while (storage.sql.databaseSize > LIMITS.keptResponseBytes) {
+      const oldest = 'select name from entries order by expiresAt limit 100'
+      if (storage.sql.exec(`delete from entries where name in (${oldest})`).rowsWritten === 0) break
+    }
+    if (this.#isSweepSet) return
+    this.#isSweepSet = true
+    if ((await storage.getAlarm()) === null) await storage.setAlarm(expiresAt)
+  }
+
+  /** The entries from a response back to the first, and those with these names. Null if together they are too long. */
+  load(
+    response: string | null,
+    names: string[],
+    keepSeconds: number,
+  ): { chain: string[] | null; texts: (string | null)[] } | null {
+    const expiresAt = Date.now() + keepSeconds * 1000
+    let length = 0
+    const use = (name: string): Row | undefined => {
+      const row = length > MAX_LENGTH ? undefined : this.#read(name)
+      if (row) this.ctx.storage.sql.exec('update entries set expiresAt = ? where name = ?', expiresAt, name)
+      length += row?.text.length ?? 0
+      return row
+    }
+
+    let chain: string[] | null = []
+    for (let name = response; name && chain; ) {
+      const row = use(name)
+      if (row) chain.push(row.text)
+      else chain = null
+      name = row?.previous ?? null
+    }
+    const texts = names.map((name) => use(name)?.text ?? null)
+    return length > MAX_LENGTH ? null : { chain, texts }
+  }
+
+  override async alarm(): Promise<void> {
+    const { storage } = this.ctx
+    storage.sql.exec('delete from entries where expiresAt <= ?', Date.now())
+    const { next } = storage.sql.exec<{ next: number | null }>('select min(expiresAt) as next from entries').one()
+    this.#isSweepSet = next !== null
+    if (next !== null) await storage.setAlarm(Math.max(next, Date.now() + SWEEP_MS))
+  }
+
+  #read(name: string): Row | undefined {
+    const query = 'select text, previous from entries where name = ? and expiresAt > ? order by part'
+    const rows = this.ctx.storage.sql.exec<Row>(query, name, Date.now()).toArray()
+    return rows[0] && { text: rows.map(({ text }) => text).join(''), previous: rows[0].previous }
+  }
+
+  #insert([name, given, previous]: Entry, expiresAt: number): void {
+    const { sql } = this.ctx.storage
+    // The name may be taken: by an expired entry, by this same one if the save is repeated, or by another item.
+    const known = this.#read(name)?.text ?? given
+    sql.exec('delete from entries where name = ?', name)
+    for (const [part, text] of partsOf(known === given ? given : AMBIGUOUS).entries()) {
+      sql.exec('insert into entries values (?, ?, ?, ?, ?)', name, part, text, previous, expiresAt)
+    }
+  }
+}
+
+/** Never cuts between the two halves of a character, which SQLite could not store. */
+function partsOf(text: string): string[] {
+  const parts: string[] = []
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = start + PART_LENGTH
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end -= 1
+    parts.push(text.slice(start, end))
+  }
+  return parts
+}
+
+export interface KeptResponse {
+  id: string
+  previous: string | null
+  input: Fields[]
+  output: Fields[]
+}
+
+export interface ResponseHistory {
+  /** How long a response is kept after its last use. With 0, none is. */
+  keepSeconds: number
+  /** Whether it was kept. It never throws, because the reply is paid for. */
+  save(response: KeptResponse): Promise<boolean>
+  /**
+   * All items up to the end of the response `previous`, or undefined if that is unknown, and the items with these ids.
+   * An item is null if several have its id.
+   */
+  load(previous: string | undefined, ids: string[]): Promise<{ earlier?: Fields[]; items: Map<string, Fields | null> }>
+}
+
+const batchers = new LRUCache<string, ReturnType<typeof createBatcher<Entry[]>>>({
+  max: 1000,
+  memoMethod: () => createBatcher(50),
+})
+
+function entriesOf({ id, previous, input, output }: KeptResponse): Entry[] {
+  const items = output.flatMap((item): Entry[] =>
+    typeof item.id === 'string' ? [[`item/${item.id}`, JSON.stringify(item), null]] : [],
+  )
+  return [[`response/${id}`, JSON.stringify([...input, ...output]), previous && `response/${previous}`], ...items]
+}
+
+/** `key` is a stored key's id, or undefined for the server's own. */
+export function historyOf(env: Env, key = 'admin'): ResponseHistory {
+  const keepSeconds = Number(env.ROSTRUM_KEEP_RESPONSES_SECONDS ?? DEFAULT_KEEP_SECONDS) || 0
+  const store = (): DurableObjectStub<ResponseStore> => env.RESPONSES.getByName(key)
+  const send = async (batch: Entry[][]): Promise<void> => store().save(batch.flat(), keepSeconds)
+
+  return {
+    keepSeconds,
+    async save(response) {
+      const entries = entriesOf(response)
+      const length = entries.reduce((sum, [, text]) => sum + text.length, 0)
+      if (length > MAX_LENGTH) return false
+      try {
+        const isSaved = length <= MAX_BATCHED_LENGTH && (await batchers.memo(key)(entries, send))
+        if (!isSaved) await retry(() => send([entries]))
+        return true
+      } catch (error) {
+        log('warn', 'response_not_kept', { response: response.id, error: messageOf(error) })
+        return false
+      }
+    },
+    async load(previous, ids) {
+      const names = ids.map((id) => `item/${id}`)
+      const found = await retry(async () => store().load(previous ? `response/${previous}` : null, names, keepSeconds))
+      if (!found) {
+        const message = `The earlier items that this request refers to have over ${MAX_LENGTH} characters. Send a shorter conversation.`
+        throw new ApiError(413, 'too_large', message)
+      }
+      const items = new Map(
+        ids.flatMap((id, index) => (found.texts[index] ? [[id, JSON.parse(found.texts[index])]] : [])),
+      )
+      return { earlier: found.chain?.toReversed().flatMap((text): Fields[] => JSON.parse(text)), items }
+    },
+  }
+}

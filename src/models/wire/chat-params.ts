@@ -1,0 +1,49 @@
+// What Responses and Messages share in translating a chat request's parameters.
+
+import type { ChatCompletionCreateParamsBase } from 'openai/resources/chat/completions'
+import type { Fields } from '../../core/json.ts'
+import { ORIGINAL } from '../../core/messages.ts'
+import type { ChatRequest } from '../model.ts'
+import { type FieldRules, omit, overlay, refuse, translateFields } from './fields.ts'
+import { describeTarget, originalIn, untranslatableError } from './original.ts'
+import type { ProtocolName } from './routes.ts'
+
+export type ChatRules<To> = FieldRules<ChatCompletionCreateParamsBase & { cache_control: object }, To>
+
+/** Parameters that chat completions alone has, each of which passes at the value that asks for nothing. */
+export const CHAT_ONLY: ChatRules<object> = {
+  n: (n) => (n === 1 ? {} : undefined),
+  logprobs: (wanted) => (wanted ? undefined : {}),
+  logit_bias: (bias) => (Object.keys(bias).length === 0 ? {} : undefined),
+  modalities: (modalities) => (String(modalities) === 'text' ? {} : undefined),
+  audio: refuse,
+  prediction: refuse,
+  functions: refuse,
+  function_call: refuse,
+  web_search_options: refuse,
+  messages: omit,
+  max_tokens: omit,
+  max_completion_tokens: omit,
+  stream_options: omit,
+}
+
+/**
+ * A request's parameters in a server's protocol. Those without a rule go as they are, for the server to judge. If the
+ * client speaks that protocol too, only the model's own `params` are translated, under the client's fields.
+ */
+export function translateParams<To>(
+  request: ChatRequest,
+  rules: ChatRules<To>,
+  protocol: ProtocolName,
+  id: string,
+): Fields {
+  const original = originalIn(protocol, request)
+  const params = original
+    ? Object.fromEntries(Object.entries(request).filter(([name]) => !original.translated.includes(name)))
+    : request
+  const { fields, refused } = translateFields(params, rules)
+  const [param] = refused
+  if (param === undefined) return original ? overlay(fields, original.fields) : fields
+  const what = request[ORIGINAL] && !original ? 'as chat completions names it' : undefined
+  throw untranslatableError({ param, what }, describeTarget(id, protocol))
+}
