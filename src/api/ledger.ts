@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES } from '../core/call.ts'
+import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES, type Usage } from '../core/call.ts'
 import { toUsd } from '../core/money.ts'
 import { withKeyId } from '../ledger/key-management.ts'
 import { listCalls, sumUsage } from '../store/calls.ts'
@@ -8,6 +8,17 @@ import { pageOf, pageQuery, route } from './http/route.ts'
 
 const id = z.string().nullable()
 const tokens = z.int().nullable()
+
+const advisorSchema = z.object({
+  model: z.string(),
+  inputTokens: z.int(),
+  cachedInputTokens: z.int(),
+  cacheWriteTokens: z.int(),
+  cacheWrite1hTokens: z.int(),
+  outputTokens: z.int(),
+  reasoningTokens: z.int(),
+  price: priceSchema,
+})
 
 export const callSchema = z
   .object({
@@ -18,6 +29,7 @@ export const callSchema = z
     evaluation: id,
     episode: id,
     job: id,
+    requestedModel: id.describe('The id that the client named, or that was being evaluated, such as a router.'),
     model: z.string(),
     role: z.enum(ROLES),
     path: z.string().describe('Where it stands among the calls of its request or episode.'),
@@ -27,9 +39,13 @@ export const callSchema = z
     inputTokens: tokens.describe('Cache reads and writes included.'),
     cachedInputTokens: tokens,
     cacheWriteTokens: tokens,
+    cacheWrite1hTokens: tokens.describe('The part of `cacheWriteTokens` that is kept for an hour.'),
     outputTokens: tokens.describe('Reasoning included.'),
     reasoningTokens: tokens,
     price: priceSchema.nullable(),
+    advisors: z
+      .array(advisorSchema)
+      .describe('Other models that the provider consulted. `costUsd` includes them, and the tokens above do not.'),
     costUsd: z.number().nullable().describe('Null when it is unknown.'),
     costSource: z.enum(COST_SOURCES).nullable(),
     latencyMs: z.number(),
@@ -41,15 +57,26 @@ const NO_USAGE = {
   inputTokens: null,
   cachedInputTokens: null,
   cacheWriteTokens: null,
+  cacheWrite1hTokens: null,
   outputTokens: null,
   reasoningTokens: null,
 }
 
-export function callView({ usage, cost, createdAt, ...call }: Call): z.infer<typeof callSchema> {
-  const { request = null, key = null, evaluation = null, episode = null, job = null } = call
-  const payer = { request, key, evaluation, episode, job }
-  const tokenCounts = usage ?? NO_USAGE
-  return { ...call, ...payer, ...tokenCounts, costUsd: toUsd(cost), createdAt: new Date(createdAt).toISOString() }
+function usageView(usage: Usage): Required<Usage> {
+  return { ...usage, cacheWrite1hTokens: usage.cacheWrite1hTokens ?? 0 }
+}
+
+export function callView({ usage, advisors = [], cost, createdAt, ...call }: Call): z.infer<typeof callSchema> {
+  const { request = null, key = null, evaluation = null, episode = null, job = null, requestedModel = null } = call
+  const payer = { request, key, evaluation, episode, job, requestedModel }
+  return {
+    ...call,
+    ...payer,
+    ...(usage ? usageView(usage) : NO_USAGE),
+    advisors: advisors.map((advisor) => ({ model: advisor.model, ...usageView(advisor.usage), price: advisor.price })),
+    costUsd: toUsd(cost),
+    createdAt: new Date(createdAt).toISOString(),
+  }
 }
 
 const name = z.string().max(200).optional()

@@ -1,4 +1,4 @@
-import type { Price, Usage } from './call.ts'
+import type { AdvisorCharge, Price, Usage } from './call.ts'
 
 /** Money inside Rostrum: whole billionths of a dollar. */
 export type Nano = number
@@ -38,12 +38,23 @@ export function formatUsd(usd: number | null): string {
 /** A rate of one dollar for a million tokens is this many nano-dollars a token. */
 export const NANO_PER_TOKEN = 1000
 
-export function costOf(usage: Usage, price: Price): Nano {
+export function cacheWrite1hRate(price: Price): number {
+  return price.cacheWrite1h ?? 2 * price.input
+}
+
+function microUsdOf(usage: Usage, price: Price): number {
   const fresh = Math.max(0, usage.inputTokens - usage.cachedInputTokens - usage.cacheWriteTokens)
-  const microUsd =
+  const writtenForAnHour = Math.min(usage.cacheWrite1hTokens ?? 0, usage.cacheWriteTokens)
+  return (
     fresh * price.input +
     usage.cachedInputTokens * (price.cachedInput ?? price.input) +
-    usage.cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    (usage.cacheWriteTokens - writtenForAnHour) * (price.cacheWrite ?? price.input) +
+    writtenForAnHour * cacheWrite1hRate(price) +
     usage.outputTokens * price.output
-  return Math.round(microUsd * NANO_PER_TOKEN)
+  )
+}
+
+export function costOf(usage: Usage, price: Price, advisors: readonly AdvisorCharge[] = []): Nano {
+  const advice = advisors.reduce((sum, advisor) => sum + microUsdOf(advisor.usage, advisor.price), 0)
+  return Math.round((microUsdOf(usage, price) + advice) * NANO_PER_TOKEN)
 }

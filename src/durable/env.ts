@@ -23,6 +23,10 @@ export interface Env {
   ROSTRUM_SECRET?: string
   /** The origin of links, where it differs from the one that requests arrive at. */
   ROSTRUM_PUBLIC_URL?: string
+  /** Another source of list prices, or `off`. */
+  ROSTRUM_PRICES_URL?: string
+  /** The browser origins that may call the proxy. */
+  ROSTRUM_ALLOWED_ORIGINS?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
   /** Set on a local server, whose process says with it what may run: see src/ledger/permit.ts. */

@@ -1,12 +1,18 @@
+import { waitUntil } from 'cloudflare:workers'
+import { messageOf } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
+import { log } from '../core/log.ts'
 import type { EvaluationServices } from '../evaluations/services.ts'
 import type { JobPayer } from '../jobs/job.ts'
 import { isPermitted } from '../ledger/permit.ts'
+import { usePriceRefresher } from '../models/list-prices.ts'
+import { createPriceRefresher } from '../models/price-refresh.ts'
+import { parsePriceSource } from '../models/price-source.ts'
 import { kindOf } from '../routing/kinds.ts'
 import { specOf } from '../routing/registry.ts'
 import type { SteppingServices } from '../stepping/client.ts'
 import { listModelRows } from '../store/models.ts'
-import { openStore } from '../store/store.ts'
+import { openStore, type Store } from '../store/store.ts'
 import { disconnect, disconnectKey, relay } from './device.ts'
 import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
@@ -16,8 +22,19 @@ export interface WorkerServices extends SteppingServices, EvaluationServices {
   startJob<Kind extends JobKind>(kind: Kind, input: JobInput<Kind>, payer: JobPayer): Promise<string>
 }
 
+/** A local server refuses to start on a bad setting. A deployed one is running by then, and goes on without fetching. */
+function keepPricesCurrent(store: Store, setting: string | undefined): void {
+  try {
+    const source = parsePriceSource(setting)
+    if (source !== 'off') usePriceRefresher(createPriceRefresher({ store, source, waitUntil }))
+  } catch (error) {
+    log('error', 'bad_setting', { error: messageOf(error) })
+  }
+}
+
 function createServices(env: Env): WorkerServices {
   const store = openStore(env.DB, env.ROSTRUM_SECRET)
+  keepPricesCurrent(store, env.ROSTRUM_PRICES_URL)
   // A stub breaks for good when its object restarts, so each call gets a new one.
   const ledger = () => env.LEDGER.getByName('ledger')
   return {

@@ -64,7 +64,7 @@ async function play(services: Services, sql: SqlStorage, active: ActiveAssignmen
   await reportLost(services.ledger, journalStore.inFlight)
   const context = createContext(services, {
     host,
-    payer: { evaluation, episode: id, key },
+    payer: { evaluation, episode: id, key, requestedModel: active.assignment.model },
     reserves: true,
     budgeted: () => active.config.budgeted,
     journalStore,

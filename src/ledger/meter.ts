@@ -13,7 +13,10 @@ export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'
   maxCostUsd?: number
 }
 
-export type CallResult = Pick<Call, 'status' | 'usage' | 'price' | 'cost' | 'costSource' | 'latencyMs' | 'repairs'>
+export type CallResult = Pick<
+  Call,
+  'status' | 'usage' | 'price' | 'advisors' | 'cost' | 'costSource' | 'latencyMs' | 'repairs'
+>
 
 /** A call with its worst case reserved. End it with exactly one of the two methods. */
 export interface OpenCall {

@@ -143,10 +143,11 @@ export async function attempt(
   // A journal keeps a reply that came in spite of an abort, but a client that hung up will never have it.
   const hungUp = signal.aborted && (context.interactive || !answered)
   if (answered && !parsed.usage) parsed.repairs.add('usage_missing')
+  const latencyMs = Date.now() - startedAt
   await call.settle({
-    ...billOf(parsed, prepared, call.fee),
+    ...(await billOf(parsed, prepared, call.fee)),
     status: hungUp ? 'cut' : answered && !discarded ? 'ok' : 'failed',
-    latencyMs: Date.now() - startedAt,
+    latencyMs,
     repairs: discarded ? [RAISED_CAP] : answered ? [...adapted, ...parsed.repairs] : [],
   })
   return parsed

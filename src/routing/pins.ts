@@ -1,8 +1,8 @@
 import { PinError, quote } from '../core/errors.ts'
 import type { Pin, Plan } from '../core/plan.ts'
-import { PRICE_LIST, priceSourceOf } from '../models/prices.ts'
+import { priceSourceOf } from '../models/prices.ts'
 import { baseUrlOf, hasServer, type ModelRecord, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
-import { priceOf } from './kinds.ts'
+import { tariffOf } from './kinds.ts'
 import { type Registry, withMembers } from './registry.ts'
 
 /** Where a model is and how much it can take: an evaluation follows these as they change. */
@@ -26,9 +26,9 @@ export function modelChangedMessage(id: string, changes: string[], holder: PinHo
 }
 
 export async function pinOf({ spec, policyVersion }: ModelRecord): Promise<Pin> {
-  const price = await priceOf(spec)
-  const listed = price !== null && priceSourceOf(spec) === 'list'
-  return { spec, policyVersion, price, pinnedAt: Date.now(), ...(listed && { priceList: PRICE_LIST }) }
+  const tariff = await tariffOf(spec)
+  const priceList = priceSourceOf(spec) === 'list' ? tariff?.priceList : undefined
+  return { spec, policyVersion, price: tariff?.(0) ?? null, pinnedAt: Date.now(), ...(priceList && { priceList }) }
 }
 
 function canonical(value: unknown): string | undefined {

@@ -13,11 +13,20 @@ export async function saveCalls(store: Store, batch: Call[]): Promise<void> {
 }
 
 function toCall(row: CallRow): Call {
-  const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens, ...call } = row
+  const {
+    inputTokens,
+    cachedInputTokens,
+    cacheWriteTokens,
+    cacheWrite1hTokens,
+    outputTokens,
+    reasoningTokens,
+    ...call
+  } = row
   const usage = {
     inputTokens: inputTokens ?? 0,
     cachedInputTokens: cachedInputTokens ?? 0,
     cacheWriteTokens: cacheWriteTokens ?? 0,
+    cacheWrite1hTokens: cacheWrite1hTokens ?? 0,
     outputTokens: outputTokens ?? 0,
     reasoningTokens: reasoningTokens ?? 0,
   }
@@ -28,6 +37,8 @@ function toCall(row: CallRow): Call {
     evaluation: row.evaluation ?? undefined,
     episode: row.episode ?? undefined,
     job: row.job ?? undefined,
+    requestedModel: row.requestedModel ?? undefined,
+    advisors: row.advisors ?? undefined,
     usage: inputTokens === null ? null : usage,
   }
 }
@@ -72,7 +83,7 @@ const GROUPS = {
   evaluation: sql<string>`coalesce(${calls.evaluation}, 'none')`,
 }
 
-interface UsageRow extends Omit<Usage, 'cacheWriteTokens'> {
+interface UsageRow extends Omit<Usage, 'cacheWriteTokens' | 'cacheWrite1hTokens'> {
   group: string
   calls: number
   unknownCalls: number

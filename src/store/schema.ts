@@ -1,7 +1,7 @@
 // Money is in nano-dollars and times are in milliseconds since 1970. After a change here, run `npm run migrations`.
 import { sql } from 'drizzle-orm'
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
-import { CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../core/call.ts'
+import { type AdvisorCharge, CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../core/call.ts'
 import type { Diagnosis, Tally } from '../core/episode-result.ts'
 
 const json = <Value>() => text({ mode: 'json' }).$type<Value>()
@@ -41,6 +41,7 @@ export const calls = sqliteTable(
     evaluation: text(),
     episode: text(),
     job: text(),
+    requestedModel: text(),
     model: text().notNull(),
     role: text({ enum: ROLES }).notNull(),
     path: text().notNull(),
@@ -48,9 +49,11 @@ export const calls = sqliteTable(
     inputTokens: integer(),
     cachedInputTokens: integer(),
     cacheWriteTokens: integer(),
+    cacheWrite1hTokens: integer(),
     outputTokens: integer(),
     reasoningTokens: integer(),
     price: json<Price>(),
+    advisors: json<AdvisorCharge[]>(),
     cost: integer(),
     costSource: text({ enum: COST_SOURCES }),
     latencyMs: integer().notNull(),
@@ -181,6 +184,17 @@ export const documents = sqliteTable('documents', {
   /** The SHA-256 of its id, title and text. */
   hash: text().notNull(),
   createdAt: integer().notNull(),
+})
+
+/** One row: the last attempt to refresh the list prices, and the last good copy, whose text is a blob. */
+export const priceList = sqliteTable('price_list', {
+  id: integer().primaryKey(),
+  /** A hash of the address that was tried. */
+  source: text().notNull(),
+  attemptedAt: integer().notNull(),
+  /** What pins and reports call the copy. Null, like `fetchedAt`, until an attempt succeeds. */
+  name: text(),
+  fetchedAt: integer(),
 })
 
 /** Text of any length, in parts that each fit a row. */

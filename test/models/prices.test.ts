@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs'
 import { calcPrice } from '@pydantic/genai-prices'
 import { expect, test } from 'vitest'
 import { costOf } from '../../src/core/money.ts'
-import { PRICE_LIST } from '../../src/models/prices.ts'
+import { BUNDLED, loadPriceLibrary } from '../../src/models/price-library.ts'
+import { ceilingOf } from '../../src/models/prices.ts'
 import { KEY_VARIABLES, providerOf } from '../../src/models/providers.ts'
 import { worstCaseOf } from '../../src/routing/constraints.ts'
 import { priceOf, tariffOf } from '../../src/routing/kinds.ts'
@@ -29,9 +30,12 @@ test('a provider id gives an address, an upstream name and a key variable', () =
   expect(KEY_VARIABLES).toContain('GEMINI_API_KEY')
 })
 
-test('the price list is named by its installed version', () => {
+test('the price list is named by its installed version, and dated after its last check', async () => {
   const { name, version } = JSON.parse(readFileSync('node_modules/@pydantic/genai-prices/package.json', 'utf8'))
-  expect(PRICE_LIST).toBe(`${name} ${version}`)
+  expect(BUNDLED.name).toBe(`${name} ${version}`)
+  const { bundled } = await loadPriceLibrary()
+  const checks = JSON.stringify(bundled.providers).match(/(?<=verified on )\d{4}-\d\d-\d\d/g)
+  expect(BUNDLED.madeBy).toBeGreaterThan(Math.max(...checks.map(Date.parse)))
 })
 
 test("a list price applies only at the provider's own address, and an own price comes first", async () => {
@@ -70,4 +74,34 @@ test('the worst case covers every choice, dear cache writes, dense text and imag
   expect(await saying([{ type: 'image_url', image_url: { url: 'https://example.org/a.png' } }])).toBeGreaterThan(
     48_000 * 2000,
   )
+})
+
+test("one-hour cache writes cost their list rate, else the model's own, else twice its input rate", async () => {
+  const usage = tokens(100, 0, { cacheWriteTokens: 100, cacheWrite1hTokens: 40 })
+  const listed = await priceOf(endpoint('anthropic/claude-opus-5'))
+  expect(listed).toMatchObject({ cacheWrite: 6.25, cacheWrite1h: 10 })
+  expect(costOf(usage, listed)).toBe((375 + 400) * 1000)
+  expect(costOf(usage, { input: 2, output: 0, cacheWrite: 3, cacheWrite1h: 7 })).toBe((180 + 280) * 1000)
+  expect(costOf(usage, { input: 2, output: 0, cacheWrite: 3 })).toBe((180 + 160) * 1000)
+})
+
+test.each([
+  ['the request', (mark) => ({ ...hello, ...mark })],
+  ['a tool', (mark) => ({ ...hello, tools: [{ type: 'function', function: { name: 'f' }, ...mark }] })],
+  ['a content part', (mark) => ({ messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi', ...mark }] }] })],
+])('the worst case allows for one-hour cache writes only if %s asks for them', (_place, marked) => {
+  const tariff = () => ({ input: 4, output: 0, cacheWrite: 5 })
+  const ceilingAt = (ttl) => ceilingOf(tariff, marked({ cache_control: { type: 'ephemeral', ttl } }), 100)
+  expect([undefined, '5m', '1h'].map(ceilingAt)).toEqual([500_000, 500_000, 800_000])
+})
+
+test.each([
+  [{}, 50],
+  [{ service_tier: 'flex' }, 50],
+  [{ service_tier: 'priority' }, 100],
+  [{ speed: 'fast' }, 100],
+  [{ service_tier: 'ultrafast' }, 300],
+])('the worst case of a request with %j is at $%i for output', async (fields, rate) => {
+  const tariff = await tariffOf(endpoint('openai/gpt-6-astra'))
+  expect(ceilingOf(tariff, { ...hello, ...fields }, 0, 10)).toBe(rate * 10_000)
 })

@@ -13,7 +13,7 @@ export const tempFolder = () => mkdtempSync(join(tmpdir(), 'rostrum-test-'))
 /** This process's environment without anything that could lead a test to a real server or a real key. */
 export function cleanEnv(extra = {}) {
   const safe = Object.entries(process.env).filter(([name]) => !/^ROSTRUM_|_API_KEY$|^npm_/.test(name))
-  return { ...Object.fromEntries(safe), ...extra }
+  return { ...Object.fromEntries(safe), ROSTRUM_PRICES_URL: 'off', ...extra }
 }
 
 /** Polls until `look` returns something truthy, and returns that. */

@@ -32,7 +32,7 @@ export function gradedStates({ expected, actual }: Transcript, failed: boolean):
 }
 
 function tokenColumn(title: string, name: keyof NonNullable<Call['usage']>): Column<Call> {
-  return { title, cell: ({ usage }) => (usage ? formatInteger(usage[name]) : NOTHING) }
+  return { title, cell: ({ usage }) => (usage ? formatInteger(usage[name] ?? 0) : NOTHING) }
 }
 
 function modelAndRole({ model, role }: Call): Html {

@@ -47,7 +47,7 @@ function toUsage(calls: readonly Call[], upstream: Fields): Fields {
   // A reply that was set aside for a higher cap is used after all, if the second attempt cannot be made.
   const used = (answered.length > 0 ? answered : calls.slice(0, 1)).flatMap(({ usage }) => usage ?? [])
   if (used.length === 0) return { cost }
-  const sum = (count: keyof Usage): number => used.reduce((total, usage) => total + usage[count], 0)
+  const sum = (count: keyof Usage): number => used.reduce((total, usage) => total + (usage[count] ?? 0), 0)
   const own = used.length === 1 ? upstream : {}
   return {
     ...own,

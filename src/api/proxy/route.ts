@@ -48,7 +48,7 @@ async function proxy<Body>(protocol: ProxyProtocol<Body>, input: RouteInput<stri
   const events = stream ? createEventStream() : undefined
   const signal = events ? AbortSignal.any([c.req.raw.signal, events.signal]) : c.req.raw.signal
   const context = createContext(services, {
-    payer: { request: requestId, key: caller.key?.id },
+    payer: { request: requestId, key: caller.key?.id, requestedModel: model },
     reserves: hasBudget(caller),
     interactive: true,
     signal,

@@ -21,11 +21,11 @@ import { provideKeys } from '../provider-keys.ts'
 import { callApi, getClient, listAction, removeAction } from '../session.ts'
 
 function parsePrice(text: string): Price {
-  const [input, output, cachedInput, cacheWrite, ...more] = text.split(',').map(number)
+  const [input, output, cachedInput, cacheWrite, cacheWrite1h, ...more] = text.split(',').map(number)
   if (input === undefined || output === undefined || more.length > 0) {
     throw new InvalidArgumentError('Use USD per million tokens as INPUT,OUTPUT or INPUT,OUTPUT,CACHED, such as 0.25,2.')
   }
-  return { input, output, cachedInput, cacheWrite }
+  return { input, output, cachedInput, cacheWrite, cacheWrite1h }
 }
 
 interface ModelFlags extends RoutingFlags, ApiKeyFlags {
@@ -43,7 +43,7 @@ function withModelFlags(command: Command): Command {
     .option('--model <name>', 'its name upstream (default: the id)')
     .option('--api-key-env <variable>', 'the environment variable that holds its key')
     .option('--api-key <key>', "its key; --api-key-env keeps it out of your shell's history")
-    .option('--price <in,out[,cached[,write]]>', 'USD per million tokens', parsePrice)
+    .option('--price <in,out[,cached[,write[,write1h]]]>', 'USD per million tokens', parsePrice)
     .option('--local', 'you run it yourself, so it passes localOnly, and is free unless priced')
     .option('--no-local', 'someone else runs it')
     .option('--max-concurrency <n>', 'its calls at a time, across all use', number)

@@ -7,6 +7,7 @@ import type { Readable } from 'node:stream'
 import { Miniflare, type MiniflareOptions, Response } from 'miniflare'
 import { messageOf } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
+import { parsePriceSource } from '../../models/price-source.ts'
 import { KEY_VARIABLES } from '../../models/providers.ts'
 import { createClient } from '../client.ts'
 import { withoutSignalListeners } from '../interrupts.ts'
@@ -73,8 +74,21 @@ async function probeDisk(folder: string): Promise<Response> {
   }
 }
 
+function checkPriceSource(): void {
+  try {
+    parsePriceSource(process.env.ROSTRUM_PRICES_URL)
+  } catch (error) {
+    throw new CliError(messageOf(error))
+  }
+}
+
+const PASSED_VARIABLES = [...KEY_VARIABLES, 'ROSTRUM_PRICES_URL', 'ROSTRUM_ALLOWED_ORIGINS']
+
 function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {
-  const given = [...KEY_VARIABLES.map((name) => [name, process.env[name]?.trim()]), ['ROSTRUM_PUBLIC_URL', publicUrl]]
+  const given = [
+    ...PASSED_VARIABLES.map((name) => [name, process.env[name]?.trim()]),
+    ['ROSTRUM_PUBLIC_URL', publicUrl],
+  ]
   const set = Object.fromEntries(given.filter(([, value]) => value))
   return {
     ...set,
@@ -92,6 +106,7 @@ function reachableUrl(host: string, port: string): string {
 /** Runs the built Worker on workerd, with its data in a folder. Evaluations and jobs are paused until `control` allows them. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { folder, host, port } = options
+  checkPriceSource()
   const lock = await takeLock(folder, options.temporary ?? false)
   process.once('exit', lock.release)
   await checkPort(host, port)

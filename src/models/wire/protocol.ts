@@ -31,6 +31,8 @@ export interface ParsedReply {
   choices: ParsedChoice[]
   failure?: Failure
   usage: Usage | null
+  /** Other models that the provider consulted, and bills at their own prices. `usage` leaves their tokens out. */
+  advisors?: { model: string; usage: Usage }[]
   /** Whether the server reported a count of output tokens, even 0. Without one, the bill estimates it. */
   isOutputCounted?: boolean
   statedCostUsd?: number | undefined

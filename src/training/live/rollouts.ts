@@ -114,9 +114,9 @@ async function playAll(
   }
 }
 
-function costWithoutCache({ usage, price, cost }: Call): number | null {
+function costWithoutCache({ usage, price, advisors, cost }: Call): number | null {
   if (!usage?.cachedInputTokens || !price) return cost
-  return costOf({ ...usage, cachedInputTokens: 0, cacheWriteTokens: 0 }, price)
+  return costOf({ ...usage, cachedInputTokens: 0, cacheWriteTokens: 0 }, price, advisors)
 }
 
 function toTrainingEpisode({ outcome, transcript, turns }: RolloutEpisode): TrainingEpisode {
