@@ -27,6 +27,10 @@ export interface Env {
   ROSTRUM_PUBLIC_URL?: string
   /** How long a response can be referred to after its last use. Default: 3,600. With 0, none is kept. */
   ROSTRUM_KEEP_RESPONSES_SECONDS?: string
+  /** Another source of list prices, or `off`. */
+  ROSTRUM_PRICES_URL?: string
+  /** The browser origins that may call the proxy. */
+  ROSTRUM_ALLOWED_ORIGINS?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
   /** Set on a local server, whose process says with it what may run: see src/ledger/permit.ts. */
