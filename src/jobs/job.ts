@@ -5,6 +5,12 @@ import type { Services } from '../routing/services.ts'
 import { getJob, type JobRow } from '../store/jobs.ts'
 import type { Store } from '../store/store.ts'
 
+/**
+ * A deployed object may await six replies at once, and the platform queues further requests while their timeouts run.
+ * An episode awaits one at a time, which leaves two for D1 and for requests that belong to no episode.
+ */
+export const EPISODES_AT_ONCE = 4
+
 export interface JobProgress {
   finished: number
   total: number
@@ -19,6 +25,8 @@ export interface JobContext {
    * a crash finds them under the same `name`. They are dropped when the step returns.
    */
   contextFor(name: string): CallContext
+  /** How many episodes a step may play at a time: `EPISODES_AT_ONCE`, or more on a local server. */
+  episodesAtOnce: number
   /** For what is slow to rebuild, such as parsed data. It outlives a step but not a restart. */
   cache: Map<string, unknown>
 }
@@ -26,7 +34,7 @@ export interface JobContext {
 export type StepResult<State> = { state: State; progress: JobProgress } | { result: unknown }
 
 /**
- * A slice of long work: seconds of CPU, and at most ten minutes in all. `state` is what the last slice returned, as
+ * A slice of long work: seconds of CPU, and as long as its calls take. `state` is what the last slice returned, as
  * JSON. A slice may be run again, so its effects must bear repeating. An `ApiError` fails the job with its message.
  */
 export type JobStep<Input, State> = (

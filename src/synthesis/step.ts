@@ -1,13 +1,11 @@
 import { BudgetError, ModelError } from '../core/errors.ts'
-import type { JobContext, JobProgress, JobStep } from '../jobs/job.ts'
+import { EPISODES_AT_ONCE, type JobContext, type JobProgress, type JobStep } from '../jobs/job.ts'
 import { putBlob } from '../store/blobs.ts'
 import type { SuiteDraft, Synthesis, SynthesisInput, TaskDraft } from './draft.ts'
 import { moduleSource } from './module-source.ts'
 import { finishSynthesis } from './result.ts'
 import { nextStage, STAGES, writeStage } from './stages.ts'
 import { awaitsTrial, type TaskUpdate, tryTask, writeTask } from './tasks.ts'
-
-const TASKS_AT_ONCE = 4
 
 /** The blob key of the module as written so far. It is kept even if the job fails or is cancelled. */
 export const draftBlobKey = (job: string): string => `jobs/${job}/source`
@@ -39,7 +37,7 @@ function synthesisProgress(synthesis: Synthesis): JobProgress {
 /** A spent budget or a model that cannot go on ends the job early, with the tasks that it has. */
 async function advanceTasks(synthesis: Synthesis, job: JobContext): Promise<{ draft: SuiteDraft; stopped?: string }> {
   const { draft } = synthesis
-  const chosen = nextTasks(synthesis).tasks.slice(0, TASKS_AT_ONCE)
+  const chosen = nextTasks(synthesis).tasks.slice(0, EPISODES_AT_ONCE)
   function advance(task: TaskDraft): Promise<TaskUpdate> {
     const attempt = task.status === 'unwritten' ? writeTask : tryTask
     return attempt(synthesis, task, job.contextFor(`task/${task.id}`))

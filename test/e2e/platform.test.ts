@@ -1,9 +1,9 @@
-import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { gzipSync } from 'node:zlib'
-import { build } from 'esbuild'
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest'
-import { startRostrum, tempFolder, until } from '../support/server.ts'
+import { startGuardedRostrum } from '../support/guarded-server.ts'
+import { tempFolder, until } from '../support/server.ts'
 import { say, startStandIn } from '../support/stand-in.ts'
 import { CALLS_A_RUN, travelAgent } from '../support/travel-agent.ts'
 
@@ -12,28 +12,11 @@ const HUGE = '€😀'.repeat(500_000)
 const suite = 'viaggi-long'
 
 const guardedPackage = tempFolder()
-let rostrum: Awaited<ReturnType<typeof startRostrum>>
+let rostrum: Awaited<ReturnType<typeof startGuardedRostrum>>
 let standIn: Awaited<ReturnType<typeof startStandIn>>
 
 beforeAll(async () => {
-  for (const path of ['bin', 'dist', 'migrations', 'package.json']) {
-    cpSync(join(ROOT, path), join(guardedPackage, path), { recursive: true })
-  }
-  // The guard tells invocations apart by AsyncLocalStorage.
-  const config = readFileSync(join(ROOT, 'wrangler.toml'), 'utf8')
-  writeFileSync(join(guardedPackage, 'wrangler.toml'), config.replace('flags = [', 'flags = ["nodejs_als", '))
-  symlinkSync(join(ROOT, 'node_modules'), join(guardedPackage, 'node_modules'))
-  await build({
-    entryPoints: [join(import.meta.dirname, '../support/guarded-worker.js')],
-    outfile: join(guardedPackage, 'dist/worker/index.js'),
-    bundle: true,
-    format: 'esm',
-    external: ['cloudflare:*', 'node:*', '*.wasm'],
-    logLevel: 'error',
-  })
-  // A deployment does not set this, and a local server does unless it is given.
-  const env = { ROSTRUM_EPISODES_PER_RUNNER: '' }
-  rostrum = await startRostrum({ bin: join(guardedPackage, 'bin/rostrum.js'), env })
+  rostrum = await startGuardedRostrum(guardedPackage)
   standIn = await startStandIn((body) => (body.model === 'verbose' ? say(HUGE) : travelAgent(body)))
   for (const id of ['scripted', 'verbose']) {
     await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price: { input: 1, output: 4 } })

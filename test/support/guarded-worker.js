@@ -1,13 +1,15 @@
 // The built Worker, inside a guard that enforces the production limits which workerd does not, and that can make D1's
-// writes fail. A breach throws, as it would when deployed, and is logged.
+// writes fail and a job's object crash. A breach throws, as it would when deployed, and is logged.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import * as built from '../../dist/worker/index.js'
 
 const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000, connections: 6 }
 
 const invocation = new AsyncLocalStorage()
-const peaks = { rowBytes: 0, queries: 0, subrequests: 0, connections: 0, failedWrites: 0 }
-let failingShare = 0
+const peaks = { rowBytes: 0, queries: 0, subrequests: 0, connections: 0, failedWrites: 0, jobAlarms: 0 }
+
+/** What a test can set. It shortens an alarm's 15 minutes, and `jobCrashes` is how many requests kill the job that sent them. */
+const settings = { failingShare: 0, alarmMs: 15 * 60_000, jobCrashes: 0 }
 
 function hold(limit, amount) {
   peaks[limit] = Math.max(peaks[limit], amount)
@@ -33,6 +35,7 @@ const holdRow = (values) =>
 async function query(writes, run) {
   count('queries')
   count('subrequests')
+  const { failingShare } = settings
   const draw = writes ? Math.random() : 1
   if (draw >= failingShare) return run()
   if (draw < failingShare / 2) await run()
@@ -107,10 +110,30 @@ function guardObject(Base) {
   return Guarded
 }
 
+/** The platform resets an object whose alarm runs too long, and with it all that the object was waiting for. */
+function guardJob(Base) {
+  return class extends guardObject(Base) {
+    async alarm() {
+      peaks.jobAlarms += 1
+      this.counts.crash = () => this.ctx.abort('The job crashed.')
+      const timer = setTimeout(() => this.ctx.abort('Past the production limit on an alarm.'), settings.alarmMs)
+      try {
+        await super.alarm()
+      } finally {
+        clearTimeout(timer)
+      }
+    }
+  }
+}
+
 const realFetch = globalThis.fetch
 globalThis.fetch = async (...args) => {
   const counts = invocation.getStore() ?? {}
   count('subrequests')
+  if (counts.crash && settings.jobCrashes > 0) {
+    settings.jobCrashes -= 1
+    counts.crash()
+  }
   try {
     counts.connections = (counts.connections ?? 0) + 1
     hold('connections', counts.connections)
@@ -124,7 +147,7 @@ export const Device = guardObject(built.Device)
 export const Documents = guardObject(built.Documents)
 export const Evaluation = guardObject(built.Evaluation)
 export const Gate = guardObject(built.Gate)
-export const Job = guardObject(built.Job)
+export const Job = guardJob(built.Job)
 export const Ledger = guardObject(built.Ledger)
 export const Runner = guardObject(built.Runner)
 export const Stepper = guardObject(built.Stepper)
@@ -135,7 +158,7 @@ export default {
     if (pathname !== '/guard') {
       return invocation.run({ queries: 0, subrequests: 0 }, () => built.default.fetch(request, guardEnv(env), ctx))
     }
-    failingShare = Number(searchParams.get('failingShare') ?? failingShare)
+    for (const [name, value] of searchParams) settings[name] = Number(value)
     return Response.json(peaks)
   },
 }

@@ -1,5 +1,6 @@
 // Plays a live training's episodes: groups with sampled choices to learn from, and held-out draws to measure on.
 
+import pLimit from 'p-limit'
 import type { Call } from '../../core/call.ts'
 import { ApiError, BudgetError } from '../../core/errors.ts'
 import { costOf, sumCosts } from '../../core/money.ts'
@@ -98,7 +99,8 @@ async function playAll(
     const model = routerWithChooser(setup, chooser, turns)
     return { ...(await playEpisode({ suite, start, settings: input.source.settings, context, model })), turns }
   }
-  const settled = await Promise.allSettled(choosers.map(play))
+  const limit = pLimit(job.episodesAtOnce)
+  const settled = await Promise.allSettled(choosers.map((chooser, index) => limit(play, chooser, index)))
   const thrown = settled.flatMap((one): unknown[] => (one.status === 'rejected' ? [one.reason] : []))
   for (const error of thrown) if (!(error instanceof BudgetError)) throw error
 
