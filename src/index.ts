@@ -1,4 +1,5 @@
 import { app } from './api/app.ts'
+import { mayLog } from './api/http/logging.ts'
 import { messageOf } from './core/errors.ts'
 import { log } from './core/log.ts'
 import { documentsOf, type Env } from './durable/env.ts'
@@ -25,8 +26,10 @@ async function syncDocuments(env: Env): Promise<void> {
 
 export default {
   fetch(request, env, context) {
-    if (!started) context.waitUntil(syncDocuments(env))
-    started = true
+    if (!started && mayLog(env, request)) {
+      started = true
+      context.waitUntil(syncDocuments(env))
+    }
     return app.fetch(request, env, context)
   },
 } satisfies ExportedHandler<Env>

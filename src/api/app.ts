@@ -14,6 +14,7 @@ import { episodeRoutes } from './episodes/routes.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
 import { health } from './health.ts'
 import { asApiError, errorResponse } from './http/errors.ts'
+import { mayLog } from './http/logging.ts'
 import { type AppEnv, bearerOf, originOf, type Route, route } from './http/route.ts'
 import { jobRoutes } from './jobs.ts'
 import { keyRoutes } from './keys.ts'
@@ -77,12 +78,17 @@ app.use(async (c, next) => {
   const pattern = routePath(c, -1)
   // The ledger has each answered chat request already, and logging it would add about 7% to its CPU time.
   if (status === 200 && proxyRoutes.some(({ path }) => path === pattern)) return
+  if (!mayLog(c.env, c.req.raw)) return
   log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })
 
 for (const { method, path, serve } of routes) app.on(method, path, serve)
 
-app.onError((error, c) => errorResponse(asApiError(error, c.get('requestId'))))
+app.onError((error, c) => {
+  if (error instanceof ApiError || mayLog(c.env, c.req.raw)) return errorResponse(asApiError(error, c.get('requestId')))
+  const message = 'The server failed. Its owner can export this report with `rostrum report`, which logs the cause.'
+  return errorResponse(new ApiError(500, 'internal_error', message))
+})
 
 app.notFound(async (c) => {
   const { path, method } = c.req
