@@ -1,5 +1,6 @@
 // Stands in for wrangler and the account behind it, which is the JSON file that ACCOUNT names.
-import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readdirSync, readFileSync, readSync, writeFileSync } from 'node:fs'
+import { isatty } from 'node:tty'
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'))
 const account = readJson(process.env.ACCOUNT)
@@ -16,7 +17,22 @@ function needDatabase() {
   if (!account.databases.some(({ uuid }) => uuid === database.database_id)) fail('No such database.')
 }
 
+/** Like wrangler, it asks only where both its input and its output are a terminal. */
+function confirm(question) {
+  if (!isatty(0) || !isatty(1)) return false
+  console.log(question)
+  const typed = Buffer.alloc(80)
+  readSync(0, typed)
+  return typed.toString().startsWith('y')
+}
+
 const COMMANDS = {
+  login() {
+    account.signedIn = confirm('Allow wrangler?') || fail('Did not log in.')
+  },
+  'triggers deploy'() {
+    account.noSubdomain = !confirm('Register a subdomain?')
+  },
   'whoami --json': () => account.signedIn || fail('Not authenticated.'),
   'd1 list --json': () => console.log(JSON.stringify(account.databases)),
   [`d1 create ${config.name} --update-config=false`]: () =>
@@ -28,6 +44,7 @@ const COMMANDS = {
   deploy() {
     needDatabase()
     if (account.freePlan) fail('CPU limits are not supported for the Free plan.')
+    if (account.noSubdomain) fail('You need a workers.dev subdomain in order to proceed.')
     if (!existsSync(config.main)) fail('No entry point.')
     account.deployments += 1
     const entry = { type: 'deploy', targets: [`https://${config.name}.example.invalid`] }

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { messageOf } from '../../core/errors.ts'
 import { CliError, note } from '../output.ts'
 import { PACKAGE_ROOT } from '../package.ts'
 import { readConfig } from '../server/config.ts'
 import { readOrCreateSecret } from '../server/folder.ts'
+import { ACCOUNT, askingIfNeeded, SIGN_IN, SUBDOMAIN } from './questions.ts'
 import { createWrangler, type Wrangler } from './wrangler.ts'
 
 /** Each secret, with the file that keeps it and the prefix of a new one. */
@@ -32,22 +32,11 @@ function writeConfig(folder: string, name: string, databaseId: string): void {
   writeFileSync(join(folder, 'wrangler.json'), JSON.stringify({ ...config, ...own }, null, 2))
 }
 
-function signIn(wrangler: Wrangler): void {
-  try {
-    wrangler.run(['whoami', '--json'])
-  } catch (error) {
-    const remedy = 'Set CLOUDFLARE_API_TOKEN, or run this in a terminal to sign in.'
-    if (!process.stdin.isTTY)
-      throw new CliError(`Wrangler is not signed in to Cloudflare. ${remedy}\n\n${messageOf(error)}`)
-    wrangler.interact(['login'])
-  }
-}
-
 function databaseIdOf(wrangler: Wrangler, name: string): string {
   const find = (): string | undefined =>
     wrangler.json<{ name: string; uuid: string }[]>(['d1', 'list', '--json']).find((database) => database.name === name)
       ?.uuid
-  const existing = find()
+  const existing = askingIfNeeded(wrangler, ACCOUNT, find)
   if (existing) return existing
   note(`Creating the database ${name}…`)
   wrangler.run(['d1', 'create', name, '--update-config=false'])
@@ -87,12 +76,12 @@ export function deploy(dataFolder: string, name: string, dryRun: boolean): Deplo
     note(wrangler.run(['deploy', '--dry-run']).trim())
     return { url: null, folder, keyFile: null }
   }
-  signIn(wrangler)
+  askingIfNeeded(wrangler, SIGN_IN, () => wrangler.run(['whoami', '--json']))
   writeConfig(folder, name, databaseIdOf(wrangler, name))
   note('Applying migrations…')
   wrangler.run(['d1', 'migrations', 'apply', name, '--remote'])
   note('Deploying the Worker…')
-  wrangler.run(['deploy'])
+  askingIfNeeded(wrangler, SUBDOMAIN, () => wrangler.run(['deploy']))
   setMissingSecrets(wrangler, folder)
   const keyFile = join(folder, 'admin-key')
   return { url: deployedUrl(outputFile), folder, keyFile: existsSync(keyFile) ? keyFile : null }
