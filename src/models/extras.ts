@@ -5,7 +5,7 @@ import { type Fields, fieldsOf, stringOf } from '../core/json.ts'
 import type { Extras } from '../ledger/budget.ts'
 import type { ChatRequest } from './model.ts'
 import { BOOKKEEPING_PARAMS, CAP_NAMES, SAMPLING_PARAMS } from './params.ts'
-import type { Tariff } from './prices.ts'
+import { isBoundedTier, type Tariff, tierName } from './tariff.ts'
 
 /** The fields of OpenRouter, LiteLLM and Vercel's gateway that choose a model, and others of their form. */
 const CHOOSES_MODEL = /^(\w+_)?(models?|fallbacks)$|^(route|preset|user_config|router_settings_override)$/
@@ -20,7 +20,6 @@ const SEARCHING_MODEL = /:online$|[-/](search|deep-research)(-|$)|(^|\/)(sonar|c
 const SETTINGS = new Set(['extra_body', 'plugins', 'providerOptions'])
 
 const FREE_PLUGINS = new Set(['response-healing', 'context-compression', 'moderation'])
-const USUAL_TIERS = new Set(['auto', 'default', 'flex', 'on_demand', 'standard_only'])
 
 /** The fields whose whole cost is tokens that the worst case already counts. */
 const PLAIN_FIELDS = new Set<string>([
@@ -65,10 +64,6 @@ export function fieldThatChoosesModel(request: Fields): string | undefined {
   return undefined
 }
 
-function isPricedTier(tier: string, tariff: Tariff): boolean {
-  return USUAL_TIERS.has(tier) || tariff(0, tier).output !== tariff(0).output
-}
-
 /** The part of a field that carries a fee, if any does. */
 function paidPart(name: string, value: unknown, tariff: Tariff): unknown {
   const items = [value].flat()
@@ -82,7 +77,9 @@ function paidPart(name: string, value: unknown, tariff: Tariff): unknown {
     case 'modalities':
       return items.filter((modality) => modality !== 'text')
     case 'service_tier':
-      return !isPricedTier(stringOf(value), tariff) && value
+      return !isBoundedTier(tariff, tierName(value)) && value
+    case 'speed':
+      return value === 'fast' && !isBoundedTier(tariff, value) && value
     default:
       return (
         (CARRIES_FEE.test(name) || (SETTINGS.has(name) && findWithin(/search|grounding|^plugins$/i, value, name))) &&

@@ -1,13 +1,12 @@
 // Which price a model has, and the most that a request to it can cost.
 import { fieldsOf } from '../core/json.ts'
+import { ORIGINAL } from '../core/messages.ts'
 import { cacheWrite1hRate, NANO_PER_TOKEN, type Nano } from '../core/money.ts'
 import { listTariff } from './list-prices.ts'
 import type { ChatRequest } from './model.ts'
 import { choicesAskedFor } from './params.ts'
 import { baseUrlOf, hasServer, type LeafSpec, type ModelSpec, upstreamNameOf } from './spec.ts'
 import { priceOnTier, type Tariff, tierAskedFor } from './tariff.ts'
-
-export { listTariff, type Tariff }
 
 export const FREE: Tariff = () => ({ input: 0, output: 0 })
 
@@ -41,6 +40,7 @@ function hasOneHourMark(holder: unknown): boolean {
 }
 
 function asksForOneHourCache(request: ChatRequest): boolean {
+  if (request[ORIGINAL]?.cacheLifetime === '1h') return true
   return hasOneHourMark([request, request.tools]) || request.messages.some(({ content }) => hasOneHourMark(content))
 }
 

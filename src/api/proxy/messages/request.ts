@@ -106,8 +106,6 @@ export function readRequest(body: CountTokensBody, headers: Headers): ChatReques
   const original = startOriginal('messages', fields, headers)
   const params = translateClientFields(original, RULES)
   noteMark(fields, original)
-  // Fast mode has a price of its own, as a service tier does.
-  if (fields.speed === 'fast') params.service_tier = 'fast'
 
   const ofThinking = thinking ? effortOf(thinking) : undefined
   const effort = ofThinking === 'none' ? ofThinking : (output_config?.effort ?? ofThinking)
