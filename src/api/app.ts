@@ -97,7 +97,8 @@ for (const { path } of [...proxyRoutes, { path: '/v1/models' }]) app.use(path, b
 for (const { method, path, serve } of routes) app.on(method, path, serve)
 
 app.onError((error, c) => {
-  if (error instanceof ApiError || mayLog(c.env, c.req.raw)) return errorResponse(c, asApiError(error, c.get('requestId')))
+  if (error instanceof ApiError || mayLog(c.env, c.req.raw))
+    return errorResponse(c, asApiError(error, c.get('requestId')))
   const message = 'The server failed. Its owner can export this report with `rostrum report`, which logs the cause.'
   return errorResponse(c, new ApiError(500, 'internal_error', message))
 })

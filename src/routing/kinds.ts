@@ -10,7 +10,6 @@ import { deviceModel } from '../models/device.ts'
 import { endpointFromRegistration, endpointModel } from '../models/endpoint.ts'
 import { DEFAULT_OUTPUT_CAP, type Model } from '../models/model.ts'
 import { outputCapOf, publicParams } from '../models/params.ts'
-import type { Tariff } from '../models/prices.ts'
 import { FREE, leafTariff } from '../models/prices.ts'
 import type { SpecWithKey } from '../models/spec.ts'
 import {
@@ -22,6 +21,7 @@ import {
   orchestratorSpecSchema,
   routerSpecSchema,
 } from '../models/spec.ts'
+import type { Tariff } from '../models/tariff.ts'
 import type { ModelRow } from '../store/models.ts'
 import { deletePolicies } from '../store/policies.ts'
 import type { Store } from '../store/store.ts'

@@ -73,7 +73,7 @@ describe('a refused parameter', () => {
     ['web_search_options', {}],
     ['guided_regex', '\\d+'],
   ])('%s changes the question, so it is an error and is never dropped', async (param, value) => {
-    const message = `Unsupported parameter: '${param}' is not supported with function tools. Use /v1/responses.`
+    const message = `Unsupported parameter: '${param}' is not supported with function tools.`
     const seen = await scripted(param, (body, { response }) =>
       body.tools && param in body ? refuse(response, 400, { message, param }) : say('ok'),
     )

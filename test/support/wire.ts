@@ -1,6 +1,6 @@
 // Replies as a server would send them, and what the reader makes of them.
 import { expect } from 'vitest'
-import { readReply } from '../../src/models/wire/chat-completions/reply.ts'
+import { readReply as readChatReply } from '../../src/models/wire/chat-completions/reply.ts'
 
 export const request = { messages: [], tools: [{ type: 'function', function: { name: 'find' } }] }
 
@@ -27,7 +27,7 @@ export const piece = (index, id, name, text) =>
 export const callsOf = ({ message }) =>
   (message.tool_calls ?? []).map((each) => [each.function.name, each.function.arguments])
 
-export async function read(text, { step, asked = request, status } = {}) {
+export async function read(text, { step, asked = request, status, readReply = readChatReply } = {}) {
   const deltas = []
   const reading = await readReply(trickle(text, step, status), asked, { onDelta: (each) => deltas.push(each) })
   return { ...reading, ...reading.choices[0], deltas, repairs: [...reading.repairs] }

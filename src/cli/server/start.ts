@@ -82,7 +82,12 @@ function checkPriceSource(): void {
   }
 }
 
-const PASSED_VARIABLES = [...KEY_VARIABLES, 'ROSTRUM_PRICES_URL', 'ROSTRUM_ALLOWED_ORIGINS', 'ROSTRUM_KEEP_RESPONSES_SECONDS']
+const PASSED_VARIABLES = [
+  ...KEY_VARIABLES,
+  'ROSTRUM_PRICES_URL',
+  'ROSTRUM_ALLOWED_ORIGINS',
+  'ROSTRUM_KEEP_RESPONSES_SECONDS',
+]
 
 function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {
   const given = [

@@ -2,8 +2,8 @@
 
 import { createLoadingCache } from '../../core/cache.ts'
 import type { Host, Model } from '../../models/model.ts'
-import type { Tariff } from '../../models/prices.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
+import type { Tariff } from '../../models/tariff.ts'
 import { sum } from '../../scoring/statistics.ts'
 import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'
 import { cachedRead } from '../../store/read-cache.ts'
