@@ -1,5 +1,5 @@
 // Evaluates a real model on both travel suites, and leaves the offline reports, with every transcript, in .cache/.
-// usage: npm run real-model -- [MODEL] [--device] [--max-turns N] [--suite ID]
+// usage: npm run real-model -- [MODEL] [--device] [--protocol NAME] [--max-turns N] [--suite ID] [--task ID]
 // MODEL is one that a running Ollama has. With --device it is reached through `rostrum connect`.
 import { parseArgs } from 'node:util'
 import { startCli, startRostrum, until } from '../../test/support/server.ts'
@@ -9,13 +9,16 @@ const { positionals, values } = parseArgs({
   allowPositionals: true,
   options: {
     device: { type: 'boolean' },
+    protocol: { type: 'string', default: 'chat' },
+    task: { type: 'string', multiple: true, default: [] },
     'max-turns': { type: 'string', default: '14' },
     suite: { type: 'string', multiple: true, default: ['viaggi', 'viaggi-long'] },
   },
 })
 const model = await startRealModel(positionals[0])
 const rostrum = await startRostrum()
-const settings = { id: model.name, local: true, maxConcurrency: 1, params: { temperature: 0, max_tokens: 300 } }
+const params = { temperature: 0, max_tokens: 300 }
+const settings = { id: model.name, protocol: values.protocol, local: true, maxConcurrency: 1, params }
 let connector: ReturnType<typeof startCli> | undefined
 
 try {
@@ -30,7 +33,7 @@ try {
   console.log((await rostrum.cli(['models', 'check', model.name])).stdout)
 
   for (const suite of values.suite) {
-    const out = `.cache/${model.name.replace(/[^\w.-]/g, '-')}-${suite}${values.device ? '-device' : ''}.html`
+    const out = `.cache/${model.name.replace(/[^\w.-]/g, '-')}-${suite}-${values.protocol}${values.device ? '-device' : ''}.html`
     // At temperature 0 a second repetition would only repeat the first.
     const { stdout, stderr } = await rostrum.cli([
       'eval',
@@ -41,6 +44,7 @@ try {
       '1',
       '--max-turns',
       values['max-turns'],
+      ...values.task.flatMap((task) => ['--task', task]),
       '--out',
       out,
     ])

@@ -43,6 +43,7 @@ export interface UpstreamError {
   type: string
   message: string
   param: string | null
+  details?: unknown
 }
 
 /** An infrastructure error that outlasted its retries. It never counts as a model's failure. */

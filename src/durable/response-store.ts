@@ -126,16 +126,20 @@ export interface KeptResponse {
   previous: string | null
   input: Fields[]
   output: Fields[]
+  /** Items that can be loaded by themselves. */
+  named?: [name: string, item: Fields][]
 }
 
 export interface ResponseHistory {
   /** How long a response is kept after its last use. With 0, none is. */
   keepSeconds: number
+  /** A sentence for an error about one that is missing. */
+  describeLimits(): string
   /** Whether it was kept. It never throws, because the reply is paid for. */
   save(response: KeptResponse): Promise<boolean>
   /**
-   * All items up to the end of the response `previous`, or undefined if that is unknown, and the items with these ids.
-   * An item is null if several have its id.
+   * All items up to the end of the response `previous`, or undefined if that is unknown, and the items with these names.
+   * An item is null if several have its name.
    */
   load(previous: string | undefined, ids: string[]): Promise<{ earlier?: Fields[]; items: Map<string, Fields | null> }>
 }
@@ -145,10 +149,8 @@ const batchers = new LRUCache<string, ReturnType<typeof createBatcher<Entry[]>>>
   memoMethod: () => createBatcher(50),
 })
 
-function entriesOf({ id, previous, input, output }: KeptResponse): Entry[] {
-  const items = output.flatMap((item): Entry[] =>
-    typeof item.id === 'string' ? [[`item/${item.id}`, JSON.stringify(item), null]] : [],
-  )
+function entriesOf({ id, previous, input, output, named = [] }: KeptResponse): Entry[] {
+  const items = named.map(([name, item]): Entry => [`item/${name}`, JSON.stringify(item), null])
   return [[`response/${id}`, JSON.stringify([...input, ...output]), previous && `response/${previous}`], ...items]
 }
 
@@ -160,7 +162,10 @@ export function historyOf(env: Env, key = 'admin'): ResponseHistory {
 
   return {
     keepSeconds,
+    describeLimits: () =>
+      `A reply is kept only if its request allows that, for its key alone, and for ${keepSeconds} s after its last use.`,
     async save(response) {
+      if (keepSeconds === 0) return false
       const entries = entriesOf(response)
       const length = entries.reduce((sum, [, text]) => sum + text.length, 0)
       if (length > MAX_LENGTH) return false

@@ -1,7 +1,7 @@
 // What to tell the user when a call has failed for good.
 
 import { ModelError, type UpstreamError } from '../core/errors.ts'
-import { stringOf } from '../core/json.ts'
+import { stringOf, tryParseJson } from '../core/json.ts'
 import { redactSecrets, type Secrets } from '../core/redact.ts'
 import { privateParamValues } from './params.ts'
 import { protocolAskedFor } from './protocols.ts'
@@ -139,7 +139,8 @@ function upstreamErrorOf(failure: Failure, record: LeafRecord, { route }: Sent):
   if (!RELAYED.has(kind) || !status || typeof error?.type !== 'string') return undefined
   const redact = (text: string): string => redactSecrets(text, secretsOf(record))
   const [type, param] = [redact(error.type), redact(stringOf(error.param))]
-  return { route, status, type, param: param || null, message: redact(serverMessage) }
+  const details = tryParseJson(redact(JSON.stringify(error.details) ?? ''))
+  return { route, status, type, param: param || null, message: redact(serverMessage), details }
 }
 
 export function modelErrorOf(failure: Failure, record: LeafRecord, sent: Sent): ModelError {

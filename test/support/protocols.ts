@@ -1,5 +1,5 @@
 // Scripted servers of all three protocols. Each refuses what its real provider is known to refuse.
-import { expect } from 'vitest'
+import assert from 'node:assert/strict'
 
 const ROUTES = { '/v1/chat/completions': 'chat', '/v1/responses': 'responses', '/v1/messages': 'messages' }
 
@@ -184,17 +184,17 @@ const READERS = {
     states: messages.flatMap(({ reasoning_details }) => reasoning_details?.map(({ data }) => data) ?? []),
   }),
   messages({ messages, tools = [], max_tokens }, headers) {
-    expect(headers['anthropic-version']).toBeTypeOf('string')
-    expect(max_tokens).toBeTypeOf('number')
+    assert.ok(headers['anthropic-version'], 'anthropic-version is required')
+    assert.ok(max_tokens > 0, 'max_tokens is required')
     const blocks = messages.flatMap(({ content }) => (typeof content === 'string' ? [] : content))
     for (const [at, { content }] of messages.entries()) {
-      expect(content.length).toBeGreaterThan(0)
+      assert.ok(content.length > 0, 'content must not be empty')
       const calls = [content].flat().filter(({ type }) => type === 'tool_use')
       const opening = [messages[at + 1]?.content ?? []].flat().slice(0, calls.length)
-      expect(opening.map(({ tool_use_id }) => tool_use_id).sort()).toEqual(calls.map(({ id }) => id).sort())
+      assert.deepEqual(opening.map(({ tool_use_id }) => tool_use_id).sort(), calls.map(({ id }) => id).sort())
     }
     const ofType = (wanted) => blocks.filter(({ type }) => type.endsWith(wanted))
-    for (const { text } of ofType('text')) expect(text.trim()).not.toBe('')
+    for (const { text } of ofType('text')) assert.ok(text.trim(), 'text must not be blank')
     return {
       tools: tools.map(({ name }) => name),
       calls: blocks.filter(({ type }) => type === 'tool_use').map(({ id }) => id),
@@ -206,7 +206,7 @@ const READERS = {
   },
   responses({ input, tools = [], previous_response_id }) {
     const ofType = (wanted) => input.filter(({ type }) => type?.endsWith(wanted))
-    expect([previous_response_id, ...ofType('item_reference')]).toEqual([undefined])
+    assert.ok(!previous_response_id && ofType('item_reference').length === 0, 'nothing is stored')
     return {
       tools: tools.map(({ name }) => name),
       calls: ofType('_call').flatMap(({ call_id }) => call_id ?? []),
@@ -220,8 +220,8 @@ export const protocolOf = (path) => ROUTES[path.split('?')[0]]
 
 export function readRequest({ path, body, headers }) {
   const read = READERS[protocolOf(path)](body, headers)
-  expect(read.results.map(([id]) => id).sort()).toEqual(read.calls.toSorted())
-  for (const state of read.states) expect(state).toContain(`signed by ${body.model}:`)
+  assert.deepEqual(read.results.map(([id]) => id).sort(), read.calls.toSorted())
+  for (const state of read.states) assert.ok(state?.startsWith(`signed by ${body.model}:`), `bad signature: ${state}`)
   return read
 }
 

@@ -16,22 +16,23 @@ const TYPES: Record<number, ErrorType | 'request_too_large'> = {
 const OVERLOADED = 529
 
 /** Claude Code recovers by an error's wording. So Claude's own is kept, and another model's overflow gets its opening. */
-function describe(error: ApiError): { status: number; type: string; message: string } {
+function describe(error: ApiError): { status: number; type: string; message: string; details?: unknown } {
   const upstream = error instanceof ModelError ? error.details.upstream : undefined
   if (upstream?.route === 'messages') {
-    const { type, message } = upstream
-    return { status: type === 'overloaded_error' ? OVERLOADED : error.status, type, message }
+    const { type, message, details } = upstream
+    return { status: type === 'overloaded_error' ? OVERLOADED : error.status, type, message, details }
   }
   const { status, code } = error
   const message = code === 'context_length_exceeded' ? `prompt is too long: ${error.message}` : error.message
-  return { status, type: TYPES[status] ?? (status >= 500 ? 'api_error' : 'invalid_request_error'), message }
+  const type = TYPES[status] ?? (status >= 500 ? 'api_error' : 'invalid_request_error')
+  return { status, type, message, details: { error_code: code } }
 }
 
 export const messagesErrors: ErrorFormat = {
   schema: z
     .object({
       type: z.literal('error'),
-      error: z.object({ type: z.string(), message: z.string() }),
+      error: z.object({ type: z.string(), message: z.string(), details: z.unknown().optional() }),
       request_id: z.string(),
     })
     .meta({ id: 'MessagesError' }),

@@ -3,6 +3,7 @@ import type { ProxyProtocol } from '../protocol.ts'
 import { messagesErrors } from './errors.ts'
 import { readRequest } from './request.ts'
 import { type MessagesBody, messageSchema, messagesRequestSchema } from './schema.ts'
+import { openThread } from './thread.ts'
 import { createWriter } from './writer.ts'
 
 export const messagesProxy: ProxyProtocol<MessagesBody> = {
@@ -11,8 +12,8 @@ export const messagesProxy: ProxyProtocol<MessagesBody> = {
   requestSchema: messagesRequestSchema,
   responseSchema: messageSchema,
   errorFormat: messagesErrors,
-  open: async (body, { requestId, headers }) => ({
-    request: readRequest(body, headers),
-    writer: createWriter(requestId, body),
-  }),
+  async open(sent, { requestId, headers, history }) {
+    const thread = await openThread(sent, history)
+    return { request: readRequest(thread.body, headers), writer: createWriter(requestId, thread) }
+  },
 }

@@ -42,7 +42,6 @@ export const countTokensSchema = z
     ...routingFields,
     messages: z
       .array(z.looseObject({ role: z.enum(['user', 'assistant', 'system']), content: contentSchema }))
-      .min(1)
       .max(100_000),
     system: contentSchema.nullish(),
     tools: z.array(toolSchema).max(2000).nullish(),
@@ -56,8 +55,17 @@ export const countTokensSchema = z
   })
   .meta({ id: 'CountTokensRequest', description: "Anthropic's request." })
 
+const threadSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('create') }),
+  z.strictObject({ type: z.literal('continue'), previous_message_id: z.string().max(1000) }),
+])
+
 export const messagesRequestSchema = countTokensSchema
-  .extend({ max_tokens: z.int().min(1).max(100_000_000), stream: z.boolean().nullish() })
+  .extend({
+    max_tokens: z.int().min(1).max(100_000_000),
+    stream: z.boolean().nullish(),
+    thread: threadSchema.nullish(),
+  })
   .meta({
     id: 'MessagesRequest',
     description: "Anthropic's request. A model that speaks Messages gets all its fields.",

@@ -12,7 +12,7 @@ import { createReplyParts } from '../translation/reply-parts.ts'
 import { usageOf } from '../usage.ts'
 import { createBlockWriter, type MessagesEvents } from './blocks.ts'
 import { messagesErrors } from './errors.ts'
-import type { MessagesBody } from './schema.ts'
+import type { OpenThread } from './thread.ts'
 
 const STOP_REASONS: Record<FinishReason, StopReason> = {
   stop: 'end_turn',
@@ -41,18 +41,29 @@ function withMark(block: Fields, mark: string): Fields {
   return mark && isToolUse(block) ? { ...block, id: `${block.id}${mark}` } : block
 }
 
-export function createWriter(requestId: string, body: MessagesBody): ReplyWriter {
+export function createWriter(requestId: string, { body, keep }: OpenThread): ReplyWriter {
   const events: MessagesEvents = createEventBuffer(Boolean(body.stream))
   const { type: thinking = 'disabled', display } = fieldsOf(body.thinking)
   const blocks = createBlockWriter(events, thinking !== 'disabled' && display !== 'omitted')
   const parts = createReplyParts(blocks, body.model)
   const envelope = { id: `msg_${requestId}`, type: 'message', role: 'assistant' }
+  // A thread goes on from this id, and some servers repeat theirs.
+  const ownId = keep && { id: envelope.id }
   let hasBegun = false
   let mark = ''
 
   function begin(model: string, known: Fields = {}): void {
     const usage = known.usage ?? { input_tokens: 0, output_tokens: 0 }
-    const message = { ...envelope, ...known, model, content: [], stop_reason: null, stop_sequence: null, usage }
+    const message = {
+      ...envelope,
+      ...known,
+      ...ownId,
+      model,
+      content: [],
+      stop_reason: null,
+      stop_sequence: null,
+      usage,
+    }
     if (!hasBegun) events.add({ type: 'message_start', message })
     hasBegun = true
   }
@@ -86,15 +97,14 @@ export function createWriter(requestId: string, body: MessagesBody): ReplyWriter
     if (data) writer.add({ type: 'redacted_thinking', data })
     const { cost, ...counted } = messagesUsage(calls)
     const usage = { ...(native.usage ? fieldsOf(native.usage) : counted), cost }
-    const message = { ...envelope, ...native, model: reply.model, content: writer.content, usage }
+    const message = { ...envelope, ...native, ...ownId, model: reply.model, content: writer.content, usage }
     return close(
       message,
       closing.findLast(({ type }) => type === 'message_delta'),
     )
   }
 
-  function finish(reply: Reply, calls: readonly Call[]): Fields {
-    if (reply.extra?.native) return endNative(reply.extra.native, reply, calls)
+  function endTranslated(reply: Reply, calls: readonly Call[]): Fields {
     const usage = messagesUsage(calls)
     begin(reply.model, { usage: { ...usage, output_tokens: 0 } })
     parts.end(reply)
@@ -111,8 +121,15 @@ export function createWriter(requestId: string, body: MessagesBody): ReplyWriter
     return close({ ...message, stopped }, { stopped })
   }
 
+  async function finish(reply: Reply, calls: readonly Call[]): Promise<Fields> {
+    const native = reply.extra?.native
+    const message = native ? endNative(native, reply, calls) : endTranslated(reply, calls)
+    await keep?.(message)
+    return message
+  }
+
   return {
-    whole: async (reply, calls) => finish(reply, calls),
+    whole: finish,
     delta(delta, model) {
       mark ||= stringOf(delta[PRODUCER_FIELD])
       if (delta.rostrum_events) for (const event of delta.rostrum_events) relay(event, model)
@@ -123,7 +140,7 @@ export function createWriter(requestId: string, body: MessagesBody): ReplyWriter
       return events.take()
     },
     async end(reply, calls) {
-      finish(reply, calls)
+      await finish(reply, calls)
       return events.take()
     },
     error(error) {

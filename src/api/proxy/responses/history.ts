@@ -4,6 +4,8 @@ import { ApiError, quote } from '../../../core/errors.ts'
 import { type Fields, stringOf } from '../../../core/json.ts'
 import { parse } from '../../../core/validation.ts'
 import type { ResponseHistory } from '../../../durable/response-store.ts'
+import { isClientCall } from '../../../models/wire/responses/items.ts'
+import { isPacked } from '../translation/carried-state.ts'
 import { itemSchema, type ResponsesBody, usualItemType } from './schema.ts'
 
 export interface ResolvedInput {
@@ -21,8 +23,16 @@ function lacksContent({ type, id, encrypted_content }: Fields): boolean {
   return type === 'reasoning' && typeof id === 'string' && !encrypted_content
 }
 
-function whyMissing({ keepSeconds }: ResponseHistory): string {
-  return `Responses are kept for ${keepSeconds} s after their last use, for the key that made them, and not with store: false.`
+function stateName({ call_id }: Fields): string {
+  return `state/${stringOf(call_id).slice(0, 1000)}`
+}
+
+/** Of a reply's items, those that a later request can ask for, by name. */
+export function namedItems(output: Fields[]): [name: string, item: Fields][] {
+  const named = output.flatMap((item): [string, Fields][] => (typeof item.id === 'string' ? [[item.id, item]] : []))
+  const call = output.find(isClientCall)
+  const state = output.findLast(({ encrypted_content }) => isPacked(encrypted_content))
+  return call && state ? [...named, [stateName(call), state]] : named
 }
 
 /** What was kept came partly from a model's server, so it is checked like a client's input. */
@@ -37,18 +47,23 @@ export async function resolveInput(body: ResponsesBody, history: ResponseHistory
   }
   const given = (typeof input === 'string' ? [{ role: 'user', content: input }] : (input ?? [])) as Fields[]
   const isWanted = (item: Fields): boolean => isReference(item) || (store !== false && lacksContent(item))
-  const ids = given.filter(isWanted).map(({ id }) => stringOf(id))
+  // Some clients echo no reasoning for a model whose name they do not know, and several providers then refuse its calls.
+  const dropsReasoning = store !== false && !given.some((item) => item.type === 'reasoning' || isReference(item))
+  const bareCalls = dropsReasoning ? given.filter(isClientCall) : []
+  const ids = [...given.filter(isWanted).map(({ id }) => stringOf(id)), ...bareCalls.map(stateName)]
   if (!previous && ids.length === 0) return { earlier: [], own: given }
 
   const { earlier, items } = await history.load(previous ?? undefined, ids)
   if (!earlier) {
-    const message = `Previous response with id ${quote(previous)} not found. ${whyMissing(history)} Send the whole conversation.`
+    const message = `Previous response with id ${quote(previous)} not found. ${history.describeLimits()} Send the whole conversation.`
     throw new ApiError(400, 'previous_response_not_found', message, 'previous_response_id')
   }
-  const own = given.map((item, index) => {
+  const own = given.flatMap((item, index): Fields | Fields[] => {
+    const state = isClientCall(item) && items.get(stateName(item))
+    if (state) return [state, item]
     const found = isWanted(item) ? items.get(stringOf(item.id)) : undefined
     if (found || !isReference(item)) return found ? checked(found) : item
-    const why = found === null ? "Its model's server gave two items that id." : whyMissing(history)
+    const why = found === null ? "Its model's server gave two items that id." : history.describeLimits()
     const message = `Item with id ${quote(item.id)} not found. ${why} Set store: false, so that the client sends items whole.`
     throw new ApiError(400, 'item_not_found', message, `input[${index}]`)
   })

@@ -12,6 +12,7 @@ import { packState } from '../translation/carried-state.ts'
 import { createEventBuffer } from '../translation/event-buffer.ts'
 import { createReplyParts } from '../translation/reply-parts.ts'
 import { usageOf } from '../usage.ts'
+import { namedItems } from './history.ts'
 import { createItemWriter } from './items.ts'
 import type { ResponsesBody } from './schema.ts'
 import type { Toolset } from './tools.ts'
@@ -150,7 +151,8 @@ export function createWriter(
   async function finish(reply: Reply, calls: readonly Call[]): Promise<Fields> {
     const native = reply.extra?.native
     const response = native ? nativeResponse(native, reply, calls) : translatedResponse(reply, calls)
-    if (store) response.store = await history.save({ id: own.id, previous, input, output: objectsIn(response.output) })
+    const output = objectsIn(response.output)
+    if (store) response.store = await history.save({ id: own.id, previous, input, output, named: namedItems(output) })
     emit(response.status === 'incomplete' ? 'response.incomplete' : 'response.completed', {
       ...native?.closing[0],
       response,
