@@ -8,6 +8,7 @@ import { startEndpoint } from './speed/endpoint.ts'
 import { registerModels } from './speed/evaluate.ts'
 import { isolate, PEERS, PEERS_NODE } from './speed/isolate.ts'
 import { type Measures, measureProxy, type Target } from './speed/load.ts'
+import { measureProtocols } from './speed/protocols.ts'
 import { inRounds } from './speed/rounds.ts'
 import { verdict } from './verdict.ts'
 
@@ -94,5 +95,16 @@ for (const [name, measures] of Object.entries(results)) show(name, measures)
 
 const ratio = results.Rostrum.requestsPerSecond / results.Portkey.requestsPerSecond
 verdict("Rostrum's requests a second over Portkey's", ratio.toFixed(2), 'at least 1.5', ratio >= 1.5)
+
+for (const [size, tools] of Object.entries({ 'one question': 0, 'ten tools and ten calls': 10 })) {
+  const rows = await measureProtocols(endpoint, tools)
+  console.log(`\nThe Worker's CPU time for a request with ${size}`)
+  for (const { name, cpuMs, ratio } of rows)
+    console.log(`${name.padEnd(44)}${cpuMs.toFixed(2)} ms  ${ratio.toFixed(2)}`)
+  const worst = Math.max(
+    ...rows.filter(({ isTranslated, isKept }) => isTranslated && !isKept).map(({ ratio }) => ratio),
+  )
+  verdict(`The dearest translation over a plain request, with ${size}`, worst.toFixed(2), 'at most 1.25', worst <= 1.25)
+}
 endpoint.stop()
 rmSync(folder, { recursive: true })

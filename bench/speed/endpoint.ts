@@ -2,6 +2,7 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { speaking } from '../../test/support/protocols.ts'
 import { say, startStandIn } from '../../test/support/stand-in.ts'
 import { travelAgent } from '../../test/support/travel-agent.ts'
 
@@ -18,7 +19,7 @@ export interface Endpoint {
   stop(): void
 }
 
-/** It plays the travel task in the request, or says hello. The model `slow` takes a second, and any other is instant. */
+/** It plays the travel task in the request, or says hello. The model `slow` takes a second, and any other is instant. `hello-…` speaks any protocol. */
 export async function startEndpoint(): Promise<Endpoint> {
   const child = fork(import.meta.filename, ['--serve'])
   const [url] = await once(child, 'message')
@@ -34,7 +35,9 @@ export async function startEndpoint(): Promise<Endpoint> {
 
 async function serve(): Promise<void> {
   let traffic: Traffic = { calls: 0, firstAt: 0, lastAt: 0 }
-  const answer = async (body) => {
+  const sayHello = speaking(() => ({ text: 'Hello.' }))
+  const answer = async (body, wire) => {
+    if (body.model.startsWith('hello-')) return sayHello(body, wire)
     traffic.calls += 1
     traffic.firstAt ||= Date.now()
     if (body.model === 'slow') await sleep(1000)

@@ -1,4 +1,5 @@
 // The two pages that belong to no evaluation.
+import { EXAMPLE_MODELS } from '../../src/core/example-models.ts'
 import { type Html, html } from '../components/html.ts'
 import { renderDocument } from './document.ts'
 
@@ -19,7 +20,7 @@ export function renderHome(origin: string): Promise<string> {
     ${command('rostrum eval viaggi-long --model baseline/reference --model baseline/idle')}</section>
     <section><h2>Evaluate a real model</h2>
     <p>Set your provider’s usual key variable, name the model, and put a ceiling on the cost.</p>
-    ${command('OPENAI_API_KEY=… rostrum eval viaggi-long --model openai/gpt-5-mini --budget 1')}</section>
+    ${command(`OPENAI_API_KEY=… rostrum eval viaggi-long --model ${EXAMPLE_MODELS.small} --budget 1`)}</section>
     <section><h2>Or use the API</h2>
     <p>The answer holds the <code>reportUrl</code>. <a href="openapi.json">openapi.json</a> describes every route, and OpenAI’s clients can
       use <code>${origin}/v1</code> as their base URL.</p>

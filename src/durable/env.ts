@@ -5,6 +5,7 @@ import type { Evaluation } from './evaluation.ts'
 import type { Gate } from './gate.ts'
 import type { Job } from './job.ts'
 import type { Ledger } from './ledger.ts'
+import type { PriceDownload } from './price-download.ts'
 import type { ResponseStore } from './response-store.ts'
 import type { Runner } from './runner.ts'
 import type { Stepper } from './stepper.ts'
@@ -20,6 +21,7 @@ export interface Env {
   DEVICES: DurableObjectNamespace<Device>
   JOBS: DurableObjectNamespace<Job>
   DOCUMENTS: DurableObjectNamespace<Documents>
+  PRICES: DurableObjectNamespace<PriceDownload>
   RESPONSES: DurableObjectNamespace<ResponseStore>
   ROSTRUM_API_KEY?: string
   ROSTRUM_SECRET?: string

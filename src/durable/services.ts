@@ -17,7 +17,7 @@ import { disconnect, disconnectKey, relay } from './device.ts'
 import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
 import type { JobInput, JobKind } from './job.ts'
-import { historyOf, type ResponseHistory } from './response-store.ts'
+import { historyOf, type ResponseHistory } from './response-history.ts'
 
 export interface WorkerServices extends SteppingServices, EvaluationServices {
   startJob<Kind extends JobKind>(kind: Kind, input: JobInput<Kind>, payer: JobPayer): Promise<string>
@@ -26,10 +26,18 @@ export interface WorkerServices extends SteppingServices, EvaluationServices {
 }
 
 /** A local server refuses to start on a bad setting. A deployed one is running by then, and goes on without fetching. */
-function keepPricesCurrent(store: Store, setting: string | undefined): void {
+function keepPricesCurrent(env: Env, store: Store): void {
   try {
-    const source = parsePriceSource(setting)
-    if (source !== 'off') usePriceRefresher(createPriceRefresher({ store, source, waitUntil }))
+    const source = parsePriceSource(env.ROSTRUM_PRICES_URL)
+    if (source !== 'off')
+      usePriceRefresher(
+        createPriceRefresher({
+          store,
+          source,
+          waitUntil,
+          download: async (url) => env.PRICES.getByName('prices').download(url),
+        }),
+      )
   } catch (error) {
     log('error', 'bad_setting', { error: messageOf(error) })
   }
@@ -37,7 +45,7 @@ function keepPricesCurrent(store: Store, setting: string | undefined): void {
 
 function createServices(env: Env): WorkerServices {
   const store = openStore(env.DB, env.ROSTRUM_SECRET)
-  keepPricesCurrent(store, env.ROSTRUM_PRICES_URL)
+  keepPricesCurrent(env, store)
   // A stub breaks for good when its object restarts, so each call gets a new one.
   const ledger = () => env.LEDGER.getByName('ledger')
   return {

@@ -105,7 +105,7 @@ export async function callWithRetries(
     requireTranslatable(request, name, spec.id)
     const { body, headers = {}, repairs } = protocol.buildBody(request, { ...options, stream, adaptations })
     if (adaptations.baseUrl) repairs.add('added_v1')
-    if (adaptations.protocol === route && !spec.protocol) repairs.add(`moved_to_${route}`)
+    if (route === 'responses' && adaptations.protocol === route && !spec.protocol) repairs.add('moved_to_responses')
     const upstream = { route, body: JSON.stringify(body), headers }
     const exchange: Exchange = async (signal, listeners) => {
       const response = await transport.send(upstream, adaptations, context, signal).catch(unreachable)

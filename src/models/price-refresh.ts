@@ -28,6 +28,7 @@ const REFRESH_MS = 30_000
 export interface PriceRefreshOptions {
   store: Store
   source: URL | 'default'
+  download?(url: string): Promise<string>
   /** Keeps work going after the request that started it has been answered. */
   waitUntil(work: Promise<unknown>): void
 }
@@ -39,15 +40,18 @@ export interface FetchedPriceList extends PriceList {
 /** Gives the last good copy, if there is one. It never throws. */
 export type PriceRefresher = () => Promise<FetchedPriceList | undefined>
 
-async function download(source: PriceRefreshOptions['source']): Promise<FetchedPriceList> {
-  const { library } = await loadPriceLibrary()
-  const url = source === 'default' ? library.REMOTE_DATA_JSON_URL : source
-  const text = await withTimeout(DOWNLOAD_SECONDS, async (signal) => {
+export function downloadPriceFile(url: string): Promise<string> {
+  return withTimeout(DOWNLOAD_SECONDS, async (signal) => {
     const response = await sendRequest(url, { apiKey: undefined, maxBytes: MAX_FILE_BYTES, signal })
     if (response.ok) return response.text()
     await response.body?.cancel()
     throw new Error(`answered ${response.status}.`)
   })
+}
+
+async function fetchList({ source, download = downloadPriceFile }: PriceRefreshOptions): Promise<FetchedPriceList> {
+  const { library } = await loadPriceLibrary()
+  const text = await download(source === 'default' ? library.REMOTE_DATA_JSON_URL : source.href)
   const fetchedAt = Date.now()
   // Reports are shared, so the name leaves out an address that the user chose.
   const origin = source === 'default' ? '@pydantic/genai-prices' : 'the server’s own price source'
@@ -56,7 +60,8 @@ async function download(source: PriceRefreshOptions['source']): Promise<FetchedP
 }
 
 /** Make one for each isolate. D1 has what they share. */
-export function createPriceRefresher({ store, source, waitUntil }: PriceRefreshOptions): PriceRefresher {
+export function createPriceRefresher(options: PriceRefreshOptions): PriceRefresher {
+  const { store, source, waitUntil } = options
   // An address may hold a token, so it is not stored.
   const sourceHash = fingerprint(String(source)).toString(36)
   let copy: FetchedPriceList | undefined
@@ -75,7 +80,7 @@ export function createPriceRefresher({ store, source, waitUntil }: PriceRefreshO
   }
 
   async function refresh(): Promise<void> {
-    copy = await download(source)
+    copy = await fetchList(options)
     await savePriceFile(store, copy.name, copy.fetchedAt, JSON.stringify(copy.providers))
     log('info', 'prices_refreshed', { providers: copy.providers.length })
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { priceSchema } from '../core/call.ts'
+import { EXAMPLE_MODELS } from '../core/example-models.ts'
 import { type Constraints, constraintsSchema, preferencesSchema } from '../core/preferences.ts'
 import { PROTOCOLS } from './wire/routes.ts'
 
@@ -80,7 +81,7 @@ const endpointSpecSchema = z.strictObject({
 /** An endpoint as it is registered: with its key, and without what its provider's defaults supply. */
 export const endpointRegistrationSchema = endpointSpecSchema.extend({
   kind: z.literal('endpoint').default('endpoint'),
-  baseUrl: httpUrlSchema.optional().describe("Default: the provider's, for an id such as openai/gpt-5-mini."),
+  baseUrl: httpUrlSchema.optional().describe(`Default: the provider's, for an id such as ${EXAMPLE_MODELS.small}.`),
   local: z.boolean().optional().describe('You run it yourself. A deployed server still sees the prompt.'),
   apiKey: apiKeySchema.optional(),
 })

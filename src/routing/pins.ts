@@ -5,8 +5,8 @@ import { baseUrlOf, hasServer, type ModelRecord, type ModelSpec, upstreamNameOf 
 import { tariffOf } from './kinds.ts'
 import { type Registry, withMembers } from './registry.ts'
 
-/** Where a model is and how much it can take: an evaluation follows these as they change. */
-const FOLLOWED = ['baseUrl', 'maxConcurrency', 'timeoutSeconds']
+/** Where a model is, how it is spoken to and how much it can take: an evaluation follows these as they change. */
+const FOLLOWED = ['baseUrl', 'protocol', 'maxConcurrency', 'timeoutSeconds']
 
 /** These change nothing about how a model answers. */
 const FREE_TO_CHANGE = new Set([...FOLLOWED, 'card', 'family'])

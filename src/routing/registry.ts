@@ -1,4 +1,5 @@
 import { ApiError, quote } from '../core/errors.ts'
+import { EXAMPLE_MODELS } from '../core/example-models.ts'
 import { LIMITS } from '../core/limits.ts'
 import { baselineRecords } from '../models/baselines.ts'
 import { providerOf } from '../models/providers.ts'
@@ -32,7 +33,7 @@ function unknownModel(id: string, keyVariable?: string): ApiError {
   if (id === 'auto') return new ApiError(404, 'model_not_found', NO_AUTO, 'model')
   const remedy = keyVariable
     ? `Set ${keyVariable} for the server or for the command, or register the model with an apiKey.`
-    : 'Register it with `rostrum models add` or POST /v1/models, or name one such as openai/gpt-5-mini.'
+    : `Register it with \`rostrum models add\` or POST /v1/models, or name one such as ${EXAMPLE_MODELS.small}.`
   return new ApiError(404, 'model_not_found', `There is no model ${quote(id)}. ${remedy}`, 'model')
 }
 

@@ -111,3 +111,17 @@ test.each(readdirSync(FIXTURES))('the evaluations in %s get their owners, levels
   await rostrum.call('POST', '/v1/documents', { id: 'boats', text: 'The boathouse is shut.' })
   expect((await extend(stopped.id)).body.error.code).toBe('documents_changed')
 })
+
+test("a model with a provider's id at another server is still spoken to in chat completions", async () => {
+  const { folder } = unpack('0.1.0.tar.gz')
+  const standIn = await startStandIn(() => ({ role: 'assistant', content: 'Hello.' }))
+  const spec = { kind: 'endpoint', id: 'openai/gpt-oss-20b', baseUrl: standIn.url, local: true }
+  await runSql(folder, [`insert into models (id, spec, createdAt) values ('${spec.id}', '${JSON.stringify(spec)}', 1)`])
+  const rostrum = await startRostrum({ folder })
+  onTestFinished(async () => {
+    standIn.close()
+    await rostrum.stop()
+  })
+  await rostrum.call('POST', '/v1/chat/completions', { model: spec.id, messages: [{ role: 'user', content: 'Hi' }] })
+  expect(standIn.exchanges.map(({ path }) => path)).toEqual(['/v1/chat/completions'])
+})

@@ -4,7 +4,7 @@ import type { z } from 'zod'
 import type { Call } from '../../core/call.ts'
 import type { ApiError } from '../../core/errors.ts'
 import type { Constraints, Preferences } from '../../core/preferences.ts'
-import type { ResponseHistory } from '../../durable/response-store.ts'
+import type { ResponseHistory } from '../../durable/response-history.ts'
 import type { ChatRequest, Delta, Reply } from '../../models/model.ts'
 import type { ErrorFormat } from '../http/errors.ts'
 

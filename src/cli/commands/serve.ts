@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { EXAMPLE_MODELS } from '../../core/example-models.ts'
 import type { Activity } from '../../ledger/permit.ts'
 import { baselineRecords } from '../../models/baselines.ts'
 import type { Client } from '../client.ts'
@@ -87,7 +88,7 @@ function shortPath(path: string): string {
 }
 
 function nextStep(): string {
-  const evaluate = suggestedCommand('eval viaggi-long --model openai/gpt-5-mini --budget 1')
+  const evaluate = suggestedCommand(`eval viaggi-long --model ${EXAMPLE_MODELS.small} --budget 1`)
   return `To evaluate a real model for at most $1, in another terminal:\n\n  OPENAI_API_KEY=… ${evaluate}\n`
 }
 

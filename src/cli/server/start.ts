@@ -5,7 +5,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { Miniflare, type MiniflareOptions, Response } from 'miniflare'
-import { messageOf } from '../../core/errors.ts'
+import { messageOf, quote } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
 import { parsePriceSource } from '../../models/price-source.ts'
 import { KEY_VARIABLES } from '../../models/providers.ts'
@@ -74,9 +74,23 @@ async function probeDisk(folder: string): Promise<Response> {
   }
 }
 
-function checkPriceSource(): void {
+function checkSettings(): void {
+  const {
+    ROSTRUM_PRICES_URL,
+    ROSTRUM_KEEP_RESPONSES_SECONDS: seconds = '',
+    ROSTRUM_ALLOWED_ORIGINS: origins = '',
+  } = process.env
+  if (!/^\s*\d{0,7}\s*$/.test(seconds)) {
+    throw new CliError(`ROSTRUM_KEEP_RESPONSES_SECONDS is ${quote(seconds)}. Use whole seconds, from 0 to 9999999.`)
+  }
+  const badOrigin = origins.split(/[\s,]+/).find((each) => !/^(\*?|[\w+.-]+:\/\/[^/*?#]+\/?)$/.test(each))
+  if (badOrigin) {
+    throw new CliError(
+      `ROSTRUM_ALLOWED_ORIGINS has ${quote(badOrigin)}. Use origins such as https://app.example.com, or *.`,
+    )
+  }
   try {
-    parsePriceSource(process.env.ROSTRUM_PRICES_URL)
+    parsePriceSource(ROSTRUM_PRICES_URL)
   } catch (error) {
     throw new CliError(messageOf(error))
   }
@@ -111,7 +125,7 @@ function reachableUrl(host: string, port: string): string {
 /** Runs the built Worker on workerd, with its data in a folder. Evaluations and jobs are paused until `control` allows them. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { folder, host, port } = options
-  checkPriceSource()
+  checkSettings()
   const lock = await takeLock(folder, options.temporary ?? false)
   process.once('exit', lock.release)
   await checkPort(host, port)

@@ -4,7 +4,7 @@
 import { ApiError, quote } from '../../../core/errors.ts'
 import { type Fields, fieldsOf } from '../../../core/json.ts'
 import { parse } from '../../../core/validation.ts'
-import type { ResponseHistory } from '../../../durable/response-store.ts'
+import type { ResponseHistory } from '../../../durable/response-history.ts'
 import { type MessagesBody, messagesRequestSchema, type Turn } from './schema.ts'
 
 export interface OpenThread {

@@ -3,7 +3,7 @@
 import { ApiError, quote } from '../../../core/errors.ts'
 import { type Fields, stringOf } from '../../../core/json.ts'
 import { parse } from '../../../core/validation.ts'
-import type { ResponseHistory } from '../../../durable/response-store.ts'
+import type { ResponseHistory } from '../../../durable/response-history.ts'
 import { isClientCall } from '../../../models/wire/responses/items.ts'
 import { isPacked } from '../translation/carried-state.ts'
 import { itemSchema, type ResponsesBody, usualItemType } from './schema.ts'
@@ -58,11 +58,11 @@ export async function resolveInput(body: ResponsesBody, history: ResponseHistory
     const message = `Previous response with id ${quote(previous)} not found. ${history.describeLimits()} Send the whole conversation.`
     throw new ApiError(400, 'previous_response_not_found', message, 'previous_response_id')
   }
-  const own = given.flatMap((item, index): Fields | Fields[] => {
+  const own = given.flatMap((item, index): Fields[] => {
     const state = isClientCall(item) && items.get(stateName(item))
     if (state) return [state, item]
     const found = isWanted(item) ? items.get(stringOf(item.id)) : undefined
-    if (found || !isReference(item)) return found ? checked(found) : item
+    if (found || !isReference(item)) return [found ? checked(found) : item]
     const why = found === null ? "Its model's server gave two items that id." : history.describeLimits()
     const message = `Item with id ${quote(item.id)} not found. ${why} Set store: false, so that the client sends items whole.`
     throw new ApiError(400, 'item_not_found', message, `input[${index}]`)

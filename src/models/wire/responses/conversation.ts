@@ -33,6 +33,7 @@ function partOf({ type, text = '', image_url, file }: ContentPart): ResponseInpu
 
 function contentOf({ content }: Message, at: number, { refuse }: ConversationOptions): EasyInputMessage['content'] {
   if (!Array.isArray(content)) return content ?? ''
+  if (content.length === 1 && content[0]?.type === 'text') return content[0].text ?? ''
   return content.map(
     (part, index) =>
       partOf(part) ?? refuse({ param: `messages[${at}].content[${index}]`, what: `of the type ${part.type}` }),
