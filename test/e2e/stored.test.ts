@@ -2,9 +2,8 @@
 import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { Miniflare } from 'miniflare'
 import { expect, onTestFinished, test } from 'vitest'
-import { storageOptions } from '../../src/cli/server/config.ts'
+import { openDatabase } from '../../src/cli/server/database.ts'
 import { startRostrum, tempFolder, until } from '../support/server.ts'
 import { startStandIn } from '../support/stand-in.ts'
 import { CALLS_A_RUN, travelAgent } from '../support/travel-agent.ts'
@@ -24,9 +23,8 @@ function d1Holds(folder: string, text: string): boolean {
 
 /** Changes an unpacked copy, before any migration, into what its release would have stored after further requests. */
 async function runSql(folder: string, statements: string[]): Promise<void> {
-  const runtime = new Miniflare({ ...storageOptions(folder), modules: true, script: 'export default {}' })
-  const db = await runtime.getD1Database('DB')
-  await db.batch(statements.map((statement) => db.prepare(statement))).finally(() => runtime.dispose())
+  const db = openDatabase(folder)
+  await db.batch(statements.map((sql) => ({ sql }))).finally(db.close)
 }
 
 test.each(readdirSync(FIXTURES))('the data in %s opens whole, and its work goes on', async (archive) => {

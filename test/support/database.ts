@@ -1,23 +1,32 @@
 import { rmSync } from 'node:fs'
-import { Miniflare } from 'miniflare'
 import { afterAll, beforeAll } from 'vitest'
-import { storageOptions } from '../../src/cli/server/config.ts'
+import { openDatabase } from '../../src/cli/server/database.ts'
 import { migrateFolder } from '../../src/cli/server/migrate.ts'
 import { openStore } from '../../src/store/store.ts'
 import { tempFolder } from './server.ts'
 
-/** A migrated D1 on workerd, with no Worker before it. `store` is there once the file's tests begin. */
+/** The methods of a D1 binding that the store uses. */
+function bindingOf({ batch }) {
+  function prepare(sql, params = []) {
+    const all = async () => (await batch([{ sql, params }]))[0]
+    const raw = async () => (await all()).results.map(Object.values)
+    return { sql, params, bind: (...values) => prepare(sql, values), all, run: all, raw }
+  }
+  return { prepare, batch, exec: (sql) => prepare(sql).run() }
+}
+
+/** A migrated D1 on workerd, with none of Rostrum's Worker before it. `store` is there once the file's tests begin. */
 export function useDatabase() {
   const folder = tempFolder()
   const database = { store: undefined }
-  let runtime: Miniflare
+  let opened: ReturnType<typeof openDatabase>
   beforeAll(async () => {
     await migrateFolder(folder)
-    runtime = new Miniflare({ ...storageOptions(folder), modules: true, script: 'export default {}' })
-    database.store = openStore(await runtime.getD1Database('DB'), undefined)
+    opened = openDatabase(folder)
+    database.store = openStore(bindingOf(opened), undefined)
   })
   afterAll(async () => {
-    await runtime.dispose()
+    await opened.close()
     rmSync(folder, { recursive: true })
   })
   return database
