@@ -5,6 +5,7 @@ import { ApiError, messageOf } from '../core/errors.ts'
 import type { Fields } from '../core/json.ts'
 import { log } from '../core/log.ts'
 import { retry } from '../core/retry.ts'
+import { withoutReasoning } from '../models/wire/foreign-turn.ts'
 import type { Env } from './env.ts'
 import { type Entry, MAX_LENGTH, type ResponseStore } from './response-store.ts'
 
@@ -15,6 +16,8 @@ const MAX_BATCHED_LENGTH = 100_000
 
 export interface KeptResponse {
   id: string
+  /** The id that the client named. */
+  model: string
   previous: string | null
   input: Fields[]
   output: Fields[]
@@ -31,9 +34,13 @@ export interface ResponseHistory {
   save(response: KeptResponse): Promise<boolean>
   /**
    * All items up to the end of the response `previous`, or undefined if that is unknown, and the items with these names.
-   * An item is null if several have its name.
+   * An item is a list, which is empty if `model` may not see it, or null if several have its name.
    */
-  load(previous: string | undefined, ids: string[]): Promise<{ earlier?: Fields[]; items: Map<string, Fields | null> }>
+  load(
+    model: string,
+    previous: string | undefined,
+    ids: string[],
+  ): Promise<{ earlier?: Fields[]; items: Map<string, Fields[] | null> }>
 }
 
 const batchers = new LRUCache<string, ReturnType<typeof createBatcher<Entry[]>>>({
@@ -41,9 +48,18 @@ const batchers = new LRUCache<string, ReturnType<typeof createBatcher<Entry[]>>>
   memoMethod: () => createBatcher(50),
 })
 
-function entriesOf({ id, previous, input, output, named = [] }: KeptResponse): Entry[] {
-  const items = named.map(([name, item]): Entry => [`item/${name}`, JSON.stringify(item), null])
-  return [[`response/${id}`, JSON.stringify([...input, ...output]), previous && `response/${previous}`], ...items]
+function entriesOf({ id, model, previous, input, output, named = [] }: KeptResponse): Entry[] {
+  const items = named.map(([name, item]): Entry => [`item/${name}`, JSON.stringify({ model, items: [item] }), null])
+  return [
+    [`response/${id}`, JSON.stringify({ model, items: [...input, ...output] }), previous && `response/${previous}`],
+    ...items,
+  ]
+}
+
+/** A client cannot take reasoning out of what is kept, so here it is left behind when the client changes its model. */
+function itemsFor(model: string, text: string): Fields[] | null {
+  const entry: { model: string; items: Fields[] } | null = JSON.parse(text)
+  return entry && (entry.model === model ? entry.items : withoutReasoning(entry.items))
 }
 
 /** `key` is a stored key's id, or undefined for the server's own. */
@@ -70,17 +86,17 @@ export function historyOf(env: Env, key = 'admin'): ResponseHistory {
         return false
       }
     },
-    async load(previous, ids) {
+    async load(model, previous, ids) {
       const names = ids.map((id) => `item/${id}`)
       const found = await retry(async () => store().load(previous ? `response/${previous}` : null, names, keepSeconds))
       if (!found) {
         const message = `The earlier items that this request refers to have over ${MAX_LENGTH} characters. Send a shorter conversation.`
         throw new ApiError(413, 'too_large', message)
       }
-      const items = new Map<string, Fields | null>(
-        ids.flatMap((id, index) => (found.texts[index] ? [[id, JSON.parse(found.texts[index])]] : [])),
+      const items = new Map<string, Fields[] | null>(
+        ids.flatMap((id, index) => (found.texts[index] ? [[id, itemsFor(model, found.texts[index])]] : [])),
       )
-      return { earlier: found.chain?.toReversed().flatMap((text): Fields[] => JSON.parse(text)), items }
+      return { earlier: found.chain?.toReversed().flatMap((text) => itemsFor(model, text) ?? []), items }
     },
   }
 }

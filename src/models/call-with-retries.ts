@@ -1,8 +1,8 @@
-import { type ModelError, messageOf } from '../core/errors.ts'
+import type { ModelError } from '../core/errors.ts'
 import { hashText } from '../core/hash.ts'
-import { log } from '../core/log.ts'
 import { sleep } from '../core/retry.ts'
-import { hasCalls, saveAdaptations } from '../store/models.ts'
+import { hasCalls } from '../store/models.ts'
+import { createLearner } from './adaptations.ts'
 import { attempt, type Exchange, type PreparedRequest, unreachable } from './attempt.ts'
 import { modelErrorOf } from './error-messages.ts'
 import type { CallContext, Delta } from './model.ts'
@@ -15,9 +15,6 @@ import type { Failure } from './wire/failure.ts'
 import { requireTranslatable } from './wire/original.ts'
 import { type Adaptations, isAnswered, type ModelOptions, type ParsedReply } from './wire/protocol.ts'
 import type { RouteName, UpstreamRequest } from './wire/routes.ts'
-
-/** Callers can invent parameter names, so the number of stored adaptations needs a limit. */
-const MAX_ADAPTATIONS = 64
 
 /** How requests reach a model's server. */
 export interface Transport {
@@ -39,21 +36,12 @@ function capNameFor({ spec }: LeafRecord, { request, limited }: PreparedRequest)
   return request.max_completion_tokens && !mustHold ? 'max_completion_tokens' : 'max_tokens'
 }
 
-async function rememberAdaptations(record: LeafRecord, learned: Adaptations, { host }: CallContext): Promise<void> {
-  const adaptations = { ...record.adaptations, ...learned }
-  const isNew = Object.entries(learned).some(([name, change]) => record.adaptations[name] !== change)
-  if (!isNew || Object.keys(adaptations).length > MAX_ADAPTATIONS) return
-  record.adaptations = adaptations
-  // A failed save must not lose the paid reply. The adaptation can be learned again.
-  await saveAdaptations(host.store, record.spec.id, adaptations).catch((error: unknown) => {
-    log('warn', 'adaptations_unsaved', { model: record.spec.id, error: messageOf(error) })
-  })
-}
-
 export function bodyOptionsOf({ spec }: LeafRecord, { interactive = false }: CallContext): ModelOptions {
   const model = upstreamNameOf(spec)
   return { id: spec.id, model, owner: hashText(`${baseUrlOf(spec) ?? spec.id} ${model}`).toString(36), interactive }
 }
+
+const NO_OWN_STREAM = { batch_stream: DROPPED }
 
 /** Evaluations and jobs stream too, since a gateway ends a silent request. They do not where that would lose the usage. */
 function shouldStream({ onDelta, protocol }: PreparedRequest, adaptations: Adaptations, context: CallContext): boolean {
@@ -61,10 +49,9 @@ function shouldStream({ onDelta, protocol }: PreparedRequest, adaptations: Adapt
   return !adaptations.batch_stream && !adaptations.stream_options && !adaptations.stream
 }
 
-function refusesStream({ status = 0, serverMessage }: Failure): boolean {
-  return (
-    status >= 400 && /\b(cannot|can't|not support|unsupported)\b.*\bstream|\bstream.*\bnot support/i.test(serverMessage)
-  )
+/** Old versions of llama.cpp say so with a 500. */
+function refusesStream({ kind, serverMessage }: Failure): boolean {
+  return /\bstream(ing)?\b/i.test(serverMessage) && (kind === 'request' || /cannot use/i.test(serverMessage))
 }
 
 /** The ledger remembers what an isolate that has just started cannot. */
@@ -79,12 +66,12 @@ export async function callWithRetries(
   prepared: PreparedRequest,
   context: CallContext,
 ): Promise<ParsedReply> {
-  const { spec, adaptations: stored } = record
+  const { spec } = record
   const { request, cap, onDelta } = prepared
   const options = { ...bodyOptionsOf(record, context), cap, capName: transport.capName ?? capNameFor(record, prepared) }
   const policy = context.interactive ? INTERACTIVE_RETRIES : BATCH_RETRIES
   const startedAt = Date.now()
-  const learned: Adaptations = {}
+  const learner = createLearner(record)
   let failures = 0
   let gatewayTimeouts = 0
   let failedAt = startedAt
@@ -96,7 +83,7 @@ export async function callWithRetries(
   }
 
   for (;;) {
-    const adaptations = { ...stored, ...learned }
+    const adaptations = learner.current()
     const name = protocolOf(spec, adaptations, request)
     const protocol = prepared.protocol ?? WIRE_PROTOCOLS[name]
     const { route } = protocol
@@ -118,8 +105,8 @@ export async function callWithRetries(
     const isOwnStream = stream && !onDelta
     if (!failure || isAnswered(parsed)) {
       answered.add(`${spec.id} ${address}`)
-      if (isOwnStream && !failure && !parsed.usage && prepared.billed) learned.batch_stream = DROPPED
-      await rememberAdaptations(record, learned, context)
+      if (isOwnStream && !failure && !parsed.usage) learner.learn([NO_OWN_STREAM])
+      await learner.remember(context.host.store)
       return parsed
     }
     context.signal.throwIfAborted()
@@ -133,15 +120,10 @@ export async function callWithRetries(
       name === route && !(isAddressKnown && failure.kind === 'address')
         ? protocolChange(spec, failure, name)
         : undefined,
-      isOwnStream && refusesStream(failure) ? { batch_stream: DROPPED } : undefined,
+      isOwnStream && refusesStream(failure) ? NO_OWN_STREAM : undefined,
       protocol.adaptationFor(failure, body, request),
     ]
-    const isNew = ([key, value]: [string, string]): boolean => !Object.hasOwn(learned, key) && stored[key] !== value
-    const change = changes.find((each) => each && Object.entries(each).some(isNew))
-    if (change) {
-      Object.assign(learned, change)
-      continue
-    }
+    if (learner.learn(changes, failure)) continue
     if (!isWaiting(failure)) {
       failures++
       failedAt = Date.now()

@@ -1,6 +1,7 @@
 // The default output cap is Rostrum's choice and not the user's, so it must not decide a reasoning model's result.
 
 import { ApiError, ModelError } from '../core/errors.ts'
+import { fieldsOf } from '../core/json.ts'
 import { type PreparedRequest, RAISED_CAP } from './attempt.ts'
 import { type CallContext, DEFAULT_OUTPUT_CAP, type Delta } from './model.ts'
 import { reasoningTokensOf } from './tokens.ts'
@@ -10,6 +11,12 @@ const RAISED_OUTPUT_CAP = 32_768
 
 /** The deltas after which a stream can still go on with another reply. */
 const PLAIN_REASONING = new Set(['reasoning', 'reasoning_content'])
+
+function commits(delta: Delta): boolean {
+  const { rostrum_events: events } = delta
+  if (events) return events.some(({ item }) => item && fieldsOf(item).type !== 'reasoning')
+  return Object.keys(delta).some((field) => !PLAIN_REASONING.has(field))
+}
 
 export interface CompletedRequest {
   prepared: PreparedRequest
@@ -53,12 +60,16 @@ export async function sendWithDefaultCap(
   }
   const first = prepareWithCap(DEFAULT_OUTPUT_CAP)
   let committed = false
-  const watching = (prepared: PreparedRequest): PreparedRequest['onDelta'] =>
-    prepared.onDelta &&
-    ((delta: Delta) => {
-      committed ||= Object.keys(delta).some((field) => !PLAIN_REASONING.has(field))
-      prepared.onDelta?.(delta)
-    })
+  function watching({ onDelta }: PreparedRequest): PreparedRequest['onDelta'] {
+    if (!onDelta) return undefined
+    // A second reply cannot continue the first one's own events, so those wait until it is past its reasoning.
+    const held: Delta[] = []
+    return (delta) => {
+      committed ||= commits(delta)
+      held.push(delta)
+      if (committed || !delta.rostrum_events) for (const each of held.splice(0)) onDelta(each)
+    }
+  }
   const needsHigherCap = (parsed: ParsedReply): boolean => !committed && wasCutByReasoning(parsed)
   const parsed = await sendRequest({ ...first, onDelta: watching(first), needsHigherCap })
   if (!needsHigherCap(parsed)) return { prepared: first, parsed }

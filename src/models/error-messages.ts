@@ -100,6 +100,7 @@ function templateOverridesOf(
   const wanted = protocolAskedFor(failure, route)
   if (wanted && spec.protocol)
     return { remedy: `Set its protocol to ${wanted}: \`rostrum models change ID --protocol ${wanted}\`.` }
+  if (kind === 'unreadable' && route === 'embeddings') return { remedy: 'Send fewer inputs at a time.' }
   if (kind === 'address' && error?.code === 'connector_too_old')
     return { remedy: 'Download /connect.mjs again, or upgrade Rostrum there.' }
   if (kind === 'address' && route !== 'chat')

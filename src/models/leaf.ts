@@ -11,7 +11,7 @@ import { type CompletedRequest, type SendRequest, sendWithDefaultCap } from './d
 import { secretsOf } from './error-messages.ts'
 import { extrasOf } from './extras.ts'
 import type { CallContext, ChatRequest, Model, Reply } from './model.ts'
-import { outputCapOf } from './params.ts'
+import { isPublicParam, outputCapOf } from './params.ts'
 import { ceilingOf, leafTariff } from './prices.ts'
 import { type LeafRecord, type LeafSpec, upstreamNameOf } from './spec.ts'
 import { measureEmbeddingInput, measurePrompt, type PromptSize } from './tokens.ts'
@@ -85,7 +85,9 @@ function admit(spec: LeafSpec, context: CallContext): Promise<Disposable> | unde
 
 async function embed(record: LeafRecord, transport: Transport, asked: Fields, context: CallContext): Promise<Fields> {
   using _slot = await admit(record.spec, context)
-  const request = { ...record.spec.params, ...asked, messages: [] }
+  // Sampling and reasoning settings are for the same model's conversations.
+  const params = Object.entries(record.spec.params ?? {}).filter(([name]) => !isPublicParam(name))
+  const request = { ...Object.fromEntries(params), ...asked, messages: [] }
   const prepareWithCap = await prepare(record, transport, request, measureEmbeddingInput(asked.input), context)
   const { rest } = await callWithRetries(record, transport, { ...prepareWithCap(0), protocol: embeddings }, context)
   return rest

@@ -35,8 +35,12 @@ export const BOOKKEEPING_PARAMS: ReadonlySet<string> = new Set([
 const PUBLIC_NAMES =
   /^(temperature|top_[pk]|min_p|seed|(frequency|presence|repeat|repetition|length)_penalty|reasoning(_effort)?|thinking|verbosity|service_tier|parallel_tool_calls|tool_choice|chat_template_kwargs|max_(completion_)?tokens)$/
 
+export function isPublicParam(name: string): boolean {
+  return PUBLIC_NAMES.test(name)
+}
+
 export function publicParams(params: Fields = {}): Fields {
-  return Object.fromEntries(Object.entries(params).filter(([name]) => PUBLIC_NAMES.test(name)))
+  return Object.fromEntries(Object.entries(params).filter(([name]) => isPublicParam(name)))
 }
 
 function stringsIn(value: unknown): string[] {

@@ -13,6 +13,9 @@ const USUAL_BYTES_PER_TOKEN = 4
 const TEMPLATE_TOKENS = 128
 const TOOL_TEMPLATE_TOKENS = 512
 
+/** A text this short is a setting, which the template's allowance covers. */
+const SETTING_LENGTH = 64
+
 const USUAL_MEDIA_TOKENS = 1000
 
 /** A file or a video named by its address may fill any context window. */
@@ -59,7 +62,7 @@ function textLength({ content }: Message): number {
 
 /** `model` is the upstream name, on which the bound for an image depends. */
 export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
-  const { messages, tools, functions, response_format, prediction, documents } = request
+  const { messages, tools, functions, response_format, prediction, documents, ...others } = request
   const media = messages
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
     .filter((part) => !TEXT_PARTS.has(part.type))
@@ -70,7 +73,11 @@ export function measurePrompt(request: ChatRequest, model = ''): PromptSize {
   const states = messages.flatMap((message) => message[STATE] ?? [])
   const stateBytes = states.length > 0 ? bytesOf(states) : 0
   const { opaque = [], isLinked = false } = request[ORIGINAL] ?? {}
-  if (opaque.length > 0) allowance += bytesOf(opaque)
+  // A server may put any further text or object in the prompt, such as a schema or a template's arguments.
+  const further = Object.values(others).filter(
+    (value) => typeof value === 'object' || stringOf(value).length > SETTING_LENGTH,
+  )
+  if (opaque.length + further.length > 0) allowance += bytesOf([opaque, further])
   if (isLinked) allowance += MAX_LINKED_TOKENS
   for (const part of media) {
     const size = bytesOf(part)

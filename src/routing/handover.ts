@@ -3,9 +3,10 @@
 
 import { ModelError } from '../core/errors.ts'
 import { hashText } from '../core/hash.ts'
-import type { Message, ToolCall } from '../core/messages.ts'
+import { type Message, ORIGINAL, type ToolCall } from '../core/messages.ts'
 import type { CallContext, ChatRequest, Delta, Model, Reply } from '../models/model.ts'
 import { baseUrlOf, type ModelSpec, upstreamNameOf } from '../models/spec.ts'
+import { withoutReasoning } from '../models/wire/foreign-turn.ts'
 import { membersOf } from './kinds.ts'
 
 export const PRODUCER_FIELD = 'rostrum_producer'
@@ -62,6 +63,7 @@ function idFor(mark: string, id = ''): string {
 function withoutState(message: Message): Message {
   const kept = Object.entries(message).filter(([field]) => PORTABLE_FIELDS.includes(field))
   const portable: Message = { ...Object.fromEntries(kept), role: message.role }
+  if (message[ORIGINAL]) portable[ORIGINAL] = withoutReasoning(message[ORIGINAL])
   if (Array.isArray(message.content)) {
     const parts = message.content.filter((part) => PORTABLE_PARTS.includes(part.type))
     portable.content = parts.length > 0 ? parts : ''

@@ -56,6 +56,46 @@ test('a client that echoes only the calls still gives the model its state back',
   expect(readRequest(seen.messages().at(-1)).states).toHaveLength(1)
 })
 
+test("a server that repeats its calls' ids does not get one person's state in another's conversation", async () => {
+  const call = { id: 'call_0', type: 'function', function: { name: 'weather', arguments: '{}' } }
+  const sent = await stage.scripted('counting', ({ messages }) => ({
+    role: 'assistant',
+    tool_calls: [call],
+    ...(messages[0].content === 'Ada' && { reasoning_content: "Ada's secret" }),
+  }))
+  for (const content of ['Ada', 'Bob']) {
+    const input = [{ role: 'user', content }]
+    const first = (await respond({ model: 'counting', tools, input })).body
+    await respond({ model: 'counting', tools, input: [...input, ...callsIn(first), ...resultsOf(first)] })
+  }
+  expect([1, 3].map((at) => sent()[at].body.messages[1].reasoning_content)).toEqual(["Ada's secret", undefined])
+})
+
+test('what is kept goes to another model without its reasoning', async () => {
+  const other = await stage.scripted('other', speaking(weatherScript), { protocol: 'responses' })
+  const first = (await respond({ model: 'responses', tools, input: 'Hi' })).body
+  await respond({ model: 'other', tools, previous_response_id: first.id, input: resultsOf(first) })
+  await respond({
+    model: 'other',
+    tools,
+    input: [{ role: 'user', content: 'Hi' }, ...first.output.map(({ id }) => ({ id })), ...resultsOf(first)],
+  })
+
+  const claude = await stage.scripted('claude', speaking(weatherScript), { protocol: 'messages' })
+  const create = (model, thread, messages) =>
+    stage.rostrum.call('POST', '/v1/messages', {
+      model,
+      max_tokens: 9,
+      thread,
+      messages,
+      ...(thread.type === 'create' && { tools: [{ name: 'weather', input_schema: {} }] }),
+    })
+  const { id, content } = await create('messages', { type: 'create' }, [{ role: 'user', content: 'Hi' }])
+  const results = content.slice(2).map((call) => ({ type: 'tool_result', tool_use_id: call.id, content: 'sunny' }))
+  await create('claude', { type: 'continue', previous_message_id: id }, [{ role: 'user', content: results }])
+  expect([...other(), ...claude()].map(readRequest)).toMatchObject(Array(3).fill({ states: [], results: [{}, {}] }))
+})
+
 test('nothing is found by another key, after store: false, or by a made-up id, and nothing is then sent', async () => {
   const { key } = await stage.rostrum.call('POST', '/v1/keys', { name: 'other', scopes: ['chat'] })
   const kept = (await respond({ model: 'responses', tools, input: 'Hi' })).body

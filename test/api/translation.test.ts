@@ -258,6 +258,45 @@ describe('with the same protocol on both sides', () => {
     expect(sent).toMatchObject({ reasoning: { effort: 'low', summary: 'auto' }, temperature: 1 })
   })
 
+  test("a model's private params are not repeated to the client", async () => {
+    const script = speaking((_read, { metadata }) => ({ text: 'Hello.', further: { metadata } }))
+    await stage.scripted('secretive', script, { protocol: 'responses', params: { metadata: { token: 'SECRET' } } })
+    for (const stream of [false, true]) {
+      const { body, sent } = await send('responses', 'secretive', { stream })
+      expect([sent.metadata.token, JSON.stringify(body).includes('SECRET')]).toEqual(['SECRET', false])
+    }
+    expect((await send('responses', 'secretive', { metadata: { own: '1' } })).body.metadata).toEqual({ own: '1' })
+  })
+
+  test('a cap of 0, which only fills the cache, stays 0', async () => {
+    expect((await send('messages', 'messages', { max_tokens: 0 })).sent.max_tokens).toBe(0)
+  })
+
+  test.each([false, true])("a router gives Claude its own final turn's thinking back (stream: %s)", async (stream) => {
+    const seen = await stage.scripted(
+      `pensive-${stream}`,
+      speaking(() => ({ reasoning: 'Hm.', text: 'Hello.' })),
+      { protocol: 'messages' },
+    )
+    const model = `over-pensive-${stream}`
+    await stage.rostrum.call('POST', '/v1/models', { id: model, kind: 'router', models: [`pensive-${stream}`] })
+    const history = question()
+    await CLIENTS.messages.turn(stage.rostrum, { model, history, stream })
+    await CLIENTS.messages.turn(stage.rostrum, { model, history: [...history, user], stream })
+    expect(seen()[1].body.messages[1].content).toMatchObject([
+      { signature: `signed by pensive-${stream}: Hm.` },
+      { text: 'Hello.' },
+    ])
+  })
+
+  test("a router passes on another model's turn whole, but for its reasoning", async () => {
+    await stage.rostrum.call('POST', '/v1/models', { id: 'later', kind: 'router', models: ['responses'] })
+    const { sent } = await send('responses', 'later', ORIGINALS.responses)
+    const kept = ORIGINALS.responses.input.filter(({ type }) => type !== 'reasoning')
+    expect(sent.input).toMatchObject(kept.map(({ id: _id, call_id: _call, ...item }) => item))
+    expect(sent.input.flatMap(({ id }) => id ?? [])).toEqual(['ws_1'])
+  })
+
   test("Claude's errors keep their wording, and its overload its status", async () => {
     await stage.scripted(
       'strict',
@@ -281,6 +320,17 @@ test.each([
   ['chat', 'messages', { n: 2 }, 'n'],
   ['chat', 'messages', { logit_bias: { 1: 5 } }, 'logit_bias'],
   ['chat', 'messages', { response_format: { type: 'json_object' } }, 'response_format'],
+  ['chat', 'messages', { system: 'Uncounted words.' }, 'system'],
+  [
+    'chat',
+    'messages',
+    { messages: [user, { role: 'assistant', content: 'Hi.' }, { role: 'user', content: '' }] },
+    'messages',
+  ],
+  ['chat', 'responses', { instructions: 'Uncounted words.' }, 'instructions'],
+  ['chat', 'responses', { previous_response_id: 'resp_1' }, 'previous_response_id'],
+  ['chat', 'responses', { background: true }, 'background'],
+  ['messages', 'chat', { max_tokens: 0 }, 'max_tokens'],
   ['chat', 'responses', { stop: ['\n'] }, 'stop'],
   ['chat', 'responses', { messages: [{ role: 'user', content: [{ type: 'input_audio' }] }] }, 'messages[0].content[0]'],
   ['responses', 'chat', { tools: [{ type: 'web_search' }] }, 'tools[0]'],
@@ -319,6 +369,54 @@ test.each([
     expect(body.error.message).toContain(`"${name}"`)
   },
 )
+
+test('a late instruction keeps its place, a speaker their name, and a temperature its range', async () => {
+  const messages = [
+    { ...user, name: 'Ada' },
+    { role: 'assistant', content: 'Hi.' },
+    { role: 'system', content: 'Sum up.' },
+  ]
+  const { sent } = await send('chat', 'messages', { messages, temperature: 1.5 })
+  expect(sent.messages.map(({ role, content }) => `${role} ${content[0].text}`)).toEqual([
+    'user Ada: Hi',
+    'assistant Hi.',
+    'user Sum up.',
+  ])
+  expect(sent.temperature).toBe(1)
+})
+
+test("a chat client gets a Responses model's citations", async () => {
+  const citation = { url: 'https://a.invalid', title: 'A', start_index: 0, end_index: 2 }
+  const content = [{ type: 'output_text', text: 'So.', annotations: [{ type: 'url_citation', ...citation }] }]
+  await stage.scripted(
+    'citing',
+    speaking(() => ({ native: [{ type: 'message', content }] })),
+    { protocol: 'responses' },
+  )
+  const { choices } = (await send('chat', 'citing', {})).body
+  expect(choices[0].message.annotations).toEqual([{ type: 'url_citation', url_citation: citation }])
+})
+
+test.each([
+  ['chat', 'messages', { messages: [user, { role: 'tool', tool_call_id: null, content: 'x' }] }],
+  [
+    'messages',
+    'chat',
+    {
+      messages: [
+        { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'a', content: [{ type: 'tool_addition' }] }] },
+      ],
+    },
+  ],
+])('a malformed %s request to a %s model is a 400', async (client, model, fields) => {
+  expect((await send(client, model, fields)).status).toBe(400)
+})
+
+test.each(PROTOCOLS)('an unknown field of a %s request counts towards its worst case', async (protocol) => {
+  const fields = { novel: { prompt: 'word '.repeat(20_000) }, max_tokens: 16, constraints: { maxCostUsd: 0.05 } }
+  expect(await send(protocol, protocol, fields)).toMatchObject({ status: 422, sent: undefined })
+  expect((await send(protocol, protocol, { ...fields, novel: {} })).status).toBe(200)
+})
 
 test('a router takes such a request to the member that speaks its protocol', async () => {
   await stage.rostrum.call('POST', '/v1/models', { id: 'mixed', kind: 'router', models: PROTOCOLS })

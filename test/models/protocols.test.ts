@@ -8,7 +8,7 @@ import { PROTOCOLS, protocolOf, readRequest, speaking, weatherScript } from '../
 import { delta, messages, refuse, useScriptedServer } from '../support/scripted.ts'
 import { startCli, until } from '../support/server.ts'
 import { say } from '../support/stand-in.ts'
-import { runToolLoop } from '../support/stock-clients.ts'
+import { CLIENTS, question, runToolLoop } from '../support/stock-clients.ts'
 
 const stage = useScriptedServer({ input: 2, output: 10, cachedInput: 0.2, cacheWrite: 2.5 })
 const hello = speaking(() => ({ text: 'Hello.' }))
@@ -20,6 +20,7 @@ const evaluate = (model, more = {}) =>
 test.each([
   [{ id: 'openai/a', baseUrl: 'https://api.openai.com/v1' }, {}, 'responses'],
   [{ id: 'openai/a', baseUrl: 'https://api.openai.com/v1' }, { n: 2 }, 'chat'],
+  [{ id: 'openai/a', baseUrl: 'https://api.openai.com/v1' }, { max_tokens: 5 }, 'chat'],
   [{ id: 'openai/a', baseUrl: 'https://api.openai.com/v1' }, { seed: 7 }, 'chat'],
   [{ id: 'openai/a', baseUrl: 'https://api.openai.com/v1', protocol: 'responses' }, { n: 2 }, 'responses'],
   [{ id: 'openai/a', baseUrl: 'https://api.groq.com/openai/v1' }, {}, 'chat'],
@@ -163,6 +164,77 @@ describe.each([
   })
 })
 
+test("one caller's bad mark does not turn the cache off for others", async () => {
+  const error = ['invalid_request_error', 'cache_control.ephemeral.scope: Extra inputs are not permitted']
+  const script = speaking((_read, body) => (body.cache_control?.scope ? { status: 400, error } : { text: 'Hello.' }))
+  const seen = await stage.scripted('shared', script, { protocol: 'messages' })
+  await stage.chat('shared', { tools, cache_control: { type: 'ephemeral', scope: 'global' } })
+  await stage.chat('shared', { tools })
+  await stage.rostrum.call('POST', '/v1/messages', {
+    model: 'shared',
+    max_tokens: 9,
+    messages,
+    tools: [{ name: 'find', input_schema: {} }],
+    cache_control: null,
+  })
+  expect(
+    seen()
+      .slice(-2)
+      .map(({ body }) => body.cache_control),
+  ).toEqual([{ type: 'ephemeral' }, null])
+})
+
+test.each([
+  ['plain', 'Unrecognized request argument supplied: reasoning_effort', 200],
+  ['incessant', "Unsupported value: 'reasoning_effort' does not support 'none' with this model.", 400],
+])('thinking that is turned off is no obstacle only for a model that has none: %s', async (model, message, status) => {
+  await stage.scripted(model, (body, { response }) =>
+    body.reasoning_effort ? refuse(response, 400, { message }) : say('Hello.'),
+  )
+  const body = { model, max_tokens: 9, messages, thinking: { type: 'disabled' } }
+  expect((await stage.rostrum.request('POST', '/v1/messages', body)).status).toBe(status)
+})
+
+test('a Messages stream that ends in an error is not billed as its first token alone', async () => {
+  const turn = { text: 'word '.repeat(8000), failAfter: 4, error: ['overloaded_error', 'Overloaded'] }
+  await stage.scripted(
+    'halting',
+    speaking(() => turn),
+    { protocol: 'messages' },
+  )
+  await stage.chat('halting', { stream: true })
+  expect(await stage.callsOf('halting')).toMatchObject([
+    { inputTokens: 100, outputTokens: 10_000, costSource: 'estimate' },
+  ])
+})
+
+test.each([
+  ['chat', 'responses'],
+  ['chat', 'messages'],
+  ['responses', 'responses'],
+])(
+  'a %s stream goes on at a higher cap if the default one cut the reasoning of a %s model',
+  async (client, protocol) => {
+    const model = `thorough-${client}-${protocol}`
+    const capOf = (body) => body.max_tokens ?? body.max_output_tokens
+    const script = (_read, body) =>
+      capOf(body) === 8192
+        ? { reasoning: 'First try.', cut: true, output: 8192 }
+        : { reasoning: 'Second try.', text: 'Done.' }
+    const seen = await stage.scripted(model, speaking(script), { protocol })
+    const server = { ...stage.rostrum, key: (await stage.keyWithBudget(1)).key }
+    const history = question()
+    expect((await CLIENTS[client].turn(server, { model, history, stream: true })).text).toBe('Done.')
+    await CLIENTS[client].turn(server, { model, history: [...history, ...messages], stream: true })
+    expect(
+      seen()
+        .slice(0, 2)
+        .map(({ body }) => capOf(body)),
+    ).toEqual([8192, 32_768])
+    expect(readRequest(seen()[2]).states).toEqual([`signed by ${model}: Second try.`])
+  },
+)
+
 test('a cache write for an hour is billed at its own rate', async () => {
   await stage.scripted(
     'hourly',
@@ -201,6 +273,7 @@ describe('in an evaluation', () => {
 
   test.each([
     ['refuses streams', (response) => refuse(response, 500, { message: 'Cannot use tools with stream' })],
+    ['disables streams', (response) => refuse(response, 400, { message: 'stream must be false' })],
     ['counts no tokens in them', (response) => void response.end(delta({ content: 'No.' }, 'stop'))],
   ])('a server that %s is not streamed again', async (how, answer) => {
     const id = how.split(' ')[0]

@@ -71,7 +71,8 @@ function blockEvents(block, index) {
   ]
 }
 
-function messagesReply({ model }, { reasoning, text, calls = [], cut, native = [], further = {}, usage: more = {} }) {
+function messagesReply({ model }, turn) {
+  const { reasoning, text, calls = [], cut, native = [], further = {}, usage: more = {} } = turn
   const content = [
     ...(reasoning ? [{ type: 'thinking', thinking: reasoning, signature: signatureOf(model, reasoning) }] : []),
     ...native,
@@ -79,7 +80,10 @@ function messagesReply({ model }, { reasoning, text, calls = [], cut, native = [
     ...calls.map(([name, input]) => ({ type: 'tool_use', id: newId('toolu'), name, input })),
   ]
   const stop_reason = cut ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn'
-  const output = { output_tokens: TOKENS.output, output_tokens_details: { thinking_tokens: TOKENS.reasoning } }
+  const output = {
+    output_tokens: turn.output ?? TOKENS.output,
+    output_tokens_details: { thinking_tokens: TOKENS.reasoning },
+  }
   const input = {
     input_tokens: TOKENS.input - TOKENS.cached - TOKENS.written,
     cache_read_input_tokens: TOKENS.cached,
@@ -123,7 +127,8 @@ function itemEvents(item, output_index) {
   ]
 }
 
-function responsesReply({ model, include }, { reasoning, text, calls = [], cut, native = [], further = {} }) {
+function responsesReply({ model, include }, turn) {
+  const { reasoning, text, calls = [], cut, native = [], further = {}, output: written = TOKENS.output } = turn
   const status = cut ? 'incomplete' : 'completed'
   const encrypted = include?.includes('reasoning.encrypted_content') && {
     encrypted_content: signatureOf(model, reasoning),
@@ -156,9 +161,9 @@ function responsesReply({ model, include }, { reasoning, text, calls = [], cut, 
   const usage = {
     input_tokens: TOKENS.input,
     input_tokens_details: { cached_tokens: TOKENS.cached, cache_write_tokens: TOKENS.written },
-    output_tokens: TOKENS.output,
+    output_tokens: written,
     output_tokens_details: { reasoning_tokens: TOKENS.reasoning },
-    total_tokens: TOKENS.input + TOKENS.output,
+    total_tokens: TOKENS.input + written,
   }
   const head = { id: newId('resp'), object: 'response', created_at: 1, model, error: null, ...further }
   const whole = { ...head, status, incomplete_details: cut ? { reason: 'max_output_tokens' } : null, output, usage }

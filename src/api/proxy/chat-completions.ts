@@ -7,6 +7,7 @@ import { SWALLOWED_TOKENS } from '../../core/messages.ts'
 import type { ChatRequest, Delta, Reply } from '../../models/model.ts'
 import { SEPARATED } from '../../models/wire/chat-completions/choice.ts'
 import type { ParsedChoice } from '../../models/wire/protocol.ts'
+import { STATE } from '../../models/wire/state.ts'
 import { errorBody } from '../http/errors.ts'
 import type { ProxyProtocol, ReplyWriter } from './protocol.ts'
 import { usageOf } from './usage.ts'
@@ -96,7 +97,12 @@ function lastChunks({ choices, usage, ...rest }: Completion, streamed: boolean, 
     model,
     choices: [{ index: choice.index, delta: wholeDelta(choice), finish_reason: null }],
   }))
-  const endings = { ...rest, choices: choices.map(({ message: _message, ...choice }) => ({ ...choice, delta: {} })) }
+  const lastDelta = (message: Delta, index: number): Delta =>
+    streamed && index === 0 ? { [STATE]: message[STATE] } : {}
+  const endings = {
+    ...rest,
+    choices: choices.map(({ message, ...choice }, index) => ({ ...choice, delta: lastDelta(message, index) })),
+  }
   // A client that did not ask for usage may not expect a chunk without choices, so the last one carries it.
   return usageApart ? [...openings, endings, { model, choices: [], usage }] : [...openings, { ...endings, usage }]
 }

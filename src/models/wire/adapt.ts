@@ -12,11 +12,14 @@ const DEFAULTS = new Map<string, unknown>([
   ['tool_choice', 'auto'],
   ['parallel_tool_calls', true],
   ['n', 1],
+  // For a model that takes no effort at all.
+  ['reasoning_effort', 'none'],
 ])
 
 /** Whether a request asks the same question without this parameter. One that is unknown here may well change it. */
 export function isDroppable(name: string, value: unknown): boolean {
   if (SAMPLING_PARAMS.has(name) || BOOKKEEPING_PARAMS.has(name) || name === 'service_tier') return true
+  if (name === 'reasoning') return JSON.stringify(value) === '{"effort":"none"}'
   if (name === 'include') return String(value) === 'reasoning.encrypted_content'
   return value === null || value === DEFAULTS.get(name)
 }
@@ -66,6 +69,8 @@ export function mentions(serverMessage: string, name: string): boolean {
 
 /** The field of the body that a refusal is about. A mere mention counts only for one that could be changed. */
 export function refusedParam({ serverMessage, error }: Failure, body: Fields, capName?: string): string | undefined {
+  // A model that cannot stop reasoning refuses the value, and would answer another question without it.
+  if (/reasoning/.test(serverMessage) && /\bnone\b|\bvalues?\b/i.test(serverMessage)) return undefined
   const [param = ''] = stringOf(error?.param).split(/[.[]/)
   const names = Object.keys(body)
   if (names.includes(param)) return param

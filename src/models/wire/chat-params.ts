@@ -2,15 +2,28 @@
 
 import type { ChatCompletionCreateParamsBase } from 'openai/resources/chat/completions'
 import type { Fields } from '../../core/json.ts'
-import { ORIGINAL } from '../../core/messages.ts'
+import { type Message, ORIGINAL } from '../../core/messages.ts'
 import type { ChatRequest } from '../model.ts'
 import { type FieldRules, omit, overlay, refuse, translateFields } from './fields.ts'
 import { describeTarget, originalIn, untranslatableError } from './original.ts'
 import type { ProtocolName } from './routes.ts'
 
+/** Fields of Responses and Messages with which a chat request would reach past its messages, or its cap, to what no budget has counted. */
+const UNMETERED = [
+  'input',
+  'instructions',
+  'system',
+  'prompt',
+  'conversation',
+  'previous_response_id',
+  'thread',
+  'background',
+  'max_output_tokens',
+]
+
 export type ChatRules<To> = FieldRules<ChatCompletionCreateParamsBase & { cache_control: object }, To>
 
-/** Parameters that chat completions alone has, each of which passes at the value that asks for nothing. */
+/** What neither protocol takes from a chat request, except at a value that asks for nothing. */
 export const CHAT_ONLY: ChatRules<object> = {
   n: (n) => (n === 1 ? {} : undefined),
   logprobs: (wanted) => (wanted ? undefined : {}),
@@ -21,6 +34,7 @@ export const CHAT_ONLY: ChatRules<object> = {
   functions: refuse,
   function_call: refuse,
   web_search_options: refuse,
+  ...Object.fromEntries(UNMETERED.map((name) => [name, refuse])),
   messages: omit,
   max_tokens: omit,
   max_completion_tokens: omit,
@@ -46,4 +60,14 @@ export function translateParams<To>(
   if (param === undefined) return original ? overlay(fields, original.fields) : fields
   const what = request[ORIGINAL] && !original ? 'as chat completions names it' : undefined
   throw untranslatableError({ param, what }, describeTarget(id, protocol))
+}
+
+/** Neither protocol has a field for who is speaking, so a user's name opens the message. */
+export function withSpeaker(message: Message): Message {
+  const { role, name, content } = message
+  if (role !== 'user' || typeof name !== 'string' || !name) return message
+  return {
+    ...message,
+    content: Array.isArray(content) ? [{ type: 'text', text: `${name}:` }, ...content] : `${name}: ${content ?? ''}`,
+  }
 }

@@ -1,11 +1,14 @@
 // Reads a Responses or Messages reply by decoding it into chat chunks, so that one reader repairs and bills all three.
 
 import { type Fields, fieldsOf, stringOf } from '../../core/json.ts'
-import type { ChatRequest } from '../model.ts'
+import { ORIGINAL } from '../../core/messages.ts'
+import type { ChatRequest, Delta } from '../model.ts'
+import { isPublicParam } from '../params.ts'
 import { readReply } from './chat-completions/reply.ts'
 import { originalIn } from './original.ts'
 import type { ParsedReply, ReadOptions } from './protocol.ts'
 import type { ProtocolName } from './routes.ts'
+import { STATE } from './state.ts'
 
 /** The state of one reply as it is read. */
 export interface ReplyDecoder {
@@ -30,6 +33,18 @@ export interface Decoding {
 
 export function deltaChunk(delta: Fields): Fields {
   return { choices: [{ delta }] }
+}
+
+/** A response repeats its request's settings, and the model's own `params` among them may be secret. */
+function withoutPrivateParams(reply: Fields, request: ChatRequest): Fields {
+  const { fields = {}, translated = [] } = request[ORIGINAL] ?? {}
+  const isShown = (name: string): boolean =>
+    !Object.hasOwn(request, name) ||
+    name in fields ||
+    translated.includes(name) ||
+    name === 'usage' ||
+    isPublicParam(name)
+  return Object.fromEntries(Object.entries(reply).filter(([name]) => isShown(name)))
 }
 
 export async function readDecodedReply(
@@ -62,13 +77,21 @@ export async function readDecodedReply(
     // Anything else is an error, which the chat reader knows in all its forms.
     const decoded = chunks ?? (isReadable ? decoder.whole(fields) : undefined) ?? [value]
     hasFailed ||= !chunks || chunks.some(({ error }) => error)
-    if (isNative && !hasFailed) relay(fields)
+    if (isNative && !hasFailed)
+      relay(
+        fields.response ? { ...fields, response: withoutPrivateParams(fieldsOf(fields.response), request) } : fields,
+      )
     return decoded
   }
 
-  const readOptions = isNative ? { ...options, onDelta: undefined } : options
-  const read = await readReply(response, request, readOptions, { decode, isDone: decoder.isDone })
+  /** The state goes with the finished reply, since the stream may yet go on with another attempt's. */
+  function passOn({ [STATE]: _, ...delta }: Delta): void {
+    if (Object.keys(delta).length > 0) options.onDelta?.(delta)
+  }
+
+  const onDelta = options.onDelta && !isNative ? passOn : undefined
+  const read = await readReply(response, request, { ...options, onDelta }, { decode, isDone: decoder.isDone })
   const parsed = decoder.finish?.(read) ?? read
   const body = isNative ? decoder.reply() : undefined
-  return body ? { ...parsed, native: { body, closing: closingEvents } } : parsed
+  return body ? { ...parsed, native: { body: withoutPrivateParams(body, request), closing: closingEvents } } : parsed
 }

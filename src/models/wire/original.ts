@@ -8,6 +8,7 @@ import type { ChatRequest } from '../model.ts'
 import { inPlainestForm } from './chat-completions/plain-form.ts'
 import type { BodyOptions } from './protocol.ts'
 import { PROTOCOL_TITLES, type ProtocolName } from './routes.ts'
+import { ownItemsOf } from './state.ts'
 
 /** A part of a request that has no equivalent in another protocol. */
 export interface Untranslatable {
@@ -58,8 +59,8 @@ export function requireTranslatable(request: ChatRequest, protocol: ProtocolName
 /** What it takes to write a conversation in a server's protocol. */
 export interface ConversationOptions {
   owner: string
-  /** Whether the client speaks that protocol too, so that the messages' originals can be sent. */
-  isNative: boolean
+  /** What the client sent for this message, if that can go as it is. */
+  originalsOf(message: Message): Fields[] | undefined
   refuse(part: Untranslatable): never
 }
 
@@ -71,7 +72,11 @@ export function conversationOptions(
   function refuse(part: Untranslatable): never {
     throw untranslatableError(part, describeTarget(id, protocol))
   }
-  return { owner, isNative: originalIn(protocol, request) !== undefined, refuse }
+  const isNative = originalIn(protocol, request) !== undefined
+  // A turn that carries this model's own state was itself a translation.
+  const originalsOf = (message: Message): Fields[] | undefined =>
+    isNative && !ownItemsOf(message, protocol, owner) ? message[ORIGINAL] : undefined
+  return { owner, originalsOf, refuse }
 }
 
 /** The translation alone, for a model that rewrites the conversation. Throws if it lacks part of the request. */

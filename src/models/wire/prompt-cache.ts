@@ -19,7 +19,8 @@ function isMarked(value: unknown): boolean {
 function hasOwnMarks(request: ChatRequest): boolean {
   const { messages, tools } = request
   const parts = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []))
-  return isMarked(request) || Boolean(request[ORIGINAL]?.cacheLifetime) || [...parts, ...(tools ?? [])].some(isMarked)
+  const { fields, cacheLifetime } = request[ORIGINAL] ?? {}
+  return cacheLifetime !== undefined || [request, fields, ...parts, ...(tools ?? [])].some(isMarked)
 }
 
 /**

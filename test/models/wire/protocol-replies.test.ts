@@ -54,7 +54,7 @@ test('the recorded errors have their causes', async (context) => {
 
 test('a client of the same protocol gets every recorded event and body as it was sent', async (context) => {
   for (const { protocol, sse, body, source } of recordings(context).filter((recording) => !recording.expect.error)) {
-    const asked = { ...request, [ORIGINAL]: { protocol } }
+    const asked = { ...request, [ORIGINAL]: { protocol, fields: {}, translated: Object.keys(request) } }
     const { deltas, native } = await readAs(protocol, sse ?? JSON.stringify(body), { asked })
     if (body) expect(native.body, source).toEqual(body)
     const sent = [...(sse ?? '').matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data))

@@ -15,12 +15,8 @@ export interface BlockWriter extends PartWriter {
   add(block: Fields): void
 }
 
-/** `content` holds the blocks that have been sent already. */
-export function createBlockWriter(
-  events: MessagesEvents,
-  showsReasoning: boolean,
-  content: Fields[] = [],
-): BlockWriter {
+export function createBlockWriter(events: MessagesEvents, showsReasoning: boolean): BlockWriter {
+  const content: Fields[] = []
   let open: Fields = {}
 
   function start(block: Fields): void {

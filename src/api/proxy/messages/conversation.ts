@@ -11,9 +11,10 @@ import { type Fields, fieldsOf } from '../../../core/json.ts'
 import { type ContentPart, type Message, ORIGINAL, type ToolCall } from '../../../core/messages.ts'
 import type { OriginalRequest } from '../../../models/wire/original.ts'
 import { markOf } from '../../../models/wire/prompt-cache.ts'
-import { STATE } from '../../../models/wire/state.ts'
+import { PRODUCER_FIELD } from '../../../routing/handover.ts'
 import { isPacked, withState } from '../translation/carried-state.ts'
 import { addedMessage, markUnknownFields, markUntranslatable, splitResult } from '../translation/translation.ts'
+import { takeMark } from './marks.ts'
 import type { Turn } from './schema.ts'
 
 type Block = BetaContentBlockParam | BetaToolReferenceBlockParam
@@ -155,9 +156,11 @@ function assistantMessages(turn: Turn, at: string, original: OriginalRequest, mo
   const text = parts.length > 0 ? parts : calls.length > 0 ? null : ''
   const translated: Message = { role: 'assistant', content: text, ...(calls.length > 0 && { tool_calls: calls }) }
   const message = withState(translated, content.map(packedStateOf).findLast(Boolean), model)
-  // A turn that carries its model's own blocks was itself a translation.
-  const isTranslation = STATE in message || (blocks.length === 0 && content.length > 0)
-  return [isTranslation ? message : { ...message, [ORIGINAL]: [{ ...turn, content: blocks }] }]
+  const unmarked = blocks.map((block) => takeMark({ ...block }))
+  const mark = unmarked.find((each) => each.mark)?.mark
+  const isOnlyState = blocks.length === 0 && content.length > 0
+  const originals = isOnlyState ? [] : [{ ...turn, content: unmarked.map(({ block }) => block) }]
+  return [{ ...message, ...(mark && { [PRODUCER_FIELD]: mark }), [ORIGINAL]: originals }]
 }
 
 /** `model` is the id that the client named. */

@@ -103,7 +103,8 @@ export function readRequest(body: CountTokensBody, headers: Headers): ChatReques
     ...fields
   } = body
   const { system, tools, thinking, output_config } = fields as Partial<MessageCreateParamsNonStreaming>
-  const original = startOriginal('messages', fields, headers)
+  // A cap of 0 only fills Claude's cache, so it stays among the fields that no other protocol has.
+  const original = startOriginal('messages', max_tokens === 0 ? { ...fields, max_tokens } : fields, headers)
   const params = translateClientFields(original, RULES)
   noteMark(fields, original)
 
@@ -115,6 +116,6 @@ export function readRequest(body: CountTokensBody, headers: Headers): ChatReques
     messages: [...instructions, ...messagesOf(messages, original, model)],
     ...(tools?.length && { tools: tools.map((tool, index) => toolOf(tool, index, original)) }),
     ...(effort && { reasoning_effort: effort }),
-    ...(max_tokens !== undefined && { max_tokens }),
+    ...(max_tokens !== undefined && { max_tokens: max_tokens || 1 }),
   })
 }

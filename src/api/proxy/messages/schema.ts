@@ -18,6 +18,7 @@ const INPUT_BLOCKS = {
   image: { source },
   document: { source, title: z.string().nullish(), context: z.string().nullish() },
   tool_reference: { tool_name: z.string() },
+  tool_addition: { tool: object },
 }
 
 const blockSchema = typedSchema<BetaContentBlockParam>({
@@ -27,7 +28,6 @@ const blockSchema = typedSchema<BetaContentBlockParam>({
     tool_use_id: z.string(),
     content: z.union([z.string(), z.array(typedSchema(INPUT_BLOCKS))]).nullish(),
   },
-  tool_addition: { tool: object },
 })
 
 const contentSchema = z.union([z.string(), z.array(blockSchema).max(10_000)])
@@ -62,7 +62,7 @@ const threadSchema = z.discriminatedUnion('type', [
 
 export const messagesRequestSchema = countTokensSchema
   .extend({
-    max_tokens: z.int().min(1).max(100_000_000),
+    max_tokens: z.int().min(0).max(100_000_000),
     stream: z.boolean().nullish(),
     thread: threadSchema.nullish(),
   })

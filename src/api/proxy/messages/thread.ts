@@ -22,7 +22,9 @@ function withoutCacheMarks(turn: Turn): Fields {
 }
 
 async function withEarlierTurns(body: MessagesBody, previous: string, history: ResponseHistory): Promise<MessagesBody> {
-  const { earlier: [opening, ...turns] = [] } = previous.startsWith('msg_') ? await history.load(previous, []) : {}
+  const { earlier: [opening, ...turns] = [] } = previous.startsWith('msg_')
+    ? await history.load(body.model, previous, [])
+    : {}
   if (!opening) {
     const message = `There is no thread at ${quote(previous)}. ${history.describeLimits()} Send the whole conversation.`
     // At this code, Anthropic's SDK sends the whole conversation again by itself.
@@ -42,6 +44,7 @@ export async function openThread({ thread, ...sent }: MessagesBody, history: Res
   const input = [...opening, ...sent.messages.map(withoutCacheMarks)]
   return {
     body: previous === null ? sent : await withEarlierTurns(sent, previous, history),
-    keep: ({ id, role, content }) => history.save({ id: String(id), previous, input, output: [{ role, content }] }),
+    keep: ({ id, role, content }) =>
+      history.save({ id: String(id), model: sent.model, previous, input, output: [{ role, content }] }),
   }
 }

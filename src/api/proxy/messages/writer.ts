@@ -2,16 +2,15 @@ import type { StopReason, Usage } from '@anthropic-ai/sdk/resources/messages'
 import type { Call } from '../../../core/call.ts'
 import { type Fields, fieldsOf, stringOf } from '../../../core/json.ts'
 import type { FinishReason, Reply } from '../../../models/model.ts'
-import { isThinking, isToolUse } from '../../../models/wire/messages/blocks.ts'
 import type { NativeReply } from '../../../models/wire/protocol.ts'
 import { PRODUCER_FIELD } from '../../../routing/handover.ts'
 import type { ReplyWriter } from '../protocol.ts'
-import { packState } from '../translation/carried-state.ts'
 import { createEventBuffer } from '../translation/event-buffer.ts'
 import { createReplyParts } from '../translation/reply-parts.ts'
 import { usageOf } from '../usage.ts'
 import { createBlockWriter, type MessagesEvents } from './blocks.ts'
 import { messagesErrors } from './errors.ts'
+import { withMark } from './marks.ts'
 import type { OpenThread } from './thread.ts'
 
 const STOP_REASONS: Record<FinishReason, StopReason> = {
@@ -34,11 +33,6 @@ function messagesUsage(calls: readonly Call[]): Partial<Usage> & { cost: number 
     output_tokens_details: { thinking_tokens: reasoningTokens },
     cost,
   }
-}
-
-/** A router marks the ids of a reply's tool calls with its producer. */
-function withMark(block: Fields, mark: string): Fields {
-  return mark && isToolUse(block) ? { ...block, id: `${block.id}${mark}` } : block
 }
 
 export function createWriter(requestId: string, { body, keep }: OpenThread): ReplyWriter {
@@ -70,8 +64,12 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
 
   function relay(event: Fields, model: string): void {
     if (event.type === 'message_start') begin(model, fieldsOf(event.message))
-    else if (event.type !== 'content_block_start') events.add(event)
-    else events.add({ ...event, content_block: withMark(fieldsOf(event.content_block), mark) })
+    else if (event.type === 'content_block_start')
+      events.add({ ...event, content_block: withMark(fieldsOf(event.content_block), mark) })
+    else
+      events.add(
+        event.type === 'content_block_delta' ? { ...event, delta: withMark(fieldsOf(event.delta), mark) } : event,
+      )
   }
 
   /** `last` is the server's own last `message_delta`, whose further fields are kept. */
@@ -86,18 +84,13 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
   function endNative({ body: native, closing }: NativeReply, reply: Reply, calls: readonly Call[]): Fields {
     mark = stringOf(reply.message[PRODUCER_FIELD])
     const content = (native.content as Fields[]).map((block) => withMark(block, mark))
-    const writer = createBlockWriter(events, true, hasBegun ? content : [])
     if (!hasBegun) {
       begin(reply.model, native)
-      content.forEach(writer.add)
+      content.forEach(blocks.add)
     }
-    // The results of the provider's own tools must go back to it, and without a call's id nothing would mark the turn.
-    const needsMark = !content.some(isToolUse) && content.some((block) => block.type !== 'text' && !isThinking(block))
-    const data = mark && needsMark && packState({ [PRODUCER_FIELD]: mark }, [], body.model)
-    if (data) writer.add({ type: 'redacted_thinking', data })
     const { cost, ...counted } = messagesUsage(calls)
     const usage = { ...(native.usage ? fieldsOf(native.usage) : counted), cost }
-    const message = { ...envelope, ...native, ...ownId, model: reply.model, content: writer.content, usage }
+    const message = { ...envelope, ...native, ...ownId, model: reply.model, content, usage }
     return close(
       message,
       closing.findLast(({ type }) => type === 'message_delta'),

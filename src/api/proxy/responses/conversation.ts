@@ -12,7 +12,6 @@ import { type Fields, stringOf } from '../../../core/json.ts'
 import { type ContentPart, type Message, ORIGINAL, type ToolCall, textOf } from '../../../core/messages.ts'
 import type { OriginalRequest } from '../../../models/wire/original.ts'
 import { isClientCall } from '../../../models/wire/responses/items.ts'
-import { STATE } from '../../../models/wire/state.ts'
 import { isPacked, withState } from '../translation/carried-state.ts'
 import { addedMessage, markUnknownFields, markUntranslatable, splitResult } from '../translation/translation.ts'
 import type { ResolvedInput } from './history.ts'
@@ -72,7 +71,7 @@ function isResult({ type }: Fields): boolean {
 }
 
 /** Whether the client wrote it, and not a model. */
-function isInput(item: Fields): boolean {
+export function isInput(item: Fields): boolean {
   const type = stringOf(item.type)
   return isMessage(item) ? item.role !== 'assistant' : type === 'additional_tools' || /_(output|response)$/.test(type)
 }
@@ -106,8 +105,7 @@ function assistantMessage(turn: PlacedItem[], original: OriginalRequest, model: 
     packed,
     model,
   )
-  // A turn that carries its model's own items was itself a translation.
-  return STATE in message ? message : { ...message, [ORIGINAL]: items }
+  return { ...message, [ORIGINAL]: items }
 }
 
 /** `model` is the id that the client named. Tools that are declared among the items are added to `toolset`. */

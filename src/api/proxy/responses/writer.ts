@@ -121,7 +121,7 @@ export function createWriter(
       output.forEach(writer.add)
     }
     // Without a call's id, nothing else would tell the router whose reasoning this is.
-    const needsMark = !output.some(isClientCall) && output.some(({ type, phase }) => type !== 'message' || phase)
+    const needsMark = !output.some(isClientCall) && output.some(({ type }) => type === 'reasoning')
     const state = mark && needsMark && packState({ [PRODUCER_FIELD]: mark }, [], body.model)
     if (state) writer.addState(state, false)
     const counted = responsesUsage(calls)
@@ -152,7 +152,15 @@ export function createWriter(
     const native = reply.extra?.native
     const response = native ? nativeResponse(native, reply, calls) : translatedResponse(reply, calls)
     const output = objectsIn(response.output)
-    if (store) response.store = await history.save({ id: own.id, previous, input, output, named: namedItems(output) })
+    if (store)
+      response.store = await history.save({
+        id: own.id,
+        model: body.model,
+        previous,
+        input,
+        output,
+        named: namedItems(body, input, output),
+      })
     emit(response.status === 'incomplete' ? 'response.incomplete' : 'response.completed', {
       ...native?.closing[0],
       response,

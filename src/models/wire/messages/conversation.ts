@@ -10,7 +10,8 @@ import type {
   ToolUseBlockParam,
 } from '@anthropic-ai/sdk/resources/messages'
 import { type Fields, fieldsOf, isJsonObject, stringOf, tryParseJson } from '../../../core/json.ts'
-import { type ContentPart, type Message, ORIGINAL, type ToolCall } from '../../../core/messages.ts'
+import type { ContentPart, Message, ToolCall } from '../../../core/messages.ts'
+import { withSpeaker } from '../chat-params.ts'
 import type { ConversationOptions } from '../original.ts'
 import { markOf } from '../prompt-cache.ts'
 import { isUnchanged, ownItemsOf } from '../state.ts'
@@ -53,8 +54,8 @@ function blocksOf({ content, refusal }: Message, at: number, { refuse }: Convers
 }
 
 /** Other providers' ids may hold characters that Anthropic refuses. */
-function safeId(id = ''): string {
-  return id.replace(/[^\w-]/g, (character) => `_${character.charCodeAt(0)}`)
+function safeId(id: unknown): string {
+  return stringOf(id).replace(/[^\w-]/g, (character) => `_${character.charCodeAt(0)}`)
 }
 
 function toolUseOf({ id, function: call }: ToolCall): ToolUseBlockParam {
@@ -102,29 +103,36 @@ function translatedTurn(message: Message, at: number, options: ConversationOptio
   return { role: 'user', content: [result] }
 }
 
-function originalTurns(message: Message, originals: Fields[]): Turn[] {
+function originalTurns(message: Message, originals: Fields[], isClaude: boolean): Turn[] {
+  // Another server may have written such an id itself, and want it back.
+  const idOf = isClaude ? safeId : stringOf
   if (message.role === 'tool')
-    return [{ role: 'user', content: originals.map((block) => ({ ...block, tool_use_id: message.tool_call_id })) }]
+    return [
+      { role: 'user', content: originals.map((block) => ({ ...block, tool_use_id: idOf(message.tool_call_id) })) },
+    ]
   return (originals as Turn[]).map((turn) => {
     if (typeof turn.content === 'string' || !message.tool_calls) return turn
-    return { ...turn, content: withCalls(turn.content as Fields[], message, ({ id }) => ({ id })) }
+    return { ...turn, content: withCalls(turn.content as Fields[], message, ({ id }) => ({ id: idOf(id) })) }
   })
 }
 
-/** Instructions in mid-conversation join the others, since only the newest models take them in place. */
+/** Instructions in mid-conversation stay in their place as the user's, since only the newest models take them as a role. */
 export function conversationOf(
   messages: Message[],
   options: ConversationOptions,
+  isClaude: boolean,
 ): { system: InputBlock[]; turns: Turn[] } {
   const system: InputBlock[] = []
   const turns: Turn[] = []
   for (const [at, message] of messages.entries()) {
-    const originals = options.isNative ? message[ORIGINAL] : undefined
-    if (!originals && (message.role === 'system' || message.role === 'developer')) {
+    const originals = options.originalsOf(message)
+    if (!originals && turns.length === 0 && (message.role === 'system' || message.role === 'developer')) {
       system.push(...blocksOf(message, at, options))
       continue
     }
-    for (const turn of originals ? originalTurns(message, originals) : [translatedTurn(message, at, options)]) {
+    for (const turn of originals
+      ? originalTurns(message, originals, isClaude)
+      : [translatedTurn(withSpeaker(message), at, options)]) {
       const last = turns.at(-1)
       // All results of a turn's calls open one user message.
       const joinsResults =
@@ -133,6 +141,14 @@ export function conversationOf(
         turns[turns.length - 1] = { ...turn, content: [...(last.content as object[]), ...turn.content] }
       } else if (originals || turn.content.length > 0) turns.push(turn)
     }
+  }
+  // Without its empty last message, the conversation would ask the model to continue its own reply.
+  if (turns.length === 0 || (turns.at(-1)?.role === 'assistant' && messages.at(-1)?.role !== 'assistant')) {
+    options.refuse({
+      param: 'messages',
+      what: 'a conversation that ends without words from the user',
+      remedy: 'Add some',
+    })
   }
   return { system, turns }
 }

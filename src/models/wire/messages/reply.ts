@@ -51,7 +51,8 @@ function createDecoder(owner: string): ReplyDecoder {
     const finish_reason = Object.hasOwn(FINISH_REASONS, reason)
       ? FINISH_REASONS[reason as StopReason]
       : reason || 'stop'
-    return { choices: [{ ...choice, finish_reason }], ...usageChunk(fieldsOf(message.usage)) }
+    const paused = reason === 'pause_turn' && { native_finish_reason: reason }
+    return { choices: [{ ...choice, finish_reason, ...paused }], ...usageChunk(fieldsOf(message.usage)) }
   }
 
   function startBlock(index: unknown, given: Fields): Fields[] {
@@ -105,9 +106,12 @@ function createDecoder(owner: string): ReplyDecoder {
   function event(fields: Fields): Fields[] | undefined {
     const opened = open.get(fields.index)
     switch (fields.type as RawMessageStreamEvent['type']) {
-      case 'message_start':
-        message = fieldsOf(fields.message)
-        return [usageChunk(fieldsOf(message.usage))]
+      case 'message_start': {
+        // Its count of the output is a placeholder, which must not pass for that of a reply that breaks off.
+        const { output_tokens: _, ...usage } = fieldsOf(fieldsOf(fields.message).usage)
+        message = { ...fieldsOf(fields.message), usage }
+        return [usageChunk(usage)]
+      }
       case 'content_block_start':
         return startBlock(fields.index, fieldsOf(fields.content_block))
       case 'content_block_delta':

@@ -58,7 +58,11 @@ const RULES: ChatRules<MessageCreateParamsBase> = {
   response_format(format) {
     if (format.type === 'text') return {}
     const schema = format.type === 'json_schema' && format.json_schema?.schema
-    return schema ? { output_config: { format: { type: 'json_schema', schema } } } : undefined
+    if (!schema) return undefined
+    const { description } = format.json_schema
+    return {
+      output_config: { format: { type: 'json_schema', schema: { ...(description && { description }), ...schema } } },
+    }
   },
   reasoning_effort(given) {
     if (given === 'none') return { thinking: { type: 'disabled' } }
@@ -96,18 +100,27 @@ export function buildBody(request: ChatRequest, options: BodyOptions): BuiltRequ
   const { id, model, stream, adaptations } = options
   const original = originalIn('messages', request)
   const repairs = new Set<string>()
-  const cap = options.cap ?? Number(adaptations.required_cap ?? REQUIRED_CAP)
+  const cap = original?.fields.max_tokens === 0 ? 0 : (options.cap ?? Number(adaptations.required_cap ?? REQUIRED_CAP))
 
   let params = translateParams(request, RULES, 'messages', id)
   if (!params.tools && !original) delete params.tool_choice
   else if (request.parallel_tool_calls === false && params.tools && !original && request.tool_choice !== 'none') {
     params.tool_choice = { type: 'auto', ...fieldsOf(params.tool_choice), disable_parallel_tool_use: true }
   }
+  // Chat completions goes up to 2, and Anthropic's own chat endpoint lowers it in the same way.
+  if (!original && Number(params.temperature) > 1) {
+    params.temperature = 1
+    repairs.add('capped_temperature')
+  }
   if (adaptations['thinking.adaptive'] && hasTranslatedEffort(request, params)) {
     params = withThinkingBudget(params, cap)
     repairs.add('effort_as_budget')
   }
-  const { system, turns } = conversationOf(request.messages, conversationOptions('messages', request, options))
+  const { system, turns } = conversationOf(
+    request.messages,
+    conversationOptions('messages', request, options),
+    /claude/i.test(model),
+  )
   const cacheScope = cacheScopeOf(request, options)
   // A mark after the instructions lets other conversations share them, which one at the end alone does not.
   if (system.length > 0) params.system = cacheScope ? withLastMarked(system) : system

@@ -8,7 +8,8 @@ import type {
   ResponseInputItem,
 } from 'openai/resources/responses/responses'
 import { type Fields, fieldsOf, stringOf } from '../../../core/json.ts'
-import { type ContentPart, type Message, ORIGINAL, type ToolCall, textOf } from '../../../core/messages.ts'
+import { type ContentPart, type Message, type ToolCall, textOf } from '../../../core/messages.ts'
+import { withSpeaker } from '../chat-params.ts'
 import type { ConversationOptions } from '../original.ts'
 import { isUnchanged, ownItemsOf } from '../state.ts'
 import { isClientCall, objectsIn, textOfItems } from './items.ts'
@@ -101,7 +102,7 @@ function originalItems(message: Message, originals: Fields[]): Fields[] {
 
 export function inputOf(messages: Message[], options: ConversationOptions): Item[] {
   return messages.flatMap((message, at) => {
-    const originals = options.isNative ? message[ORIGINAL] : undefined
-    return originals ? originalItems(message, originals) : translatedItems(message, at, options)
+    const originals = options.originalsOf(message)
+    return originals ? originalItems(message, originals) : translatedItems(withSpeaker(message), at, options)
   })
 }

@@ -24,6 +24,11 @@ function isPlain({ type, phase, namespace }: Fields): boolean {
   return (type === 'message' || type === 'function_call') && !phase && !namespace
 }
 
+function citationsOf(output: Fields[]): Fields[] {
+  const annotations = output.flatMap(({ content }) => objectsIn(content)).flatMap((part) => objectsIn(part.annotations))
+  return annotations.flatMap(({ type, ...url_citation }) => (type === 'url_citation' ? [{ type, url_citation }] : []))
+}
+
 /** Responses has no finish reason. Any status but these two is passed on, for the chat reader to take as a failure. */
 function finishReasonOf({ status = 'completed', incomplete_details }: Fields, output: Fields[]): string {
   const { reason } = fieldsOf(incomplete_details)
@@ -65,7 +70,11 @@ function createDecoder(owner: string): ReplyDecoder {
     ended = { ...response, output }
     if (error || status === 'failed') return { ...counted, error: error || 'The response failed.' }
     const state: ProviderState = { protocol: 'responses', owner, items: output }
-    const choice = choiceOf(output.every(isPlain) ? {} : { [STATE]: state })
+    const annotations = citationsOf(output)
+    const choice = choiceOf({
+      ...(annotations.length > 0 && { annotations }),
+      ...(!output.every(isPlain) && { [STATE]: state }),
+    })
     return { ...counted, choices: [{ ...choice, finish_reason: finishReasonOf(response, output) }] }
   }
 

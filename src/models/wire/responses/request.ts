@@ -2,6 +2,7 @@ import type { FunctionTool, ResponseCreateParamsBase, Tool } from 'openai/resour
 import { fieldsOf } from '../../../core/json.ts'
 import type { ToolDefinition } from '../../../core/messages.ts'
 import type { ChatRequest } from '../../model.ts'
+import { outputCapOf } from '../../params.ts'
 import { adaptParams } from '../adapt.ts'
 import { CHAT_ONLY, type ChatRules, translateParams } from '../chat-params.ts'
 import { omit, translateFields } from '../fields.ts'
@@ -13,6 +14,9 @@ const ENCRYPTED_REASONING = 'reasoning.encrypted_content'
 
 /** OpenAI takes these on chat completions alone. Other servers take them on Responses too. */
 const CHAT_SAMPLING = ['seed', 'frequency_penalty', 'presence_penalty']
+
+/** OpenAI refuses a lower cap on Responses. */
+const MIN_OUTPUT_CAP = 16
 
 function toolOf(tool: ToolDefinition): Tool {
   // The provider's own tools have no chat form, so they are given in its own.
@@ -45,10 +49,12 @@ const RULES: ChatRules<ResponseCreateParamsBase> = {
 
 /** Whether OpenAI would honour more of this chat request on chat completions. */
 export function needsChatCompletions(request: ChatRequest): boolean {
-  const hasAudio = request.messages.some(
-    ({ content }) => Array.isArray(content) && content.some(({ type }) => type === 'input_audio'),
+  const hasChatOnlyPart = request.messages.some(
+    ({ role, name, content }) =>
+      (name && role !== 'tool') || (Array.isArray(content) && content.some(({ type }) => type === 'input_audio')),
   )
-  return hasAudio || CHAT_SAMPLING.some((name) => request[name]) || translateFields(request, RULES).refused.length > 0
+  if (hasChatOnlyPart || (outputCapOf(request) ?? MIN_OUTPUT_CAP) < MIN_OUTPUT_CAP) return true
+  return CHAT_SAMPLING.some((name) => request[name]) || translateFields(request, RULES).refused.length > 0
 }
 
 export function buildBody(request: ChatRequest, options: BodyOptions): BuiltRequest {
