@@ -2,7 +2,7 @@
 // provider's own tools. It stays on the message in one field, and goes back to the model that wrote it.
 
 import { type Fields, fieldsOf, isJsonObject } from '../../core/json.ts'
-import { type Message, textOf } from '../../core/messages.ts'
+import { type Message, type ToolCall, textOf } from '../../core/messages.ts'
 import type { ProtocolName } from './routes.ts'
 
 export const STATE = 'rostrum_state'
@@ -25,4 +25,18 @@ export function ownItemsOf(message: Message, protocol: ProtocolName, owner: stri
 /** Whether a message still says what its items do. A client or a repair may have changed it since. */
 export function isUnchanged(message: Message, text: string, calls: number): boolean {
   return textOf(message).trim() === text.trim() && (message.tool_calls?.length ?? 0) === calls
+}
+
+/** The items with some fields of each call taken from the message, which a router or a repair may have changed. */
+export function withCalls(
+  items: Fields[],
+  isCall: (item: Fields) => boolean,
+  { tool_calls: calls = [] }: Message,
+  pick: (call: ToolCall) => object,
+): Fields[] {
+  let next = 0
+  return items.map((item) => {
+    const call = isCall(item) ? calls[next++] : undefined
+    return call ? { ...item, ...pick(call) } : item
+  })
 }

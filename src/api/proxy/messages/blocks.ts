@@ -1,13 +1,11 @@
 // The content blocks of a Messages reply, and the events that stream them.
 
-import type { RawContentBlockDelta, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages'
+import type { RawContentBlockDelta } from '@anthropic-ai/sdk/resources/messages'
 import { type Fields, stringOf, tryParseJson } from '../../../core/json.ts'
 import { hasStreamedInput } from '../../../models/wire/messages/blocks.ts'
 import { inputOf } from '../../../models/wire/messages/conversation.ts'
 import type { EventBuffer } from '../translation/event-buffer.ts'
 import type { PartWriter } from '../translation/reply-parts.ts'
-
-export type MessagesEvents = EventBuffer<RawMessageStreamEvent | Fields>
 
 export interface BlockWriter extends PartWriter {
   readonly content: Fields[]
@@ -15,7 +13,7 @@ export interface BlockWriter extends PartWriter {
   add(block: Fields): void
 }
 
-export function createBlockWriter(events: MessagesEvents, showsReasoning: boolean): BlockWriter {
+export function createBlockWriter(events: EventBuffer, showsReasoning: boolean): BlockWriter {
   const content: Fields[] = []
   let open: Fields = {}
 

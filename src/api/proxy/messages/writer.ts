@@ -6,9 +6,10 @@ import type { NativeReply } from '../../../models/wire/protocol.ts'
 import { PRODUCER_FIELD } from '../../../routing/handover.ts'
 import type { ReplyWriter } from '../protocol.ts'
 import { createEventBuffer } from '../translation/event-buffer.ts'
+import { createEventWriter } from '../translation/event-writer.ts'
 import { createReplyParts } from '../translation/reply-parts.ts'
 import { usageOf } from '../usage.ts'
-import { createBlockWriter, type MessagesEvents } from './blocks.ts'
+import { createBlockWriter } from './blocks.ts'
 import { messagesErrors } from './errors.ts'
 import { withMark } from './marks.ts'
 import type { OpenThread } from './thread.ts'
@@ -36,7 +37,7 @@ function messagesUsage(calls: readonly Call[]): Partial<Usage> & { cost: number 
 }
 
 export function createWriter(requestId: string, { body, keep }: OpenThread): ReplyWriter {
-  const events: MessagesEvents = createEventBuffer(Boolean(body.stream))
+  const events = createEventBuffer(Boolean(body.stream))
   const { type: thinking = 'disabled', display } = fieldsOf(body.thinking)
   const blocks = createBlockWriter(events, thinking !== 'disabled' && display !== 'omitted')
   const parts = createReplyParts(blocks, body.model)
@@ -44,7 +45,6 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
   // A thread goes on from this id, and some servers repeat theirs.
   const ownId = keep && { id: envelope.id }
   let hasBegun = false
-  let mark = ''
 
   function begin(model: string, known: Fields = {}): void {
     const usage = known.usage ?? { input_tokens: 0, output_tokens: 0 }
@@ -62,7 +62,7 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
     hasBegun = true
   }
 
-  function relay(event: Fields, model: string): void {
+  function relay(event: Fields, model: string, mark: string): void {
     if (event.type === 'message_start') begin(model, fieldsOf(event.message))
     else if (event.type === 'content_block_start')
       events.add({ ...event, content_block: withMark(fieldsOf(event.content_block), mark) })
@@ -82,7 +82,7 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
   }
 
   function endNative({ body: native, closing }: NativeReply, reply: Reply, calls: readonly Call[]): Fields {
-    mark = stringOf(reply.message[PRODUCER_FIELD])
+    const mark = stringOf(reply.message[PRODUCER_FIELD])
     const content = (native.content as Fields[]).map((block) => withMark(block, mark))
     if (!hasBegun) {
       begin(reply.model, native)
@@ -121,28 +121,11 @@ export function createWriter(requestId: string, { body, keep }: OpenThread): Rep
     return message
   }
 
-  return {
-    whole: finish,
-    delta(delta, model) {
-      mark ||= stringOf(delta[PRODUCER_FIELD])
-      if (delta.rostrum_events) for (const event of delta.rostrum_events) relay(event, model)
-      else {
-        begin(model)
-        parts.push(delta)
-      }
-      return events.take()
-    },
-    async end(reply, calls) {
-      await finish(reply, calls)
-      return events.take()
-    },
-    error(error) {
-      events.add(messagesErrors.write(error, requestId).body)
-      return events.take()
-    },
-    keepAlive() {
-      events.add({ type: 'ping' })
-      return events.take()
-    },
-  }
+  return createEventWriter(events, parts, {
+    begin,
+    relay,
+    finish,
+    fail: (error) => events.add(messagesErrors.write(error, requestId).body),
+    keepAlive: () => events.add({ type: 'ping' }),
+  })
 }

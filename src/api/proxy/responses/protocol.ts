@@ -1,9 +1,10 @@
 // OpenAI's Responses, as the proxy's clients speak it.
 import type { ProxyProtocol } from '../protocol.ts'
+import { responsesErrors } from './errors.ts'
 import { resolveInput } from './history.ts'
 import { readRequest } from './request.ts'
 import { type ResponsesBody, responseSchema, responsesRequestSchema } from './schema.ts'
-import { createWriter, responsesErrors } from './writer.ts'
+import { createWriter } from './writer.ts'
 
 export const responsesProxy: ProxyProtocol<ResponsesBody> = {
   path: '/v1/responses',

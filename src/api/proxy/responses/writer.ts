@@ -1,17 +1,18 @@
 import type { Response as OpenAiResponse, ResponseUsage } from 'openai/resources/responses/responses'
 import type { Call } from '../../../core/call.ts'
-import { ModelError } from '../../../core/errors.ts'
+import type { ApiError } from '../../../core/errors.ts'
 import { amountOf, type Fields, fieldsOf, stringOf } from '../../../core/json.ts'
 import type { FinishReason, Reply } from '../../../models/model.ts'
 import type { NativeReply } from '../../../models/wire/protocol.ts'
 import { isClientCall, objectsIn } from '../../../models/wire/responses/items.ts'
 import { PRODUCER_FIELD } from '../../../routing/handover.ts'
-import { type ErrorFormat, errorBody, errorSchema } from '../../http/errors.ts'
 import type { Client, ReplyWriter } from '../protocol.ts'
 import { packState } from '../translation/carried-state.ts'
 import { createEventBuffer } from '../translation/event-buffer.ts'
+import { createEventWriter } from '../translation/event-writer.ts'
 import { createReplyParts } from '../translation/reply-parts.ts'
 import { usageOf } from '../usage.ts'
+import { errorOf } from './errors.ts'
 import { namedItems } from './history.ts'
 import { createItemWriter } from './items.ts'
 import type { ResponsesBody } from './schema.ts'
@@ -20,16 +21,6 @@ import type { Toolset } from './tools.ts'
 const INCOMPLETE: Partial<Record<FinishReason, OpenAiResponse.IncompleteDetails>> = {
   length: { reason: 'max_output_tokens' },
   content_filter: { reason: 'content_filter' },
-}
-
-/** A server of the client's own protocol names the field at fault in the client's terms. */
-export const responsesErrors: ErrorFormat = {
-  schema: errorSchema,
-  write(error) {
-    const upstream = error instanceof ModelError ? error.details.upstream : undefined
-    const param = upstream?.route === 'responses' ? upstream.param : error.param
-    return { status: error.status, body: { error: { ...errorBody(error).error, param } } }
-  },
 }
 
 /** Clients need every count, so they are 0 where a server gave none. */
@@ -76,7 +67,7 @@ export function createWriter(
   input: Fields[],
   toolset: Toolset,
 ): ReplyWriter {
-  const events = createEventBuffer<Fields>(Boolean(body.stream))
+  const events = createEventBuffer(Boolean(body.stream))
   const previous = body.previous_response_id ?? null
   const store = body.store !== false && history.keepSeconds > 0
   // The id is ours even where the server has one, since some servers repeat theirs.
@@ -91,7 +82,6 @@ export function createWriter(
   const parts = createReplyParts(items, body.model)
   let opening: Fields | undefined
   let sequence = 0
-  let mark = ''
 
   function emit(type: string, fields: Fields): void {
     if (body.stream) events.add({ ...fields, type, sequence_number: sequence++ })
@@ -105,7 +95,7 @@ export function createWriter(
     return opening
   }
 
-  function relay(event: Fields, model: string): void {
+  function relay(event: Fields, model: string, mark: string): void {
     const isOpening = event.response !== undefined
     begin(model, isOpening ? fieldsOf(event.response) : undefined)
     if (!isOpening)
@@ -113,7 +103,7 @@ export function createWriter(
   }
 
   function nativeResponse({ body: native }: NativeReply, reply: Reply, calls: readonly Call[]): Fields {
-    mark = stringOf(reply.message[PRODUCER_FIELD])
+    const mark = stringOf(reply.message[PRODUCER_FIELD])
     const output = objectsIn(native.output).map((item) => withMark(item, mark))
     const writer = createItemWriter({ emit, requestId, toolset, output: opening ? output : [] })
     if (!opening) {
@@ -152,50 +142,23 @@ export function createWriter(
     const native = reply.extra?.native
     const response = native ? nativeResponse(native, reply, calls) : translatedResponse(reply, calls)
     const output = objectsIn(response.output)
-    if (store)
-      response.store = await history.save({
-        id: own.id,
-        model: body.model,
-        previous,
-        input,
-        output,
-        named: namedItems(body, input, output),
-      })
-    emit(response.status === 'incomplete' ? 'response.incomplete' : 'response.completed', {
-      ...native?.closing[0],
-      response,
-    })
+    const kept = { id: own.id, model: body.model, previous, input, output }
+    if (store) response.store = await history.save({ ...kept, named: namedItems(body, input, output) })
+    const type = response.status === 'incomplete' ? 'response.incomplete' : 'response.completed'
+    emit(type, { ...native?.closing[0], response })
     return response
   }
 
-  return {
-    whole: finish,
-    delta(delta, model) {
-      mark ||= stringOf(delta[PRODUCER_FIELD])
-      if (delta.rostrum_events) for (const event of delta.rostrum_events) relay(event, model)
-      else {
-        begin(model)
-        parts.push(delta)
-      }
-      return events.take()
-    },
-    async end(reply, calls) {
-      await finish(reply, calls)
-      return events.take()
-    },
-    error(failure) {
-      const { error } = responsesErrors.write(failure, requestId).body as ReturnType<typeof errorBody>
-      const response = { ...begin(body.model), status: 'failed', error: { code: error.code, message: error.message } }
-      // OpenAI's types have the details beside `type`, and its server nests them. Clients read one or the other.
-      emit('error', { ...error, error })
-      emit('response.failed', { response })
-      return events.take()
-    },
-    keepAlive() {
-      // Before `response.created`, clients take nothing but a comment.
-      if (!opening) return ': keep-alive\n\n'
-      emit('keepalive', {})
-      return events.take()
-    },
+  function fail(failure: ApiError): void {
+    const error = errorOf(failure)
+    const response = { ...begin(body.model), status: 'failed', error: { code: error.code, message: error.message } }
+    // OpenAI's types have the details beside `type`, and its server nests them. Clients read one or the other.
+    emit('error', { ...error, error })
+    emit('response.failed', { response })
   }
+
+  // Before `response.created`, clients take nothing but a comment.
+  const keepAlive = (): void => (opening ? emit('keepalive', {}) : events.addComment('keep-alive'))
+
+  return createEventWriter(events, parts, { begin, relay, finish, fail, keepAlive })
 }

@@ -14,7 +14,7 @@ import type { ContentPart, Message, ToolCall } from '../../../core/messages.ts'
 import { withSpeaker } from '../chat-params.ts'
 import type { ConversationOptions } from '../original.ts'
 import { markOf } from '../prompt-cache.ts'
-import { isUnchanged, ownItemsOf } from '../state.ts'
+import { isUnchanged, ownItemsOf, withCalls } from '../state.ts'
 import { isThinking, isToolUse, textOfBlocks } from './blocks.ts'
 
 type InputBlock = TextBlockParam | ImageBlockParam | DocumentBlockParam
@@ -68,20 +68,11 @@ export function inputOf(parsed: unknown, written: string): Fields {
   return isJsonObject(parsed) ? parsed : { INVALID_JSON: written }
 }
 
-/** The blocks with some fields of each tool call taken from the message, which a router or a repair may have changed. */
-function withCalls(blocks: Fields[], { tool_calls: calls = [] }: Message, pick: (call: ToolCall) => object): Fields[] {
-  let next = 0
-  return blocks.map((block) => {
-    const call = isToolUse(block) ? calls[next++] : undefined
-    return call ? { ...block, ...pick(call) } : block
-  })
-}
-
 function assistantBlocks(message: Message, at: number, options: ConversationOptions): (Fields | ContentBlockParam)[] {
   const own = ownItemsOf(message, 'messages', options.owner) ?? []
   if (own.length > 0 && isUnchanged(message, textOfBlocks(own), own.filter(isToolUse).length)) {
     const spoken = own.filter((block) => block.type !== 'text' || stringOf(block.text).trim())
-    return withCalls(spoken, message, toolUseOf)
+    return withCalls(spoken, isToolUse, message, toolUseOf)
   }
   return [...own.filter(isThinking), ...blocksOf(message, at, options), ...(message.tool_calls ?? []).map(toolUseOf)]
 }
@@ -112,7 +103,7 @@ function originalTurns(message: Message, originals: Fields[], isClaude: boolean)
     ]
   return (originals as Turn[]).map((turn) => {
     if (typeof turn.content === 'string' || !message.tool_calls) return turn
-    return { ...turn, content: withCalls(turn.content as Fields[], message, ({ id }) => ({ id: idOf(id) })) }
+    return { ...turn, content: withCalls(turn.content as Fields[], isToolUse, message, ({ id }) => ({ id: idOf(id) })) }
   })
 }
 

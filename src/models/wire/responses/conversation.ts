@@ -11,7 +11,7 @@ import { type Fields, fieldsOf, stringOf } from '../../../core/json.ts'
 import { type ContentPart, type Message, type ToolCall, textOf } from '../../../core/messages.ts'
 import { withSpeaker } from '../chat-params.ts'
 import type { ConversationOptions } from '../original.ts'
-import { isUnchanged, ownItemsOf } from '../state.ts'
+import { isUnchanged, ownItemsOf, withCalls } from '../state.ts'
 import { isClientCall, objectsIn, textOfItems } from './items.ts'
 
 type Item = Fields | ResponseInputItem
@@ -45,15 +45,6 @@ function functionCallOf({ id, function: call }: ToolCall): ResponseFunctionToolC
   return { type: 'function_call', call_id: id, name: call.name, arguments: call.arguments }
 }
 
-/** The items with some fields of each call taken from the message, which a router or a repair may have changed. */
-function withCalls(items: Fields[], { tool_calls: calls = [] }: Message, pick: (call: ToolCall) => object): Fields[] {
-  let next = 0
-  return items.map((item) => {
-    const call = isClientCall(item) ? calls[next++] : undefined
-    return call ? { ...item, ...pick(call) } : item
-  })
-}
-
 /**
  * Nothing is stored upstream, so reasoning that came without its content cannot go back. The other items then lose their
  * ids, by which OpenAI would ask for it. Reasoning that nothing follows is refused too.
@@ -74,7 +65,7 @@ function isOutput({ type, role = 'assistant' }: Fields): boolean {
 function assistantItems(message: Message, owner: string): Item[] {
   const own = ownItemsOf(message, 'responses', owner)
   if (own?.every(isOutput) && isUnchanged(message, textOfItems(own), own.filter(isClientCall).length)) {
-    return withCalls(resendable(own), message, functionCallOf)
+    return withCalls(resendable(own), isClientCall, message, functionCallOf)
   }
   const refusals = Array.isArray(message.content) ? message.content.map(({ refusal }) => refusal) : []
   const content = textOf(message) || [message.refusal, ...refusals].map(stringOf).join('')
@@ -97,7 +88,7 @@ function translatedItems(message: Message, at: number, options: ConversationOpti
 
 function originalItems(message: Message, originals: Fields[]): Fields[] {
   if (message.role === 'tool') return originals.map((item) => ({ ...item, call_id: message.tool_call_id }))
-  return withCalls(originals, message, ({ id }) => ({ call_id: id }))
+  return withCalls(originals, isClientCall, message, ({ id }) => ({ call_id: id }))
 }
 
 export function inputOf(messages: Message[], options: ConversationOptions): Item[] {
