@@ -11,6 +11,8 @@ export type ReportedEpisode = Omit<EpisodeResult, 'tally'>
 export interface Totals extends Required<Pick<Tally, 'toolCalls' | 'failedCalls' | 'callsBy' | 'costBy' | 'repairs'>> {
   /** How many episodes gave each warning. */
   warnings: Counts
+  /** Failures that a judge might have passed. */
+  unjudged: number
 }
 
 /** What a report may say of a model. It never holds a key or an address. */
@@ -95,6 +97,8 @@ export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom'> {
     writtenBy?: string
     /** It is a question suite, whose answers are matched and then perhaps judged. */
     isQuestions?: boolean
+    /** Its episodes were graded by rules that an upgrade has since changed. */
+    hasEarlierGrading?: boolean
   }
   tasks: TaskFacts[]
   /** The ids of the evaluated models. */
@@ -118,7 +122,8 @@ const MAX_NAMES = 1000
 export function emptyTotals(): Totals {
   // Without a prototype, so that a tool called `constructor` counts like any other.
   const empty = (): Counts => Object.create(null)
-  return { toolCalls: empty(), failedCalls: 0, callsBy: empty(), costBy: empty(), repairs: empty(), warnings: empty() }
+  const counts = { toolCalls: empty(), callsBy: empty(), costBy: empty(), repairs: empty(), warnings: empty() }
+  return { ...counts, failedCalls: 0, unjudged: 0 }
 }
 
 function addCount(counts: Counts, name: string, amount: number): void {
@@ -131,4 +136,5 @@ export function addTally(totals: Totals, tally: Tally): void {
   }
   for (const warning of tally.warnings ?? []) addCount(totals.warnings, warning, 1)
   totals.failedCalls += tally.failedCalls ?? 0
+  totals.unjudged += tally.unjudged ?? 0
 }

@@ -51,6 +51,8 @@ export interface Grade {
   untold: string[]
   /** A suite's own explanation of a failure that the lists above cannot show. */
   diagnosis?: Diagnosis
+  /** It failed only for want of a judge, who might have passed it. */
+  unjudged?: boolean
 }
 
 /** Tool calls of the simulated user and their results, which the agent never sees. */
@@ -87,6 +89,8 @@ export interface Tally {
   costBy?: Record<string, Nano>
   judgeCost?: Nano | null
   userCost?: Nano | null
+  /** 1 for a failure that a judge might have passed, had one been named. */
+  unjudged?: number
   /** Of an episode that a trainer drove: the group that it is scored in, and its cost at that group's drawn prices. */
   group?: string
   drawnCost?: Nano | null

@@ -43,6 +43,8 @@ export interface Plan {
   selection: { tasks?: string[]; split?: string }
   /** Every model that it may call, by id: those evaluated, their members, the judge and the user. */
   pins: Record<string, Pin>
+  /** The suite's `gradingVersion`, by which all its episodes are graded. */
+  gradingVersion?: number
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
 }

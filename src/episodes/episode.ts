@@ -69,8 +69,9 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
 
   function finish(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): FinishedEpisode {
     const { messages, turns, failedCalls } = conversation
-    const tally = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
-    return { outcome: { status, turns, diagnosis, ...tally }, transcript: transcript(verdict) }
+    const sums = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
+    if (verdict?.unjudged) sums.tally.unjudged = 1
+    return { outcome: { status, turns, diagnosis, ...sums }, transcript: transcript(verdict) }
   }
 
   async function grade(): Promise<FinishedEpisode> {

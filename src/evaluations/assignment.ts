@@ -15,9 +15,10 @@ import { withAddedTools } from '../routing/orchestrator/model.ts'
 import type { Services } from '../routing/services.ts'
 import { EMPTY_TRANSCRIPT, type Finished, saveFinished } from '../store/episodes.ts'
 import { loadSuite } from '../suites/catalog.ts'
+import { requireSameGrading } from './grading-rules.ts'
 
 /** What all episodes of an evaluation share. */
-export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins'> {
+export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins' | 'gradingVersion'> {
   evaluation: string
   key: string | undefined
   /** Whether a budget applies, or could at any moment, as a key's can. */
@@ -62,6 +63,7 @@ async function play(services: Services, sql: SqlStorage, active: ActiveAssignmen
   ])
   const journalStore = openJournal(sql, scope)
   await reportLost(services.ledger, journalStore.inFlight)
+  requireSameGrading(suite, config)
   const context = createContext(services, {
     host,
     payer: { evaluation, episode: id, key },

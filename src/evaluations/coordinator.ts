@@ -37,6 +37,7 @@ const CLEANUP_DELAY_MS = 60_000
 export interface Extension {
   models: string[]
   pins: Plan['pins']
+  gradingVersion: Plan['gradingVersion']
   repetitions: number
   budget: Nano | null | undefined
   /** The key that pays from now on. */
@@ -110,7 +111,7 @@ export class Coordinator extends DurableObject<unknown> {
       const models = [...new Set([...row.models, ...extension.models])]
       const repetitions = Math.max(row.repetitions, extension.repetitions)
       const total = models.length * repetitions * episodesPerRun(plan)
-      const { budget, key } = extension
+      const { budget, key, gradingVersion } = extension
       await this.#stopScheduler()
       this.#storage.kv.delete(CANCELLING)
       await this.#scheduleHeartbeat(id)
@@ -118,7 +119,8 @@ export class Coordinator extends DurableObject<unknown> {
       if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, budget)
       const running = { status: 'running', reason: null, finishedAt: null } as const
       const change = { ...running, models, repetitions, total, budget, key }
-      await updateEvaluation(this.#store, id, change, { ...plan, pins: { ...plan.pins, ...extension.pins } })
+      const pins = { ...plan.pins, ...extension.pins }
+      await updateEvaluation(this.#store, id, change, { ...plan, pins, gradingVersion })
       this.#queue.requeueErrors()
       // An episode that is assigned to a runner may end in an error at any moment. It is not requeued, so its row must stay.
       await retry(() => deleteErrors(this.#store, id, [...this.#entriesByEpisode(id).keys()]))

@@ -9,6 +9,7 @@ import { asPinned, changesSince, modelChangedMessage, pinModels, pinOf } from '.
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { requireOwnEvaluation } from './access.ts'
+import { checkEarlierGrades } from './grading-rules.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkLimits, checkSize, judgeAndUserOf } from './plan.ts'
 import type { EvaluationServices } from './services.ts'
@@ -64,7 +65,7 @@ export async function extendEvaluation(
   }
   const models = [...new Set([...row.models, ...(body.models ?? [])])]
   checkSize(plan, models, repetitions)
-  await loadSuite(store, row.suite, row.suiteVersion)
+  const suite = await loadSuite(store, row.suite, row.suiteVersion)
 
   const running = await modelsToRun(services, row, models, repetitions)
   const called = running.length > 0 ? [...running, ...judgeAndUserOf(plan.settings)] : []
@@ -75,6 +76,9 @@ export async function extendEvaluation(
   const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
   const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)
   if (running.length > 0) await checkLimits(store, { ...plan, pins }, running, budgeted)
+  await checkEarlierGrades(store, id, plan, suite)
 
-  await services.coordinator(id).extend(id, { models, pins, repetitions, budget, key: caller.key?.id ?? null })
+  const { gradingVersion } = suite
+  const key = caller.key?.id ?? null
+  await services.coordinator(id).extend(id, { models, pins, gradingVersion, repetitions, budget, key })
 }

@@ -105,7 +105,8 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
     throw new ApiError(422, 'scripted_model', `${quote(scripted)} is scripted, so it cannot be judge or user.`)
 
   const pins = await pinModels(services, [...models, ...judgeAndUserOf(settings)])
-  const plan: Plan = { format: 1, settings, selection, tasks: tasks.map(({ id }) => id), pins }
+  const { gradingVersion } = suite
+  const plan: Plan = { format: 1, settings, selection, tasks: tasks.map(({ id }) => id), pins, gradingVersion }
   await checkLimits(services.store, plan, models, proposal.budgeted || hasBudget(caller))
   return plan
 }

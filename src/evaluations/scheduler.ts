@@ -87,6 +87,7 @@ export class Scheduler {
       suiteVersion: row.suiteVersion,
       settings: plan.settings,
       pins: plan.pins,
+      gradingVersion: plan.gradingVersion,
     }
   }
 

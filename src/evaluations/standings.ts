@@ -2,13 +2,16 @@ import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { standings, standingsSchema } from '../scoring/leaderboard.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
-import { readScores } from '../store/scores.ts'
+import { countUnjudged, readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
 import type { EvaluationProgress } from './queue.ts'
 import type { EvaluationServices } from './services.ts'
 
 export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
+  unjudged: z
+    .record(z.string(), z.int())
+    .describe('By model, the failed answers that a judge might have passed, where none was named.'),
 })
 
 type Results = z.infer<typeof resultsSchema>
@@ -21,9 +24,11 @@ export async function progressOf(services: EvaluationServices, row: EvaluationRo
 }
 
 async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
-  const { tasks, settings, importedFrom = null } = await getPlan(store, id)
+  const { tasks, settings, importedFrom = null, gradingVersion } = await getPlan(store, id)
   const results = await readScores(store, id)
-  return { importedFrom, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
+  const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
+  const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
+  return { importedFrom, unjudged, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
 }
 
 const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })

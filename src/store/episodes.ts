@@ -111,6 +111,12 @@ export async function deleteErrors({ d1 }: Store, evaluation: string, spared: st
   ])
 }
 
+/** Marks failures that a judge might have passed. */
+export async function markUnjudged({ d1 }: Store, ids: string[]): Promise<void> {
+  const query = `update episodes set tally = json_set(tally, '$.unjudged', 1) where id in (select value from json_each(?))`
+  for (const some of batchesOf(ids, 10_000)) await d1.prepare(query).bind(JSON.stringify(some)).run()
+}
+
 export async function getEpisodes({ db }: Store, ids: string[]): Promise<EpisodeRow[]> {
   const batches = [...batchesOf(ids, 100)].map((some) => db.select().from(episodes).where(inArray(episodes.id, some)))
   return (await Promise.all(batches)).flat()

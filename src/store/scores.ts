@@ -38,3 +38,15 @@ export async function readScores({ d1 }: Store, evaluation: string): Promise<Sco
   }
   return scores
 }
+
+/** How many of each model's failures a judge might have passed. Models without any are left out. */
+export async function countUnjudged({ d1 }: Store, evaluation: string): Promise<Counts> {
+  const query = `select model, count(*) from episodes where id > ? and id < ? and tally ->> 'unjudged' group by model`
+  const range = prefixRange(episodePrefix(evaluation))
+  return Object.fromEntries(
+    await d1
+      .prepare(query)
+      .bind(...range)
+      .raw<[string, number]>(),
+  )
+}

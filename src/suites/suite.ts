@@ -23,6 +23,8 @@ export interface Suite {
   id: string
   /** Changes whenever its content does. */
   version: string
+  /** Changes whenever Rostrum's own rules for grading this kind of suite do. */
+  gradingVersion?: number
   kind: SuiteKind
   description: string
   tasks: Task[]

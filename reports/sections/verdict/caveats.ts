@@ -110,12 +110,24 @@ export function allFailed(report: Report, { leaders }: Findings): Html | null {
   return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap${orServer} also scores zero.</p>`
 }
 
+/** Says how many failures were only answers that matching could not settle. */
 export function unjudged(report: Report): Html | null {
-  const { suite, settings } = report.snapshot
-  if (!suite.isQuestions || settings.judge) return null
-  const diagnoses = diagnosesOf(episodesOf(report, ...report.contenders))
-  if (!diagnoses.some(({ kind }) => kind === 'wrong_answer')) return null
-  return html`<p><strong>No judge was named.</strong> Answers were only matched, so a right one in other words counts as wrong.</p>`
+  const { suite, settings, totals } = report.snapshot
+  if (suite.hasEarlierGrading) {
+    const matched = !settings.judge && ' No judge was named, so a right answer in other words counts as wrong.'
+    return html`<p><strong>Graded by an earlier release.</strong> A new evaluation may score the same replies otherwise.${matched}</p>`
+  }
+  const rows = report.focus
+    .map((row) => ({ ...row, unjudged: totals.get(row.model)?.unjudged ?? 0 }))
+    .filter((row) => row.unjudged > 0 && !row.scripted)
+    .sort((first, second) => second.unjudged - first.unjudged)
+  if (rows.length === 0) return null
+  const counts = rows.map((row) => {
+    const failures = count(diagnosesOf(episodesOf(report, row)).length, 'failure')
+    return html`${formatInteger(row.unjudged)} of ${modelLabel(row.model)}’s ${failures}`
+  })
+  return html`<p><strong>No judge was named.</strong> One might have passed ${proseList(counts, 5)}. Those answers neither matched
+    the right one nor plainly differed from it, and they count as wrong.</p>`
 }
 
 export function baselines({ leaderboard, contenders }: Report): Html | null {

@@ -19,6 +19,7 @@ export const episodeSchema = z
     userCostUsd: z.number().nullable(),
     latencyMs: z.number(),
     diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
+    unjudged: z.boolean().describe('Its answer failed for want of a judge, who might have passed it.'),
     repairs: z.record(z.string(), z.int()).describe('How often each deviation of the server was put right.'),
     warnings: z.array(z.string()),
   })
@@ -45,7 +46,8 @@ export function episodeView(result: ViewedEpisode): EpisodeView {
   const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
   const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
   const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
-  return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, diagnosis, repairs, warnings }
+  const findings = { diagnosis, unjudged: Boolean(tally.unjudged), repairs, warnings }
+  return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, ...findings }
 }
 
 export function episodeDetail(result: ViewedEpisode, transcript: Transcript): z.infer<typeof detailSchema> {

@@ -44,6 +44,15 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
   return Promise.all(lines)
 }
 
+function unjudgedLines({ leaderboard, unjudged }: EvaluationView): string[] {
+  const counts = new Map(Object.entries(unjudged))
+  const lines = leaderboard
+    .filter(({ model, scripted }) => counts.has(model) && !scripted)
+    .map(({ model }) => `A judge might have passed ${count(counts.get(model) ?? 0, 'failure')} of ${model}.`)
+  const remedy = 'Those answers neither matched nor plainly differed. To have them judged, evaluate with --judge MODEL.'
+  return lines.length > 0 ? [...lines, remedy] : []
+}
+
 function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
@@ -68,6 +77,7 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
     [table(headings, leaderboard.map(leaderboardRow))],
     rankingLines(evaluation),
     [taskLine(evaluation)],
+    unjudgedLines(evaluation),
     [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
     [`Evaluation: ${id}`, spent, describeLink(evaluation)],
   ]

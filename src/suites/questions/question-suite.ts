@@ -3,19 +3,15 @@ import { quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import { conversationOf, DEFAULT_MAX_TURNS, errorResult, repliesIn } from '../environment.ts'
 import { SuiteError } from '../errors.ts'
-import type { Environment, Judge, Suite } from '../suite.ts'
-import { choicesIn, listChoices } from './choices.ts'
+import type { Environment, Judge, Suite, Task } from '../suite.ts'
 import { judgeAnswer } from './judge.ts'
+import { finalAnswerOf, needsJudge } from './keys.ts'
 import { matchAnswer } from './match.ts'
+import { promptOf, systemFor } from './prompt.ts'
 import type { Question, QuestionSet } from './schema.ts'
 
-const SYSTEM =
-  'Answer the question. Reason first if that helps, and end with a line that reads "Answer: " and your answer alone.'
-
-/** Letters are mentioned only beside choices, since a small model otherwise invents one. */
-function systemFor({ question, choices = choicesIn(question) }: Question): string {
-  return choices.length > 0 ? `${SYSTEM} If the question has lettered choices, give the letter.` : SYSTEM
-}
+/** Raise it with any change that can alter a verdict, so that no evaluation mixes the old rules with the new. */
+const GRADING_VERSION = 2
 
 function environmentOf(question: Question, system = systemFor(question)): Environment {
   return {
@@ -34,15 +30,21 @@ function splitsOf(questions: Question[]): Suite['splits'] {
   return splits.length > 0 ? Object.fromEntries(splits) : undefined
 }
 
+function taskOf(question: Question): Task {
+  const task = { id: question.id, prompt: promptOf(question), answer: question.answer }
+  return needsJudge(question) ? { ...task, needs: ['judge'] } : task
+}
+
 export function questionSuite(id: string, version: string, set: QuestionSet): Suite {
   const { questions, description = '', system } = set
   const byId = new Map(questions.map((question) => [question.id, question]))
   return {
     id,
     version,
+    gradingVersion: GRADING_VERSION,
     kind: 'questions',
     description,
-    tasks: questions.map((question) => ({ id: question.id, prompt: promptOf(question), answer: question.answer })),
+    tasks: questions.map(taskOf),
     splits: splitsOf(questions),
     hasVariants: false,
     maxTurns: DEFAULT_MAX_TURNS,
@@ -57,22 +59,19 @@ export function questionSuite(id: string, version: string, set: QuestionSet): Su
   }
 }
 
-function promptOf({ question, choices }: Question): string {
-  return choices ? `${question}\n\n${listChoices(choices)}` : question
-}
-
 /** Matches first, and asks the judge only about what matching cannot settle. */
 async function gradeAnswer(question: Question, trace: Trace, judge: Judge | undefined): Promise<Grade> {
   const { answer, alternatives } = question
   // What a model said before it was stopped is not its answer: "Answer: 12" may be the start of 125.
   const reply = trace.ending === 'reply' ? (repliesIn(trace.messages).at(-1) ?? '') : ''
-  const { verdict, given } = matchAnswer(question, reply)
-  const judgeInput = { question: promptOf(question), rightAnswers: [answer, ...(alternatives ?? [])], response: given }
+  const { verdict, given, conclusion } = matchAnswer(question, reply)
+  const rightAnswers = [answer, ...(alternatives ?? [])]
+  const judgeInput = { question: promptOf(question), rightAnswers, response: conclusion }
   const judgement = verdict === 'unsure' && judge ? await judgeAnswer(judge, judgeInput) : undefined
   const passed = judgement?.correct ?? verdict === 'right'
 
   const said = given === '' ? 'gave no answer' : `answered ${quote(given)}`
-  const text = `${said}; expected ${quote(answer)}${judgement ? `; judged by ${judgement.judge}` : ''}`
+  const text = `${said}; expected ${quote(finalAnswerOf(answer))}${judgement ? `; judged by ${judgement.judge}` : ''}`
   return {
     passed,
     expected: { answer, alternatives },
@@ -81,5 +80,6 @@ async function gradeAnswer(question: Question, trace: Trace, judge: Judge | unde
     unexpected: [],
     untold: [],
     diagnosis: passed ? undefined : { kind: 'wrong_answer', text },
+    unjudged: verdict === 'unsure' && !judge,
   }
 }

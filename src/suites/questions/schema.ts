@@ -22,6 +22,10 @@ const questionSchema = z
     answer: scalar(20_000).describe('With `choices`, the letter or the text of the right one.'),
     alternatives: z.array(scalar(20_000)).max(1000).optional().describe('Other answers that are right too.'),
     choices: z.array(scalar(20_000)).min(2).max(LETTERS.length).optional().describe('Shown as A, B, C and so on.'),
+    match: z
+      .enum(['equals', 'contains'])
+      .optional()
+      .describe("With `contains`, the model's answer need only hold the right one, in any case. Default: `equals`."),
     category: scalar(200).optional().describe('Each category becomes a split.'),
   })
   .meta({ id: 'Question' })

@@ -1,38 +1,73 @@
+// What is the same in any answer's text, however it is typed or decorated.
+import { plainLatex } from './math/latex.ts'
+
+const EMOJI = String.raw`[\p{Extended_Pictographic}✓✗ ]{1,12}`
+
 /** What may surround an answer without being part of it. Each pattern captures the inside. */
 const WRAPPERS = [
   /^(.*[^.])[.。]$/s,
   // "5!" and "n!" are factorials.
   /^(.*\p{L}{3})!$/su,
   /^\*{1,3}([^*]+)\*{1,3}$/,
+  /^_{1,3}([^_]+)_{1,3}$/,
   /^`+([^`]+)`+$/,
   /^"([^"]+)"$/,
   /^'([^']+)'$/,
-  /^\$\$?([^$]+)\$\$?$/,
-  /^\\[([](.+)\\[)\]]$/s,
-  /^\\(?:boxed|text|textbf|mathrm)\{(.+)\}$/s,
+  /^[«「]([^«「]+)[»」]$/,
+  /^(?:>|#{1,6}|•) (\p{L}.*)$/su,
+  new RegExp(String.raw`^${EMOJI}(.*[\p{L}\p{N}].{0,20})$`, 'su'),
+  new RegExp(String.raw`^(.*[\p{L}\p{N}][^\p{L}\p{N}]{0,6}?)${EMOJI}$`, 'su'),
 ]
 
 const MAX_WRAPPERS = 10
+
+/** Longer text is compared as it stands, which keeps the work on any reply small. */
+export const MAX_ANSWER_CHARACTERS = 1000
+
+/** Text with plain punctuation and no invisible characters. Not NFKC, which would turn 10² into 102. */
+export function plainTypography(text: string): string {
+  return text
+    .normalize('NFC')
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”„]/g, '"')
+    .replace(/[‐‑–−]/g, '-')
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\S\n]+/g, ' ')
+}
 
 function unwrap(text: string, wrappersLeft = MAX_WRAPPERS): string {
   const inner = WRAPPERS.map((wrapper) => text.match(wrapper)?.[1]?.trim()).find(Boolean)
   return inner && wrappersLeft > 0 ? unwrap(inner, wrappersLeft - 1) : text
 }
 
-/** An answer without its case, spacing, typography and wrapping. Not NFKC, which would turn 10² into 102. */
-export function normalizeAnswer(text: string): string {
-  const normalized = text
-    .normalize('NFC')
-    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
-    .replace(/[\u00ad\u200b\ufeff]/g, '')
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”„]/g, '"')
-    .replace(/[‐‑–−]/g, '-')
-    .replace(/\s+/g, ' ')
-  return unwrap(normalized.trim().toLowerCase())
+/** An answer on one line, without Markdown, emoji, quotes and LaTeX's markup. It keeps its case. */
+export function undecorated(text: string): string {
+  const line = plainTypography(text).replace(/\s+/g, ' ').trim()
+  if (line.length > MAX_ANSWER_CHARACTERS) return line
+  // Between two operands, ** is Python's power.
+  const unbolded = line.replace(/(?<![\w)])\*\*|\*\*(?![\w(-])/g, '')
+  return unwrap(plainLatex(unwrap(unbolded))) || line
 }
 
-export function sameText(first: string, second: string): boolean {
-  const [one, other] = [first, second].map((text) => normalizeAnswer(text).replace(/^the (?=\p{L})/u, ''))
-  return one === other
+/** Undecorated text without its case, a leading "the", or spaces around punctuation. */
+export function normalizeText(text: string): string {
+  const lowered = undecorated(text).toLowerCase()
+  return lowered.replace(/^the (?=\p{L})/u, '').replace(/ ?([^\p{L}\p{M}\p{N} ]) ?/gu, '$1')
+}
+
+/** A pattern for any of these words, which are patterns themselves and have spaces between them. `_` is a space. */
+export function anyOf(words: string): string {
+  return `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`
+}
+
+/** Finds any of these words as a whole word. `\b` knows only ASCII. */
+export function wordPattern(words: string): RegExp {
+  return new RegExp(String.raw`(?<!\p{L})${anyOf(words)}(?!\p{L})`, 'iu')
+}
+
+/** Words of two letters or more, other than LaTeX's commands. Two Chinese or Japanese characters count as one. */
+export function countWords(text: string): number {
+  return text.match(/[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![\\\p{L}])\p{L}{2,}/gu)?.length ?? 0
 }

@@ -2,7 +2,7 @@
 import { quote } from '../../../core/errors.ts'
 import { LETTERS, letterOf } from '../../../suites/questions/choices.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
-import { normalizeAnswer } from '../../../suites/questions/text.ts'
+import { normalizeText } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import type { TableReadOptions } from './table.ts'
 
@@ -45,7 +45,7 @@ export function mergeCategories(rows: QuestionRow[]): QuestionRow[] {
   const spellings = new Map<string, string>()
   return rows.map((row) => {
     if (row.category === undefined) return row
-    const key = normalizeAnswer(row.category)
+    const key = normalizeText(row.category)
     const category = spellings.get(key) ?? row.category
     spellings.set(key, category)
     return { ...row, category }

@@ -1,0 +1,130 @@
+// Reads mathematics that has parts: lists, tuples, intervals, sets, matrices, equations and inequalities.
+import { wordPattern } from '../text.ts'
+import { type Quantity, readQuantity } from './quantity.ts'
+
+export interface Mathematics extends Quantity {
+  /** What the answer calls its value: the x of "x = 4". */
+  name?: string
+}
+
+/** Limits the depth of recursion, and the size of the numbers. */
+const MAX_CHARACTERS = 400
+
+/** The solutions to a problem have no order, and other lists may have one. */
+const ASKS_FOR_ALL = wordPattern('all solve solutions roots zeros values any_order tutt[ei] risolvi soluzioni radici')
+const ASKS_FOR_ORDER = wordPattern('(?<!any_)order(?:ed)? sort(?:ed)? respectively ordine')
+
+const GROUPED_NUMBER = /(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g
+const NAME = /^(?:\\?\p{L}[\p{L} \\']*(?:_(?:\w|\{[^{}]*\}))?(?:\([\w, ]+\))?|\((?:\p{L}, ?)+\p{L}\))$/u
+const MATRIX = /^\\begin\{[pb]matrix\}(.*)\\end\{[pb]matrix\}$/
+const ENCLOSED = /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/
+
+/** Splits at separators that are outside all brackets. The separators are at the odd indexes. */
+function splitOutside(text: string, separator: RegExp): string[] {
+  const parts: string[] = []
+  let [depth, start] = [0, 0]
+  for (const found of text.matchAll(new RegExp(String.raw`([([{])|([)\]}])|${separator.source}`, 'g'))) {
+    const [token, opens, closes] = found
+    if (opens) depth++
+    else if (closes && --depth < 0) return [text]
+    else if (!closes && depth === 0) {
+      parts.push(text.slice(start, found.index).trim(), token.trim())
+      start = found.index + token.length
+    }
+  }
+  return [...parts, text.slice(start).trim()]
+}
+
+function itemsOf(text: string, separator: RegExp): string[] {
+  return splitOutside(text, separator).filter((_, index) => index % 2 === 0)
+}
+
+function readAll(items: string[], question: string): Mathematics[] | undefined {
+  const read = items.map((item) => readItem(item, question))
+  return read.every((item) => item !== undefined) ? read : undefined
+}
+
+const textsOf = (items: Mathematics[]): string[] => items.map(({ normalized }) => normalized)
+const unordered = (items: Mathematics[]): Mathematics => ({ normalized: textsOf(items).sort().join(', ') })
+
+function withBothSigns(item: string): string[] {
+  return item.includes('±') ? ['+', '-'].map((sign) => item.replace('±', sign)) : [item]
+}
+
+function readRelation(parts: string[], question: string): Mathematics | undefined {
+  const [first = '', sign] = parts
+  const isEquation = parts.every((part, index) => index % 2 === 0 || /[=≈∈]/.test(part))
+  // "x = 4", "Area = 12" and "6 * 7 = 42" all give what is on their right.
+  if (isEquation && (NAME.test(first) || !/(?<![\\\p{L}])\p{L}/u.test(first))) {
+    const value = readItem(parts.at(-1) ?? '', question)
+    return value && { ...value, name: /^\p{L}$/u.test(first) ? first.toLowerCase() : undefined }
+  }
+  const ascending = sign === '>' || sign === '≥' ? parts.toReversed() : parts
+  const flip = (part: string): string => (ascending === parts ? part : part.replace('>', '<').replace('≥', '≤'))
+  const read = ascending.map((part, index) => (index % 2 ? flip(part) : readItem(part, question)?.normalized))
+  if (read.includes(undefined)) return undefined
+  return {
+    normalized: isEquation
+      ? read
+          .filter((part) => part !== sign)
+          .sort()
+          .join(' = ')
+      : read.join(' '),
+  }
+}
+
+function readEnclosed(text: string, question: string): Mathematics | undefined {
+  const [, open = '', inside = '', close] = text.match(ENCLOSED) ?? []
+  const isSet = open.endsWith('{')
+  const items = itemsOf(inside, /[,;]/).flatMap((item) => (isSet ? withBothSigns(item) : item))
+  if (items.length < 2) return undefined
+  const read = readAll(items, question)
+  if (!read) return undefined
+  return isSet ? unordered(read) : { normalized: `${open}${textsOf(read).join(', ')}${close}` }
+}
+
+/** A column is written as the tuple that it stands for. */
+function readMatrix(content: string, question: string): Mathematics | undefined {
+  const rows = itemsOf(content, /;/).filter(Boolean)
+  const tuples = rows.map((row) => (row.includes('&') ? `(${row.replaceAll('&', ',')})` : row))
+  return readEnclosed(`(${tuples.join(',')})`, question)
+}
+
+function readItem(text: string, question: string): Mathematics | undefined {
+  if (/^[+-]?(?:∞|inf(?:inity)?)$/i.test(text)) return { normalized: text.startsWith('-') ? '-∞' : '∞' }
+  if (/^[a-z]$/i.test(text)) return readQuantity(`(${text})`, '')
+  const matrix = text.match(MATRIX)?.[1]
+  if (matrix) return readMatrix(matrix, question)
+  const relation = splitOutside(text, /[=≈∈<>≤≥]/)
+  if (relation.length > 1) return readRelation(relation, question)
+  const union = itemsOf(text, /∪| U /)
+  if (union.length === 1) return readEnclosed(text, question) ?? readQuantity(text, question)
+  const intervals = readAll(union, question)
+  return intervals && { normalized: textsOf(intervals).sort().join(' ∪ ') }
+}
+
+function readList(text: string, question: string): Mathematics | undefined {
+  const isUnordered = ASKS_FOR_ALL.test(question) && !ASKS_FOR_ORDER.test(question)
+  // The comma of 1,234 separates nothing, and neither does that of 3,5 unless a list is asked for.
+  const ungrouped = /^[([]/.test(text) ? text : text.replace(GROUPED_NUMBER, (number) => number.replaceAll(',', ''))
+  const hasDecimalComma = !isUnordered && /^[^,]*\d,\d+(?: ?[\p{L}\p{Sc}%°][^,]*)?$/u.test(ungrouped)
+  const separator = hasDecimalComma ? /;/ : /,? (?:and|or) |[,;]/
+  const items = readAll(itemsOf(ungrouped, separator).flatMap(withBothSigns), question)
+  if (!items || items.length === 1) return items?.[0]
+
+  const names = new Set(items.map(({ name }) => name))
+  if (names.size === items.length && !names.has(undefined)) {
+    const byName = items.toSorted((one, other) => String(one.name).localeCompare(String(other.name)))
+    return { normalized: `(${textsOf(byName).join(', ')})` }
+  }
+  const isChoice = /±| or /.test(text)
+  // "3/4 or 0.75" is one answer in two spellings.
+  if (isChoice && new Set(textsOf(items)).size === 1) return items[0]
+  return isUnordered || isChoice ? unordered(items) : { normalized: textsOf(items).join(', ') }
+}
+
+/** Undecorated text as mathematics, in one form for all its spellings. Undefined if it is something else. */
+export function readMathematics(text: string, question: string): Mathematics | undefined {
+  if (text.length > MAX_CHARACTERS || /^\p{L}$/u.test(text.replace('π', 'pi'))) return undefined
+  return readList(text.replace(/^(?:[=≈]|approx(?:imately|\.)?|about|exactly|circa) ?/i, ''), question)
+}

@@ -1,0 +1,132 @@
+// Decides whether the words after a number are the unit that its question asks for.
+import { anyOf, plainTypography, wordPattern } from '../text.ts'
+import { plainLatex } from './latex.ts'
+import { UNIT_PHRASES, type Unit, unitNamed } from './unit-names.ts'
+
+/** `asked` may be left out of an answer, `different` makes it wrong, and `unknown` is for a judge. */
+export type UnitFit = 'asked' | 'different' | 'unknown'
+
+interface Mention extends Unit {
+  /** 2 for square metres. */
+  power: number
+  /** The word before it, which says whether it is asked for ("in metres"), or a rate's divisor ("per hour"). */
+  after: string
+}
+
+/** What is asked comes last, and a passage before it may be very long. */
+const MAX_QUESTION_CHARACTERS = 3000
+
+const exactly = (words: string): RegExp => new RegExp(`^${anyOf(words)}$`)
+
+const HOW_MANY = 'many quanti quante cuánt[oa]s quant[oa]s combien viele 多少 几'
+const COUNTS = exactly(HOW_MANY)
+const ASKS_FOR = exactly(`${HOW_MANY} in into to of what which quale che qué quel en em de d`)
+const DIVIDES = exactly('per a an each every al all ogni por par pro')
+const ENDS_NOUN = exactly('do does did is are was were will would can could should must has have had in on ci sono ha')
+const MODIFIES = exactly('square cubic more fewer less total whole full additional extra')
+const FILLERS = exactly('in total all altogether overall left remaining old long of the each per a an units? totale')
+const POWERS = ['', 'square', 'cubic']
+
+const DIMENSIONS_ASKED: [question: RegExp, dimensions: string[]][] = [
+  [wordPattern('how_(?:far|tall|high|wide|deep)'), ['length']],
+  [wordPattern('how_long'), ['length', 'time']],
+  [wordPattern('how_old age'), ['time']],
+]
+
+const SEGMENTER = new Intl.Segmenter('zh', { granularity: 'word' })
+
+function wordsOf(text: string): string[] {
+  const spelt = UNIT_PHRASES.reduce((rest, [phrase, words]) => rest.replace(phrase, words), text.toLowerCase())
+  const words: string[] = spelt.match(/\p{Script=Han}+|[^\P{L}\p{Script=Han}]+|\d+|[%°\p{Sc}]/gu) ?? []
+  const segmentsOf = (word: string): string[] => Array.from(SEGMENTER.segment(word), ({ segment }) => segment)
+  return words.flatMap((word) => (/\p{Script=Han}/u.test(word) ? segmentsOf(word) : word))
+}
+
+/** Enough of a word for its singular and plural to meet, in English and the Romance languages. */
+function stemOf(word: string): string {
+  return word.length > 3 ? word.replace(/(?:ies|es|[aeioy]s?|s)$/, '') : word
+}
+
+function mentionsIn(words: string[]): Mention[] {
+  return words.flatMap((word, index) => {
+    const unit = unitNamed(word)
+    if (!unit) return []
+    const before = words.slice(Math.max(0, index - 3), index)
+    const after = before.findLast((earlier) => !MODIFIES.test(earlier)) ?? ''
+    // A lone letter is more often a variable, or the end of "Tom's".
+    if (/^[a-z]$/.test(word) && !/^(\d*|in|per)$/.test(after)) return []
+    return { ...unit, after, power: Math.max(0, POWERS.indexOf(before.at(-1) ?? '')) + 1 }
+  })
+}
+
+/** The words that say what is counted: "red apples" in "how many red apples are left". */
+function countedIn(words: string[]): string[] {
+  const start = words.findLastIndex((word) => COUNTS.test(word)) + 1
+  const phrase = start > 0 ? words.slice(start, start + 4) : []
+  const end = phrase.findIndex((word) => ENDS_NOUN.test(word))
+  return phrase.slice(0, end < 0 ? undefined : end).filter((word) => !MODIFIES.test(word) && !FILLERS.test(word))
+}
+
+/** The last question and what follows it, or else the last two sentences. */
+function askingPart(question: string): string {
+  const sentences = question.split(/(?<=[.?!]) |(?<=。)/)
+  const last = sentences.findLastIndex((sentence) => sentence.includes('?'))
+  return sentences.slice(last < 0 ? -2 : last).join(' ')
+}
+
+function isSameUnit(stated: Mention, asked: Mention): boolean {
+  const pair = [stated, asked]
+  if (pair.some(({ name }) => name === 'degree') && pair.some(({ dimension }) => dimension === 'temperature'))
+    return true
+  return stated.name === asked.name && stated.power === asked.power
+}
+
+/** Where the question asks for no unit by name, the answer's must be the only one of its kind that the question uses. */
+function isImplied(stated: Mention, mentions: Mention[], asking: string): boolean {
+  const used = mentions.filter(({ after }) => !DIVIDES.test(after))
+  const alike = used.filter(({ dimension }) => dimension === stated.dimension)
+  if (alike.some(({ name }) => name !== stated.name)) return false
+  if (stated.dimension === 'length') {
+    const power = 1 + [/\barea\b/i, /\bvolume\b/i].findIndex((word) => word.test(asking)) + 1
+    if (stated.power !== power && !alike.some((mention) => mention.power === stated.power && stated.power > 1))
+      return false
+  }
+  if (mentions.some((mention) => isSameUnit({ ...stated, power: mention.power }, mention))) return true
+  const isAge = stated.name === 'year' && /\b(old|age)\b/i.test(asking)
+  return isAge || stated.dimension === 'money' || ['degree', 'pound'].includes(stated.name)
+}
+
+/** The unit's words in one spelling. */
+export function normalizeUnit(unit: string): string {
+  return wordsOf(unit)
+    .map((word) => unitNamed(word)?.name ?? stemOf(word))
+    .join(' ')
+}
+
+/** The measure that a unit's words start with, such as the miles of "miles per hour". */
+export function leadingUnit(unit: string): Unit | undefined {
+  return unitNamed(wordsOf(unit).find((word) => !MODIFIES.test(word)) ?? '')
+}
+
+export function unitFit(unit: string, question: string): UnitFit {
+  const prose = question.replace(/\[asy\][\s\S]{0,5000}?\[\/asy\]/g, '').slice(-MAX_QUESTION_CHARACTERS)
+  const text = plainLatex(plainTypography(prose).replaceAll('\n', ' '))
+  const asking = askingPart(text)
+  const [words, questionWords, askingWords] = [wordsOf(unit), wordsOf(text), wordsOf(asking)]
+  const stated = leadingUnit(unit) && mentionsIn(words)[0]
+  const asked = mentionsIn(askingWords).filter(({ after }) => ASKS_FOR.test(after))
+  if (stated && asked.length > 0 && !asked.some((mention) => isSameUnit(stated, mention))) return 'different'
+
+  const spell = (word: string): string => unitNamed(word)?.name ?? stemOf(word)
+  const known = new Set(questionWords.map(spell))
+  const others = words.filter((word) => !FILLERS.test(word) && !MODIFIES.test(word)).slice(stated ? 1 : 0)
+  if (!others.every((word) => known.has(spell(word)))) return 'unknown'
+  if (stated ? asked.length > 0 : others.length === 0) return 'asked'
+
+  const counted = countedIn(askingWords).map(spell)
+  if (counted.length > 0) return words.some((word) => counted.includes(spell(word))) ? 'asked' : 'unknown'
+  const [, dimensions] = DIMENSIONS_ASKED.find(([pattern]) => pattern.test(asking)) ?? []
+  if (dimensions && !dimensions.includes(stated?.dimension ?? '')) return 'unknown'
+  if (!stated) return asked.length === 0 ? 'asked' : 'unknown'
+  return isImplied(stated, mentionsIn(questionWords), asking) ? 'asked' : 'unknown'
+}
