@@ -18,16 +18,27 @@ interface ImportFlags extends TableOptions {
   dryRun?: boolean
 }
 
+interface FirstQuestion {
+  system: string
+  user: string
+  answer: string
+}
+
 const MAX_ROWS_SHOWN = 20
+const MAX_CHARACTERS_SHOWN = 3000
 
 function zeroOrOne(text: string): number {
   if (text !== '0' && text !== '1') throw new InvalidArgumentError('Use 0 or 1.')
   return Number(text)
 }
 
-function describeFile({ questions, leftOut, unusedColumns }: QuestionFile, isPrivate: boolean): string {
+function describeFile(
+  { questions, leftOut, workedSolutions, unusedColumns }: QuestionFile,
+  isPrivate: boolean,
+): string {
   const lines = [
     `Read ${count(questions.length, 'question')}.`,
+    workedSolutions > 0 && `Took ${count(workedSolutions, 'answer')} from the end of a worked solution.`,
     leftOut.images > 0 && `Left out ${count(leftOut.images, 'row')} with an image.`,
     leftOut.incomplete > 0 && `Left out ${count(leftOut.incomplete, 'row')} without a question or an answer.`,
     unusedColumns.length > 0 && `Columns not used: ${oneOf(unusedColumns)}.`,
@@ -43,6 +54,22 @@ function preview({ questions }: QuestionFile): string {
   return table(['Id', 'Question', 'Answer'], rows) + (rest > 0 ? `\n… and ${rest} more, which --json shows.` : '')
 }
 
+/** The first question's messages, exactly as a model gets them. */
+async function firstPrompt({ questions: [first] }: QuestionFile, system?: string): Promise<FirstQuestion | undefined> {
+  const { promptOf, systemFor } = await import('../../suites/questions/prompt.ts')
+  return first && { system: system ?? systemFor(first), user: promptOf(first), answer: first.answer }
+}
+
+function describeFirst({ system, user, answer }: FirstQuestion): string {
+  const half = MAX_CHARACTERS_SHOWN / 2
+  const gap = `\n[… ${user.length - MAX_CHARACTERS_SHOWN} more characters …]\n`
+  const shown = user.length > MAX_CHARACTERS_SHOWN ? user.slice(0, half) + gap + user.slice(-half) : user
+  const indented = (label: string, text: string): string =>
+    `  ${label.padEnd(8)}${text.replace(/\n(?=.)/g, `\n${' '.repeat(10)}`)}`
+  const messages = [indented('system', system), indented('user', shown)].join('\n')
+  return `The first question, as a model will see it:\n\n${messages}\n\nIts answer: ${clip(answer, 200)}`
+}
+
 async function importQuestions(path: string, flags: ImportFlags): Promise<void> {
   const { readQuestionFile } = await import('../files/questions/read.ts')
   const file = await readQuestionFile(path, flags)
@@ -53,17 +80,19 @@ async function importQuestions(path: string, flags: ImportFlags): Promise<void> 
   const { description, system } = flags
   const id = flags.id ?? suiteIdOf(name)
   const isPrivate = flags.private ?? (file.private || undefined)
-  const findings = { leftOut, unusedColumns, warnings }
+  const firstQuestion = await firstPrompt(file, system)
+  const shown = firstQuestion ? `${describeFirst(firstQuestion)}\n\n` : ''
+  const findings = { firstQuestion, leftOut, unusedColumns, warnings }
   if (flags.dryRun) {
     const wouldBePrivate = isPrivate ?? isNamedHle(id ?? '')
-    const text = `${preview(file)}\n\n${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
+    const text = `${preview(file)}\n\n${shown}${describeFile(file, wouldBePrivate)}\nNothing was imported, since this is a dry run.`
     return print({ id, private: wouldBePrivate, questions, ...findings }, text)
   }
 
   const body = { id: id ?? failWithoutId(name), description, system, private: isPrivate, questions }
   const added = await callApi<AddedView>('POST', '/v1/suites', body)
   const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
-  print({ ...added, ...findings }, `${describeFile(file, added.private)}\n${next}`)
+  print({ ...added, ...findings }, `${shown}${describeFile(file, added.private)}\n${next}`)
 }
 
 export function addImportQuestionsCommand(importers: Command): void {
@@ -84,5 +113,6 @@ export function addImportQuestionsCommand(importers: Command): void {
     .option('--sheet <name>', "which of a workbook's sheets")
     .addOption(encodingOption())
     .option('--skip-incomplete', 'leave out rows without a question or an answer')
+    .option('--judged', 'a judge will grade, so answers may be too long to match')
     .action(importQuestions)
 }

@@ -12,7 +12,7 @@ const LETTER_FIRST = new RegExp(
 )
 const LETTER_LAST = new RegExp(String.raw`^(.+?),? \((?:${OPTION} )?([a-z])\)$`, 'isu')
 
-const SEPARATOR = new RegExp(String.raw`^(?:[.,:;](?= |$)|[。、]| ?[—(]| - | (?=${REASONS} |is (?:the )?correct))`, 'u')
+const SEPARATOR = new RegExp(`^(?:[.,:;](?= |$)|[。、]| ?[—(]| - | (?=${REASONS} |is (?:the )?correct))`, 'u')
 /** A further letter, as in "B, C" and "B. Tin and D. Zinc". */
 const ANOTHER_LETTER = /^\W*(?:(?:and|or|e|o) )?\(?[A-Z](?:[.),]|$| and | or )|(?:\b(?:and|or) |\n)\(?[A-Z](?:[.)]|$)/
 

@@ -1,16 +1,8 @@
-// Checks of ids, choices and suspect values, on rows that have been parsed.
-import { quote } from '../../../core/errors.ts'
-import { LETTERS, letterOf } from '../../../suites/questions/choices.ts'
-import type { Question } from '../../../suites/questions/schema.ts'
-import { normalizeText } from '../../../suites/questions/text.ts'
+// Checks of ids and of doubtful values, on rows that have been read.
+import { oneOf, quote } from '../../../core/errors.ts'
+import { countWords, normalizeText } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
-import type { TableReadOptions } from './table.ts'
-
-/** A question with its place in the file and its raw answer, for messages. */
-export interface QuestionRow extends Question {
-  place: string
-  answerCell: unknown
-}
+import type { QuestionRow, TableReadOptions } from './table.ts'
 
 export function checkIds(rows: QuestionRow[]): void {
   const remedy = 'Give each row its own, or name another column with --id-column.'
@@ -22,22 +14,17 @@ export function checkIds(rows: QuestionRow[]): void {
   }
 }
 
-/** Turns the answer to a question with choices into its letter. */
-export function resolveChoice(row: QuestionRow, { answerIndex }: TableReadOptions): QuestionRow {
-  const { answer, choices, place } = row
-  if (!choices) return row
-  if (choices.length < 2 || choices.length > LETTERS.length || choices.includes('')) {
-    const remedy = 'Give 2 to 26, none of them empty, as a JSON list or with "|" between them.'
-    throw new CliError(`The choices at ${place} read as ${quote(choices)}. ${remedy}`)
-  }
-  const isNumber = /^\d+$/.test(answer)
-  const isPosition = isNumber && answerIndex !== undefined
-  const letter = isPosition ? LETTERS.slice(0, choices.length)[Number(answer) - answerIndex] : letterOf(answer, choices)
-  if (letter) return { ...row, answer: letter }
-  const remedy = isNumber
-    ? 'If it is a position, say whether the first choice is 0 or 1 with --answer-index.'
-    : "Give the right one's letter or its text."
-  throw new CliError(`The answer ${quote(answer)} at ${place} is none of its choices, ${quote(choices)}. ${remedy}`)
+export function dropIncomplete(rows: QuestionRow[], { skipIncomplete }: TableReadOptions): QuestionRow[] {
+  const isComplete = ({ question, answer }: QuestionRow): boolean => question !== '' && answer !== ''
+  const [first, ...others] = rows.filter((row) => !isComplete(row))
+  if (!first || skipIncomplete) return rows.filter(isComplete)
+  const lack = first.question === '' ? 'The question is missing' : `The answer to ${quote(first.question)} is missing`
+  const places = others.map(({ place }) => place)
+  const also = others.length > 0 ? ` Also incomplete: ${oneOf(places, 5)}.` : ''
+  const remedy = rows.some(({ answer }) => answer !== '')
+    ? 'Fill it in, or leave such rows out with --skip-incomplete.'
+    : 'No row has one. Take a split that is published with its answers, or name their column with --answer-column.'
+  throw new CliError(`${lack} at ${first.place}.${also} ${remedy}`)
 }
 
 /** "Maths", "maths" and "Maths." are one category, spelt as it first was. */
@@ -52,41 +39,30 @@ export function mergeCategories(rows: QuestionRow[]): QuestionRow[] {
   })
 }
 
-export function warnOfSuspectValues(rows: QuestionRow[], { warn }: TableReadOptions): void {
-  function warnOfFirst(isSuspect: (row: QuestionRow) => boolean, problem: string): void {
-    const found = rows.find(isSuspect)
+/** A key of this many words is a sentence, which a right reply seldom repeats to the letter. */
+const SENTENCE_WORDS = 6
+
+export function warnOfDoubtfulRows(rows: QuestionRow[], { warn }: TableReadOptions): void {
+  function warnOfFirst(isDoubtful: (row: QuestionRow) => boolean | undefined, problem: string): void {
+    const found = rows.find(isDoubtful)
     if (found) warn(`The answer ${quote(found.answer)} at ${found.place} ${problem}`)
   }
   warnOfFirst(
-    ({ answerCell }) => answerCell instanceof Date,
-    'is stored as a date. If it was typed otherwise, such as 1/2, format the column as text.',
-  )
-  warnOfFirst(
-    ({ question, answer }) => /^[1-6]\d{4}$/.test(answer) && /^when\b|\bdate\b/i.test(question),
-    "may be a date that a spreadsheet saved as a count of days. If so, give its cell a date's format, or write it as 2024-01-31.",
-  )
-  warnOfFirst(
-    ({ answerCell }) => Array.isArray(answerCell) && answerCell.length > 1,
+    ({ isList }) => isList,
     'is the first of a list, any one of which counts as right. If all are needed, join them into one text.',
   )
   warnOfFirst(
-    ({ answer }) => /^\d[.,]\d+E\+\d\d$/.test(answer),
-    'looks like a long number that a spreadsheet has rounded. If so, format the column as text and type it again.',
-  )
-  warnOfFirst(
-    ({ answer, choices = [] }) =>
-      LETTERS.includes(answer) && ![-1, LETTERS.indexOf(answer)].includes(choices.indexOf(answer)),
-    'is the text of one choice and the letter of another. It was read as the letter.',
-  )
-  warnOfFirst(
-    ({ answer }) => /^\d\d?([./-])\d\d?\1\d{4}$/.test(answer),
-    'is matched as text, since day and month could be either way round. Write dates as 2024-01-31 to match any spelling.',
+    ({ answer }) => /^\[\s*['"].*['"]\s*\]$/.test(answer),
+    'is matched as one text. If it lists answers of which any is right, call its column "answers".',
   )
   const hasDecimalCommas = rows.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
     ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),
     'is graded as in English, where a comma marks thousands, but other answers have decimal commas. Check it.',
   )
+  const sentences = rows.filter(({ answer }) => countWords(answer) >= SENTENCE_WORDS).length
+  if (2 * sentences > rows.length)
+    warn('Most answers are sentences, which few replies will match. Evaluate with --judge.')
 
   const seen = new Map<string, QuestionRow>()
   for (const row of rows) {

@@ -1,39 +1,52 @@
 import { oneOf, quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
+import { LAYOUTS, type Layout } from './layouts.ts'
 import type { TableOptions } from './table.ts'
 
 /** The headings of each part of a question, best first. A later pattern is tried only if no earlier one matches. */
 const HEADINGS = {
   question: [
-    /^(questions?|prompts?|problem|query|frage|domanda|pregunta|pergunta|vraag)(text)?$/,
-    /^(input|q|instruction|task|text)$/,
+    /^(questions?|prompts?|problem|query|frage|domanda|pregunta|pergunta|vraag)(text|stem)?$/,
+    /^(input|q|instruction|task|text|stem)$/,
   ],
   answer: [
-    /^((correct|expected|final|gold|golden|reference|right|true)?answers?(key|text)?|antwort|risposta|respuesta|resposta|reponse|antwoord)$/,
-    /^(expected(output)?|target|gold|groundtruth|ideal)$/,
-    /^(solution|output|label|reference|response|correct)$/,
+    /^(bestanswer|mc1targets)$/,
+    /^((correct|expected|final|gold|golden|reference|right|true)?answers?(key|text)?|antwort|risposta(corretta|esatta)?|respuesta|resposta|reponse|antwoord)$/,
+    /^(expected(output|\d+)?|target|gold|groundtruth|ideal|(accepted|acceptable|possible)answers|answersspans)$/,
+    /^(solution|output|label|reference|response|correct(option|choice)?|targetscores|(answer|correct)(index|idx))$/,
+  ],
+  passage: [
+    /^(\w*passage|context|body|article|paragraph|story|premise|scenario|background|text|contesto|testo|brano)$/,
   ],
   id: [/^(question|task|problem)?id$/, /^(qid|uid|uuid)$/],
-  alternatives: [/^(alternatives|alternativeanswers|(answer)?aliases)$/],
-  choices: [/^(answer)?(choices|options)$/],
+  alternatives: [/^(alternatives|(alternative|other|correct|accepted|acceptable)answers|(answer)?aliases)$/],
+  choices: [/^(answer|multiple)?(choices|options)$|^opzioni$/],
+  distractors: [/^((incorrect|wrong)answer|distractor)(\d+|s)$/],
   category: [/^category$/, /^(subject|topic)$/],
 }
 
+/** Columns that explain the answer or describe the row, and so belong in no prompt. */
+const NOT_FOR_MODELS =
+  /answer|solution|rationale|expla|spiegazione|reason|cot|support|fact|note|comment|descri|source|link|url|meta|canary|revis|validat|target|^(exp|ctx[ab]|type)$/
+
 const IMAGE = /^(question)?(images?|img|picture|photo)(url|path|file|base64|\d+)?$/
-const CHOICE = /^(?:(?:option|choice|answer)?([a-z])|(?:option|choice)(\d\d?))$/
+const CHOICE = /^(?:(?:option|choice|answer|opzione)?([a-z])|(?:option|choice|opzione|mcanswer|ending)(\d\d?))$/
 /** The row numbers that pandas writes, as FRAMES has them. */
 const INDEX = /^(unnamed0|indexlevel0)?$/
 
 type Part = keyof typeof HEADINGS
 
 /** Where each part of a question is, by the index of its column. */
-export interface ColumnLayout {
+export interface Columns {
+  layout?: Layout
+  passage: number[]
   question: number[]
   answer: number
   id?: number
   alternatives?: number
-  /** One column that holds a list, or a column for each choice. */
+  /** One column that holds a list, or a column for each choice. Distractors are the wrong choices alone. */
   choices: number[]
+  distractors: number[]
   category?: number
   images: number[]
 }
@@ -70,10 +83,19 @@ function choiceColumns(columns: string[]): number[] {
   return runs.find((run) => run.length > 1) ?? []
 }
 
+function layoutOf(columns: string[]): Layout | undefined {
+  const keys = new Set(columns.map(normalizeHeading))
+  return LAYOUTS.find(({ marks = [], question = [], answer = [], choices = [] }) =>
+    [marks, question, answer, choices].flat().every((heading) => keys.has(normalizeHeading(heading))),
+  )
+}
+
 /** How many of the two required headings, the question's and the answer's, a row holds. */
 export function countRequiredHeadings(cells: string[], options: TableOptions): number {
-  const question = candidateColumns(cells, 'question', options.questionColumn?.[0])
-  return [question, candidateColumns(cells, 'answer', options.answerColumn)].filter((found) => found.length > 0).length
+  const layout = layoutOf(cells)
+  const question = candidateColumns(cells, 'question', (options.questionColumn ?? layout?.question)?.[0])
+  const answer = candidateColumns(cells, 'answer', options.answerColumn ?? layout?.answer)
+  return [question, answer].filter((found) => found.length > 0).length
 }
 
 function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', named?: string): number {
@@ -90,32 +112,42 @@ function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', n
   throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
 }
 
-export function layoutOf(columns: string[], options: TableOptions): ColumnLayout {
-  const { questionColumn = [undefined], answerColumn, idColumn } = options
-  const hasIds = idColumn !== undefined || candidateColumns(columns, 'id').length > 0
-  const listed = candidateColumns(columns, 'choices').slice(0, 1)
+/** The user's options come first, then a published layout, and then the usual headings. */
+export function findColumns(columns: string[], options: TableOptions): Columns {
+  const layout = layoutOf(columns)
+  const { questionColumn = layout?.question ?? [undefined], answerColumn = layout?.answer, idColumn } = options
+  const question = questionColumn.map((named) => requiredColumn(columns, 'question', named))
+  const answer = requiredColumn(columns, 'answer', answerColumn)
+  const others = (part: Part): number[] =>
+    candidateColumns(columns, part).filter((index) => index !== answer && !question.includes(index))
+  const listed =
+    layout?.choices?.flatMap((name) => candidateColumns(columns, 'choices', name)) ?? others('choices').slice(0, 1)
+  const [alternatives] = others('alternatives')
   return {
-    question: questionColumn.map((named) => requiredColumn(columns, 'question', named)),
-    answer: requiredColumn(columns, 'answer', answerColumn),
-    id: hasIds ? requiredColumn(columns, 'id', idColumn) : undefined,
-    alternatives: candidateColumns(columns, 'alternatives')[0],
+    // Whoever names the question's columns has said what the prompt is.
+    layout: layout && options.questionColumn ? { ...layout, instruction: undefined } : layout,
+    passage: options.questionColumn ? [] : others('passage'),
+    question,
+    answer,
+    id: idColumn !== undefined || others('id').length > 0 ? requiredColumn(columns, 'id', idColumn) : undefined,
+    alternatives,
     choices: listed.length > 0 ? listed : choiceColumns(columns),
-    category: candidateColumns(columns, 'category')[0],
+    // Beside a list of right answers, as in TruthfulQA, wrong ones are examples and not choices.
+    distractors: alternatives === undefined && !/answers$/i.test(columns[answer] ?? '') ? others('distractors') : [],
+    category: others('category')[0],
     images: indexesOf(columns, (key) => IMAGE.test(key)),
   }
+}
+
+export function mayBePrompt(heading: string): boolean {
+  return !NOT_FOR_MODELS.test(normalizeHeading(heading)) && !/image/i.test(heading)
 }
 
 export function isIndexHeading(heading: string): boolean {
   return INDEX.test(normalizeHeading(heading))
 }
 
-export function usedColumns(layout: ColumnLayout): Set<number> {
-  const indexes: (number | undefined)[] = Object.values(layout).flat()
+export function usedColumns({ layout, ...parts }: Columns): Set<number> {
+  const indexes: (number | undefined)[] = Object.values(parts).flat()
   return new Set(indexes.filter((index) => index !== undefined))
-}
-
-/** Whether these are HLE's columns, or include the canary column of a benchmark that asks not to be published. */
-export function isPrivateLayout(columns: string[]): boolean {
-  const keys = new Set(columns.map(normalizeHeading))
-  return keys.has('canary') || (keys.has('image') && keys.has('answertype'))
 }

@@ -2,22 +2,31 @@ import { CsvError, parse } from 'csv-parse/sync'
 import { quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings } from './columns.ts'
-import { findHeading, MAX_HEADING_ROW, tableInGrid } from './grid.ts'
+import { findHeading, impliedHeadings, MAX_HEADING_ROW, tableInGrid } from './grid.ts'
 import { type DataRow, type DataTable, isEmptyCell, type TableReadOptions } from './table.ts'
 
 const QUOTING_REMEDY = 'Put such a value in double quotes, and double any quote inside it.'
 const DELIMITERS = ['\t', ',', ';', '|']
 
+const LENIENT = { relax_quotes: true, relax_column_count: true, skip_records_with_error: true }
+
 /** A quoted cell with \" before more of its text, as Spark and MySQL write it. Standard quoting never gives that. */
 const BACKSLASH_ESCAPE = /(?:^|[\t,;|\n])"[^"\n]*\\"(?! *(?:[\t,;|\n"]|$))/
 
 /** The delimiter with which the headings can be found. Counting cells would be misled by a title, or by commas in prose. */
-function delimiterOf(lines: string[], options: TableReadOptions): string {
+function delimiterOf(text: string, lines: string[], options: TableReadOptions): string {
   const scores = DELIMITERS.map((delimiter) => {
     const rows = lines.slice(0, MAX_HEADING_ROW).map((line) => ({ place: '', cells: line.split(delimiter) }))
     return findHeading(rows, options).score
   })
-  return DELIMITERS[scores.indexOf(Math.max(...scores))] ?? ','
+  const fitsWithoutHeadings = (delimiter: string): boolean => {
+    const records: string[][] = parse(text, { delimiter, to: MAX_HEADING_ROW, ...LENIENT })
+    const rows = records.map((cells) => ({ place: '', cells }))
+    return impliedHeadings(rows, options) !== undefined
+  }
+  // Commas come last, since prose has them too.
+  const implied = ['\t', ';', '|', ','].find(fitsWithoutHeadings)
+  return implied ?? DELIMITERS[scores.indexOf(Math.max(...scores))] ?? ','
 }
 
 /**
@@ -103,12 +112,12 @@ function warnOfSplitValues(rows: DataRow[], heading: DataRow, delimiter: string,
 /** CSV, TSV and their relatives. */
 export function readCsvTable(text: string, options: TableReadOptions): DataTable {
   const lines = text.split('\n')
-  const delimiter = text.match(/^"?sep=(.)/i)?.[1] ?? delimiterOf(lines, options)
+  const delimiter = text.match(/^"?sep=(.)/i)?.[1] ?? delimiterOf(text, lines, options)
   const rows = parseRows(text, lines, delimiter)
   const table = tableInGrid(rows, options)
   const { index, hasRequiredHeadings } = findHeading(rows, options)
   const heading = rows[index]
-  if (heading && hasRequiredHeadings) {
+  if (heading && hasRequiredHeadings && table.rows !== rows) {
     checkWidths(table, delimiter, options)
     warnOfSplitValues(table.rows, heading, delimiter, options)
   }

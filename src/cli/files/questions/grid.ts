@@ -1,4 +1,6 @@
 // Finds the table among rows of cells, as a spreadsheet has them.
+import { LETTERS } from '../../../suites/questions/choices.ts'
+import { countWords } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings, normalizeHeading } from './columns.ts'
 import {
@@ -12,6 +14,8 @@ import {
 
 /** How far down the headings may be, below a title and notes. */
 export const MAX_HEADING_ROW = 30
+
+const MAX_HEADING_WORDS = 5
 
 const FOOTER = /^(total|sum|count|source|notes?|exported|generated|end of|\(?\d+ (rows?|records?))\b/i
 
@@ -48,7 +52,29 @@ function footerStart(rows: DataRow[], width: number): number {
   return next && FOOTER.test(filledCells(next)[0] ?? 'total') ? start : rows.length
 }
 
+/** Headings for rows that have none: a question and its answer, as in MGSM, or choices and a letter too, as in MMLU. */
+export function impliedHeadings(rows: DataRow[], options: TableOptions): string[] | undefined {
+  const full = rows.filter(({ cells }) => !isEmptyCell(cells)).map(({ cells }) => cells.map(cellText))
+  const [first = []] = full
+  const [question = ''] = first
+  if (first.length < 2 || first.includes('') || full.some(({ length }) => length !== first.length)) return undefined
+  if (options.questionColumn || options.answerColumn) return undefined
+  const letters = LETTERS.slice(0, first.length - 2)
+  const endsInLetter = (cells: string[]): boolean => letters.includes(cells.at(-1)?.toUpperCase() ?? '')
+  const startsWithWords = full.some(([text = '']) => text.includes(' ') || countWords(text) > 1)
+  if (letters.length > 1 && full.every(endsInLetter) && startsWithWords) return ['question', ...letters, 'answer']
+  const isQuestion = /[?？]/.test(question) || countWords(question) > MAX_HEADING_WORDS
+  return first.length === 2 && isQuestion && !findHeading(rows, options).hasRequiredHeadings
+    ? ['question', 'answer']
+    : undefined
+}
+
 export function tableInGrid(rows: DataRow[], options: TableReadOptions): DataTable {
+  const implied = impliedHeadings(rows, options)
+  if (implied) {
+    options.warn(`It has no headings, so its columns were read as: ${implied.join(', ')}.`)
+    return { columns: implied, rows }
+  }
   const { index } = findHeading(rows, options)
   const heading = rows[index]
   if (!heading || filledCells(heading).length === 0) throw new CliError('It is empty.')

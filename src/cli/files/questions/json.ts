@@ -51,6 +51,22 @@ function itemsIn(text: string, options: TableReadOptions): Item[] {
   return Array.isArray(only.value) ? numbered(only.value) : values
 }
 
+/** Questions that are nested in their passage, as in SQuAD, each get the passage's fields. */
+function unnest({ place, value }: Item, options: TableReadOptions): Item[] {
+  if (!isPlainObject(value)) return [{ place, value }]
+  const [nested, ...others] = Object.entries(value).filter(
+    ([, field]) => Array.isArray(field) && field.some(isPlainObject),
+  )
+  if (!nested || others.length > 0 || countRequiredHeadings(Object.keys(value), options) === 2)
+    return [{ place, value }]
+  const inherited = Object.entries(value).filter(([name]) => name !== nested[0] && normalizeHeading(name) !== 'id')
+  const rows = Object.values(Object(nested[1])).flatMap((inner, index) =>
+    unnest({ place: `${place}.${index + 1}`, value: { ...Object.fromEntries(inherited), ...Object(inner) } }, options),
+  )
+  const holdsQuestions = rows.some((row) => countRequiredHeadings(Object.keys(Object(row.value)), options) === 2)
+  return holdsQuestions ? rows : [{ place, value }]
+}
+
 /** The names of each column. "Answer" in one record and "answer" in the next are one column, unless a record has both. */
 function groupFieldNames(records: Record<string, unknown>[]): string[][] {
   const groups = new Map<string, string[]>()
@@ -64,7 +80,9 @@ function groupFieldNames(records: Record<string, unknown>[]): string[][] {
 
 /** JSON and JSON Lines. Numbers stay as they are written. */
 export function readJsonTable(text: string, options: TableReadOptions): DataTable {
-  const items = itemsIn(text, options).filter(({ value }) => value !== null)
+  const items = itemsIn(text, options)
+    .filter(({ value }) => value !== null)
+    .flatMap((item) => unnest(item, options))
   if (items.every(({ value }) => Array.isArray(value))) {
     const rows = items.map(({ place, value }) => ({ place, cells: Object.values(Object(value)) }))
     return tableInGrid(rows, options)

@@ -2,7 +2,7 @@ import { parquetMetadata, parquetReadObjects, parquetSchema } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
 import { messageOf } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
-import { isIndexHeading, layoutOf, usedColumns } from './columns.ts'
+import { findColumns, isIndexHeading, mayBePrompt, usedColumns } from './columns.ts'
 import type { DataTable, TableReadOptions } from './table.ts'
 
 /** A 32-bit 0.1 would print as 0.10000000149011612. */
@@ -19,8 +19,10 @@ export async function readParquetTable(bytes: Buffer, options: TableReadOptions)
     const fields = parquetSchema(metadata).children.map(({ element }) => element)
     const columns = fields.map(({ name }) => name)
     // Most of HLE's size is in columns of pictures that are not needed.
-    const used = usedColumns(layoutOf(columns, options))
-    const needed = columns.filter((name, index) => used.has(index) || isIndexHeading(name))
+    const used = usedColumns(findColumns(columns, options))
+    const mayBePassage = (name: string, index: number): boolean =>
+      mayBePrompt(name) && fields[index]?.type === 'BYTE_ARRAY'
+    const needed = columns.filter((name, index) => used.has(index) || isIndexHeading(name) || mayBePassage(name, index))
     const records = await parquetReadObjects({ file, metadata, compressors, columns: needed })
     const rows = records.map((record, index) => ({
       place: `row ${index + 1}`,

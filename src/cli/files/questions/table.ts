@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
+import type { Question } from '../../../suites/questions/schema.ts'
 import type { TextOptions } from '../text.ts'
 
 /** A file's content, whatever its format: named columns, and rows with their places in the file. */
@@ -15,6 +16,15 @@ export interface DataRow {
   source?: string
 }
 
+/** A question with its place in the file and how its answer was written, for checks and messages. */
+export interface QuestionRow extends Question {
+  place: string
+  /** The answer is the right choice's letter already. */
+  isResolved?: boolean
+  isList?: boolean
+  isWorked?: boolean
+}
+
 /** What the user has said about a file, where it would otherwise be ambiguous. */
 export interface TableOptions {
   questionColumn?: string[]
@@ -24,6 +34,7 @@ export interface TableOptions {
   sheet?: string
   encoding?: string
   skipIncomplete?: boolean
+  judged?: boolean
 }
 
 export type TableReadOptions = TableOptions & TextOptions

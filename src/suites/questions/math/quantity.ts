@@ -16,7 +16,7 @@ const SMALL_NUMBERS = `zero one two three four five six seven eight nine ten ele
   sixteen seventeen eighteen nineteen`.split(/\s+/)
 const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety'.split(' ')
 const NUMBER_IN_WORDS = new RegExp(
-  String.raw`^(?:(${TENS.join('|')})(?:[- ](${SMALL_NUMBERS.slice(1, 10).join('|')}))?|(${SMALL_NUMBERS.join('|')}))(?= |$)`,
+  `^(?:(${TENS.join('|')})(?:[- ](${SMALL_NUMBERS.slice(1, 10).join('|')}))?|(${SMALL_NUMBERS.join('|')}))(?= |$)`,
   'i',
 )
 

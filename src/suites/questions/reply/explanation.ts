@@ -4,7 +4,7 @@ import { countWords, wordPattern } from '../text.ts'
 import { CONNECTIVES, DENIALS, OTHER_ANSWERS, REASONS, SECOND_THOUGHTS } from './words.ts'
 
 const LEAD_IN = new RegExp(
-  String.raw`^(?:(?:${CONNECTIVES}|indeed|clearly|simply|actually|definitely|probably|most likely),? )+`,
+  `^(?:(?:${CONNECTIVES}|indeed|clearly|simply|actually|definitely|probably|most likely),? )+`,
   'u',
 )
 
@@ -14,11 +14,11 @@ const ABBREVIATION = String.raw`(?<!\p{L})(?:\p{Lu}|St|Mt|Dr|Mrs?|Ms|Jr|Sr|Prof|
 const EXPLANATION_STARTS = [
   new RegExp(String.raw`(?<!${ABBREVIATION}|\\right|\.)\.(?=[*_"]{0,2}\s)|。|(?<=\p{L}{3})!(?= )`, 'u'),
   /\.(?= (?:It|This|That|The|Note|I) )/,
-  new RegExp(String.raw`,? ${REASONS} |,? ?(?:因为|です|입니다)`, 'u'),
+  new RegExp(`,? ${REASONS} |,? ?(?:因为|です|입니다)`, 'u'),
   /—| - (?=(?:\p{L}+,? ){2}\p{L})|[;:] (?=\p{Ll}+ \p{L})/u,
   // A remark in brackets has a word or only arithmetic, unlike the factor in "2 (x + 1)".
   /(?<=[^\s+*/=,∪-]|\*\*) \((?=[^()]*(?<![\\\p{L}])\p{L}{3}|[\d .,+*×/=%$-]+\)\.?$)/u,
-  new RegExp(String.raw`(?<=^[*_]{0,2}(?:${YES}|${NO})[*_]{0,2})[,;:] `, 'iu'),
+  new RegExp(`(?<=^[*_]{0,2}(?:${YES}|${NO})[*_]{0,2})[,;:] `, 'iu'),
   /(?<=^[*$]{0,3}-?[\d.,]{0,20}\d[*$%]{0,3}), (?=(?!or |and )\p{L}{2,} )/u,
 ]
 

@@ -19,7 +19,7 @@ const HASHES = /(?<!#)#### ?(?:(\$?-?[\d.,/]*\d) ?$|([^#\n]{1,200})(?![\s\S]))/g
 /** The last line of a reply in the style "Q: … A: …". */
 const SHORT_LABEL = /^A: ?(.{1,200})(?![\s\S])/gm
 
-const LETTER = String.raw`[*(]{0,3}([A-Z])[*)]{0,3}`
+const LETTER = `[*(]{0,3}([A-Z])[*)]{0,3}`
 const CHOSEN = new RegExp(
   String.raw`(?<![\w,] |\w)(?:(?:[Oo]ption|[Cc]hoice) )?${LETTER} is (?:the )?(?:correct|right|best|answer)\b|` +
     String.raw`\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with) (?:option )?${LETTER}(?=[.,]|$)`,
