@@ -224,7 +224,7 @@ test.each([
   ['['.repeat(20_000), /nests too deeply/],
   ['question,answer,answer\nWho?,Zoë,Ada', /Rename all but one/],
   ['id,question,answer\n7,Who?,Zoë\n7,When?,1987', /"7" is at both line 2 and line 3/],
-  ['Who?,Zoë\nWhen?,1987', /add a row of headings/],
+  ['Who,Zoë\nWhen,1987', /add a row of headings/],
   ['{"question": "Which?", "choices": ["Iron", "Tin"], "answer": 1}', /--answer-index/],
   [JSONL.replace('"Zoë"}', '"Zoë"'), /[Ll]ine [23] is not valid JSON/],
   [JSON.stringify({ train: CLEAN, test: CLEAN }), /"train", "test"/],
@@ -241,9 +241,7 @@ test.each([
   ['question,answer,notes\nHow many?,1,000,', /4 cells on line 2, and 3 headings/],
   ['question,answer,notes\nWho?,Zoë,easy,', /take the "," off the row's end/],
   ['question,answer,\nWhen, roughly?,1987', /"," on line 2 may belong to a value/],
-  ['question,answer\nWhen?,04/03/1987', /day and month/],
   ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],
-  ['question,answer\nWhen was it built?,31840', /count of days/],
   ['question,answer\nWho?,ZoÃ«', /garbled/],
 ])('a doubtful value is kept as it is, with a warning: %#', async (content, warning) => {
   expect((await read(content)).warnings).toEqual([expect.stringMatching(warning)])

@@ -7,7 +7,6 @@ import { withoutMessageTag } from '../../src/routing/orchestrator/format.ts'
 import { untoldFacts } from '../../src/suites/grading/facts.ts'
 import { readVerdict } from '../../src/suites/questions/judge.ts'
 import { matchAnswer } from '../../src/suites/questions/match.ts'
-import { sameNumber } from '../../src/suites/questions/numbers.ts'
 import { DraftError } from '../../src/synthesis/draft.ts'
 import { acceptRecords, acceptSchema } from '../../src/synthesis/validate-data.ts'
 import { parseToolArguments, stringParameters } from '../../src/tools/tool.ts'
@@ -140,7 +139,11 @@ describe('grading', () => {
 
   test('tells whole numbers apart however they are grouped, and finds them in a sentence', () =>
     forAll(fc.integer(), fc.integer({ min: 0, max: 1 }), (number, off) => {
-      expect(sameNumber(String(number), (number + off).toLocaleString('en'), '')).toBe(off === 0)
+      const { verdict } = matchAnswer(
+        { question: 'What?', answer: String(number) },
+        (number + off).toLocaleString('en'),
+      )
+      expect(verdict === 'right').toBe(off === 0)
       expect(untoldFacts([number], [`It costs ${number.toLocaleString('en')} in all.`])).toEqual([])
     }))
 

@@ -5,6 +5,7 @@ import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
 import { costSection } from '../../reports/sections/cost.ts'
 import { verdictSection } from '../../reports/sections/verdict.ts'
+import { emptyTotals } from '../../reports/snapshot.ts'
 import { crowdOf, snapshotOf } from '../support/snapshots.ts'
 
 const PERFECT = 'pppppp pppppp'
@@ -64,14 +65,14 @@ describe('the verdict', () => {
     expect(text).toMatch(/The hardest task is T5 .* never passed\..*expected Varanda do Tejo/)
   })
 
-  test('says that answers were only matched, when questions had no judge', () => {
-    const snapshot = snapshotOf({ a: { runs: 'pf' } })
-    snapshot.suite.isQuestions = true
-    for (const episode of snapshot.episodes) episode.diagnosis &&= { kind: 'wrong_answer', text: '' }
+  test('says how many failures a judge might have passed, or that an earlier release graded them', () => {
+    const snapshot = snapshotOf({ a: { runs: 'pfff' } })
     const text = () => plainText(verdictSection(analyse(snapshot, { episode: () => undefined })).body)
-    expect(text()).toContain('No judge was named.')
-    snapshot.settings.judge = 'a'
     expect(text()).not.toContain('No judge')
+    snapshot.totals.set('a', { ...emptyTotals(), unjudged: 2 })
+    expect(text()).toContain('No judge was named. One might have passed 2 of a’s 3 failures.')
+    snapshot.suite.hasEarlierGrading = true
+    expect(text()).toMatch(/Graded by an earlier release.*No judge was named/)
   })
 
   test.each([

@@ -12,7 +12,7 @@ const LETTER_FIRST = new RegExp(
 )
 const LETTER_LAST = new RegExp(String.raw`^(.+?),? \((?:${OPTION} )?([a-z])\)$`, 'isu')
 
-const SEPARATOR = new RegExp(`^(?:[.,:;](?= |$)|[。、]| ?[—(]| - | (?=${REASONS} |is (?:the )?correct))`, 'u')
+const SEPARATOR = new RegExp(`^(?:[.,:;!](?= |$)|[。、]| ?[—(]| - | (?=${REASONS} |is (?:the )?correct))`, 'u')
 /** A further letter, as in "B, C" and "B. Tin and D. Zinc". */
 const ANOTHER_LETTER = /^\W*(?:(?:and|or|e|o) )?\(?[A-Z](?:[.),]|$| and | or )|(?:\b(?:and|or) |\n)\(?[A-Z](?:[.)]|$)/
 
@@ -49,7 +49,7 @@ function letterByText(answer: string, choices: string[], question: string): stri
 
 /** Whether what follows a letter leaves it standing: its own text or an explanation does, and another choice does not. */
 function confirms(rest: string, own: string, isSeparated: boolean, choices: string[], question: string): boolean {
-  const text = rest.replace(/^[\s.,:;—。、]+|^ - /, '').replace(/^\((.*)\)$/s, '$1')
+  const text = rest.replace(/^[\s.,:;!—。、]+|^ - /, '').replace(/^\((.*)\)$/s, '$1')
   if (text === '' || normalizeText(text) === normalizeText(own)) return true
   const [answer] = splitExplanation(text)
   const named = letterByText(text, choices, question) ?? letterByText(answer, choices, question)

@@ -1,7 +1,7 @@
 // What is the same in any answer's text, however it is typed or decorated.
 import { plainLatex } from './math/latex.ts'
 
-const EMOJI = String.raw`[\p{Extended_Pictographic}✓✗ ]{1,12}`
+const EMOJI = String.raw`[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}✓✗ ]{1,12}`
 
 /** What may surround an answer without being part of it. Each pattern captures the inside. */
 const WRAPPERS = [
@@ -54,7 +54,8 @@ export function undecorated(text: string): string {
 /** Undecorated text without its case, a leading "the", or spaces around punctuation. */
 export function normalizeText(text: string): string {
   const lowered = undecorated(text).toLowerCase()
-  return lowered.replace(/^the (?=\p{L})/u, '').replace(/ ?([^\p{L}\p{M}\p{N} ]) ?/gu, '$1')
+  const bare = lowered.replace(/^the (?=\p{L})/u, '').replace(/([_^])\{(\w+)\}/g, '$1$2')
+  return bare.replace(/ ?([^\p{L}\p{M}\p{N} ]) ?/gu, '$1')
 }
 
 /** A pattern for any of these words, which are patterns themselves and have spaces between them. `_` is a space. */

@@ -5,6 +5,8 @@ import { cellText, isPlainObject } from './table.ts'
 
 const PYTHON_TOKEN = /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')(\s+(?=["']))?|array\(|,\s*dtype=[^)]*\)|\bNone\b/gs
 
+const MAX_STRUCTURE_CHARACTERS = 600_000
+
 /** The fields in which published sets keep an object's text, the likeliest first. */
 const TEXT_FIELDS = ['stem', 'text', 'content', 'value', 'spans']
 
@@ -17,7 +19,7 @@ function pythonAsJson(token: string, quoted?: string, gap?: string): string {
 
 /** The list or object that a cell spells in JSON, or as Python prints it. Any other cell is returned as it is. */
 export function structureIn(cell: unknown): unknown {
-  if (typeof cell !== 'string' || !/^\s*[[{]/.test(cell)) return cell
+  if (typeof cell !== 'string' || cell.length > MAX_STRUCTURE_CHARACTERS || !/^\s*[[{]/.test(cell)) return cell
   for (const spelling of [cell, cell.replace(PYTHON_TOKEN, pythonAsJson)]) {
     try {
       return JSON.parse(spelling)
@@ -37,7 +39,7 @@ export function textsIn(value: unknown, what: string): string[] {
   if (!isPlainObject(value)) return [cellText(value)]
   const text = fieldOf(value, ...TEXT_FIELDS)
   if (text !== undefined) return textsIn(text, what)
-  const remedy = 'Save it as text, or name other columns with --question-column and --answer-column.'
+  const remedy = 'Save it as text, and name the columns to read with --question-column and --answer-column.'
   throw new CliError(`${what} is not text but an object, with the fields ${quote(Object.keys(value))}. ${remedy}`)
 }
 

@@ -30,7 +30,7 @@ function choicesOfItem(item: unknown, what: string): Choice[] {
     return given.map(([label, text]) => ({ label, text: textsIn(text, what).join('\n') }))
   }
   const labels = [fieldOf(item, 'label', 'key')].flat().map(cellText)
-  return textsIn(item, what).map((text, index) => ({ text, label: labels[index] }))
+  return textsIn(item, what).map((text, index) => ({ text, label: labels[index] || undefined }))
 }
 
 /** From a cell for each choice, or one cell with a list, `{A: …, B: …}`, `{text: […], label: […]}` or a list of such. */
@@ -38,7 +38,8 @@ export function readChoices(cells: unknown[], place: string): Choice[] {
   const items = cells.length === 1 ? itemsIn(cells[0]) : cells
   const choices = items.flatMap((item) => choicesOfItem(item, `A choice at ${place}`))
   const filled = choices.slice(0, choices.findLastIndex(({ text }) => text !== '') + 1)
-  const inOneText = filled.length === 1 ? choicesIn(` ${filled[0]?.text}`) : []
+  // MathQA has all its choices in one text: "a ) 38 , b ) 27".
+  const inOneText = filled.length === 1 ? choicesIn(` ${filled[0]?.text.replace(/\b([a-z]) \)/gi, '$1)')}`) : []
   return inOneText.length > 0 ? inOneText.map((text) => ({ text: text.replace(/ ?,$/, '') })) : withoutLabels(filled)
 }
 
@@ -74,13 +75,7 @@ const asPositions = (first: number): Reading => ({
 })
 const AS_LETTERS: Reading = {
   name: 'letters',
-  letterFor: (answer, choices) =>
-    /^[a-z]$/i.test(answer)
-      ? letterOf(
-          answer.toUpperCase(),
-          choices.map(() => '-'),
-        )
-      : undefined,
+  letterFor: (answer, choices) => LETTERS.slice(0, choices.length).find((letter) => letter === answer.toUpperCase()),
 }
 const AS_TEXTS: Reading = {
   name: "the choices' texts",

@@ -10,6 +10,9 @@ const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!)$/
 
 const SEVERAL_RIGHT_ANSWERS = /^(correct|accepted|acceptable|possible)answers$/
 
+const MATHEMATICS = /\\[a-z(]|\$[a-z]|\b(compute|remainder|how many|find the (sum|number|value|least|greatest))\b/i
+const ASKS_FOR_CODE = /\b(digits|code|zeros?)\b/i
+
 /** promptfoo's assertions. Any other text in its `__expected` column is compared as `equals`. */
 const ASSERTION = new RegExp(
   `^((?:not-)?(?:(?:is|i?contains)-[a-z-]+(?=:|$)|(?:equals|i?contains|regex|starts-with|similar|javascript|` +
@@ -62,11 +65,11 @@ export function refuseProseKeys(rows: QuestionRow[]): void {
 export function allowUnpadded(rows: QuestionRow[], { warn }: TableReadOptions): QuestionRow[] {
   const isPadded = ({ answer, choices }: QuestionRow): boolean => !choices && /^0\d+$/.test(answer)
   const unpadded = ({ answer }: QuestionRow): string => answer.replace(/^0+(?=\d)/, '')
-  const example = rows.find(isPadded)
-  if (!example) return rows
   const isContest =
-    rows.every(({ answer }) => /^\d{1,3}\b/.test(answer)) &&
-    rows.some(({ question }) => /\$\D[^$]*\$|\\[a-z(]/.test(question))
+    rows.every((row) => (isPadded(row) ? /^\d{3}$/ : /^\d{1,3}\b/).test(row.answer)) &&
+    rows.some(({ question }) => MATHEMATICS.test(question))
+  const example = rows.find((row) => isPadded(row) && (isContest || !ASKS_FOR_CODE.test(row.question)))
+  if (!example) return rows
   const outcome = isContest
     ? `As in AIME, such answers were taken for numbers, so ${unpadded(example)} is right too.`
     : `A reply of ${unpadded(example)} will not match it. If such answers are numbers, remove their zeros.`

@@ -4,7 +4,7 @@ import { LETTERS } from '../../../suites/questions/choices.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
 import { countWords } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
-import { fieldOf, itemsIn, textsIn, withTextObjects } from './cells.ts'
+import { fieldOf, itemsIn, structureIn, textsIn, withTextObjects } from './cells.ts'
 import { checkIds, dropIncomplete, mergeCategories, warnOfDoubtfulRows } from './checks.ts'
 import { mixChoices, readChoices, readScoredChoices, resolveChoices } from './choices.ts'
 import { type Columns, findColumns, isIndexHeading, mayBePrompt, normalizeHeading, usedColumns } from './columns.ts'
@@ -14,6 +14,7 @@ import {
   type DataRow,
   type DataTable,
   isEmptyCell,
+  isPlainObject,
   type QuestionRow,
   type TableReadOptions,
 } from './table.ts'
@@ -42,9 +43,13 @@ function hasImage({ cells }: DataRow, { images, question }: Columns): boolean {
 }
 
 /** The passage, the question and the layout's instruction. Chat messages and a passage's paragraphs are joined. */
-function promptOf({ place, cells }: DataRow, columns: Columns, headings: string[]): string {
-  const textsAt = (at: number): string[] =>
-    textsIn(withTextObjects(cells[at]), `The ${quote(headings[at])} at ${place}`).filter(Boolean)
+function promptOf({ place, cells }: DataRow, columns: Columns, headings: string[], isNamed: boolean): string {
+  function textsAt(at: number): string[] {
+    // Text that spells an object is a prompt only if the user has named its column.
+    const spellsObject = [structureIn(cells[at])].flat().some(isPlainObject)
+    const cell = spellsObject && !isNamed ? structureIn(cells[at]) : withTextObjects(cells[at])
+    return textsIn(cell, `The ${quote(headings[at])} at ${place}`).filter(Boolean)
+  }
   const asked = columns.question.flatMap(textsAt)
   const last = cells[columns.question.at(-1) ?? 0]
   if (Array.isArray(last) && last.filter((item) => typeof item === 'string').length > 1) {
@@ -57,7 +62,7 @@ function promptOf({ place, cells }: DataRow, columns: Columns, headings: string[
 function questionRowOf(row: DataRow, columns: Columns, headings: string[], options: TableReadOptions): QuestionRow {
   const { place, cells } = row
   const cell = (index: number | undefined): unknown => (index === undefined ? undefined : cells[index])
-  const question = promptOf(row, columns, headings)
+  const question = promptOf(row, columns, headings, options.questionColumn !== undefined)
   const common = {
     place,
     question,

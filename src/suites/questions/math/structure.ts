@@ -16,7 +16,7 @@ const ASKS_FOR_ORDER = wordPattern('(?<!any_)order(?:ed)? sort(?:ed)? respective
 
 const GROUPED_NUMBER = /(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g
 const NAME = /^(?:\\?\p{L}[\p{L} \\']*(?:_(?:\w|\{[^{}]*\}))?(?:\([\w, ]+\))?|\((?:\p{L}, ?)+\p{L}\))$/u
-const MATRIX = /^\\begin\{[pb]matrix\}(.*)\\end\{[pb]matrix\}$/
+const MATRIX = /^(?:\p{L} ?= ?)?\\begin\{[pb]matrix\}(.*)\\end\{[pb]matrix\}$/u
 const ENCLOSED = /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/
 
 /** Splits at separators that are outside all brackets. The separators are at the odd indexes. */
@@ -55,7 +55,7 @@ function readRelation(parts: string[], question: string): Mathematics | undefine
   const [first = '', sign] = parts
   const isEquation = parts.every((part, index) => index % 2 === 0 || /[=≈∈]/.test(part))
   // "x = 4", "Area = 12" and "6 * 7 = 42" all give what is on their right.
-  if (isEquation && (NAME.test(first) || !/(?<![\\\p{L}])\p{L}/u.test(first))) {
+  if (isEquation && (NAME.test(first) || !/(?<![\\\p{L}])\p{L}(?!\p{L}{2})/u.test(parts.join(' ')))) {
     const value = readItem(parts.at(-1) ?? '', question)
     return value && { ...value, name: /^\p{L}$/u.test(first) ? first.toLowerCase() : undefined }
   }
@@ -93,8 +93,6 @@ function readMatrix(content: string, question: string): Mathematics | undefined 
 function readItem(text: string, question: string): Mathematics | undefined {
   if (/^[+-]?(?:∞|inf(?:inity)?)$/i.test(text)) return { normalized: text.startsWith('-') ? '-∞' : '∞' }
   if (/^[a-z]$/i.test(text)) return readQuantity(`(${text})`, '')
-  const matrix = text.match(MATRIX)?.[1]
-  if (matrix) return readMatrix(matrix, question)
   const relation = splitOutside(text, /[=≈∈<>≤≥]/)
   if (relation.length > 1) return readRelation(relation, question)
   const union = itemsOf(text, /∪| U /)
@@ -126,5 +124,7 @@ function readList(text: string, question: string): Mathematics | undefined {
 /** Undecorated text as mathematics, in one form for all its spellings. Undefined if it is something else. */
 export function readMathematics(text: string, question: string): Mathematics | undefined {
   if (text.length > MAX_CHARACTERS || /^\p{L}$/u.test(text.replace('π', 'pi'))) return undefined
+  const matrix = text.match(MATRIX)?.[1]
+  if (matrix) return readMatrix(matrix, question)
   return readList(text.replace(/^(?:[=≈]|approx(?:imately|\.)?|about|exactly|circa) ?/i, ''), question)
 }

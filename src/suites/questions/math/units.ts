@@ -127,6 +127,8 @@ export function unitFit(unit: string, question: string): UnitFit {
   if (counted.length > 0) return words.some((word) => counted.includes(spell(word))) ? 'asked' : 'unknown'
   const [, dimensions] = DIMENSIONS_ASKED.find(([pattern]) => pattern.test(asking)) ?? []
   if (dimensions && !dimensions.includes(stated?.dimension ?? '')) return 'unknown'
-  if (!stated) return asked.length === 0 ? 'asked' : 'unknown'
-  return isImplied(stated, mentionsIn(questionWords), asking) ? 'asked' : 'unknown'
+  const mentions = mentionsIn(questionWords)
+  const asksForMoney = /how much/i.test(asking) && mentions.some(({ dimension }) => dimension === 'money')
+  if (!stated) return asked.length === 0 && !asksForMoney ? 'asked' : 'unknown'
+  return isImplied(stated, mentions, asking) ? 'asked' : 'unknown'
 }

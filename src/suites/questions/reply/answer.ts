@@ -120,7 +120,8 @@ export function readAnswer({ question, choices = choicesIn(question) }: Prompt, 
   const reading = readContent(statement, prompt)
   const conclusion =
     countWords(after) > 0 ? `${statement.content}\n${after.replace(/^[\s$.]+|^\\[)\]]\.?/, '')}` : statement.content
-  return { stated: statement.content, conclusion, ...reading, isInferred: reading.isInferred || statement.isTentative }
+  const stated = reading.text.length > statement.content.length ? reading.text : statement.content
+  return { stated, conclusion, ...reading, isInferred: reading.isInferred || statement.isTentative }
 }
 
 /**

@@ -14,7 +14,7 @@ const ABBREVIATION = String.raw`(?<!\p{L})(?:\p{Lu}|St|Mt|Dr|Mrs?|Ms|Jr|Sr|Prof|
 const EXPLANATION_STARTS = [
   new RegExp(String.raw`(?<!${ABBREVIATION}|\\right|\.)\.(?=[*_"]{0,2}\s)|。|(?<=\p{L}{3})!(?= )`, 'u'),
   /\.(?= (?:It|This|That|The|Note|I) )/,
-  new RegExp(`,? ${REASONS} |,? ?(?:因为|です|입니다)`, 'u'),
+  new RegExp(`,? ${REASONS} |,? ?因为`, 'u'),
   /—| - (?=(?:\p{L}+,? ){2}\p{L})|[;:] (?=\p{Ll}+ \p{L})/u,
   // A remark in brackets has a word or only arithmetic, unlike the factor in "2 (x + 1)".
   /(?<=[^\s+*/=,∪-]|\*\*) \((?=[^()]*(?<![\\\p{L}])\p{L}{3}|[\d .,+*×/=%$-]+\)\.?$)/u,

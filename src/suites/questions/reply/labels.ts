@@ -21,9 +21,12 @@ export const MAX_STATEMENTS = 50
 
 const MAX_CONTEXT_CHARACTERS = 200
 
+/** Japanese and Korean put the verb of "the answer is B" after the B. */
+const POLITE_ENDINGS = /です|입니다/g
+
 const MARKS = '[*_`"}]{0,4}'
 const EMPHASES = ['**', '__', '`', '*', '_']
-const ONLY_LEAD_IN = new RegExp(String.raw`^(?:\P{L}|${CONNECTIVES}|${DETERMINERS}|here is|short)*$`, 'iu')
+const LEAD_IN_WORD = new RegExp(`^(?:${CONNECTIVES}|${DETERMINERS}|here|is|short)$`, 'iu')
 const ENDS_IN_DETERMINER = new RegExp(String.raw`(?:(?<!\p{L})${DETERMINERS}|\p{Lo})\P{L}{0,4}$`, 'iu')
 const CLAUSE_START = new RegExp(String.raw`[,;:—]| - |(?<!\p{L})(?:${CONNECTIVES}|but|and|ma)(?!\p{L})`, 'iu')
 
@@ -36,6 +39,7 @@ export function visibleText(reply: string): string {
   return plainTypography(withoutReasoning(reply).trimEnd().slice(-MAX_REPLY_CHARACTERS))
     .replace(/<\/?(?:b|strong)>/g, '**')
     .replace(/<\|[\w ]{1,30}\|>|<\/s>|<end_of_turn>/g, '')
+    .replace(POLITE_ENDINGS, '')
     .replace(/\\(?:text|textbf|mathrm|mathbf)\{([^{}:]{1,40}:[^{}]{0,200})\}/g, '$1')
     .trim()
 }
@@ -94,7 +98,7 @@ function statementAt(text: string, label: RegExpExecArray): Statement | undefine
       .at(-1) ?? ''
   const sentence = line.split(/[.!?。][*_ ]|。/).at(-1) ?? ''
   const clause = sentence.split(CLAUSE_START).at(-1) ?? ''
-  const standsAlone = ONLY_LEAD_IN.test(clause)
+  const standsAlone = (clause.match(/\p{L}+/gu) ?? []).every((word) => LEAD_IN_WORD.test(word))
   if (DENIALS.test(clause) || (heading !== undefined && /\p{L}/u.test(line.replace(/\b(the|step)\b/gi, ''))))
     return undefined
 

@@ -1,0 +1,57 @@
+// Evaluations that began before an upgrade changed how questions are graded.
+import { Miniflare } from 'miniflare'
+import { expect, onTestFinished, test } from 'vitest'
+import { storageOptions } from '../../src/cli/server/config.ts'
+import { startRostrum, until } from '../support/server.ts'
+import { say, startStandIn } from '../support/stand-in.ts'
+
+const questions = [
+  { id: 'matched', question: 'Answer: x = 4', answer: '4' },
+  { id: 'open', question: 'Answer: Austen', answer: 'Jane Austen' },
+]
+
+test('an evaluation goes on under new rules only if they give its replies the same results', async () => {
+  let isHeld = false
+  const standIn = await startStandIn(({ messages }) => (isHeld ? undefined : say(messages.at(-1).content)))
+  const rostrum = await startRostrum()
+  onTestFinished(async () => {
+    standIn.close()
+    await rostrum.stop()
+  })
+  await rostrum.call('POST', '/v1/models', { id: 'echo', baseUrl: standIn.url })
+  await rostrum.call('POST', '/v1/suites', { id: 'quiz', questions })
+  const request = { suite: 'quiz', models: ['echo'], repetitions: 1 }
+  const [same, changed] = await Promise.all([rostrum.evaluate(request), rostrum.evaluate(request)])
+  isHeld = true
+  const running = await rostrum.call('POST', '/v1/evaluations', request)
+  await until(() => standIn.exchanges.length === 6)
+  await rostrum.kill()
+
+  // What the earlier release would have stored: it had no version of the rules, and did not pass "x = 4".
+  const runtime = new Miniflare({ ...storageOptions(rostrum.folder), modules: true, script: 'export default {}' })
+  const db = await runtime.getD1Database('DB')
+  const statements = [
+    `update blobs set text = json_remove(text, '$.gradingVersion') where key like 'evaluation/%/plan'`,
+    `update episodes set tally = json_remove(tally, '$.unjudged')`,
+    `update episodes set status = 'failed' where evaluation = '${changed.id}'`,
+  ]
+  await db.batch(statements.map((statement) => db.prepare(statement))).finally(() => runtime.dispose())
+  isHeld = false
+  await rostrum.start()
+
+  const extend = ({ id }) => rostrum.request('POST', `/v1/evaluations/${id}/extend`, { repetitions: 2 })
+  const { status, body } = await extend(changed)
+  expect([status, body.error.code]).toEqual([409, 'grading_changed'])
+  expect(body.error.message).toMatch(/"echo" to task "matched".*start a new evaluation/)
+  expect(await rostrum.call('GET', new URL(changed.reportUrl).pathname)).toContain('Graded by an earlier release')
+
+  expect((await rostrum.finished(running.id)).progress.errors).toBe(2)
+  expect((await rostrum.episodes(running.id))[0].diagnosis.text).toContain('Extend it')
+  for (const evaluation of [same, running]) {
+    expect((await extend(evaluation)).status).toBe(202)
+    expect(await rostrum.finished(evaluation.id)).toMatchObject({
+      leaderboard: [{ mean: 0.5, graded: 4 }],
+      unjudged: { echo: 2 },
+    })
+  }
+})
