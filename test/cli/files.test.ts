@@ -241,6 +241,7 @@ test.each([
   ['question,answer,notes\nHow many?,1,000,', /4 cells on line 2, and 3 headings/],
   ['question,answer,notes\nWho?,Zoë,easy,', /take the "," off the row's end/],
   ['question,answer,\nWhen, roughly?,1987', /"," on line 2 may belong to a value/],
+  ['question,answer\nWhen?,04/03/1987', /day and month/],
   ['question,answer\nWho?,Zoë\nWho?,Ada', /line 2 and line 3, with different answers/],
   ['question,answer\nWho?,ZoÃ«', /garbled/],
 ])('a doubtful value is kept as it is, with a warning: %#', async (content, warning) => {

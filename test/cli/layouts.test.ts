@@ -43,6 +43,7 @@ test.each(
     MMLU: { question: Q, subject: 'metals', choices, answer: 1 },
     'MMLU as Parquet': parquet({ question: Q, subject: 'metals', choices, answer: 1n }),
     'MMLU as CSV': `"${Q}",Iron,Tin,Steel,B\n`,
+    'MMLU with a sep= line and trailing commas': `sep=,\n${Q},Iron,Tin,Steel,B,\n`,
     'MMLU with semicolons': `${Q};Iron;Tin;Steel;B\r\nWhich, then?;Q;R;S;A\r\n`,
     'MMLU-Pro': { question_id: 7, question: Q, options: choices, answer: 'B', answer_index: 1, cot_content: '' },
     ARC: { id: 'x', question: Q, choices: { text: choices, label: ['1', '2', '3'] }, answerKey: '2' },

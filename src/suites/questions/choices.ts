@@ -7,7 +7,7 @@ export const LETTERS = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ']
 
 const OPTION = anyOf('option choice letter answer opzione lettera risposta opción opção alternativa 选项')
 const LETTER_FIRST = new RegExp(
-  String.raw`^(?:(?:the |la |l')?${OPTION} ?|la )?[*_([{]{0,3} ?([a-z])(?![\p{sc=Latin}\d'])([*_)\]}]{0,3})(.*)$`,
+  String.raw`^(?:(?:the |la |l')?${OPTION}(?![a-z]) ?|la )?[*_([{<]{0,3} ?([a-z])(?![\p{sc=Latin}\d'])([*_)\]}>]{0,3})(.*)$`,
   'isu',
 )
 const LETTER_LAST = new RegExp(String.raw`^(.+?),? \((?:${OPTION} )?([a-z])\)$`, 'isu')
@@ -51,6 +51,7 @@ function letterByText(answer: string, choices: string[], question: string): stri
 function confirms(rest: string, own: string, isSeparated: boolean, choices: string[], question: string): boolean {
   const text = rest.replace(/^[\s.,:;!—。、]+|^ - /, '').replace(/^\((.*)\)$/s, '$1')
   if (text === '' || normalizeText(text) === normalizeText(own)) return true
+  if (/^not \(?[A-Z]\)?$/.test(text)) return true
   const [answer] = splitExplanation(text)
   const named = letterByText(text, choices, question) ?? letterByText(answer, choices, question)
   if (named && choices[LETTERS.indexOf(named)] !== own) return false

@@ -50,7 +50,7 @@ const CORRECT_LABEL = labelPattern(String.raw`correct(?=["*_]{0,4} ?[:=]\W{0,6}$
 const CONTROL_TOKENS = /<[|｜][^<>]{0,40}[|｜]>|<\/?(?:start|end)_of_turn>|\[\/?INST\]/g
 
 function verdictIn(content: string): boolean | undefined {
-  const [word, explanation] = splitExplanation(content)
+  const [word, explanation] = splitExplanation(content.replace(/^(?:that )?(?:the (?:response|answer)|it) is /i, ''))
   const found = undecorated(word.split('\n', 1)[0] ?? '').match(VERDICT)
   return found && !isHedged(explanation) && !/^\W*\p{L}+\W+or /u.test(word) ? found[1] !== undefined : undefined
 }

@@ -55,7 +55,11 @@ export function undecorated(text: string): string {
 export function normalizeText(text: string): string {
   const lowered = undecorated(text).toLowerCase()
   const bare = lowered.replace(/^the (?=\p{L})/u, '').replace(/([_^])\{(\w+)\}/g, '$1$2')
-  return bare.replace(/ ?([^\p{L}\p{M}\p{N} ]) ?/gu, '$1')
+  // "p.m." is "pm", and "U.S." is "US".
+  const undotted = bare.replace(/(?<![\p{L}\d])\p{L}(?:\. ?\p{L})+(?![\p{L}\d])\.?/gu, (letters) =>
+    letters.replace(/[. ]/g, ''),
+  )
+  return undotted.replace(/ ?([^\p{L}\p{M}\p{N} ]) ?/gu, '$1')
 }
 
 /** A pattern for any of these words, which are patterns themselves and have spaces between them. `_` is a space. */

@@ -55,6 +55,10 @@ export function warnOfDoubtfulRows(rows: QuestionRow[], { warn }: TableReadOptio
     ({ answer }) => /^\[\s*['"].*['"]\s*\]$/.test(answer),
     'is matched as one text. If it lists answers of which any is right, call its column "answers".',
   )
+  warnOfFirst(
+    ({ answer }) => /^\d\d?([./-])\d\d?\1\d{4}$/.test(answer),
+    'is matched as text, since day and month could be either way round. Write dates as 2024-01-31 to match any spelling.',
+  )
   const hasDecimalCommas = rows.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
     ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),

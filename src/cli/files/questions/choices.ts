@@ -89,13 +89,10 @@ function readingOf(rows: QuestionRow[], usualIndex: number | undefined, options:
     rows.map(({ answer, choices = [] }) => letterFor(answer, choices))
   const fits = (reading: Reading): boolean => !lettersBy(reading).includes(undefined)
   const positions = [0, 1].map(asPositions)
-  const [usual] = positions.filter((reading, first) => first === usualIndex && fits(reading))
+  const usual = positions.filter((_reading, first) => first === usualIndex)
   const fitting = positions.filter(fits)
-  const reading =
-    [AS_LETTERS].find(fits) ??
-    usual ??
-    [AS_TEXTS, AS_EITHER].find(fits) ??
-    (fitting.length === 1 ? fitting[0] : undefined)
+  const certain = fitting.length === 1 ? fitting : []
+  const reading = [AS_LETTERS, ...usual, AS_TEXTS, AS_EITHER, ...certain].find(fits)
   if (!reading) return AS_EITHER
 
   const differs = (other: Reading): boolean => fits(other) && String(lettersBy(other)) !== String(lettersBy(reading))

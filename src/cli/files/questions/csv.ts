@@ -2,7 +2,7 @@ import { CsvError, parse } from 'csv-parse/sync'
 import { quote } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings } from './columns.ts'
-import { findHeading, impliedHeadings, MAX_HEADING_ROW, tableInGrid } from './grid.ts'
+import { findHeading, MAX_HEADING_ROW, tableInGrid, tableWithoutHeadings } from './grid.ts'
 import { type DataRow, type DataTable, isEmptyCell, type TableReadOptions } from './table.ts'
 
 const QUOTING_REMEDY = 'Put such a value in double quotes, and double any quote inside it.'
@@ -22,7 +22,7 @@ function delimiterOf(text: string, lines: string[], options: TableReadOptions): 
   const fitsWithoutHeadings = (delimiter: string): boolean => {
     const records: string[][] = parse(text, { delimiter, to: MAX_HEADING_ROW, ...LENIENT })
     const rows = records.map((cells) => ({ place: '', cells }))
-    return impliedHeadings(rows, options) !== undefined
+    return tableWithoutHeadings(rows, options) !== undefined
   }
   // Commas come last, since prose has them too.
   const implied = ['\t', ';', '|', ','].find(fitsWithoutHeadings)
@@ -117,7 +117,7 @@ export function readCsvTable(text: string, options: TableReadOptions): DataTable
   const table = tableInGrid(rows, options)
   const { index, hasRequiredHeadings } = findHeading(rows, options)
   const heading = rows[index]
-  if (heading && hasRequiredHeadings && table.rows !== rows) {
+  if (heading && hasRequiredHeadings && !table.rows.includes(heading)) {
     checkWidths(table, delimiter, options)
     warnOfSplitValues(table.rows, heading, delimiter, options)
   }

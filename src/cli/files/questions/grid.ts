@@ -52,28 +52,31 @@ function footerStart(rows: DataRow[], width: number): number {
   return next && FOOTER.test(filledCells(next)[0] ?? 'total') ? start : rows.length
 }
 
-/** Headings for rows that have none: a question and its answer, as in MGSM, or choices and a letter too, as in MMLU. */
-export function impliedHeadings(rows: DataRow[], options: TableOptions): string[] | undefined {
-  const full = rows.filter(({ cells }) => !isEmptyCell(cells)).map(({ cells }) => cells.map(cellText))
-  const [first = []] = full
-  const [question = ''] = first
-  if (first.length < 2 || first.includes('') || full.some(({ length }) => length !== first.length)) return undefined
+/** Rows without headings: a question and its answer, as in MGSM, or with choices and a letter, as in MMLU. */
+export function tableWithoutHeadings(grid: DataRow[], options: TableOptions): DataTable | undefined {
   if (options.questionColumn || options.answerColumn) return undefined
-  const letters = LETTERS.slice(0, first.length - 2)
-  const endsInLetter = (cells: string[]): boolean => letters.includes(cells.at(-1)?.toUpperCase() ?? '')
-  const startsWithWords = full.some(([text = '']) => text.includes(' ') || countWords(text) > 1)
-  if (letters.length > 1 && full.every(endsInLetter) && startsWithWords) return ['question', ...letters, 'answer']
-  const isQuestion = /[?？]/.test(question) || countWords(question) > MAX_HEADING_WORDS
-  return first.length === 2 && isQuestion && !findHeading(rows, options).hasRequiredHeadings
-    ? ['question', 'answer']
-    : undefined
+  const rows = grid.filter(({ cells }) => !isEmptyCell(cells) && !/^sep=/i.test(cellText(cells[0])))
+  const widthOf = ({ cells }: DataRow): number => cells.findLastIndex((cell) => !isEmptyCell(cell)) + 1
+  const [first] = rows
+  const width = first ? widthOf(first) : 0
+  if (!first || rows.some((row) => widthOf(row) !== width)) return undefined
+
+  const letters = LETTERS.slice(0, Math.max(0, width - 2))
+  const endsInLetter = ({ cells }: DataRow): boolean => letters.includes(cellText(cells[width - 1]).toUpperCase())
+  const wordsOf = ({ cells }: DataRow): number => countWords(cellText(cells[0]))
+  if (letters.length > 1 && rows.every(endsInLetter) && rows.some((row) => wordsOf(row) > 1)) {
+    return { columns: ['question', ...letters, 'answer'], rows }
+  }
+  const startsWithQuestion = /[?？]/.test(cellText(first.cells[0])) || wordsOf(first) > MAX_HEADING_WORDS
+  const arePairs = width === 2 && startsWithQuestion && !findHeading(rows, options).hasRequiredHeadings
+  return arePairs ? { columns: ['question', 'answer'], rows } : undefined
 }
 
 export function tableInGrid(rows: DataRow[], options: TableReadOptions): DataTable {
-  const implied = impliedHeadings(rows, options)
-  if (implied) {
-    options.warn(`It has no headings, so its columns were read as: ${implied.join(', ')}.`)
-    return { columns: implied, rows }
+  const bare = tableWithoutHeadings(rows, options)
+  if (bare) {
+    options.warn(`It has no headings, so its columns were read as: ${bare.columns.join(', ')}.`)
+    return bare
   }
   const { index } = findHeading(rows, options)
   const heading = rows[index]

@@ -52,8 +52,15 @@ const CLOSERS = new Map(Object.entries({ '(': ')', '[': ']', '{': '}' }))
 
 class NotAnExpression extends Error {}
 
+const REPEATING_DECIMAL = /(\d*)\.(\d*)\\overline\{(\d+)\}/g
+
+function repeatingAsFraction(_text: string, whole: string, fixed: string, period: string): string {
+  return `(0${whole}.${fixed}+${period}/${'9'.repeat(period.length)}${'0'.repeat(fixed.length)})`
+}
+
 function tokensOf(text: string): string[] {
   const spelt = text
+    .replace(REPEATING_DECIMAL, repeatingAsFraction)
     .replace(MIXED_NUMBER, '($1+$2$4$6/$3$5$7)')
     .replace(/\b(?:np|math)\./g, '')
     .replace(/\\([a-z]+)/g, (command, name: string) => GREEK_LETTERS[GREEK.indexOf(name)] ?? command)

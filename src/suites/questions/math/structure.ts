@@ -123,7 +123,7 @@ function readList(text: string, question: string): Mathematics | undefined {
 
 /** Undecorated text as mathematics, in one form for all its spellings. Undefined if it is something else. */
 export function readMathematics(text: string, question: string): Mathematics | undefined {
-  if (text.length > MAX_CHARACTERS || /^\p{L}$/u.test(text.replace('π', 'pi'))) return undefined
+  if (text.length > MAX_CHARACTERS || /^\(?(?!π)\p{L}\)?$/u.test(text)) return undefined
   const matrix = text.match(MATRIX)?.[1]
   if (matrix) return readMatrix(matrix, question)
   return readList(text.replace(/^(?:[=≈]|approx(?:imately|\.)?|about|exactly|circa) ?/i, ''), question)

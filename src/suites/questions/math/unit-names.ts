@@ -37,7 +37,7 @@ const NAMES: Record<string, string[]> = {
     'pound lb £ gbp',
   ],
   volume: ['milliliter millilitre ml millilitri', 'liter litre l litro litri 升', 'gallon gal', 'quart', 'pint', 'cup'],
-  money: ['dollar $ usd dollaro dollari dólar dólares', 'euro € eur', 'yen ¥ yuan 元', 'rupee ₹ rs inr'],
+  money: ['dollar $ usd dollaro dollari dólar dólares 美元', 'euro € eur', 'yen ¥ yuan 元', 'rupee ₹ rs inr'],
   change: ['cent ¢ centesimi céntimo centime', 'pence'],
   angle: ['degree ° deg grado gradi degré grad 度', 'radian rad radianti'],
   temperature: ['celsius centigrade', 'fahrenheit', 'kelvin'],

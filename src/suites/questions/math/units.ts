@@ -27,18 +27,25 @@ const MODIFIES = exactly('square cubic more fewer less total whole full addition
 const FILLERS = exactly('in total all altogether overall left remaining old long of the each per a an units? totale')
 const POWERS = ['', 'square', 'cubic']
 
+const POWERS_ASKED: [question: RegExp, power: number][] = [
+  [wordPattern('area'), 2],
+  [wordPattern('volume'), 3],
+]
+
 const DIMENSIONS_ASKED: [question: RegExp, dimensions: string[]][] = [
   [wordPattern('how_(?:far|tall|high|wide|deep)'), ['length']],
   [wordPattern('how_long'), ['length', 'time']],
   [wordPattern('how_old age'), ['time']],
 ]
 
-const SEGMENTER = new Intl.Segmenter('zh', { granularity: 'word' })
+/** Chinese puts no spaces between its words. */
+function segmentsOf(text: string): string[] {
+  return Array.from(new Intl.Segmenter('zh', { granularity: 'word' }).segment(text), ({ segment }) => segment)
+}
 
 function wordsOf(text: string): string[] {
   const spelt = UNIT_PHRASES.reduce((rest, [phrase, words]) => rest.replace(phrase, words), text.toLowerCase())
   const words: string[] = spelt.match(/\p{Script=Han}+|[^\P{L}\p{Script=Han}]+|\d+|[%°\p{Sc}]/gu) ?? []
-  const segmentsOf = (word: string): string[] => Array.from(SEGMENTER.segment(word), ({ segment }) => segment)
   return words.flatMap((word) => (/\p{Script=Han}/u.test(word) ? segmentsOf(word) : word))
 }
 
@@ -86,11 +93,9 @@ function isImplied(stated: Mention, mentions: Mention[], asking: string): boolea
   const used = mentions.filter(({ after }) => !DIVIDES.test(after))
   const alike = used.filter(({ dimension }) => dimension === stated.dimension)
   if (alike.some(({ name }) => name !== stated.name)) return false
-  if (stated.dimension === 'length') {
-    const power = 1 + [/\barea\b/i, /\bvolume\b/i].findIndex((word) => word.test(asking)) + 1
-    if (stated.power !== power && !alike.some((mention) => mention.power === stated.power && stated.power > 1))
-      return false
-  }
+  const [, power = 1] = POWERS_ASKED.find(([word]) => word.test(asking)) ?? []
+  const isUsedSo = stated.power > 1 && alike.some((mention) => mention.power === stated.power)
+  if (stated.dimension === 'length' && stated.power !== power && !isUsedSo) return false
   if (mentions.some((mention) => isSameUnit({ ...stated, power: mention.power }, mention))) return true
   const isAge = stated.name === 'year' && /\b(old|age)\b/i.test(asking)
   return isAge || stated.dimension === 'money' || ['degree', 'pound'].includes(stated.name)

@@ -81,7 +81,7 @@ function readContent({ content, nextWords }: Pick<Statement, 'content' | 'nextWo
   return isDefinite(reading) ? reading : (readSentence(text, prompt) ?? reading)
 }
 
-/** Without a marker, an answer is a whole short reply, a first or last line by itself, or a closing "Therefore, …". */
+/** Without a marker, an answer is a whole short reply, a first or last line by itself, or a closing sentence. */
 function readUnmarked(text: string, prompt: Prompt): Reading {
   const lines = text.split('\n').filter((line) => line.trim() !== '')
   const [first = '', last = ''] = [lines[0], lines.at(-1)]
@@ -90,7 +90,8 @@ function readUnmarked(text: string, prompt: Prompt): Reading {
       .slice(-MAX_ANSWER_CHARACTERS)
       .split(/(?<=[.!?]) (?=\p{Lu})/u)
       .at(-1) ?? ''
-  const concluded = CONCLUDES.test(closing) ? readSentence(closing, prompt) : undefined
+  const concludes = CONCLUDES.test(closing) || (closing === last && lines.length > 1 && /^\p{Lu}[^*]*\.$/u.test(last))
+  const concluded = concludes ? readSentence(closing, prompt) : undefined
   if (concluded) return concluded
   if (lines.length === 1) return { ...readContent({ content: text }, prompt), isInferred: countWords(text) > 3 }
 

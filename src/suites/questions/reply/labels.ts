@@ -32,13 +32,14 @@ const CLAUSE_START = new RegExp(String.raw`[,;:—]| - |(?<!\p{L})(?:${CONNECTIV
 
 /** "The answer is based on…" and "the answer is correct" say something about an answer, and give none. */
 const DESCRIPTION =
-  /^(?:not|\p{Ll}+ed|correct|right|clear|obvious|consistent|unique|(?!the |an? |l[ae] |il )(?:\p{Ll}+ ){3}\p{Ll}+)(?!\p{L})/u
+  /^(?:not|\p{Ll}+ed|\p{Ll}+ to|correct|right|clear|obvious|consistent|unique|(?!the |an? |l[ae] |il )(?:\p{Ll}+ ){3}\p{Ll}+)(?!\p{L})/u
 
 /** The part of a reply that its reader would see, in one typography. */
 export function visibleText(reply: string): string {
   return plainTypography(withoutReasoning(reply).trimEnd().slice(-MAX_REPLY_CHARACTERS))
     .replace(/<\/?(?:b|strong)>/g, '**')
     .replace(/<\|[\w ]{1,30}\|>|<\/s>|<end_of_turn>/g, '')
+    .replace(/~~[^~\n]{1,200}~~/g, '')
     .replace(POLITE_ENDINGS, '')
     .replace(/\\(?:text|textbf|mathrm|mathbf)\{([^{}:]{1,40}:[^{}]{0,200})\}/g, '$1')
     .trim()
@@ -99,7 +100,11 @@ function statementAt(text: string, label: RegExpExecArray): Statement | undefine
   const sentence = line.split(/[.!?。][*_ ]|。/).at(-1) ?? ''
   const clause = sentence.split(CLAUSE_START).at(-1) ?? ''
   const standsAlone = (clause.match(/\p{L}+/gu) ?? []).every((word) => LEAD_IN_WORD.test(word))
-  if (DENIALS.test(clause) || (heading !== undefined && /\p{L}/u.test(line.replace(/\b(the|step)\b/gi, ''))))
+  if (
+    DENIALS.test(clause) ||
+    CONDITIONS.test(clause) ||
+    (heading !== undefined && /\p{L}/u.test(line.replace(/\b(the|step)\b/gi, '')))
+  )
     return undefined
 
   const start = label.index + label[0].length

@@ -21,8 +21,8 @@ const SHORT_LABEL = /^A: ?(.{1,200})(?![\s\S])/gm
 
 const LETTER = `[*(]{0,3}([A-Z])[*)]{0,3}`
 const CHOSEN = new RegExp(
-  String.raw`(?<![\w,] |\w)(?:(?:[Oo]ption|[Cc]hoice) )?${LETTER} is (?:the )?(?:correct|right|best|answer)\b|` +
-    String.raw`\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with) (?:option )?${LETTER}(?=[.,]|$)`,
+  String.raw`(?<!\w|\b(?:[A-Z],|and|n?or|[Ii]f|whether|not|[Oo]ption|[Cc]hoice) )(?:(?:[Oo]ption|[Cc]hoice) )?${LETTER} is (?:the )?(?:correct|right|best|answer)\b|` +
+    String.raw`\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with) (?:option )?${LETTER}(?=[.,]|$)|[故应]选:? ?${LETTER}`,
   'gm',
 )
 

@@ -26,14 +26,17 @@ export const DENIALS =
   wordPattern(`not no_longer never cannot \\p{L}+n't wrong incorrect(?:ly)? mistaken(?:ly)? tempting
   non sbagliata errata pas nicht falsche não incorrecta ❌`)
 
-export const CONDITIONS = wordPattern('if unless suppose whether might some_(?:say|think) se si wenn')
+export const CONDITIONS = wordPattern('if unless suppose whether might some_(?:say|think) said says claims? se wenn')
 
-export const REASONS = anyOf(`because since as(?=_(?:it|the|this|there|shown)) which given_that perché poiché infatti
+export const REASONS =
+  anyOf(`because since as(?=_(?:it|the|this|there|shown)) which who given_that perché poiché infatti
   dato_che in_quanto porque ya_que parce_que weil denn`)
 
 /** How text goes on that takes back the answer before it, or offers another. */
-export const SECOND_THOUGHTS = anyOf(`or oppure ou oder alternatively maybe perhaps possibly forse anzi
-  (?:but_|no,?_|hmm+,?_)?(?:wait|actually) no(?=[,.!]) correction scratch_that just_kidding 或者?`)
+export const SECOND_THOUGHTS = anyOf(`or(?!,) oppure ou oder alternatively maybe perhaps possibly forse anzi
+  (?:but_|no,?_|hmm+,?_)?(?:wait|actually) no(?=[,.!]) correction scratch_that just_kidding
+  sorry oops scusa I_meant on_second_thoughts? not_really that(?:_is|'s)_(?:wrong|not_right) I_(?:cannot|can't|don't_know)
+  或者?`)
 
 export const OTHER_ANSWERS = wordPattern(`or_(?:maybe|perhaps|possibly) (?:could|might|may)_(?:also|well)_be
   (?:it|answer)_(?:could|might|may)_be (?:also|equally)_(?:correct|right|possible|valid)`)
