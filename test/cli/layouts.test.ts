@@ -52,6 +52,7 @@ test.each(
     'CommonsenseQA, saved by pandas': `answerKey,question\nB,"{'stem': '${Q}', 'choices': ${JSON.stringify(labelled('ABC')).replaceAll('"', "'")}}"`,
     OpenBookQA: { question_stem: Q, choices: { text: choices, label: [...'ABC'] }, answerKey: 'B' },
     MedQA: { question: Q, answer: 'Tin', options: { A: 'Iron', B: 'Tin', C: 'Steel' }, answer_idx: 'B' },
+    MedMCQA: [1, 0].map((cop) => ({ question: Q, opa: 'Iron', opb: 'Tin', opc: 'Steel', opd: '', cop })),
     MathQA: { Problem: Q, options: 'a ) Iron , b ) Tin , c ) Steel', correct: 'b' },
     'letters twice': { question: Q, options: ['A)A)Iron', 'B)B)Tin', 'C)C)Steel'], correct: 'B' },
     'numbered choices': { question: Q, options: ['1. Iron', '2. Tin', '3. Steel'], answer: 2 },
@@ -129,6 +130,7 @@ test.each([
   ['MATH', { problem: Q, solution: 'Not $\\boxed{1}$.\n\nIt is $\\boxed{\\frac{1}{2}}$.' }, { answer: '\\frac{1}{2}' }],
   ['MATH-500', { problem: Q, solution: 'So $\\boxed{2}$.', answer: '2', subject: 'Algebra' }, { answer: '2' }],
   ['MGSM', { question: Q, answer: null, answer_number: 18, equation_solution: null }, { answer: '18' }],
+  ['MultiArith', { iIndex: 1, sQuestion: Q, lSolutions: [18] }, { question: Q, answer: '18' }],
   ['MGSM as TSV', 'Ann has 3 hens, and each lays 6 eggs. Count them.\t18\n', { answer: '18' }],
   [
     'BBH',

@@ -127,6 +127,7 @@ describe('grading', () => {
     '%',
     '(b)',
     ' or ',
+    ...String.raw`\frac \sqrt \boxed{ \log_ \pm ^ ! | = x ( ) { } 1e999 minutes`.split(' '),
   )
 
   test('takes the right answer itself, and has a verdict on any reply', () =>

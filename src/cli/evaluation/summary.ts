@@ -44,7 +44,7 @@ async function errorLines(client: Client, { id, leaderboard }: EvaluationView): 
   return Promise.all(lines)
 }
 
-function unjudgedLines({ leaderboard, unjudged }: EvaluationView): string[] {
+function unjudgedLines({ leaderboard, unjudged = {} }: EvaluationView): string[] {
   const counts = new Map(Object.entries(unjudged))
   const lines = leaderboard
     .filter(({ model, scripted }) => counts.has(model) && !scripted)

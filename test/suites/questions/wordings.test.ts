@@ -378,3 +378,7 @@ test.each([
   }
   expect(process.cpuUsage(started).user / 1000).toBeLessThan(2000)
 })
+
+test('nested sets with many ± signs are left to a judge', () => {
+  expect(math('1', `${'{'.repeat(60)}${'1±'.repeat(60)}1${'}'.repeat(60)}`)).toBe('unsure')
+})

@@ -47,11 +47,4 @@ export const LAYOUTS: Layout[] = [
     answerIndex: 1,
     instruction: 'Which choice fills the blank?',
   },
-  {
-    name: 'COPA',
-    marks: ['premise', 'question', 'choice1', 'choice2'],
-    answer: 'label',
-    answerIndex: 0,
-    instruction: 'Which choice is the more plausible as that?',
-  },
 ]

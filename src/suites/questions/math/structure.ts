@@ -47,8 +47,9 @@ function readAll(items: string[], question: string): Mathematics[] | undefined {
 const textsOf = (items: Mathematics[]): string[] => items.map(({ normalized }) => normalized)
 const unordered = (items: Mathematics[]): Mathematics => ({ normalized: textsOf(items).sort().join(', ') })
 
+/** Only a single ± is expanded, since nested sets would double the work with each. */
 function withBothSigns(item: string): string[] {
-  return item.includes('±') ? ['+', '-'].map((sign) => item.replace('±', sign)) : [item]
+  return item.split('±').length === 2 ? ['+', '-'].map((sign) => item.replace('±', sign)) : [item]
 }
 
 function readRelation(parts: string[], question: string): Mathematics | undefined {
