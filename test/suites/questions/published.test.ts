@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'csv-parse/sync'
 import { afterAll, expect, test } from 'vitest'
+import { readQuestionFile } from '../../../src/cli/files/questions/read.ts'
 import { matchAnswer } from '../../../src/suites/questions/match.ts'
 import { startRostrum } from '../../support/server.ts'
 import { needShared } from '../../support/shared.ts'
@@ -53,6 +54,9 @@ const FILES: Record<string, (text: string) => string[][]> = {
     ]),
 }
 
+/** Every row is graded, and this many of each file go through a whole evaluation too. */
+const EVALUATED = 10
+
 /** By prompt, for the file under test. */
 let answers = new Map<string, string[]>()
 let servers: ReturnType<typeof startServers> | undefined
@@ -83,16 +87,21 @@ test.for(Object.keys(FILES))(
     expect(tasks).toHaveLength(rows.length)
     expect(tasks.filter(({ prompt }) => /\{"|^A\. A\)/m.test(prompt))).toEqual([])
 
+    const { questions } = await readQuestionFile(path)
+    const passes = (column: number): number =>
+      questions.filter((each, index) => matchAnswer(each, `Answer: ${rows[index][column]}`).verdict === 'right').length
+    expect([passes(0), passes(1)]).toEqual([rows.length, 0])
+
     answers = new Map(tasks.map(({ prompt }, index) => [prompt, rows[index]]))
     const { leaderboard } = await rostrum.evaluate({
       suite: id,
+      tasks: tasks.slice(0, EVALUATED).map((task) => task.id),
       models: ['right', 'wrong'],
       repetitions: 1,
-      concurrency: 64,
     })
     expect(leaderboard).toMatchObject([
-      { model: 'right', mean: 1, graded: rows.length },
-      { model: 'wrong', mean: 0, graded: rows.length },
+      { model: 'right', mean: 1, graded: EVALUATED },
+      { model: 'wrong', mean: 0, graded: EVALUATED },
     ])
   },
 )
