@@ -1,6 +1,7 @@
 import { choicesIn, LETTERS, letterOf } from './choices.ts'
 import { finalAnswerOf } from './keys.ts'
 import { plainLatex } from './math/latex.ts'
+import { withEnglishSeparators } from './math/separators.ts'
 import { greatestCommonDivisor } from './math/value.ts'
 import { type Meaning, meaningOf } from './meaning.ts'
 import { type Answer, readAnswer } from './reply/answer.ts'
@@ -83,7 +84,8 @@ function compare(answer: Answer, key: string, question: string): Verdict {
   if (!answer.meaning) return 'unsure'
   if (normalizeText(answer.text) === keyText) return 'right'
   const given = answer.meaning.kind === 'choice' ? meaningOf(answer.text, question) : answer.meaning
-  const expected = meaningOf(key, question)
+  // Files write 1,250 as in English whatever their language, so a key is read so unless the reply spells it alike.
+  const expected = meaningOf(answer.text.includes(key) ? withEnglishSeparators(key, question) : key, question)
   if (given.normalized !== expected.normalized) {
     return !answer.isInferred && isCertainlyWrong(given, expected) ? 'wrong' : 'unsure'
   }

@@ -24,11 +24,21 @@ const MAX_WRAPPERS = 10
 /** Longer text is compared as it stands, which keeps the work on any reply small. */
 export const MAX_ANSWER_CHARACTERS = 1000
 
+/** The zeros of Arabic, Persian, Devanagari, Bengali and Thai, each of which its other digits follow in Unicode. */
+const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50]
+const OTHER_DIGITS = /(?![0-9])\p{Nd}/gu
+
+function asciiDigit(digit: string): string {
+  const values = ZEROS.map((zero) => digit.charCodeAt(0) - zero)
+  return String(values.find((value) => value >= 0 && value <= 9) ?? digit)
+}
+
 /** Text with plain punctuation and no invisible characters. Not NFKC, which would turn 10² into 102. */
 export function plainTypography(text: string): string {
   return text
     .normalize('NFC')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
+    .replace(OTHER_DIGITS, asciiDigit)
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
     .replace(/[‘’]/g, "'")
     .replace(/[“”„]/g, '"')

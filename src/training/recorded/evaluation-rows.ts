@@ -70,7 +70,9 @@ export async function readEvaluationRows(
   const plan = await getPlan(store, evaluation)
   const { maxTurns, judge, user, tools: addedTools } = plan.settings
   const { suiteVersion } = await requireEvaluation(store, evaluation)
-  const conditions = fingerprint(JSON.stringify([suiteVersion, maxTurns, judge, user, addedTools]))
+  // Only some kinds of suite have a version of their grading rules. The others' fingerprints are without it.
+  const grading = plan.gradingVersion === undefined ? [] : [plan.gradingVersion]
+  const conditions = fingerprint(JSON.stringify([suiteVersion, maxTurns, judge, user, addedTools, ...grading]))
   const page = await listEpisodes(store, evaluation, { limit: PAGE_SIZE, after })
   const keys = page.data.map(rowKeyOf)
   // The page's last row may continue on the next page, so it is left for then.

@@ -25,7 +25,7 @@ export interface OutcomeRow {
   fingerprints: [number, ...number[]]
   /** Only in an evaluation's rows. */
   repetition?: number
-  /** Only in an evaluation's rows: a hash of the suite's version and the settings under which results compare. */
+  /** Only in an evaluation's rows: a hash of the suite's version, its grading rules and the settings that scores depend on. */
   conditions?: number
   view: ConversationView
   inputTokens: number
@@ -86,8 +86,8 @@ function comparableSamples(models: RankableModel[]): string[] {
   const [largest = new Set<string>(), ...others] = sampleSets.sort((a, b) => b.size - a.size)
   if (others.length === 0 || others.some((samples) => [...samples].some((one) => largest.has(one)))) return [...largest]
   const message =
-    "The evaluations have no task on which two of this router's models were graded with the same version of the suite " +
-    'and the same settings. Evaluate the models together, or add one to an evaluation with `rostrum extend`.'
+    "The evaluations have no task on which two of this router's models were graded with the same version of the suite, " +
+    'the same grading rules and the same settings. Evaluate the models together, or add one to an evaluation with `rostrum extend`.'
   throw new ApiError(422, 'no_shared_tasks', message)
 }
 

@@ -48,7 +48,7 @@ export function itemsIn(cell: unknown): unknown[] {
   const value = structureIn(cell)
   if (value instanceof Object) return [value].flat()
   const text = cellText(value)
-  if (/^\[[^[\]]*\]$/.test(text)) return text.slice(1, -1).split(',')
+  if (/^\[[^[\]]*\]$/.test(text)) return text.slice(1, -1).split(/,(?!\d{3}\b)/)
   return text.split(['\n', '|'].find((separator) => text.includes(separator)) ?? ';')
 }
 

@@ -1,5 +1,6 @@
 // Checks of ids and of doubtful values, on rows that have been read.
 import { oneOf, quote } from '../../../core/errors.ts'
+import { usesDecimalComma } from '../../../suites/questions/math/separators.ts'
 import { countWords, normalizeText } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import type { QuestionRow, TableReadOptions } from './table.ts'
@@ -61,8 +62,9 @@ export function warnOfDoubtfulRows(rows: QuestionRow[], { warn }: TableReadOptio
   )
   const hasDecimalCommas = rows.some(({ answer }) => /^-?[\d.]+,(\d{1,2}|\d{4,})$/.test(answer))
   warnOfFirst(
-    ({ answer }) => hasDecimalCommas && /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer),
-    'is graded as in English, where a comma marks thousands, but other answers have decimal commas. Check it.',
+    ({ answer, question }) =>
+      /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer) && (hasDecimalCommas || usesDecimalComma(question)),
+    'is graded as in English, where a comma marks thousands, but the file may use decimal commas. Check it.',
   )
   const sentences = rows.filter(({ answer }) => countWords(answer) >= SENTENCE_WORDS).length
   if (2 * sentences > rows.length)

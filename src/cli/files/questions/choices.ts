@@ -4,7 +4,7 @@ import { hashSeed, seededRandom, shuffled } from '../../../core/random.ts'
 import { choicesIn, LETTERS, letterOf } from '../../../suites/questions/choices.ts'
 import { CliError } from '../../output.ts'
 import { fieldOf, itemsIn, structureIn, textsIn } from './cells.ts'
-import { cellText, isPlainObject, type QuestionRow, type TableReadOptions } from './table.ts'
+import { type Answers, cellText, isPlainObject, type QuestionRow, type TableReadOptions } from './table.ts'
 
 interface Choice {
   text: string
@@ -57,7 +57,7 @@ export function readScoredChoices(cell: unknown): [right: string[], wrong: strin
 }
 
 /** Files that list wrong answers have the right one first. The order depends only on the question, so it is repeatable. */
-export function mixChoices(question: string, right: string[], wrong: string[]): Partial<QuestionRow> {
+export function mixChoices(question: string, right: string[], wrong: string[]): Answers {
   const choices = shuffled([...right, ...wrong], seededRandom(hashSeed(question)))
   const [answer = '', ...alternatives] = right.map((text) => LETTERS[choices.indexOf(text)] ?? text)
   return { choices, answer, alternatives, isResolved: true }

@@ -20,7 +20,7 @@ const HEADINGS = {
   ],
   id: [/^(question|task|problem)?id$/, /^(qid|uid|uuid)$/],
   alternatives: [/^(alternatives|(alternative|other|correct|accepted|acceptable)answers|(answer)?aliases)$/],
-  choices: [/^(answer|multiple)?(choices|options)$|^opzioni$/],
+  choices: [/^((answer|multiple)?(choices|options)|candidates|opzioni|scelte|opciones)$/],
   distractors: [/^((incorrect|wrong)answer|distractor)(\d+|s)$/],
   category: [/^category$/, /^(subject|topic)$/],
 }
@@ -30,7 +30,8 @@ const NOT_FOR_MODELS =
   /answer|solution|rationale|expla|spiegazione|reason|cot|support|fact|note|comment|descri|source|link|url|meta|canary|revis|validat|target|^(exp|ctx[ab]|type)$/
 
 const IMAGE = /^(question)?(images?|img|picture|photo)(url|path|file|base64|\d+)?$/
-const CHOICE = /^(?:(?:option|choice|answer|opzione)?([a-z])|(?:option|choice|opzione|mcanswer|ending)(\d\d?))$/
+const CHOICE_NOUN = 'option|choice|(?:mc)?answer|ending|opzione|scelta|risposta|opcion|respuesta|reponse|antwort'
+const CHOICE = new RegExp(String.raw`^(?:(?:${CHOICE_NOUN})?([a-z])|(?:${CHOICE_NOUN})(\d\d?))$`)
 /** The row numbers that pandas writes, as FRAMES has them. */
 const INDEX = /^(unnamed0|indexlevel0)?$/
 
@@ -120,8 +121,8 @@ export function findColumns(columns: string[], options: TableOptions): Columns {
   const answer = requiredColumn(columns, 'answer', answerColumn)
   const others = (part: Part): number[] =>
     candidateColumns(columns, part).filter((index) => index !== answer && !question.includes(index))
-  const listed =
-    layout?.choices?.flatMap((name) => candidateColumns(columns, 'choices', name)) ?? others('choices').slice(0, 1)
+  const named = layout?.choices?.flatMap((name) => candidateColumns(columns, 'choices', name))
+  const listed = named?.filter((index) => index !== answer) ?? others('choices').slice(0, 1)
   const [alternatives] = others('alternatives')
   return {
     // Whoever names the question's columns has said what the prompt is.
@@ -141,6 +142,11 @@ export function findColumns(columns: string[], options: TableOptions): Columns {
 
 export function mayBePrompt(heading: string): boolean {
   return !NOT_FOR_MODELS.test(normalizeHeading(heading)) && !/image/i.test(heading)
+}
+
+/** promptfoo's own columns start with two underscores, and all others are variables of its prompt. */
+export function isPromptfooHeading(heading: string): boolean {
+  return heading.startsWith('__')
 }
 
 export function isIndexHeading(heading: string): boolean {

@@ -3,29 +3,24 @@ import { oneOf, quote } from '../../../core/errors.ts'
 import { finalAnswerOf, needsJudge } from '../../../suites/questions/keys.ts'
 import { CliError } from '../../output.ts'
 import { fieldOf, itemsIn, structureIn, textsIn, withTextObjects } from './cells.ts'
-import { normalizeHeading } from './columns.ts'
-import type { QuestionRow, TableReadOptions } from './table.ts'
+import { isPromptfooHeading, normalizeHeading } from './columns.ts'
+import type { Answers, QuestionRow, TableReadOptions } from './table.ts'
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!)$/
 
 const SEVERAL_RIGHT_ANSWERS = /^(correct|accepted|acceptable|possible)answers$/
 
-const MATHEMATICS = /\\[a-z(]|\$[a-z]|\b(compute|remainder|how many|find the (sum|number|value|least|greatest))\b/i
+const LATEX = /\\[a-z(]|\$[a-z]/i
 const ASKS_FOR_CODE = /\b(digits|code|zeros?)\b/i
 
-/** promptfoo's assertions. Any other text in its `__expected` column is compared as `equals`. */
-const ASSERTION = new RegExp(
-  `^((?:not-)?(?:(?:is|i?contains)-[a-z-]+(?=:|$)|(?:equals|i?contains|regex|starts-with|similar|javascript|` +
-    `python|ruby|fn|eval|file|grade|webhook|levenshtein|latency|cost|perplexity|bleu|gleu|meteor|factuality|` +
-    String.raw`classifier|moderation|guardrails|[a-z]+(?:-[a-z]+)+)(?=[:(])))(?:\([\d.]+\))?:? *(.*)$`,
-  's',
-)
+/** promptfoo writes an assertion as `name: value`, `name(threshold): value`, or a name such as `is-json` alone. */
+const ASSERTION = /^(?!https?:)([a-z][a-z-]*(?=[:(])|(?:not-)?(?:is|contains)-[a-z-]+$)(?:\([\d.]+\))?:? *(.*)$/s
 
 function readAssertion(text: string, heading: string, place: string): Pick<QuestionRow, 'answer' | 'match'> {
   const [, type, value = ''] = text.match(ASSERTION) ?? []
   if (type === 'equals') return { answer: value }
   if (type === 'icontains') return { answer: value, match: 'contains' }
-  if (type === undefined || !heading.startsWith('__')) return { answer: text }
+  if (type === undefined || !isPromptfooHeading(heading)) return { answer: text }
   const remedy = 'Only "equals:" and "icontains:" can be imported. Rewrite it as one of them, or remove the row.'
   throw new CliError(`The answer at ${place} is promptfoo's assertion ${quote(type)}. ${remedy}`)
 }
@@ -37,9 +32,7 @@ function answersIn(cell: unknown, heading: string): unknown {
   return key.endsWith('s') && /^\[\s*["']/.test(String(cell)) ? structureIn(cell) : withTextObjects(cell)
 }
 
-type Keys = Pick<QuestionRow, 'answer' | 'alternatives' | 'match' | 'isList' | 'isWorked'>
-
-export function readKeys(cell: unknown, alternativesCell: unknown, heading: string, place: string): Keys {
+export function readKeys(cell: unknown, alternativesCell: unknown, heading: string, place: string): Answers {
   const what = `The answer at ${place}`
   const given = answersIn(cell, heading)
   const [first = '', ...others] = new Set(textsIn(given, what).filter(Boolean))
@@ -61,13 +54,13 @@ export function refuseProseKeys(rows: QuestionRow[]): void {
   )
 }
 
-/** "025" is a code, unless the questions are mathematics and every answer has up to three digits, as in AIME. */
+/** "025" is a code, unless the questions have LaTeX and every answer has up to three digits, as in AIME. */
 export function allowUnpadded(rows: QuestionRow[], { warn }: TableReadOptions): QuestionRow[] {
   const isPadded = ({ answer, choices }: QuestionRow): boolean => !choices && /^0\d+$/.test(answer)
   const unpadded = ({ answer }: QuestionRow): string => answer.replace(/^0+(?=\d)/, '')
   const isContest =
     rows.every((row) => (isPadded(row) ? /^\d{3}$/ : /^\d{1,3}\b/).test(row.answer)) &&
-    rows.some(({ question }) => MATHEMATICS.test(question))
+    rows.some(({ question }) => LATEX.test(question))
   const example = rows.find((row) => isPadded(row) && (isContest || !ASKS_FOR_CODE.test(row.question)))
   if (!example) return rows
   const outcome = isContest

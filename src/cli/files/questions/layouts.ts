@@ -30,6 +30,10 @@ export const LAYOUTS: Layout[] = [
   { name: 'Belebele', marks: ['flores_passage'], answer: 'correct_answer_num', answerIndex: 1 },
   { name: 'Social IQa', marks: ['context', 'answerA', 'answerC'], answer: 'label', answerIndex: 1 },
   { name: 'BoolQ', marks: ['passage', 'question', 'idx'], answer: 'label', labels: ['no', 'yes'] },
+  { name: 'AGIEval', marks: ['passage', 'options', 'other'], answer: 'label' },
+  { name: 'Cosmos QA', marks: ['context', 'answer0', 'answer3'], answer: 'label', answerIndex: 0 },
+  { name: 'Choices called answers, with a label', choices: ['answers'], answer: 'label' },
+  { name: 'Choices called answers, with the correct one', choices: ['answers'], answer: 'correct' },
   { name: 'PIQA', question: ['goal'], choices: ['sol1', 'sol2'], answer: 'label', answerIndex: 0 },
   {
     name: 'HellaSwag',
@@ -38,6 +42,14 @@ export const LAYOUTS: Layout[] = [
     answer: 'label',
     answerIndex: 0,
     instruction: 'Which continuation is the most plausible?',
+  },
+  {
+    name: 'COPA',
+    marks: ['premise', 'question'],
+    choices: ['choice1', 'choice2'],
+    answer: 'label',
+    answerIndex: 0,
+    instruction: 'Which choice is more plausibly that cause or effect?',
   },
   {
     name: 'WinoGrande',

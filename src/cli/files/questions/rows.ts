@@ -2,14 +2,14 @@
 import { quote } from '../../../core/errors.ts'
 import { LETTERS } from '../../../suites/questions/choices.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
-import { countWords } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import { fieldOf, itemsIn, structureIn, textsIn, withTextObjects } from './cells.ts'
 import { checkIds, dropIncomplete, mergeCategories, warnOfDoubtfulRows } from './checks.ts'
 import { mixChoices, readChoices, readScoredChoices, resolveChoices } from './choices.ts'
-import { type Columns, findColumns, isIndexHeading, mayBePrompt, normalizeHeading, usedColumns } from './columns.ts'
+import { type Columns, findColumns, isIndexHeading, normalizeHeading, usedColumns } from './columns.ts'
 import { allowUnpadded, readKeys, refuseProseKeys } from './keys.ts'
 import {
+  type Answers,
   cellText,
   type DataRow,
   type DataTable,
@@ -18,6 +18,7 @@ import {
   type QuestionRow,
   type TableReadOptions,
 } from './table.ts'
+import { warnOfMissingChoices, warnOfUnusedText } from './unused-columns.ts'
 
 export interface ImportedQuestions {
   questions: Question[]
@@ -32,9 +33,6 @@ export interface ImportedQuestions {
 
 const NO_IMAGE = /^(none|null|nan|n\/?a|no|false|-|\[\])$/i
 const INLINE_IMAGE = /data:image\/[\w+.-]+;base64,\S{40}/
-
-/** A column whose cells have this many words may be a passage. */
-const PROSE_WORDS = 6
 
 function hasImage({ cells }: DataRow, { images, question }: Columns): boolean {
   const isImage = (cell: unknown): boolean =>
@@ -59,33 +57,54 @@ function promptOf({ place, cells }: DataRow, columns: Columns, headings: string[
   return asked.length > 0 ? parts.filter(Boolean).join('\n\n') : ''
 }
 
-function questionRowOf(row: DataRow, columns: Columns, headings: string[], options: TableReadOptions): QuestionRow {
+/** The answers and the choices of a row, in whichever of four ways its file gives them. */
+function answersOf(
+  row: DataRow,
+  question: string,
+  columns: Columns,
+  heading: string,
+  options: TableReadOptions,
+): Answers {
   const { place, cells } = row
   const cell = (index: number | undefined): unknown => (index === undefined ? undefined : cells[index])
-  const question = promptOf(row, columns, headings, options.questionColumn !== undefined)
-  const common = {
-    place,
-    question,
-    id: cellText(cell(columns.id)),
-    category: cellText(cell(columns.category)) || undefined,
-  }
-  const scored = /targets|scores/.test(headings[columns.answer] ?? '') && readScoredChoices(cell(columns.answer))
-  if (scored) return { ...common, answer: '', ...mixChoices(question, ...scored) }
+  const scored = /targets|scores/.test(heading) ? readScoredChoices(cell(columns.answer)) : undefined
+  if (scored) return mixChoices(question, ...scored)
 
-  const keys = readKeys(cell(columns.answer), cell(columns.alternatives), headings[columns.answer] ?? '', place)
+  const keys = readKeys(cell(columns.answer), cell(columns.alternatives), heading, place)
   const nested = fieldOf(withTextObjects(cell(columns.question.at(-1))), 'choices', 'options')
   const choices = readChoices(columns.choices.length > 0 ? columns.choices.map(cell) : [nested], place)
   if (choices.length > 0) {
-    const labelled = options.answerIndex === undefined ? choices.findIndex(({ label }) => label === keys.answer) : -1
-    const byLabel = labelled >= 0 && !keys.isList && { answer: LETTERS[labelled] ?? '', isResolved: true }
-    return { ...common, ...keys, choices: choices.map(({ text }) => text), ...byLabel }
+    const texts = choices.map(({ text }) => text)
+    const letter = LETTERS[choices.findIndex(({ label }) => label === keys.answer)]
+    if (!letter || keys.isList || options.answerIndex !== undefined) return { ...keys, choices: texts }
+    return { ...keys, choices: texts, answer: letter, isResolved: true }
   }
-  const wrongCells =
-    columns.distractors.length === 1 ? itemsIn(cell(columns.distractors[0])) : columns.distractors.map(cell)
-  const wrong = textsIn(wrongCells, `A wrong answer at ${place}`).filter(Boolean)
-  if (wrong.length > 0 && keys.answer !== '')
-    return { ...common, ...keys, ...mixChoices(question, [keys.answer], wrong) }
-  return { ...common, ...keys, answer: columns.layout?.labels?.[Number.parseInt(keys.answer, 10)] ?? keys.answer }
+
+  const distractors = columns.distractors.map(cell)
+  const wrongItems = distractors.length === 1 ? itemsIn(distractors[0]) : distractors
+  const wrong = textsIn(wrongItems, `A wrong answer at ${place}`).filter(Boolean)
+  if (wrong.length > 0 && keys.answer !== '') return { ...keys, ...mixChoices(question, [keys.answer], wrong) }
+  return { ...keys, answer: columns.layout?.labels?.[Number.parseInt(keys.answer, 10)] ?? keys.answer }
+}
+
+function questionRowOf(
+  row: DataRow,
+  rowNumber: number,
+  columns: Columns,
+  headings: string[],
+  options: TableReadOptions,
+): QuestionRow {
+  const { place, cells } = row
+  const question = promptOf(row, columns, headings, options.questionColumn !== undefined)
+  const id = columns.id === undefined ? String(rowNumber) : cellText(cells[columns.id])
+  const category = columns.category === undefined ? undefined : cellText(cells[columns.category]) || undefined
+  return {
+    place,
+    id,
+    question,
+    category,
+    ...answersOf(row, question, columns, headings[columns.answer] ?? '', options),
+  }
 }
 
 /** A column without a name gives the ids, if it numbers the rows. */
@@ -96,16 +115,6 @@ function withIndex(found: Columns, { columns, rows }: DataTable): Columns {
   }
   const index = columns.findIndex((name, at) => isIndexHeading(name) && numbersRows(at))
   return found.id === undefined && index >= 0 ? { ...found, id: index } : found
-}
-
-function warnOfUnusedProse(unused: number[], { columns, rows }: DataTable, { warn }: TableReadOptions): void {
-  const sample = rows.slice(0, 100)
-  for (const at of unused.filter((index) => mayBePrompt(columns[index] ?? ''))) {
-    const prose = sample.filter(({ cells }) => countWords(cellText(cells[at])) >= PROSE_WORDS)
-    const remedy = "If models need it, name it and then the question's column, each with --question-column."
-    if (2 * prose.length > sample.length)
-      warn(`The column ${quote(columns[at])} holds text that is in no prompt. ${remedy}`)
-  }
 }
 
 function questionOf({ id, question, answer, alternatives, choices, category, match }: QuestionRow): Question {
@@ -127,13 +136,9 @@ export function questionsOf(
   const rows = allRows.filter(({ cells }) => !isEmptyCell(cells))
   const table = { columns: headings, rows }
   const columns = withIndex(findColumns(headings, options), table)
-  const textRows = rows.flatMap((row, index) => {
-    if (hasImage(row, columns)) return []
-    return {
-      ...questionRowOf(row, columns, headings, options),
-      ...(columns.id === undefined && { id: String(index + 1) }),
-    }
-  })
+  const textRows = rows.flatMap((row, index) =>
+    hasImage(row, columns) ? [] : questionRowOf(row, index + 1, columns, headings, options),
+  )
   const complete = dropIncomplete(textRows, options)
   if (complete.length === 0) {
     const why = rows.length === 0 ? 'has headings, but no rows' : 'has only rows that have an image or are incomplete'
@@ -146,13 +151,15 @@ export function questionsOf(
 
   const used = usedColumns(columns)
   const unused = [...headings.keys()].filter((index) => headings[index] !== '' && !used.has(index))
-  warnOfUnusedProse(unused, table, options)
+  const unusedColumns = unused.map((index) => headings[index] ?? '')
+  warnOfUnusedText(unused, table, options)
+  warnOfMissingChoices(resolved, headings[columns.answer] ?? '', unusedColumns, options)
+  const hasCanary = headings.some((heading) => normalizeHeading(heading).startsWith('canary'))
   return {
     questions: allowUnpadded(resolved, options).map(questionOf),
     leftOut: { images: rows.length - textRows.length, incomplete: textRows.length - complete.length },
     workedSolutions: resolved.filter(({ isWorked }) => isWorked).length,
-    unusedColumns: unused.map((index) => headings[index] ?? ''),
-    private:
-      Boolean(columns.layout?.isPrivate) || headings.some((heading) => /^canary/.test(normalizeHeading(heading))),
+    unusedColumns,
+    private: columns.layout?.isPrivate ?? hasCanary,
   }
 }

@@ -25,6 +25,8 @@ export interface QuestionRow extends Question {
   isWorked?: boolean
 }
 
+export type Answers = Omit<QuestionRow, 'place' | 'id' | 'question' | 'category'>
+
 /** What the user has said about a file, where it would otherwise be ambiguous. */
 export interface TableOptions {
   questionColumn?: string[]

@@ -34,6 +34,10 @@ const NOT_A_UNIT = wordPattern('or and not o e squared cubed factorial')
 const CURRENCY_FIRST = /^(-?) ?(\p{Sc}|(?:Rs|USD|EUR|GBP)\.?(?= ?\d)) ?(.+)$/u
 const UNIT_LAST = /^(.*?[\d)}π.])( ?)((?:[%°\p{Sc}]|\p{L})(?:[\p{L}\p{M}\p{Sc} %°/*.'-]|\^\{?-?[123]\}?)*)$/u
 
+export function startsWithMultiplier(words: string): boolean {
+  return MULTIPLIERS.some(([word]) => word.test(words))
+}
+
 function inDigits(text: string): string {
   return text.replace(NUMBER_IN_WORDS, (_words, tens = '', ones = '', small = '') => {
     const fromTens = tens ? 10 * (TENS.indexOf(tens.toLowerCase()) + 2) : 0

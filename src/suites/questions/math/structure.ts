@@ -16,6 +16,7 @@ const ASKS_FOR_ORDER = wordPattern('(?<!any_)order(?:ed)? sort(?:ed)? respective
 
 const GROUPED_NUMBER = /(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g
 const NAME = /^(?:\\?\p{L}[\p{L} \\']*(?:_(?:\w|\{[^{}]*\}))?(?:\([\w, ]+\))?|\((?:\p{L}, ?)+\p{L}\))$/u
+const VARIABLE = /(?<![\\\p{L}])\p{L}(?!\p{L}{2})/u
 const MATRIX = /^(?:\p{L} ?= ?)?\\begin\{[pb]matrix\}(.*)\\end\{[pb]matrix\}$/u
 const ENCLOSED = /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/
 
@@ -52,26 +53,23 @@ function withBothSigns(item: string): string[] {
   return item.split('±').length === 2 ? ['+', '-'].map((sign) => item.replace('±', sign)) : [item]
 }
 
-function readRelation(parts: string[], question: string): Mathematics | undefined {
-  const [first = '', sign] = parts
-  const isEquation = parts.every((part, index) => index % 2 === 0 || /[=≈∈]/.test(part))
-  // "x = 4", "Area = 12" and "6 * 7 = 42" all give what is on their right.
-  if (isEquation && (NAME.test(first) || !/(?<![\\\p{L}])\p{L}(?!\p{L}{2})/u.test(parts.join(' ')))) {
-    const value = readItem(parts.at(-1) ?? '', question)
+/** "x = 4", "Area = 12" and "6 * 7 = 42" all give what is on their right. Other equations are their sides, in any order. */
+function readEquation(sides: string[], question: string): Mathematics | undefined {
+  const [first = ''] = sides
+  if (NAME.test(first) || !VARIABLE.test(sides.join(' '))) {
+    const value = readItem(sides.at(-1) ?? '', question)
     return value && { ...value, name: /^\p{L}$/u.test(first) ? first.toLowerCase() : undefined }
   }
-  const ascending = sign === '>' || sign === '≥' ? parts.toReversed() : parts
-  const flip = (part: string): string => (ascending === parts ? part : part.replace('>', '<').replace('≥', '≤'))
-  const read = ascending.map((part, index) => (index % 2 ? flip(part) : readItem(part, question)?.normalized))
-  if (read.includes(undefined)) return undefined
-  return {
-    normalized: isEquation
-      ? read
-          .filter((part) => part !== sign)
-          .sort()
-          .join(' = ')
-      : read.join(' '),
-  }
+  const read = readAll(sides, question)
+  return read && { normalized: textsOf(read).sort().join(' = ') }
+}
+
+/** Its sides and signs alternate. It is turned round if it descends, so that x > 3 is 3 < x. */
+function readInequality(parts: string[], question: string): Mathematics | undefined {
+  const descends = parts[1] === '>' || parts[1] === '≥'
+  const ascending = descends ? parts.toReversed().map((part) => part.replace('>', '<').replace('≥', '≤')) : parts
+  const read = ascending.map((part, index) => (index % 2 ? part : readItem(part, question)?.normalized))
+  return read.includes(undefined) ? undefined : { normalized: read.join(' ') }
 }
 
 function readEnclosed(text: string, question: string): Mathematics | undefined {
@@ -94,8 +92,9 @@ function readMatrix(content: string, question: string): Mathematics | undefined 
 function readItem(text: string, question: string): Mathematics | undefined {
   if (/^[+-]?(?:∞|inf(?:inity)?)$/i.test(text)) return { normalized: text.startsWith('-') ? '-∞' : '∞' }
   if (/^[a-z]$/i.test(text)) return readQuantity(`(${text})`, '')
-  const relation = splitOutside(text, /[=≈∈<>≤≥]/)
-  if (relation.length > 1) return readRelation(relation, question)
+  if (splitOutside(text, /[<>≤≥]/).length > 1) return readInequality(splitOutside(text, /[=<>≤≥]/), question)
+  const sides = itemsOf(text, /[=≈∈]/)
+  if (sides.length > 1) return readEquation(sides, question)
   const union = itemsOf(text, /∪| U /)
   if (union.length === 1) return readEnclosed(text, question) ?? readQuantity(text, question)
   const intervals = readAll(union, question)

@@ -11,6 +11,8 @@ interface Mention extends Unit {
   power: number
   /** The word before it, which says whether it is asked for ("in metres"), or a rate's divisor ("per hour"). */
   after: string
+  /** The unit that it is divided by: the hour of "km per hour". */
+  per?: string
 }
 
 /** What is asked comes last, and a passage before it may be very long. */
@@ -38,9 +40,12 @@ const DIMENSIONS_ASKED: [question: RegExp, dimensions: string[]][] = [
   [wordPattern('how_old age'), ['time']],
 ]
 
+let segmenter: Intl.Segmenter | undefined
+
 /** Chinese puts no spaces between its words. */
 function segmentsOf(text: string): string[] {
-  return Array.from(new Intl.Segmenter('zh', { granularity: 'word' }).segment(text), ({ segment }) => segment)
+  segmenter ??= new Intl.Segmenter('zh', { granularity: 'word' })
+  return Array.from(segmenter.segment(text), ({ segment }) => segment)
 }
 
 function wordsOf(text: string): string[] {
@@ -54,6 +59,10 @@ function stemOf(word: string): string {
   return word.length > 3 ? word.replace(/(?:ies|es|[aeioy]s?|s)$/, '') : word
 }
 
+function spell(word: string): string {
+  return unitNamed(word)?.name ?? stemOf(word)
+}
+
 function mentionsIn(words: string[]): Mention[] {
   return words.flatMap((word, index) => {
     const unit = unitNamed(word)
@@ -62,7 +71,8 @@ function mentionsIn(words: string[]): Mention[] {
     const after = before.findLast((earlier) => !MODIFIES.test(earlier)) ?? ''
     // A lone letter is more often a variable, or the end of "Tom's".
     if (/^[a-z]$/.test(word) && !/^(\d*|in|per)$/.test(after)) return []
-    return { ...unit, after, power: Math.max(0, POWERS.indexOf(before.at(-1) ?? '')) + 1 }
+    const per = DIVIDES.test(words[index + 1] ?? '') ? unitNamed(words[index + 2] ?? '')?.name : undefined
+    return { ...unit, after, per, power: Math.max(0, POWERS.indexOf(before.at(-1) ?? '')) + 1 }
   })
 }
 
@@ -88,6 +98,12 @@ function isSameUnit(stated: Mention, asked: Mention): boolean {
   return stated.name === asked.name && stated.power === asked.power
 }
 
+/** "How many miles per day?" may be answered in miles, but a speed "in miles per hour" may not. */
+function isSameRate(stated: Mention, asked: Mention): boolean {
+  if (asked.per === undefined) return true
+  return stated.per === undefined ? COUNTS.test(asked.after) : stated.per === asked.per
+}
+
 /** Where the question asks for no unit by name, the answer's must be the only one of its kind that the question uses. */
 function isImplied(stated: Mention, mentions: Mention[], asking: string): boolean {
   const used = mentions.filter(({ after }) => !DIVIDES.test(after))
@@ -103,9 +119,7 @@ function isImplied(stated: Mention, mentions: Mention[], asking: string): boolea
 
 /** The unit's words in one spelling. */
 export function normalizeUnit(unit: string): string {
-  return wordsOf(unit)
-    .map((word) => unitNamed(word)?.name ?? stemOf(word))
-    .join(' ')
+  return wordsOf(unit).map(spell).join(' ')
 }
 
 /** The measure that a unit's words start with, such as the miles of "miles per hour". */
@@ -113,27 +127,60 @@ export function leadingUnit(unit: string): Unit | undefined {
   return unitNamed(wordsOf(unit).find((word) => !MODIFIES.test(word)) ?? '')
 }
 
-export function unitFit(unit: string, question: string): UnitFit {
+/** What a question says about units. */
+interface Wording {
+  question: string
+  asking: string
+  spellings: Set<string>
+  mentions: Mention[]
+  /** The units that it asks for by name. */
+  asked: Mention[]
+  counted: string[]
+}
+
+/** A list has a unit for each of its items, and its question is read once for all of them. */
+let latestWording: Wording | undefined
+
+function wordingOf(question: string): Wording {
+  if (latestWording?.question === question) return latestWording
   const prose = question.replace(/\[asy\][\s\S]{0,5000}?\[\/asy\]/g, '').slice(-MAX_QUESTION_CHARACTERS)
   const text = plainLatex(plainTypography(prose).replaceAll('\n', ' '))
   const asking = askingPart(text)
-  const [words, questionWords, askingWords] = [wordsOf(unit), wordsOf(text), wordsOf(asking)]
-  const stated = leadingUnit(unit) && mentionsIn(words)[0]
-  const asked = mentionsIn(askingWords).filter(({ after }) => ASKS_FOR.test(after))
-  if (stated && asked.length > 0 && !asked.some((mention) => isSameUnit(stated, mention))) return 'different'
+  const [words, askingWords] = [wordsOf(text), wordsOf(asking)]
+  latestWording = {
+    question,
+    asking,
+    spellings: new Set(words.map(spell)),
+    mentions: mentionsIn(words),
+    asked: mentionsIn(askingWords).filter(({ after }) => ASKS_FOR.test(after)),
+    counted: countedIn(askingWords).map(spell),
+  }
+  return latestWording
+}
 
-  const spell = (word: string): string => unitNamed(word)?.name ?? stemOf(word)
-  const known = new Set(questionWords.map(spell))
-  const others = words.filter((word) => !FILLERS.test(word) && !MODIFIES.test(word)).slice(stated ? 1 : 0)
-  if (!others.every((word) => known.has(spell(word)))) return 'unknown'
-  if (stated ? asked.length > 0 : others.length === 0) return 'asked'
-
-  const counted = countedIn(askingWords).map(spell)
-  if (counted.length > 0) return words.some((word) => counted.includes(spell(word))) ? 'asked' : 'unknown'
+/** Whether words that all occur in the question are what it asks about, where it names no unit to compare them with. */
+function isAskedAbout(words: string[], stated: Mention | undefined, wording: Wording): boolean {
+  const { asking, mentions, asked, counted } = wording
+  if (counted.length > 0) return words.some((word) => counted.includes(spell(word)))
   const [, dimensions] = DIMENSIONS_ASKED.find(([pattern]) => pattern.test(asking)) ?? []
-  if (dimensions && !dimensions.includes(stated?.dimension ?? '')) return 'unknown'
-  const mentions = mentionsIn(questionWords)
+  if (dimensions && !dimensions.includes(stated?.dimension ?? '')) return false
+  if (stated) return isImplied(stated, mentions, asking)
   const asksForMoney = /how much/i.test(asking) && mentions.some(({ dimension }) => dimension === 'money')
-  if (!stated) return asked.length === 0 && !asksForMoney ? 'asked' : 'unknown'
-  return isImplied(stated, mentions, asking) ? 'asked' : 'unknown'
+  return asked.length === 0 && !asksForMoney
+}
+
+export function unitFit(unit: string, question: string): UnitFit {
+  const wording = wordingOf(question)
+  const words = wordsOf(unit)
+  const stated = leadingUnit(unit) && mentionsIn(words)[0]
+  const otherWords = words.filter((word) => !FILLERS.test(word) && !MODIFIES.test(word)).slice(stated ? 1 : 0)
+  const areKnown = otherWords.every((word) => wording.spellings.has(spell(word)))
+
+  if (stated && wording.asked.length > 0) {
+    const alike = wording.asked.filter((asked) => isSameUnit(stated, asked))
+    if (alike.length === 0) return 'different'
+    return areKnown && alike.some((asked) => isSameRate(stated, asked)) ? 'asked' : 'unknown'
+  }
+  if (!stated && otherWords.length === 0) return 'asked'
+  return areKnown && isAskedAbout(words, stated, wording) ? 'asked' : 'unknown'
 }

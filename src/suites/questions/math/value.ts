@@ -14,6 +14,8 @@ export interface Value {
 const SAMPLE_POINTS = [0.6, 1.1, -0.9]
 
 const MAX_BITS = 4096
+/** Reducing a fraction takes time that grows with the square of its smaller part's length. */
+const MAX_SMALLER_PART = 2n ** 1024n
 const MAX_FACTORIAL = 170
 
 /** Samples are compared to 12 digits, so a term that is this much smaller than another would go unnoticed. */
@@ -36,7 +38,8 @@ export function constant(number: number): Value {
 }
 
 function fraction(numerator: bigint, denominator: bigint): Value {
-  if (denominator === 0n) return UNDEFINED
+  const isTooLarge = magnitude(numerator) > MAX_SMALLER_PART && magnitude(denominator) > MAX_SMALLER_PART
+  if (denominator === 0n || isTooLarge) return UNDEFINED
   const divisor = greatestCommonDivisor(numerator, denominator) * (denominator < 0n ? -1n : 1n)
   const exact: Fraction = [numerator / divisor, denominator / divisor]
   return bitsOf(exact) > MAX_BITS ? UNDEFINED : { exact, ...constant(Number(exact[0]) / Number(exact[1])) }

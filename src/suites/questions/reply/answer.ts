@@ -1,9 +1,11 @@
 // Reads the one answer that a reply commits to. The right answer plays no part, so a reply gains nothing by naming many.
 import { choicesIn, LETTERS, letterOf } from '../choices.ts'
+import { withEnglishSeparators } from '../math/separators.ts'
 import { leadingUnit, unitFit } from '../math/units.ts'
 import { type Meaning, meaningOf } from '../meaning.ts'
 import type { Question } from '../schema.ts'
 import { countWords, MAX_ANSWER_CHARACTERS, wordPattern } from '../text.ts'
+import { isOverturned } from './afterthoughts.ts'
 import { highlightIn, isHedged, numberIn, splitExplanation } from './explanation.ts'
 import { lastStatement, type Statement, visibleText } from './labels.ts'
 import { answerStatements } from './statements.ts'
@@ -31,6 +33,12 @@ const ASKS_FOR_NUMBER = wordPattern(`how_(?:many|much|long|far|old|tall|fast) ca
 
 const CONCLUDES = new RegExp(String.raw`^\W{0,4}${CONNECTIVES}(?!\p{sc=Latin})`, 'iu')
 
+/** As in "120 (hours)" and "120, in hours". */
+const UNIT_AS_REMARK = /^(?: \((?:in )?|, in )(\p{L}+)(?:\)|\.?$)/u
+
+/** A line by itself is looked for among this many at each end of a reply. */
+const LINES_AT_EACH_END = 10
+
 function asksForNumber(question: string): boolean {
   return ASKS_FOR_NUMBER.test(question) || /多少|\d\D{1,200}\d/.test(question)
 }
@@ -50,7 +58,8 @@ function readChoice(text: string, { question, choices = [] }: Prompt): Reading |
 }
 
 function readShort(text: string, prompt: Prompt): Reading {
-  return readChoice(text, prompt) ?? { text, meaning: meaningOf(text, prompt.question) }
+  const { question } = prompt
+  return readChoice(text, prompt) ?? { text, meaning: meaningOf(withEnglishSeparators(text, question), question) }
 }
 
 /** Whether it reads as more than some words. A sentence that starts with a number has the rest of them for a unit. */
@@ -66,47 +75,62 @@ function readSentence(sentence: string, prompt: Prompt): Reading | undefined {
   return found && { ...readShort(withUnit(...found, prompt.question), prompt), isInferred: true }
 }
 
+function standsBy({ text, meaning }: Reading, after: string, { question }: Prompt): boolean {
+  const letter = meaning?.kind === 'choice' ? meaning.normalized : undefined
+  return !isHedged(after) && !isOverturned({ text, letter }, after, question)
+}
+
 function readContent({ content, nextWords }: Pick<Statement, 'content' | 'nextWords'>, prompt: Prompt): Reading {
-  if (content.length > 2 * MAX_ANSWER_CHARACTERS) return { text: content }
+  const uncommitted = { text: content }
+  if (content.length > 2 * MAX_ANSWER_CHARACTERS) return uncommitted
   const choice = readChoice(content, prompt)
-  if (choice) return choice
+  if (choice) {
+    const letter = choice.meaning?.normalized ?? ''
+    // The choice's own text may read as a second thought: "D. No, it cannot".
+    const own = prompt.choices?.[LETTERS.indexOf(letter)] ?? ''
+    const [, remarks = ''] = content.replace(own, '').match(/[.!] (.+)/s) ?? []
+    return isOverturned({ text: content, letter }, remarks, prompt.question) ? uncommitted : choice
+  }
   const [text, explanation] = splitExplanation(content)
   // What is left of "B. Lead" is a letter, which the whole has just been found not to stand by.
   const isLoneLetter = prompt.choices?.length && /^\W*(?:\p{L}+ )?\W*[a-z]\W*$/iu.test(text)
-  if (isHedged(explanation) || (isLoneLetter && explanation !== '')) return { text: content }
-  const reading = readShort(
-    withUnit(text, nextWords ?? explanation.match(/^ \((\p{L}+)\)/u)?.[1], prompt.question),
-    prompt,
-  )
-  return isDefinite(reading) ? reading : (readSentence(text, prompt) ?? reading)
+  if (isLoneLetter && explanation !== '') return uncommitted
+
+  const unit = nextWords ?? explanation.match(UNIT_AS_REMARK)?.[1]
+  const short = readShort(withUnit(text, unit, prompt.question), prompt)
+  const reading = isDefinite(short) ? short : (readSentence(text, prompt) ?? short)
+  return standsBy(reading, explanation, prompt) ? reading : uncommitted
 }
 
-/** Without a marker, an answer is a whole short reply, a first or last line by itself, or a closing sentence. */
-function readUnmarked(text: string, prompt: Prompt): Reading {
-  const lines = text.split('\n').filter((line) => line.trim() !== '')
-  const [first = '', last = ''] = [lines[0], lines.at(-1)]
-  const closing =
-    last
-      .slice(-MAX_ANSWER_CHARACTERS)
-      .split(/(?<=[.!?]) (?=\p{Lu})/u)
-      .at(-1) ?? ''
-  const concludes = CONCLUDES.test(closing) || (closing === last && lines.length > 1 && /^\p{Lu}[^*]*\.$/u.test(last))
-  const concluded = concludes ? readSentence(closing, prompt) : undefined
-  if (concluded) return concluded
-  if (lines.length === 1) return { ...readContent({ content: text }, prompt), isInferred: countWords(text) > 3 }
+/** The last sentence, if it starts with "So" or the like, or is a paragraph by itself below the working. */
+function readClosingSentence(lines: string[], prompt: Prompt): Reading | undefined {
+  const last = lines.at(-1) ?? ''
+  const sentences = last.slice(-MAX_ANSWER_CHARACTERS).split(/(?<=[.!?]) (?=\p{Lu})/u)
+  const closing = sentences.at(-1) ?? ''
+  const standsAlone = closing === last && lines.length > 1 && /^\p{Lu}[^*]*\.$/u.test(last)
+  return CONCLUDES.test(closing) || standsAlone ? readSentence(closing, prompt) : undefined
+}
 
-  const alone = (line: string): Reading | undefined => {
+/** A last or first line that is an answer and nothing else. Several such lines are a list of candidates, or working. */
+function readLoneLine(lines: string[], prompt: Prompt): Reading | undefined {
+  const nearEnds = lines.filter((_line, index) => Math.min(index, lines.length - 1 - index) < LINES_AT_EACH_END)
+  const readings = nearEnds.map((line) => {
     const reading = line.length <= MAX_ANSWER_CHARACTERS ? readShort(line, prompt) : undefined
     return reading && isDefinite(reading) ? { ...reading, isInferred: true } : undefined
-  }
-  // Several lines that each read as an answer are a list of candidates, or working.
-  const nearEnds = lines.length > 20 ? [...lines.slice(0, 10), ...lines.slice(-10)] : lines
-  const isOnlyOne = new Set(nearEnds.flatMap((line) => alone(line)?.meaning?.normalized ?? [])).size === 1
-  const opening = isHedged(text.slice(first.length)) ? undefined : alone(first)
-  const ending = isOnlyOne ? (alone(last) ?? opening) : undefined
-  return (
-    ending ?? (text.length <= MAX_ANSWER_CHARACTERS ? { text, meaning: meaningOf(text, prompt.question) } : { text })
-  )
+  })
+  if (new Set(readings.flatMap((reading) => reading?.meaning?.normalized ?? [])).size !== 1) return undefined
+  const [first] = readings
+  return readings.at(-1) ?? (first && standsBy(first, `\n${lines.slice(1).join('\n')}`, prompt) ? first : undefined)
+}
+
+/** Without a marker, an answer is a closing sentence, a whole short reply, or a line by itself. */
+function readUnmarked(text: string, prompt: Prompt): Reading {
+  const lines = text.split('\n').filter((line) => line.trim() !== '')
+  const closing = readClosingSentence(lines, prompt)
+  if (closing) return closing
+  if (lines.length === 1) return { ...readContent({ content: text }, prompt), isInferred: countWords(text) > 3 }
+  const meaning = text.length <= MAX_ANSWER_CHARACTERS ? meaningOf(text, prompt.question) : undefined
+  return readLoneLine(lines, prompt) ?? { text, meaning }
 }
 
 export function readAnswer({ question, choices = choicesIn(question) }: Prompt, reply: string): Answer {
@@ -116,13 +140,15 @@ export function readAnswer({ question, choices = choicesIn(question) }: Prompt, 
   if (text === '') return whole
   const statement = lastStatement(answerStatements(text, choices.length > 0))
   if (!statement) return { ...whole, ...readUnmarked(text, prompt) }
-  const after = text.slice(statement.end)
-  if (isHedged(after)) return whole
+
+  const { content, end, isTentative } = statement
   const reading = readContent(statement, prompt)
-  const conclusion =
-    countWords(after) > 0 ? `${statement.content}\n${after.replace(/^[\s$.]+|^\\[)\]]\.?/, '')}` : statement.content
-  const stated = reading.text.length > statement.content.length ? reading.text : statement.content
-  return { stated, conclusion, ...reading, isInferred: reading.isInferred || statement.isTentative }
+  const after = text.slice(end)
+  if (!standsBy(reading, after, prompt)) return whole
+  // The end of the formula that held the answer is no remark.
+  const remarks = countWords(after) > 0 ? `\n${after.replace(/^[\s$.]+|^\\[)\]]\.?/, '')}` : ''
+  const stated = reading.text.length > content.length ? reading.text : content
+  return { stated, conclusion: content + remarks, ...reading, isInferred: reading.isInferred || isTentative }
 }
 
 /**

@@ -11,7 +11,7 @@ export interface Statement {
   end: number
   /** Said in passing or under a condition, so that it counts only if no other statement does. */
   isTentative?: boolean
-  /** The word after a box, which may be its unit. */
+  /** The words after a box, or in a label's brackets, which may be the answer's unit. */
   nextWords?: string
 }
 
@@ -28,6 +28,8 @@ const MARKS = '[*_`"}]{0,4}'
 const EMPHASES = ['**', '__', '`', '*', '_']
 const LEAD_IN_WORD = new RegExp(`^(?:${CONNECTIVES}|${DETERMINERS}|here|is|short)$`, 'iu')
 const ENDS_IN_DETERMINER = new RegExp(String.raw`(?:(?<!\p{L})${DETERMINERS}|\p{Lo})\P{L}{0,4}$`, 'iu')
+/** An answer that follows "or" is a rival to the one before it, and does not replace it. */
+const ENDS_IN_OR = /\b(?:or|oppure)\s+(?:the |la )?$/i
 const CLAUSE_START = new RegExp(String.raw`[,;:—]| - |(?<!\p{L})(?:${CONNECTIVES}|but|and|ma)(?!\p{L})`, 'iu')
 
 /** "The answer is based on…" and "the answer is correct" say something about an answer, and give none. */
@@ -48,7 +50,7 @@ export function visibleText(reply: string): string {
 /** Matches one of the nouns, with the colon, verb or line break that makes a label of it. */
 export function labelPattern(nouns: string): RegExp {
   const noun = String.raw`(?<![\p{sc=Latin}\p{sc=Cyrillic}])(?<qualifier>(?:${QUALIFIERS}[ _]?){1,2})?${nouns}`
-  const remarks = String.raw`(?<postfix> ?${QUALIFIERS})?(?: \([^()\n]{1,30}\))?${MARKS}`
+  const remarks = String.raw`(?<postfix> ?${QUALIFIERS})?(?: \((?:in )?(?<remark>[^()\n]{1,30})\))?${MARKS}`
   const aside = String.raw`(?:,? ${CONNECTIVES},?| (?:to|alla) [^.:\n]{1,60}?| here)?`
   const verb = String.raw`(?<verb>${aside} ${COPULAS}(?![\p{L}'])| ?${JOINED_COPULAS})(?:${MARKS} ?:)?`
   return new RegExp(`${noun}${remarks}(?:${verb}| ?(?::|=>?|→|—|->)| - |(?<heading> ?$))`, 'gimu')
@@ -90,28 +92,28 @@ function contentAfter(text: string, start: number, lineBefore: string): Pick<Sta
   }
 }
 
+/** The line, the sentence and the clause that lead up to a place. */
+function contextBefore(text: string, index: number): { line: string; sentence: string; clause: string } {
+  const lastPart = (whole: string, separator: RegExp): string => whole.split(separator).at(-1) ?? ''
+  const line = lastPart(text.slice(Math.max(0, index - MAX_CONTEXT_CHARACTERS), index), /\n/)
+  const sentence = lastPart(line, /[.!?。][*_ ]|。/)
+  return { line, sentence, clause: lastPart(sentence, CLAUSE_START) }
+}
+
 function statementAt(text: string, label: RegExpExecArray): Statement | undefined {
-  const { qualifier, postfix, verb, heading } = label.groups ?? {}
-  const line =
-    text
-      .slice(Math.max(0, label.index - MAX_CONTEXT_CHARACTERS), label.index)
-      .split('\n')
-      .at(-1) ?? ''
-  const sentence = line.split(/[.!?。][*_ ]|。/).at(-1) ?? ''
-  const clause = sentence.split(CLAUSE_START).at(-1) ?? ''
-  const standsAlone = (clause.match(/\p{L}+/gu) ?? []).every((word) => LEAD_IN_WORD.test(word))
-  if (
-    DENIALS.test(clause) ||
-    CONDITIONS.test(clause) ||
-    (heading !== undefined && /\p{L}/u.test(line.replace(/\b(the|step)\b/gi, '')))
-  )
-    return undefined
+  const { qualifier, postfix, remark, verb, heading } = label.groups ?? {}
+  const { line, sentence, clause } = contextBefore(text, label.index)
+  // Without a colon or a verb, the noun is a label only if it has its line to itself.
+  const endsProse = heading !== undefined && /\p{L}/u.test(line.replace(/\b(the|step)\b/gi, ''))
+  const isRival = ENDS_IN_OR.test(text.slice(Math.max(0, label.index - 20), label.index))
+  if (endsProse || isRival || DENIALS.test(clause) || CONDITIONS.test(clause)) return undefined
 
   const start = label.index + label[0].length
   const { content, end } = contentAfter(text, start, line + label[0])
+  const standsAlone = (clause.match(/\p{L}+/gu) ?? []).every((word) => LEAD_IN_WORD.test(word))
   const isDefinite = standsAlone || (verb ? ENDS_IN_DETERMINER.test(clause) : Boolean(qualifier ?? postfix))
   const isTentative = !isDefinite || (verb !== undefined && (CONDITIONS.test(sentence) || DESCRIPTION.test(content)))
-  return content === '' ? undefined : { content, start, end, isTentative }
+  return content === '' ? undefined : { content, start, end, isTentative, nextWords: remark }
 }
 
 export function labelledStatements(text: string, pattern: RegExp): Statement[] {
