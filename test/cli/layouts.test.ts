@@ -62,6 +62,17 @@ test.each(
       choices,
       answer,
     })),
+    'Italian answers as choices': `Domanda;Risposta A;Risposta B;Risposta C;Risposta corretta\n${Q};Iron;Tin;Steel;B`,
+    'numbered answers as choices': `Question,Answer 1,Answer 2,Answer 3,Correct answer\n${Q},Iron,Tin,Steel,Tin`,
+    'choices called answers': [1, 0].map((label) => ({ question: Q, answers: choices, label })),
+    AGIEval: {
+      passage: null,
+      question: Q,
+      options: ['(A)Iron', '(B)Tin', '(C)Steel'],
+      label: 'B',
+      answer: null,
+      other: {},
+    },
     'Italian headings': `Domanda;Opzione A;Opzione B;Opzione C;Risposta corretta\n${Q};Iron;Tin;Steel;B`,
   }),
 )('%s gives a question with choices', async (_name, content) => {
@@ -102,6 +113,7 @@ test.each([
   ['DROP', { passage: P, question: Q, answers_spans: { spans: ['Tin'], types: ['span'] } }, 'Tin'],
   ['BoolQ', { question: Q, title: 'T', answer: true, passage: P }, 'true'],
   ["SuperGLUE's BoolQ", { question: Q, passage: P, idx: 0, label: 0 }, 'no'],
+  ['Cosmos QA', { context: P, question: Q, answer0: 'a', answer1: 'b', answer2: 'c', answer3: 'd', label: 1 }, 'B'],
   ['RACE', { article: P, question: Q, options: choices, answer: 'B' }, 'B'],
   ['Belebele', { flores_passage: P, question: Q, mc_answer1: 'Iron', mc_answer2: 'Tin', correct_answer_num: '2' }, 'B'],
   ['Social IQa', { context: P, question: Q, answerA: 'Iron', answerB: 'Tin', answerC: 'Steel', label: '2' }, 'B'],
@@ -120,6 +132,7 @@ test.each([
     { sentence: '_ is soft.', option1: 'Iron', option2: 'Tin', answer: '2' },
     /^_ is soft.\n\nWhich choice/,
   ],
+  ['COPA', { premise: 'It bent.', question: 'cause', choice1: 'Iron', choice2: 'Tin', label: 1 }, /cause or effect/],
   ['PIQA', { goal: 'Solder a wire', sol1: 'Iron', sol2: 'Tin', label: 1 }, /^Solder a wire$/],
 ])('%s is asked as a question', async (_name, content, prompt) => {
   expect((await read(content)).questions).toMatchObject([{ question: expect.stringMatching(prompt), answer: 'B' }])
@@ -204,6 +217,11 @@ test.each([
     /"setup" holds text that is in no prompt/,
   ],
   [{ question: Q, choices: ['1', '2', '3'], answer: 2 }, /read as the choices' texts, but would also fit as positions/],
+  [{ question: Q, alt_1: 'Iron', alt_2: 'Tin', answer: 2 }, /no question has choices.*"alt_1", "alt_2"/],
+  [{ question: Q, picks: choices, answer: 'B' }, /no question has choices.*"picks"/],
+  ['language,input,__expected\nFrench,Hello,icontains: bonjour', /"language" holds text that is in no prompt/],
+  [{ question: 'Quanti abitanti ha?', answer: '12.500' }, /"12.500" at item 1 is graded as in English/],
+  ['錫は？,硬い,柔らかい,B', /no headings, so its columns were read as: question, A, B, answer/],
   [`${Q},Tin\nWhich is hard?,Iron`, /no headings, so its columns were read as: question, answer/],
 ])('a reading that could be another is announced: %j', async (content, warning) => {
   expect((await read(content)).warnings).toEqual([expect.stringMatching(warning)])

@@ -10,7 +10,9 @@ const questions = [
   { id: 'open', question: 'Answer: Austen', answer: 'Jane Austen' },
 ]
 
-test('an evaluation goes on under new rules only if they give its replies the same results', async () => {
+const price = { input: 1, output: 1 }
+
+test('an evaluation goes on, and trains beside new ones, under new rules only if they give its replies the same results', async () => {
   let isHeld = false
   const standIn = await startStandIn(({ messages }) => (isHeld ? undefined : say(messages.at(-1).content)))
   const rostrum = await startRostrum()
@@ -18,7 +20,7 @@ test('an evaluation goes on under new rules only if they give its replies the sa
     standIn.close()
     await rostrum.stop()
   })
-  await rostrum.call('POST', '/v1/models', { id: 'echo', baseUrl: standIn.url })
+  for (const id of ['echo', 'twin']) await rostrum.call('POST', '/v1/models', { id, baseUrl: standIn.url, price })
   await rostrum.call('POST', '/v1/suites', { id: 'quiz', questions })
   const request = { suite: 'quiz', models: ['echo'], repetitions: 1 }
   const [same, changed] = await Promise.all([rostrum.evaluate(request), rostrum.evaluate(request)])
@@ -39,6 +41,14 @@ test('an evaluation goes on under new rules only if they give its replies the sa
   isHeld = false
   await rostrum.start()
 
+  const recent = await rostrum.evaluate({ ...request, models: ['twin'] })
+  await rostrum.call('POST', '/v1/models', { id: 'auto', kind: 'router', models: ['echo', 'twin'] })
+  async function errorOfTraining(): Promise<string | null> {
+    const { id } = await rostrum.call('POST', '/v1/models/auto/train', { evaluations: [same.id, recent.id] })
+    return (await rostrum.job(id)).error
+  }
+  expect(await errorOfTraining()).toMatch(/no task on which two .* the same grading rules/)
+
   const extend = ({ id }) => rostrum.request('POST', `/v1/evaluations/${id}/extend`, { repetitions: 2 })
   const { status, body } = await extend(changed)
   expect([status, body.error.code]).toEqual([409, 'grading_changed'])
@@ -54,4 +64,5 @@ test('an evaluation goes on under new rules only if they give its replies the sa
       unjudged: { echo: 2 },
     })
   }
+  expect(await errorOfTraining()).toBeNull()
 })

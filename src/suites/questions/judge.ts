@@ -4,6 +4,7 @@ import type { Judge } from '../suite.ts'
 import { NO, YES } from './meaning.ts'
 import { isHedged, splitExplanation } from './reply/explanation.ts'
 import { labelledStatements, labelPattern, lastStatement, visibleText } from './reply/labels.ts'
+import { ANSWER_NOUNS, COPULAS, DETERMINERS } from './reply/words.ts'
 import { anyOf, countWords, undecorated } from './text.ts'
 
 interface JudgeInput {
@@ -47,10 +48,13 @@ const VERDICT_LABEL = labelPattern(NOUNS)
 /** As in `{"correct": true}`. The word also starts ordinary sentences, so it is a label only before a verdict. */
 const CORRECT_LABEL = labelPattern(String.raw`correct(?=["*_]{0,4} ?[:=]\W{0,6}${WORD}(?!\p{L}))`)
 
+/** As in "Verdict: the response is correct". */
+const SUBJECT = new RegExp(`^(?:that )?(?:it|${DETERMINERS} (?:response|${ANSWER_NOUNS})) ${COPULAS} `, 'iu')
+
 const CONTROL_TOKENS = /<[|｜][^<>]{0,40}[|｜]>|<\/?(?:start|end)_of_turn>|\[\/?INST\]/g
 
 function verdictIn(content: string): boolean | undefined {
-  const [word, explanation] = splitExplanation(content.replace(/^(?:that )?(?:the (?:response|answer)|it) is /i, ''))
+  const [word, explanation] = splitExplanation(content.replace(SUBJECT, ''))
   const found = undecorated(word.split('\n', 1)[0] ?? '').match(VERDICT)
   return found && !isHedged(explanation) && !/^\W*\p{L}+\W+or /u.test(word) ? found[1] !== undefined : undefined
 }

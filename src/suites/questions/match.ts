@@ -78,6 +78,16 @@ function isCertainlyWrong(given: Meaning, key: Meaning): boolean {
   return isSameUnit && !couldBeMeant(given.number, key.number)
 }
 
+/** "√2 ≈ 1.41" is read as its right side, and gives the exact value as well. */
+function isRoundedFrom(text: string, given: Meaning, key: Meaning, question: string): boolean {
+  const [exact = '', rounded] = undecorated(text).split('≈')
+  if (rounded === undefined || given.number === undefined || key.number === undefined) return false
+  const hasAskedUnit = (given.unit?.fit ?? 'asked') === 'asked'
+  return (
+    hasAskedUnit && couldBeMeant(given.number, key.number) && meaningOf(exact, question).normalized === key.normalized
+  )
+}
+
 function compare(answer: Answer, key: string, question: string): Verdict {
   const keyText = normalizeText(key)
   if (normalizeText(answer.stated) === keyText) return 'right'
@@ -87,6 +97,7 @@ function compare(answer: Answer, key: string, question: string): Verdict {
   // Files write 1,250 as in English whatever their language, so a key is read so unless the reply spells it alike.
   const expected = meaningOf(answer.text.includes(key) ? withEnglishSeparators(key, question) : key, question)
   if (given.normalized !== expected.normalized) {
+    if (isRoundedFrom(answer.text, given, expected, question)) return 'right'
     return !answer.isInferred && isCertainlyWrong(given, expected) ? 'wrong' : 'unsure'
   }
   if (given.kind !== 'mathematics') return 'right'

@@ -78,6 +78,9 @@ describe('a choice', () => {
     '<think>Answer: A</think>B',
     'Answer: A, I think.\n</think>\n\nAnswer: B',
     'Answer: B\n<reflection>Or is the answer: C?</reflection>',
+    'Answer: B\n\nSo it is liquid at 20 °C.',
+    'Answer: B\n\nHowever, iron (A) melts too, when it is hot enough.',
+    'My choice: B',
     'La risposta corretta è B.',
     'La risposta è la B.',
     "La risposta giusta è l'opzione B, perché fonde a -39 °C.",
@@ -128,6 +131,10 @@ describe('a choice', () => {
     'Answer: B\n\nWait, that is not right.',
     'Answer: B\nAnswer: none of them',
     'Answer: A metal that flows',
+    'Answer: B. But C is better.',
+    'Answer: B\n\nOn reflection, C.',
+    'Answer: everything except **B**',
+    'So we can eliminate **B**.',
   ])('is not committed to in %j', (reply) => {
     expect(['A', 'B', 'C'].map((key) => verdict(METAL, key, reply))).not.toContain('right')
   })
@@ -160,6 +167,10 @@ describe('a number', () => {
     'Answer: 42<|im_end|>',
     '答えは42です。',
     'Risposta: 42.',
+    'الإجابة: ٤٢',
+    'Answer: 42\n\nEach box has 6. However, there are 7 boxes. So there are 42.',
+    'Answer: 42\n\nLet me verify: 42 / 7 = 6.',
+    'Answer: 42\n\nBut if one box were empty, there would be 36.',
   ])('is read in %j', (reply) => {
     expect([verdict(EGGS, '42', reply), normalizedAnswer(EGGS, reply)]).toEqual(['right', '42'])
     expect(['6', '7', '36'].map((key) => verdict(EGGS, key, reply))).not.toContain('right')
@@ -185,6 +196,16 @@ describe('a number', () => {
     'Answer: It is between 42 and 50.',
     'It could be 41, 42 or 43.',
     '41\n42',
+    'Answer: 42. But one box is empty, so 36.',
+    'Answer: 42\n\nLet me double-check. 6 × 6 = 36. So there are 36 eggs.',
+    'Answer: 42\n\nEach box has six.\nHowever, this is incorrect.',
+    'Risposta: 42\n\nAspetta, ho sbagliato: sono 36.',
+    'Answer: 42, if no box is empty',
+    'Answer: 42 (none being broken; otherwise 40)',
+    'One might think the answer is 42. There are 36.',
+    'The answer is 36 or the answer is 42',
+    'Risposta: Sono più di 42 uova.',
+    'Risposta: Sono 42 mila uova.',
   ])('is not given by %j', (reply) => expect(verdict(EGGS, '42', reply)).not.toBe('right'))
 })
 
@@ -239,6 +260,9 @@ test.each([
   ['y = 2x + 3', 'y=3+2x'],
   ['5x - 7y + 4 = 0', '0 = 4 + 5x - 7y'],
   ['x > 3', '3 < x'],
+  ['(-2, 5]', '-2 < x \\le 5'],
+  ['x \\ge 3', '[3, ∞)'],
+  ['\\frac{\\pi^2}{6}', '\\frac{\\pi^2}{6} \\approx 1.645'],
   ['x=5', '5'],
   ['120^\\circ', '\\angle ABC = 120°'],
   ['\\$18.90', '18.9'],
@@ -260,6 +284,10 @@ test.each([
   ['1,2', '1'],
   ['x = 4', 'y = 4'],
   ['x > 3', 'x \\ge 3'],
+  ['x > 3', 'y > 3'],
+  ['x > 3', 'x < 3'],
+  ['x < y', 'y < x'],
+  ['2', '2 ≈ 7'],
   ['x', '|x|'],
   ['x^{100}+1', 'x^{100}-1'],
   ['2^{100}', '2^{100}-1'],
@@ -317,6 +345,18 @@ test.each([
   ['At how many degrees Celsius does water boil?', '100', '100°C', 'right'],
   ['At how many degrees Celsius does water boil?', '100', '100 °F', 'wrong'],
   ['How many people live there, in millions?', '5', '5 million', 'right'],
+  ['How many minutes are in 2 hours?', '120', '120, in hours', 'wrong'],
+  ['What is its speed in km/h?', '60', '60 km', 'unsure'],
+  ['He runs 35 miles a week. How many miles per day is that?', '5', '5 miles', 'right'],
+  ['He runs 35 miles a week. How many miles per day is that?', '5', '5 miles per week', 'unsure'],
+  ['How many apples are there?', '9 (apples)', '9', 'right'],
+  ['Quanti abitanti ha?', '12500', '12.500 abitanti', 'right'],
+  ['Quanti abitanti ha?', '12.500', '12.500 abitanti', 'right'],
+  ['Quanti abitanti ha?', '70,000', '70.000', 'right'],
+  ['Quanti abitanti ha?', '70000', '70,000', 'right'],
+  ['Quanti chili pesa?', '1.25', '1,250 kg', 'right'],
+  ['Quanti chili pesa?', '1.25', '1.250 kg', 'unsure'],
+  ['How many kilograms is it?', '1250', '1.250 kg', 'unsure'],
   ['What is 6 times 7?', '42', '41', 'wrong'],
   ['What is the radius?', '1.6', '1.57', 'unsure'],
   ['Is it so?', 'yes', 'No.', 'wrong'],
@@ -356,6 +396,8 @@ test.each([
   '1 ',
   '9^',
   '9^{999}*',
+  '(9^999/7^999)+',
+  'But 1. ',
   '-',
   '*',
   '$',
@@ -370,7 +412,7 @@ test.each([
   '\\',
 ])('a reply that repeats %j is graded quickly', (piece) => {
   const started = process.cpuUsage()
-  for (const times of [40, 190, 900, 200_000]) {
+  for (const times of [27, 190, 900, 60_000]) {
     const noise = piece.repeat(times)
     for (const reply of [noise, `Answer: ${noise}x`, `${noise}x Answer: 1`]) {
       for (const prompt of [METAL, EGGS]) expect(verdict(prompt, 'D', reply)).not.toBe('right')

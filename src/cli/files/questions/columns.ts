@@ -16,7 +16,7 @@ const HEADINGS = {
     /^(solution|output|label|reference|response|correct(option|choice)?|targetscores|(answer|correct)(index|idx))$/,
   ],
   passage: [
-    /^(\w*passage|context|body|article|paragraph|story|premise|scenario|background|text|contesto|testo|brano)$/,
+    /^(\w*passage|context|body|article|paragraph|story|narrative|table|premise|scenario|background|text|contesto|testo|brano)$/,
   ],
   id: [/^(question|task|problem)?id$/, /^(qid|uid|uuid)$/],
   alternatives: [/^(alternatives|(alternative|other|correct|accepted|acceptable)answers|(answer)?aliases)$/],

@@ -63,12 +63,10 @@ export function tableWithoutHeadings(grid: DataRow[], options: TableOptions): Da
 
   const letters = LETTERS.slice(0, Math.max(0, width - 2))
   const endsInLetter = ({ cells }: DataRow): boolean => letters.includes(cellText(cells[width - 1]).toUpperCase())
-  const wordsOf = ({ cells }: DataRow): number => countWords(cellText(cells[0]))
-  if (letters.length > 1 && rows.every(endsInLetter) && rows.some((row) => wordsOf(row) > 1)) {
-    return { columns: ['question', ...letters, 'answer'], rows }
-  }
-  const startsWithQuestion = /[?？]/.test(cellText(first.cells[0])) || wordsOf(first) > MAX_HEADING_WORDS
-  const arePairs = width === 2 && startsWithQuestion && !findHeading(rows, options).hasRequiredHeadings
+  if (letters.length > 1 && rows.every(endsInLetter)) return { columns: ['question', ...letters, 'answer'], rows }
+  const opening = cellText(first.cells[0])
+  const isQuestion = /[?？]/.test(opening) || countWords(opening) > MAX_HEADING_WORDS
+  const arePairs = width === 2 && isQuestion && !findHeading(rows, options).hasRequiredHeadings
   return arePairs ? { columns: ['question', 'answer'], rows } : undefined
 }
 

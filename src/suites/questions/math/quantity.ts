@@ -32,6 +32,8 @@ const MULTIPLIERS: [word: RegExp, factor: string][] = [
 const NOT_A_UNIT = wordPattern('or and not o e squared cubed factorial')
 
 const CURRENCY_FIRST = /^(-?) ?(\p{Sc}|(?:Rs|USD|EUR|GBP)\.?(?= ?\d)) ?(.+)$/u
+/** As in ASDiv's "9 (apples)". */
+const UNIT_IN_BRACKETS = /(?<=\d) \((\p{L}{2}[\p{L} ]*)\)$/u
 const UNIT_LAST = /^(.*?[\d)}π.])( ?)((?:[%°\p{Sc}]|\p{L})(?:[\p{L}\p{M}\p{Sc} %°/*.'-]|\^\{?-?[123]\}?)*)$/u
 
 export function startsWithMultiplier(words: string): boolean {
@@ -80,7 +82,8 @@ function describe(value: Value, unit: string, question: string): Quantity | unde
 
 /** Undefined for text that is no number or expression. */
 export function readQuantity(text: string, question: string): Quantity | undefined {
-  const [, sign = '', currency = '', unsigned = text] = text.match(CURRENCY_FIRST) ?? []
+  const plain = text.replace(UNIT_IN_BRACKETS, ' $1')
+  const [, sign = '', currency = '', unsigned = plain] = plain.match(CURRENCY_FIRST) ?? []
   const [amount, words] = splitUnit(sign + inDigits(unsigned), question)
   const value = evaluate(withPlainDigits(amount))
   if (!value) return undefined

@@ -16,7 +16,7 @@ const ASKS_FOR_ORDER = wordPattern('(?<!any_)order(?:ed)? sort(?:ed)? respective
 
 const GROUPED_NUMBER = /(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g
 const NAME = /^(?:\\?\p{L}[\p{L} \\']*(?:_(?:\w|\{[^{}]*\}))?(?:\([\w, ]+\))?|\((?:\p{L}, ?)+\p{L}\))$/u
-const VARIABLE = /(?<![\\\p{L}])\p{L}(?!\p{L}{2})/u
+const VARIABLE = /(?<![\\\p{L}])(?!π)\p{L}(?!\p{L}{2})/u
 const MATRIX = /^(?:\p{L} ?= ?)?\\begin\{[pb]matrix\}(.*)\\end\{[pb]matrix\}$/u
 const ENCLOSED = /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/
 
@@ -69,7 +69,18 @@ function readInequality(parts: string[], question: string): Mathematics | undefi
   const descends = parts[1] === '>' || parts[1] === '≥'
   const ascending = descends ? parts.toReversed().map((part) => part.replace('>', '<').replace('≥', '≤')) : parts
   const read = ascending.map((part, index) => (index % 2 ? part : readItem(part, question)?.normalized))
-  return read.includes(undefined) ? undefined : { normalized: read.join(' ') }
+  if (read.includes(undefined)) return undefined
+
+  // Bounds on one variable are an interval. An end that is not given is infinite.
+  const at = ascending.findIndex((part) => /^\p{L}$/u.test(part))
+  const [below, above] = [read.slice(0, at), read.slice(at + 1)]
+  const bounds = ascending.filter((_part, index) => index !== at).join(' ')
+  const isInterval =
+    at >= 0 && below.length <= 2 && above.length <= 2 && !VARIABLE.test(bounds) && !/[=>≥]/.test(bounds)
+  if (!isInterval) return { normalized: read.join(' ') }
+  const [[low = '-∞', lowSign], [highSign, high = '∞']] = [below, above]
+  const normalized = `${lowSign === '≤' ? '[' : '('}${low}, ${high}${highSign === '≤' ? ']' : ')'}`
+  return { normalized, name: ascending[at]?.toLowerCase() }
 }
 
 function readEnclosed(text: string, question: string): Mathematics | undefined {

@@ -69,6 +69,7 @@ export const UNIT_PHRASES: [phrase: RegExp, words: string][] = [
   [/\bper ?cento?\b|\bpor ciento\b|\bpour cent\b/g, ' percent '],
   [/(?:°|\bdegrees?|\bgradi) ?(?:c|celsius|centigrade|centigradi)\b/g, ' celsius '],
   [/(?:°|\bdegrees?|\bgradi) ?(?:f|fahrenheit)\b/g, ' fahrenheit '],
+  [/\borari\b/g, ' per hour '],
   [/\bmph\b/g, ' mile per hour '],
   [/\bkm?ph\b/g, ' km per hour '],
   [/(?<=^|\d ?|\bsq\.? |square )in\b(?=\.|\^|$)/g, ' inch'],

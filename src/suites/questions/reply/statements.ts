@@ -5,7 +5,7 @@ import { labelledStatements, labelPattern, MAX_STATEMENTS, type Statement } from
 import { ANSWER_NOUNS, QUALIFIED_NOUNS, QUALIFIERS } from './words.ts'
 
 const LABEL = labelPattern(
-  `(?:${ANSWER_NOUNS}(?: (?:choice|option))?|(?<=${QUALIFIERS} ?)${QUALIFIED_NOUNS}|${QUALIFIED_NOUNS}(?= ${QUALIFIERS}))`,
+  `(?:${ANSWER_NOUNS}(?: (?:choice|option))?|(?<=${QUALIFIERS} ?|my )${QUALIFIED_NOUNS}|${QUALIFIED_NOUNS}(?= ${QUALIFIERS}))`,
 )
 
 /** In each of these patterns, the group that matches holds the answer. */

@@ -35,7 +35,7 @@ export const REASONS =
 export const CONTRASTS = anyOf('but however ma però tuttavia mais pero mas aber jedoch но 但是? 不过')
 
 export const RECHECKS = anyOf(`let_me_(?:double-|re-?)?(?:check|verify|calculate|compute|consider|think)
-  checking ricontroll(?:o|iamo) verific(?:o|hiamo)`)
+  checking hmm+ edit update on_(?:second|closer) ricontroll(?:o|iamo) verific(?:o|hiamo)`)
 
 /** Words that make a number a bound, one of several, or an operand. */
 export const VAGUE = wordPattern(`or than least most between over under up_to maybe perhaps half twice minus negative
@@ -45,8 +45,8 @@ export const VAGUE = wordPattern(`or than least most between over under up_to ma
 /** How text goes on that takes back the answer before it, or offers another. */
 export const SECOND_THOUGHTS = anyOf(`or(?!,) oppure ou oder alternatively maybe perhaps possibly forse anzi
   (?:no,?_|hmm+,?_)?(?:wait|actually) aspetta attendez espera warte no(?=[,.!]) correction correzione scratch_that
-  just_kidding sorry oops scusa I_(?:meant|made_a_mistake|was_wrong) ho_sbagliato on_(?:second_thoughts?|reflection)
+  just_kidding sorry oops scusa I_(?:meant|mis\\p{L}+|made_a_mistake|was_wrong) ho_sbagliato on_(?:second_thoughts?|reflection)
   not_really (?:that|this)(?:_is|'s)_(?:wrong|incorrect|not_(?:right|correct)) I_(?:cannot|can't|don't_know) 或者? 等等`)
 
 export const OTHER_ANSWERS = wordPattern(`or_(?:maybe|perhaps|possibly) (?:could|might|may)_(?:also|well)_be
-  (?:it|answer)_(?:could|might|may)_be (?:also|equally)_(?:correct|right|possible|valid)`)
+  (?:it|answer)_(?:could|might|may)_be (?:also|equally)_(?:correct|right|possible|valid) (?:otherwise|altrimenti),?_\\W?\\d+`)
