@@ -1,7 +1,7 @@
 // Checks of ids and of doubtful values, on rows that have been read.
 import { oneOf, quote } from '../../../core/errors.ts'
 import { usesDecimalComma } from '../../../suites/questions/math/separators.ts'
-import { countWords, normalizeText } from '../../../suites/questions/text.ts'
+import { countWords } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import type { QuestionRow, TableReadOptions } from './table.ts'
 
@@ -26,18 +26,6 @@ export function dropIncomplete(rows: QuestionRow[], { skipIncomplete }: TableRea
     ? 'Fill it in, or leave such rows out with --skip-incomplete.'
     : 'No row has one. Take a split that is published with its answers, or name their column with --answer-column.'
   throw new CliError(`${lack} at ${first.place}.${also} ${remedy}`)
-}
-
-/** "Maths", "maths" and "Maths." are one category, spelt as it first was. */
-export function mergeCategories(rows: QuestionRow[]): QuestionRow[] {
-  const spellings = new Map<string, string>()
-  return rows.map((row) => {
-    if (row.category === undefined) return row
-    const key = normalizeText(row.category)
-    const category = spellings.get(key) ?? row.category
-    spellings.set(key, category)
-    return { ...row, category }
-  })
 }
 
 /** A key of this many words is a sentence, which a right reply seldom repeats to the letter. */

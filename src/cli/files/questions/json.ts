@@ -33,9 +33,7 @@ function unwrap(whole: Record<string, unknown>, options: TableReadOptions): unkn
   if (found.length > 1) {
     throw new CliError(`The questions could be in ${oneOf(found.map(([name]) => quote(name)))}. Save one list alone.`)
   }
-  const [inner, ...others] = fields.map(([, value]) => value).filter(isPlainObject)
-  if (found[0]) return Object.values(Object(found[0][1]))
-  return inner && others.length === 0 ? unwrap(inner, options) : [whole]
+  return found[0] ? Object.values(Object(found[0][1])) : [whole]
 }
 
 function transpose(columns: [string, unknown][]): unknown[] {

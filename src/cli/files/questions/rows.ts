@@ -4,7 +4,7 @@ import { LETTERS } from '../../../suites/questions/choices.ts'
 import type { Question } from '../../../suites/questions/schema.ts'
 import { CliError } from '../../output.ts'
 import { fieldOf, itemsIn, structureIn, textsIn, withTextObjects } from './cells.ts'
-import { checkIds, dropIncomplete, mergeCategories, warnOfDoubtfulRows } from './checks.ts'
+import { checkIds, dropIncomplete, warnOfDoubtfulRows } from './checks.ts'
 import { mixChoices, readChoices, readScoredChoices, resolveChoices } from './choices.ts'
 import { type Columns, findColumns, isIndexHeading, normalizeHeading, usedColumns } from './columns.ts'
 import { allowUnpadded, readKeys, refuseProseKeys } from './keys.ts'
@@ -145,7 +145,7 @@ export function questionsOf(
     throw new CliError(`It ${why}, so there is nothing to import.`)
   }
   checkIds(complete)
-  const resolved = resolveChoices(mergeCategories(complete), columns.layout?.answerIndex, options)
+  const resolved = resolveChoices(complete, columns.layout?.answerIndex, options)
   if (!options.judged && !columns.layout?.isJudged) refuseProseKeys(resolved)
   warnOfDoubtfulRows(resolved, options)
 
