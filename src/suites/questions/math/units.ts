@@ -44,6 +44,7 @@ let segmenter: Intl.Segmenter | undefined
 
 /** Chinese puts no spaces between its words. */
 function segmentsOf(text: string): string[] {
+  if (text.length === 1 || unitNamed(text)) return [text]
   segmenter ??= new Intl.Segmenter('zh', { granularity: 'word' })
   return Array.from(segmenter.segment(text), ({ segment }) => segment)
 }

@@ -37,7 +37,7 @@ const CONCLUDES = new RegExp(String.raw`^\W{0,4}${CONNECTIVES}(?!\p{sc=Latin})`,
 const UNIT_AS_REMARK = /^(?: \((?:in )?|, in )(\p{L}+)(?:\)|\.?$)/u
 
 /** A line by itself is looked for among this many at each end of a reply. */
-const LINES_AT_EACH_END = 10
+const LINES_AT_EACH_END = 4
 
 function asksForNumber(question: string): boolean {
   return ASKS_FOR_NUMBER.test(question) || /多少|\d\D{1,200}\d/.test(question)
