@@ -1,4 +1,6 @@
 // Finds the table among rows of cells, as a spreadsheet has them.
+import { LETTERS } from '../../../suites/questions/choices.ts'
+import { countWords } from '../../../suites/questions/text.ts'
 import { CliError } from '../../output.ts'
 import { countRequiredHeadings, normalizeHeading } from './columns.ts'
 import {
@@ -12,6 +14,8 @@ import {
 
 /** How far down the headings may be, below a title and notes. */
 export const MAX_HEADING_ROW = 30
+
+const MAX_HEADING_WORDS = 5
 
 const FOOTER = /^(total|sum|count|source|notes?|exported|generated|end of|\(?\d+ (rows?|records?))\b/i
 
@@ -48,7 +52,30 @@ function footerStart(rows: DataRow[], width: number): number {
   return next && FOOTER.test(filledCells(next)[0] ?? 'total') ? start : rows.length
 }
 
+/** Rows without headings: a question and its answer, as in MGSM, or with choices and a letter, as in MMLU. */
+export function tableWithoutHeadings(grid: DataRow[], options: TableOptions): DataTable | undefined {
+  if (options.questionColumn || options.answerColumn) return undefined
+  const rows = grid.filter(({ cells }) => !isEmptyCell(cells) && !/^sep=/i.test(cellText(cells[0])))
+  const widthOf = ({ cells }: DataRow): number => cells.findLastIndex((cell) => !isEmptyCell(cell)) + 1
+  const [first] = rows
+  const width = first ? widthOf(first) : 0
+  if (!first || rows.some((row) => widthOf(row) !== width)) return undefined
+
+  const letters = LETTERS.slice(0, Math.max(0, width - 2))
+  const endsInLetter = ({ cells }: DataRow): boolean => letters.includes(cellText(cells[width - 1]).toUpperCase())
+  if (letters.length > 1 && rows.every(endsInLetter)) return { columns: ['question', ...letters, 'answer'], rows }
+  const opening = cellText(first.cells[0])
+  const isQuestion = /[?？]/.test(opening) || countWords(opening) > MAX_HEADING_WORDS
+  const arePairs = width === 2 && isQuestion && !findHeading(rows, options).hasRequiredHeadings
+  return arePairs ? { columns: ['question', 'answer'], rows } : undefined
+}
+
 export function tableInGrid(rows: DataRow[], options: TableReadOptions): DataTable {
+  const bare = tableWithoutHeadings(rows, options)
+  if (bare) {
+    options.warn(`It has no headings, so its columns were read as: ${bare.columns.join(', ')}.`)
+    return bare
+  }
   const { index } = findHeading(rows, options)
   const heading = rows[index]
   if (!heading || filledCells(heading).length === 0) throw new CliError('It is empty.')
