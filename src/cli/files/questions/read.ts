@@ -15,7 +15,7 @@ const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
 const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
 
 /** The format is told from the content, since a ".csv" may hold tabs, and a ".json" a row on each line. */
-async function readTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
+export async function readTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const start = bytes.toString('latin1', 0, 100)
   // These two readers are loaded only when needed, because their libraries are large.
   if (bytes.toString('hex', 0, 4) === '504b0304') return (await import('./xlsx.ts')).readXlsxTable(bytes, options)
