@@ -20,8 +20,8 @@ export interface Redactor {
   transcript(transcript: Transcript): Transcript
 }
 
-/** Diagnoses of these kinds quote a server: its refusal of a request, or of a tool call that the model wrote. */
-const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls']
+/** Diagnoses of these kinds quote a server's refusal of a request or of a tool call, or a program's output. */
+const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls', 'check_failed']
 
 function redactTranscript(transcript: Transcript, redact: Redactor['text']): Transcript {
   const refused = new Set(transcript.failedCalls.map(({ id }) => id))
@@ -31,6 +31,7 @@ function redactTranscript(transcript: Transcript, redact: Redactor['text']): Tra
     messages: transcript.messages.map((message) =>
       answersRefused(message) ? { ...message, content: redact(textOf(message)) } : message,
     ),
+    output: transcript.output && redact(transcript.output),
     failedCalls: transcript.failedCalls.map((call) => ({ ...call, problem: redact(call.problem) })),
     decisions: transcript.decisions.map((decision) => ({ ...decision, reason: redact(decision.reason) })),
   }

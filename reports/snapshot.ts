@@ -97,6 +97,8 @@ export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom'> {
     writtenBy?: string
     /** It is a question suite, whose answers are matched and then perhaps judged. */
     isQuestions?: boolean
+    /** The user's own program played its episodes. */
+    isProgram?: boolean
     /** Its episodes were graded by rules that an upgrade has since changed. */
     hasEarlierGrading?: boolean
   }

@@ -5,7 +5,7 @@ import { attemptText, DIAGNOSIS_LABELS, GLYPHS, modelLabel } from '../components
 import type { EpisodeSnapshot, ReportedEpisode } from '../snapshot.ts'
 import { renderDocument } from './document.ts'
 import { conversation } from './transcript/conversation.ts'
-import { callsTable, decisionsTable, gradedStates, offeredTools } from './transcript/details.ts'
+import { callsTable, decisionsTable, gradedStates, offeredTools, programOutput } from './transcript/details.ts'
 
 /** What a transcript's page links to. */
 interface Navigation {
@@ -44,7 +44,7 @@ export function transcriptBody({ result, transcript }: EpisodeSnapshot, navigati
     <p class="scope">${capitalise(attemptText(result))} · ${count(turns, 'turn')} · ${price}${latencyMs > 0 && ` · ${duration(latencyMs)}`}</p>
     ${outcomeBanner(result)}${siblingLinks(result, navigation)}
     ${transcript.messages.length > 0 && html`<h2>Conversation</h2>${conversation(transcript)}`}${offeredTools(transcript)}
-    ${gradedStates(transcript, status === 'failed')}${decisionsTable(transcript)}${callsTable(transcript)}
+    ${gradedStates(transcript, status === 'failed')}${programOutput(transcript)}${decisionsTable(transcript)}${callsTable(transcript)}
     <p class="note">Episode <code>${result.id}</code></p>`
 }
 

@@ -1,4 +1,5 @@
 import { toUsd } from '../../src/core/money.ts'
+import { DEFAULT_TIMEOUT_SECONDS } from '../../src/core/plan.ts'
 import { NOTHING } from '../../src/core/rates.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
 import type { Report, Section } from '../analysis.ts'
@@ -38,6 +39,12 @@ function settingsOf(snapshot: Snapshot): Html {
     ['Repetitions', formatInteger(repetitions)],
     ['Variants', settings.variants && `${formatInteger(settings.variants)} of each task, from seed ${settings.seed}`],
     ['Turn limit', settings.maxTurns ?? suite.maxTurns],
+    [
+      'Time limit',
+      suite.isProgram &&
+        `${formatInteger(settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)} s for each run of the program`,
+    ],
+    ['In place of', settings.replaces?.join(', ')],
     ['Imported from', importedFrom],
     ['Concurrency', !importedFrom && `${count(settings.concurrency, 'episode')} at a time`],
     ['Judge', withCost(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],

@@ -18,7 +18,7 @@ export interface Client {
   /** Sends the body as JSON, and throws unless the response is a success. */
   send(method: string, path: string, body?: unknown): Promise<Response>
   /** Like `send`, but returns the response's JSON. */
-  call<Answer>(method: string, path: string, body?: unknown): Promise<Answer>
+  call<Answer>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Answer>
   /** The rows of every page of a list. */
   all<Row>(path: string): Promise<Row[]>
 }
@@ -33,9 +33,9 @@ async function errorOf(response: Response, url: string): Promise<CliError> {
 export function createClient(address: string, key: string, claim?: Client['claim']): Client {
   const url = address.replace(/\/+$/, '').replace(/\/v1$/, '')
 
-  async function send(method: string, path: string, body?: unknown): Promise<Response> {
+  async function send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
     const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
-    const request = { method, headers, body: JSON.stringify(body), dispatcher, redirect: 'manual' } as const
+    const request = { method, headers, body: JSON.stringify(body), dispatcher, signal, redirect: 'manual' } as const
     const response = await fetch(url + path, request).catch((error: Error) => {
       const cause = messageOf(error.cause ?? error)
       throw new CliError(`Cannot reach ${url}: ${cause}. Is the server running?`, 'unreachable')
@@ -44,8 +44,8 @@ export function createClient(address: string, key: string, claim?: Client['claim
     return response
   }
 
-  async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-    const response = await send(method, path, body)
+  async function call<Answer>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Answer> {
+    const response = await send(method, path, body, signal)
     if (response.status === 204) return undefined as Answer
     const text = await response.text()
     try {

@@ -73,7 +73,7 @@ const TRANSIENT_CODES = [undefined, 'unreachable', 'rate_limit_exceeded', 'inter
 
 const isTransient = (error: unknown): boolean => !(error instanceof CliError) || TRANSIENT_CODES.includes(error.code)
 /** A deploy or a restart interrupts the stream while the evaluation goes on, so this waits up to a minute for the server. */
-const RECONNECT: RetryOptions = { waitsMs: Array(30).fill(2000), shouldRetry: isTransient }
+export const RECONNECT = { waitsMs: Array<number>(30).fill(2000), shouldRetry: isTransient } satisfies RetryOptions
 
 /** Reads one event stream to its end. Returns the finished evaluation, unless the stream closed first. */
 async function readEvents(

@@ -13,6 +13,8 @@ export const DIAGNOSIS_KINDS = [
   'wrong_detail',
   'fact_not_told',
   'wrong_answer',
+  'check_failed',
+  'timeout',
   'turn_limit',
   'cost_limit',
   'cut_off_reply',
@@ -139,4 +141,6 @@ export interface Transcript extends Pick<Trace, 'messages' | 'asides' | 'failedC
   decisions: Decision[]
   expected: unknown
   actual: unknown
+  /** The end of what a program printed. */
+  output?: string
 }

@@ -6,6 +6,9 @@ import { hashSeed } from './random.ts'
 
 const id = z.string().min(1).max(200)
 
+/** How long a program may run. */
+export const DEFAULT_TIMEOUT_SECONDS = 600
+
 /** The settings that all episodes of an evaluation share, and that never change. */
 export const settingsSchema = z.strictObject({
   variants: z.int().min(1).max(100_000).optional().describe('Run this many seeded draws of each task.'),
@@ -16,6 +19,13 @@ export const settingsSchema = z.strictObject({
   judge: id.optional().describe('The model that judges, where the suite asks for one.'),
   user: id.optional().describe('The model that plays the user, where the suite has one.'),
   tools: z.array(id).max(64).optional().describe('The ids of tools to give to every model.'),
+  timeoutSeconds: z.number().min(0.1).max(86_400).optional().describe('How long a program may run. Default: 600.'),
+  replaces: z
+    .array(id)
+    .min(1)
+    .max(64)
+    .optional()
+    .describe("The names, in a program's requests, that the model under test answers to. Default: all."),
   preferences: preferencesSchema.optional(),
   constraints: constraintsSchema.optional(),
 })
@@ -45,6 +55,8 @@ export interface Plan {
   pins: Record<string, Pin>
   /** The suite's `gradingVersion`, by which all its episodes are graded. */
   gradingVersion?: number
+  /** Its episodes are handed out to the user's own program. */
+  runsProgram?: true
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
 }

@@ -7,6 +7,14 @@ import {
   type RunReport,
   runAssignment,
 } from '../evaluations/assignment.ts'
+import type { Claim } from '../evaluations/program/episode.ts'
+import type {
+  EpisodeAccess,
+  Handout,
+  ReportedOutcome,
+  RequestAdmission,
+  RequestStart,
+} from '../evaluations/program/exchange.ts'
 import { GracefulStop, type StopMode } from '../ledger/graceful-stop.ts'
 import { reportLost } from '../ledger/reservations.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
@@ -38,6 +46,8 @@ export class Runner extends DurableObject<Env> {
   ): Promise<(RunReport | undefined)[]> {
     migrate(this.ctx.storage, [JOURNAL_TABLE])
     this.#forget(counted)
+    // Only a claim starts a program's episode, and the scheduler asks for one at a time.
+    if (config.runsProgram && assignments.some(({ scope }) => !this.#runs.has(scope))) return [{ ended: false }]
     const runs = assignments.map((assignment) => this.#runs.get(assignment.scope) ?? this.#start(config, assignment))
     for (const { active } of runs) active.config = config
     await Promise.race(runs.map(({ done }) => done))
@@ -45,6 +55,36 @@ export class Runner extends DurableObject<Env> {
     // between episodes of baselines, which do no other I/O.
     await scheduler.wait(0)
     return runs.map(({ report }) => report)
+  }
+
+  async claim(
+    config: EvaluationConfig,
+    assignment: Assignment,
+    runner: number,
+    leaseSeconds?: number,
+  ): Promise<string | null> {
+    migrate(this.ctx.storage, [JOURNAL_TABLE])
+    if (this.#runs.has(assignment.scope)) return null
+    const { promise, resolve: onHandout } = Promise.withResolvers<Handout>()
+    const { done } = this.#start(config, assignment, { runner, leaseSeconds, onHandout })
+    const handout = await Promise.race([promise, done])
+    return handout ? JSON.stringify(handout) : null
+  }
+
+  access(token: string): string | null {
+    const active = this.#leasedWith(token)
+    if (!active?.lease?.isOpen) return null
+    const { evaluation, key, settings, pins } = active.config
+    const { id: episode, model } = active.assignment
+    return JSON.stringify({ evaluation, key, settings, pins, episode, model } satisfies EpisodeAccess)
+  }
+
+  async admit(token: string, start: RequestStart): Promise<RequestAdmission> {
+    return this.#leasedWith(token)?.lease?.admit(start) ?? { refusal: 'ended' }
+  }
+
+  report(outcome: ReportedOutcome): boolean {
+    return this.#leasedWith(outcome.token)?.lease?.report(outcome) ?? false
   }
 
   peek(scope: string): string {
@@ -76,8 +116,12 @@ export class Runner extends DurableObject<Env> {
     await this.ctx.storage.deleteAll()
   }
 
-  #start(config: EvaluationConfig, assignment: Assignment): TrackedAssignment {
-    const active = { assignment, config, stop: new GracefulStop() }
+  #leasedWith(token: string): ActiveAssignment | undefined {
+    return [...this.#runs.values()].find(({ active }) => active.lease?.token === token)?.active
+  }
+
+  #start(config: EvaluationConfig, assignment: Assignment, claim?: Claim): TrackedAssignment {
+    const active = { assignment, config, claim, stop: new GracefulStop() }
     if (this.#stopsWaiting > 0) active.stop.request('graceful')
     const done = runAssignment(servicesOf(this.env), this.ctx.storage.sql, active).then((report) => {
       run.report = report

@@ -17,6 +17,8 @@ export interface ModelEpisode extends FinishedEpisode {
   fatal?: boolean
   /** Its server stayed down through all retries. */
   outage?: boolean
+  /** A program that never asked the model. */
+  madeNoCall?: boolean
 }
 
 export interface PlayOptions extends EpisodeOptions {

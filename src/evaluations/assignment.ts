@@ -16,9 +16,11 @@ import type { Services } from '../routing/services.ts'
 import { EMPTY_TRANSCRIPT, type Finished, saveFinished } from '../store/episodes.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { requireSameGrading } from './grading-rules.ts'
+import { type Claim, playProgram } from './program/episode.ts'
+import type { Lease } from './program/lease.ts'
 
 /** What all episodes of an evaluation share. */
-export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins' | 'gradingVersion'> {
+export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins' | 'gradingVersion' | 'runsProgram'> {
   evaluation: string
   key: string | undefined
   /** Whether a budget applies, or could at any moment, as a key's can. */
@@ -37,7 +39,7 @@ export interface Assignment {
 
 export type RunReport =
   /** The result is in D1. */
-  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<ModelEpisode, 'fatal' | 'outage'>)
+  | ({ ended: true; status: EpisodeStatus; error?: string } & Pick<ModelEpisode, 'fatal' | 'outage' | 'madeNoCall'>)
   /** Cut off by a stop, a budget or a transient fault, the last two with their message. The journal is kept. */
   | { ended: false; budget?: string; fault?: string }
 
@@ -47,12 +49,15 @@ export interface ActiveAssignment {
   /** The latest, because an extension may set a budget while the episode runs. */
   config: EvaluationConfig
   stop: GracefulStop
-  episode?: Episode
+  episode?: Pick<Episode, 'transcript'>
+  /** For a program's episode: who asked for it, and their hold on it. */
+  claim?: Claim | undefined
+  lease?: Lease
 }
 
 const saveTogether = createBatcher<Finished>(64)
 
-async function play(services: Services, sql: SqlStorage, active: ActiveAssignment): Promise<ModelEpisode> {
+async function play(services: Services, sql: SqlStorage, active: ActiveAssignment): Promise<ModelEpisode | undefined> {
   const { config } = active
   const { evaluation, key, settings } = config
   const { id, scope, slot } = active.assignment
@@ -74,6 +79,9 @@ async function play(services: Services, sql: SqlStorage, active: ActiveAssignmen
     preferences: settings.preferences,
     constraints: settings.constraints,
   })
+  const { program } = suite
+  const { claim } = active
+  if (program && claim) return playProgram(active, { suite, program, claim, sql, context })
   const seed = slot.variant === null ? undefined : seedOfVariant(settings.seed, slot.task, slot.variant)
   return playEpisode({
     suite,
@@ -90,16 +98,16 @@ async function play(services: Services, sql: SqlStorage, active: ActiveAssignmen
 async function save(services: Services, active: ActiveAssignment, played: ModelEpisode): Promise<RunReport> {
   const { evaluation, suite } = active.config
   const { id, model, slot } = active.assignment
-  const { outcome, transcript, fatal, outage } = played
+  const { outcome, transcript, ...findings } = played
   const episode = { origin: { evaluation, suite }, result: { id, model, ...slot, ...outcome }, transcript }
   const write = (episodes: Finished[]): Promise<void> => saveFinished(services.store, episodes)
   if (!(await saveTogether(episode, write))) await retry(() => write([episode]))
-  return { ended: true, status: outcome.status, error: outcome.diagnosis?.text, fatal, outage }
+  return { ended: true, status: outcome.status, error: outcome.diagnosis?.text, ...findings }
 }
 
 /** Plays an episode, or replays it as far as its journal goes and plays the rest. It never throws. */
 export async function runAssignment(services: Services, sql: SqlStorage, active: ActiveAssignment): Promise<RunReport> {
-  let played: ModelEpisode
+  let played: ModelEpisode | undefined
   try {
     played = await play(services, sql, active)
   } catch (error) {
@@ -109,5 +117,6 @@ export async function runAssignment(services: Services, sql: SqlStorage, active:
     if (!(error instanceof ApiError)) return { ended: false, fault: messageOf(error) }
     played = { outcome: outcomeOfError(error), transcript: EMPTY_TRANSCRIPT, fatal: true }
   }
+  if (!played) return { ended: false }
   return save(services, active, played).catch((error: unknown) => ({ ended: false, fault: messageOf(error) }))
 }

@@ -82,6 +82,12 @@ export class Coordinator extends DurableObject<unknown> {
     return this.#queue.progress
   }
 
+  /** A program's next episode, as JSON, or null if none is free yet. */
+  async handOut(id: string, leaseSeconds: number | undefined): Promise<string | null> {
+    if (!this.#scheduler) await this.start(id)
+    return this.#scheduler?.handOut(leaseSeconds) ?? null
+  }
+
   override async alarm(): Promise<void> {
     const id = this.#storage.kv.get<string>('id')
     if (id === undefined) return
@@ -187,7 +193,7 @@ export class Coordinator extends DurableObject<unknown> {
     if (!paused || (await this.#storage.getAlarm()) === null) await this.#scheduleHeartbeat(id)
     await this.#fillQueue(row, plan)
     if (paused) return this.#bookLostCalls(id)
-    const onIdle = (budget?: string): void => this.#finish(id, scheduler, budget)
+    const onIdle = (stopReason?: string): void => this.#finish(id, scheduler, stopReason)
     const scheduler = new Scheduler({ services: this.#services, row, plan, queue: this.#queue, limits, onIdle })
     this.#scheduler = scheduler
     scheduler.resume()
@@ -219,11 +225,11 @@ export class Coordinator extends DurableObject<unknown> {
     return (spec && hasServer(spec) && spec.maxConcurrency) || Infinity
   }
 
-  #finish(id: string, scheduler: Scheduler, budget: string | undefined): void {
+  #finish(id: string, scheduler: Scheduler, stopReason: string | undefined): void {
     const ending = this.#exclusive(async () => {
       if (this.#scheduler !== scheduler) return
       await this.#stopScheduler()
-      await this.#end(id, budget ? 'stopped' : 'done', budget ?? null)
+      await this.#end(id, stopReason ? 'stopped' : 'done', stopReason ?? null)
     })
     // D1 still says that it is running, so the next heartbeat comes back here.
     ending.catch((error: unknown) => log('warn', 'evaluation_not_ended', { evaluation: id, error: messageOf(error) }))

@@ -11,7 +11,7 @@ import { loadSuite } from '../suites/catalog.ts'
 import { requireOwnEvaluation } from './access.ts'
 import { checkEarlierGrades } from './grading-rules.ts'
 import { pinDocuments } from './pinned-documents.ts'
-import { checkLimits, checkSize, judgeAndUserOf } from './plan.ts'
+import { checkLimits, checkSize, judgeAndUserOf, refuseBaselines } from './plan.ts'
 import type { EvaluationServices } from './services.ts'
 import { evaluationFields } from './start.ts'
 
@@ -65,6 +65,7 @@ export async function extendEvaluation(
   }
   const models = [...new Set([...row.models, ...(body.models ?? [])])]
   checkSize(plan, models, repetitions)
+  if (plan.runsProgram) refuseBaselines(models)
   const suite = await loadSuite(store, row.suite, row.suiteVersion)
 
   const running = await modelsToRun(services, row, models, repetitions)

@@ -16,6 +16,8 @@ export function requireSameGrading(suite: Suite, { gradingVersion }: Pick<Plan, 
 }
 
 async function gradeAgain(suite: Suite, { id, task, turns }: EpisodeRow, transcript: Transcript): Promise<Grade> {
+  // A program's whole output is not kept.
+  if (suite.program) throw new ApiError(409, 'grading_changed', `${CHANGED}. Start a new evaluation.`)
   const environment = await suite.open({ task, episode: id })
   try {
     return await environment.grade({ ...transcript, ending: transcript.ending ?? 'reply', turns }, undefined)

@@ -81,6 +81,24 @@ export async function checkLimits(store: Store, plan: Plan, models: string[], bu
   await checkConstraints(plan, judgeAndUserOf(plan.settings), { localOnly: constraints.localOnly })
 }
 
+function checkProgramSettings({ id, program }: Suite, models: string[], settings: Settings): void {
+  const misplaced = (program ? (['user'] as const) : (['timeoutSeconds', 'replaces'] as const)).find(
+    (name) => settings[name],
+  )
+  if (misplaced) {
+    const message = `"${misplaced}" is ${program ? 'not' : 'only'} for a program, and ${quote(id)} is ${program ? 'one' : 'none'}. Drop it.`
+    throw new ApiError(422, 'misplaced_setting', message, misplaced)
+  }
+  if (program) refuseBaselines(models)
+}
+
+export function refuseBaselines(models: string[]): void {
+  const scripted = models.find(isScripted)
+  if (!scripted) return
+  const message = `${quote(scripted)} plays a task's recorded solution, and a program has none. Name a real model.`
+  throw new ApiError(422, 'scripted_model', message, 'models')
+}
+
 export interface Proposal {
   suite: Suite
   models: string[]
@@ -100,6 +118,7 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
     const message = `The suite ${quote(suite.id)} has no variants. Drop "variants", and raise "repetitions" for more episodes.`
     throw new ApiError(422, 'no_variants', message, 'variants')
   }
+  checkProgramSettings(suite, models, settings)
   const scripted = judgeAndUserOf(settings).find(isScripted)
   if (scripted)
     throw new ApiError(422, 'scripted_model', `${quote(scripted)} is scripted, so it cannot be judge or user.`)
@@ -107,6 +126,7 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
   const pins = await pinModels(services, [...models, ...judgeAndUserOf(settings)])
   const { gradingVersion } = suite
   const plan: Plan = { format: 1, settings, selection, tasks: tasks.map(({ id }) => id), pins, gradingVersion }
+  if (suite.program) plan.runsProgram = true
   await checkLimits(services.store, plan, models, proposal.budgeted || hasBudget(caller))
   return plan
 }

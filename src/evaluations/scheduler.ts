@@ -7,6 +7,7 @@ import { episodeId, saveEpisodes } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import type { Assignment, EvaluationConfig, RunReport } from './assignment.ts'
 import { Outages } from './outages.ts'
+import { Handouts } from './program/handouts.ts'
 import type { Queue, QueueEntry } from './queue.ts'
 import type { EvaluationServices } from './services.ts'
 
@@ -26,8 +27,8 @@ interface SchedulerOptions {
   queue: Queue
   /** Each model's `maxConcurrency`, by index. */
   limits: number[]
-  /** Called when all is finished, or with the budget's message when the last running episode has been cut off. */
-  onIdle(budget?: string): void
+  /** Called when all is finished, or with the reason for a stop, such as a spent budget, when the last running episode has been cut off. */
+  onIdle(stopReason?: string): void
 }
 
 /** Keeps an evaluation's runners busy. Only the queue is durable: after a restart, a new scheduler resumes from it. */
@@ -41,30 +42,58 @@ export class Scheduler {
   readonly #failedModels = new Map<number, string>()
   readonly #outages = new Outages()
   #failing: Promise<void> | undefined
-  #budgetMessage: string | undefined
+  #stopReason: string | undefined
   #stopped = false
+  readonly #handouts = new Handouts()
 
   constructor(private readonly options: SchedulerOptions) {}
 
   /** Asks again for every assigned episode that nobody is waiting for, and fills the free runners. */
   resume(): void {
     if (this.#stopped) return
-    this.#advance(this.#budgetMessage ? [] : this.options.queue.assigned.filter((entry) => !this.awaited.has(entry)))
+    if (this.options.plan.runsProgram) this.#stopReason ??= this.#handouts.checkIdle(this.awaited.size)
+    this.#advance(this.#stopReason ? [] : this.options.queue.assigned.filter((entry) => !this.awaited.has(entry)))
+  }
+
+  /** A program's next episode, as JSON. It waits a while for one to be free, and is null if none is. */
+  handOut(leaseSeconds: number | undefined): Promise<string | null> {
+    const { services, row, queue } = this.options
+    const isOver = (): boolean => this.#stopped || this.#stopReason !== undefined
+    return this.#handouts.waitFor(isOver, async (tried) => {
+      const isFree = (entry: QueueEntry): boolean => !this.awaited.has(entry) && !tried.has(entry)
+      const entry = queue.assigned.find(isFree) ?? this.#assign(queue.assigned.length + 1)[0]
+      if (!entry) return undefined
+      tried.add(entry)
+      this.awaited.add(entry)
+      const runner = services.runner(row.id, entry.runner)
+      const handout = await runner
+        .claim(this.#config, this.#assignment(entry), entry.runner, leaseSeconds)
+        .catch(() => null)
+      void this.#run(entry.runner, [entry])
+      return handout
+    })
   }
 
   /** Stops scheduling and listening. Episodes that are running go on, for the next scheduler to join. */
   async stop(): Promise<void> {
     this.#stopped = true
+    this.#handouts.wake()
     await this.#failing
   }
 
-  #advance(again: QueueEntry[] = []): void {
-    const { services, queue, plan, limits, onIdle } = this.options
-    if (this.#stopped) return
+  /** Assigns episodes until `most` are assigned, or as many as the evaluation runs at a time. */
+  #assign(most = Infinity): QueueEntry[] {
+    const { services, queue, plan, limits } = this.options
     const limitOf = (model: number): number => (this.#failedModels.has(model) ? 0 : (limits[model] ?? Infinity))
-    const fresh = this.#budgetMessage
-      ? []
-      : queue.assign(plan.settings.concurrency, services.episodesPerRunner, limitOf)
+    return queue.assign(Math.min(most, plan.settings.concurrency), services.episodesPerRunner, limitOf)
+  }
+
+  #advance(again: QueueEntry[] = []): void {
+    const { queue, plan, onIdle } = this.options
+    if (this.#stopped) return
+    // A program's episodes are assigned as they are asked for.
+    const fresh = this.#stopReason || plan.runsProgram ? [] : this.#assign()
+    this.#handouts.wake()
     for (const [runner, entries] of Map.groupBy([...again, ...fresh], (entry) => entry.runner)) {
       void this.#run(runner, entries)
     }
@@ -74,7 +103,7 @@ export class Scheduler {
     if (this.awaited.size > 0 || this.#failing) return
     const { finished, total } = queue.progress
     if (finished === total) onIdle()
-    else if (this.#budgetMessage) onIdle(this.#budgetMessage)
+    else if (this.#stopReason) onIdle(this.#stopReason)
   }
 
   get #config(): EvaluationConfig {
@@ -88,6 +117,7 @@ export class Scheduler {
       settings: plan.settings,
       pins: plan.pins,
       gradingVersion: plan.gradingVersion,
+      runsProgram: plan.runsProgram,
     }
   }
 
@@ -129,12 +159,13 @@ export class Scheduler {
 
   #record(entry: QueueEntry, report: RunReport): void {
     if (!report.ended) {
-      this.#budgetMessage ??= report.budget
+      this.#stopReason ??= report.budget
       return
     }
     const { row, queue } = this.options
     queue.finish(entry, report.status)
     this.#counted.set(entry.runner, [...(this.#counted.get(entry.runner) ?? []), scopeOf(row.id, entry)])
+    this.#stopReason ??= this.#handouts.noteEnd(report.madeNoCall === true, report.error)
     const isLongOutage = this.#outages.note(entry.model, report.outage === true, Date.now())
     if (report.fatal || isLongOutage) this.#failedModels.set(entry.model, report.error ?? '')
   }

@@ -59,7 +59,7 @@ function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan)
   })
   if (!suite) return { tasks, suite: { ...identity, description: '', size: tasks.length, distractors: [] } }
   const { description, maxTurns, distractors, writtenBy } = suite
-  const facts = { description, size: suite.tasks.length, maxTurns, distractors, writtenBy }
+  const facts = { isProgram: plan.runsProgram, description, size: suite.tasks.length, maxTurns, distractors, writtenBy }
   const hasEarlierGrading = !plan.importedFrom && plan.gradingVersion !== suite.gradingVersion
   return { tasks, suite: { ...identity, ...facts, isQuestions: suite.kind === 'questions', hasEarlierGrading } }
 }

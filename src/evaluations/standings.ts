@@ -9,6 +9,7 @@ import type { EvaluationServices } from './services.ts'
 
 export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
+  runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
   unjudged: z
     .record(z.string(), z.int())
     .describe('By model, the failed answers that a judge might have passed, where none was named.'),
@@ -24,11 +25,16 @@ export async function progressOf(services: EvaluationServices, row: EvaluationRo
 }
 
 async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
-  const { tasks, settings, importedFrom = null, gradingVersion } = await getPlan(store, id)
+  const { tasks, settings, importedFrom = null, gradingVersion, runsProgram = false } = await getPlan(store, id)
   const results = await readScores(store, id)
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
-  return { importedFrom, unjudged, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
+  return {
+    importedFrom,
+    runsProgram,
+    unjudged,
+    ...standings({ models, tasks, repetitions, variants: settings.variants }, results),
+  }
 }
 
 const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })

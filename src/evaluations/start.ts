@@ -9,6 +9,8 @@ import type { Caller } from '../ledger/keys.ts'
 import { type EvaluationRow, findEvaluation, insertEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
+import { buildInlineSuite, inlineSuiteSchema } from '../suites/kinds.ts'
+import { storeUnlisted } from '../suites/storage.ts'
 import { requireEvaluation, shareSchema, sharingColumns } from './access.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkSize, planEvaluation } from './plan.ts'
@@ -22,7 +24,9 @@ export const evaluationFields = {
 }
 
 export const evaluationRequestSchema = z.strictObject({
-  suite: z.string().min(1).max(200),
+  suite: z
+    .union([z.string().min(1).max(200), inlineSuiteSchema])
+    .describe("A suite's id. Or a module, or a program's tasks, which replace no registered suite."),
   models: evaluationFields.models,
   repetitions: evaluationFields.repetitions.default(2),
   name: evaluationFields.name.optional(),
@@ -67,14 +71,16 @@ export async function startEvaluation(
   const earlier = await findByIdempotencyKey(store, idempotency)
   if (earlier) return earlier
 
-  const { suite: suiteId, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...settings } = body
-  const suite = await loadSuite(store, suiteId)
+  const { suite: named, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...settings } = body
+  const inline = typeof named === 'string' ? undefined : await buildInlineSuite(named)
+  const suite = inline?.suite ?? (await loadSuite(store, String(named)))
   const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
   const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
   const planned = await planEvaluation(services, caller, proposal)
   const plan = { ...planned, pins: await pinDocuments(services, { ...planned, models }) }
   const total = checkSize(plan, models, repetitions)
 
+  if (inline) await storeUnlisted(store, inline)
   const id = newId('ev')
   const row = {
     ...{ id, name, notes, models, repetitions, budget, total, ...sharingColumns(share), ...idempotency },

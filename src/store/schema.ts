@@ -132,7 +132,7 @@ export const suites = sqliteTable(
   {
     id: text().notNull(),
     version: text().notNull(),
-    kind: text({ enum: ['module', 'hosted', 'questions', 'tau2'] }).notNull(),
+    kind: text({ enum: ['module', 'hosted', 'questions', 'tau2', 'program'] }).notNull(),
     /** What lists show, so that they need not load the suite. */
     summary: json<unknown>().notNull(),
     /** Small settings of its kind. Sources and data are blobs. */

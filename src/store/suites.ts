@@ -12,6 +12,14 @@ export async function saveSuite({ db }: Store, row: Omit<SuiteRow, 'createdAt' |
   await db.insert(suites).values(fresh).onConflictDoUpdate({ target, set: fresh })
 }
 
+/** Stores a version as the oldest, and already removed: it hides no other, and a private version of its id covers it too. */
+export async function saveUnlistedSuite({ db }: Store, row: Omit<SuiteRow, 'createdAt' | 'removedAt'>): Promise<void> {
+  await db
+    .insert(suites)
+    .values({ ...row, createdAt: 0, removedAt: Date.now() })
+    .onConflictDoNothing()
+}
+
 /** That version, removed or not, or else the current one. */
 export function getSuiteRow({ db }: Store, id: string, version?: string): Promise<SuiteRow | undefined> {
   const which = version === undefined ? isNull(suites.removedAt) : eq(suites.version, version)

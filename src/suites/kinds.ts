@@ -4,9 +4,10 @@ import { ApiError, quote } from '../core/errors.ts'
 import type { Store } from '../store/store.ts'
 import type { SuiteRow } from '../store/suites.ts'
 import { addHostedSuite, hostedUploadSchema, loadHostedSuite } from './hosted/storage.ts'
-import { addModuleSuite, loadModuleSuite, moduleUploadSchema } from './module/storage.ts'
+import { addModuleSuite, inlineModuleSuite, loadModuleSuite, moduleUploadSchema } from './module/storage.ts'
+import { inlineProgramSuite, loadProgramSuite, programUploadSchema } from './program/storage.ts'
 import { addQuestionSuite, loadQuestionSuite, questionsUploadSchema } from './questions/storage.ts'
-import type { AddedSuite } from './storage.ts'
+import type { AddedSuite, InlineSuite } from './storage.ts'
 import type { Suite, SuiteKind } from './suite.ts'
 import { loadTau2Suite } from './tau2/storage.ts'
 import { viaggiSuites } from './viaggi/viaggi-suite.ts'
@@ -19,6 +20,7 @@ export const SUITE_LOADERS: Record<SuiteRow['kind'], (store: Store, row: SuiteRo
   hosted: loadHostedSuite,
   questions: loadQuestionSuite,
   tau2: loadTau2Suite,
+  program: loadProgramSuite,
 }
 
 export const SUITE_KINDS = ['built-in', ...Object.keys(SUITE_LOADERS)] as SuiteKind[]
@@ -37,4 +39,12 @@ export function addSuite(store: Store, upload: z.infer<typeof suiteUploadSchema>
   refuseBuiltIn(upload.id)
   if ('questions' in upload) return addQuestionSuite(store, upload)
   return 'source' in upload ? addModuleSuite(store, upload) : addHostedSuite(store, upload)
+}
+
+/** The kinds that can come with an evaluation. A hosted suite cannot, since it has the server call an address. */
+export const inlineSuiteSchema = z.union([moduleUploadSchema, programUploadSchema])
+
+export function buildInlineSuite(upload: z.infer<typeof inlineSuiteSchema>): Promise<InlineSuite> {
+  refuseBuiltIn(upload.id)
+  return 'source' in upload ? inlineModuleSuite(upload) : inlineProgramSuite(upload)
 }

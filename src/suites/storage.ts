@@ -5,7 +5,7 @@ import { createLoadingCache } from '../core/cache.ts'
 import { sha256 } from '../core/ids.ts'
 import { getBlob, putBlob } from '../store/blobs.ts'
 import type { Store } from '../store/store.ts'
-import { type SuiteRow, saveSuite } from '../store/suites.ts'
+import { getSuiteRow, type SuiteRow, saveSuite, saveUnlistedSuite } from '../store/suites.ts'
 import { type CheckReport, requirePassingCheck } from './check/check-suite.ts'
 import type { Suite, SuiteIdentity } from './suite.ts'
 
@@ -70,6 +70,20 @@ export async function storeSuite(store: Store, suite: Suite, fields: StoredField
   if (content !== undefined) await putBlob(store, contentKey(suite), content)
   await saveSuite(store, { id, version, kind, summary: summarizeSuite(suite), settings, sealedKey })
   return { suite, check }
+}
+
+/** A suite that comes with its evaluation, and what `readContent` will return for it. */
+export interface InlineSuite {
+  suite: Suite
+  content: string
+}
+
+/** Keeps a version for the evaluations that use it. The suite that is registered under its id stays the current one. */
+export async function storeUnlisted(store: Store, { suite, content }: InlineSuite): Promise<void> {
+  const { id, version, kind } = suite
+  if (kind === 'built-in' || (await getSuiteRow(store, id, version))) return
+  await putBlob(store, contentKey(suite), content)
+  await saveUnlistedSuite(store, { id, version, kind, summary: summarizeSuite(suite), settings: {}, sealedKey: null })
 }
 
 export async function readContent(store: Store, row: SuiteRow): Promise<string> {

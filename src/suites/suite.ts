@@ -41,8 +41,17 @@ export interface Suite {
   /** The id of the model that wrote it. */
   writtenBy?: string
   checkHints?: CheckHints
+  /** Set if the user's own program plays its episodes. It then has no environment to open. */
+  program?: ProgramTasks
   /** Opens a fresh environment, independent of all others. It throws for an unknown task. */
   open(start: EpisodeStart): Promise<Environment>
+}
+
+export interface ProgramTasks {
+  /** What the program is told of a task. */
+  inputOf(task: string): { id: string; [field: string]: unknown }
+  /** Undefined for a task without an answer, which the program's exit status alone decides. */
+  grade(task: string, stdout: string, judge: Judge | undefined): Promise<Grade | undefined>
 }
 
 export type SuiteIdentity = Pick<Suite, 'id' | 'version'>

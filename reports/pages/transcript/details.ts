@@ -31,6 +31,10 @@ export function gradedStates({ expected, actual }: Transcript, failed: boolean):
   return html`<h2>What was graded</h2><div class="states">${stateBlock('Expected', wanted, found, failed)}${stateBlock('Actual', found, wanted, failed)}</div>`
 }
 
+export function programOutput({ output }: Transcript): Content {
+  return output ? html`<h2>The end of the program’s output</h2><pre>${output}</pre>` : null
+}
+
 function tokenColumn(title: string, name: keyof NonNullable<Call['usage']>): Column<Call> {
   return { title, cell: ({ usage }) => (usage ? formatInteger(usage[name] ?? 0) : NOTHING) }
 }

@@ -38,6 +38,7 @@ export const detailSchema = z.object({
   decisions: z.array(z.object({ path: z.string(), by: z.string(), chose: z.string(), reason: z.string() })),
   expected: z.unknown().describe('The state that counts, after the reference solution.'),
   actual: z.unknown().describe('The same after this episode.'),
+  output: z.string().optional().describe('The end of what a program printed.'),
 })
 
 type ViewedEpisode = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>

@@ -7,6 +7,7 @@ import type { StopMode } from '../../ledger/graceful-stop.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
 import { pageOf, pageQuery, type Route, route } from '../http/route.ts'
 import { events } from './events.ts'
+import { programRoutes } from './program.ts'
 import { evaluationSchema, evaluationView, freshView, summaryOf, summarySchema } from './view.ts'
 
 const create = route({
@@ -140,4 +141,17 @@ const withdraw = route({
   },
 })
 
-export const evaluationRoutes = [create, list, show, change, events, extend, cancel, abort, remove, share, withdraw]
+export const evaluationRoutes = [
+  create,
+  list,
+  show,
+  change,
+  events,
+  extend,
+  cancel,
+  abort,
+  remove,
+  share,
+  withdraw,
+  ...programRoutes,
+]

@@ -4,6 +4,8 @@ import { LIMITS } from '../../core/limits.ts'
 import { parse } from '../../core/validation.ts'
 import type { Env } from '../../durable/env.ts'
 import { servicesOf, type WorkerServices } from '../../durable/services.ts'
+import { type OpenEpisode, openEpisodeByToken } from '../../evaluations/program/model-access.ts'
+import { isEpisodeToken } from '../../evaluations/program/token.ts'
 import { authorise, type Caller, NOBODY, type Scope } from '../../ledger/keys.ts'
 import type { Store } from '../../store/store.ts'
 import { readJson } from './body.ts'
@@ -24,6 +26,8 @@ export interface RouteInput<Path, Query, Body> {
   services: WorkerServices
   store: Store
   caller: Caller
+  /** Set if the request came with an episode's token. The caller then has no scope. */
+  episode?: OpenEpisode | undefined
   params: Record<ParamNames<Path>, string>
   query: Query
   body: Body
@@ -37,6 +41,7 @@ export interface RouteDescription {
   description?: string
   /** A key with any of these may call it. `public` takes no key, and leaves any check to the handler. */
   scopes: readonly Scope[] | 'public'
+  takesEpisodeToken?: boolean
   query?: z.ZodObject
   body?: z.ZodType
   /** Request headers that it honours, each with its meaning. */
@@ -83,10 +88,23 @@ export function route<
   async function serve(c: Context<AppEnv>): Promise<Response> {
     const { scopes } = description
     const services = servicesOf(c.env)
-    const caller = scopes === 'public' ? NOBODY : await authorise(services, keyOf(c.req.raw), scopes)
+    const key = keyOf(c.req.raw)
+    const isToken = description.takesEpisodeToken && key !== undefined && isEpisodeToken(key)
+    const episode = isToken ? await openEpisodeByToken(services, key) : undefined
+    const caller = scopes === 'public' || episode ? NOBODY : await authorise(services, key, scopes)
     const query = description.query && parse(description.query, c.req.query(), 'The query')
     const body = description.body && parse(description.body, await readJson(c, maxBodyBytes))
-    const input = { c, env: c.env, services, store: services.store, caller, params: c.req.param(), query, body }
+    const input = {
+      c,
+      env: c.env,
+      services,
+      store: services.store,
+      caller,
+      episode,
+      params: c.req.param(),
+      query,
+      body,
+    }
     const answer = await handle(input as RouteInput<Path, Parsed<Query>, Parsed<Body>>)
     if (answer instanceof Response) return answer
     const status = statusOf(description)

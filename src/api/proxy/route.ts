@@ -1,9 +1,8 @@
-import { LIMITS } from '../../core/limits.ts'
 import { asApiError } from '../http/errors.ts'
 import { createEventStream } from '../http/event-stream.ts'
 import { type Route, type RouteInput, route } from '../http/route.ts'
+import { openAccess, PROXIED, unlessHungUp } from './access.ts'
 import { chatCompletionsProxy } from './chat-completions.ts'
-import { PROXY_HEADERS, proxyContext, unlessHungUp } from './context.ts'
 import { embeddingsRoute } from './embeddings.ts'
 import { countTokensRoute } from './messages/count-tokens.ts'
 import { messagesProxy } from './messages/protocol.ts'
@@ -14,16 +13,16 @@ async function proxy<Body extends ProxiedBody>(
   protocol: ProxyProtocol<Body>,
   input: RouteInput<string, unknown, Body>,
 ): Promise<Response> {
-  const { c, services, caller, body } = input
+  const { c, services, caller, episode, body } = input
   const { headers, signal } = c.req.raw
   const requestId = c.get('requestId')
   const { request, writer } = await protocol.open(body, {
     requestId,
     headers,
-    history: services.history(caller.key?.id),
+    history: services.history(episode?.evaluation ?? caller.key?.id),
   })
   const events = body.stream ? createEventStream() : undefined
-  const context = proxyContext(
+  const access = openAccess(
     input,
     request,
     events && {
@@ -32,15 +31,11 @@ async function proxy<Body extends ProxiedBody>(
     },
   )
 
-  const { calls } = context.meter
-  const answered = unlessHungUp(
-    context.host.resolve(body.model).then((model) => model.complete(request, context)),
-    context,
-  )
-  if (!events) return Response.json(await writer.whole(await answered, calls))
+  const answered = unlessHungUp(access.complete(request), access)
+  if (!events) return Response.json(await writer.whole(await answered, access.calls()))
 
   if (writer.keepAlive) events.keepAlive(writer.keepAlive)
-  const written = answered.then((reply) => writer.end(reply, calls))
+  const written = answered.then((reply) => writer.end(reply, access.calls()))
   const ended = written.then(events.close, (error: unknown) =>
     events.close(events.begun ? writer.error(asApiError(error, requestId)) : ''),
   )
@@ -51,13 +46,10 @@ async function proxy<Body extends ProxiedBody>(
 
 function proxyRoute<Body extends ProxiedBody>(protocol: ProxyProtocol<Body>): Route {
   return route({
-    method: 'post',
+    ...PROXIED,
     path: protocol.path,
     summary: protocol.summary,
-    scopes: ['chat'],
-    headers: PROXY_HEADERS,
     body: protocol.requestSchema,
-    maxBodyBytes: LIMITS.uploadBytes,
     response: protocol.responseSchema,
     produces: ['text/event-stream'],
     errorFormat: protocol.errorFormat,
@@ -67,5 +59,7 @@ function proxyRoute<Body extends ProxiedBody>(protocol: ProxyProtocol<Body>): Ro
 
 export const proxyRoutes = [
   ...[proxyRoute(chatCompletionsProxy), proxyRoute(responsesProxy), proxyRoute(messagesProxy)],
+  // Clients disagree on whether ANTHROPIC_BASE_URL holds the /v1.
+  proxyRoute({ ...messagesProxy, path: '/messages' }),
   ...[countTokensRoute, embeddingsRoute],
 ]

@@ -3,6 +3,7 @@ import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
+import { type SuiteFlags, suiteFields, withoutSuiteFlags, withSuiteFlags } from '../evaluation/suite-to-run.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { writeOfflineReport } from '../evaluation/write-report.ts'
 import {
@@ -16,7 +17,8 @@ import {
   withRoutingFlags,
 } from '../flags.ts'
 import { followEvaluation, withCancelOnInterrupt } from '../follow-work.ts'
-import { note, print } from '../output.ts'
+import { CliError, note, print } from '../output.ts'
+import { withRunner } from '../program/runner.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { getClient } from '../session.ts'
 
@@ -26,9 +28,10 @@ interface RunFlags {
   budget?: number
   minScore?: number
   out?: string
+  run?: string
 }
 
-interface EvalFlags extends RunFlags, RoutingFlags {
+interface EvalFlags extends RunFlags, RoutingFlags, SuiteFlags {
   task?: string[]
   tool?: string[]
   judge?: string
@@ -38,12 +41,17 @@ interface EvalFlags extends RunFlags, RoutingFlags {
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
 const EXIT_INCOMPLETE = 3
 
+function follow(client: Client, evaluation: EvaluationView, command: string | undefined): Promise<EvaluationView> {
+  const watch = (): Promise<EvaluationView> => followEvaluation(client, evaluation)
+  return command === undefined ? watch() : withRunner(client, evaluation.id, command, watch)
+}
+
 /** Follows an evaluation that is being started or extended to its end, and sets the exit status. */
 async function runToEnd(client: Client, started: Promise<EvaluationView>, flags: RunFlags): Promise<void> {
   const evaluation = await withCancelOnInterrupt(
     client,
     async () => evaluationPath((await started).id),
-    async () => followEvaluation(client, await started),
+    async () => follow(client, await started, flags.run),
   )
   print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   await writeOfflineReport(client, evaluation, flags.out)
@@ -60,10 +68,19 @@ function withRunFlags(command: Command): Command {
     .option('--out <file>', 'also write the offline report here')
 }
 
-async function evaluate(suite: string, flags: EvalFlags): Promise<void> {
+async function evaluate(suite: string | undefined, flags: EvalFlags): Promise<void> {
   const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
-  const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, ...sameNames } = flags
-  const request = { suite, models, tasks, tools, budgetUsd, ...sameNames, ...routingFields(flags) }
+  const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, ...sameNames } =
+    withoutSuiteFlags(flags)
+  const request = {
+    ...(await suiteFields(suite, flags)),
+    models,
+    tasks,
+    tools,
+    budgetUsd,
+    ...sameNames,
+    ...routingFields(flags),
+  }
   const client = await getClient()
   await provideKeys(client, [...models, flags.judge, flags.user])
   await runToEnd(client, client.call('POST', '/v1/evaluations', request), flags)
@@ -73,15 +90,19 @@ async function extend(id: string, flags: RunFlags): Promise<void> {
   const request = { models: flags.model, repetitions: flags.repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
-  const { models } = await client.call<EvaluationView>('GET', path)
+  const { models, runsProgram } = await client.call<EvaluationView>('GET', path)
+  // The server never holds the command, so nothing that it sends is ever run here.
+  if (runsProgram && flags.run === undefined)
+    throw new CliError(`${id} is of a program. Give its command again, with --run.`)
+  if (!runsProgram && flags.run !== undefined) throw new CliError(`${id} is not of a program. Drop --run.`)
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
 }
 
 export function addEvaluateCommands(program: Command): void {
   const evalCommand = program
-    .command('eval <suite>')
-    .description('evaluate models on a suite')
+    .command('eval [suite]')
+    .description("evaluate models on a suite, a module's file, or your own program")
     .requiredOption('-m, --model <id...>', 'the models to evaluate', list)
     .option('--repetitions <n>', 'runs of each model (default: 2)', number)
     .option('--budget <usd>', 'the most to spend', number)
@@ -89,11 +110,11 @@ export function addEvaluateCommands(program: Command): void {
     .option('--split <name>', 'run only the tasks of this split')
     .option('--variants <n>', 'run this many seeded draws of each task', number)
     .option('--seed <n>', 'chooses the draws (default: 0)', number)
-    .option('--concurrency <n>', 'episodes at a time (default: 16)', number)
+    .option('--concurrency <n>', 'episodes at a time (default: 16, or 4 with --run)', number)
     .option('--tool <id...>', 'tools to give to every model', list)
   withEpisodeFlags(evalCommand)
   withReportFlags(evalCommand)
-  withRunFlags(withRoutingFlags(evalCommand, 'episode')).action(evaluate)
+  withSuiteFlags(withRunFlags(withRoutingFlags(evalCommand, 'episode'))).action(evaluate)
 
   const extendCommand = program
     .command('extend <evaluation>')
@@ -101,5 +122,6 @@ export function addEvaluateCommands(program: Command): void {
     .option('-m, --model <id...>', 'models to add', list)
     .option('--repetitions <n>', 'the new total', number)
     .option('--budget <usd>', 'the new total', number)
+  extendCommand.option('--run <command>', "the program's command, for an evaluation of one")
   withRunFlags(extendCommand).action(extend)
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
+import { join } from 'node:path'
 import type { Command } from 'commander'
 import template from '../../../examples/library.js?raw'
 import type { AddedView, SuiteDetail, SuiteView, TaskView } from '../../api/suites/view.ts'
@@ -11,7 +11,7 @@ import { CliError, clip, count, PROGRAM, print, table } from '../output.ts'
 import { callApi, getClient, listAction, removeAction } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
 import { type CheckFlags, checkStored, describeCheck } from '../suites/check.ts'
-import { failWithoutId, suiteIdOf } from '../suites/id.ts'
+import { suiteIdOfFile } from '../suites/id.ts'
 import { addImportQuestionsCommand } from './questions.ts'
 import { addSynthesizeCommand } from './synthesize.ts'
 import { addImportTau2Command, addReplayCommand } from './tau2.ts'
@@ -19,13 +19,6 @@ import { addImportTau2Command, addReplayCommand } from './tau2.ts'
 interface AddFlags extends EncodingFlags, ApiKeyFlags {
   id?: string
   check: boolean
-}
-
-/** From the file's name, or from its folder's if the file has a generic name. */
-function suiteIdOfFile(file: string): string {
-  const name = basename(file).replace(MODULE_FILE, '')
-  const distinctName = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
-  return suiteIdOf(distinctName) ?? failWithoutId(distinctName)
 }
 
 function suiteTable(suites: SuiteView[]): string {

@@ -53,15 +53,24 @@ function unjudgedLines({ leaderboard, unjudged = {} }: EvaluationView): string[]
   return lines.length > 0 ? [...lines, remedy] : []
 }
 
-function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
+function nextStepLine({
+  id,
+  status,
+  reason,
+  progress,
+  importedFrom,
+  runsProgram,
+  leaderboard,
+}: EvaluationView): string {
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
-  const extend = `${PROGRAM} extend ${id}`
+  const extend = `${PROGRAM} extend ${id}${runsProgram ? ' --run COMMAND' : ''}`
   const episodes = `${progress.finished} of ${progress.total} episodes`
-  if (status === 'stopped') return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend} --budget USD`
+  if (status === 'stopped')
+    return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend}${!runsProgram || /budget/.test(reason ?? '') ? ' --budget USD' : ''}`
   if (status === 'cancelled') return `Cancelled after ${episodes}. To go on: ${extend}`
   if (status === 'running') return `Still running: ${episodes} are finished.`
   return progress.errors > 0 ? `Errors are in no score. To run them again: ${extend}` : ''

@@ -1,5 +1,7 @@
+import { basename, dirname, resolve } from 'node:path'
 import { quote } from '../../core/errors.ts'
 import { CliError } from '../output.ts'
+import { MODULE_FILE } from './bundle.ts'
 
 const hyphenated = (text: string): string => text.replace(/[^\w.-]+/g, '-')
 
@@ -11,4 +13,11 @@ export function suiteIdOf(name: string): string | undefined {
 
 export function failWithoutId(name: string): never {
   throw new CliError(`No id can be made from ${quote(name)}. Give one with --id.`)
+}
+
+/** From the file's name, or from its folder's if the file has a generic name. */
+export function suiteIdOfFile(file: string): string {
+  const name = basename(file).replace(MODULE_FILE, '')
+  const distinctName = ['suite', 'index'].includes(name) ? basename(dirname(resolve(file))) : name
+  return suiteIdOf(distinctName) ?? failWithoutId(distinctName)
 }

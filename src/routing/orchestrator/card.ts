@@ -39,6 +39,8 @@ const FAILURE_PHRASES: Record<Diagnosis['kind'], string> = {
   wrong_detail: 'got a detail wrong',
   fact_not_told: 'did not tell the user a needed fact',
   wrong_answer: 'gave a wrong answer',
+  check_failed: 'failed the check',
+  timeout: 'ran out of time',
   turn_limit: 'ran out of turns',
   cost_limit: 'ran out of money',
   cut_off_reply: 'was cut off at its output cap',

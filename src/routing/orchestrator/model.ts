@@ -62,7 +62,8 @@ export function withAddedTools(model: Model, ids: string[]): Model {
   if (extended) return createModel({ ...record, spec: extended })
   return {
     record,
-    async complete(request, given) {
+    async complete(asked, given) {
+      const request = withoutOriginal(asked, `${quote(spec.id)} with added tools`)
       // The tools are called from outside a router, and are still bound by its constraints.
       const context = { ...given, constraints: combineConstraints(constraintsOf(spec), given.constraints) }
       const tools = await findTools(context, ids)

@@ -1,7 +1,16 @@
 import { z } from 'zod'
 import type { Store } from '../../store/store.ts'
 import type { SuiteRow } from '../../store/suites.ts'
-import { type AddedSuite, checkFlagSchema, loadCached, storeSuite, suiteIdSchema, versionOf } from '../storage.ts'
+import { requirePassingCheck } from '../check/check-suite.ts'
+import {
+  type AddedSuite,
+  checkFlagSchema,
+  type InlineSuite,
+  loadCached,
+  storeSuite,
+  suiteIdSchema,
+  versionOf,
+} from '../storage.ts'
 import type { Suite } from '../suite.ts'
 import { sandboxedSuite } from './sandboxed-suite.ts'
 import { readSource } from './source-map.ts'
@@ -16,10 +25,21 @@ export const sourceSchema = z
 
 export const moduleUploadSchema = z.strictObject({ id: suiteIdSchema, check: checkFlagSchema, source: sourceSchema })
 
-export async function addModuleSuite(store: Store, upload: z.infer<typeof moduleUploadSchema>): Promise<AddedSuite> {
-  const { id, source, check = true } = upload
-  const suite = await sandboxedSuite({ id, version: await versionOf(readSource(source).code), source })
-  return storeSuite(store, suite, { content: source, check })
+type ModuleUpload = z.infer<typeof moduleUploadSchema>
+
+async function suiteOf({ id, source }: ModuleUpload): Promise<Suite> {
+  return sandboxedSuite({ id, version: await versionOf(readSource(source).code), source })
+}
+
+export async function addModuleSuite(store: Store, upload: ModuleUpload): Promise<AddedSuite> {
+  const { source, check = true } = upload
+  return storeSuite(store, await suiteOf(upload), { content: source, check })
+}
+
+export async function inlineModuleSuite(upload: ModuleUpload): Promise<InlineSuite> {
+  const suite = await suiteOf(upload)
+  if (upload.check ?? true) await requirePassingCheck(suite)
+  return { suite, content: upload.source }
 }
 
 export function loadModuleSuite(store: Store, row: SuiteRow): Promise<Suite> {

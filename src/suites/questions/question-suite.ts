@@ -11,7 +11,7 @@ import { promptOf, systemFor } from './prompt.ts'
 import type { Question, QuestionSet } from './schema.ts'
 
 /** Raise it with any change that can alter a verdict, so that no evaluation mixes the old rules with the new. */
-const GRADING_VERSION = 2
+export const GRADING_VERSION = 2
 
 function environmentOf(question: Question, system = systemFor(question)): Environment {
   return {
@@ -19,7 +19,7 @@ function environmentOf(question: Question, system = systemFor(question)): Enviro
     tools: [],
     refuse: (problem) => errorResult(problem).content,
     call: ({ name }) => errorResult(`There is no tool ${quote(name)}. Answer in words.`),
-    grade: (trace, judge) => gradeAnswer(question, trace, judge),
+    grade: (trace, judge) => gradeReply(question, finalReplyOf(trace), judge),
     scripts: async () => ({ solution: { calls: [], reply: question.answer } }),
   }
 }
@@ -59,11 +59,14 @@ export function questionSuite(id: string, version: string, set: QuestionSet): Su
   }
 }
 
+/** What a model said before it was stopped is not its answer: "Answer: 12" may be the start of 125. */
+function finalReplyOf({ ending, messages }: Trace): string {
+  return ending === 'reply' ? (repliesIn(messages).at(-1) ?? '') : ''
+}
+
 /** Matches first, and asks the judge only about what matching cannot settle. */
-async function gradeAnswer(question: Question, trace: Trace, judge: Judge | undefined): Promise<Grade> {
+export async function gradeReply(question: Question, reply: string, judge: Judge | undefined): Promise<Grade> {
   const { answer, alternatives } = question
-  // What a model said before it was stopped is not its answer: "Answer: 12" may be the start of 125.
-  const reply = trace.ending === 'reply' ? (repliesIn(trace.messages).at(-1) ?? '') : ''
   const { verdict, given, conclusion } = matchAnswer(question, reply)
   const rightAnswers = [answer, ...(alternatives ?? [])]
   const judgeInput = { question: promptOf(question), rightAnswers, response: conclusion }

@@ -15,7 +15,7 @@ function scalar(maxLength: number): z.ZodType<string> {
   )
 }
 
-const questionSchema = z
+export const questionSchema = z
   .strictObject({
     id: scalar(200).optional().describe('Default: its place in the list, from 1.'),
     question: nonBlank(500_000),
@@ -34,16 +34,16 @@ type QuestionInput = z.infer<typeof questionSchema>
 
 export type Question = QuestionInput & { id: string }
 
-function checkQuestions(questions: QuestionInput[], context: z.RefinementCtx): void {
+export function checkQuestions(questions: Partial<QuestionInput>[], context: z.RefinementCtx): void {
   const indexById = new Map<string, number>()
   for (const [index, question] of questions.entries()) {
     const { id = String(index + 1), answer, choices } = question
     if (indexById.has(id)) {
-      const message = `The id ${quote(id)} is that of questions[${indexById.get(id)}] too. Give each question its own.`
+      const message = `The id ${quote(id)} is also that of the one at [${indexById.get(id)}]. Give each its own.`
       context.addIssue({ code: 'custom', path: [index, 'id'], message })
     }
     indexById.set(id, index)
-    if (choices && !letterOf(answer, choices)) {
+    if (choices && answer !== undefined && !letterOf(answer, choices)) {
       const message = `${quote(answer)} is none of its choices. Give the right one's letter or its text.`
       context.addIssue({ code: 'custom', path: [index, 'answer'], message })
     }

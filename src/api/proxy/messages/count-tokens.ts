@@ -1,8 +1,7 @@
 import { z } from 'zod'
-import { LIMITS } from '../../../core/limits.ts'
 import { measurePrompt } from '../../../models/tokens.ts'
 import { route } from '../../http/route.ts'
-import { PROXY_HEADERS, proxyContext } from '../context.ts'
+import { openAccess, PROXIED } from '../access.ts'
 import { messagesErrors } from './errors.ts'
 import { readRequest } from './request.ts'
 import { countTokensSchema } from './schema.ts'
@@ -13,20 +12,15 @@ const countSchema = z.looseObject({
 })
 
 export const countTokensRoute = route({
-  method: 'post',
+  ...PROXIED,
   path: '/v1/messages/count_tokens',
   summary: "Count a Messages request's input tokens. It costs nothing, and leaves no row in the ledger",
-  scopes: ['chat'],
-  headers: PROXY_HEADERS,
   body: countTokensSchema,
-  maxBodyBytes: LIMITS.uploadBytes,
   response: countSchema,
   errorFormat: messagesErrors,
   async handle(input) {
     const request = readRequest(input.body, input.c.req.raw.headers)
-    const context = proxyContext(input, request)
-    const model = await context.host.resolve(input.body.model)
-    const counted = await model.countTokens?.(request, context)
+    const counted = await openAccess(input, request).countTokens(request)
     if (counted) return { ...counted, input_tokens: Number(counted.input_tokens) }
     return { input_tokens: measurePrompt(request).likely, estimated: true as const }
   },

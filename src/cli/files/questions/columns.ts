@@ -94,7 +94,13 @@ function layoutOf(columns: string[]): Layout | undefined {
 /** How many of the two required headings, the question's and the answer's, a row holds. */
 export function countRequiredHeadings(cells: string[], options: TableOptions): number {
   const layout = layoutOf(cells)
-  const question = candidateColumns(cells, 'question', (options.questionColumn ?? layout?.question)?.[0])
+  const named = { id: options.idColumn, question: (options.questionColumn ?? layout?.question)?.[0] }
+  if (
+    options.isTasks &&
+    (['id', 'question'] as const).some((part) => candidateColumns(cells, part, named[part]).length > 0)
+  )
+    return 2
+  const question = candidateColumns(cells, 'question', named.question)
   const answer = candidateColumns(cells, 'answer', options.answerColumn ?? layout?.answer)
   return [question, answer].filter((found) => found.length > 0).length
 }
@@ -111,6 +117,23 @@ function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', n
   const names = [found, ...others].map((index) => quote(columns[index]))
   const remedy = new Set(names).size > 1 ? `Choose one with --${part}-column.` : 'Rename all but one.'
   throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
+}
+
+/** Where a part is, if the file has it. A column that the user names must be there. */
+export function findOptionalColumn(
+  columns: string[],
+  part: 'id' | 'question' | 'answer',
+  options: TableOptions,
+): number | undefined {
+  const layout = layoutOf(columns)
+  const named = {
+    id: options.idColumn,
+    question: (options.questionColumn ?? layout?.question)?.[0],
+    answer: options.answerColumn ?? layout?.answer,
+  }[part]
+  return named === undefined && candidateColumns(columns, part).length === 0
+    ? undefined
+    : requiredColumn(columns, part, named)
 }
 
 /** The user's options come first, then a published layout, and then the usual headings. */

@@ -34,7 +34,7 @@ export function findHeading(rows: DataRow[], options: TableOptions): HeadingRow 
   let best: HeadingRow = { index: 0, score: 0, hasRequiredHeadings: false }
   for (const [index, row] of rows.slice(0, MAX_HEADING_ROW).entries()) {
     const cells = filledCells(row)
-    const known = cells.length > 1 ? countRequiredHeadings(cells, options) : 0
+    const known = cells.length > 1 || options.isTasks ? countRequiredHeadings(cells, options) : 0
     const score = 10 * known + Math.min(cells.length, 2)
     if (score > best.score) best = { index, score, hasRequiredHeadings: known === 2 }
   }

@@ -41,8 +41,16 @@ function transpose(columns: [string, unknown][]): unknown[] {
   return keys.map((key) => Object.fromEntries(columns.map(([name, values]) => [name, Object(values)[key]])))
 }
 
+/** A program gets a number as one, unless that would lose digits. */
+function asNumber(written: string): number | string {
+  return /^-?\d{16,}$/.test(written) || !Number.isFinite(Number(written)) ? written : Number(written)
+}
+
 function itemsIn(text: string, options: TableReadOptions): Item[] {
-  const values = parseJsonValues(text, String).map(({ line, value }) => ({ place: `line ${line}`, value }))
+  const values = parseJsonValues(text, options.isTasks ? asNumber : String).map(({ line, value }) => ({
+    place: `line ${line}`,
+    value,
+  }))
   const [only] = values
   if (!only || values.length > 1) return values
   if (isPlainObject(only.value)) return numbered(unwrap(only.value, options))
@@ -87,6 +95,7 @@ export function readJsonTable(text: string, options: TableReadOptions): DataTabl
   }
   const records = items.map(({ place, value }) => {
     if (isPlainObject(value)) return { place, value }
+    if (options.isTasks && typeof value === 'string') return { place, value: { id: value } }
     throw new CliError(`${quote(value)}, at ${place}, is not an object such as {"question": "…", "answer": "…"}.`)
   })
   const columns = groupFieldNames(records.map(({ value }) => value))

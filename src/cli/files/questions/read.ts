@@ -14,11 +14,21 @@ const UNSUPPORTED_FORMATS: [start: RegExp, problem: string][] = [
 /** An opening bracket, perhaps after comments. A CSV's title may start with one too: "[Draft] Quiz". */
 const JSON_START = /^(?:\s|\/\/.*\n|#.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:\{\s*["'}/]|\[\s*["{[\]/])/
 
+const isZip = (bytes: Buffer): boolean => bytes.toString('hex', 0, 4) === '504b0304'
+
+/** Whether its content alone shows that a file is not plain lines of text. */
+export function isTable(bytes: Buffer, options: TableReadOptions): boolean {
+  const start = bytes.toString('latin1', 0, 100)
+  const isBinary =
+    isZip(bytes) || start.startsWith('PAR1') || UNSUPPORTED_FORMATS.some(([pattern]) => pattern.test(start))
+  return isBinary || JSON_START.test(normalizeText(decodeText(bytes, options)))
+}
+
 /** The format is told from the content, since a ".csv" may hold tabs, and a ".json" a row on each line. */
 export async function readTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const start = bytes.toString('latin1', 0, 100)
   // These two readers are loaded only when needed, because their libraries are large.
-  if (bytes.toString('hex', 0, 4) === '504b0304') return (await import('./xlsx.ts')).readXlsxTable(bytes, options)
+  if (isZip(bytes)) return (await import('./xlsx.ts')).readXlsxTable(bytes, options)
   if (start.startsWith('PAR1')) return (await import('./parquet.ts')).readParquetTable(bytes, options)
   const [, problem] = UNSUPPORTED_FORMATS.find(([pattern]) => pattern.test(start)) ?? []
   if (problem) throw new CliError(problem)

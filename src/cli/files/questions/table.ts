@@ -37,6 +37,8 @@ export interface TableOptions {
   encoding?: string
   skipIncomplete?: boolean
   judged?: boolean
+  /** The rows are a program's tasks, which need only an id or a prompt. */
+  isTasks?: boolean
 }
 
 export type TableReadOptions = TableOptions & TextOptions

@@ -1,0 +1,91 @@
+// One episode of a program, in its Runner: hands it out, waits for its outcome, and makes the usual result of that.
+
+import type { Transcript } from '../../core/episode-result.ts'
+import { BudgetError } from '../../core/errors.ts'
+import { fingerprint } from '../../core/hash.ts'
+import { DEFAULT_TIMEOUT_SECONDS } from '../../core/plan.ts'
+import { errorDiagnosis } from '../../episodes/episode.ts'
+import { suiteModelCall } from '../../episodes/suite-models.ts'
+import { tallyEpisode } from '../../episodes/tally.ts'
+import type { ModelEpisode } from '../../episodes/turn-loop.ts'
+import type { CallContext } from '../../models/model.ts'
+import { EMPTY_TRANSCRIPT } from '../../store/episodes.ts'
+import type { Judge, ProgramTasks, Suite } from '../../suites/suite.ts'
+import type { ActiveAssignment } from '../assignment.ts'
+import type { Handout } from './exchange.ts'
+import { Lease } from './lease.ts'
+import { MAX_LOG_LENGTH } from './message-log.ts'
+import { ProgramRequests } from './requests.ts'
+import { newEpisodeToken } from './token.ts'
+import { type Verdict, verdictOf } from './verdict.ts'
+
+const CUT_LOG = `A transcript holds its first ${MAX_LOG_LENGTH} characters, and a longer one was cut there.`
+
+/** A runner's request for an episode. */
+export interface Claim {
+  /** The index of the Runner object. */
+  runner: number
+  leaseSeconds: number | undefined
+  onHandout(handout: Handout): void
+}
+
+interface ProgramOptions {
+  suite: Suite
+  program: ProgramTasks
+  claim: Claim
+  sql: SqlStorage
+  /** For the judge. The program's own calls are made by the proxy. */
+  context: CallContext
+}
+
+/** Undefined if its runner fell silent or it was stopped. It is then handed out again. */
+export async function playProgram(
+  active: ActiveAssignment,
+  options: ProgramOptions,
+): Promise<ModelEpisode | undefined> {
+  const { suite, program, claim, sql, context } = options
+  const { id, scope, model, slot } = active.assignment
+  const { evaluation, settings } = active.config
+  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, maxTurns = suite.maxTurns, judge, replaces } = settings
+  const maxCostUsd = settings.constraints?.maxCostUsd
+  const requests = new ProgramRequests(sql, scope, { maxTurns, maxCostUsd })
+  const token = newEpisodeToken(evaluation, claim.runner)
+  const task = program.inputOf(slot.task)
+  const terms = { timeoutSeconds, leaseSeconds: claim.leaseSeconds, isSerial: maxCostUsd !== undefined }
+  const lease = new Lease({ token, requests, stop: active.stop, ...terms })
+
+  function transcript(): Transcript {
+    const { log, tools, decisions } = requests
+    const calls = [...requests.calls, ...context.meter.calls]
+    return { ...EMPTY_TRANSCRIPT, messages: log.messages, tools: [...tools.values()], calls, decisions }
+  }
+
+  active.lease = lease
+  active.episode = { transcript }
+  claim.onHandout({ id, model, repetition: slot.repetition, task, token, timeoutSeconds })
+  const outcome = await lease.outcome()
+  if (!outcome) return undefined
+
+  const { stdout = '', output = '' } = outcome
+  // An earlier run of this episode may have had another output judged.
+  const path = `judge/${fingerprint(stdout).toString(36)}`
+  const askJudge: Judge | undefined = judge
+    ? (request) => suiteModelCall('judge', judge, context)(request, path)
+    : undefined
+  const gradeOutput = () => program.grade(slot.task, stdout, askJudge)
+  const { status, diagnosis, fault, grade } = await verdictOf(outcome, requests, replaces, gradeOutput).catch(
+    (error: unknown): Verdict => {
+      if (error instanceof BudgetError || context.signal.aborted) throw error
+      return { status: 'error', diagnosis: errorDiagnosis(error) }
+    },
+  )
+
+  const { expected = null, actual = null } = grade ?? {}
+  const kept = { ...transcript(), ending: requests.limit ?? ('reply' as const), expected, actual, output }
+  const { replies, attempts, log } = requests
+  const sums = tallyEpisode({ ...kept, failedCalls: 0, replies })
+  if (grade?.unjudged) sums.tally.unjudged = 1
+  if (log.isCut) sums.tally.warnings = [...(sums.tally.warnings ?? []), CUT_LOG]
+  const findings = { fatal: fault?.fatal, outage: fault?.outage, madeNoCall: attempts === 0 }
+  return { outcome: { status, turns: replies.length, diagnosis, ...sums }, transcript: kept, ...findings }
+}

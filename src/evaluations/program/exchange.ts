@@ -1,0 +1,94 @@
+// What passes between an episode of a program, the runner that plays it, and the proxy that takes its calls.
+
+import { z } from 'zod'
+import type { Call } from '../../core/call.ts'
+import type { Decision } from '../../core/episode-result.ts'
+import type { Message, ToolDefinition } from '../../core/messages.ts'
+import type { Reply } from '../../models/model.ts'
+import type { EvaluationConfig } from '../assignment.ts'
+
+/** How much of a program's standard output is graded, and how much of all its output is kept. Both are its end. */
+export const STDOUT_LENGTH = 50_000
+export const OUTPUT_LENGTH = 8000
+
+export const handoutSchema = z
+  .object({
+    id: z.string(),
+    model: z.string(),
+    repetition: z.int(),
+    task: z.looseObject({ id: z.string() }).describe("For the program's standard input. It never holds the answer."),
+    token: z.string().describe("The program's API key. It makes this episode's calls, and ends with the episode."),
+    timeoutSeconds: z.number(),
+  })
+  .meta({ id: 'Handout' })
+export type Handout = z.infer<typeof handoutSchema>
+
+const ended = {
+  stdout: z.string().max(STDOUT_LENGTH).optional().describe('Its end, which is graded if the task has an answer.'),
+  output: z
+    .string()
+    .max(OUTPUT_LENGTH)
+    .optional()
+    .describe('The end of its standard output and error, for the report.'),
+}
+const token = z.string().max(200)
+
+export const outcomeSchema = z.union([
+  z.strictObject({ token, exitCode: z.int().describe('0 passes, 1 fails, and any other is an error.'), ...ended }),
+  z.strictObject({ token, timedOut: z.literal(true), ...ended }),
+  z.strictObject({ token, running: z.literal(true).describe('Renews the lease.') }),
+])
+export type ReportedOutcome = z.infer<typeof outcomeSchema>
+export type ProgramOutcome = Exclude<ReportedOutcome, { running: true }>
+
+/** What the proxy needs to make an episode's calls. */
+export interface EpisodeAccess extends Pick<EvaluationConfig, 'evaluation' | 'key' | 'settings' | 'pins'> {
+  episode: string
+  model: string
+}
+
+export interface RequestStart {
+  /** The same for the same request. */
+  digest: string
+  /** Whether the model under test answers it. Else it is for a judge, or for embeddings. */
+  isTurn: boolean
+  /** Of its messages. */
+  keys: string[]
+}
+
+/** A request that has been answered and paid for. It is journaled. */
+export interface Answered {
+  reply?: Reply
+  calls: Call[]
+  decisions: Decision[]
+}
+
+export interface RequestTerms {
+  path: string
+  /** The indexes of the messages that the transcript lacks. */
+  wanted: number[]
+  /** What is left of the episode's `maxCostUsd`. */
+  maxCostUsd?: number | undefined
+  /** As JSON, the `Answered` of an earlier run of this episode, which was cut off. */
+  kept?: string | undefined
+}
+
+/** Why a request was not answered. */
+export type RequestFailure =
+  | { cause: 'budget' | 'cost_limit' | 'hung_up'; message: string }
+  | { cause: 'fault'; message: string; fatal: boolean; outage: boolean }
+
+export interface RequestEnd extends Answered {
+  failure?: RequestFailure
+  /** The wanted messages and the reply, each with its key. */
+  messages: [key: string, message: Message][]
+  tools: ToolDefinition[]
+}
+
+/** Dispose of it on every path. The runtime does if its holder dies. */
+export interface RequestHandle extends Disposable {
+  /** Takes a `RequestEnd` as JSON: the types of calls between objects cannot express a message's open shape. */
+  end(json: string): Promise<void> | void
+}
+
+export type RequestAdmission = (RequestTerms & { handle: RequestHandle }) | { refusal: 'ended' | 'turn_limit' }

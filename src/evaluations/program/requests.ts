@@ -1,0 +1,107 @@
+// The requests that one run of a program has made.
+
+import type { Call } from '../../core/call.ts'
+import type { Decision, Ending } from '../../core/episode-result.ts'
+import type { ToolDefinition } from '../../core/messages.ts'
+import { toNano, toUsd } from '../../core/money.ts'
+import { readEntries, writeEntry } from '../../episodes/journal.ts'
+import type { Reply } from '../../models/model.ts'
+import type { RequestEnd, RequestFailure, RequestStart, RequestTerms } from './exchange.ts'
+import { createMessageLog } from './message-log.ts'
+
+const MAX_TOOLS_SHOWN = 200
+
+export type Fault = RequestFailure & { cause: 'fault' }
+
+export class ProgramRequests {
+  readonly log = createMessageLog()
+  readonly calls: Call[] = []
+  readonly decisions: Decision[] = []
+  readonly replies: Pick<Reply, 'model' | 'warnings'>[] = []
+  readonly tools = new Map<string, ToolDefinition>()
+  /** How many requests were for the model under test, answered or not. */
+  attempts = 0
+  /** The limit that it ran into, if it did. */
+  limit: Extract<Ending, 'turn_limit' | 'cost_limit'> | undefined
+  /** By digest, the requests that failed and were not answered when the program sent them again. */
+  readonly #faults = new Map<string, Fault>()
+  /** The journal's paths that this run has used. */
+  readonly #taken = new Set<string>()
+  #turnsTaken = 0
+  #serial = 0
+  readonly #journal: Map<string, string>
+
+  constructor(
+    private readonly sql: SqlStorage,
+    private readonly scope: string,
+    private readonly limits: { maxTurns: number; maxCostUsd: number | undefined },
+  ) {
+    this.#journal = readEntries(sql, scope)
+  }
+
+  get fault(): Fault | undefined {
+    return [...this.#faults.values()].at(-1)
+  }
+
+  /**
+   * The terms of a request, and a function to call at its end. A program cannot be resumed, only run again, so replies
+   * are journaled by their request: as far as the next run asks the same, it pays nothing. Undefined at the turn limit.
+   */
+  begin(start: RequestStart): { terms: RequestTerms; end(ended: RequestEnd): void } | undefined {
+    const { digest, isTurn, keys } = start
+    if (isTurn && this.#turnsTaken >= this.limits.maxTurns) {
+      this.limit = 'turn_limit'
+      return undefined
+    }
+    let repeat = 1
+    while (this.#taken.has(`request/${digest}/${repeat}`)) repeat += 1
+    const entry = `request/${digest}/${repeat}`
+    this.#taken.add(entry)
+    if (isTurn) {
+      this.attempts += 1
+      this.#turnsTaken += 1
+    }
+    const terms = {
+      path: `request/${++this.#serial}`,
+      wanted: keys.flatMap((key, index) => (this.log.has(key) || this.log.isCut ? [] : [index])),
+      maxCostUsd: this.#costLeft(),
+      kept: this.#journal.get(entry),
+    }
+    return { terms, end: (ended) => this.#end(start, entry, ended) }
+  }
+
+  #costLeft(): number | undefined {
+    const { maxCostUsd } = this.limits
+    if (maxCostUsd === undefined) return undefined
+    const own = this.calls.filter(({ role, status }) => role !== 'judge' && status === 'ok')
+    return toUsd(
+      Math.max(
+        0,
+        own.reduce((left, { cost }) => left - (cost ?? 0), toNano(maxCostUsd)),
+      ),
+    )
+  }
+
+  #end({ digest, isTurn }: RequestStart, entry: string, ended: RequestEnd): void {
+    const { reply, calls, decisions, failure, messages, tools } = ended
+    this.calls.push(...calls)
+    this.decisions.push(...decisions)
+    for (const [index, [key, message]] of messages.entries()) {
+      const isReply = reply !== undefined && index === messages.length - 1
+      if (isReply || !this.log.has(key)) this.log.add(key, message)
+    }
+    for (const tool of tools) if (this.tools.size < MAX_TOOLS_SHOWN) this.tools.set(tool.function.name, tool)
+
+    if (failure) {
+      this.#taken.delete(entry)
+      if (isTurn) this.#turnsTaken -= 1
+      if (failure.cause === 'fault') this.#faults.set(digest, failure)
+      if (failure.cause === 'cost_limit') this.limit = 'cost_limit'
+      return
+    }
+    this.#faults.delete(digest)
+    if (!reply) return
+    if (!this.#journal.has(entry)) writeEntry(this.sql, this.scope, entry, { reply, calls, decisions })
+    if (isTurn) this.replies.push({ model: reply.model, warnings: reply.warnings })
+  }
+}

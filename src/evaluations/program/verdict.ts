@@ -1,0 +1,71 @@
+// Whose doing a program's result is: the model's, which is scored, or the plumbing's, which is an error.
+
+import type { Diagnosis, EpisodeStatus, Grade } from '../../core/episode-result.ts'
+import type { ProgramOutcome } from './exchange.ts'
+import type { Fault, ProgramRequests } from './requests.ts'
+
+export const NO_CALL =
+  'The program made no call through Rostrum, so it probably ignores OPENAI_BASE_URL and ANTHROPIC_BASE_URL.'
+
+const LINE_LENGTH = 300
+
+export interface Verdict {
+  status: EpisodeStatus
+  diagnosis: Diagnosis | null
+  fault?: Fault
+  grade?: Grade | undefined
+}
+
+/** A raised error, as Python, Node and pytest print it. */
+const RAISED = /^(E\s+)?([\w.]*(Error|Exception)\b|assert )/
+const FAILED_TEST = /^(FAILED|FAIL|ERROR|not ok) /
+
+/** A test runner's last line is often a tally, and the one that names the failure says more. */
+function tellingLine({ output = '' }: ProgramOutcome): string {
+  const lines = output.split('\n').flatMap((line) => line.trim() || [])
+  const lastLike = (pattern: RegExp): string | undefined => lines.findLast((line) => pattern.test(line))
+  const line = lastLike(RAISED) ?? lastLike(FAILED_TEST) ?? lines.at(-1)
+  return line ? `: ${line.replace(/^E\s+/, '').slice(0, LINE_LENGTH)}` : ''
+}
+
+function errorOf(text: string, fault?: Fault): Verdict {
+  return { status: 'error', diagnosis: { kind: 'error', text }, fault }
+}
+
+function failureOf(
+  outcome: ProgramOutcome,
+  { limit }: ProgramRequests,
+  grade: Grade | undefined,
+): Diagnosis | undefined {
+  if (limit) return { kind: limit, text: `the program was refused a call at its ${limit.replace('_', ' ')}` }
+  if ('timedOut' in outcome) return { kind: 'timeout', text: 'the program ran out of time' }
+  if (outcome.exitCode === 1) return { kind: 'check_failed', text: `the program exited with 1${tellingLine(outcome)}` }
+  return grade?.diagnosis
+}
+
+/** `gradeOutput` grades the standard output, if the task has an answer. */
+export async function verdictOf(
+  outcome: ProgramOutcome,
+  requests: ProgramRequests,
+  replaces: string[] | undefined,
+  gradeOutput: () => Promise<Grade | undefined>,
+): Promise<Verdict> {
+  const { attempts, replies, fault, limit, calls } = requests
+  const exitCode = 'exitCode' in outcome ? outcome.exitCode : undefined
+  const ending = exitCode === undefined ? 'It ran out of time' : `It exited with ${exitCode}`
+  if (attempts === 0 && replaces && (fault || calls.length > 0)) {
+    return errorOf(`The program named none of ${replaces.join(', ')}, so the model under test was never asked.`)
+  }
+  if (attempts === 0 && !fault) return errorOf(`${NO_CALL} ${ending}${tellingLine(outcome)}`)
+
+  const grade = exitCode === 0 && replies.length > 0 ? await gradeOutput() : undefined
+  // A program that passes with no reply from the model has shown nothing of it.
+  if (exitCode === 0 && replies.length > 0 && grade?.passed !== false)
+    return { status: 'passed', diagnosis: null, grade }
+  if (fault) return errorOf(fault.message, fault)
+  if (limit === 'cost_limit' && replies.length === 0) return errorOf('maxCostUsd has no room for even its first call.')
+  const diagnosis = failureOf(outcome, requests, grade)
+  if (diagnosis) return { status: 'failed', diagnosis, grade }
+  if (exitCode === 0) return errorOf('The program hung up on every call, and exited with 0.')
+  return errorOf(`The program exited with ${exitCode}, where 0 is a pass and 1 a failure${tellingLine(outcome)}`)
+}

@@ -1,0 +1,32 @@
+import type { Call } from '../core/call.ts'
+import { ApiError, quote } from '../core/errors.ts'
+import type { Fields } from '../core/json.ts'
+import type { CallContext, ChatRequest, Model, Reply } from '../models/model.ts'
+
+/** How one request to the proxy reaches its model: with a key, or with an episode's token. */
+export interface ModelAccess {
+  signal: AbortSignal
+  complete(request: ChatRequest): Promise<Reply>
+  embed(request: Fields): Promise<Fields>
+  countTokens(request: ChatRequest): Promise<Fields | undefined>
+  /** The calls behind the answer. */
+  calls(): readonly Call[]
+}
+
+export function embedWith(model: Model, request: Fields, context: CallContext): Promise<Fields> {
+  if (model.embed) return model.embed(request, context)
+  const message = `${quote(model.record.spec.id)} is no endpoint or device, and vectors of different models do not compare. Name one model.`
+  throw new ApiError(422, 'no_embeddings', message, 'model')
+}
+
+/** The model that the client named answers. */
+export function directAccess(id: string, context: CallContext): ModelAccess {
+  const model = (): Promise<Model> => context.host.resolve(id)
+  return {
+    signal: context.signal,
+    complete: async (request) => (await model()).complete(request, context),
+    embed: async (request) => embedWith(await model(), request, context),
+    countTokens: async (request) => (await model()).countTokens?.(request, context),
+    calls: () => context.meter.calls,
+  }
+}
