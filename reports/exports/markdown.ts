@@ -2,6 +2,7 @@
 
 import { encodeBase64 } from 'hono/utils/encode'
 import { escapeControls } from '../../src/core/control-characters.ts'
+import { fenceFor, inlineCode } from '../../src/core/markdown.ts'
 import { analyse } from '../analysis.ts'
 import { type DomNode, parseBody, TEXT_NODE } from '../components/dom.ts'
 import { reportBody } from '../pages/report.ts'
@@ -12,18 +13,6 @@ const LEFT_OUT = 'nav, svg, progress, .needs-script, .needs-links, figure + deta
 
 function escapeMarkdown(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|~&$#{}]/g, '\\$&')
-}
-
-/** A fence of backticks that the text cannot close. */
-function fenceFor(text: string, shortest: number): string {
-  const runs = text.match(/`+/g) ?? []
-  return '`'.repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), shortest))
-}
-
-function inlineCode(text: string): string {
-  const fence = fenceFor(text, 1)
-  const padding = fence.length > 1 ? ' ' : ''
-  return `${fence}${padding}${text.replace(/\s+/g, ' ')}${padding}${fence}`
 }
 
 function codeBlock(text: string): string {

@@ -41,7 +41,7 @@ export function transcriptBody({ result, transcript }: EpisodeSnapshot, navigati
   const price = cost === null ? 'cost unknown' : formatCost(cost)
   return html`<p class="kicker"><a href="${navigation.report.href}">← ${navigation.report.title}</a></p>
     <h1>${modelLabel(model)} on ${shorten(task, 300)}</h1>
-    <p class="scope">${capitalise(attemptText(result))} · ${count(turns, 'turn')} · ${price}${latencyMs > 0 && ` · ${duration(latencyMs)}`}</p>
+    <p class="scope">${capitalise(attemptText(result))} ${turns > 0 && `· ${count(turns, 'turn')} `}· ${price}${latencyMs > 0 && ` · ${duration(latencyMs)}`}</p>
     ${outcomeBanner(result)}${siblingLinks(result, navigation)}
     ${transcript.messages.length > 0 && html`<h2>Conversation</h2>${conversation(transcript)}`}${offeredTools(transcript)}
     ${gradedStates(transcript, status === 'failed')}${decisionsTable(transcript)}${callsTable(transcript)}

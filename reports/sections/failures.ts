@@ -93,6 +93,8 @@ export function failuresSection(report: Report): Section | null {
     episodesOf(report, ...rows).filter(({ status }) => status === 'failed')
   // A baseline fails on purpose, which would bury what the real models got wrong.
   const failed = failuresOf(report.focus)
+  // Imported rows say that an episode failed, and not why.
+  if (failed.length > 0 && failed.every(({ diagnosis }) => diagnosis === null)) return null
   const prefix = report.focus.length < report.leaderboard.length ? 'Baselines aside, ' : ''
   const intro =
     failed.length === 0

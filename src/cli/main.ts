@@ -1,5 +1,6 @@
 import { CommanderError, program } from 'commander'
 import { description, version } from '../../package.json'
+import { addCompareCommand } from './commands/compare.ts'
 import { addConnectCommand } from './commands/connect.ts'
 import { addDeployCommand } from './commands/deploy.ts'
 import { addDocumentsCommands } from './commands/documents.ts'
@@ -38,6 +39,7 @@ addServeCommands(program)
 addEvaluateCommands(program)
 addEvaluationsCommands(program)
 addReportCommand(program)
+addCompareCommand(program)
 addModelsCommands(program)
 addConnectCommand(program)
 addSuitesCommands(program)

@@ -5,6 +5,8 @@ export const LIMITS = {
   bodyBytes: 1 * MB,
   /** For routes that take conversations or files. */
   uploadBytes: 32 * MB,
+  /** For routes that take results from elsewhere, which are parsed whole, at several times their size. */
+  resultsBytes: 8 * MB,
   /** The responses that are kept for one key. Past it, those used longest ago go first. */
   keptResponseBytes: 512 * MB,
   nesting: 100,

@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { ApiError, quote } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { type Plan, settingsSchema } from '../core/plan.ts'
+import { MAX_ROWS_PER_REQUEST, resultRowSchema } from '../core/result-row.ts'
 import type { FinishedEpisode } from '../episodes/episode.ts'
 import { importedEpisode } from '../episodes/imported.ts'
 import type { Caller } from '../ledger/keys.ts'
@@ -53,8 +54,21 @@ async function readSlots(
 ): Promise<ImportedSlot[]> {
   const stored = await getJson<StoredSlots>(store, slotsKey(id))
   if (stored && importedFor === suite) return stored.seats
-  const message = `The evaluation ${quote(id)} was not imported for ${quote(suite)}. Leave it out, to make a new one.`
-  throw new ApiError(409, 'not_imported', message, 'evaluation')
+  throw notImportedError(id, suite)
+}
+
+export function notImportedError(id: string, suite: string): ApiError {
+  const problem = `The evaluation ${quote(id)} was not imported for ${quote(suite)} from results of this kind.`
+  return new ApiError(409, 'not_imported', `${problem} Leave it out, to make a new one.`, 'evaluation')
+}
+
+type NewImport = Pick<EvaluationRow, 'id' | 'suite' | 'suiteVersion' | 'share' | 'models' | 'repetitions'>
+
+/** Stores an imported evaluation that has no episodes yet. */
+export function insertImported(store: Store, caller: Caller, fields: NewImport, plan: Plan): Promise<void> {
+  const key = caller.key?.id
+  const row = { ...fields, ...sharingColumns(fields.share), key, owner: key, createdAt: Date.now() }
+  return insertEvaluation(store, { ...row, total: 0, status: 'done' }, plan)
 }
 
 type Counts = Pick<EvaluationRow, 'models' | 'repetitions' | 'total' | 'finished' | 'errors'>
@@ -81,17 +95,24 @@ export const fileSchema = z
   )
 
 export const importSchema = z.strictObject({
-  suite: z.string().min(1).max(200),
-  file: fileSchema,
+  suite: z.string().min(1).max(200).describe('With `rows`, any name for their tasks. With `file`, a τ² suite.'),
+  rows: z.array(resultRowSchema).min(1).max(MAX_ROWS_PER_REQUEST).optional(),
+  file: fileSchema.optional(),
   evaluation: z.string().max(200).optional().describe('An imported evaluation to add them to, one request at a time.'),
-  model: z.string().min(1).max(200).optional().describe('What to call the agent, in place of its recorded name.'),
+  model: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe('With `file`, what to call the agent, in place of its recorded name.'),
   name: evaluationFields.name.optional(),
   notes: evaluationFields.notes.optional(),
   share: shareSchema.default('full').describe('For a new evaluation.'),
 })
+export type ImportRequest = z.infer<typeof importSchema>
 
 /** Replays and grades the conversations of a results file, stores them, and returns their evaluation's id. */
-export async function importResults(store: Store, caller: Caller, body: z.infer<typeof importSchema>): Promise<string> {
+export async function importResults(store: Store, caller: Caller, body: ImportRequest, file: string): Promise<string> {
   const { suite, name, notes, share } = body
   const existing = body.evaluation ? await requireOwnEvaluation(store, caller, body.evaluation) : undefined
   const { domain, version, mode } = await requireDomain(store, suite)
@@ -99,7 +120,7 @@ export async function importResults(store: Store, caller: Caller, body: z.infer<
   const slots = existing ? await readSlots(store, existing, suite) : []
 
   const played = new Map<number, FinishedEpisode & Pick<ImportedSlot, 'model' | 'task' | 'repetition'>>()
-  for (const replay of replayFile(domain, body.file)) {
+  for (const replay of replayFile(domain, file)) {
     const { id: source, model: recorded, task, trial } = replay.recording
     const episode = importedEpisode(replay, mode)
     const slot = { model: body.model ?? recorded ?? 'unknown', task: task.id, repetition: (trial ?? 0) + 1 }
@@ -117,9 +138,8 @@ export async function importResults(store: Store, caller: Caller, body: z.infer<
     transcript,
   }))
   if (!existing) {
-    const key = caller.key?.id
-    const row = { id, suite, suiteVersion: version, ...sharingColumns(share), key, owner: key, createdAt: Date.now() }
-    await insertEvaluation(store, { ...row, ...shape, finished: 0, errors: 0, status: 'done' }, plan)
+    const { models, repetitions } = shape
+    await insertImported(store, caller, { id, suite, suiteVersion: version, share, models, repetitions }, plan)
   }
   // The slots go first: after a failure here, the same request again fills the same ones.
   await putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)

@@ -3,6 +3,7 @@ import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snap
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import type { Pin, Plan } from '../core/plan.ts'
+import { ROWS_SOURCE } from '../core/result-row.ts'
 import { privateParamValues } from '../models/params.ts'
 import { baseUrlOf, type ModelSpec, paramsOf } from '../models/spec.ts'
 import { kindOf } from '../routing/kinds.ts'
@@ -10,6 +11,7 @@ import { trainedOn } from '../routing/router/seen.ts'
 import type { Services } from '../routing/services.ts'
 import { episodePages } from '../store/episodes.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
+import { getRowIndexPart } from '../store/imported-rows.ts'
 import { memberUsageOf, spendingOf, unknownCallsOf } from '../store/spending.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
@@ -50,6 +52,14 @@ async function readResults(
   return { episodes, totals }
 }
 
+/** Imported rows have no suite to give their prompts. */
+async function describeRows(store: Store, row: EvaluationRow, plan: Plan): Promise<Pick<Snapshot, 'suite' | 'tasks'>> {
+  const prompts = new Map(await getRowIndexPart(store, row.id, 'prompts'))
+  const { suite, tasks } = describeSuite(row, undefined, plan)
+  const description = 'These results were imported. The harness that produced them ran and graded the tasks.'
+  return { suite: { ...suite, description }, tasks: tasks.map(({ id }) => ({ id, prompt: prompts.get(id) })) }
+}
+
 function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan): Pick<Snapshot, 'suite' | 'tasks'> {
   const identity = { id: row.suite, version: row.suiteVersion }
   const known = new Map(suite?.tasks.map((task) => [task.id, task]))
@@ -79,7 +89,10 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   const [plan] = await Promise.all([getPlan(store, id), ledger.flush()])
   const { settings, selection, importedFrom } = plan
   const redact = redactorForPlan(detail, plan)
-  const { suite, tasks } = describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
+  const { suite, tasks } =
+    importedFrom === ROWS_SOURCE
+      ? await describeRows(store, row, plan)
+      : describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
   const spent = await spendingOf(store, id)
   const unknownCalls = spent.unknownCalls > 0 ? await unknownCallsOf(store, id) : undefined
   const describeModel = async (facts: ModelFacts): Promise<ModelFacts> => ({

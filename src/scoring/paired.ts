@@ -87,6 +87,17 @@ function tasksNeeded(differences: readonly number[], decisive: number): number |
   return Math.ceil(Math.max(forPower, (MIN_DECISIVE * differences.length) / decisive, differences.length + 1))
 }
 
+export function includeZero([low, high]: Interval): Interval {
+  return [Math.min(low, 0), Math.max(high, 0)]
+}
+
+/** Those of several tests' p-values that stay significant by Holm's method, which holds all of them to 5% together. */
+export function significantByHolm(values: readonly number[]): Set<number> {
+  const sorted = values.toSorted((first, second) => first - second)
+  const firstMiss = sorted.findIndex((p, index) => p > SIGNIFICANCE / (sorted.length - index))
+  return new Set(firstMiss < 0 ? sorted : sorted.slice(0, firstMiss))
+}
+
 /** Compares two models' pass rates by task. Null if they have no task in common. */
 export function comparePaired(
   first: ReadonlyMap<string, number>,
@@ -103,14 +114,14 @@ export function comparePaired(
   const losses = differences.filter((difference) => difference < -EPSILON).length
   const p = signFlipTest(differences)
   const separated = p <= SIGNIFICANCE
-  const [low, high] = differenceInterval(differences)
+  const interval = differenceInterval(differences)
   return {
     tasks: differences.length,
     wins,
     losses,
     difference: mean(differences),
     // The interval is approximate and the test is exact, so the interval may not rule out zero on its own.
-    interval: separated ? [low, high] : [Math.min(low, 0), Math.max(high, 0)],
+    interval: separated ? interval : includeZero(interval),
     p,
     separated,
     tasksNeeded: tasksNeeded(differences, wins + losses),

@@ -6,7 +6,7 @@ import type { EpisodeResult } from '../core/episode-result.ts'
 import { EPSILON } from './statistics.ts'
 
 /** Ranked models share at least this much of the planned samples. */
-const MIN_SHARED = 0.5
+export const MIN_SHARED = 0.5
 /** The share of its episodes that must be graded for a model to be ranked, since errors may hide its failures. */
 export const MIN_COVERAGE = 0.9
 

@@ -1,6 +1,7 @@
 import type { Redactor } from '../../../reports/redaction.ts'
 import { printableJson } from '../../core/control-characters.ts'
 import { csvLine } from '../../core/csv.ts'
+import type { Provenance } from '../../evaluations/compare/side.ts'
 import { type EpisodeFilter, type EpisodeRow, episodePages, withTranscripts } from '../../store/episodes.ts'
 import type { Store } from '../../store/store.ts'
 import { fileResponse } from '../reports/responses.ts'
@@ -39,24 +40,32 @@ async function* csvLines(episodes: AsyncIterable<EpisodeView>): AsyncGenerator<s
   }
 }
 
-async function* jsonLines(values: AsyncIterable<unknown>): AsyncGenerator<string> {
-  for await (const value of values) yield `${printableJson(value)}\n`
+/** Each line names its evaluation, so that `compare` can tell from a file alone that it was stopped or graded otherwise. */
+async function* jsonLines(episodes: AsyncIterable<object>, evaluation: Provenance): AsyncGenerator<string> {
+  for await (const episode of episodes) yield `${printableJson({ ...episode, evaluation })}\n`
 }
 
-async function* episodeDetails(store: Store, pages: AsyncIterable<EpisodeRow[]>): AsyncGenerator<unknown> {
+async function* episodeDetails(store: Store, pages: AsyncIterable<EpisodeRow[]>): AsyncGenerator<object> {
   for await (const [row, transcript] of withTranscripts(store, pages))
     yield { ...episodeDetail(row, transcript), suite: row.suite }
 }
 
 /** All episodes, for the holder of a key. A line of JSONL is a whole episode, transcript included. */
-export function exportEpisodes(store: Store, id: string, format: ExportFormat, filter: EpisodeFilter = {}): Response {
+export function exportEpisodes(
+  store: Store,
+  evaluation: Provenance,
+  format: ExportFormat,
+  filter: EpisodeFilter = {},
+): Response {
+  const { id } = evaluation
   const pages = episodePages(store, id, filter)
-  const lines = format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages))
+  const lines = format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages), evaluation)
   return fileResponse(id, format, lines)
 }
 
 /** The results without transcripts, redacted, for the holder of a report's link. */
-export function exportResults(store: Store, id: string, format: ExportFormat, redact: Redactor): Response {
+export function exportResults(store: Store, evaluation: Provenance, format: ExportFormat, redact: Redactor): Response {
+  const { id } = evaluation
   const results = episodeViews(episodePages(store, id), redact)
-  return fileResponse(id, format, format === 'csv' ? csvLines(results) : jsonLines(results))
+  return fileResponse(id, format, format === 'csv' ? csvLines(results) : jsonLines(results, evaluation))
 }

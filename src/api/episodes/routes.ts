@@ -2,10 +2,11 @@ import { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { WorkerServices } from '../../durable/services.ts'
 import { requireEvaluation } from '../../evaluations/access.ts'
+import { provenanceOf } from '../../evaluations/compare/side.ts'
 import type { RunningEpisode } from '../../evaluations/coordinator.ts'
 import { peekStepped } from '../../stepping/client.ts'
 import { getEpisode, getTranscript, listEpisodes } from '../../store/episodes.ts'
-import { findEvaluation } from '../../store/evaluations.ts'
+import { findEvaluation, getPlan } from '../../store/evaluations.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { exportEpisodes } from './exports.ts'
 import { detailSchema, episodeDetail, episodeSchema, episodeView, runningEpisodeDetail } from './view.ts'
@@ -29,8 +30,10 @@ const list = route({
   response: pageOf(episodeSchema),
   produces: ['text/csv', 'application/x-ndjson'],
   async handle({ store, params: { id }, query }) {
-    await requireEvaluation(store, id)
-    if (query.format !== 'json') return exportEpisodes(store, id, query.format, query)
+    const row = await requireEvaluation(store, id)
+    if (query.format !== 'json') {
+      return exportEpisodes(store, provenanceOf(row, await getPlan(store, id)), query.format, query)
+    }
     const { data, next } = await listEpisodes(store, id, query, query)
     return { data: data.map(episodeView), next }
   },

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
 import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
+import { provenanceOf } from '../../evaluations/compare/side.ts'
 import { reportFile, storedPage, transcriptPage } from '../../evaluations/report.ts'
 import { redactorForPlan } from '../../evaluations/snapshot.ts'
 import { findEvaluation, getPlan } from '../../store/evaluations.ts'
@@ -33,8 +34,10 @@ const reportPage = route({
     const row = await findEvaluation(store, 'token', params.token)
     if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
     const detail = detailOf(row)
-    if (query.format)
-      return exportResults(store, row.id, query.format, redactorForPlan(detail, await getPlan(store, row.id)))
+    if (query.format) {
+      const plan = await getPlan(store, row.id)
+      return exportResults(store, provenanceOf(row, plan), query.format, redactorForPlan(detail, plan))
+    }
     if (query.episode !== undefined) {
       const page = detail === 'full' ? await transcriptPage(store, row, query.episode) : undefined
       return page ? pageResponse(page) : pageResponse(await renderMissing('transcript'), 404)

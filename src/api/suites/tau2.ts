@@ -1,17 +1,14 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
-import { fileSchema, importResults, importSchema, MAX_CONVERSATIONS } from '../../evaluations/import.ts'
+import { fileSchema } from '../../evaluations/import.ts'
 import { requireSuiteRow } from '../../suites/catalog.ts'
 import { DOMAIN_FILES, DOMAINS } from '../../suites/tau2/files.ts'
 import { replayFile } from '../../suites/tau2/replay.ts'
 import { importDomain, requireDomain } from '../../suites/tau2/storage.ts'
 import { replayVerdictOf, verdictSchema } from '../../suites/tau2/verdict.ts'
-import { evaluationSchema, freshView } from '../evaluations/view.ts'
 import { route } from '../http/route.ts'
 import { rowView, suiteSchema } from './view.ts'
 
-/** A results file is parsed whole, at several times its size. */
-const FILE_BYTES = 8 * 1024 * 1024
 const fileNames = DOMAINS.map((domain) => {
   const { required, optional } = DOMAIN_FILES[domain]
   return `${domain}: ${[...required, ...optional.map((name) => `${name} (optional)`)].join(', ')}.`
@@ -46,7 +43,7 @@ const replay = route({
   description: 'Each is held to the task recorded with it. No model is called, and nothing is stored.',
   scopes: ['read', 'evaluate'],
   body: z.strictObject({ file: fileSchema }),
-  maxBodyBytes: FILE_BYTES,
+  maxBodyBytes: LIMITS.resultsBytes,
   response: z.object({ data: z.array(verdictSchema) }),
   async handle({ store, params, body }) {
     const { domain } = await requireDomain(store, params.id)
@@ -54,17 +51,4 @@ const replay = route({
   },
 })
 
-const importEvaluation = route({
-  method: 'post',
-  path: '/v1/evaluations/import',
-  summary: 'Import recorded τ²-bench conversations as a finished evaluation',
-  description: `They are replayed and graded, and no model is called. A request takes at most ${MAX_CONVERSATIONS}.`,
-  scopes: ['evaluate'],
-  body: importSchema,
-  maxBodyBytes: FILE_BYTES,
-  status: 201,
-  response: evaluationSchema,
-  handle: async ({ c, store, caller, body }) => freshView(c, await importResults(store, caller, body)),
-})
-
-export const tau2Routes = [importSuites, replay, importEvaluation]
+export const tau2Routes = [importSuites, replay]

@@ -7,7 +7,7 @@ import { REPORT_FORMATS, type ReportFlags, writeReport } from '../evaluation/wri
 import { withReportFlags } from '../flags.ts'
 import { PROGRAM, print, table } from '../output.ts'
 import { getClient, listAction, removeAction } from '../session.ts'
-import { addImportResultsCommand } from './tau2.ts'
+import { addImportResultsCommand } from './import-results.ts'
 
 function evaluationTable(evaluations: EvaluationSummary[]): string {
   const rows = evaluations.map(({ id, createdAt, suite, name, status, progress, costUsd }) => {

@@ -93,6 +93,7 @@ function layoutOf(columns: string[]): Layout | undefined {
 
 /** How many of the two required headings, the question's and the answer's, a row holds. */
 export function countRequiredHeadings(cells: string[], options: TableOptions): number {
+  if (options.rowKind) return options.rowKind.countRequiredHeadings(cells)
   const layout = layoutOf(cells)
   const question = candidateColumns(cells, 'question', (options.questionColumn ?? layout?.question)?.[0])
   const answer = candidateColumns(cells, 'answer', options.answerColumn ?? layout?.answer)

@@ -54,7 +54,7 @@ function footerStart(rows: DataRow[], width: number): number {
 
 /** Rows without headings: a question and its answer, as in MGSM, or with choices and a letter, as in MMLU. */
 export function tableWithoutHeadings(grid: DataRow[], options: TableOptions): DataTable | undefined {
-  if (options.questionColumn || options.answerColumn) return undefined
+  if (options.rowKind || options.questionColumn || options.answerColumn) return undefined
   const rows = grid.filter(({ cells }) => !isEmptyCell(cells) && !/^sep=/i.test(cellText(cells[0])))
   const widthOf = ({ cells }: DataRow): number => cells.findLastIndex((cell) => !isEmptyCell(cell)) + 1
   const [first] = rows

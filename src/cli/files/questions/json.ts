@@ -31,7 +31,8 @@ function unwrap(whole: Record<string, unknown>, options: TableReadOptions): unkn
   const fitting = lists.filter(([, value]) => Object.values(Object(value)).some(isRow))
   const found = fitting.length > 0 ? fitting : lists
   if (found.length > 1) {
-    throw new CliError(`The questions could be in ${oneOf(found.map(([name]) => quote(name)))}. Save one list alone.`)
+    const noun = options.rowKind?.noun ?? 'questions'
+    throw new CliError(`The ${noun} could be in ${oneOf(found.map(([name]) => quote(name)))}. Save one list alone.`)
   }
   return found[0] ? Object.values(Object(found[0][1])) : [whole]
 }
@@ -87,7 +88,8 @@ export function readJsonTable(text: string, options: TableReadOptions): DataTabl
   }
   const records = items.map(({ place, value }) => {
     if (isPlainObject(value)) return { place, value }
-    throw new CliError(`${quote(value)}, at ${place}, is not an object such as {"question": "…", "answer": "…"}.`)
+    const example = options.rowKind?.example ?? '{"question": "…", "answer": "…"}'
+    throw new CliError(`${quote(value)}, at ${place}, is not an object such as ${example}.`)
   })
   const columns = groupFieldNames(records.map(({ value }) => value))
   const cellsOf = (record: Record<string, unknown>): unknown[] =>

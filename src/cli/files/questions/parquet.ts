@@ -1,4 +1,4 @@
-import { parquetMetadata, parquetReadObjects, parquetSchema } from 'hyparquet'
+import { parquetMetadata, parquetReadObjects, parquetSchema, type SchemaElement } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
 import { messageOf } from '../../../core/errors.ts'
 import { CliError } from '../../output.ts'
@@ -12,17 +12,22 @@ function shortestFloat32(value: unknown): unknown {
   return spellings.find((spelling) => Math.fround(spelling) === value)
 }
 
+/** Most of HLE's size is in columns of pictures that are not needed. */
+function questionColumns(fields: SchemaElement[], options: TableReadOptions): string[] {
+  const columns = fields.map(({ name }) => name)
+  const used = usedColumns(findColumns(columns, options))
+  const mayBePassage = (name: string, index: number): boolean =>
+    mayBePrompt(name) && fields[index]?.type === 'BYTE_ARRAY'
+  return columns.filter((name, index) => used.has(index) || isIndexHeading(name) || mayBePassage(name, index))
+}
+
 export async function readParquetTable(bytes: Buffer, options: TableReadOptions): Promise<DataTable> {
   const file = new Uint8Array(bytes).buffer
   try {
     const metadata = parquetMetadata(file)
     const fields = parquetSchema(metadata).children.map(({ element }) => element)
     const columns = fields.map(({ name }) => name)
-    // Most of HLE's size is in columns of pictures that are not needed.
-    const used = usedColumns(findColumns(columns, options))
-    const mayBePassage = (name: string, index: number): boolean =>
-      mayBePrompt(name) && fields[index]?.type === 'BYTE_ARRAY'
-    const needed = columns.filter((name, index) => used.has(index) || isIndexHeading(name) || mayBePassage(name, index))
+    const needed = options.rowKind ? columns.filter(options.rowKind.mayBeUsed) : questionColumns(fields, options)
     const records = await parquetReadObjects({ file, metadata, compressors, columns: needed })
     const rows = records.map((record, index) => ({
       place: `row ${index + 1}`,

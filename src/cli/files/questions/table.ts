@@ -27,6 +27,17 @@ export interface QuestionRow extends Question {
 
 export type Answers = Omit<QuestionRow, 'place' | 'id' | 'question' | 'category'>
 
+/** How to recognise a table whose rows are not questions. */
+export interface RowKind {
+  /** For messages: "results", and one of them as JSON. */
+  noun: string
+  example: string
+  /** How many of its two required headings these cells hold. */
+  countRequiredHeadings(cells: string[]): number
+  /** False for a column that need not be read. */
+  mayBeUsed(heading: string): boolean
+}
+
 /** What the user has said about a file, where it would otherwise be ambiguous. */
 export interface TableOptions {
   questionColumn?: string[]
@@ -37,6 +48,8 @@ export interface TableOptions {
   encoding?: string
   skipIncomplete?: boolean
   judged?: boolean
+  /** Default: questions. */
+  rowKind?: RowKind
 }
 
 export type TableReadOptions = TableOptions & TextOptions

@@ -20,7 +20,8 @@ export async function readXlsxTable(bytes: Buffer, options: TableReadOptions): P
   const wanted = options.sheet?.toLowerCase()
   const offered = sheets.filter(({ name }) => wanted === undefined || name.toLowerCase() === wanted)
   const sure = offered.filter(({ hasRequiredHeadings }) => hasRequiredHeadings)
-  if (sure.length > 1) throw new CliError(`The sheets ${namesOf(sure)} all hold questions. Choose one with --sheet.`)
+  const noun = options.rowKind?.noun ?? 'questions'
+  if (sure.length > 1) throw new CliError(`The sheets ${namesOf(sure)} all hold ${noun}. Choose one with --sheet.`)
   const [best] = offered.sort((one, other) => other.score - one.score)
   if (!best) throw new CliError(`There is no sheet ${quote(options.sheet)}. The sheets are ${namesOf(sheets)}.`)
   return tableInGrid(best.rows, options)
