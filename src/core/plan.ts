@@ -49,6 +49,9 @@ export interface Plan {
   importedFrom?: string
 }
 
+/** The `importedFrom` of plain rows, which someone's own harness ran and graded. */
+export const ROWS_SOURCE = 'rows of results'
+
 /** The episodes of one run: one model's pass over all tasks in one repetition. */
 export function episodesPerRun({ tasks, settings }: Pick<Plan, 'tasks' | 'settings'>): number {
   return tasks.length * (settings.variants ?? 1)

@@ -28,6 +28,3 @@ export type ResultRow = z.infer<typeof resultRowSchema>
 export function keyOfRow({ model, task, repetition }: ResultRow): string {
   return JSON.stringify([model, task, repetition])
 }
-
-/** Plans name this as the source of such rows. */
-export const ROWS_SOURCE = 'rows of results'

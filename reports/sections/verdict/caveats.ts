@@ -1,6 +1,7 @@
 // The verdict's second half: what else the reader should know before acting on it.
 
 import type { Diagnosis } from '../../../src/core/episode-result.ts'
+import { ROWS_SOURCE } from '../../../src/core/plan.ts'
 import { formatRateRange } from '../../../src/core/rates.ts'
 import { type Standing, sharesTooFewSamples } from '../../../src/scoring/leaderboard.ts'
 import { EPSILON } from '../../../src/scoring/statistics.ts'
@@ -105,6 +106,9 @@ export function saturation({ contenders }: Report, { leaders }: Findings): Html 
 /** When everything fails, the cause is more often the setup than the models. */
 export function allFailed(report: Report, { leaders }: Findings): Html | null {
   if (leaders.length > 0 || report.contenders.length === 0) return null
+  if (report.snapshot.importedFrom === ROWS_SOURCE) {
+    return html`<p>Check the harness before blaming the tasks, and that the right column was imported as <code>passed</code>.</p>`
+  }
   const cause = commonestFailure(episodesOf(report, ...report.contenders))
   const orServer = !report.snapshot.suite.isQuestions && ', or a server that drops tool calls,'
   return html`<p>${cause} Read <a href="#failures">a few failures</a> before blaming the tasks: a low output cap${orServer} also scores zero.</p>`

@@ -78,7 +78,7 @@ function taskLists(row: ModelComparison, isOnlyModel: boolean): string {
   const lines = [
     row.broke.length > 0 && `- **Broke (${row.broke.length}):** ${listOf(row.broke, withRates)}`,
     row.fixed.length > 0 && `- **Fixed (${row.fixed.length}):** ${listOf(row.fixed, withRates)}`,
-    row.missing.length > 0 && `- **No grade in the head (${row.missing.length}):** ${listOf(row.missing)}`,
+    row.missing.length > 0 && `- **Not compared (${row.missing.length}):** ${listOf(row.missing)}`,
     row.errors > 0 && `- **Errors in the head, which are in no score:** ${row.errors}`,
   ].filter(Boolean)
   if (lines.length === 0) return ''

@@ -49,6 +49,17 @@ function warnOfGaps(rows: PlacedRow[], columns: ResultColumns, warn: Warn): void
   if (columns.costUsd !== undefined) report(unpriced, 'cost', "Such a row makes its model's cost unknown.")
 }
 
+/** Names are kept as they are written, so a slip of the hand would split one model's results in two. */
+function warnOfSpellings(rows: PlacedRow[], warn: Warn): void {
+  const spellings = new Map<string, string>()
+  for (const model of new Set(rows.map(({ row }) => row.model))) {
+    const plain = model.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+    const other = spellings.get(plain)
+    if (other) warn(`${quote(other)} and ${quote(model)} count as two models. If they are one, spell them alike.`)
+    spellings.set(plain, model)
+  }
+}
+
 async function readResultFile(path: string, options: ResultFileOptions, warn: Warn): Promise<PlacedRow[]> {
   const { column: named = {}, model, sheet, encoding } = options
   const table = await readTable(readUnpacked(path), { sheet, encoding, warn, rowKind: resultRowKind(named) })
@@ -63,6 +74,7 @@ async function readResultFile(path: string, options: ResultFileOptions, warn: Wa
   warnOfColumns(table.columns, columns, warn)
   const rows = resultsOf(dataRows, columns, model)
   warnOfGaps(rows, columns, warn)
+  warnOfSpellings(rows, warn)
   return rows
 }
 
