@@ -45,8 +45,8 @@ for (const [tasks, repetitions] of SIZES) {
   const powers = STEADY_SHARES.map((steady) => power(tasks, repetitions, steady))
   const figures = STEADY_SHARES.map((steady, index) => `${percent(powers[index] ?? 0)} with ${steady * 100}% steady`)
   const label = `${tasks} tasks × ${repetitions}, a drop of 20 points caught`
-  // The docs recommend this size for an agent that may be noisy. The others show what a smaller one gives up.
-  if (tasks === 50 && repetitions === 5) verdict(label, figures.join(', '), 'at least 80%', Math.min(...powers) >= 0.8)
+  // From three repetitions on, even an agent with no steady task should be caught. Smaller sizes have no target.
+  if (tasks === 50 && repetitions >= 3) verdict(label, figures.join(', '), 'at least 80%', Math.min(...powers) >= 0.8)
   else console.log(`        ${label}: ${figures.join(', ')}`)
 }
 falseAlarms(50, 2, 8)

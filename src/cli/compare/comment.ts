@@ -5,6 +5,7 @@ import { inlineCode } from '../../core/markdown.ts'
 import { formatUsd } from '../../core/money.ts'
 import { differenceInPoints, formatRate, NOTHING } from '../../core/rates.ts'
 import type { EvaluationComparison, ModelComparison, Note } from '../../evaluations/compare/schema.ts'
+import { MIN_DECISIVE } from '../../scoring/paired.ts'
 import { clip } from '../output.ts'
 
 /** With these, the longest comment fits the 65,536 characters that GitHub takes. */
@@ -94,7 +95,7 @@ function headline({ data, problems }: EvaluationComparison): string {
   if (data.some(({ verdict }) => verdict === 'worse')) return 'Worse than the base, beyond noise'
   if (problems.length > 0) return 'Incomplete: this cannot show whether the score dropped'
   if (data.some(({ verdict }) => verdict === 'better')) return 'Better than the base, beyond noise'
-  return 'No change in score beyond noise'
+  return 'Undecided: any change in score is within noise'
 }
 
 function byUrgency(first: ModelComparison, second: ModelComparison): number {
@@ -106,9 +107,11 @@ export function renderComment(comparison: EvaluationComparison): string {
   const rows = comparison.data.toSorted(byUrgency)
   const lists = rows.map((row) => taskLists(row, rows.length === 1)).filter(Boolean)
   const isCut = rows.length > MAX_ROWS || lists.length > MAX_MODELS_WITH_TASKS
+  const hasSmallDrop = rows.some(({ changes, difference }) => changes.length < MIN_DECISIVE && (difference ?? 0) < 0)
   const method = [
     'Paired by task, with an exact sign-flip test at 5%',
     rows.length > 1 ? `, corrected for ${rows.length} models.` : '.',
+    hasSmallDrop ? ` It needs at least ${MIN_DECISIVE} tasks that differ.` : '',
     ' A drop that lies within the interval is not ruled out.',
     isCut ? ' `--json` has every model and task.' : '',
   ]
