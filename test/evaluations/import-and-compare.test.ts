@@ -1,7 +1,10 @@
+import { once } from 'node:events'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { type AddressInfo, connect, createServer } from 'node:net'
 import { join } from 'node:path'
+import { pipeline } from 'node:stream'
 import { gunzipSync, gzipSync } from 'node:zlib'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import type { EvaluationView } from '../../src/api/evaluations/view.ts'
 import { runCli, startRostrum, tempFolder, until } from '../support/server.ts'
 import { needShared } from '../support/shared.ts'
@@ -92,6 +95,23 @@ describe('importing rows', () => {
     expect(await refusal({ rows: [{ ...failed, repetition: 100_000 }] })).toBe('too_many_episodes')
     expect(await refusal({})).toBe('missing_field')
     expect((await rostrum.call('GET', `/v1/evaluations/${evaluation}`)).leaderboard).toEqual(added.leaderboard)
+  })
+
+  test('a batch whose connection is closed is sent again', async () => {
+    const rows = [{ task: 'a', model: 'm', passed: true }]
+    const { id } = await importRows(rows)
+    let connections = 0
+    const flaky = createServer((socket) => {
+      socket.on('error', () => undefined)
+      if (connections++ === 0) socket.once('data', () => socket.destroy())
+      else pipeline(socket, connect(Number(new URL(rostrum.url).port), '127.0.0.1'), socket, () => undefined)
+    }).listen(0, '127.0.0.1')
+    onTestFinished(() => void flaky.close())
+    await once(flaky, 'listening')
+    const env = { ROSTRUM_URL: `http://127.0.0.1:${(flaky.address() as AddressInfo).port}` }
+    const file = write('more.jsonl', asLines([...rows, { task: 'b', model: 'm', passed: false }]))
+    const { stdout } = await rostrum.cli(['evaluations', 'import', 'mine', file, '--into', id, '--json'], { env })
+    expect(JSON.parse(stdout)).toMatchObject({ id, progress: { finished: 2 } })
   })
 
   test("rows under a private suite's name are shared as a summary", async () => {
@@ -216,8 +236,7 @@ describe('rostrum compare', () => {
       [write('twice.jsonl', text + text), 'Line 21 repeats an episode'],
       ['ev_absent', 'There is no evaluation "ev_absent"'],
     ]
-    for (const [head, message] of cases) {
-      expect(await cli('compare', good, head)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) })
-    }
+    const runs = await Promise.all(cases.map(([head]) => cli('compare', good, head)))
+    expect(runs).toMatchObject(cases.map(([, message]) => ({ code: 2, stderr: expect.stringContaining(message) })))
   })
 })

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { LIMITS } from '../../core/limits.ts'
 import type { ResultRow } from '../../core/result-row.ts'
+import { retry } from '../../core/retry.ts'
 import { DOMAINS } from '../../suites/tau2/files.ts'
 import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
@@ -10,7 +11,7 @@ import { FIELDS, type NamedColumns } from '../files/results/columns.ts'
 import type { ResultFileOptions } from '../files/results/read.ts'
 import { readConversationBatches } from '../files/tau2.ts'
 import { encodingOption, withReportFlags } from '../flags.ts'
-import { print } from '../output.ts'
+import { CliError, print } from '../output.ts'
 import { callApi, getClient } from '../session.ts'
 
 interface ImportFlags extends ResultFileOptions {
@@ -60,19 +61,25 @@ async function rowBatches(paths: string[], options: ResultFileOptions): Promise<
   return batches
 }
 
+/** A busy server may close an idle connection just as it is reused. Adding a batch twice is harmless, so it is sent again. */
+function sendBatch(body: object, evaluation: string | undefined): Promise<EvaluationView> {
+  const shouldRetry = (error: unknown): boolean =>
+    evaluation !== undefined && error instanceof CliError && error.code === 'unreachable'
+  const send = (): Promise<EvaluationView> => callApi('POST', '/v1/evaluations/import', { ...body, evaluation })
+  return retry(send, { shouldRetry, waitsMs: [100, 1000] })
+}
+
 /** If a batch is refused, an evaluation that this made is removed, so that none is left half full. */
 async function sendBatches(batches: Batch[], fields: object, into: string | undefined): Promise<EvaluationView> {
-  let evaluation = into
+  let evaluation: EvaluationView | undefined
   try {
-    for (const batch of batches) {
-      const body = { ...fields, ...batch, evaluation }
-      evaluation = (await callApi<EvaluationView>('POST', '/v1/evaluations/import', body)).id
-    }
+    for (const batch of batches) evaluation = await sendBatch({ ...fields, ...batch }, evaluation?.id ?? into)
   } catch (error) {
-    if (evaluation && evaluation !== into) await callApi('DELETE', evaluationPath(evaluation)).catch(() => undefined)
+    if (evaluation && !into) await callApi('DELETE', evaluationPath(evaluation.id)).catch(() => undefined)
     throw error
   }
-  return callApi('GET', `/v1/evaluations/${evaluation}`)
+  if (!evaluation) throw new CliError('The files hold no results.')
+  return evaluation
 }
 
 async function importResults(suite: string, paths: string[], flags: ImportFlags): Promise<void> {
