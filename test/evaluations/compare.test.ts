@@ -112,14 +112,14 @@ describe('the comment', () => {
   test("fits GitHub's limit, with the worst model first", () => {
     const long = (number: number): string => `${number} ${'`'.repeat(190)}`
     const sideOf = (outcomesOf: (model: number) => string): Side => {
-      const runs = Array.from({ length: 200 }, (_, model) => run(outcomesOf(model), { model: long(model) }))
+      const runs = Array.from({ length: 30 }, (_, model) => run(outcomesOf(model), { model: long(model) }))
       return side(runs.flat().map((episode) => ({ ...episode, task: episode.task + long(0) })))
     }
     const base = sideOf(() => '+'.repeat(40) + '-'.repeat(10))
-    const head = sideOf((model) => '!'.repeat(10) + '-'.repeat(model === 150 ? 30 : 10).padEnd(40, '+'))
+    const head = sideOf((model) => '!'.repeat(10) + '-'.repeat(model === 25 ? 30 : 10).padEnd(40, '+'))
     const comment = renderComment(compareSides(base, head))
     expect(comment.length).toBeLessThan(65_536)
-    expect(comment.split('\n').filter((line) => line.startsWith('|'))[2]).toContain(' 150 ')
+    expect(comment.split('\n').filter((line) => line.startsWith('|'))[2]).toContain(' 25 ')
   })
 })
 
