@@ -4,7 +4,7 @@ import { oneOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import type { ProgramTask } from '../../suites/program/program-suite.ts'
 import { CliError } from '../output.ts'
-import { findOptionalColumn, normalizeHeading } from './questions/columns.ts'
+import { findOptionalColumn, hasColumn, normalizeHeading } from './questions/columns.ts'
 import { isTable, readTable } from './questions/read.ts'
 import { questionsOf } from './questions/rows.ts'
 import {
@@ -12,6 +12,7 @@ import {
   type DataRow,
   type DataTable,
   isEmptyCell,
+  type RowKind,
   type TableOptions,
   type TableReadOptions,
 } from './questions/table.ts'
@@ -129,9 +130,26 @@ function promptText(
   return texts.filter(Boolean).join('\n\n') || undefined
 }
 
+/** A program gets a number as one, unless that would lose digits. */
+function asNumber(written: string): number | string {
+  return /^-?\d{16,}$/.test(written) || !Number.isFinite(Number(written)) ? written : Number(written)
+}
+
+function taskRowKind(flags: TableOptions): RowKind {
+  return {
+    noun: 'tasks',
+    example: '{"id": "…", "prompt": "…"}',
+    // Either is enough.
+    countRequiredHeadings: (cells) => (hasColumn(cells, 'id', flags) || hasColumn(cells, 'question', flags) ? 2 : 0),
+    mayBeUsed: () => true,
+    soleHeading: 'id',
+    readNumber: asNumber,
+  }
+}
+
 export async function readTaskFile(path: string, flags: TableOptions): Promise<TaskFile> {
   const notes: string[] = []
-  const options = { ...flags, isTasks: true, warn: (message: string) => notes.push(message) }
+  const options = { ...flags, rowKind: taskRowKind(flags), warn: (message: string) => notes.push(message) }
   try {
     const bytes = readUnpacked(path)
     const read =

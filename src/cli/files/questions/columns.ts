@@ -93,19 +93,11 @@ function layoutOf(columns: string[]): Layout | undefined {
 
 /** How many of the two required headings, the question's and the answer's, a row holds. */
 export function countRequiredHeadings(cells: string[], options: TableOptions): number {
-  const layout = layoutOf(cells)
-  const named = { id: options.idColumn, question: (options.questionColumn ?? layout?.question)?.[0] }
-  if (
-    options.isTasks &&
-    (['id', 'question'] as const).some((part) => candidateColumns(cells, part, named[part]).length > 0)
-  )
-    return 2
-  const question = candidateColumns(cells, 'question', named.question)
-  const answer = candidateColumns(cells, 'answer', options.answerColumn ?? layout?.answer)
-  return [question, answer].filter((found) => found.length > 0).length
+  if (options.rowKind) return options.rowKind.countRequiredHeadings(cells)
+  return (['question', 'answer'] as const).filter((part) => hasColumn(cells, part, options)).length
 }
 
-function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', named?: string): number {
+function requiredColumn(columns: string[], part: MainPart, named?: string): number {
   const [found, ...others] = candidateColumns(columns, part, named)
   if (found === undefined) {
     const lack = named === undefined ? `No column is called ${quote(part)}` : `There is no column ${quote(named)}`
@@ -119,21 +111,24 @@ function requiredColumn(columns: string[], part: 'question' | 'answer' | 'id', n
   throw new CliError(`The ${part} could be in the column ${names.join(' or ')}. ${remedy}`)
 }
 
-/** Where a part is, if the file has it. A column that the user names must be there. */
-export function findOptionalColumn(
-  columns: string[],
-  part: 'id' | 'question' | 'answer',
-  options: TableOptions,
-): number | undefined {
+type MainPart = 'id' | 'question' | 'answer'
+
+function statedHeading(columns: string[], part: MainPart, options: TableOptions): string | undefined {
   const layout = layoutOf(columns)
-  const named = {
-    id: options.idColumn,
-    question: (options.questionColumn ?? layout?.question)?.[0],
-    answer: options.answerColumn ?? layout?.answer,
-  }[part]
-  return named === undefined && candidateColumns(columns, part).length === 0
-    ? undefined
-    : requiredColumn(columns, part, named)
+  if (part === 'id') return options.idColumn
+  return part === 'answer'
+    ? (options.answerColumn ?? layout?.answer)
+    : (options.questionColumn ?? layout?.question)?.[0]
+}
+
+export function hasColumn(columns: string[], part: MainPart, options: TableOptions): boolean {
+  return candidateColumns(columns, part, statedHeading(columns, part, options)).length > 0
+}
+
+/** Where a part is, if the file has it. A column that the user names must be there. */
+export function findOptionalColumn(columns: string[], part: MainPart, options: TableOptions): number | undefined {
+  const named = statedHeading(columns, part, options)
+  return named !== undefined || hasColumn(columns, part, options) ? requiredColumn(columns, part, named) : undefined
 }
 
 /** The user's options come first, then a published layout, and then the usual headings. */

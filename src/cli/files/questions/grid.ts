@@ -34,7 +34,7 @@ export function findHeading(rows: DataRow[], options: TableOptions): HeadingRow 
   let best: HeadingRow = { index: 0, score: 0, hasRequiredHeadings: false }
   for (const [index, row] of rows.slice(0, MAX_HEADING_ROW).entries()) {
     const cells = filledCells(row)
-    const known = cells.length > 1 || options.isTasks ? countRequiredHeadings(cells, options) : 0
+    const known = cells.length > 1 || options.rowKind?.soleHeading ? countRequiredHeadings(cells, options) : 0
     const score = 10 * known + Math.min(cells.length, 2)
     if (score > best.score) best = { index, score, hasRequiredHeadings: known === 2 }
   }
@@ -54,7 +54,7 @@ function footerStart(rows: DataRow[], width: number): number {
 
 /** Rows without headings: a question and its answer, as in MGSM, or with choices and a letter, as in MMLU. */
 export function tableWithoutHeadings(grid: DataRow[], options: TableOptions): DataTable | undefined {
-  if (options.questionColumn || options.answerColumn) return undefined
+  if (options.rowKind || options.questionColumn || options.answerColumn) return undefined
   const rows = grid.filter(({ cells }) => !isEmptyCell(cells) && !/^sep=/i.test(cellText(cells[0])))
   const widthOf = ({ cells }: DataRow): number => cells.findLastIndex((cell) => !isEmptyCell(cell)) + 1
   const [first] = rows

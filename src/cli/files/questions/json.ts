@@ -31,7 +31,8 @@ function unwrap(whole: Record<string, unknown>, options: TableReadOptions): unkn
   const fitting = lists.filter(([, value]) => Object.values(Object(value)).some(isRow))
   const found = fitting.length > 0 ? fitting : lists
   if (found.length > 1) {
-    throw new CliError(`The questions could be in ${oneOf(found.map(([name]) => quote(name)))}. Save one list alone.`)
+    const noun = options.rowKind?.noun ?? 'questions'
+    throw new CliError(`The ${noun} could be in ${oneOf(found.map(([name]) => quote(name)))}. Save one list alone.`)
   }
   return found[0] ? Object.values(Object(found[0][1])) : [whole]
 }
@@ -41,13 +42,8 @@ function transpose(columns: [string, unknown][]): unknown[] {
   return keys.map((key) => Object.fromEntries(columns.map(([name, values]) => [name, Object(values)[key]])))
 }
 
-/** A program gets a number as one, unless that would lose digits. */
-function asNumber(written: string): number | string {
-  return /^-?\d{16,}$/.test(written) || !Number.isFinite(Number(written)) ? written : Number(written)
-}
-
 function itemsIn(text: string, options: TableReadOptions): Item[] {
-  const values = parseJsonValues(text, options.isTasks ? asNumber : String).map(({ line, value }) => ({
+  const values = parseJsonValues(text, options.rowKind?.readNumber ?? String).map(({ line, value }) => ({
     place: `line ${line}`,
     value,
   }))
@@ -95,8 +91,9 @@ export function readJsonTable(text: string, options: TableReadOptions): DataTabl
   }
   const records = items.map(({ place, value }) => {
     if (isPlainObject(value)) return { place, value }
-    if (options.isTasks && typeof value === 'string') return { place, value: { id: value } }
-    throw new CliError(`${quote(value)}, at ${place}, is not an object such as {"question": "…", "answer": "…"}.`)
+    const { soleHeading, example = '{"question": "…", "answer": "…"}' } = options.rowKind ?? {}
+    if (soleHeading && typeof value !== 'object') return { place, value: { [soleHeading]: value } }
+    throw new CliError(`${quote(value)}, at ${place}, is not an object such as ${example}.`)
   })
   const columns = groupFieldNames(records.map(({ value }) => value))
   const cellsOf = (record: Record<string, unknown>): unknown[] =>

@@ -27,6 +27,21 @@ export interface QuestionRow extends Question {
 
 export type Answers = Omit<QuestionRow, 'place' | 'id' | 'question' | 'category'>
 
+/** How to recognise a table whose rows are not questions. */
+export interface RowKind {
+  /** For messages: "results", and one of them as JSON. */
+  noun: string
+  example: string
+  /** How many of its two required headings these cells hold. */
+  countRequiredHeadings(cells: string[]): number
+  /** False for a column that need not be read. */
+  mayBeUsed(heading: string): boolean
+  /** The heading of a bare value, if a row may have only one. */
+  soleHeading?: string
+  /** Turns a JSON number, as it is written, into a cell. Default: it stays text. */
+  readNumber?(written: string): unknown
+}
+
 /** What the user has said about a file, where it would otherwise be ambiguous. */
 export interface TableOptions {
   questionColumn?: string[]
@@ -37,8 +52,8 @@ export interface TableOptions {
   encoding?: string
   skipIncomplete?: boolean
   judged?: boolean
-  /** The rows are a program's tasks, which need only an id or a prompt. */
-  isTasks?: boolean
+  /** Default: questions. */
+  rowKind?: RowKind
 }
 
 export type TableReadOptions = TableOptions & TextOptions
