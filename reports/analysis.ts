@@ -1,7 +1,7 @@
 import { groupBy } from '../src/core/group-by.ts'
 import { rankModels, ratesByTask, type ScoredEpisode, type Standing } from '../src/scoring/leaderboard.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
-import { mean } from '../src/scoring/statistics.ts'
+import { mean, sum } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
 import type { ModelFacts, ReportedEpisode, Snapshot, TaskFacts } from './snapshot.ts'
 
@@ -58,9 +58,15 @@ function tasksByDifficulty(tasks: TaskFacts[], rows: Standing[], byModel: Map<st
   return results.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2))
 }
 
+/** A model that is left out has no more episodes to come. */
+function countPlanned({ models, leftOut = [] }: Snapshot, byModel: Map<string, unknown[]>, each: number): number {
+  const ofLeftOut = sum(leftOut.map(({ model }) => byModel.get(model)?.length ?? 0))
+  return (models.length - leftOut.length) * each + ofLeftOut
+}
+
 export function analyse(snapshot: Snapshot, links: Links): Report {
-  const { models, repetitions, settings } = snapshot
-  const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants }
+  const { models, repetitions, settings, leftOut } = snapshot
+  const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants, leftOut }
   const { leaderboard, shared } = rankModels(shape, snapshot.episodes)
   const real = leaderboard.filter(({ scripted }) => !scripted)
   const focus = real.length > 0 ? real : leaderboard
@@ -78,7 +84,7 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     rates: new Map([...shared.models].map((model) => [model, ratesOf(model)])),
     episodes: new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)])),
     facts: new Map(snapshot.facts.map((model) => [model.id, model])),
-    plannedEpisodes: models.length * shared.plannedSamples * repetitions,
+    plannedEpisodes: countPlanned(snapshot, byModel, shared.plannedSamples * repetitions),
   }
 }
 

@@ -25,6 +25,11 @@ function spending({ spent, budget }: Snapshot): string {
   return parts.filter(Boolean).join('')
 }
 
+function reusedOf({ reused }: Snapshot): Content {
+  if (!reused?.episodes) return undefined
+  return html`${count(reused.episodes, 'episode')} from <code>${reused.from}</code>, whose cost is not in what was spent here`
+}
+
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
   const withCost = (model: string | undefined, cost: number | null): Content =>
@@ -39,6 +44,7 @@ function settingsOf(snapshot: Snapshot): Html {
     ['Variants', settings.variants && `${formatInteger(settings.variants)} of each task, from seed ${settings.seed}`],
     ['Turn limit', settings.maxTurns ?? suite.maxTurns],
     ['Imported from', importedFrom],
+    ['Reused', reusedOf(snapshot)],
     ['Concurrency', !importedFrom && `${count(settings.concurrency, 'episode')} at a time`],
     ['Judge', withCost(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],
     ['Simulated user', withCost(settings.user, spent.user)],

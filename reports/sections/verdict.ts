@@ -3,6 +3,7 @@ import { count } from '../components/format.ts'
 import { html, join } from '../components/html.ts'
 import { computeFindings, FEW_TASKS, type Findings, NEAR_TOP, rankingBasis } from '../findings.ts'
 import * as caveats from './verdict/caveats.ts'
+import { leftOutModels, reusedEpisodes } from './verdict/provenance.ts'
 import { bestModel, certainty, type DecidingPair, decidingPair, headline } from './verdict/recommendation.ts'
 
 /** Why the headline might not survive more data. */
@@ -41,6 +42,8 @@ export function verdictSection(report: Report): Section {
       caveats.saturation(report, findings),
       caveats.unjudged(report),
       caveats.ungraded(report),
+      leftOutModels(report),
+      reusedEpisodes(report),
       caveats.baselines(report),
       caveats.nextStep(report),
     ]}</div>`

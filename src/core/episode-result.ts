@@ -96,6 +96,8 @@ export interface Tally {
   drawnCost?: Nano | null
   /** The preferences that it was told, which its reward then follows. */
   preferences?: Preferences
+  /** Of a copy that `reuse` made: the id of the episode that really ran, which all its copies share. */
+  copiedFrom?: string
   repairs?: Counts
   warnings?: string[]
 }

@@ -14,6 +14,8 @@ export const LIMITS = {
   episodesPerEvaluation: 120_000,
   tasksPerEvaluation: 30_000,
   modelsPerEvaluation: 200,
+  /** Extensions that add tasks to one evaluation. Finding an episode's task looks through them all. */
+  taskAdditions: 200,
   /** Routers and orchestrators inside one another. */
   modelDepth: 8,
   pageSize: 1000,

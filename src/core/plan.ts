@@ -34,6 +34,31 @@ export interface Pin<Spec = { id: string; kind: string; [setting: string]: unkno
   pinnedAt: number
 }
 
+/** The first so many of a plan's tasks, in so many repetitions. */
+export interface PlanSize {
+  tasks: number
+  repetitions: number
+}
+
+/** A model that the last extension did not run, and the part of the plan that its coverage is measured against. */
+export interface LeftOut extends PlanSize {
+  model: string
+}
+
+export const reusedSchema = z.object({
+  from: z.string().describe('The evaluation that `reuse` named.'),
+  episodes: z.int().describe('How many of its graded episodes were copied, and not run or paid for again.'),
+  models: z.array(
+    z.object({
+      model: z.string(),
+      episodes: z.int(),
+      reason: z.string().nullable().describe('What has changed, where that kept episodes from being copied.'),
+    }),
+  ),
+  summaryOnly: z.boolean().describe("That evaluation's transcripts were not shared, so this one's link is a summary."),
+})
+export type Reused = z.infer<typeof reusedSchema>
+
 /** What an evaluation runs, beside the models and repetitions in its row. */
 export interface Plan {
   format: 1
@@ -47,6 +72,12 @@ export interface Plan {
   gradingVersion?: number
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
+  /** Its size just before each extension that added tasks, oldest first. */
+  earlierSizes?: PlanSize[]
+  leftOut?: LeftOut[]
+  /** By id, a hash of each tool's settings. Null if its episodes may have met more than one version of the tool. */
+  toolDigests?: Record<string, string | null>
+  reused?: Reused
 }
 
 /** The episodes of one run: one model's pass over all tasks in one repetition. */
@@ -61,13 +92,30 @@ export function seedOfVariant(seed: number, task: string, variant: number): numb
 
 export type EpisodeSlot = Pick<EpisodeResult, 'task' | 'variant' | 'repetition'>
 
-/** A model's nth episode. The task varies fastest and the repetition slowest, so an early stop covers every task. */
-export function slotAt(plan: Plan, position: number): EpisodeSlot {
-  const perRun = episodesPerRun(plan)
-  const inRun = position % perRun
+/** The episode at `offset` in repetitions of the tasks from index `first` up to, but not including, `end`. */
+function slotAmong({ tasks, settings }: Plan, first: number, end: number, offset: number): EpisodeSlot {
+  const count = end - first
+  const perRun = count * (settings.variants ?? 1)
+  const inRun = offset % perRun
   return {
-    task: plan.tasks[inRun % plan.tasks.length] ?? '',
-    variant: plan.settings.variants ? Math.floor(inRun / plan.tasks.length) + 1 : null,
-    repetition: Math.floor(position / perRun) + 1,
+    task: tasks[first + (inRun % count)] ?? '',
+    variant: settings.variants ? Math.floor(inRun / count) + 1 : null,
+    repetition: Math.floor(offset / perRun) + 1,
   }
+}
+
+/**
+ * A model's nth episode. The task varies fastest and the repetition slowest, so an early stop covers every task.
+ * Positions are in episodes' ids and never change, so added tasks come after all that was planned before them: first
+ * their share of the repetitions so far, and then further repetitions of all tasks.
+ */
+export function slotAt(plan: Plan, position: number): EpisodeSlot {
+  const variants = plan.settings.variants ?? 1
+  const sizes = plan.earlierSizes ?? []
+  const index = sizes.findLastIndex(({ tasks, repetitions }) => position >= tasks * variants * repetitions)
+  const before = sizes[index] ?? { tasks: 0, repetitions: 0 }
+  const tasks = sizes[index + 1]?.tasks ?? plan.tasks.length
+  const episodesPerTask = variants * before.repetitions
+  if (position >= tasks * episodesPerTask) return slotAmong(plan, 0, tasks, position)
+  return slotAmong(plan, before.tasks, tasks, position - before.tasks * episodesPerTask)
 }

@@ -18,6 +18,7 @@ import {
 } from '../store/evaluations.ts'
 import { getModelRow } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
+import { extendPlan, type PlanChange } from './extended-plan.ts'
 import { type EvaluationProgress, Queue, type QueueEntry } from './queue.ts'
 import { Scheduler, scopeOf } from './scheduler.ts'
 import type { EvaluationServices } from './services.ts'
@@ -34,10 +35,8 @@ const CANCELLING = 'cancelling'
 const CLEANUP_DELAY_MS = 60_000
 
 /** What `extend` adds. Totals only grow, so two extensions at once both hold. */
-export interface Extension {
+export interface Extension extends PlanChange {
   models: string[]
-  pins: Plan['pins']
-  gradingVersion: Plan['gradingVersion']
   repetitions: number
   budget: Nano | null | undefined
   /** The key that pays from now on. */
@@ -95,11 +94,11 @@ export class Coordinator extends DurableObject<unknown> {
     }
   }
 
-  /** The indexes of the models that have episodes which are missing or ended in an error. */
-  unfinishedModels(row: EvaluationRow): Promise<number[]> {
+  /** By a model's index, how many of its episodes are missing or ended in an error. */
+  unfinishedCounts(row: EvaluationRow): Promise<number[]> {
     return this.#exclusive(async () => {
       await this.#fillQueue(row, await getPlan(this.#store, row.id))
-      return this.#queue.unfinishedModels()
+      return this.#queue.unfinishedCounts()
     })
   }
 
@@ -110,8 +109,9 @@ export class Coordinator extends DurableObject<unknown> {
       const plan = await getPlan(this.#store, id)
       const models = [...new Set([...row.models, ...extension.models])]
       const repetitions = Math.max(row.repetitions, extension.repetitions)
-      const total = models.length * repetitions * episodesPerRun(plan)
-      const { budget, key, gradingVersion } = extension
+      const extended = extendPlan(plan, row.repetitions, extension)
+      const total = models.length * repetitions * episodesPerRun(extended)
+      const { budget, key } = extension
       await this.#stopScheduler()
       this.#storage.kv.delete(CANCELLING)
       await this.#scheduleHeartbeat(id)
@@ -119,8 +119,7 @@ export class Coordinator extends DurableObject<unknown> {
       if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, budget)
       const running = { status: 'running', reason: null, finishedAt: null } as const
       const change = { ...running, models, repetitions, total, budget, key }
-      const pins = { ...plan.pins, ...extension.pins }
-      await updateEvaluation(this.#store, id, change, { ...plan, pins, gradingVersion })
+      await updateEvaluation(this.#store, id, change, extended)
       this.#queue.requeueErrors()
       // An episode that is assigned to a runner may end in an error at any moment. It is not requeued, so its row must stay.
       await retry(() => deleteErrors(this.#store, id, [...this.#entriesByEpisode(id).keys()]))
@@ -172,7 +171,7 @@ export class Coordinator extends DurableObject<unknown> {
     const row = await findEvaluation(this.#store, 'id', id)
     if (row?.status === 'running') return this.#start(id)
     // The runners of a stopped or cancelled evaluation keep the journals of the episodes that were cut off.
-    if (row?.status === 'done') await this.#clearRunners(id)
+    if (row?.status === 'done' && !this.#queue.holdsJournals) await this.#clearRunners(id)
     await this.#storage.deleteAlarm()
   }
 
@@ -210,6 +209,7 @@ export class Coordinator extends DurableObject<unknown> {
     }
     this.#queue.grow(models.length, repetitions * episodesPerRun(plan))
     if (stored.length > 0) this.#queue.adopt(stored)
+    this.#queue.leaveOut((plan.leftOut ?? []).map(({ model }) => models.indexOf(model)))
   }
 
   /** The model's gate enforces this. Here it only keeps episodes that would queue there from taking up runners. */
@@ -230,8 +230,8 @@ export class Coordinator extends DurableObject<unknown> {
   }
 
   async #end(id: string, status: EvaluationRow['status'], reason: string | null): Promise<void> {
-    const { finished, errors } = this.#queue.progress
-    await updateEvaluation(this.#store, id, { status, reason, finished, errors, finishedAt: Date.now() })
+    const { total, finished, errors } = this.#queue.progress
+    await updateEvaluation(this.#store, id, { status, reason, total, finished, errors, finishedAt: Date.now() })
     await this.#storage.setAlarm(Date.now() + CLEANUP_DELAY_MS)
     log('info', 'evaluation_ended', { evaluation: id, status, finished, errors })
   }

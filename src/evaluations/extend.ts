@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import { toNano } from '../core/money.ts'
-import type { Pin, Plan } from '../core/plan.ts'
+import { episodesPerRun, type Pin, type Plan } from '../core/plan.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { type Caller, hasBudget, requireModels } from '../ledger/keys.ts'
 import type { ModelRecord } from '../models/spec.ts'
@@ -9,28 +9,41 @@ import { asPinned, changesSince, modelChangedMessage, pinModels, pinOf } from '.
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { requireOwnEvaluation } from './access.ts'
+import { type Estimate, estimateEpisodes } from './estimate/estimate.ts'
+import { extendPlan, tasksToAdd } from './extended-plan.ts'
 import { checkEarlierGrades } from './grading-rules.ts'
+import { findLeftOut } from './left-out.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkLimits, checkSize, judgeAndUserOf } from './plan.ts'
 import type { EvaluationServices } from './services.ts'
-import { evaluationFields } from './start.ts'
+import { evaluationFields, evaluationRequestSchema } from './start.ts'
+import { digestTools } from './tool-digests.ts'
 
 export const extensionSchema = z.strictObject({
   models: evaluationFields.models.optional().describe('Models to add.'),
   repetitions: evaluationFields.repetitions.optional().describe('The new total.'),
+  tasks: evaluationRequestSchema.shape.tasks.describe("Tasks to add, from the evaluation's version of the suite."),
+  split: evaluationRequestSchema.shape.split.describe('A split whose tasks to add.'),
+  without: evaluationFields.models
+    .optional()
+    .describe('Models not to run this time. A later extension catches them up.'),
+  dryRun: evaluationFields.dryRun.optional(),
   budgetUsd: usdSchema.nullish().describe('The new total, which counts what is already spent. Null removes it.'),
 })
 
-/** The models that an extension would give episodes to. */
-async function modelsToRun(
+/** By model, how many episodes are missing or ended in an error, once each model is to have `episodesEach`. */
+async function countMissing(
   services: EvaluationServices,
   row: EvaluationRow,
+  plan: Plan,
   models: string[],
-  repetitions: number,
-): Promise<string[]> {
-  if (repetitions > row.repetitions) return models
-  const unfinished = await services.coordinator(row.id).unfinishedModels(row)
-  return models.filter((_, index) => index >= row.models.length || unfinished.includes(index))
+  episodesEach: number,
+): Promise<Map<string, number>> {
+  const before = row.repetitions * episodesPerRun(plan)
+  const unfinished = await services.coordinator(row.id).unfinishedCounts(row)
+  const gradedOf = (index: number): number => (index < row.models.length ? before - (unfinished[index] ?? 0) : 0)
+  const missing = new Map(models.map((model, index) => [model, episodesEach - gradedOf(index)]))
+  return new Map([...missing].filter(([, episodes]) => episodes > 0))
 }
 
 /** A model's pin for an extension: its old one, unless it has none or has been given its first price since. */
@@ -45,13 +58,16 @@ async function pinForExtension({ pins }: Plan, record: ModelRecord): Promise<Pin
   return repinned.price === null ? pin : { ...pin, ...repinned }
 }
 
-/** Adds models, repetitions or budget, and runs what is missing or ended in an error. The caller's key pays. */
+/**
+ * Adds models, tasks, repetitions or budget, and runs what is missing or ended in an error. The caller's key pays.
+ * A dry run returns an estimate instead.
+ */
 export async function extendEvaluation(
   services: EvaluationServices,
   caller: Caller,
   id: string,
   body: z.infer<typeof extensionSchema>,
-): Promise<void> {
+): Promise<Estimate | undefined> {
   const { store } = services
   const row = await requireOwnEvaluation(store, caller, id)
   const plan = await getPlan(store, id)
@@ -64,21 +80,37 @@ export async function extendEvaluation(
     throw new ApiError(422, 'fewer_repetitions', message, 'repetitions')
   }
   const models = [...new Set([...row.models, ...(body.models ?? [])])]
-  checkSize(plan, models, repetitions)
   const suite = await loadSuite(store, row.suite, row.suiteVersion)
+  const tasks = tasksToAdd(suite, plan, body)
+  const grown = { ...plan, tasks: [...plan.tasks, ...tasks] }
+  checkSize(grown, models, repetitions)
 
-  const running = await modelsToRun(services, row, models, repetitions)
+  const missing = await countMissing(services, row, plan, models, repetitions * episodesPerRun(grown))
+  const leftOut = await findLeftOut(store, row, plan, { without: body.without ?? [], models, missing })
+  for (const { model } of leftOut) missing.delete(model)
+  const running = [...missing.keys()]
   const called = running.length > 0 ? [...running, ...judgeAndUserOf(plan.settings)] : []
   requireModels(caller, called, 'models')
   const modelPins = await pinModels(services, called, (record) => pinForExtension(plan, record))
   const toRun = { ...plan, pins: modelPins, models: running }
   const pins = await pinDocuments(services, toRun, { ...plan, models: row.models })
   const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
-  const budgeted = (budget === undefined ? row.budget : budget) !== null || hasBudget(caller)
+  const newBudget = budget === undefined ? row.budget : budget
+  const budgeted = newBudget !== null || hasBudget(caller)
   if (running.length > 0) await checkLimits(store, { ...plan, pins }, running, budgeted)
-  await checkEarlierGrades(store, id, plan, suite)
 
-  const { gradingVersion } = suite
+  const toolDigests = await digestTools(store, { ...plan, pins })
+  const change = { pins, tasks, leftOut, toolDigests, gradingVersion: suite.gradingVersion }
+  if (body.dryRun) {
+    // Where only tasks are added, they are what will be run, and they may be unlike the earlier ones.
+    const addsOnlyTasks = [...missing.values()].every(
+      (count) => count === repetitions * episodesPerRun({ ...plan, tasks }),
+    )
+    const toEstimate = { ...extendPlan(plan, row.repetitions, change), ...(addsOnlyTasks && { tasks }) }
+    return estimateEpisodes(store, suite, toEstimate, missing, newBudget)
+  }
+  await checkEarlierGrades(store, id, plan, suite)
   const key = caller.key?.id ?? null
-  await services.coordinator(id).extend(id, { models, pins, gradingVersion, repetitions, budget, key })
+  await services.coordinator(id).extend(id, { ...change, models, repetitions, budget, key })
+  return undefined
 }

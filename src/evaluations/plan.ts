@@ -110,3 +110,11 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
   await checkLimits(services.store, plan, models, proposal.budgeted || hasBudget(caller))
   return plan
 }
+
+/** An evaluation that has passed its checks, and is not stored yet. */
+export interface PlannedEvaluation {
+  suite: Suite
+  plan: Plan
+  models: string[]
+  repetitions: number
+}

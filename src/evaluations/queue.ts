@@ -27,7 +27,7 @@ function countBy(entries: QueueEntry[], field: 'model' | 'runner'): number[] {
   return counts
 }
 
-/** An evaluation's episodes, each `waiting`, `assigned`, `graded` or `error`. Models go by their index. */
+/** An evaluation's episodes, each `waiting`, `assigned`, `graded`, `error` or `left_out`. Models go by their index. */
 export class Queue {
   readonly #assigned = new Map<string, QueueEntry>()
   readonly #sql: SqlStorage
@@ -35,14 +35,14 @@ export class Queue {
   /** Each model's first waiting episodes, read ahead. A model with none has no entry. */
   readonly #next = new Map<number, Waiting[]>()
   #progress: EvaluationProgress = { total: 0, finished: 0, errors: 0 }
+  /** The episodes that are left out. They are in no count of `progress`. */
+  #leftOut = 0
 
   constructor(storage: DurableObjectStorage) {
     migrate(storage, MIGRATIONS)
     this.#sql = storage.sql
     this.#kv = storage.kv
-    // Read only here, since a scheduler knows an entry by its identity.
-    const entries = `select model, position, attempt, runner from queue where state = 'assigned'`
-    for (const entry of this.#sql.exec<QueueEntry>(entries)) this.#assigned.set(keyOf(entry), entry)
+    this.#readAssigned()
     this.#reload()
   }
 
@@ -63,9 +63,15 @@ export class Queue {
     return { ...this.#progress }
   }
 
+  /** Whether an episode that is left out was cut off on a runner, whose journal holds what it has paid for. */
+  get holdsJournals(): boolean {
+    const query = `select 1 from queue where state = 'left_out' and runner is not null limit 1`
+    return this.#sql.exec(query).toArray().length > 0
+  }
+
   /** Adds whatever is missing for this many models to have this many episodes each. An outdated, smaller size changes nothing. */
   grow(models: number, episodesEach: number): void {
-    if (this.#progress.total >= models * episodesEach) return
+    if (this.#progress.total + this.#leftOut >= models * episodesEach) return
     if (this.#progress.total === 0) this.#kv.put('runners', 0)
     const insert = `with recursive positions(n) as (select 0 union all select n + 1 from positions where n + 1 < ?)
       insert or ignore into queue (model, position) select ?, n from positions`
@@ -79,15 +85,31 @@ export class Queue {
     this.#reload()
   }
 
+  /** Sets aside the unfinished episodes of these models, and brings back those of all others. */
+  leaveOut(models: number[]): void {
+    if (models.length === 0 && this.#leftOut === 0) return
+    const listed = 'in (select value from json_each(?))'
+    const setAside = `update queue set state = 'left_out' where state in ('waiting', 'assigned') and model ${listed}`
+    const bringBack = `update queue set state = iif(runner is null, 'waiting', 'assigned')
+      where state = 'left_out' and model not ${listed}`
+    const written = [setAside, bringBack].map((query) => this.#sql.exec(query, JSON.stringify(models)).rowsWritten)
+    if (written.every((rows) => rows === 0)) return
+    for (const [key, { model }] of this.#assigned) if (models.includes(model)) this.#assigned.delete(key)
+    this.#readAssigned()
+    this.#reload()
+  }
+
   requeueErrors(): void {
     this.#sql.exec(`update queue set state = 'waiting', attempt = attempt + 1 where state = 'error'`)
     this.#reload()
   }
 
-  /** The models with an episode that is not graded. */
-  unfinishedModels(): number[] {
-    const query = `select distinct model from queue where state in ('waiting', 'assigned', 'error')`
-    return Array.from(this.#sql.exec<{ model: number }>(query), ({ model }) => model)
+  /** By model, how many episodes are not graded. */
+  unfinishedCounts(): number[] {
+    const counts: number[] = []
+    const query = `select model, count(*) as count from queue where state != 'graded' group by model`
+    for (const { model, count } of this.#sql.exec<{ model: number; count: number }>(query)) counts[model] = count
+    return counts
   }
 
   /**
@@ -147,6 +169,14 @@ export class Queue {
     if (state === 'error') this.#progress.errors += positions.length
   }
 
+  /** An entry that is already known is kept, since a scheduler knows it by its identity. */
+  #readAssigned(): void {
+    const query = `select model, position, attempt, runner from queue where state = 'assigned'`
+    for (const entry of this.#sql.exec<QueueEntry>(query)) {
+      if (!this.#assigned.has(keyOf(entry))) this.#assigned.set(keyOf(entry), entry)
+    }
+  }
+
   #readAhead(model: number): void {
     const waiting = this.waiting(model, READ_AHEAD)
     if (waiting.length === 0) this.#next.delete(model)
@@ -155,9 +185,12 @@ export class Queue {
 
   #reload(): void {
     const counts = `select count(*) as total, count(*) filter (where state in ('graded', 'error')) as finished,
-      count(*) filter (where state = 'error') as errors from queue`
-    this.#progress = this.#sql.exec<EvaluationProgress>(counts).one()
+      count(*) filter (where state = 'error') as errors, count(*) filter (where state = 'left_out') as leftOut from queue`
+    const { total, finished, errors, leftOut } = this.#sql.exec<EvaluationProgress & { leftOut: number }>(counts).one()
+    this.#progress = { total: total - leftOut, finished, errors }
+    this.#leftOut = leftOut
     this.#next.clear()
-    for (const model of this.unfinishedModels()) this.#readAhead(model)
+    const waiting = `select distinct model from queue where state = 'waiting'`
+    for (const { model } of this.#sql.exec<{ model: number }>(waiting).toArray()) this.#readAhead(model)
   }
 }

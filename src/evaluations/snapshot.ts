@@ -29,17 +29,19 @@ function createInterner<Value>(): (key: string, value: Value) => Value {
 async function readResults(
   store: Store,
   evaluation: EvaluationRow,
+  plan: Plan,
   redact: Redactor,
 ): Promise<Pick<Snapshot, 'episodes' | 'totals'>> {
   const totals = new Map(evaluation.models.map((model) => [model, emptyTotals()]))
   const episodes: ReportedEpisode[] = []
   const [internName, internDiagnosis] = [createInterner<string>(), createInterner<Diagnosis>()]
+  const tasks = new Set(plan.tasks)
   for await (const page of episodePages(store, evaluation.id)) {
     for (const row of page) {
       const { id, variant, repetition, status, turns, cost, latencyMs, tally } = row
       const sums = totals.get(row.model)
-      // An extension may have added a model since the evaluation was read.
-      if (!sums) continue
+      // An extension may have added a model or tasks since the evaluation was read.
+      if (!sums || !tasks.has(row.task)) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
       const redacted = redact.diagnosis(row.diagnosis)
       const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
@@ -77,7 +79,7 @@ function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
 export async function takeSnapshot({ store, ledger }: Services, row: EvaluationRow, detail: Detail): Promise<Snapshot> {
   const { id, name, notes, status, reason, createdAt, finishedAt, repetitions, budget, models } = row
   const [plan] = await Promise.all([getPlan(store, id), ledger.flush()])
-  const { settings, selection, importedFrom } = plan
+  const { settings, selection, importedFrom, reused, leftOut } = plan
   const redact = redactorForPlan(detail, plan)
   const { suite, tasks } = describeSuite(row, await findSuite(store, row.suite, row.suiteVersion), plan)
   const spent = await spendingOf(store, id)
@@ -90,9 +92,9 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   })
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
-    ...{ settings, selection, importedFrom, suite },
+    ...{ settings, selection, importedFrom, reused, leftOut, suite },
     tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
-    ...(await readResults(store, row, redact)),
+    ...(await readResults(store, row, plan, redact)),
     reason: reason && redact.text(reason),
     spent,
     facts: await Promise.all(Object.values(plan.pins).map((pin) => describeModel(factsOf(pin, plan)))),

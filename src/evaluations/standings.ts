@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
+import { reusedSchema } from '../core/plan.ts'
 import { standings, standingsSchema } from '../scoring/leaderboard.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { countUnjudged, readScores } from '../store/scores.ts'
@@ -9,6 +10,10 @@ import type { EvaluationServices } from './services.ts'
 
 export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
+  reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
+  leftOut: z
+    .array(z.object({ model: z.string(), tasks: z.int(), repetitions: z.int() }))
+    .describe('The models that the last extension left out, each with the tasks and repetitions that it had reached.'),
   unjudged: z
     .record(z.string(), z.int())
     .describe('By model, the failed answers that a judge might have passed, where none was named.'),
@@ -24,11 +29,12 @@ export async function progressOf(services: EvaluationServices, row: EvaluationRo
 }
 
 async function computeStandings(store: Store, { id, models, repetitions }: EvaluationRow): Promise<Results> {
-  const { tasks, settings, importedFrom = null, gradingVersion } = await getPlan(store, id)
+  const { tasks, settings, importedFrom = null, gradingVersion, reused = null, leftOut = [] } = await getPlan(store, id)
   const results = await readScores(store, id)
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
-  return { importedFrom, unjudged, ...standings({ models, tasks, repetitions, variants: settings.variants }, results) }
+  const shape = { models, tasks, repetitions, variants: settings.variants, leftOut }
+  return { importedFrom, reused, leftOut, unjudged, ...standings(shape, results) }
 }
 
 const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })

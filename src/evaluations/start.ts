@@ -9,16 +9,22 @@ import type { Caller } from '../ledger/keys.ts'
 import { type EvaluationRow, findEvaluation, insertEvaluation } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
-import { requireEvaluation, shareSchema, sharingColumns } from './access.ts'
+import { requireEvaluation, shareSchema } from './access.ts'
+import { type Estimate, estimateStart } from './estimate/estimate.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkSize, planEvaluation } from './plan.ts'
+import { withCopies } from './reuse/copy.ts'
+import { findReusable } from './reuse/find.ts'
+import { shareWithCopies } from './reuse/sharing.ts'
 import type { EvaluationServices } from './services.ts'
+import { digestTools } from './tool-digests.ts'
 
 export const evaluationFields = {
   name: z.string().min(1).max(200),
   notes: z.string().max(100_000).describe('Markdown, shown in the report.'),
   models: z.array(z.string().min(1).max(200)).min(1).max(LIMITS.modelsPerEvaluation),
   repetitions: z.int().min(1).max(LIMITS.episodesPerEvaluation),
+  dryRun: z.boolean().describe('Check the request and answer 200 with an estimate. Nothing is stored or spent.'),
 }
 
 export const evaluationRequestSchema = z.strictObject({
@@ -31,6 +37,8 @@ export const evaluationRequestSchema = z.strictObject({
   split: z.string().max(200).optional(),
   budgetUsd: usdSchema.optional().describe('A ceiling on all its calls, judge and user included.'),
   share: shareSchema.default('full'),
+  reuse: z.string().min(1).max(200).optional().describe('An evaluation whose unchanged, graded episodes to copy.'),
+  dryRun: evaluationFields.dryRun.optional(),
   ...settingsSchema.shape,
 })
 
@@ -56,28 +64,46 @@ export async function startEvaluation(
   caller: Caller,
   body: z.infer<typeof evaluationRequestSchema>,
   idempotencyKey?: string,
-): Promise<EvaluationRow> {
+): Promise<EvaluationRow | Estimate> {
   const { store, ledger } = services
-  const idempotency = idempotencyKey
-    ? {
-        idempotencyHash: await sha256(`${caller.key?.id ?? 'admin'} ${idempotencyKey}`),
-        requestHash: await sha256(JSON.stringify(body)),
-      }
-    : undefined
+  const idempotency =
+    idempotencyKey && !body.dryRun
+      ? {
+          idempotencyHash: await sha256(`${caller.key?.id ?? 'admin'} ${idempotencyKey}`),
+          requestHash: await sha256(JSON.stringify(body)),
+        }
+      : undefined
   const earlier = await findByIdempotencyKey(store, idempotency)
   if (earlier) return earlier
 
-  const { suite: suiteId, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...settings } = body
+  const {
+    suite: suiteId,
+    models,
+    repetitions,
+    name,
+    notes,
+    tasks,
+    split,
+    budgetUsd,
+    share,
+    reuse,
+    dryRun,
+    ...settings
+  } = body
   const suite = await loadSuite(store, suiteId)
   const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
   const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
   const planned = await planEvaluation(services, caller, proposal)
-  const plan = { ...planned, pins: await pinDocuments(services, { ...planned, models }) }
+  const pins = await pinDocuments(services, { ...planned, models })
+  const plan = { ...planned, pins, toolDigests: await digestTools(store, planned) }
   const total = checkSize(plan, models, repetitions)
+  const reusable =
+    reuse === undefined ? undefined : await findReusable(store, reuse, { suite, plan, models, repetitions })
+  if (dryRun) return estimateStart(store, { suite, plan, models, repetitions }, budget, reusable?.reused)
 
   const id = newId('ev')
   const row = {
-    ...{ id, name, notes, models, repetitions, budget, total, ...sharingColumns(share), ...idempotency },
+    ...{ id, name, notes, models, repetitions, budget, total, ...shareWithCopies(share, reusable), ...idempotency },
     suite: suite.id,
     suiteVersion: suite.version,
     status: 'running' as const,
@@ -87,7 +113,7 @@ export async function startEvaluation(
   }
   if (budget !== null) await ledger.setBudget(`evaluation:${id}`, budget)
   try {
-    await insertEvaluation(store, row, plan)
+    await withCopies(store, id, reusable, () => insertEvaluation(store, row, { ...plan, reused: reusable?.reused }))
   } catch (error) {
     const concurrent = await findByIdempotencyKey(store, idempotency)
     if (!concurrent) throw error

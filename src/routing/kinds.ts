@@ -28,6 +28,8 @@ import type { Store } from '../store/store.ts'
 import { orchestratorModel } from './orchestrator/model.ts'
 import { checkOrchestrator } from './orchestrator/registration.ts'
 import { routerModel } from './router/model.ts'
+import { followsTrackRecords } from './router/repeatable.ts'
+import type { PolicySummary } from './router/summary.ts'
 import type { Services } from './services.ts'
 
 export type KindName = ModelSpec['kind']
@@ -51,6 +53,8 @@ export interface Kind<Spec extends ModelSpec> {
   addTools?(spec: Spec, ids: string[]): Spec
   /** Refuses, at registration, settings that could not work. */
   check?(store: Store, spec: Spec): Promise<void>
+  /** Whether its choices follow its members' track records, which move with every call and episode. */
+  followsTrackRecords?(spec: Spec, policy: PolicySummary | undefined, settings: Settings): boolean
   /** Whether it dials in, and so gets a connect token. */
   connects?: true
   /** What the API shows of its present state. A model that needs no registration has no row. */
@@ -101,6 +105,8 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
     schema: routerSpecSchema,
     create: (record) => routerModel(record),
     members: ({ models }) => models,
+    followsTrackRecords: (spec, policy, settings) =>
+      followsTrackRecords(spec.models, policy, settings.preferences ?? spec.preferences),
     status: async (_services, _id, row) => ({ policyVersion: row?.policyVersion ?? null }),
     facts: ({ models, preferences }, pin) => ({
       members: models,

@@ -31,7 +31,8 @@ export async function pinOf({ spec, policyVersion }: ModelRecord): Promise<Pin> 
   return { spec, policyVersion, price: tariff?.(0) ?? null, pinnedAt: Date.now(), ...(priceList && { priceList }) }
 }
 
-function canonical(value: unknown): string | undefined {
+/** JSON that is the same for equal values, whatever the order of their fields. */
+export function canonical(value: unknown): string | undefined {
   return JSON.stringify(value, (_key, inner: unknown) => {
     if (typeof inner !== 'object' || inner === null || Array.isArray(inner)) return inner
     return Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { EpisodeResult, Tally } from '../core/episode-result.ts'
 import { groupBy } from '../core/group-by.ts'
 import { sumCosts, toUsd } from '../core/money.ts'
+import type { LeftOut } from '../core/plan.ts'
 import { findSharedSamples, MIN_COVERAGE, type SharedSamples, sharedSchema } from './shared-samples.ts'
 import { allPassChances, EPSILON, extent, mean, quantile, rateInterval, sum } from './statistics.ts'
 
@@ -55,6 +56,7 @@ interface Shape {
   tasks: string[]
   repetitions: number
   variants?: number | undefined
+  leftOut?: LeftOut[] | undefined
 }
 
 type ScoredField = 'model' | 'task' | 'variant' | 'repetition' | 'status' | 'cost' | 'latencyMs'
@@ -110,8 +112,14 @@ function plannedSamplesOf({ tasks, variants = 1 }: Shape): number {
   return tasks.length * variants
 }
 
-function coverageOf(graded: ScoredEpisode[], shape: Shape): number {
-  return graded.length > 0 ? graded.length / (plannedSamplesOf(shape) * shape.repetitions) : 0
+function leftOutOf({ leftOut }: Shape, model: string): LeftOut | undefined {
+  return leftOut?.find((entry) => entry.model === model)
+}
+
+/** What a model was left out of was never asked of it, so it does not lower its coverage. */
+function coverageOf(model: string, graded: ScoredEpisode[], shape: Shape): number {
+  const { tasks, repetitions } = leftOutOf(shape, model) ?? { ...shape, tasks: shape.tasks.length }
+  return graded.length > 0 ? Math.min(1, graded.length / (tasks * (shape.variants ?? 1) * repetitions)) : 0
 }
 
 function isCovered(coverage: number): boolean {
@@ -169,7 +177,7 @@ function standing(model: string, episodes: ScoredEpisode[], shape: Shape, shared
     passK: passK(scored),
     graded: graded.length,
     errors: episodes.length - graded.length,
-    coverage: coverageOf(graded, shape),
+    coverage: coverageOf(model, graded, shape),
     ...costs(scored, shape),
     latencyMs: { p50: latency(0.5), p95: latency(0.95) },
     delegation: delegation(model, episodes),
@@ -204,8 +212,9 @@ export function rankModels(
   const byModel = groupBy(episodes, ({ model }) => model)
   const candidates = shape.models
     .map((model) => ({ model, scripted: isScripted(model), graded: byModel.get(model)?.filter(isGraded) ?? [] }))
-    .filter(({ graded }) => isCovered(coverageOf(graded, shape)))
-  const shared = findSharedSamples(shape.tasks, shape.variants ?? 1, candidates)
+    .filter(({ model, graded }) => isCovered(coverageOf(model, graded, shape)))
+    .map((candidate) => ({ ...candidate, askedFor: leftOutOf(shape, candidate.model) }))
+  const shared = findSharedSamples(shape.tasks, shape.variants ?? 1, candidates, shape.repetitions)
   const rows = shape.models
     .map((model) => standing(model, byModel.get(model) ?? [], shape, shared))
     .sort(byScoreThenCost)

@@ -3,6 +3,7 @@
 
 import { z } from 'zod'
 import type { EpisodeResult } from '../core/episode-result.ts'
+import type { PlanSize } from '../core/plan.ts'
 import { EPSILON } from './statistics.ts'
 
 /** Ranked models share at least this much of the planned samples. */
@@ -39,6 +40,8 @@ export interface RankableModel {
   model: string
   scripted: boolean
   graded: Sampled[]
+  /** The part of the plan that was asked of it, if an extension left it out of the rest. */
+  askedFor?: PlanSize | undefined
 }
 
 /**
@@ -47,25 +50,42 @@ export interface RankableModel {
  *
  * Many models that each lack a few slots would share none. So they join one at a time, real models before baselines
  * and the most complete first, and one that would leave too few samples stays out.
+ *
+ * Repetitions that a model was left out of are missing for all its samples alike, the hard and the easy. So they stay
+ * in the other models' scores, on the samples that it has.
  */
-export function findSharedSamples(tasks: string[], variants: number, candidates: RankableModel[]): SharedSamples {
+export function findSharedSamples(
+  tasks: string[],
+  variants: number,
+  candidates: RankableModel[],
+  repetitions = 1,
+): SharedSamples {
   const plannedSamples = tasks.length * variants
   // Slots are numbered, since a set for each task takes too much memory in a large evaluation.
   const firstOfTask = new Map(tasks.map((task, index) => [task, index * variants]))
   const slotOf = ({ task, variant, repetition = 1 }: Sampled): number =>
     (repetition - 1) * plannedSamples + (firstOfTask.get(task) ?? -Infinity) + (variant ?? 1) - 1
   const samplesOf = (slots: Iterable<number>): Set<number> => new Set([...slots].map((slot) => slot % plannedSamples))
+  function slotsOf({ graded, askedFor }: RankableModel): number[] {
+    const slots = new Set(graded.map(slotOf).filter((slot) => slot >= 0))
+    if (!askedFor) return [...slots]
+    for (const sample of samplesOf(slots)) {
+      for (let index = askedFor.repetitions; index < repetitions; index++) slots.add(index * plannedSamples + sample)
+    }
+    return [...slots]
+  }
   const queue = candidates
-    .map(({ graded, ...rest }) => ({ ...rest, slots: [...new Set(graded.map(slotOf))].filter((slot) => slot >= 0) }))
+    .map((candidate) => ({ ...candidate, slots: slotsOf(candidate) }))
     .sort((a, b) => Number(a.scripted) - Number(b.scripted) || b.slots.length - a.slots.length)
 
   const models = new Set<string>()
   let shared = new Set<number>()
-  for (const { model, slots } of queue) {
+  for (const { model, slots, askedFor } of queue) {
     const common = models.size === 0 ? slots : slots.filter((slot) => shared.has(slot))
     if (samplesOf(common).size < plannedSamples * MIN_SHARED) continue
     // A third model with many errors would take the hard tasks out of the comparison of the first two.
-    if (models.size >= 2 && samplesOf(slots).size < plannedSamples * MIN_COVERAGE - EPSILON) continue
+    const askedSamples = askedFor ? askedFor.tasks * variants : plannedSamples
+    if (models.size >= 2 && samplesOf(slots).size < askedSamples * MIN_COVERAGE - EPSILON) continue
     models.add(model)
     shared = new Set(common)
   }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, lt, ne } from 'drizzle-orm'
+import { and, desc, eq, gt, inArray, lt, ne, sql } from 'drizzle-orm'
 import type { EpisodeResult, Transcript } from '../core/episode-result.ts'
 import { sum } from '../scoring/statistics.ts'
 import { blobStatements, getBlobs, getJson, prefixRange } from './blobs.ts'
@@ -26,6 +26,9 @@ export function placeOf(episode: string): { position: number; model: number } {
 export const episodePrefix = (evaluation: string): string => `${evaluation}-`
 
 export const transcriptKey = (episode: string): string => `transcript/${episode}`
+
+/** SQL for the id that an episode shares with its copies. `table` is the query's name for `episodes`. */
+export const originalIdOf = (table: string): string => `coalesce(${table}.tally ->> 'copiedFrom', ${table}.id)`
 
 export interface Finished {
   origin: Origin
@@ -128,17 +131,19 @@ export type Graded = Pick<EpisodeRow, 'id' | 'suite' | 'task' | 'status' | 'turn
   suiteVersion: string | null
 }
 
-/** A model's latest episodes that passed or failed, in these evaluations or in any. */
-export function latestGraded({ db }: Store, model: string, among?: string[]): Promise<Graded[]> {
+/** A model's latest episodes that passed or failed, in these evaluations or in any. Copies of one count once. */
+export async function latestGraded({ db }: Store, model: string, among?: string[]): Promise<Graded[]> {
   const { id, suite, task, status, turns, diagnosis } = episodes
   const wanted = and(eq(episodes.model, model), ne(status, 'error'), among && inArray(episodes.evaluation, among))
-  return db
-    .select({ id, suite, task, status, turns, diagnosis, suiteVersion: evaluations.suiteVersion })
+  const original = sql<string>`${sql.raw(originalIdOf('episodes'))}`
+  const rows = await db
+    .select({ id, original, suite, task, status, turns, diagnosis, suiteVersion: evaluations.suiteVersion })
     .from(episodes)
     .leftJoin(evaluations, eq(evaluations.id, episodes.evaluation))
     .where(wanted)
     .orderBy(desc(episodes.finishedAt))
     .limit(MAX_LATEST_GRADED)
+  return [...new Map(rows.map((row) => [row.original, row])).values()]
 }
 
 /** A request may make only 1,000 queries and hold only 128 MB, so each query aims at this much text. */
@@ -166,4 +171,18 @@ export async function* withTranscripts<Episode extends { id: string }>(
       size = Math.min(LARGEST_BATCH, size * 2, Math.ceil((BATCH_LENGTH * batch.length) / length))
     }
   }
+}
+
+export interface FurthestGraded {
+  position: number
+  repetition: number
+}
+
+/** By model, the last position and the last repetition in which it has a graded episode. */
+export async function furthestGraded({ d1 }: Store, evaluation: string): Promise<Map<string, FurthestGraded>> {
+  const query = `select model, max(id), max(repetition) from episodes
+    where id > ? and id < ? and status != 'error' group by +model`
+  const statement = d1.prepare(query).bind(...prefixRange(episodePrefix(evaluation)))
+  const rows = await statement.raw<[model: string, id: string, repetition: number]>()
+  return new Map(rows.map(([model, id, repetition]) => [model, { position: placeOf(id).position, repetition }]))
 }

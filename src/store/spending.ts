@@ -2,6 +2,8 @@ import { and, count, eq, isNull, type SQL, sql } from 'drizzle-orm'
 import type { MemberUsage, Snapshot } from '../../reports/snapshot.ts'
 import type { Role } from '../core/call.ts'
 import type { Nano } from '../core/money.ts'
+import { prefixRange } from './blobs.ts'
+import { episodePrefix, originalIdOf } from './episodes.ts'
 import { calls } from './schema.ts'
 import type { Store } from './store.ts'
 
@@ -35,15 +37,20 @@ export async function unknownCallsOf({ db }: Store, evaluation: string): Promise
   return new Map(rows.map(({ model, unknown }) => [model, unknown]))
 }
 
-const MEMBER_USAGE = `select calls.model as id, role, count(*) as calls, avg(calls.latencyMs) as meanLatencyMs,
+/** A copied episode's calls are under the evaluation that ran it, whose id starts the original's. */
+const MEMBER_USAGE = `with originals as materialized (
+    select ${originalIdOf('episodes')} as id from episodes where id > ? and id < ? and +model = ?)
+  select calls.model as id, role, count(*) as calls, avg(calls.latencyMs) as meanLatencyMs,
     case when count(calls.cost) = count(*) then sum(calls.cost) end as cost
-  from calls join episodes on episodes.id = calls.episode
-  where calls.evaluation = ? and episodes.model = ? and calls.status = 'ok' and role in ('conductor', 'expert', 'tool')
+  from calls
+  where calls.evaluation in (select substr(id, 1, instr(id, '-') - 1) from originals)
+    and calls.episode in (select id from originals) and calls.status = 'ok' and role in ('conductor', 'expert', 'tool')
   group by calls.model, role order by count(*) desc, calls.model`
 
 /** The ledger's answered calls in an orchestrator's finished episodes of one evaluation. */
 export async function memberUsageOf({ d1 }: Store, evaluation: string, model: string): Promise<MemberUsage[]> {
-  return (await d1.prepare(MEMBER_USAGE).bind(evaluation, model).all<MemberUsage>()).results
+  const statement = d1.prepare(MEMBER_USAGE).bind(...prefixRange(episodePrefix(evaluation)), model)
+  return (await statement.all<MemberUsage>()).results
 }
 
 export interface AccountRow {

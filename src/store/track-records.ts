@@ -1,4 +1,5 @@
 // Each model's recent latency, output length and pass rate, which routers use to rank their members.
+import { originalIdOf } from './episodes.ts'
 import type { Store } from './store.ts'
 
 const LATEST_CALLS = 50
@@ -8,7 +9,7 @@ export interface TrackRecord {
   model: string
   /** The means of its latest answered calls. */
   recent: { calls: number; latencyMs: number; outputTokens: number | null } | undefined
-  /** Its latest graded episodes. */
+  /** Its latest graded episodes, each once however often it was copied. */
   suites: { suite: string; passed: number; graded: number }[]
 }
 
@@ -22,7 +23,7 @@ const QUERY = `
      from (${latestCalls('ids.value')})),
     (select json_group_array(json_object('suite', suite, 'passed', passed, 'graded', graded))
      from (select suite, sum(status = 'passed') as passed, count(*) as graded
-           from (select suite, status from episodes
+           from (select distinct suite, status, ${originalIdOf('episodes')} from episodes
                  where model = ids.value and status != 'error' order by finishedAt desc limit ${LATEST_EPISODES})
            group by suite))
   from json_each(?) as ids`

@@ -22,6 +22,7 @@ export const episodeSchema = z
     unjudged: z.boolean().describe('Its answer failed for want of a judge, who might have passed it.'),
     repairs: z.record(z.string(), z.int()).describe('How often each deviation of the server was put right.'),
     warnings: z.array(z.string()),
+    copiedFrom: z.string().optional().describe('Of a copy that `reuse` made: the episode that ran, and was paid for.'),
   })
   .meta({ id: 'Episode' })
 
@@ -46,7 +47,7 @@ export function episodeView(result: ViewedEpisode): EpisodeView {
   const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
   const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
   const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
-  const findings = { diagnosis, unjudged: Boolean(tally.unjudged), repairs, warnings }
+  const findings = { diagnosis, unjudged: Boolean(tally.unjudged), repairs, warnings, copiedFrom: tally.copiedFrom }
   return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, ...findings }
 }
 

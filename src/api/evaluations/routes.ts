@@ -1,7 +1,9 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
 import { requireOwnEvaluation, shareSchema, sharingColumns } from '../../evaluations/access.ts'
+import { estimateSchema } from '../../evaluations/estimate/estimate.ts'
 import { extendEvaluation, extensionSchema } from '../../evaluations/extend.ts'
+import { requireShareableCopies } from '../../evaluations/reuse/sharing.ts'
 import { evaluationFields, evaluationRequestSchema, startEvaluation } from '../../evaluations/start.ts'
 import type { StopMode } from '../../ledger/graceful-stop.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
@@ -19,8 +21,10 @@ const create = route({
   maxBodyBytes: LIMITS.uploadBytes,
   status: 202,
   response: evaluationSchema,
+  dryRunResponse: estimateSchema,
   async handle({ c, services, caller, body }) {
-    return evaluationView(c, await startEvaluation(services, caller, body, c.req.header('idempotency-key')))
+    const result = await startEvaluation(services, caller, body, c.req.header('idempotency-key'))
+    return 'estimateUsd' in result ? Response.json(result) : evaluationView(c, result)
   },
 })
 
@@ -59,6 +63,7 @@ const change = route({
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
+    if (body.share === 'full') await requireShareableCopies(store, row)
     await updateEvaluation(store, id, { ...body, ...(body.share && sharingColumns(body.share, row)) })
     return freshView(c, id)
   },
@@ -67,15 +72,16 @@ const change = route({
 const extend = route({
   method: 'post',
   path: '/v1/evaluations/:id/extend',
-  summary: 'Add models, repetitions or budget, and run what is missing or ended in an error',
+  summary: 'Add models, tasks, repetitions or budget, and run what is missing or ended in an error',
   description: "The caller's key pays for what is run from now on.",
   scopes: ['evaluate'],
   body: extensionSchema,
   status: 202,
   response: evaluationSchema,
+  dryRunResponse: estimateSchema,
   async handle({ c, services, caller, params: { id }, body }) {
-    await extendEvaluation(services, caller, id, body)
-    return freshView(c, id)
+    const estimate = await extendEvaluation(services, caller, id, body)
+    return estimate ? Response.json(estimate) : freshView(c, id)
   },
 })
 
@@ -122,6 +128,7 @@ const share = route({
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
+    if (body.share === 'full') await requireShareableCopies(store, row)
     await updateEvaluation(store, id, sharingColumns(body.share ?? row.sharedDetail ?? 'summary'))
     return freshView(c, id)
   },

@@ -39,6 +39,7 @@ function describe(route: RouteDescription): RouteConfig {
       body: body && { content: json(body), required: !body.safeParse({}).success },
     },
     responses: {
+      ...(route.dryRunResponse && { 200: { description: 'A dry run.', content: json(route.dryRunResponse) } }),
       [statusOf(route)]: { description: 'Success.', content },
       default: { description: 'An error, whose message names the cause and the remedy.', content: errors },
     },

@@ -45,6 +45,8 @@ export interface RouteDescription {
   status?: number
   /** The JSON of a success, and any other media types that it can have. */
   response?: z.ZodType
+  /** The JSON of the 200 that answers `dryRun: true`. */
+  dryRunResponse?: z.ZodType
   produces?: string[]
   errorFormat?: ErrorFormat | undefined
 }

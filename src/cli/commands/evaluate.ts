@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
+import { confirmSpending, type SpendingFlags, withSpendingFlags } from '../evaluation/estimate.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { writeOfflineReport } from '../evaluation/write-report.ts'
@@ -20,12 +21,18 @@ import { note, print } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { getClient } from '../session.ts'
 
-interface RunFlags {
+interface RunFlags extends SpendingFlags {
   model?: string[]
   repetitions?: number
   budget?: number
   minScore?: number
   out?: string
+}
+
+interface ExtendFlags extends RunFlags {
+  task?: string[]
+  split?: string
+  without?: string[]
 }
 
 interface EvalFlags extends RunFlags, RoutingFlags {
@@ -55,26 +62,29 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
 }
 
 function withRunFlags(command: Command): Command {
-  return command
+  return withSpendingFlags(command)
     .option('--min-score <fraction>', 'exit with 1 unless every model is ranked and scores at least this', fraction)
     .option('--out <file>', 'also write the offline report here')
 }
 
 async function evaluate(suite: string, flags: EvalFlags): Promise<void> {
   const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
-  const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, ...sameNames } = flags
+  const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, dryRun, yes, ...sameNames } = flags
   const request = { suite, models, tasks, tools, budgetUsd, ...sameNames, ...routingFields(flags) }
   const client = await getClient()
   await provideKeys(client, [...models, flags.judge, flags.user])
+  if (!(await confirmSpending(client, '/v1/evaluations', request, flags))) return
   await runToEnd(client, client.call('POST', '/v1/evaluations', request), flags)
 }
 
-async function extend(id: string, flags: RunFlags): Promise<void> {
-  const request = { models: flags.model, repetitions: flags.repetitions, budgetUsd: flags.budget }
+async function extend(id: string, flags: ExtendFlags): Promise<void> {
+  const { task: tasks, split, without, repetitions } = flags
+  const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
   const { models } = await client.call<EvaluationView>('GET', path)
   await provideKeys(client, [...models, ...(flags.model ?? [])])
+  if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
 }
 
@@ -91,14 +101,18 @@ export function addEvaluateCommands(program: Command): void {
     .option('--seed <n>', 'chooses the draws (default: 0)', number)
     .option('--concurrency <n>', 'episodes at a time (default: 16)', number)
     .option('--tool <id...>', 'tools to give to every model', list)
+    .option('--reuse <evaluation>', 'copy its graded episodes whose model, task and settings are unchanged')
   withEpisodeFlags(evalCommand)
   withReportFlags(evalCommand)
   withRunFlags(withRoutingFlags(evalCommand, 'episode')).action(evaluate)
 
   const extendCommand = program
     .command('extend <evaluation>')
-    .description('add models, repetitions or budget to an evaluation, and run what is missing or ended in an error')
+    .description('add models, tasks, repetitions or budget, and run what is missing or ended in an error')
     .option('-m, --model <id...>', 'models to add', list)
+    .option('--task <id...>', 'tasks to add')
+    .option('--split <name>', 'add the tasks of this split')
+    .option('--without <model...>', 'leave these models out this time; they keep their results', list)
     .option('--repetitions <n>', 'the new total', number)
     .option('--budget <usd>', 'the new total', number)
   withRunFlags(extendCommand).action(extend)

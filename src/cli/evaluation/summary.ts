@@ -6,6 +6,7 @@ import { type Standing, sharesTooFewSamples } from '../../scoring/leaderboard.ts
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { clip, count, PROGRAM, table } from '../output.ts'
+import { leftOutLines, reusedLines } from './provenance.ts'
 import { rankingLines } from './ranking.ts'
 
 const MAX_TASKS_SHOWN = 12
@@ -53,13 +54,14 @@ function unjudgedLines({ leaderboard, unjudged = {} }: EvaluationView): string[]
   return lines.length > 0 ? [...lines, remedy] : []
 }
 
-function nextStepLine({ id, status, reason, progress, importedFrom, leaderboard }: EvaluationView): string {
+function nextStepLine(evaluation: EvaluationView): string {
+  const { id, status, reason, progress, importedFrom, leaderboard, leftOut = [] } = evaluation
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
-  const extend = `${PROGRAM} extend ${id}`
+  const extend = `${PROGRAM} extend ${id}${leftOut.map(({ model }) => ` --without ${model}`).join('')}`
   const episodes = `${progress.finished} of ${progress.total} episodes`
   if (status === 'stopped') return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend} --budget USD`
   if (status === 'cancelled') return `Cancelled after ${episodes}. To go on: ${extend}`
@@ -78,6 +80,8 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
     rankingLines(evaluation),
     [taskLine(evaluation)],
     unjudgedLines(evaluation),
+    reusedLines(evaluation.reused, 'Reused'),
+    leftOutLines(evaluation),
     [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
     [`Evaluation: ${id}`, spent, describeLink(evaluation)],
   ]

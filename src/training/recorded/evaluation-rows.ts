@@ -12,6 +12,7 @@ import { costByPrice } from '../../routing/router/costs.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
 import { fingerprintsOf, taskVariantOf } from '../../routing/router/seen.ts'
+import { findCopiedInto } from '../../store/copies.ts'
 import { type EpisodeRow, getTranscript, listEpisodes } from '../../store/episodes.ts'
 import { getPlan } from '../../store/evaluations.ts'
 import type { Store } from '../../store/store.ts'
@@ -59,13 +60,17 @@ function resultOf(episode: EpisodeRow, candidates: Candidate[], { pins }: Plan, 
 
 const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${variant} ${repetition} ${task}`
 
-/** The next rows of an evaluation, without the episodes of `skipped` models, and the cursor of the rows after them. */
+/**
+ * The next rows of an evaluation, without the episodes of `skipped` models, and the cursor of the rows after them. An
+ * episode that is in several of the training's `sources` is read from the newest, beside the models that were run there.
+ */
 export async function readEvaluationRows(
   store: Store,
   evaluation: string,
   candidates: Candidate[],
   skipped: string[],
   after: string | undefined,
+  sources: string[],
 ): Promise<{ rows: OutcomeRow[]; next: string | undefined }> {
   const plan = await getPlan(store, evaluation)
   const { maxTurns, judge, user, tools: addedTools } = plan.settings
@@ -79,7 +84,12 @@ export async function readEvaluationRows(
   const end = page.next === null ? keys.length : keys.findLastIndex((key) => key !== keys.at(-1)) + 1
   const read = page.data.slice(0, end)
   const wanted = candidates.map(({ id }) => id).filter((id) => !skipped.includes(id))
-  const graded = read.filter(({ model, status }) => status !== 'error' && wanted.includes(model))
+  const copied = await findCopiedInto(
+    store,
+    read,
+    sources.filter((id) => id > evaluation),
+  )
+  const graded = read.filter(({ id, model, status }) => status !== 'error' && wanted.includes(model) && !copied.has(id))
 
   const rows: OutcomeRow[] = []
   for (const episodes of Map.groupBy(graded, rowKeyOf).values()) {

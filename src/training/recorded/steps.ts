@@ -117,7 +117,14 @@ export async function advanceRecorded(
   const [evaluation, ...later] = state.unread
   if (source.kind === 'evaluations' && evaluation !== undefined) {
     const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
-    const { rows, next } = await readEvaluationRows(store, evaluation, candidates, skipped, state.after)
+    const { rows, next } = await readEvaluationRows(
+      store,
+      evaluation,
+      candidates,
+      skipped,
+      state.after,
+      source.evaluations,
+    )
     const stock = await addShard(store, input, state.stock, rows)
     return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
   }
