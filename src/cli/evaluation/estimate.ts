@@ -40,7 +40,7 @@ function describeEstimate({ episodes, estimateUsd, models, budgetUsd, reused }: 
   const isFree = models.every(({ basis }) => basis === 'free')
   const mayStop = budgetUsd !== null && estimateUsd !== null && estimateUsd[1] > budgetUsd
   return [
-    ...reusedLines(reused, 'Reusing'),
+    ...reusedLines(reused, 'Reusing', true),
     `Estimate: ${formatRange(estimateUsd)} for ${count(episodes, 'episode')}.`,
     ...(isFree ? [] : models.map(modelLine)),
     ...(mayStop ? [`The budget of ${formatUsd(budgetUsd)} may stop it early.`] : []),

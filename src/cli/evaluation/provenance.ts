@@ -2,9 +2,15 @@
 
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { Reused } from '../../core/plan.ts'
+import { sharesTooFewSamples } from '../../scoring/leaderboard.ts'
 import { count, PROGRAM } from '../output.ts'
 
-export function reusedLines(reused: Reused | null | undefined, verb: 'Reused' | 'Reusing'): string[] {
+/** `isSummary` is false once the report has no link, or has been shared in full after all. */
+export function reusedLines(
+  reused: Reused | null | undefined,
+  verb: 'Reused' | 'Reusing',
+  isSummary: boolean,
+): string[] {
   if (!reused) return []
   const { from, episodes, models, summaryOnly } = reused
   const reasons = models
@@ -15,13 +21,20 @@ export function reusedLines(reused: Reused | null | undefined, verb: 'Reused' | 
     )
   const sharing = `The transcripts of ${from} are not shared, so a link to this report shows only a summary.`
   const cost = episodes > 0 ? ', at no cost' : ''
-  return [`${verb} ${count(episodes, 'episode')} of ${from}${cost}.`, ...reasons, ...(summaryOnly ? [sharing] : [])]
+  return [
+    `${verb} ${count(episodes, 'episode')} of ${from}${cost}.`,
+    ...reasons,
+    ...(summaryOnly && isSummary ? [sharing] : []),
+  ]
 }
 
-export function leftOutLines({ id, leftOut = [] }: EvaluationView): string[] {
+export function leftOutLines({ id, leaderboard, leftOut = [] }: EvaluationView): string[] {
   const lines = leftOut.map(
     ({ model, tasks, repetitions }) =>
       `${model} was left out, and stays at ${count(tasks, 'task')} × ${count(repetitions, 'repetition')}.`,
   )
-  return lines.length > 0 ? [...lines, `To catch up: ${PROGRAM} extend ${id}`] : []
+  const unranked = leaderboard
+    .filter((row) => sharesTooFewSamples(row) && leftOut.some(({ model }) => model === row.model))
+    .map(({ model }) => `Until it catches up, ${model} has too few of the tasks for a rank.`)
+  return lines.length > 0 ? [...lines, ...unranked, `To catch up: ${PROGRAM} extend ${id}`] : []
 }

@@ -80,7 +80,7 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
     rankingLines(evaluation),
     [taskLine(evaluation)],
     unjudgedLines(evaluation),
-    reusedLines(evaluation.reused, 'Reused'),
+    reusedLines(evaluation.reused, 'Reused', evaluation.reportDetail === 'summary'),
     leftOutLines(evaluation),
     [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
     [`Evaluation: ${id}`, spent, describeLink(evaluation)],
