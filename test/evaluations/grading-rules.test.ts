@@ -49,6 +49,9 @@ test('an evaluation goes on, and trains beside new ones, under new rules only if
   }
   expect(await errorOfTraining()).toMatch(/no task on which two .* the same grading rules/)
 
+  const { reused } = await rostrum.call('POST', '/v1/evaluations', { ...request, reuse: changed.id, dryRun: true })
+  expect(reused.models).toMatchObject([{ episodes: 0, reason: 'an upgrade changed how answers are graded' }])
+
   const extend = ({ id }) => rostrum.request('POST', `/v1/evaluations/${id}/extend`, { repetitions: 2 })
   const { status, body } = await extend(changed)
   expect([status, body.error.code]).toEqual([409, 'grading_changed'])

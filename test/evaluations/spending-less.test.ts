@@ -1,5 +1,6 @@
 // Estimates, reuse, and extensions that add tasks or leave a model out. They share a server, and every model is scripted.
 import { describe, expect, test } from 'vitest'
+import { library } from '../suites/modules.ts'
 import { refuse, useScriptedServer } from '../support/scripted.ts'
 import { until } from '../support/server.ts'
 import { say } from '../support/stand-in.ts'
@@ -72,6 +73,15 @@ describe('an estimate', () => {
       (await dryRun({ suite: 'letters', models: ['baseline/idle'], judge })).estimateUsd
     expect((await judgedBy('dear'))[1]).toBeGreaterThan(0)
     expect(await judgedBy('unpriced')).toBeNull()
+  })
+
+  test('allows for a simulated user', async () => {
+    const tasks = `{ id: 'ask', prompt: 'Hello.', user: 'You want Emma.', solve(call) { call('lend', { id: 'b1' }) } }`
+    await post('/v1/suites', { id: 'desk', source: library({ tasks }), check: false })
+    const playedBy = async (user: string) => (await dryRun({ suite: 'desk', models: ['cheap'], user })).estimateUsd
+    const [cheap, dear] = [await playedBy('cheap'), await playedBy('dear')]
+    expect(dear[0]).toBeGreaterThan(cheap[0])
+    expect(dear[1]).toBeGreaterThan(cheap[1])
   })
 
   test.skipIf(noTerminal)('above $5 is a question in a terminal, and never in a script', async () => {
@@ -150,6 +160,21 @@ describe('reuse', () => {
       code: 'other_suite',
     })
     expect(await errorOf('POST', PATH, { ...request, reuse: 'ev_none' })).toMatchObject({ param: 'reuse' })
+  })
+
+  test("copies nothing across a module's versions, and reports a copied orchestrator's calls", async () => {
+    const request = { suite: 'library', models: ['team'] }
+    await post('/v1/suites', { id: 'library', source: library(), check: false })
+    const source = await evaluate(request)
+    const copy = await evaluate({ ...request, reuse: source.id })
+    const delegationOf = async ({ reportUrl }) =>
+      (await pageOf(reportUrl)).match(/<section id="delegation".*?<\/section>/s)[0]
+    expect([copy.reused.episodes, await delegationOf(copy)]).toEqual([1, await delegationOf(source)])
+
+    await post('/v1/suites', { id: 'library', source: library({ before: 'const changed = true' }), check: false })
+    expect((await dryRun({ ...request, reuse: source.id })).reused.models).toMatchObject([
+      { episodes: 0, reason: 'the suite changed' },
+    ])
   })
 
   test('matches variants by their seed, and leaves errors and untrained routers to run again', async () => {
