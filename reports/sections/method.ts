@@ -26,6 +26,11 @@ function spending({ spent, budget }: Snapshot): string {
   return parts.filter(Boolean).join('')
 }
 
+function reusedOf({ reused }: Snapshot): Content {
+  if (!reused?.episodes) return undefined
+  return html`${count(reused.episodes, 'episode')} from <code>${reused.from}</code>, whose cost is not in what was spent here`
+}
+
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
   const withCost = (model: string | undefined, cost: number | null): Content =>
@@ -46,6 +51,7 @@ function settingsOf(snapshot: Snapshot): Html {
     ],
     ['In place of', settings.replaces?.join(', ')],
     ['Imported from', importedFrom],
+    ['Reused', reusedOf(snapshot)],
     ['Concurrency', !importedFrom && `${count(settings.concurrency, 'episode')} at a time`],
     ['Judge', withCost(settings.judge, spent.judge) || (!importedFrom && 'None: no model graded anything')],
     ['Simulated user', withCost(settings.user, spent.user)],
