@@ -11,6 +11,7 @@ import { counting } from '../ledger/permit.ts'
 import { control } from './control.ts'
 import { documentRoutes } from './documents.ts'
 import { episodeRoutes } from './episodes/routes.ts'
+import { savingRoute } from './evaluations/saving.ts'
 import { compareRoute } from './evaluations/compare.ts'
 import { importRoute } from './evaluations/import.ts'
 import { evaluationRoutes } from './evaluations/routes.ts'
@@ -52,7 +53,7 @@ const routes: Route[] = [
   ...[proxyRoutes, modelRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
   ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
   ...[synthesisRoutes, tau2Routes, suiteRoutes, routerRoutes, rewardsRoute, toolRoutes, documentRoutes, jobRoutes],
-  ...[compareRoute, importRoute],
+  ...[compareRoute, importRoute, savingRoute],
   ...[listWork, health, openApi],
 ].flat()
 

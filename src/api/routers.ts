@@ -4,9 +4,8 @@ import { requireJob } from '../jobs/job.ts'
 import { requireModels } from '../ledger/keys.ts'
 import { findModel, requireModelRow } from '../routing/registry.ts'
 import { previewRoutes, routePreviewSchema } from '../routing/router/preview.ts'
-import { asRouter } from '../routing/router/state.ts'
 import { type PolicySummary, policySummarySchema } from '../routing/router/summary.ts'
-import { rollBackRouter } from '../routing/router/versions.ts'
+import { asTrainable, rollBackModel } from '../routing/router/versions.ts'
 import { listPolicyRows } from '../store/policies.ts'
 import { startTraining, trainingSchema } from '../training/start.ts'
 import { pageOf, pageQuery, type Route, route } from './http/route.ts'
@@ -38,9 +37,9 @@ const decide = route({
 const train = route({
   method: 'post',
   path: '/v1/models/:id/train',
-  summary: 'Train a router, from evaluations, a table of outcomes or live rollouts',
+  summary: 'Train a router or a cascade, from evaluations, a table of outcomes or live rollouts',
   description:
-    "The job's `result` is the new policy's version and summary. The router uses it, with any new `models` and `preferences`, as soon as the job is done. A job that fails or is cancelled changes nothing.",
+    "The job's `result` is the new policy's version and summary. The model uses it, with its new settings, as soon as the job is done, unless `activate` is false. A job that fails or is cancelled changes nothing.",
   scopes: ['admin'],
   status: 202,
   response: jobSchema,
@@ -61,13 +60,13 @@ export type PolicyView = z.infer<typeof policySchema>
 const listPolicies = route({
   method: 'get',
   path: '/v1/models/:id/policies',
-  summary: "List the versions of a router's policy, newest first, with how each did on held-out tasks",
+  summary: "List the versions of a router or a cascade, newest first, with how each did on held-out tasks",
   scopes: ['read'],
   query: pageQuery,
   response: pageOf(policySchema),
   async handle({ services, store, caller, params: { id }, query }) {
     requireModels(caller, [id])
-    const active = asRouter(await findModel(services, id), 'id').policyVersion
+    const active = asTrainable(await findModel(services, id), 'id').policyVersion
     const page = await listPolicyRows<PolicySummary>(store, id, query)
     const data = page.data.map(({ version, summary, createdAt }) => ({
       version,
@@ -82,14 +81,14 @@ const listPolicies = route({
 const rollBack = route({
   method: 'post',
   path: '/v1/models/:id/rollback',
-  summary: 'Have a router use another version: its policy, models and preferences. No version is lost',
+  summary: 'Have a router or a cascade use another version: its policy or chain, and its settings. No version is lost',
   scopes: ['admin'],
   body: z.strictObject({
     version: z.int().min(0).optional().describe('Default: the one before the present one. 0 is no policy at all.'),
   }),
   response: modelViewSchema,
   async handle({ services, store, caller, params: { id }, body }) {
-    const restored = await rollBackRouter(services, id, body.version)
+    const restored = await rollBackModel(services, id, body.version)
     return modelView(services, caller, restored, await requireModelRow(store, id))
   },
 })

@@ -31,6 +31,11 @@ export interface JobContext {
   cache: Map<string, unknown>
 }
 
+export async function cached<Value>({ cache }: JobContext, key: string, build: () => Promise<Value> | Value): Promise<Value> {
+  if (!cache.has(key)) cache.set(key, await build())
+  return cache.get(key) as Value
+}
+
 export type StepResult<State> = { state: State; progress: JobProgress } | { result: unknown }
 
 /**

@@ -9,8 +9,6 @@ import { gainOverMix, type Point, randomMix, scoreAt } from '../scoring/frontier
 import { MIN_DECISIVE } from '../scoring/paired.ts'
 import { type Interval, quantile, rateInterval, sum, Z } from '../scoring/statistics.ts'
 
-export const FOLDS = 5
-
 const RESAMPLES = 400
 
 const RATIOS = [...Array.from({ length: 26 }, (_, index) => index / 100), 0.5, 1, 2, 4, 8, 16, 32, 64]

@@ -14,17 +14,13 @@ import { pinDocuments } from '../evaluations/pinned-documents.ts'
 import { planEvaluation } from '../evaluations/plan.ts'
 import type { JobStarter } from '../jobs/job.ts'
 import type { Caller } from '../ledger/keys.ts'
-import type { Host } from '../models/model.ts'
-import type { RouterSpec } from '../models/spec.ts'
 import { createHost } from '../routing/context.ts'
 import { checkSpec } from '../routing/registration.ts'
 import { requireModelRow } from '../routing/registry.ts'
-import { exclusionsOf } from '../routing/router/decide.ts'
 import { viewOf } from '../routing/router/features.ts'
 import { toChatRequest } from '../routing/router/preview.ts'
-import type { Candidate } from '../routing/router/ranking.ts'
-import { asRouter, resolveMembers } from '../routing/router/state.ts'
-import { versionedSchema } from '../routing/router/summary.ts'
+import { type TrainableSpec, versionedOf, versionedSchema, withSettings } from '../routing/router/summary.ts'
+import { asTrainable } from '../routing/router/versions.ts'
 import type { Services } from '../routing/services.ts'
 import { deleteBlobs } from '../store/blobs.ts'
 import { getJob } from '../store/jobs.ts'
@@ -33,6 +29,9 @@ import { scratchPrefix } from '../store/policies.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import type { Suite } from '../suites/suite.ts'
+import { candidatesOf, findReplay } from './candidates.ts'
+import { isMemberCascade } from './choice/member-cascades.ts'
+import { goalOf, goalSchema } from './goal.ts'
 import { findOutdatedModels } from './recorded/evaluation-rows.ts'
 import { readUpload, rowSchema, type TableUpload } from './recorded/upload.ts'
 import { groupIntoTasks, type HashedPrompt, hashPrompt } from './task-groups.ts'
@@ -54,7 +53,9 @@ export const trainingSchema = z
     outcomes: z.array(rowSchema).optional().describe('Learn from this table, of up to 32 MB.'),
     suite: id.optional().describe('Learn from live rollouts on this.'),
     ...rolloutFields,
-    models: versionedSchema.shape.models.optional().describe("The new version's models. Default: the router's."),
+    ...goalSchema.shape,
+    activate: z.boolean().default(true).describe('False saves the new version, for a later rollback to put to use.'),
+    models: versionedSchema.shape.models.optional().describe("The new version's models. Default: the present ones."),
     preferences: versionedSchema.shape.preferences.describe("The new version's preferences. Default: the router's."),
     seed: settingsSchema.shape.seed.describe('The same seed and outcomes give the same policy.'),
   })
@@ -63,10 +64,12 @@ export const trainingSchema = z
     'give one of "evaluations", "outcomes" and "suite"',
   )
 
+type TrainingBody = z.infer<typeof trainingSchema>
+
 interface TrainingRequest {
   services: Services
   caller: Caller
-  body: z.infer<typeof trainingSchema>
+  body: TrainingBody
   upload: TableUpload
   /** The ids of the router's candidates. */
   models: string[]
@@ -150,13 +153,18 @@ async function sourceOf(request: TrainingRequest): Promise<TrainingInput['source
   return body.evaluations ? evaluationsSource(request, body.evaluations) : outcomesSource(request)
 }
 
-/** The members that the router may ever call, at their present prices. */
-async function candidatesOf(host: Host, { models, constraints }: RouterSpec): Promise<Candidate[]> {
-  const members = await resolveMembers(host, models)
-  const exclusions = await exclusionsOf(host, members, { constraints: { localOnly: constraints?.localOnly } })
-  return members
-    .map(({ model, tariff }) => ({ id: model.record.spec.id, price: tariff?.(0) ?? null }))
-    .filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))
+/** The models that a recorded source has outcomes of. */
+async function recordedModels(store: Store, { evaluations = [] }: TrainingBody, upload: TableUpload): Promise<string[]> {
+  const rows = await Promise.all(evaluations.map((evaluation) => requireEvaluation(store, evaluation)))
+  return [...upload.columns, ...rows.flatMap(({ models }) => models)]
+}
+
+/** An automatic choice makes its own cascades, so those of an earlier one are not among its models. */
+function changesOf(spec: TrainableSpec, body: TrainingBody): NonNullable<TrainingInput['changes']> {
+  const { kind, preferences } = body
+  const pool = spec.models.filter((model) => !isMemberCascade(spec.id, model))
+  const models = body.models ?? (kind === 'auto' && pool.length > 0 ? pool : undefined)
+  return { ...(models && { models }), ...(preferences && { preferences }) }
 }
 
 async function requireNotTraining(store: Store, id: string): Promise<ModelRow> {
@@ -176,18 +184,21 @@ export async function startTraining(
 ): Promise<string> {
   const { store } = services
   const host = createHost(services)
-  const { spec } = asRouter((await host.resolve(router)).record, 'id')
+  const { spec } = asTrainable((await host.resolve(router)).record, 'id')
   const id = newId('run')
   try {
     const upload = await readUpload(store, { id, router }, request)
     const body = parse(trainingSchema, upload.otherFields)
-    const { models, preferences, seed } = body
-    const changes = { ...(models && { models }), ...(preferences && { preferences }) }
-    await checkSpec(services, { ...spec, ...changes })
-    const candidates = await candidatesOf(host, { ...spec, ...changes })
-    const source = await sourceOf({ services, caller, body, upload, models: candidates.map((one) => one.id) })
+    const { seed, activate } = body
+    const [goal, changes] = [goalOf(spec, body), changesOf(spec, body)]
+    const changed = withSettings(spec, { ...versionedOf(spec), ...changes })
+    await checkSpec(services, changed)
+    const candidates = await candidatesOf(host, changed.models, spec.constraints)
+    const replay = await findReplay(host, candidates, await recordedModels(store, body, upload))
+    const models = [...candidates, ...(replay?.models ?? [])].map((one) => one.id)
+    const source = await sourceOf({ services, caller, body, upload, models })
     const { createdAt } = await requireNotTraining(store, router)
-    const input = { id, router, routerCreatedAt: createdAt, candidates, changes, seed, source }
+    const input = { id, router, routerCreatedAt: createdAt, candidates, changes, goal, replay, activate, seed, source }
     const budget = source.kind === 'rollouts' ? source.budget : undefined
     const job = await services.startJob('training', input, { key: caller.key?.id, budget })
     await updateModel(store, router, { trainingJob: job })

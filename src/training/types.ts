@@ -5,6 +5,7 @@ import type { JobProgress } from '../jobs/job.ts'
 import type { Policy } from '../routing/router/policy.ts'
 import type { Candidate } from '../routing/router/ranking.ts'
 import type { HeldOut, KnownTasks, SingleModelScore, Versioned } from '../routing/router/summary.ts'
+import type { Accept } from '../scoring/savings/outcomes.ts'
 import { scratchPrefix } from '../store/policies.ts'
 
 /** The size of a table so far. Its rows are stored in shards, numbered from 0. */
@@ -48,16 +49,36 @@ export type RecordedSource =
     }
   | { kind: 'evaluations'; evaluations: string[]; outdated?: OutdatedModel[] }
 
+/** The candidates that are cascades without outcomes of their own, and the other models that their chains need. */
+export interface Replay {
+  chains: { id: string; models: string[] }[]
+  models: Candidate[]
+}
+
+/** A training that chooses a cascade's chain, or the simplest of all designs. */
+export interface Goal {
+  kind: 'cascade' | 'auto'
+  /** The rules that a cascade may have. */
+  accepts: Accept[]
+  within: number
+}
+
 export interface TrainingInput<Source = RecordedSource | RolloutSource> {
   /** Names its working data. */
   id: string
+  /** The model in training: a router or a cascade. */
   router: string
   /** Tells the router from a later one of the same name. */
   routerCreatedAt: number
   /** With their prices at the start. */
   candidates: Candidate[]
   /** The settings that the new version changes. The router keeps its own until then. */
-  changes?: Partial<Versioned>
+  changes?: Partial<Pick<Versioned, 'models' | 'preferences'>>
+  /** Without one, it fits a router. */
+  goal?: Goal | undefined
+  replay?: Replay | undefined
+  /** False leaves the new version out of use. */
+  activate?: boolean
   seed: number
   source: Source
 }
@@ -79,4 +100,9 @@ export interface TrainingResult {
   warnings: string[]
 }
 
-export type TrainingStep<State> = { state: State; progress: JobProgress } | { trained: TrainingResult }
+export interface Unfinished<State> {
+  state: State
+  progress: JobProgress
+}
+
+export type TrainingStep<State> = Unfinished<State> | { trained: TrainingResult }

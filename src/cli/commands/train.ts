@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import type { JobView } from '../../api/jobs.ts'
 import type { ModelView } from '../../api/models/view.ts'
 import type { PolicyView, RouteDecision } from '../../api/routers.ts'
@@ -10,6 +10,7 @@ import { readOutcomes } from '../files/outcomes.ts'
 import {
   type EncodingFlags,
   encodingOption,
+  fraction,
   list,
   number,
   preferences,
@@ -22,9 +23,14 @@ import { followJob } from '../follow-work.ts'
 import { CliError, note, PROGRAM, print } from '../output.ts'
 import { fetchModelIfExists, provideKeys } from '../provider-keys.ts'
 import { callApi, getClient } from '../session.ts'
-import { describePolicy, describeRouter, policyTable } from '../training/summary.ts'
+import { describeModel, describePolicy, policyTable } from '../training/summary.ts'
+
+type Kind = 'router' | 'cascade' | 'auto'
 
 interface TrainFlags extends EncodingFlags {
+  kind?: Kind
+  accept?: string
+  activate: boolean
   evaluation?: string[]
   outcomes?: string
   suite?: string
@@ -39,18 +45,33 @@ interface TrainFlags extends EncodingFlags {
 
 const listPolicies = (client: Client, id: string): Promise<PolicyView[]> => client.all(`${modelPath(id)}/policies`)
 
-async function createRouter(client: Client, id: string, { models, preferences }: TrainFlags): Promise<void> {
-  if (!models) throw new CliError(`There is no router "${id}". Add --models ID ID… to create it.`)
-  await client.call('POST', '/v1/models', { id, kind: 'router', models, preferences })
-  note(`Created the router ${id}.`)
+/** Live rollouts and preferences are a router's, and a rule is a cascade's. Otherwise the training chooses. */
+function impliedKind({ accept, suite, preferences }: TrainFlags): Kind {
+  if (accept) return 'cascade'
+  return suite || preferences ? 'router' : 'auto'
 }
 
-/** Removes a router that was created for a training that failed, so that the same command can be run again. */
+/** An automatic choice starts from a router, which its version may turn into a cascade. */
+async function createModel(client: Client, id: string, { kind, models, preferences, accept }: TrainFlags): Promise<void> {
+  if (!models) throw new CliError(`There is no router or cascade "${id}". Add --models ID ID… to create it.`)
+  const settings = kind === 'cascade' ? { kind, accept } : { kind: 'router', preferences }
+  await client.call('POST', '/v1/models', { id, models, ...settings })
+  note(kind === 'auto' ? `Created ${id}.` : `Created the ${kind} ${id}.`)
+}
+
+/** Removes a model that was created for a training that failed, so that the same command can be run again. */
 async function removeIfUntrained(client: Client, id: string): Promise<void> {
-  const { training } = await client.call<ModelView>('GET', modelPath(id))
+  const { training, kind } = await client.call<ModelView>('GET', modelPath(id))
   if (training?.status === 'running' || (await listPolicies(client, id)).length > 0) return
   await client.call('DELETE', modelPath(id))
-  note(`Removed the router ${id} again.`)
+  note(`Removed the ${kind} ${id} again.`)
+}
+
+function nextSteps(id: string, policy: PolicyView, existing: ModelView | undefined, { activate }: TrainFlags): string {
+  const { version, settings } = policy
+  if (!activate) return `Version ${version} is saved, and not in use. To use it: ${PROGRAM} rollback ${id} ${version}`
+  const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
+  return `${describeModel(id, settings, policy)}\nTry it: ${PROGRAM} route ${id} "A prompt"${undo}`
 }
 
 async function train(id: string, flags: TrainFlags): Promise<void> {
@@ -69,13 +90,14 @@ async function train(id: string, flags: TrainFlags): Promise<void> {
   const client = await getClient()
   const existing = await fetchModelIfExists(client, id)
   if (existing && flags.new) {
-    const remedy = 'Give the new router another name, or drop --new to train this one again.'
+    const remedy = 'Give the new model another name, or drop --new to train this one again.'
     throw new CliError(`"${id}" already exists, and was left as it is. ${remedy}`)
   }
   await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
-  if (!existing) await createRouter(client, id, flags)
+  const kind = flags.kind ?? (existing ? undefined : impliedKind(flags))
+  if (!existing) await createModel(client, id, { ...flags, kind })
   const job = await client
-    .call<JobView>('POST', `${modelPath(id)}/train`, body)
+    .call<JobView>('POST', `${modelPath(id)}/train`, { ...body, kind })
     .then((started) => followJob(client, started.id))
     .catch(async (error: unknown) => {
       // The training's own error is the one to show.
@@ -83,10 +105,8 @@ async function train(id: string, flags: TrainFlags): Promise<void> {
       throw error
     })
   const policy = job.result as PolicyView
-  const cost = job.costUsd ? `Training cost ${formatUsd(job.costUsd)}. ` : ''
-  const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
-  const next = `${cost}Try it: ${PROGRAM} route ${id} "A prompt"${undo}`
-  print(job, `${describePolicy(policy)}\n\n${describeRouter(id, policy.settings, policy)}\n${next}`)
+  const cost = job.costUsd ? `Training cost ${formatUsd(job.costUsd)}.\n` : ''
+  print(job, `${describePolicy(policy)}\n\n${cost}${nextSteps(id, policy, existing, flags)}`)
 }
 
 async function route(model: string, prompts: string[], flags: RoutingFlags): Promise<void> {
@@ -98,7 +118,9 @@ async function route(model: string, prompts: string[], flags: RoutingFlags): Pro
 async function showPolicies(id: string): Promise<void> {
   const data = await listPolicies(await getClient(), id)
   const active = data.find((policy) => policy.active)
-  const detail = active ? describePolicy(active) : `${id} uses no policy, and goes by prices and results.`
+  const model = await callApi<ModelView>('GET', modelPath(id))
+  const untrained = model.kind === 'cascade' ? 'asks its models in their order' : 'goes by prices and results'
+  const detail = active ? describePolicy(active) : `${id} uses no policy, and ${untrained}.`
   print({ data }, data.length > 0 ? `${policyTable(data)}\n\n${detail}` : detail)
 }
 
@@ -106,15 +128,21 @@ async function rollBack(id: string, version: number | undefined): Promise<void> 
   const client = await getClient()
   const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
   const active = (await listPolicies(client, id)).find((policy) => policy.active)
-  print(model, describeRouter(id, model, active))
+  print(model, describeModel(id, model, active))
 }
 
 export function addTrainCommands(program: Command): void {
+  const kind = new Option('--kind <kind>', 'auto takes the simplest that held-out tasks support (default: auto for a new name)')
+  const accept = new Option('--accept <rule>', 'where a cascade stops: two members agree, or your check accepts')
   const training = program
-    .command('train <router>')
-    .description('train a router, and show how it does on held-out tasks')
-    .option('--models <id...>', "the new version's models; creates the router if there is none", list)
-    .option('--preferences <preset or JSON>', "the new version's default preferences", preferences)
+    .command('train <name>')
+    .description('train a router or a cascade, and show how it does on held-out tasks')
+    .option('--models <id...>', "the new version's models; creates the model if there is none", list)
+    .addOption(kind.choices(['router', 'cascade', 'auto']))
+    .option('--preferences <preset or JSON>', "a router's default preferences", preferences)
+    .addOption(accept.choices(['agree', 'verify']))
+    .option('--within <fraction>', "for a cascade or auto: how far below the best model's score to aim (default: 0.01)", fraction)
+    .option('--no-activate', 'save the new version without putting it to use')
     .option('--new', 'refuse if a model of this name exists')
     .option('--seed <n>', 'chooses every random draw (default: 0)', number)
     .addOption(encodingOption())
@@ -135,12 +163,12 @@ export function addTrainCommands(program: Command): void {
     .description('show which model a router would choose, and why')
   withRoutingFlags(routing, 'request').action(route)
 
-  program.command('policies <router>').description("list the versions of a router's policy").action(showPolicies)
+  program.command('policies <name>').description('list the versions of a router or a cascade').action(showPolicies)
 
   program
     .command('rollback')
-    .description('have a router use another version: its policy, models and preferences')
-    .argument('<router>')
+    .description('have a router or a cascade use another version: its policy or chain, and its settings')
+    .argument('<name>')
     .argument('[version]', 'default: the one before the present one; 0 is no policy', number)
     .action(rollBack)
 }

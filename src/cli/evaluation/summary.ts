@@ -8,6 +8,7 @@ import type { Client } from '../client.ts'
 import { clip, count, PROGRAM, table } from '../output.ts'
 import { leftOutLines, reusedLines } from './provenance.ts'
 import { rankingLines } from './ranking.ts'
+import { savingLines } from './saving.ts'
 
 const MAX_TASKS_SHOWN = 12
 
@@ -81,6 +82,7 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
     [table(headings, leaderboard.map(leaderboardRow))],
     rankingLines(evaluation),
     [taskLine(evaluation)],
+    await savingLines(client, evaluation),
     unjudgedLines(evaluation),
     reusedLines(evaluation.reused, 'Reused', evaluation.reportDetail === 'summary'),
     leftOutLines(evaluation),

@@ -1,8 +1,9 @@
 // A policy's summary: what its training measured, as it is stored and shown.
 import { z } from 'zod'
 import { type Preferences, type Weights, weightsOf, weightsSchema } from '../../core/preferences.ts'
-import { type RouterSpec, routerSpecSchema } from '../../models/spec.ts'
+import { type CascadeSpec, cascadeSpecSchema, type RouterSpec, routerSpecSchema } from '../../models/spec.ts'
 import { cheapestFrom, topScore } from '../../scoring/frontier.ts'
+import { savingSchema } from '../../scoring/savings/saving.ts'
 
 const interval = z.tuple([z.number(), z.number()]).describe('A 95% interval.')
 const measured = { score: z.number(), interval, costUsd: z.number().describe('The mean for one task.') }
@@ -30,12 +31,25 @@ export type KnownTasks = z.infer<typeof knownTasksSchema>
 const singleSchema = z.object({ model: z.string(), score: z.number() })
 export type SingleModelScore = z.infer<typeof singleSchema>
 
+export type TrainableSpec = RouterSpec | CascadeSpec
+
 /** The settings that a version covers. Constraints are left out, so that a rollback never lifts one. */
-export const versionedSchema = routerSpecSchema.pick({ models: true, preferences: true })
+export const versionedSchema = routerSpecSchema.pick({ models: true, preferences: true }).extend({
+  kind: z.literal('cascade').optional().describe('Absent for a router.'),
+  accept: cascadeSpecSchema.shape.accept.unwrap().optional(),
+})
 export type Versioned = z.infer<typeof versionedSchema>
 
-export function versionedOf({ models, preferences }: RouterSpec): Versioned {
-  return { models, preferences }
+export function versionedOf(spec: TrainableSpec): Versioned {
+  const { kind, models } = spec
+  return kind === 'cascade' ? { kind, models, accept: spec.accept } : { models, preferences: spec.preferences }
+}
+
+/** The model under a version's settings, which may be those of the other kind. */
+export function withSettings(spec: TrainableSpec, { kind, models, preferences, accept = 'agree' }: Versioned): TrainableSpec {
+  const { id, card, family, constraints } = spec
+  const kept = { id, card, family, constraints, models }
+  return kind === 'cascade' ? { kind, ...kept, accept } : { kind: 'router', ...kept, preferences }
 }
 
 const USE_INSTEAD =
@@ -54,8 +68,10 @@ export const policySummarySchema = z.object({
     .optional()
     .describe('If `heldOut` shows no gain, how it did on new draws of tasks that it learnt from.'),
   singles: z.array(singleSchema).optional().describe('How each model did alone, on all that was measured.'),
-  settings: versionedSchema.optional().describe('What the router has under this version. A rollback restores it.'),
-  replaced: versionedSchema.optional().describe('What the router had before, if it had no policy: version 0.'),
+  chain: z.array(z.string()).optional().describe("A cascade's members, in the order that they are asked."),
+  saving: savingSchema.optional().describe('For a cascade or `auto`: what was chosen, beside the best model.'),
+  settings: versionedSchema.optional().describe('What the model has under this version. A rollback restores it.'),
+  replaced: versionedSchema.optional().describe('What the model had before, if it had no policy: version 0.'),
   warnings: z.array(z.string()),
 })
 export type PolicySummary = z.infer<typeof policySummarySchema>

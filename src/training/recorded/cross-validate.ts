@@ -4,7 +4,8 @@ import { yieldPeriodically } from '../../core/concurrency.ts'
 import { forecast } from '../../routing/router/policy.ts'
 import { rankByUtility, scoreCandidates } from '../../routing/router/ranking.ts'
 import type { SingleModelScore } from '../../routing/router/summary.ts'
-import { type Block, FOLDS, SWEEP } from '../held-out.ts'
+import { FOLDS } from '../../scoring/savings/paired-sums.ts'
+import { type Block, SWEEP } from '../held-out.ts'
 import { type Dataset, type Example, fitRecorded, outcomeCost, type RecordedResult } from './fit.ts'
 
 const BLOCKS_PER_FOLD = 12

@@ -12,6 +12,7 @@ import { costByPrice } from '../../routing/router/costs.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
 import { fingerprintsOf, taskVariantOf } from '../../routing/router/seen.ts'
+import { hashAnswer } from '../../scoring/savings/outcomes.ts'
 import { findCopiedInto } from '../../store/copies.ts'
 import { type EpisodeRow, getTranscript, listEpisodes } from '../../store/episodes.ts'
 import { getPlan } from '../../store/evaluations.ts'
@@ -55,7 +56,9 @@ function resultOf(episode: EpisodeRow, candidates: Candidate[], { pins }: Plan, 
   const change = before && typeof now === 'number' ? now / before : 1
   const wasFree = before === 0 && Boolean(now)
   const cost = episode.cost === null || wasFree ? null : episode.cost * change
-  return { model, passed: episode.status === 'passed', cost, latencyMs: episode.latencyMs / Math.max(1, episode.turns) }
+  const latencyMs = episode.latencyMs / Math.max(1, episode.turns)
+  const { answer, verified } = episode.tally
+  return { model, passed: episode.status === 'passed', cost, latencyMs, answer: hashAnswer(answer), verified }
 }
 
 const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${variant} ${repetition} ${task}`

@@ -5,6 +5,7 @@ import { type Forecast, forecast, logit, type Policy, type TrainedModel } from '
 import { type Candidate, sharesOf } from '../../routing/router/ranking.ts'
 import type { FeatureVector, Vocabulary } from '../../routing/router/vocabulary.ts'
 import { scoreGroup } from '../../scoring/reward.ts'
+import type { Evidence } from '../../scoring/savings/outcomes.ts'
 import { grpoGradient, sampleIndex, sampleWeights, softmaxOfUtility } from '../grpo.ts'
 import { costGradient, initialPolicy, meanOfKnown, runEpochs, sgdStep, zeroGradient } from '../sgd.ts'
 
@@ -16,7 +17,7 @@ const GRPO_WEIGHT = 0.5
 /** A group's random price list multiplies each cost by up to this, or divides it. */
 const PRICE_SPREAD = 3
 
-export interface RecordedResult {
+export interface RecordedResult extends Evidence {
   /** Its index among the candidates. */
   model: number
   passed: boolean
@@ -29,6 +30,10 @@ export interface Example {
   task: number
   /** The same for all rows of one draw, if its task has several and the router would recognise this one. */
   draw: number | undefined
+  /** The same for the rows that its source gives as one task, or failing that for those with one prompt. */
+  sourceTask: number
+  /** The same for rows that are one repetition of one draw, in different evaluations. */
+  slot: number
   input: FeatureVector
   inputTokens: number
   outcomes: RecordedResult[]
@@ -61,6 +66,12 @@ export function dropPlaceholderCosts(dataset: Dataset): void {
 export function outcomeCost({ cost, model }: RecordedResult, example: Example, { candidates }: Dataset): number | null {
   const price = candidates[model]?.price
   return cost ?? (price ? costByPrice(price, example.inputTokens) : null)
+}
+
+/** The models with neither a recorded cost nor a price, which cannot be placed on a curve. */
+export function unpricedModels(table: Dataset): string[] {
+  const unpriced = table.examples.flatMap((row) => row.outcomes.filter((one) => outcomeCost(one, row, table) === null))
+  return table.candidates.filter((_, index) => unpriced.some(({ model }) => model === index)).map(({ id }) => id)
 }
 
 /** Samples one group under random preferences and a random price list, and returns GRPO's gradient for each outcome. */

@@ -2,15 +2,17 @@
 // The first folds hold out whole tasks. If those show no gain, more folds hold out draws of tasks that stay in.
 
 import { oneOf } from '../../core/errors.ts'
-import type { JobContext } from '../../jobs/job.ts'
+import { cached, type JobContext } from '../../jobs/job.ts'
 import type { SingleModelScore } from '../../routing/router/summary.ts'
 import { type HeldOut, type KnownTasks, showsGain } from '../../routing/router/summary.ts'
 import { isPartial, MIN_COVERAGE } from '../../scoring/shared-samples.ts'
-import { type Block, FOLDS, SWEEP, summariseHeldOut } from '../held-out.ts'
-import type { RecordedSource, TableSize, TrainingInput, TrainingResult, TrainingStep } from '../types.ts'
+import { FOLDS } from '../../scoring/savings/paired-sums.ts'
+import { type Block, SWEEP, summariseHeldOut } from '../held-out.ts'
+import type { RecordedSource, TableSize, TrainingInput, TrainingResult, TrainingStep, Unfinished } from '../types.ts'
 import { rowsPer, singleModelScores, validateFold } from './cross-validate.ts'
 import { readEvaluationRows } from './evaluation-rows.ts'
-import { fitRecorded, outcomeCost } from './fit.ts'
+import { fitRecorded, unpricedModels } from './fit.ts'
+import { replayCascades } from './replay.ts'
 import { addShard, EMPTY_TABLE, loadTable, samplingRate, type TrainingTable } from './table.ts'
 
 type Input = TrainingInput<RecordedSource>
@@ -26,22 +28,16 @@ export interface RecordedState {
   drawBlocks?: Block[]
 }
 
-function initialState({ source }: Input): RecordedState {
+export function initialState({ source }: Input): RecordedState {
   const [unread, stock] = source.kind === 'outcomes' ? [[], source.stock] : [source.evaluations, EMPTY_TABLE]
   return { unread, stock, folds: 0, blocks: [] }
 }
 
-function withProgress(state: RecordedState): TrainingStep<RecordedState> {
+function withProgress(state: RecordedState): Unfinished<RecordedState> {
   const { unread, folds } = state
   const fitting = folds < FOLDS ? 'checking on held-out tasks' : 'fitting'
   const stage = unread.length > 0 ? 'reading evaluations' : fitting
   return { state, progress: { finished: folds, total: (folds > FOLDS ? 2 * FOLDS : FOLDS) + 1, stage } }
-}
-
-/** The models with neither a recorded cost nor a price, which cannot be placed on a curve. */
-function unpricedModels(table: TrainingTable): string[] {
-  const unpriced = table.examples.flatMap((row) => row.outcomes.filter((one) => outcomeCost(one, row, table) === null))
-  return table.candidates.filter((_, index) => unpriced.some(({ model }) => model === index)).map(({ id }) => id)
 }
 
 function summariseBlocks(table: TrainingTable, blocks: Block[], units: number): HeldOut | null {
@@ -56,25 +52,32 @@ function summariseKnownTasks(table: TrainingTable, blocks: Block[]): KnownTasks 
   return measured ? { ...measured, tasks: rowsPer('task', drawn).size, draws } : undefined
 }
 
-function warningsOf({ source }: Input, table: TrainingTable, size: TableSize, unranked: string[]): string[] {
+/** What was left out of the table, or counted together, whatever is then fitted to it. */
+export function sourceWarnings({ source }: Input, table: TrainingTable, size: TableSize): string[] {
   const { tasks, examples, shared } = table
-  const unpriced = unpricedModels(table)
   return [
     ...(source.kind === 'outcomes' ? source.warnings : (source.outdated ?? []).map(({ reason }) => reason)),
-    samplingRate(size) < 1 &&
+    (samplingRate(size) < 1 || table.isSample) &&
       `It learnt from a random ${examples.length} of the ${size.rows} rows, which is all that fits in memory.`,
     shared &&
       shared.models.size > 1 &&
       isPartial(shared) &&
       `Models are compared on the ${shared.samples} of ${shared.plannedSamples} prompts that they all have a grade for.`,
-    unranked.length > 0 &&
-      `It gave no score to ${oneOf(unranked)}, for a grade on too few of the tasks that the others have.`,
-    unpriced.length > 0 &&
-      `There is neither a cost nor a price for ${oneOf(unpriced)}, so there is no curve. Set prices, and train again.`,
     source.kind === 'outcomes' &&
       tasks < examples.length &&
       `Rows with one id, or with near-identical prompts, count as one task: the ${examples.length} rows make ${tasks}.`,
     tasks === 1 && 'There is only one task, so none could be held out.',
+  ].filter((warning) => typeof warning === 'string')
+}
+
+function warningsOf(input: Input, table: TrainingTable, size: TableSize, unranked: string[]): string[] {
+  const unpriced = unpricedModels(table)
+  return [
+    ...sourceWarnings(input, table, size),
+    unranked.length > 0 &&
+      `It gave no score to ${oneOf(unranked)}, for a grade on too few of the tasks that the others have.`,
+    unpriced.length > 0 &&
+      `There is neither a cost nor a price for ${oneOf(unpriced)}, so there is no curve. Set prices, and train again.`,
   ].filter((warning) => typeof warning === 'string')
 }
 
@@ -108,29 +111,36 @@ function needsDrawFolds(table: TrainingTable, { blocks }: RecordedState): boolea
   return hasDraws && unpricedModels(table).length === 0 && !showsGain(summariseBlocks(table, blocks, table.tasks))
 }
 
-export async function advanceRecorded(
-  input: Input,
-  { services: { store }, cache }: JobContext,
-  state = initialState(input),
-): Promise<TrainingStep<RecordedState>> {
-  const { source, candidates, seed } = input
-  const [evaluation, ...later] = state.unread
-  if (source.kind === 'evaluations' && evaluation !== undefined) {
-    const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
-    const { rows, next } = await readEvaluationRows(
-      store,
-      evaluation,
-      candidates,
-      skipped,
-      state.after,
-      source.evaluations,
-    )
-    const stock = await addShard(store, input, state.stock, rows)
-    return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
-  }
+/** The input as the table is read: with the models that are needed to replay its cascades, after its own. */
+function withReplayModels(input: Input): Input {
+  return { ...input, candidates: [...input.candidates, ...(input.replay?.models ?? [])] }
+}
 
-  const table = (cache.get('table') as TrainingTable | undefined) ?? (await loadTable(store, input, state.stock))
-  cache.set('table', table)
+/** Reads some more of the evaluations. Undefined once there is no more to read. */
+export async function readMore(
+  input: Input,
+  { services: { store } }: JobContext,
+  state: RecordedState,
+): Promise<Unfinished<RecordedState> | undefined> {
+  const { source, candidates } = withReplayModels(input)
+  const [evaluation, ...later] = state.unread
+  if (source.kind !== 'evaluations' || evaluation === undefined) return undefined
+  const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
+  const { rows, next } = await readEvaluationRows(store, evaluation, candidates, skipped, state.after, source.evaluations)
+  const stock = await addShard(store, input, state.stock, rows)
+  return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
+}
+
+export function tableOf(input: Input, job: JobContext, { stock }: RecordedState): Promise<TrainingTable> {
+  return cached(job, 'table', async () => {
+    const table = await loadTable(job.services.store, withReplayModels(input), stock)
+    return input.replay ? replayCascades(table, input, input.replay) : table
+  })
+}
+
+/** Validates the next fold, or after the last one fits the policy. */
+export async function advanceFit(input: Input, table: TrainingTable, state: RecordedState): Promise<TrainingStep<RecordedState>> {
+  const { seed } = input
   const { folds, blocks, drawBlocks = [] } = state
   if (folds < FOLDS) {
     const added = table.tasks > 1 ? await validateFold(table, 'task', folds, seed) : []
@@ -141,4 +151,12 @@ export async function advanceRecorded(
   }
   const added = await validateFold(table, 'draw', folds - FOLDS, seed)
   return withProgress({ ...state, folds: folds + 1, drawBlocks: [...drawBlocks, ...added] })
+}
+
+export async function advanceRecorded(
+  input: Input,
+  job: JobContext,
+  state = initialState(input),
+): Promise<TrainingStep<RecordedState>> {
+  return (await readMore(input, job, state)) ?? advanceFit(input, await tableOf(input, job, state), state)
 }

@@ -2,6 +2,7 @@
 
 import { yieldPeriodically, yieldToRequests } from '../../core/concurrency.ts'
 import { ApiError } from '../../core/errors.ts'
+import { fingerprint } from '../../core/hash.ts'
 import { hashSeed, seededRandom, shuffled } from '../../core/random.ts'
 import { coverageOf, isKnownTask, templatesOf } from '../../routing/router/familiarity.ts'
 import type { ConversationView } from '../../routing/router/features.ts'
@@ -128,6 +129,8 @@ export interface TrainingTable extends Dataset, Pick<Policy, 'templates' | 'cove
   tasks: number
   seen: number[]
   shared: SharedSamples | undefined
+  /** It has only some of the rows that were loaded. */
+  isSample?: boolean
 }
 
 type Numbering = Pick<TrainingTable, 'tasks' | 'templates' | 'coverage'> & { units: Pick<Example, 'task' | 'draw'>[] }
@@ -171,7 +174,7 @@ async function scanRows(rows: Rows, seed: number): Promise<Scan> {
     counter.add(view)
     const { label, text, words } = hashPrompt(view.request, fingerprints[1])
     prompts.push({ label, text, words, draw: fingerprints[0] })
-    for (const fingerprint of fingerprints) seen.add(fingerprint)
+    for (const one of fingerprints) seen.add(one)
     for (const { model } of outcomes) models.add(model)
   }
   if (models.size === 0) {
@@ -189,10 +192,12 @@ export async function loadTable(store: Store, input: Input, size: TableSize): Pr
   const readRows = (): Rows => comparableRows(sampledRows(store, input, size), input, shared)
   const { units, models, ...scanned } = await scanRows(readRows(), input.seed)
   const examples: Example[] = []
-  for await (const { view, inputTokens, outcomes } of readRows()) {
+  for await (const { view, inputTokens, outcomes, fingerprints, repetition = 0, conditions = 0 } of readRows()) {
     for (const outcome of outcomes) outcome.model = models.indexOf(outcome.model)
     const { task = 0, draw } = units[examples.length] ?? {}
-    examples.push({ task, draw, input: vectorize(scanned.vocabulary, view), inputTokens, outcomes })
+    const sourceTask = fingerprints[1] ?? fingerprints[0]
+    const slot = fingerprint(`${fingerprints} ${repetition} ${conditions}`)
+    examples.push({ task, draw, sourceTask, slot, input: vectorize(scanned.vocabulary, view), inputTokens, outcomes })
   }
   const candidates = input.candidates.filter((_, model) => models.includes(model))
   const table = { ...scanned, candidates, examples, shared }

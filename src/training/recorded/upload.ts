@@ -9,6 +9,7 @@ import { parse } from '../../core/validation.ts'
 import { measurePrompt } from '../../models/tokens.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import { conversationFields, toChatRequest } from '../../routing/router/preview.ts'
+import { hashAnswer } from '../../scoring/savings/outcomes.ts'
 import type { Store } from '../../store/store.ts'
 import type { TableSize, TrainingRef } from '../types.ts'
 import { streamRows } from './stream-rows.ts'
@@ -17,6 +18,7 @@ import { addShard, EMPTY_TABLE, type OutcomeRow } from './table.ts'
 const SHARD_LENGTH = 1_000_000
 const MAX_OTHER_FIELDS_LENGTH = 256 * 1024
 const MAX_MODELS = 1000
+const MAX_ANSWER_LENGTH = 500_000
 
 const label = z.union([z.string(), z.number()]).optional()
 
@@ -30,6 +32,12 @@ export const rowSchema = z
         correct: z.boolean(),
         costUsd: usdSchema.nullish(),
         latencyMs: z.number().min(0).max(1e9).nullish(),
+        answer: z
+          .string()
+          .max(MAX_ANSWER_LENGTH)
+          .nullish()
+          .describe('Its final answer, for a cascade. Equal texts agree, and null agrees with nothing.'),
+        verified: z.boolean().nullish().describe('Whether your own check accepted it, for a cascade.'),
       }),
     ),
     id: label.describe('Rows with one id and source are draws of one task. A router never sees it.'),
@@ -85,9 +93,10 @@ function columnOf(columns: Map<string, number>, id: string): number {
 function toOutcomeRow(given: z.infer<typeof rowSchema>, columns: Map<string, number>): OutcomeRow {
   const request = toChatRequest(given, given.prompt)
   const view = viewOf(request)
-  const outcomes = Object.entries(given.outcomes).map(([id, { correct, costUsd, latencyMs }]) => {
+  const outcomes = Object.entries(given.outcomes).map(([id, { correct, costUsd, latencyMs, answer, verified }]) => {
     const cost = typeof costUsd === 'number' ? toNano(costUsd) : null
-    return { model: columnOf(columns, id), passed: correct, cost, latencyMs: latencyMs ?? null }
+    const evidence = { answer: hashAnswer(answer && answer.trim()), verified: verified ?? undefined }
+    return { model: columnOf(columns, id), passed: correct, cost, latencyMs: latencyMs ?? null, ...evidence }
   })
   const task =
     given.id === undefined ? [] : [fingerprint(JSON.stringify([`${given.source ?? ''}`, `${given.id}`, 'row']))]
