@@ -1,5 +1,5 @@
 import type { Price } from '../src/core/call.ts'
-import type { Counts, EpisodeResult, Tally, Transcript } from '../src/core/episode-result.ts'
+import type { Counts, EpisodeResult, EpisodeStatus, Tally, Transcript } from '../src/core/episode-result.ts'
 import type { Nano } from '../src/core/money.ts'
 import type { Plan } from '../src/core/plan.ts'
 import type { Preferences } from '../src/core/preferences.ts'
@@ -7,12 +7,21 @@ import type { Preferences } from '../src/core/preferences.ts'
 /** A finished episode as a report sees it. Its tally is summed into its model's `totals`, which saves memory. */
 export type ReportedEpisode = Omit<EpisodeResult, 'tally'>
 
+/** The verdicts of the user's check, and how many of them the grader contradicted. */
+export interface CheckCounts {
+  accepted: number
+  acceptedWrong: number
+  rejected: number
+  rejectedRight: number
+}
+
 /** The tallies of all of one model's episodes, summed. */
 export interface Totals extends Required<Pick<Tally, 'toolCalls' | 'failedCalls' | 'callsBy' | 'costBy' | 'repairs'>> {
   /** How many episodes gave each warning. */
   warnings: Counts
   /** Failures that a judge might have passed. */
   unjudged: number
+  check: CheckCounts
 }
 
 /** What a report may say of a model. It never holds a key or an address. */
@@ -20,6 +29,8 @@ export interface ModelFacts {
   id: string
   /** The name of its kind, for display only. Sections decide by the other facts. */
   kindLabel?: string
+  /** What a cascade stops at. */
+  accept?: 'agree' | 'verify'
   family?: string
   /** The user runs it. */
   local?: boolean
@@ -125,7 +136,8 @@ export function emptyTotals(): Totals {
   // Without a prototype, so that a tool called `constructor` counts like any other.
   const empty = (): Counts => Object.create(null)
   const counts = { toolCalls: empty(), callsBy: empty(), costBy: empty(), repairs: empty(), warnings: empty() }
-  return { ...counts, failedCalls: 0, unjudged: 0 }
+  const check = { accepted: 0, acceptedWrong: 0, rejected: 0, rejectedRight: 0 }
+  return { ...counts, failedCalls: 0, unjudged: 0, check }
 }
 
 function addCount(counts: Counts, name: string, amount: number): void {
@@ -139,4 +151,12 @@ export function addTally(totals: Totals, tally: Tally): void {
   for (const warning of tally.warnings ?? []) addCount(totals.warnings, warning, 1)
   totals.failedCalls += tally.failedCalls ?? 0
   totals.unjudged += tally.unjudged ?? 0
+}
+
+export function addCheck({ check }: Totals, ownStatus: EpisodeStatus, tally: Tally): void {
+  for (const { status, verified } of tally.attempts ?? [{ status: ownStatus, verified: tally.verified }]) {
+    if (verified === undefined || status === 'error') continue
+    check[verified ? 'accepted' : 'rejected'] += 1
+    if (verified !== (status === 'passed')) check[verified ? 'acceptedWrong' : 'rejectedRight'] += 1
+  }
 }

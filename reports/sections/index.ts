@@ -1,4 +1,5 @@
 import type { Report, Section } from '../analysis.ts'
+import { checkSection } from './check.ts'
 import { costSection } from './cost.ts'
 import { delegationSection } from './delegation.ts'
 import { errorsSection } from './errors.ts'
@@ -20,6 +21,7 @@ export const SECTIONS: ((report: Report) => Section | null)[] = [
   leaderboardSection,
   costSection,
   routersSection,
+  checkSection,
   delegationSection,
   tasksSection,
   failuresSection,

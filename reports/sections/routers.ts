@@ -45,15 +45,25 @@ function callsTable(report: Report, router: ModelFacts): Html {
   ])
 }
 
+const CASCADE_RULES = {
+  agree: 'asked its members in turn at each step, until two agreed',
+  verify: 'had its members play each episode in turn, until the check accepted one',
+}
+
+function howItChose({ accept, policyVersion }: ModelFacts): string {
+  if (accept) return `${CASCADE_RULES[accept]}. Its cost includes the replies that it did not use`
+  const policy = policyVersion
+    ? `with version ${policyVersion} of its policy`
+    : 'untrained, by prices and earlier results'
+  return `chose a model for each turn, ${policy}`
+}
+
 export function routersSection(report: Report): Section | null {
   const parts = evaluatedFacts(report)
     .filter(({ members, conductor }) => members && !conductor)
-    .map((router) => {
-      const policy = router.policyVersion
-        ? `with version ${router.policyVersion} of its policy`
-        : 'untrained, by prices and earlier results'
-      return html`<p>${modelLabel(router.id)} chose a model for each turn, ${policy}.</p>
-        ${trainingOverlapNote(router, report.tasks.length)}${callsTable(report, router)}`
-    })
+    .map(
+      (router) => html`<p>${modelLabel(router.id)} ${howItChose(router)}.</p>
+        ${trainingOverlapNote(router, report.tasks.length)}${callsTable(report, router)}`,
+    )
   return parts.length > 0 ? { id: 'routing', title: 'Where the calls went', body: html`${parts}` } : null
 }

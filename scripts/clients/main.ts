@@ -21,8 +21,6 @@ interface Client {
   command(model: string, protocol: string): string[]
   /** The tool calls that the model makes, one a turn. Default: those of `weatherScript`. */
   calls?: [name: string, input: object][]
-  /** Its SDK wants the base URL with /v1, where Anthropic's own wants it without. */
-  wantsV1?: boolean
   /** It sends OpenAI's reasoning back only for the models that it knows by name. */
   dropsReasoning?: boolean
 }
@@ -45,7 +43,7 @@ const CLIENTS: Client[] = [
   ...inBothModes(`Pydantic AI ${pydanticVersion}, OpenAI`, [...python, 'openai'], { dropsReasoning: true }),
   ...inBothModes(`Pydantic AI ${pydanticVersion}, Anthropic`, [...python, 'anthropic']),
   ...inBothModes(`Vercel AI SDK ${dependencies.ai}, OpenAI`, [...node('vercel.js'), 'openai']),
-  ...inBothModes(`Vercel AI SDK ${dependencies.ai}, Anthropic`, [...node('vercel.js'), 'anthropic'], { wantsV1: true }),
+  ...inBothModes(`Vercel AI SDK ${dependencies.ai}, Anthropic`, [...node('vercel.js'), 'anthropic']),
   ...inBothModes(`Anthropic SDK ${dependencies['@anthropic-ai/sdk']}`, node('anthropic.js')),
   {
     name: `Claude Code ${dependencies['@anthropic-ai/claude-code']}`,
@@ -96,7 +94,7 @@ async function tryClient(client: Client, protocol: string): Promise<string | und
   const env = {
     ...{ PATH: process.env.PATH, HOME, OPENAI_API_KEY: key, ANTHROPIC_API_KEY: key },
     OPENAI_BASE_URL: `${rostrum.url}/v1`,
-    ANTHROPIC_BASE_URL: client.wantsV1 ? `${rostrum.url}/v1` : rostrum.url,
+    ANTHROPIC_BASE_URL: rostrum.url,
   }
   const [program = '', ...args] = client.command(`scripted-${protocol}`, protocol)
   const running = promisify(execFile)(program, args, { env, cwd: HOME, timeout: 120_000 })

@@ -79,6 +79,13 @@ export interface Trace {
 
 export type Counts = Record<string, number>
 
+export interface Attempt {
+  model: string
+  /** The grader's verdict, and the check's. */
+  status: EpisodeStatus
+  verified: boolean
+}
+
 /** An episode's counts. Empty ones are left out. */
 export interface Tally {
   /** The agent's calls of the suite's tools, by name. */
@@ -93,6 +100,12 @@ export interface Tally {
   userCost?: Nano | null
   /** 1 for a failure that a judge might have passed, had one been named. */
   unjudged?: number
+  /** Of an episode of one turn: what a cascade would compare of its reply. Null agrees with nothing. */
+  answer?: string | null
+  /** The verdict of the user's own check, where there is one. */
+  verified?: boolean
+  /** Under a cascade that verifies: each member's try at the episode, in order. */
+  attempts?: Attempt[]
   /** Of an episode that a trainer drove: the group that it is scored in, and its cost at that group's drawn prices. */
   group?: string
   drawnCost?: Nano | null
@@ -125,14 +138,16 @@ export interface EpisodeResult {
   tally: Tally
 }
 
-/** Why a router or a conductor acted as it did at one point of a request or an episode. */
+/** Why a composite acted as it did at one point of a request or an episode. */
 export interface Decision {
   path: string
-  /** The router or orchestrator. */
+  /** The composite. */
   by: string
   /** The model or tool that it chose. */
   chose: string
   reason: string
+  /** From a cascade that verifies: how many members come after this one. */
+  attemptsLeft?: number
 }
 
 /** Everything else that is kept of an episode. */

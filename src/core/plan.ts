@@ -26,6 +26,7 @@ export const settingsSchema = z.strictObject({
     .max(64)
     .optional()
     .describe("The names, in a program's requests, that the model under test answers to. Default: all."),
+  verifies: z.boolean().optional().describe("A program's runner also runs the user's check, and reports `verified`."),
   preferences: preferencesSchema.optional(),
   constraints: constraintsSchema.optional(),
 })

@@ -76,7 +76,8 @@ export class Runner extends DurableObject<Env> {
     if (!active?.lease?.isOpen) return null
     const { evaluation, key, settings, pins } = active.config
     const { id: episode, model } = active.assignment
-    return JSON.stringify({ evaluation, key, settings, pins, episode, model } satisfies EpisodeAccess)
+    const { attempt } = active.lease
+    return JSON.stringify({ evaluation, key, settings, pins, episode, model, attempt } satisfies EpisodeAccess)
   }
 
   async admit(token: string, start: RequestStart): Promise<RequestAdmission> {

@@ -1,13 +1,13 @@
 import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../core/episode-result.ts'
 import { messageOf } from '../core/errors.ts'
 import type { Settings } from '../core/plan.ts'
-import type { CallContext, Reply } from '../models/model.ts'
+import type { CallContext } from '../models/model.ts'
 import { diagnose } from '../scoring/diagnose.ts'
 import type { EpisodeStart, Suite } from '../suites/suite.ts'
 import type { LoggingContext, ToolLog } from '../tools/tool.ts'
 import { Conversation } from './conversation.ts'
 import { suiteModelCall } from './suite-models.ts'
-import { tallyEpisode } from './tally.ts'
+import { type TalliedReply, tallyEpisode } from './tally.ts'
 
 /** A diagnosis is read in lists, and the transcript has the rest. */
 const DIAGNOSIS_LENGTH = 1000
@@ -34,7 +34,7 @@ export interface Episode {
   /** For the agent's calls: it keeps their decisions and added tools' calls, and offers baselines their scripts. */
   context: LoggingContext
   /** The agent's replies. Whoever drives the episode adds them. */
-  replies: Pick<Reply, 'model' | 'warnings'>[]
+  replies: TalliedReply[]
   /** Grades the conversation, which must have ended. */
   grade(): Promise<FinishedEpisode>
   /** The result of an episode that an infrastructure error ended. */
@@ -43,6 +43,8 @@ export interface Episode {
   transcript(): Transcript
   close(): void
 }
+
+type Verdict = Grade & { verified: boolean | undefined }
 
 export function errorDiagnosis(error: unknown): Diagnosis {
   return { kind: 'error', text: messageOf(error).slice(0, DIAGNOSIS_LENGTH) }
@@ -67,10 +69,11 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, expected, actual }
   }
 
-  function finish(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Grade): FinishedEpisode {
+  function finish(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Verdict): FinishedEpisode {
     const { messages, turns, failedCalls } = conversation
     const sums = tallyEpisode({ messages, replies, failedCalls: failedCalls.length, calls: context.meter.calls })
     if (verdict?.unjudged) sums.tally.unjudged = 1
+    sums.tally.verified = verdict?.verified
     return { outcome: { status, turns, diagnosis, ...sums }, transcript: transcript(verdict) }
   }
 
@@ -79,10 +82,12 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     const trace = { messages, asides, ending: ending ?? 'reply', turns, failedCalls, maxOutputTokens }
     const askJudge = settings.judge === undefined ? undefined : suiteModelCall('judge', settings.judge, context)
     let asked = 0
-    const verdict = await environment.grade(
+    const verified = await environment.verify?.(trace)
+    const graded = await environment.grade(
       { ...trace, addedToolCalls: toolLog.calls },
       askJudge && ((request) => askJudge(request, `judge/${asked++}`)),
     )
+    const verdict = { ...graded, verified }
     if (verdict.passed) return finish('passed', null, verdict)
     const { kind, text } = diagnose(verdict, trace)
     return finish('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)

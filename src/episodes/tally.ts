@@ -17,10 +17,13 @@ function sum(amounts: [name: string, amount: number][]): Counts | undefined {
 
 const count = (names: string[]): Counts | undefined => sum(names.map((name) => [name, 1]))
 
+/** What a tally needs of a reply. */
+export type TalliedReply = Pick<Reply, 'model' | 'warnings'> & Pick<Tally, 'answer'>
+
 interface Tallied {
   messages: Message[]
   failedCalls: number
-  replies: Pick<Reply, 'model' | 'warnings'>[]
+  replies: TalliedReply[]
   calls: readonly Call[]
 }
 
@@ -44,6 +47,7 @@ export function tallyEpisode(episode: Tallied): Pick<EpisodeResult, 'cost' | 'la
       toolCalls: count(toolCalls.map((call) => call.function.name.slice(0, NAME_LENGTH))),
       failedCalls: failedCalls || undefined,
       answeredBy: count(replies.map((reply) => reply.model)),
+      answer: replies.length === 1 ? replies[0]?.answer : undefined,
       callsBy: count(own.map((call) => call.model)),
       costBy: sum(own.map((call) => [call.model, call.cost ?? 0])),
       judgeCost: costOfRole('judge'),

@@ -14,7 +14,7 @@ import { extendPlan, tasksToAdd } from './extended-plan.ts'
 import { checkEarlierGrades } from './grading-rules.ts'
 import { findLeftOut } from './left-out.ts'
 import { pinDocuments } from './pinned-documents.ts'
-import { checkLimits, checkSize, judgeAndUserOf, refuseBaselines } from './plan.ts'
+import { checkLimits, checkModelsSuit, checkSize, judgeAndUserOf } from './plan.ts'
 import type { EvaluationServices } from './services.ts'
 import { evaluationFields, evaluationRequestSchema } from './start.ts'
 import { digestTools } from './tool-digests.ts'
@@ -80,7 +80,6 @@ export async function extendEvaluation(
     throw new ApiError(422, 'fewer_repetitions', message, 'repetitions')
   }
   const models = [...new Set([...row.models, ...(body.models ?? [])])]
-  if (plan.runsProgram) refuseBaselines(models)
   const suite = await loadSuite(store, row.suite, row.suiteVersion)
   const tasks = tasksToAdd(suite, plan, body)
   const grown = { ...plan, tasks: [...plan.tasks, ...tasks] }
@@ -94,6 +93,7 @@ export async function extendEvaluation(
   requireModels(caller, called, 'models')
   const modelPins = await pinModels(services, called, (record) => pinForExtension(plan, record))
   const toRun = { ...plan, pins: modelPins, models: running }
+  checkModelsSuit(suite, toRun, running)
   const pins = await pinDocuments(services, toRun, { ...plan, models: row.models })
   const budget = typeof budgetUsd === 'number' ? toNano(budgetUsd) : budgetUsd
   const newBudget = budget === undefined ? row.budget : budget

@@ -9,7 +9,7 @@ import { type Caller, hasBudget, requireModels } from '../ledger/keys.ts'
 import { unpricedError } from '../ledger/meter.ts'
 import type { ModelSpec } from '../models/spec.ts'
 import { type Exclusion, eligibilityOf, unboundedParamOf } from '../routing/constraints.ts'
-import { toolIdsOf } from '../routing/kinds.ts'
+import { kindOf, toolIdsOf } from '../routing/kinds.ts'
 import { findUnpriced, pinModels } from '../routing/pins.ts'
 import type { Services } from '../routing/services.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
@@ -81,22 +81,29 @@ export async function checkLimits(store: Store, plan: Plan, models: string[], bu
   await checkConstraints(plan, judgeAndUserOf(plan.settings), { localOnly: constraints.localOnly })
 }
 
-function checkProgramSettings({ id, program }: Suite, models: string[], settings: Settings): void {
-  const misplaced = (program ? (['user'] as const) : (['timeoutSeconds', 'replaces'] as const)).find(
+function checkProgramSettings({ id, program }: Suite, settings: Settings): void {
+  const misplaced = (program ? (['user'] as const) : (['timeoutSeconds', 'replaces', 'verifies'] as const)).find(
     (name) => settings[name],
   )
   if (misplaced) {
     const message = `"${misplaced}" is ${program ? 'not' : 'only'} for a program, and ${quote(id)} is ${program ? 'one' : 'none'}. Drop it.`
     throw new ApiError(422, 'misplaced_setting', message, misplaced)
   }
-  if (program) refuseBaselines(models)
 }
 
-export function refuseBaselines(models: string[]): void {
-  const scripted = models.find(isScripted)
-  if (!scripted) return
-  const message = `${quote(scripted)} plays a task's recorded solution, and a program has none. Name a real model.`
-  throw new ApiError(422, 'scripted_model', message, 'models')
+/** Refuses a model that cannot play this suite. */
+export function checkModelsSuit(suite: Suite, { pins, settings }: Plan, models: string[]): void {
+  const scripted = suite.program && models.find(isScripted)
+  if (scripted) {
+    const message = `${quote(scripted)} plays a task's recorded solution, and a program has none. Name a real model.`
+    throw new ApiError(422, 'scripted_model', message, 'models')
+  }
+  const specs = Object.values(pins).map(({ spec }) => spec as ModelSpec)
+  const waiting = specs.find((spec) => kindOf(spec).needsCheck?.(spec))
+  if (!waiting || suite.hasVerify || settings.verifies) return
+  const remedy = suite.program ? 'Give the program one with --verify' : 'Give the suite a `verify`'
+  const message = `${quote(waiting.id)} stops where a check accepts, and ${quote(suite.id)} has none. ${remedy}, or use accept: "agree".`
+  throw new ApiError(422, 'no_check', message, 'models')
 }
 
 export interface Proposal {
@@ -118,7 +125,7 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
     const message = `The suite ${quote(suite.id)} has no variants. Drop "variants", and raise "repetitions" for more episodes.`
     throw new ApiError(422, 'no_variants', message, 'variants')
   }
-  checkProgramSettings(suite, models, settings)
+  checkProgramSettings(suite, settings)
   const scripted = judgeAndUserOf(settings).find(isScripted)
   if (scripted)
     throw new ApiError(422, 'scripted_model', `${quote(scripted)} is scripted, so it cannot be judge or user.`)
@@ -127,6 +134,7 @@ export async function planEvaluation(services: Services, caller: Caller, proposa
   const { gradingVersion } = suite
   const plan: Plan = { format: 1, settings, selection, tasks: tasks.map(({ id }) => id), pins, gradingVersion }
   if (suite.program) plan.runsProgram = true
+  checkModelsSuit(suite, plan, models)
   await checkLimits(services.store, plan, models, proposal.budgeted || hasBudget(caller))
   return plan
 }

@@ -1,5 +1,12 @@
 import { createRedactor, type Redactor } from '../../reports/redaction.ts'
-import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snapshot } from '../../reports/snapshot.ts'
+import {
+  addCheck,
+  addTally,
+  emptyTotals,
+  type ModelFacts,
+  type ReportedEpisode,
+  type Snapshot,
+} from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import { type Pin, type Plan, ROWS_SOURCE } from '../core/plan.ts'
@@ -44,6 +51,7 @@ async function readResults(
       // An extension may have added a model or tasks since the evaluation was read.
       if (!sums || !tasks.has(row.task)) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
+      addCheck(sums, status, tally)
       const redacted = redact.diagnosis(row.diagnosis)
       const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
       const [model, task] = [internName(row.model, row.model), internName(row.task, row.task)]

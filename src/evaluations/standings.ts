@@ -11,6 +11,7 @@ import type { EvaluationServices } from './services.ts'
 export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
+  verifies: z.boolean().describe("Its runner also runs the user's check, as with `--verify`."),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
   leftOut: z
     .array(z.object({ model: z.string(), tasks: z.int(), repetitions: z.int() }))
@@ -44,7 +45,15 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
   const shape = { models, tasks, repetitions, variants: settings.variants, leftOut }
-  return { importedFrom, runsProgram, reused, leftOut, unjudged, ...standings(shape, results) }
+  return {
+    importedFrom,
+    runsProgram,
+    verifies: settings.verifies ?? false,
+    reused,
+    leftOut,
+    unjudged,
+    ...standings(shape, results),
+  }
 }
 
 const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })

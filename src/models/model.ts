@@ -82,10 +82,12 @@ export interface CallContext {
   constraints: Constraints
   /** Keeps the reason for a choice. Called on a replay too. */
   explain(decision: Decision): void
+  /** Which attempt at an episode this is, from 1. It chooses the member of a cascade that verifies. */
+  attempt?: number | undefined
   /** Set where a client is waiting, as in the proxy: retries are brief. */
   interactive?: boolean
   /** Set when the caller streams. A model that sends no delta has its whole reply streamed for it. */
-  onDelta?(delta: Delta, model: string): void
+  onDelta?: ((delta: Delta, model: string) => void) | undefined
   /** The task's recorded solution and its tempting mistake. Only an episode has them. */
   scripts?(): Promise<{ solution: Script; mistake?: Script }>
 }
@@ -104,6 +106,12 @@ export interface Model {
 export interface Journal {
   /** The value kept under `path`, or else the result of `produce`, kept before it is returned. A throw keeps nothing. */
   once<Value>(path: string, produce: () => Promise<Value>): Promise<Value>
+}
+
+/** The value kept under `path`, if there is one. Asking writes nothing. */
+export async function lookUp<Value>(journal: Journal, path: string): Promise<{ value: Value } | undefined> {
+  const [lookup] = await Promise.allSettled([journal.once<Value>(path, () => Promise.reject())])
+  return lookup.status === 'fulfilled' ? lookup : undefined
 }
 
 /** For the proxy, which keeps no conversation. */

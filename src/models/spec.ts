@@ -99,6 +99,23 @@ export const routerSpecSchema = z.strictObject({
   models: z.array(modelIdSchema).min(1).max(64),
 })
 
+export const cascadeSpecSchema = z.strictObject({
+  kind: z.literal('cascade'),
+  ...common,
+  constraints: composite.constraints,
+  models: z
+    .array(modelIdSchema)
+    .min(1)
+    .max(64)
+    .describe('In the order that they are asked, cheapest first. Training chooses a chain from them.'),
+  accept: z
+    .enum(['agree', 'verify'])
+    .default('agree')
+    .describe(
+      "It stops at the first answer that two members give, or at the first episode that the user's check accepts.",
+    ),
+})
+
 export const orchestratorSpecSchema = z.strictObject({
   kind: z.literal('orchestrator'),
   ...composite,
@@ -119,11 +136,12 @@ export type EndpointRegistration = z.infer<typeof endpointRegistrationSchema>
 export type EndpointSpec = z.infer<typeof endpointSpecSchema>
 export type DeviceSpec = z.infer<typeof deviceSpecSchema>
 export type RouterSpec = z.infer<typeof routerSpecSchema>
+export type CascadeSpec = z.infer<typeof cascadeSpecSchema>
 export type OrchestratorSpec = z.infer<typeof orchestratorSpecSchema>
 export type BaselineSpec = z.infer<typeof baselineSpecSchema>
 
 /** A model's settings. It never holds a secret. */
-export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | OrchestratorSpec | BaselineSpec
+export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | CascadeSpec | OrchestratorSpec | BaselineSpec
 
 /** All that it takes to build a model. */
 export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {

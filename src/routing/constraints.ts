@@ -1,6 +1,6 @@
 // Whether a model can answer under some constraints. Planning, routers and orchestrators all use this one walk.
 
-import { quote } from '../core/errors.ts'
+import { ConstraintError, quote } from '../core/errors.ts'
 import { formatUsd, type Nano, toUsd } from '../core/money.ts'
 import { type Constraints, combineConstraints } from '../core/preferences.ts'
 import { fieldThatChoosesModel } from '../models/extras.ts'
@@ -91,4 +91,19 @@ export async function eligibilityOf(specOf: FindSpec, id: string, limits: Limits
   const first = results[0]?.exclusion
   if (leaves.length > 0 || !first) return { leaves }
   return { leaves, exclusion: { ...first, id, why: `has no allowed model (${first.id} ${first.why})` } }
+}
+
+const REMEDIES = {
+  localOnly: 'Give it a local model, or drop localOnly.',
+  maxCostUsd: 'Raise maxCostUsd, or lower the output cap.',
+}
+
+/** The members that the constraints rule out. Throws if that is all of them. */
+export async function exclusionsOf(host: Host, members: readonly string[], limits: Limits): Promise<Exclusion[]> {
+  const results = await Promise.all(members.map((id) => eligibilityOf(specsOn(host), id, limits)))
+  const exclusions = results.flatMap(({ exclusion }) => exclusion ?? [])
+  if (exclusions.length < members.length) return exclusions
+  const constraint = exclusions.every((one) => one.constraint === 'localOnly') ? 'localOnly' : 'maxCostUsd'
+  const causes = exclusions.map(({ id, why }) => `"${id}" ${why}`).join('; ')
+  throw new ConstraintError(constraint, `No model meets the constraints: ${causes}. ${REMEDIES[constraint]}`)
 }

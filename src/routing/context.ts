@@ -38,7 +38,8 @@ export function createHost(services: Services, pins: Record<string, Pin> = {}, h
   }
 }
 
-type PassedThrough = 'host' | 'role' | 'signal' | 'preferences' | 'constraints' | 'explain' | 'onDelta' | 'interactive'
+type PassedThrough =
+  'host' | 'role' | 'signal' | 'preferences' | 'constraints' | 'explain' | 'onDelta' | 'interactive' | 'attempt'
 
 export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>> {
   payer: Payer

@@ -13,6 +13,7 @@ import { outputCapOf, publicParams } from '../models/params.ts'
 import { FREE, leafTariff } from '../models/prices.ts'
 import type { SpecWithKey } from '../models/spec.ts'
 import {
+  cascadeSpecSchema,
   deviceSpecSchema,
   endpointRegistrationSchema,
   type LeafSpec,
@@ -25,6 +26,7 @@ import type { Tariff } from '../models/tariff.ts'
 import type { ModelRow } from '../store/models.ts'
 import { deletePolicies } from '../store/policies.ts'
 import type { Store } from '../store/store.ts'
+import { cascadeModel } from './cascade/model.ts'
 import { orchestratorModel } from './orchestrator/model.ts'
 import { checkOrchestrator } from './orchestrator/registration.ts'
 import { routerModel } from './router/model.ts'
@@ -55,6 +57,8 @@ export interface Kind<Spec extends ModelSpec> {
   check?(store: Store, spec: Spec): Promise<void>
   /** Whether its choices follow its members' track records, which move with every call and episode. */
   followsTrackRecords?(spec: Spec, policy: PolicySummary | undefined, settings: Settings): boolean
+  /** Whether it can be evaluated only where a check says which episodes to accept. */
+  needsCheck?(spec: Spec): boolean
   /** Whether it dials in, and so gets a connect token. */
   connects?: true
   /** What the API shows of its present state. A model that needs no registration has no row. */
@@ -114,6 +118,13 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
       policyVersion: pin.policyVersion ?? undefined,
     }),
     onRemove: ({ store }, id) => deletePolicies(store, id),
+  },
+  cascade: {
+    schema: cascadeSpecSchema,
+    create: (record) => cascadeModel(record),
+    members: ({ models }) => models,
+    needsCheck: ({ accept }) => accept === 'verify',
+    facts: ({ models, accept }) => ({ members: models, accept }),
   },
   orchestrator: {
     schema: orchestratorSpecSchema,

@@ -33,6 +33,8 @@ export interface Suite {
   defaultSplit?: string
   /** Whether it can generate variants of its tasks from a seed. */
   hasVariants: boolean
+  /** Whether its environments have a `verify`. */
+  hasVerify?: boolean | undefined
   maxTurns: number
   /** The names of the tools that no task needs. */
   distractors: string[]
@@ -136,6 +138,8 @@ export interface Environment {
   /** Whether this message ends the episode as `stop`. None of its calls then run. */
   stops?(message: AssistantMessage, by: Side): boolean
   grade(trace: GradedTrace, judge: Judge | undefined): Promise<Grade> | Grade
+  /** The user's own check, as it would run in production. It never sees the solution, and has no part in the grade. */
+  verify?: ((trace: Pick<Trace, 'messages'>) => Promise<boolean>) | undefined
   /** The task's reference solution and its typical mistake, for baselines. */
   scripts(): Promise<Scripts>
   /** Frees what it holds. Called once, however the episode ended. */

@@ -1,7 +1,7 @@
 // Failed calls that a router or a conductor can go on without, and how they are journaled.
 
 import { ApiError, ConstraintError, ModelError, PinError } from '../core/errors.ts'
-import type { CallContext } from '../models/model.ts'
+import { type CallContext, lookUp } from '../models/model.ts'
 import type { LoggingContext } from './tool.ts'
 
 /** A failed call that the work can continue without. Plain data, because it is journaled. */
@@ -59,8 +59,7 @@ export async function tryJournaled<Value, Failure>(
 
 /** Whether the journal holds an outcome of `tryJournaled` at this path. Asking writes nothing. */
 export async function wasTried(context: CallContext): Promise<boolean> {
-  const [lookup] = await Promise.allSettled([context.journal.once(failurePath(context), () => Promise.reject())])
-  return lookup.status === 'fulfilled'
+  return (await lookUp(context.journal, failurePath(context))) !== undefined
 }
 
 /** `tryJournaled` for work that may stream. Once a delta has reached the client, no failure is recoverable. */

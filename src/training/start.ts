@@ -16,10 +16,10 @@ import type { JobStarter } from '../jobs/job.ts'
 import type { Caller } from '../ledger/keys.ts'
 import type { Host } from '../models/model.ts'
 import type { RouterSpec } from '../models/spec.ts'
+import { exclusionsOf } from '../routing/constraints.ts'
 import { createHost } from '../routing/context.ts'
 import { checkSpec } from '../routing/registration.ts'
 import { requireModelRow } from '../routing/registry.ts'
-import { exclusionsOf } from '../routing/router/decide.ts'
 import { viewOf } from '../routing/router/features.ts'
 import { toChatRequest } from '../routing/router/preview.ts'
 import type { Candidate } from '../routing/router/ranking.ts'
@@ -153,7 +153,7 @@ async function sourceOf(request: TrainingRequest): Promise<TrainingInput['source
 /** The members that the router may ever call, at their present prices. */
 async function candidatesOf(host: Host, { models, constraints }: RouterSpec): Promise<Candidate[]> {
   const members = await resolveMembers(host, models)
-  const exclusions = await exclusionsOf(host, members, { constraints: { localOnly: constraints?.localOnly } })
+  const exclusions = await exclusionsOf(host, models, { constraints: { localOnly: constraints?.localOnly } })
   return members
     .map(({ model, tariff }) => ({ id: model.record.spec.id, price: tariff?.(0) ?? null }))
     .filter((candidate) => !exclusions.some(({ id }) => id === candidate.id))

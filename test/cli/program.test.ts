@@ -82,7 +82,7 @@ test('one command gives the report of the example, on the OpenAI Agents SDK with
       diagnosis: { kind: 'check_failed', text: expect.stringContaining("{'A200': 'cancelled'} == {}") },
     },
   ])
-  const page = await stage.rostrum.call('GET', `${evaluation.reportUrl}/episodes/${episodes[1].id}`)
+  const page = await stage.rostrum.call('GET', `${evaluation.reportUrl}?episode=${episodes[1].id}`)
   expect(page).toMatch(/Please cancel order A200.*cancel_order.*The end of the program’s output.*1 failed/s)
 })
 
@@ -149,7 +149,7 @@ test('Ctrl-C ends the programs and their children and grades none, and `extend` 
     [false, false],
   ])
 
-  expect((await stage.rostrum.cli(['extend', id])).stderr).toContain('Give its command again, with --run')
+  expect((await stage.rostrum.cli(['extend', id])).stderr).toContain('was run with --run. Give that command again')
   const extended = await evaluate(['extend', id, '--run', CALL, '--json'])
   expect(extended.episodes).toMatchObject([{ status: 'passed' }, { status: 'passed' }])
   expect(await stage.rostrum.all(`/v1/calls?evaluation=${id}`)).toHaveLength(2)

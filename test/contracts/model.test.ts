@@ -28,6 +28,10 @@ const CASES = {
     await registerEndpoint(`${id}-member`, id)
     await register({ id, kind: 'router', models: [`${id}-member`] })
   },
+  async cascade(id) {
+    await registerEndpoint(`${id}-member`, id)
+    await register({ id, kind: 'cascade', models: [`${id}-member`] })
+  },
   async orchestrator(id) {
     await registerEndpoint(`${id}-conductor`, id)
     await register({ id, kind: 'orchestrator', conductor: `${id}-conductor` })

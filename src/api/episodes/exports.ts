@@ -26,8 +26,14 @@ const PLAIN_COLUMNS = [
 async function* episodeViews(pages: AsyncIterable<EpisodeRow[]>, redact?: Redactor): AsyncGenerator<EpisodeView> {
   for await (const page of pages) {
     for (const view of page.map(episodeView)) {
+      // A model's answer may give a private question's away.
       yield redact
-        ? { ...view, diagnosis: redact.diagnosis(view.diagnosis), warnings: view.warnings.map(redact.text) }
+        ? {
+            ...view,
+            answer: undefined,
+            diagnosis: redact.diagnosis(view.diagnosis),
+            warnings: view.warnings.map(redact.text),
+          }
         : view
     }
   }

@@ -20,6 +20,16 @@ export const episodeSchema = z
     latencyMs: z.number(),
     diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
     unjudged: z.boolean().describe('Its answer failed for want of a judge, who might have passed it.'),
+    answer: z
+      .string()
+      .nullable()
+      .optional()
+      .describe('Of an episode of one turn: what a cascade would compare of its reply.'),
+    verified: z.boolean().optional().describe("The verdict of the user's own check, where there is one."),
+    attempts: z
+      .array(z.object({ model: z.string(), status: z.enum(['passed', 'failed', 'error']), verified: z.boolean() }))
+      .optional()
+      .describe("Under a cascade that verifies: each member's try, with the grader's verdict and the check's."),
     repairs: z.record(z.string(), z.int()).describe('How often each deviation of the server was put right.'),
     warnings: z.array(z.string()),
     copiedFrom: z.string().optional().describe('Of a copy that `reuse` made: the episode that ran, and was paid for.'),
@@ -46,9 +56,18 @@ type ViewedEpisode = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
 
 export function episodeView(result: ViewedEpisode): EpisodeView {
   const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
-  const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [] } = tally
+  const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [], copiedFrom, answer, verified, attempts } = tally
   const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
-  const findings = { diagnosis, unjudged: Boolean(tally.unjudged), repairs, warnings, copiedFrom: tally.copiedFrom }
+  const findings = {
+    diagnosis,
+    unjudged: Boolean(tally.unjudged),
+    repairs,
+    warnings,
+    copiedFrom,
+    answer,
+    verified,
+    attempts,
+  }
   return { id, model, task, variant, repetition, status, turns, ...costs, latencyMs, ...findings }
 }
 

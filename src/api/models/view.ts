@@ -37,7 +37,7 @@ export type ModelView = z.infer<typeof modelViewSchema>
 /** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
 const PUBLIC_SETTINGS = new Set([
   ...['id', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
-  ...['models', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
+  ...['models', 'accept', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
 ])
 
 /** A `read` key also sees which model it is upstream, and where, without the query, which may hold a key. */

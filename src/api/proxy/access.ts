@@ -1,6 +1,6 @@
 // What every proxied route does before it calls a model.
 
-import type { z } from 'zod'
+import { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { Fields } from '../../core/json.ts'
 import { LIMITS } from '../../core/limits.ts'
@@ -16,6 +16,9 @@ import type { ProxiedBody } from './protocol.ts'
 
 const PREFERENCES = 'x-rostrum-preferences'
 const CONSTRAINTS = 'x-rostrum-constraints'
+const ATTEMPT = 'x-rostrum-attempt'
+
+const attemptSchema = z.int().min(1).max(1000)
 
 /** What all proxied routes have in common. */
 export const PROXIED = {
@@ -26,6 +29,7 @@ export const PROXIED = {
   headers: {
     [PREFERENCES]: "The body's `preferences`, as JSON.",
     [CONSTRAINTS]: "The body's `constraints`, as JSON.",
+    [ATTEMPT]: 'Which attempt at an episode this is, from 1. It chooses the member of a cascade that verifies.',
   },
 } as const
 
@@ -49,7 +53,7 @@ function refuseModelChoices(request: Fields, reason: string): void {
 export function openAccess(
   { c, services, caller, episode, body }: RouteInput<string, unknown, ProxiedBody>,
   request: Fields,
-  options: Pick<ContextOptions, 'signal' | 'onDelta'> = {},
+  options: Pick<ContextOptions, 'signal' | 'onDelta' | 'explain'> = {},
 ): ModelAccess {
   const { model, preferences, constraints } = body
   const { headers, signal } = c.req.raw
@@ -66,6 +70,7 @@ export function openAccess(
     signal,
     preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
     constraints: combineConstraints(constraints ?? undefined, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
+    attempt: fromHeader(headers, ATTEMPT, attemptSchema),
     ...options,
   })
   return directAccess(model, context)

@@ -1,6 +1,7 @@
 import type { MiddlewareHandler } from 'hono'
 import { cors } from 'hono/cors'
 import type { AppEnv } from '../http/route.ts'
+import { DECISION_HEADERS } from './decision-headers.ts'
 
 function isAllowed(origin: string, allowed: string): boolean {
   const origins = allowed.split(/[\s,]+/).map((each) => each.replace(/\/$/, '').toLowerCase())
@@ -10,7 +11,7 @@ function isAllowed(origin: string, allowed: string): boolean {
 const allowListedOrigins = cors({
   origin: (origin, c) => (origin && isAllowed(origin, c.env.ROSTRUM_ALLOWED_ORIGINS) ? origin : null),
   allowMethods: ['GET', 'POST'],
-  exposeHeaders: ['x-request-id', 'request-id', 'retry-after'],
+  exposeHeaders: ['x-request-id', 'request-id', 'retry-after', ...DECISION_HEADERS],
   maxAge: 600,
 })
 

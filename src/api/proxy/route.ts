@@ -1,8 +1,10 @@
+import type { Decision } from '../../core/episode-result.ts'
 import { asApiError } from '../http/errors.ts'
 import { createEventStream } from '../http/event-stream.ts'
 import { type Route, type RouteInput, route } from '../http/route.ts'
 import { openAccess, PROXIED, unlessHungUp } from './access.ts'
 import { chatCompletionsProxy } from './chat-completions.ts'
+import { withDecisions } from './decision-headers.ts'
 import { embeddingsRoute } from './embeddings.ts'
 import { countTokensRoute } from './messages/count-tokens.ts'
 import { messagesProxy } from './messages/protocol.ts'
@@ -22,17 +24,17 @@ async function proxy<Body extends ProxiedBody>(
     history: services.history(episode?.evaluation ?? caller.key?.id),
   })
   const events = body.stream ? createEventStream() : undefined
-  const access = openAccess(
-    input,
-    request,
-    events && {
+  const decisions: Decision[] = []
+  const access = openAccess(input, request, {
+    explain: (decision) => decisions.push(decision),
+    ...(events && {
       signal: AbortSignal.any([signal, events.signal]),
       onDelta: (delta, by) => events.write(writer.delta(delta, by)),
-    },
-  )
+    }),
+  })
 
   const answered = unlessHungUp(access.complete(request), access)
-  if (!events) return Response.json(await writer.whole(await answered, access.calls()))
+  if (!events) return withDecisions(Response.json(await writer.whole(await answered, access.calls())), decisions)
 
   if (writer.keepAlive) events.keepAlive(writer.keepAlive)
   const written = answered.then((reply) => writer.end(reply, access.calls()))
@@ -41,7 +43,7 @@ async function proxy<Body extends ProxiedBody>(
   )
   // The handler returns at the first event, and the call has yet to be billed.
   c.executionCtx.waitUntil(ended)
-  return Promise.race([events.response, written.then(() => events.response)])
+  return withDecisions(await Promise.race([events.response, written.then(() => events.response)]), decisions)
 }
 
 function proxyRoute<Body extends ProxiedBody>(protocol: ProxyProtocol<Body>): Route {

@@ -30,6 +30,7 @@ interface RunFlags extends SpendingFlags {
   minScore?: number
   out?: string
   run?: string
+  verify?: string
 }
 
 interface ExtendFlags extends RunFlags {
@@ -48,9 +49,9 @@ interface EvalFlags extends RunFlags, RoutingFlags, SuiteFlags {
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
 const EXIT_INCOMPLETE = 3
 
-function follow(client: Client, evaluation: EvaluationView, command: string | undefined): Promise<EvaluationView> {
+function follow(client: Client, evaluation: EvaluationView, { run, verify }: RunFlags): Promise<EvaluationView> {
   const watch = (): Promise<EvaluationView> => followEvaluation(client, evaluation)
-  return command === undefined ? watch() : withRunner(client, evaluation.id, command, watch)
+  return run === undefined ? watch() : withRunner(client, evaluation.id, { run, verify }, watch)
 }
 
 /** Follows an evaluation that is being started or extended to its end, and sets the exit status. */
@@ -58,7 +59,7 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
   const evaluation = await withCancelOnInterrupt(
     client,
     async () => evaluationPath((await started).id),
-    async () => follow(client, await started, flags.run),
+    async () => follow(client, await started, flags),
   )
   print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   await writeOfflineReport(client, evaluation, flags.out)
@@ -94,16 +95,22 @@ async function evaluate(suite: string | undefined, flags: EvalFlags): Promise<vo
   await runToEnd(client, client.call('POST', '/v1/evaluations', request), flags)
 }
 
+/** The server never holds a command, so nothing that it sends is ever run here. */
+function requireCommand(id: string, flag: 'run' | 'verify', wasGiven: boolean, flags: RunFlags): void {
+  if (wasGiven === (flags[flag] !== undefined)) return
+  throw new CliError(
+    wasGiven ? `${id} was run with --${flag}. Give that command again.` : `${id} was run without --${flag}. Drop it.`,
+  )
+}
+
 async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const { task: tasks, split, without, repetitions } = flags
   const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
-  const { models, runsProgram } = await client.call<EvaluationView>('GET', path)
-  // The server never holds the command, so nothing that it sends is ever run here.
-  if (runsProgram && flags.run === undefined)
-    throw new CliError(`${id} is of a program. Give its command again, with --run.`)
-  if (!runsProgram && flags.run !== undefined) throw new CliError(`${id} is not of a program. Drop --run.`)
+  const { models, runsProgram, verifies } = await client.call<EvaluationView>('GET', path)
+  requireCommand(id, 'run', runsProgram, flags)
+  requireCommand(id, 'verify', verifies, flags)
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
@@ -137,5 +144,6 @@ export function addEvaluateCommands(program: Command): void {
     .option('--repetitions <n>', 'the new total', number)
     .option('--budget <usd>', 'the new total', number)
   extendCommand.option('--run <command>', "the program's command, for an evaluation of one")
+  extendCommand.option('--verify <command>', 'its check, if it had one')
   withRunFlags(extendCommand).action(extend)
 }

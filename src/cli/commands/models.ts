@@ -35,6 +35,7 @@ interface ModelFlags extends RoutingFlags, ApiKeyFlags {
   timeout?: number
   models?: string[]
   conductor?: string
+  accept?: string
 }
 
 /** The flags of `models add` and `models change`. Most are named after the field that they set. */
@@ -53,7 +54,13 @@ function withModelFlags(command: Command): Command {
     .option('--max-concurrency <n>', 'its calls at a time, across all use', number)
     .option('--timeout <seconds>', 'how long its server may stay silent', number)
     .option('--params <json>', `defaults for its requests, such as '{"max_tokens": 200}'`, json)
-    .option('--models <id...>', "a router's or an orchestrator's models", list)
+    .option('--models <id...>', 'the members of a router, a cascade or an orchestrator', list)
+    .addOption(
+      new Option('--accept <rule>', 'where a cascade stops: two members agree, or your check accepts').choices([
+        'agree',
+        'verify',
+      ]),
+    )
     .option('--conductor <id>', "an orchestrator's conductor")
     .option('--tools <id...>', "an orchestrator's tools", list)
     .option('--max-turns <n>', "an orchestrator's turns (default: 50)", number)
@@ -104,8 +111,9 @@ function nextStep({ id, connectToken }: ModelView, url: string): string {
 }
 
 /** The kind that the flags imply, where --kind is not given. */
-function impliedKind({ conductor, models }: ModelFlags): string {
+function impliedKind({ conductor, accept, models }: ModelFlags): string {
   if (conductor) return 'orchestrator'
+  if (accept) return 'cascade'
   return models ? 'router' : 'endpoint'
 }
 
@@ -178,7 +186,7 @@ export function addModelsCommands(program: Command): void {
 
   const kind = new Option('--kind <kind>', 'default: what the other flags imply')
   withModelFlags(models.command('add <id>').description('register a model'))
-    .addOption(kind.choices(['endpoint', 'device', 'router', 'orchestrator']))
+    .addOption(kind.choices(['endpoint', 'device', 'router', 'cascade', 'orchestrator']))
     .action(add)
 
   withModelFlags(models.command('change <id>').description('change the settings that are given'))

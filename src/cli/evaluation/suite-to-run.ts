@@ -15,6 +15,7 @@ const PROGRAMS_AT_A_TIME = 4
 
 export interface SuiteFlags extends TableOptions {
   run?: string
+  verify?: string
   tasks?: string
   id?: string
   timeout?: number
@@ -24,6 +25,7 @@ export interface SuiteFlags extends TableOptions {
 
 const PROGRAM_FLAGS = [
   'tasks',
+  'verify',
   'timeout',
   'replace',
   'private',
@@ -61,6 +63,7 @@ async function programFields(flags: SuiteFlags & { judge?: string }): Promise<ob
     suite: { id, tasks, private: isPrivate || undefined },
     timeoutSeconds,
     replaces,
+    verifies: flags.verify === undefined ? undefined : true,
     concurrency: PROGRAMS_AT_A_TIME,
   }
 }
@@ -99,6 +102,7 @@ export function withSuiteFlags(command: Command): Command {
       '--tasks <file>',
       'its tasks: an id on each line, or a question file. It gets each in $ROSTRUM_TASK and on standard input',
     )
+    .option('--verify <command>', 'your own check of each run, for cascades: it exits with 0 to accept and 1 to reject')
     .option('--id <id>', "the suite's name (default: the file's)")
     .option('--timeout <seconds>', 'how long it may run before it fails (default: 600)', number)
     .option(

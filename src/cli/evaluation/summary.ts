@@ -55,13 +55,17 @@ function unjudgedLines({ leaderboard, unjudged = {} }: EvaluationView): string[]
 }
 
 function nextStepLine(evaluation: EvaluationView): string {
-  const { id, status, reason, progress, importedFrom, runsProgram, leaderboard, leftOut = [] } = evaluation
+  const { id, status, reason, progress, importedFrom, runsProgram, verifies, leaderboard, leftOut = [] } = evaluation
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
-  const flags = [...(runsProgram ? ['--run COMMAND'] : []), ...leftOut.map(({ model }) => `--without ${model}`)]
+  const flags = [
+    ...(runsProgram ? ['--run COMMAND'] : []),
+    ...(verifies ? ['--verify COMMAND'] : []),
+    ...leftOut.map(({ model }) => `--without ${model}`),
+  ]
   const extend = [PROGRAM, 'extend', id, ...flags].join(' ')
   const episodes = `${progress.finished} of ${progress.total} episodes`
   if (status === 'stopped')

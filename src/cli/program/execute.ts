@@ -36,7 +36,12 @@ export interface Server {
   key: string
 }
 
-function environmentOf({ token, task }: Handout, { url, key }: Server): NodeJS.ProcessEnv {
+/** `scratch` is an empty folder for this run alone. */
+export function environmentOf(
+  { token, task, attempt }: Handout,
+  { url, key }: Server,
+  scratch: string,
+): NodeJS.ProcessEnv {
   // The user may have put Rostrum's key in another variable too, to use the proxy.
   const inherited = Object.entries(process.env).filter(([name, value]) => !WITHHELD.test(name) && value !== key)
   return {
@@ -48,6 +53,8 @@ function environmentOf({ token, task }: Handout, { url, key }: Server): NodeJS.P
     OPENAI_API_KEY: token,
     ANTHROPIC_API_KEY: token,
     ROSTRUM_TASK: task.id,
+    ROSTRUM_ATTEMPT: String(attempt),
+    ROSTRUM_SCRATCH: scratch,
   }
 }
 
@@ -63,10 +70,10 @@ function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
 export async function execute(
   command: string,
   handout: Handout,
-  server: Server,
+  env: NodeJS.ProcessEnv,
   signal: AbortSignal,
 ): Promise<ProgramOutcome | undefined> {
-  const env = environmentOf(handout, server)
+  if (signal.aborted) return undefined
   const child = spawn(command, { shell: true, detached: true, env })
   const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>
   const closed = once(child, 'close').catch(() => undefined)

@@ -9,7 +9,7 @@ import type { Client } from '../client.ts'
 import { RECONNECT } from '../follow-work.ts'
 import { onInterrupts } from '../interrupts.ts'
 import { CliError } from '../output.ts'
-import { execute } from './execute.ts'
+import { type Commands, runOnce } from './run-once.ts'
 
 /** If this process dies, its episodes are handed out again after this long. A busy machine may miss a few renewals. */
 const LEASE_SECONDS = 20
@@ -40,7 +40,7 @@ async function report(client: Client, evaluation: string, outcome: ReportedOutco
 async function runEpisode(
   client: Client,
   evaluation: string,
-  command: string,
+  commands: Commands,
   handout: Handout,
   stop: AbortSignal,
 ): Promise<void> {
@@ -53,7 +53,7 @@ async function runEpisode(
     )
   const renewal = setInterval(renew, RENEW_MS)
   stop.addEventListener('abort', abort)
-  const outcome = await execute(command, handout, client, unwanted.signal).finally(() => {
+  const outcome = await runOnce(commands, handout, client, unwanted.signal).finally(() => {
     clearInterval(renewal)
     stop.removeEventListener('abort', abort)
   })
@@ -64,7 +64,7 @@ async function runEpisode(
 export async function withRunner<Result>(
   client: Client,
   evaluation: string,
-  command: string,
+  commands: Commands,
   follow: () => Promise<Result>,
 ): Promise<Result> {
   const stop = new AbortController()
@@ -90,7 +90,7 @@ export async function withRunner<Result>(
         await sleep(PAUSE_MS)
         continue
       }
-      const done: Promise<void> = runEpisode(client, evaluation, command, episode, stop.signal)
+      const done: Promise<void> = runEpisode(client, evaluation, commands, episode, stop.signal)
         .catch(fail)
         .finally(() => episodes.delete(done))
       episodes.add(done)

@@ -4,6 +4,7 @@ import type { Transcript } from '../../core/episode-result.ts'
 import { BudgetError } from '../../core/errors.ts'
 import { fingerprint } from '../../core/hash.ts'
 import { DEFAULT_TIMEOUT_SECONDS } from '../../core/plan.ts'
+import { rejectAttempt, rejectedAttempts, withAttempts } from '../../episodes/attempts.ts'
 import { errorDiagnosis } from '../../episodes/episode.ts'
 import { suiteModelCall } from '../../episodes/suite-models.ts'
 import { tallyEpisode } from '../../episodes/tally.ts'
@@ -17,7 +18,7 @@ import { Lease } from './lease.ts'
 import { MAX_LOG_LENGTH } from './message-log.ts'
 import { ProgramRequests } from './requests.ts'
 import { newEpisodeToken } from './token.ts'
-import { type Verdict, verdictOf } from './verdict.ts'
+import { type Verdict, verdictOf, withCheck } from './verdict.ts'
 
 const CUT_LOG = `A transcript holds its first ${MAX_LOG_LENGTH} characters, and a longer one was cut there.`
 
@@ -38,7 +39,7 @@ interface ProgramOptions {
   context: CallContext
 }
 
-/** Undefined if its runner fell silent or it was stopped. It is then handed out again. */
+/** Undefined if its runner fell silent, it was stopped, or a cascade's next member must try. It is then handed out again. */
 export async function playProgram(
   active: ActiveAssignment,
   options: ProgramOptions,
@@ -46,12 +47,21 @@ export async function playProgram(
   const { suite, program, claim, sql, context } = options
   const { id, scope, model, slot } = active.assignment
   const { evaluation, settings } = active.config
-  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, maxTurns = suite.maxTurns, judge, replaces } = settings
+  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, maxTurns = suite.maxTurns, judge, replaces, verifies } = settings
   const maxCostUsd = settings.constraints?.maxCostUsd
-  const requests = new ProgramRequests(sql, scope, { maxTurns, maxCostUsd })
+  const rejected = await rejectedAttempts(context.journal)
+  const attempt = rejected.length + 1
+  // The judge's calls are on the meter, which keeps its own history.
+  const earlierCalls =
+    rejected.at(-1)?.calls.filter((call) => !context.meter.calls.some(({ id }) => id === call.id)) ?? []
+  const requests = new ProgramRequests(sql, scope, { maxTurns, maxCostUsd }, { number: attempt, earlierCalls })
   const token = newEpisodeToken(evaluation, claim.runner)
   const task = program.inputOf(slot.task)
-  const terms = { timeoutSeconds, leaseSeconds: claim.leaseSeconds, isSerial: maxCostUsd !== undefined }
+  const terms = {
+    timeoutSeconds: timeoutSeconds * (verifies ? 2 : 1),
+    leaseSeconds: claim.leaseSeconds,
+    isSerial: maxCostUsd !== undefined,
+  }
   const lease = new Lease({ token, requests, stop: active.stop, ...terms })
 
   function transcript(): Transcript {
@@ -62,7 +72,7 @@ export async function playProgram(
 
   active.lease = lease
   active.episode = { transcript }
-  claim.onHandout({ id, model, repetition: slot.repetition, task, token, timeoutSeconds })
+  claim.onHandout({ id, model, repetition: slot.repetition, attempt, task, token, timeoutSeconds })
   const outcome = await lease.outcome()
   if (!outcome) return undefined
 
@@ -73,19 +83,25 @@ export async function playProgram(
     ? (request) => suiteModelCall('judge', judge, context)(request, path)
     : undefined
   const gradeOutput = () => program.grade(slot.task, stdout, askJudge)
-  const { status, diagnosis, fault, grade } = await verdictOf(outcome, requests, replaces, gradeOutput).catch(
-    (error: unknown): Verdict => {
-      if (error instanceof BudgetError || context.signal.aborted) throw error
-      return { status: 'error', diagnosis: errorDiagnosis(error) }
-    },
-  )
+  const graded = await verdictOf(outcome, requests, replaces, gradeOutput).catch((error: unknown): Verdict => {
+    if (error instanceof BudgetError || context.signal.aborted) throw error
+    return { status: 'error', diagnosis: errorDiagnosis(error) }
+  })
+  const { status, diagnosis, fault, grade, verified } = verifies ? withCheck(graded, outcome) : graded
 
   const { expected = null, actual = null } = grade ?? {}
   const kept = { ...transcript(), ending: requests.limit ?? ('reply' as const), expected, actual, output }
   const { replies, attempts, log } = requests
   const sums = tallyEpisode({ ...kept, failedCalls: 0, replies })
   if (grade?.unjudged) sums.tally.unjudged = 1
+  sums.tally.verified = verified
   if (log.isCut) sums.tally.warnings = [...(sums.tally.warnings ?? []), CUT_LOG]
-  const findings = { fatal: fault?.fatal, outage: fault?.outage, madeNoCall: attempts === 0 }
-  return { outcome: { status, turns: replies.length, diagnosis, ...sums }, transcript: kept, ...findings }
+  const findings = {
+    fatal: fault?.fatal,
+    outage: fault?.outage,
+    modelFailed: fault?.modelFailed,
+    madeNoCall: attempts === 0,
+  }
+  const played = { outcome: { status, turns: replies.length, diagnosis, ...sums }, transcript: kept, ...findings }
+  return (await rejectAttempt(context.journal, played, attempt)) ? undefined : withAttempts(played, rejected)
 }

@@ -16,6 +16,7 @@ export const handoutSchema = z
     id: z.string(),
     model: z.string(),
     repetition: z.int(),
+    attempt: z.int().describe('From 1. Under a cascade, an episode that its check rejects is handed out again.'),
     task: z.looseObject({ id: z.string() }).describe("For the program's standard input. It never holds the answer."),
     token: z.string().describe("The program's API key. It makes this episode's calls, and ends with the episode."),
     timeoutSeconds: z.number(),
@@ -31,10 +32,19 @@ const ended = {
     .optional()
     .describe('The end of its standard output and error, for the report.'),
 }
+const checked = {
+  verified: z.boolean().optional().describe("The verdict of the user's check, in an evaluation that `verifies`."),
+  verifyError: z.string().max(OUTPUT_LENGTH).optional().describe('Why the check gave no verdict.'),
+}
 const token = z.string().max(200)
 
 export const outcomeSchema = z.union([
-  z.strictObject({ token, exitCode: z.int().describe('0 passes, 1 fails, and any other is an error.'), ...ended }),
+  z.strictObject({
+    token,
+    exitCode: z.int().describe('0 passes, 1 fails, and any other is an error.'),
+    ...ended,
+    ...checked,
+  }),
   z.strictObject({ token, timedOut: z.literal(true), ...ended }),
   z.strictObject({ token, running: z.literal(true).describe('Renews the lease.') }),
 ])
@@ -45,6 +55,7 @@ export type ProgramOutcome = Exclude<ReportedOutcome, { running: true }>
 export interface EpisodeAccess extends Pick<EvaluationConfig, 'evaluation' | 'key' | 'settings' | 'pins'> {
   episode: string
   model: string
+  attempt: number
 }
 
 export interface RequestStart {
@@ -61,6 +72,8 @@ export interface Answered {
   reply?: Reply
   calls: Call[]
   decisions: Decision[]
+  /** What a cascade would compare of the reply. */
+  answer?: string | null | undefined
 }
 
 export interface RequestTerms {
@@ -76,7 +89,7 @@ export interface RequestTerms {
 /** Why a request was not answered. */
 export type RequestFailure =
   | { cause: 'budget' | 'cost_limit' | 'hung_up'; message: string }
-  | { cause: 'fault'; message: string; fatal: boolean; outage: boolean }
+  | { cause: 'fault'; message: string; fatal: boolean; outage: boolean; modelFailed?: boolean }
 
 export interface RequestEnd extends Answered {
   failure?: RequestFailure

@@ -60,6 +60,10 @@ export class Lease {
     if (options.stop.signal.aborted) this.#end('lapsed')
   }
 
+  get attempt(): number {
+    return this.#options.requests.attempt.number
+  }
+
   get isOpen(): boolean {
     return this.#isOpen && !this.#options.stop.requested
   }

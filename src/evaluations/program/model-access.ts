@@ -2,9 +2,10 @@
 
 import type { Call } from '../../core/call.ts'
 import type { Decision } from '../../core/episode-result.ts'
-import { ApiError, BudgetError, ConstraintError, ModelError, messageOf } from '../../core/errors.ts'
+import { ApiError, BudgetError, ConstraintError, ModelError, messageOf, PinError } from '../../core/errors.ts'
 import { sha256 } from '../../core/ids.ts'
 import { ORIGINAL } from '../../core/messages.ts'
+import { comparableAnswer } from '../../episodes/comparable-answer.ts'
 import { requireKey, requireModels } from '../../ledger/keys.ts'
 import type { CallContext, ChatRequest, Model, Reply } from '../../models/model.ts'
 import { outputCapOf } from '../../models/params.ts'
@@ -50,7 +51,8 @@ function failureOf(error: unknown, { signal }: CallContext): RequestFailure {
   if (error instanceof ConstraintError && error.constraint === 'maxCostUsd') return { cause: 'cost_limit', message }
   const isModels = error instanceof ModelError
   const outage = isModels && (error.status === 429 || error.status >= 500)
-  return { cause: 'fault', message, outage, fatal: isModels && error.details.fatal }
+  const modelFailed = isModels && !(error instanceof PinError)
+  return { cause: 'fault', message, outage, modelFailed, fatal: isModels && error.details.fatal }
 }
 
 /** The evaluation's cap stands over the program's own. */
@@ -59,11 +61,11 @@ function withOutputCap(request: ChatRequest, cap: number | undefined): ChatReque
   return { ...request, max_tokens: Math.min(cap, outputCapOf(request) ?? cap), max_completion_tokens: undefined }
 }
 
-type Passed = Pick<ContextOptions, 'signal' | 'onDelta'> & { requestId: string; named: string }
+type Passed = Pick<ContextOptions, 'signal' | 'onDelta' | 'explain'> & { requestId: string; named: string }
 
 /** `named` is the model that the program asked for. */
 export function episodeAccess(services: EvaluationServices, open: OpenEpisode, passed: Passed): ModelAccess {
-  const { evaluation, episode, key, model, settings, pins, token } = open
+  const { evaluation, episode, key, model, settings, pins, attempt, token } = open
   const { requestId, named, ...given } = passed
   const isReplaced = settings.replaces?.includes(named) ?? true
   const decisions: Decision[] = []
@@ -73,7 +75,11 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     payer: { request: requestId, evaluation, episode, key, requestedModel: model },
     reserves: true,
     interactive: true,
-    explain: (decision) => decisions.push(decision),
+    attempt,
+    explain(decision) {
+      decisions.push(decision)
+      given.explain?.(decision)
+    },
   })
   let replayed: Call[] = []
 
@@ -124,7 +130,8 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
         (call): Call => (reply && call.status === 'cut' ? { ...call, status: 'ok' } : call),
       )
       const tools = isTurn && wanted.length > 0 ? (request.tools ?? []).filter(({ type }) => type === 'function') : []
-      const ended: RequestEnd = { reply, calls: made, decisions, ...kept, failure, messages: logged, tools }
+      const answer = reply && isTurn ? comparableAnswer(request, reply).answer : undefined
+      const ended: RequestEnd = { reply, answer, calls: made, decisions, ...kept, failure, messages: logged, tools }
       return handle.end(JSON.stringify(ended))
     }
 
@@ -135,7 +142,12 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     } catch (error) {
       const failure = failureOf(error, context)
       // Only a fault of the model under test can end its other episodes.
-      await end(undefined, failure.cause === 'fault' && !isTurn ? { ...failure, fatal: false, outage: false } : failure)
+      await end(
+        undefined,
+        failure.cause === 'fault' && !isTurn
+          ? { ...failure, fatal: false, outage: false, modelFailed: false }
+          : failure,
+      )
       throw error
     }
   }

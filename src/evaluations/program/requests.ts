@@ -4,8 +4,9 @@ import type { Call } from '../../core/call.ts'
 import type { Decision, Ending } from '../../core/episode-result.ts'
 import type { ToolDefinition } from '../../core/messages.ts'
 import { toNano, toUsd } from '../../core/money.ts'
+import { prefixOf } from '../../episodes/attempts.ts'
 import { readEntries, writeEntry } from '../../episodes/journal.ts'
-import type { Reply } from '../../models/model.ts'
+import type { TalliedReply } from '../../episodes/tally.ts'
 import type { RequestEnd, RequestFailure, RequestStart, RequestTerms } from './exchange.ts'
 import { createMessageLog } from './message-log.ts'
 
@@ -15,9 +16,9 @@ export type Fault = RequestFailure & { cause: 'fault' }
 
 export class ProgramRequests {
   readonly log = createMessageLog()
-  readonly calls: Call[] = []
+  readonly calls: Call[]
   readonly decisions: Decision[] = []
-  readonly replies: Pick<Reply, 'model' | 'warnings'>[] = []
+  readonly replies: TalliedReply[] = []
   readonly tools = new Map<string, ToolDefinition>()
   /** How many requests were for the model under test, answered or not. */
   attempts = 0
@@ -35,7 +36,10 @@ export class ProgramRequests {
     private readonly sql: SqlStorage,
     private readonly scope: string,
     private readonly limits: { maxTurns: number; maxCostUsd: number | undefined },
+    /** Which attempt at the episode this run is, and the calls of those before it. */
+    readonly attempt: { number: number; earlierCalls: Call[] },
   ) {
+    this.calls = [...attempt.earlierCalls]
     this.#journal = readEntries(sql, scope)
   }
 
@@ -54,8 +58,9 @@ export class ProgramRequests {
       return undefined
     }
     let repeat = 1
-    while (this.#taken.has(`request/${digest}/${repeat}`)) repeat += 1
-    const entry = `request/${digest}/${repeat}`
+    const stem = `${prefixOf(this.attempt.number)}request/${digest}`
+    while (this.#taken.has(`${stem}/${repeat}`)) repeat += 1
+    const entry = `${stem}/${repeat}`
     this.#taken.add(entry)
     if (isTurn) {
       this.attempts += 1
@@ -83,7 +88,7 @@ export class ProgramRequests {
   }
 
   #end({ digest, isTurn }: RequestStart, entry: string, ended: RequestEnd): void {
-    const { reply, calls, decisions, failure, messages, tools } = ended
+    const { reply, answer, calls, decisions, failure, messages, tools } = ended
     this.calls.push(...calls)
     this.decisions.push(...decisions)
     for (const [index, [key, message]] of messages.entries()) {
@@ -102,6 +107,6 @@ export class ProgramRequests {
     this.#faults.delete(digest)
     if (!reply) return
     if (!this.#journal.has(entry)) writeEntry(this.sql, this.scope, entry, { reply, calls, decisions })
-    if (isTurn) this.replies.push({ model: reply.model, warnings: reply.warnings })
+    if (isTurn) this.replies.push({ model: reply.model, warnings: reply.warnings, answer })
   }
 }

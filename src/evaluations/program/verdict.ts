@@ -14,6 +14,7 @@ export interface Verdict {
   diagnosis: Diagnosis | null
   fault?: Fault
   grade?: Grade | undefined
+  verified?: boolean
 }
 
 /** A raised error, as Python, Node and pytest print it. */
@@ -63,9 +64,20 @@ export async function verdictOf(
   if (exitCode === 0 && replies.length > 0 && grade?.passed !== false)
     return { status: 'passed', diagnosis: null, grade }
   if (fault) return errorOf(fault.message, fault)
-  if (limit === 'cost_limit' && replies.length === 0) return errorOf('maxCostUsd has no room for even its first call.')
+  if (limit === 'cost_limit' && replies.length === 0 && requests.attempt.number === 1)
+    return errorOf('maxCostUsd has no room for even its first call.')
   const diagnosis = failureOf(outcome, requests, grade)
   if (diagnosis) return { status: 'failed', diagnosis, grade }
   if (exitCode === 0) return errorOf('The program hung up on every call, and exited with 0.')
   return errorOf(`The program exited with ${exitCode}, where 0 is a pass and 1 a failure${tellingLine(outcome)}`)
+}
+
+/** Adds the verdict of the user's check. A program that ran out of time has no result to accept. */
+export function withCheck(verdict: Verdict, outcome: ProgramOutcome): Verdict {
+  if (verdict.status === 'error') return verdict
+  if ('timedOut' in outcome) return { ...verdict, verified: false }
+  const { verified, verifyError = 'The runner reported no `verified`.' } = outcome
+  return verified === undefined
+    ? errorOf(`The check gave no verdict. ${verifyError.slice(0, LINE_LENGTH)}`)
+    : { ...verdict, verified }
 }

@@ -1,10 +1,9 @@
 // One routing decision: constraints filter the members, and the rest are ranked.
 
-import { ConstraintError } from '../../core/errors.ts'
 import type { Preferences } from '../../core/preferences.ts'
-import type { ChatRequest, Host } from '../../models/model.ts'
+import type { ChatRequest } from '../../models/model.ts'
 import { measurePrompt } from '../../models/tokens.ts'
-import { type Exclusion, eligibilityOf, type Limits, specsOn } from '../constraints.ts'
+import type { Exclusion } from '../constraints.ts'
 import { lastTurnOf } from '../handover.ts'
 import { explainRanking, type Ranking } from './explain.ts'
 import { isCovered, isKnownTask } from './familiarity.ts'
@@ -28,23 +27,6 @@ interface RoutingInput extends RouterState {
   exclusions: Exclusion[]
 }
 type ScoringInput = Omit<RoutingInput, 'preferences' | 'trained'>
-
-const REMEDIES = {
-  localOnly: 'Give the router a local model, or drop localOnly.',
-  maxCostUsd: 'Raise maxCostUsd, or lower the output cap.',
-}
-
-/** The members that the constraints rule out. Throws if that is all of them. */
-export async function exclusionsOf(host: Host, members: readonly Member[], limits: Limits): Promise<Exclusion[]> {
-  const results = await Promise.all(
-    members.map(({ model }) => eligibilityOf(specsOn(host), model.record.spec.id, limits)),
-  )
-  const exclusions = results.flatMap(({ exclusion }) => exclusion ?? [])
-  if (exclusions.length < members.length) return exclusions
-  const constraint = exclusions.every((one) => one.constraint === 'localOnly') ? 'localOnly' : 'maxCostUsd'
-  const causes = exclusions.map(({ id, why }) => `"${id}" ${why}`).join('; ')
-  throw new ConstraintError(constraint, `No model meets the constraints: ${causes}. ${REMEDIES[constraint]}`)
-}
 
 /** A provider still has the prompt of a model's last turn in its cache. Any other model reads it all at full price. */
 function cachedTokensOf({ model }: Member, request: ChatRequest): number {

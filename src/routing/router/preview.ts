@@ -5,9 +5,10 @@ import { yieldPeriodically } from '../../core/concurrency.ts'
 import { toNano } from '../../core/money.ts'
 import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
 import type { ChatRequest } from '../../models/model.ts'
+import { exclusionsOf } from '../constraints.ts'
 import { createHost } from '../context.ts'
 import type { Services } from '../services.ts'
-import { decideRoute, exclusionsOf, type RoutingDecision } from './decide.ts'
+import { decideRoute, type RoutingDecision } from './decide.ts'
 import { asRouter, loadRouterState } from './state.ts'
 
 const MAX_PROMPTS = 10_000
@@ -46,7 +47,7 @@ export async function previewRoutes(services: Services, body: RoutePreview): Pro
   for (const prompt of body.prompts ?? [undefined]) {
     await yieldPeriodically(decisions.length)
     const request = { ...toChatRequest(body, prompt), ...(body.max_tokens && { max_tokens: body.max_tokens }) }
-    const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: toNano } })
+    const exclusions = await exclusionsOf(host, record.spec.models, { constraints, call: { request, room: toNano } })
     decisions.push(decideRoute({ ...state, request, exclusions }, body.preferences))
   }
   return decisions

@@ -16,6 +16,8 @@ export const SEVERITIES = {
   step_not_needed: 'warning',
   repeat_not_caught: 'warning',
   mistake_passes: 'warning',
+  verify_rejects_reference: 'warning',
+  verify_accepts_mistake: 'warning',
   too_few_turns: 'warning',
   result_as_fact: 'warning',
   no_reference: 'warning',
@@ -53,8 +55,16 @@ export async function checkTask(suite: Suite, instance: Omit<EpisodeStart, 'epis
   if (idling.length > 0 || suite.checkHints?.isPublishedBenchmark) return idling
 
   const findings = [...(await checkSteps(play, solution, first)), ...checkLengthAndReply(suite, solution, first)]
-  if (mistake && (await play(mistake)).grade.passed) {
+  if (first.verified === false) {
+    const message = 'verify rejects the reference, so a cascade would pay for every member on this task.'
+    findings.push({ kind: 'verify_rejects_reference', message })
+  }
+  const mistaken = mistake && (await play(mistake))
+  if (mistaken?.grade.passed) {
     findings.push({ kind: 'mistake_passes', message: 'Its mistake passes, so the trap catches nobody.' })
+  } else if (mistaken?.verified) {
+    const message = 'verify accepts its mistake, so a cascade would stop at a member that makes it.'
+    findings.push({ kind: 'verify_accepts_mistake', message })
   }
   return findings
 }

@@ -6,6 +6,7 @@ import type { Environment, EpisodeStart, Suite, ToolResult } from '../suite.ts'
 export interface ScriptRun {
   results: ToolResult[]
   grade: Grade
+  verified: boolean | undefined
 }
 
 /** Opens an environment, passes it to `work`, and closes it afterwards. */
@@ -38,5 +39,6 @@ export async function playScript(environment: Environment, { calls, reply }: Scr
   messages.push({ role: 'assistant', content: reply })
   const ending = environment.stops ? 'stop' : 'reply'
   const trace: Trace = { messages, asides: [], ending, turns: calls.length + 1, failedCalls: [] }
-  return { results, grade: await environment.grade(trace, undefined) }
+  const verified = await environment.verify?.(trace)
+  return { results, verified, grade: await environment.grade(trace, undefined) }
 }

@@ -12,12 +12,18 @@ export interface HostedServer {
   apiKey?: string
 }
 
-type HostedRoute = 'describe' | 'reset' | 'call' | 'grade'
+type HostedRoute = 'describe' | 'reset' | 'call' | 'verify' | 'grade'
 
 const TIMEOUT_SECONDS = 60
 /** Every route is idempotent, so a failed request is sent again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000]
-const MAX_BYTES: Record<HostedRoute, number> = { describe: 8_000_000, reset: 500_000, call: 500_000, grade: 500_000 }
+const MAX_BYTES: Record<HostedRoute, number> = {
+  describe: 8_000_000,
+  reset: 500_000,
+  call: 500_000,
+  verify: 500_000,
+  grade: 500_000,
+}
 
 class StatusError extends Error {
   constructor(

@@ -17,6 +17,7 @@ import {
   descriptionSchema,
   gradeResponseSchema,
   resetResponseSchema,
+  verifyResponseSchema,
 } from './protocol.ts'
 
 /** Fetches a server's description. It is stored, so that an evaluation keeps the tools and tasks that it began with. */
@@ -42,6 +43,7 @@ export function hostedSuite(identity: SuiteIdentity, server: HostedServer, descr
     splits,
     defaultSplit,
     hasVariants: description.hasVariants ?? false,
+    hasVerify: description.hasVerify,
     maxTurns: description.maxTurns ?? DEFAULT_MAX_TURNS,
     distractors: tools.filter(({ distractor }) => distractor).map(({ name }) => name),
     private: description.private,
@@ -82,6 +84,10 @@ async function openHosted({ server, suite, signatures }: Hosted, start: EpisodeS
       const verdict = await callHosted(server, 'grade', gradeResponseSchema, { episode, ...gradeRequest(trace) })
       return gradeOf(verdict, repliesIn(trace.messages))
     },
+    verify: suite.hasVerify
+      ? async ({ messages }) =>
+          (await callHosted(server, 'verify', verifyResponseSchema, { episode, messages })).accepted
+      : undefined,
     async scripts() {
       if (!solution) throw new NoReferenceError("The suite's server gives no solution, so none can be played.")
       return { solution, mistake }

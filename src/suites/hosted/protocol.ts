@@ -38,6 +38,7 @@ export const descriptionSchema = z.strictObject({
     .min(1)
     .refine((tasks) => unique(tasks.map(({ id }) => id)), 'Two tasks have the same id'),
   hasVariants: optional(z.boolean()),
+  hasVerify: optional(z.boolean()),
   maxTurns: optional(z.int().min(1).max(1000)),
   splits: optional(z.record(z.string(), z.array(z.string()))),
   defaultSplit: optional(nonBlank),
@@ -62,6 +63,8 @@ export const resetResponseSchema = z.strictObject({
 export const callResponseSchema = z
   .strictObject({ result: z.unknown().optional(), error: optional(z.string()) })
   .refine((answer) => 'result' in answer || answer.error !== undefined, 'Give either result or error')
+
+export const verifyResponseSchema = z.strictObject({ accepted: z.boolean() })
 
 export const gradeResponseSchema = z.strictObject({
   passed: z.boolean(),

@@ -42,6 +42,7 @@ export interface Engine {
   open(instance: TaskInstance): { prompt: string; user?: string }
   call(request: TaskInstance & ToolInvocation): { content: string; overlay: Overlay } | { problem: string }
   scripts(instance: TaskInstance): Scripts
+  verify(episode: TaskInstance & { overlay: Overlay; replies: string[] }): boolean
   /** Compares an episode's state with the reference's. The caller checks the replies for the facts. */
   compare(episode: FinishedEpisode): Omit<Grade, 'untold'> & { facts: Fact[] }
 }
@@ -60,7 +61,7 @@ interface EngineOptions {
 
 export function createEngine(module: unknown, { reseed = () => {}, errors = ENGLISH }: EngineOptions = {}): Engine {
   checkModule(module)
-  const { tools: toolsByName, outcome, describeRecord } = module
+  const { tools: toolsByName, outcome, verify, describeRecord } = module
   const tools = Object.entries(module.tools).map(([name, tool]) => ({ name, ...tool }))
   const signatures = signaturesOf(tools, errors)
   const tasks = new Map(module.tasks.map((task) => [task.id, task]))
@@ -124,6 +125,14 @@ export function createEngine(module: unknown, { reseed = () => {}, errors = ENGL
       const solution = referenceOf(instance).script
       return { solution, mistake: instance.scenario.mistake && execute(instance, 'mistake').script }
     },
+    verify({ overlay, replies, ...request }) {
+      const { task, seed, base, scenario } = instanceOf(request)
+      reseed(task, seed, overlay, replies)
+      const state = copyOnWrite(applyOverlay(base, overlay))
+      const verdict = rejectPromise(verify?.(state, { task, prompt: scenario.prompt, replies }), 'verify', verify)
+      if (typeof verdict === 'boolean') return verdict
+      throw new ModuleError(`verify returned ${quote(verdict)}. Return true to accept the episode, or false.`, verify)
+    },
     compare(request) {
       const instance = instanceOf(request)
       const reference = referenceOf(instance)
@@ -173,6 +182,7 @@ function metadataOf(module: SuiteModule, tools: ToolDefinition[]): ModuleMetadat
     splits,
     defaultSplit,
     hasVariants: module.tasks.some((task) => task.variant),
+    hasVerify: module.verify !== undefined,
     checkHints: { fixedTasks: module.tasks.filter((task) => !task.variant).map(({ id }) => id) },
     maxTurns: module.maxTurns ?? DEFAULT_MAX_TURNS,
     distractors: Object.keys(module.tools).filter((name) => module.tools[name]?.distractor),

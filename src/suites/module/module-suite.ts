@@ -54,6 +54,9 @@ export function moduleSuite(engine: EngineClient, module: ModuleMetadata, identi
         const untold = untoldFacts(facts, repliesIn(messages))
         return { passed: passed && untold.length === 0, ...states, untold }
       },
+      verify: module.hasVerify
+        ? async ({ messages }) => engine.verify({ task, seed, overlay, replies: repliesIn(messages) })
+        : undefined,
       scripts: async () => engine.scripts({ task, seed }),
     }
   }

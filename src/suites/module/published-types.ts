@@ -24,6 +24,11 @@ export interface SuiteModule<State extends object = Record<string, unknown>> {
    * `addedToolCalls` is empty for `solve`, so an episode fails if a record is made from one of them.
    */
   outcome?(state: State, addedToolCalls: AddedToolCall[]): unknown
+  /**
+   * Your own check of a finished episode, such as one that you could run in production: true accepts it. It sees no
+   * solution and changes no score. A cascade with `accept: "verify"` starts again with its next member after a false.
+   */
+  verify?(state: State, episode: CheckedEpisode): boolean
   /** How a diagnosis names one of the outcome's records. Whatever it leaves out is worked out from the record. */
   describeRecord?(record: unknown, state: State): RecordDescription | undefined
   /** How many replies an episode may take before it is graded as it stands. Default: 20. */
@@ -42,6 +47,14 @@ export interface SuiteModule<State extends object = Record<string, unknown>> {
   private?: boolean
   /** The id of the model that wrote it, if one did. */
   writtenBy?: string
+}
+
+export interface CheckedEpisode {
+  /** The task's id, and the user's first message. */
+  task: string
+  prompt: string
+  /** What the agent said, in order. */
+  replies: string[]
 }
 
 /** The agent's call of a tool that is not the suite's: one that an evaluation, an orchestrator or a trainer added. */

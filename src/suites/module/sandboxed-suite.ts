@@ -95,6 +95,7 @@ export async function sandboxedSuite(module: SuiteIdentity & { source: string })
     call: (request) => invoke('call', request, `Tool ${quote(request.name)}`, tools.get(request.name)),
     scripts: (instance) =>
       invoke('scripts', instance, 'The solution, or a tool that it calls,', tasks.get(instance.task)),
+    verify: (request) => invoke('verify', request, 'verify'),
     compare: (request) => invoke('compare', request, 'Grading', tasks.get(request.task)),
   }
   const checkHints = { ...metadata.checkHints, locateTask: (task: string) => locate(tasks.get(task) ?? '') }

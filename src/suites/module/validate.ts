@@ -26,6 +26,7 @@ const MODULE: Record<keyof SuiteModule, Rule> = {
   tools: ['an object of tools by name', isJsonObject],
   tasks: ['a list of at least one task', (value) => Array.isArray(value) && value.length > 0],
   outcome: code,
+  verify: code,
   describeRecord: code,
   maxTurns: ['a whole number from 1 to 1000', isTurnLimit],
   splits: ['an object of lists of task ids', isObjectOfLists],

@@ -10,8 +10,9 @@ import { playEpisode } from '../../episodes/turn-loop.ts'
 import type { JobContext } from '../../jobs/job.ts'
 import type { CallContext, Host, Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
+import { exclusionsOf } from '../../routing/constraints.ts'
 import { takeTurn } from '../../routing/handover.ts'
-import { exclusionsOf, scoreWithPolicy } from '../../routing/router/decide.ts'
+import { scoreWithPolicy } from '../../routing/router/decide.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Policy } from '../../routing/router/policy.ts'
 import { rankByUtility, type ScoredCandidate, type UtilityTerms } from '../../routing/router/ranking.ts'
@@ -73,7 +74,8 @@ function routerWithChooser({ router, members }: RolloutSetup, { policy, choose }
     async complete(request, context) {
       const { path, meter, host, constraints } = context
       const turn = await context.journal.once(`${path}/route`, async (): Promise<RoutedTurn> => {
-        const exclusions = await exclusionsOf(host, members, { constraints, call: { request, room: meter.room } })
+        const ids = members.map(({ model }) => model.record.spec.id)
+        const exclusions = await exclusionsOf(host, ids, { constraints, call: { request, room: meter.room } })
         const options = scoreWithPolicy({ members, trackRecords: new Map(), request, exclusions }, policy)
         return { path, view: viewOf(request), options: options.map(termsOf), ...choose(options, path) }
       })

@@ -24,11 +24,13 @@ export interface Answer {
   meaning?: Meaning
   /** It was picked out of prose, so a judge might read the reply otherwise. */
   isInferred?: boolean
+  /** It follows a label such as "Answer:", or stands in a box. */
+  isMarked?: boolean
 }
 
 type Reading = Pick<Answer, 'text' | 'meaning' | 'isInferred'>
 
-const ASKS_FOR_NUMBER = wordPattern(`how_(?:many|much|long|far|old|tall|fast) calculate compute solve find
+export const ASKS_FOR_NUMBER = wordPattern(`how_(?:many|much|long|far|old|tall|fast) calculate compute solve find
   what_(?:year|percent(?:age)?|number) quant[aeio]s? cuánt[oa]s? combien wie_?viele? calcola`)
 
 const CONCLUDES = new RegExp(String.raw`^\W{0,4}${CONNECTIVES}(?!\p{sc=Latin})`, 'iu')
@@ -148,7 +150,8 @@ export function readAnswer({ question, choices = choicesIn(question) }: Prompt, 
   // The end of the formula that held the answer is no remark.
   const remarks = countWords(after) > 0 ? `\n${after.replace(/^[\s$.]+|^\\[)\]]\.?/, '')}` : ''
   const stated = reading.text.length > content.length ? reading.text : content
-  return { stated, conclusion: content + remarks, ...reading, isInferred: reading.isInferred || isTentative }
+  const isInferred = reading.isInferred || isTentative
+  return { stated, conclusion: content + remarks, ...reading, isInferred, isMarked: !isInferred }
 }
 
 /**
