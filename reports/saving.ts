@@ -17,7 +17,9 @@ function sharedEpisodes({ episodes, shared }: Report, model: string, task: strin
 export function modelsToChooseFrom(report: Report): string[] {
   const isPriced = (model: string): boolean =>
     report.snapshot.tasks.every(({ id }) => sharedEpisodes(report, model, id).every(({ cost }) => cost !== null))
-  return report.contenders.map(({ model }) => model).filter((model) => !report.facts.get(model)?.members && isPriced(model))
+  return report.contenders
+    .map(({ model }) => model)
+    .filter((model) => !report.facts.get(model)?.members && isPriced(model))
 }
 
 /** A row is a repetition of a task, or of a variant, that all these models have a grade for. */
@@ -35,7 +37,14 @@ function matrixOf(report: Report, models: string[]): OutcomeMatrix {
     }
   }
   const columns = byModel.map((episodes) =>
-    toColumn(episodes.map(({ status, cost, answer, verified }) => ({ passed: status === 'passed', cost: cost ?? 0, answer, verified }))),
+    toColumn(
+      episodes.map(({ status, cost, answer, verified }) => ({
+        passed: status === 'passed',
+        cost: cost ?? 0,
+        answer,
+        verified,
+      })),
+    ),
   )
   return toMatrix(models, columns, rows)
 }

@@ -1,4 +1,5 @@
 import type { Report, Section } from '../analysis.ts'
+import { checkSection } from './check.ts'
 import { costSection } from './cost.ts'
 import { delegationSection } from './delegation.ts'
 import { errorsSection } from './errors.ts'
@@ -9,6 +10,7 @@ import { methodSection } from './method.ts'
 import { notesSection } from './notes.ts'
 import { preferencesSection } from './preferences.ts'
 import { routersSection } from './routers.ts'
+import { savingSection } from './saving.ts'
 import { suiteSection } from './suite.ts'
 import { tasksSection } from './tasks.ts'
 import { verdictSection } from './verdict.ts'
@@ -19,7 +21,9 @@ export const SECTIONS: ((report: Report) => Section | null)[] = [
   notesSection,
   leaderboardSection,
   costSection,
+  savingSection,
   routersSection,
+  checkSection,
   delegationSection,
   tasksSection,
   failuresSection,

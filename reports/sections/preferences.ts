@@ -1,3 +1,4 @@
+import { LIMITS } from '../../src/core/limits.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
 import { rewardsOf } from '../../src/scoring/reward.ts'
 import { mean } from '../../src/scoring/statistics.ts'
@@ -9,7 +10,6 @@ import { scroller } from '../components/table.ts'
 import { AXES, type ByAxis, weightedReward, weightsInWords } from '../components/weights.ts'
 
 const DEFAULT_WEIGHTS: ByAxis = { outcome: 1, cost: 0.2, latency: 0 }
-const MAX_MEMBERS = 64
 
 interface PreferenceRow {
   model: string
@@ -67,7 +67,7 @@ function trainCommand(report: Report, models: string[]): Html | null {
   const members = models.filter((model) => !isScripted(model) && !report.facts.get(model)?.members)
   if (members.length < 2) return null
   const command = `rostrum train auto --new --evaluation ${report.snapshot.id} \\
-  --models ${members.slice(0, MAX_MEMBERS).join(' ')} \\
+  --models ${members.slice(0, LIMITS.members).join(' ')} \\
   --preferences `
   return html`<p>A router makes this trade for each request. This command creates one with these weights, and trains it on this evaluation.
       If you already have a model called “auto”, it stops and asks for another name:</p>

@@ -1,3 +1,4 @@
+import { LIMITS } from '../../src/core/limits.ts'
 import { formatRate } from '../../src/core/rates.ts'
 import { type ChosenDesign, type Saving, tasksNeeded } from '../../src/scoring/savings/saving.ts'
 import { createCommand, explainNoSaving, inPoints, perThousand, shellWords } from '../../src/scoring/savings/wording.ts'
@@ -8,9 +9,11 @@ import { modelLabel, modelList } from '../components/labels.ts'
 import { dataTable } from '../components/table.ts'
 import { findSaving, modelsToChooseFrom } from '../saving.ts'
 
-const MAX_MEMBERS = 64
-
-const LEADS = { too_few_tasks: 'Too few tasks to tell.', inconclusive: 'No saving is confirmed.', none: 'Nothing to gain.' }
+const LEADS = {
+  too_few_tasks: 'Too few tasks to tell.',
+  inconclusive: 'No saving is confirmed.',
+  none: 'Nothing to gain.',
+}
 
 type Row = Omit<Saving['best'], 'model'> & { name: Content }
 
@@ -22,12 +25,17 @@ function comparison({ best }: Saving, chosen: ChosenDesign): Html {
     { ...chosen, name },
     { ...best, name: modelLabel(best.model) },
   ]
-  const withInterval = (value: string, ends: string[]): Html => html`${value}<div class="quiet">${ends.join(' to ')}</div>`
+  const withInterval = (value: string, ends: string[]): Html =>
+    html`${value}<div class="quiet">${ends.join(' to ')}</div>`
   return dataTable('Held-out score and cost, with 95% intervals', rows, [
     { title: 'Choice', cell: (row) => row.name },
     {
       title: 'Score',
-      cell: ({ score, interval }) => withInterval(percent(score), interval.map((end) => formatRate(end, 1))),
+      cell: ({ score, interval }) =>
+        withInterval(
+          percent(score),
+          interval.map((end) => formatRate(end, 1)),
+        ),
       sort: ({ score }) => score,
     },
     {
@@ -40,7 +48,9 @@ function comparison({ best }: Saving, chosen: ChosenDesign): Html {
 
 function howItWorks({ kind, models, asked = [] }: ChosenDesign): Html {
   const together = kind === 'agree' ? 2 : 1
-  const later = models.slice(together).map((model, index) => html`${modelLabel(model)} on ${percent(asked[together + index] ?? 0)}`)
+  const later = models
+    .slice(together)
+    .map((model, index) => html`${modelLabel(model)} on ${percent(asked[together + index] ?? 0)}`)
   const stop = kind === 'agree' ? 'two answers agree' : 'your check accepts a result'
   return html`It asks ${proseList(models.slice(0, together).map(modelLabel))} first, and goes on until ${stop}. It would have reached ${proseList(later)} of the tasks.`
 }
@@ -79,7 +89,7 @@ function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html
 
 /** Fitting routers takes too long for a page. */
 function tryRouters({ snapshot }: Report, { independentTasks, within }: Saving, models: string[]): Content {
-  if (independentTasks < tasksNeeded(within) || models.length > MAX_MEMBERS) return null
+  if (independentTasks < tasksNeeded(within) || models.length > LIMITS.members) return null
   return html`<p>A router, which reads each prompt, may do better. This command tries routers too, calls no model, and creates the simplest choice that held-out tasks support:</p>
     ${command(`rostrum train auto --new --evaluation ${snapshot.id} \\\n  --models ${shellWords(models)}`)}`
 }

@@ -60,7 +60,7 @@ export type PolicyView = z.infer<typeof policySchema>
 const listPolicies = route({
   method: 'get',
   path: '/v1/models/:id/policies',
-  summary: "List the versions of a router or a cascade, newest first, with how each did on held-out tasks",
+  summary: 'List the versions of a router or a cascade, newest first, with how each did on held-out tasks',
   scopes: ['read'],
   query: pageQuery,
   response: pageOf(policySchema),

@@ -18,6 +18,8 @@ export const LIMITS = {
   modelsPerEvaluation: 200,
   /** Extensions that add tasks to one evaluation. Finding an episode's task looks through them all. */
   taskAdditions: 200,
+  /** The models of one router, cascade or orchestrator. */
+  members: 64,
   /** Routers and orchestrators inside one another. */
   modelDepth: 8,
   pageSize: 1000,

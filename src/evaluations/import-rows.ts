@@ -5,7 +5,8 @@ import { ApiError, quote } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { type Plan, ROWS_SOURCE, settingsSchema } from '../core/plan.ts'
 import { keyOfRow, type ResultRow } from '../core/result-row.ts'
-import { episodeOfRow } from '../episodes/imported-row.ts'
+import { comparableAnswer } from '../episodes/comparable-answer.ts'
+import { episodeOfRow, type RowEpisode } from '../episodes/imported-row.ts'
 import type { Caller } from '../ledger/keys.ts'
 import { batchesOf } from '../store/bulk.ts'
 import { episodeId, getEpisodes, saveEpisodes } from '../store/episodes.ts'
@@ -64,6 +65,14 @@ function placeRows(evaluation: string, layout: Layout, rows: ResultRow[]): [id: 
   })
 }
 
+/** Keeps what a cascade would compare of the row's answer, had it been a model's one reply to the row's prompt. */
+function withAnswer(episode: RowEpisode, { model, prompt, answer: content }: ResultRow): RowEpisode {
+  if (typeof content !== 'string') return episode
+  const request = { messages: [{ role: 'user' as const, content: prompt ?? '' }] }
+  const { answer } = comparableAnswer(request, { model, message: { role: 'assistant', content }, finishReason: 'stop' })
+  return { ...episode, result: { ...episode.result, tally: { answer } } }
+}
+
 function describeEpisode({ model, task, repetition }: Pick<ResultRow, 'model' | 'task' | 'repetition'>): string {
   return `repetition ${repetition} of ${quote(model)} on ${quote(task)}`
 }
@@ -108,7 +117,7 @@ export async function importRows(
   const layout: Layout = existing
     ? await readLayout(store, existing, suite)
     : { tasks: [], models: [], slots: [], prompts: [] }
-  const episodes = placeRows(id, layout, rows).map(([episode, row]) => episodeOfRow(episode, row))
+  const episodes = placeRows(id, layout, rows).map(([episode, row]) => withAnswer(episodeOfRow(episode, row), row))
 
   const { tasks, models, slots } = layout
   const settings = settingsSchema.parse({})

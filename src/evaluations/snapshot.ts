@@ -1,5 +1,12 @@
 import { createRedactor, type Redactor } from '../../reports/redaction.ts'
-import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snapshot } from '../../reports/snapshot.ts'
+import {
+  addCheck,
+  addTally,
+  emptyTotals,
+  type ModelFacts,
+  type ReportedEpisode,
+  type Snapshot,
+} from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import { type Pin, type Plan, ROWS_SOURCE } from '../core/plan.ts'
@@ -8,6 +15,7 @@ import { baseUrlOf, type ModelSpec, paramsOf } from '../models/spec.ts'
 import { kindOf } from '../routing/kinds.ts'
 import { trainedOn } from '../routing/router/seen.ts'
 import type { Services } from '../routing/services.ts'
+import { hashAnswer } from '../scoring/savings/outcomes.ts'
 import { episodePages } from '../store/episodes.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { getRowIndexPart } from '../store/imported-rows.ts'
@@ -44,10 +52,25 @@ async function readResults(
       // An extension may have added a model or tasks since the evaluation was read.
       if (!sums || !tasks.has(row.task)) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
+      addCheck(sums, status, tally)
       const redacted = redact.diagnosis(row.diagnosis)
       const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
       const [model, task] = [internName(row.model, row.model), internName(row.task, row.task)]
-      episodes.push({ id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis })
+      const [answer, verified] = [hashAnswer(tally.answer), tally.verified]
+      episodes.push({
+        id,
+        model,
+        task,
+        variant,
+        repetition,
+        status,
+        turns,
+        cost,
+        latencyMs,
+        diagnosis,
+        answer,
+        verified,
+      })
     }
   }
   return { episodes, totals }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { priceSchema } from '../core/call.ts'
 import { EXAMPLE_MODELS } from '../core/example-models.ts'
+import { LIMITS } from '../core/limits.ts'
 import { type Constraints, constraintsSchema, preferencesSchema } from '../core/preferences.ts'
 import { PROTOCOLS } from './wire/routes.ts'
 
@@ -96,14 +97,31 @@ export const deviceSpecSchema = z.strictObject({
 export const routerSpecSchema = z.strictObject({
   kind: z.literal('router'),
   ...composite,
-  models: z.array(modelIdSchema).min(1).max(64),
+  models: z.array(modelIdSchema).min(1).max(LIMITS.members),
+})
+
+export const cascadeSpecSchema = z.strictObject({
+  kind: z.literal('cascade'),
+  ...common,
+  constraints: composite.constraints,
+  models: z
+    .array(modelIdSchema)
+    .min(1)
+    .max(LIMITS.members)
+    .describe('In the order that they are asked, cheapest first. Training chooses a chain from them.'),
+  accept: z
+    .enum(['agree', 'verify'])
+    .default('agree')
+    .describe(
+      "It stops at the first answer that two members give, or at the first episode that the user's check accepts.",
+    ),
 })
 
 export const orchestratorSpecSchema = z.strictObject({
   kind: z.literal('orchestrator'),
   ...composite,
   conductor: modelIdSchema,
-  models: z.array(modelIdSchema).max(64).default([]),
+  models: z.array(modelIdSchema).max(LIMITS.members).default([]),
   tools: z.array(z.string().max(200)).max(64).default([]),
   maxTurns: z.int().min(1).max(200).default(50),
   format: z.enum(['default', 'orchestrator-8b']).default('default'),
@@ -119,11 +137,12 @@ export type EndpointRegistration = z.infer<typeof endpointRegistrationSchema>
 export type EndpointSpec = z.infer<typeof endpointSpecSchema>
 export type DeviceSpec = z.infer<typeof deviceSpecSchema>
 export type RouterSpec = z.infer<typeof routerSpecSchema>
+export type CascadeSpec = z.infer<typeof cascadeSpecSchema>
 export type OrchestratorSpec = z.infer<typeof orchestratorSpecSchema>
 export type BaselineSpec = z.infer<typeof baselineSpecSchema>
 
 /** A model's settings. It never holds a secret. */
-export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | OrchestratorSpec | BaselineSpec
+export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | CascadeSpec | OrchestratorSpec | BaselineSpec
 
 /** All that it takes to build a model. */
 export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
@@ -131,7 +150,7 @@ export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {
   apiKey?: string
   /** Changes that its server needs in requests, learned from its refusals. */
   adaptations: Record<string, string>
-  /** A router's policy, or null while it is untrained. */
+  /** A router's policy or a cascade's chain, or null while it is untrained. */
   policyVersion: number | null
 }
 

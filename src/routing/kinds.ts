@@ -13,6 +13,8 @@ import { outputCapOf, publicParams } from '../models/params.ts'
 import { FREE, leafTariff } from '../models/prices.ts'
 import type { SpecWithKey } from '../models/spec.ts'
 import {
+  type CascadeSpec,
+  cascadeSpecSchema,
   deviceSpecSchema,
   endpointRegistrationSchema,
   type LeafSpec,
@@ -25,6 +27,8 @@ import type { Tariff } from '../models/tariff.ts'
 import type { ModelRow } from '../store/models.ts'
 import { deletePolicies } from '../store/policies.ts'
 import type { Store } from '../store/store.ts'
+import { chainOf, recordedShares } from './cascade/chain.ts'
+import { cascadeModel } from './cascade/model.ts'
 import { orchestratorModel } from './orchestrator/model.ts'
 import { checkOrchestrator } from './orchestrator/registration.ts'
 import { routerModel } from './router/model.ts'
@@ -47,6 +51,8 @@ export interface Kind<Spec extends ModelSpec> {
   members?(spec: Spec): string[]
   /** The members that may take a request's first call. It can answer if any of them can. Default: all. */
   firstMembers?(spec: Spec): string[]
+  /** The share of requests that each member is asked, where that has been recorded. A router prices it by these. */
+  recordedShares?(store: Store, record: ModelRecord<Spec>): Promise<Map<string, number> | undefined>
   /** The ids of the registered tools that it may call. */
   tools?(spec: Spec): string[]
   /** Its settings with more tools, for a kind that calls tools itself. */
@@ -55,6 +61,8 @@ export interface Kind<Spec extends ModelSpec> {
   check?(store: Store, spec: Spec): Promise<void>
   /** Whether its choices follow its members' track records, which move with every call and episode. */
   followsTrackRecords?(spec: Spec, policy: PolicySummary | undefined, settings: Settings): boolean
+  /** Whether it can be evaluated only where a check says which episodes to accept. */
+  needsCheck?(spec: Spec): boolean
   /** Whether it dials in, and so gets a connect token. */
   connects?: true
   /** What the API shows of its present state. A model that needs no registration has no row. */
@@ -69,6 +77,7 @@ export interface ModelStatus {
   hasApiKey?: boolean
   online?: boolean
   policyVersion?: number | null
+  chain?: string[]
 }
 
 function leafFacts({ local, params }: LeafSpec, _pin: Pin, settings: Settings): Partial<ModelFacts> {
@@ -113,6 +122,20 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
       preferences,
       policyVersion: pin.policyVersion ?? undefined,
     }),
+    onRemove: ({ store }, id) => deletePolicies(store, id),
+  },
+  cascade: {
+    schema: cascadeSpecSchema,
+    create: (record) => cascadeModel(record),
+    members: ({ models }) => models,
+    needsCheck: ({ accept }) => accept === 'verify',
+    recordedShares: (store, record) => recordedShares(store, record),
+    async status({ store }, _id, row) {
+      if (!row) return {}
+      const { policyVersion } = row
+      return { policyVersion, chain: await chainOf(store, { spec: row.spec as CascadeSpec, policyVersion }) }
+    },
+    facts: ({ models, accept }, pin) => ({ members: models, accept, policyVersion: pin.policyVersion ?? undefined }),
     onRemove: ({ store }, id) => deletePolicies(store, id),
   },
   orchestrator: {

@@ -12,7 +12,9 @@ export const goalSchema = z.object({
   kind: z
     .enum(['router', 'cascade', 'auto'])
     .optional()
-    .describe('What the new version is. `auto` takes the simplest design that held-out tasks support. Default: as now.'),
+    .describe(
+      'What the new version is. `auto` takes the simplest design that held-out tasks support. Default: as now.',
+    ),
   accept: acceptSchema.optional().describe("A cascade's rule. Default: its own, and for `auto` either."),
   within: z
     .number()

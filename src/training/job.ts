@@ -26,12 +26,20 @@ async function requireTrainee(store: Store, input: TrainingInput): Promise<Model
   return { spec: row.spec as TrainableSpec, adaptations: {}, policyVersion: row.policyVersion }
 }
 
-async function advance(input: TrainingInput, state: State | undefined, job: JobContext): Promise<Unfinished<State> | Trained> {
+async function advance(
+  input: TrainingInput,
+  state: State | undefined,
+  job: JobContext,
+): Promise<Unfinished<State> | Trained> {
   const { spec } = await requireTrainee(job.services.store, input)
   const { source, goal } = input
   if (source.kind === 'rollouts') {
     const router = spec.kind === 'router' ? spec : withSettings(spec, { models: spec.models })
-    const record = { spec: { ...router, ...input.changes, kind: 'router' as const }, adaptations: {}, policyVersion: null }
+    const record = {
+      spec: { ...router, ...input.changes, kind: 'router' as const },
+      adaptations: {},
+      policyVersion: null,
+    }
     return advanceLive({ ...input, source }, record, job, state as LiveState | undefined)
   }
   if (goal) return advanceChoice({ ...input, source, goal }, job, state as ChoiceState | undefined)

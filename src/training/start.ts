@@ -154,7 +154,11 @@ async function sourceOf(request: TrainingRequest): Promise<TrainingInput['source
 }
 
 /** The models that a recorded source has outcomes of. */
-async function recordedModels(store: Store, { evaluations = [] }: TrainingBody, upload: TableUpload): Promise<string[]> {
+async function recordedModels(
+  store: Store,
+  { evaluations = [] }: TrainingBody,
+  upload: TableUpload,
+): Promise<string[]> {
   const rows = await Promise.all(evaluations.map((evaluation) => requireEvaluation(store, evaluation)))
   return [...upload.columns, ...rows.flatMap(({ models }) => models)]
 }

@@ -21,7 +21,12 @@ export interface Version {
 
 export type Trained = ChainResult | { trained: TrainingResult; choice?: RouterResult['choice'] }
 
-function routerVersion(input: TrainingInput, job: string, spec: TrainableSpec, result: Exclude<Trained, ChainResult>): Version {
+function routerVersion(
+  input: TrainingInput,
+  job: string,
+  spec: TrainableSpec,
+  result: Exclude<Trained, ChainResult>,
+): Version {
   const { trained, choice } = result
   const { policy, seen, warnings, ...results } = trained
   const { source, seed, changes } = input

@@ -12,7 +12,9 @@ export const savingRoute = route({
   summary: 'Show what a cheaper model or a cascade would save on held-out tasks, as the report does. It calls no model',
   scopes: ['read', 'evaluate'],
   response: z.object({
-    saving: savingSchema.nullable().describe('Null while it runs, or without two ranked models of known cost and a pass.'),
+    saving: savingSchema
+      .nullable()
+      .describe('Null while it runs, or without two ranked models of known cost and a pass.'),
   }),
   async handle({ services, store, params: { id } }) {
     const snapshot = await takeSnapshot(services, await requireEvaluation(store, id), 'summary')

@@ -23,8 +23,13 @@ export const modelViewSchema = z
     priceSource: z.enum(['set', 'list', 'self-hosted']).nullable(),
     hasApiKey: z.boolean().optional().describe('Whether a key is stored with the endpoint.'),
     online: z.boolean().optional().describe("Whether a device's connector is connected."),
-    policyVersion: z.int().nullable().optional().describe("A router's policy, or null while it is untrained."),
-    training: jobSchema.optional().describe('The job that last trained a router, for keys that may read jobs.'),
+    policyVersion: z
+      .int()
+      .nullable()
+      .optional()
+      .describe("A router's or a cascade's version, or null while it is untrained."),
+    chain: z.array(z.string()).optional().describe('The members that a cascade asks, in order.'),
+    training: jobSchema.optional().describe('The job that last trained it, for keys that may read jobs.'),
     connectToken: z.string().optional().describe("A device's token. Only the answer to its registration holds it."),
   })
   .meta({
@@ -37,7 +42,7 @@ export type ModelView = z.infer<typeof modelViewSchema>
 /** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
 const PUBLIC_SETTINGS = new Set([
   ...['id', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
-  ...['models', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
+  ...['models', 'accept', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
 ])
 
 /** A `read` key also sees which model it is upstream, and where, without the query, which may hold a key. */

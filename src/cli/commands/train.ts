@@ -52,7 +52,11 @@ function impliedKind({ accept, suite, preferences }: TrainFlags): Kind {
 }
 
 /** An automatic choice starts from a router, which its version may turn into a cascade. */
-async function createModel(client: Client, id: string, { kind, models, preferences, accept }: TrainFlags): Promise<void> {
+async function createModel(
+  client: Client,
+  id: string,
+  { kind, models, preferences, accept }: TrainFlags,
+): Promise<void> {
   if (!models) throw new CliError(`There is no router or cascade "${id}". Add --models ID ID… to create it.`)
   const settings = kind === 'cascade' ? { kind, accept } : { kind: 'router', preferences }
   await client.call('POST', '/v1/models', { id, models, ...settings })
@@ -132,7 +136,10 @@ async function rollBack(id: string, version: number | undefined): Promise<void> 
 }
 
 export function addTrainCommands(program: Command): void {
-  const kind = new Option('--kind <kind>', 'auto takes the simplest that held-out tasks support (default: auto for a new name)')
+  const kind = new Option(
+    '--kind <kind>',
+    'auto takes the simplest that held-out tasks support (default: auto for a new name)',
+  )
   const accept = new Option('--accept <rule>', 'where a cascade stops: two members agree, or your check accepts')
   const training = program
     .command('train <name>')
@@ -141,7 +148,11 @@ export function addTrainCommands(program: Command): void {
     .addOption(kind.choices(['router', 'cascade', 'auto']))
     .option('--preferences <preset or JSON>', "a router's default preferences", preferences)
     .addOption(accept.choices(['agree', 'verify']))
-    .option('--within <fraction>', "for a cascade or auto: how far below the best model's score to aim (default: 0.01)", fraction)
+    .option(
+      '--within <fraction>',
+      "for a cascade or auto: how far below the best model's score to aim (default: 0.01)",
+      fraction,
+    )
     .option('--no-activate', 'save the new version without putting it to use')
     .option('--new', 'refuse if a model of this name exists')
     .option('--seed <n>', 'chooses every random draw (default: 0)', number)

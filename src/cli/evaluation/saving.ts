@@ -7,11 +7,16 @@ import type { Client } from '../client.ts'
 import { PROGRAM } from '../output.ts'
 
 /** What a cheaper choice would save, if held-out tasks support one. */
-export async function savingLines(client: Client, { id, status, leaderboard, shared }: EvaluationView): Promise<string[]> {
+export async function savingLines(
+  client: Client,
+  { id, status, leaderboard, shared }: EvaluationView,
+): Promise<string[]> {
   const contenders = leaderboard.filter(({ rank, scripted }) => rank !== null && !scripted)
   if (status === 'running' || contenders.length < 2 || shared.tasks < MIN_CLUSTERS) return []
   // The results are worth showing without it, and an older server has no such route.
-  const answer = await client.call<{ saving: Saving | null }>('GET', `${evaluationPath(id)}/saving`).catch(() => undefined)
+  const answer = await client
+    .call<{ saving: Saving | null }>('GET', `${evaluationPath(id)}/saving`)
+    .catch(() => undefined)
   if (!answer?.saving?.chosen) return []
   const command = createCommand(answer.saving.chosen, PROGRAM)
   return [`You could spend less. ${describeSaving(answer.saving)}`, command ? `To create it: ${command}` : '']

@@ -78,7 +78,10 @@ function pinnedBehaviour(settings: Versioned | undefined): string | undefined {
 function describeCascade(id: string, { models, accept = 'agree' }: Versioned, policy: PolicyView | undefined): string {
   const chain = policy?.chain ?? models
   const design = describeDesign({ kind: chain.length === 1 ? 'single' : accept, models: chain })
-  const header = accept === 'verify' && chain.length > 1 ? '\nIn the proxy, run your check and send x-rostrum-attempt to choose the member.' : ''
+  const header =
+    accept === 'verify' && chain.length > 1
+      ? '\nIn the proxy, run your check and send x-rostrum-attempt to choose the member.'
+      : ''
   return `${id} now uses ${policy ? `version ${policy.version}` : 'no trained chain'}: ${design}.${header}`
 }
 

@@ -1,14 +1,20 @@
-// Shows what a router would choose, without calling a model.
+// Shows what a router would choose, or a cascade's chain, without calling a model.
 import { z } from 'zod'
 import { chatRequestSchema } from '../../core/chat-request.ts'
 import { yieldPeriodically } from '../../core/concurrency.ts'
 import { toNano } from '../../core/money.ts'
 import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
-import type { ChatRequest } from '../../models/model.ts'
+import type { ChatRequest, Host } from '../../models/model.ts'
+import type { ModelRecord } from '../../models/spec.ts'
+import { describeDesign } from '../../scoring/savings/wording.ts'
+import { chainOf } from '../cascade/chain.ts'
+import { type Exclusion, exclusionsOf } from '../constraints.ts'
 import { createHost } from '../context.ts'
 import type { Services } from '../services.ts'
-import { decideRoute, exclusionsOf, type RoutingDecision } from './decide.ts'
-import { asRouter, loadRouterState } from './state.ts'
+import { decideRoute, type RoutingDecision } from './decide.ts'
+import { loadRouterState } from './state.ts'
+import type { TrainableSpec } from './summary.ts'
+import { asTrainable } from './versions.ts'
 
 const MAX_PROMPTS = 10_000
 
@@ -35,19 +41,41 @@ export const routePreviewSchema = z
   .refine(({ prompts, messages }) => !prompts !== !messages, 'give either "prompts" or "messages"')
 type RoutePreview = z.infer<typeof routePreviewSchema>
 
+type Decide = (request: ChatRequest, exclusions: Exclusion[]) => RoutingDecision
+
+/** The models that may be asked, and how their order is decided. A cascade's does not depend on the request. */
+async function deciderOf(
+  host: Host,
+  record: ModelRecord<TrainableSpec>,
+  body: RoutePreview,
+): Promise<[string[], Decide]> {
+  const { spec } = record
+  if (spec.kind === 'router') {
+    const state = await loadRouterState(host, { ...record, spec }, { fresh: true })
+    return [spec.models, (request, exclusions) => decideRoute({ ...state, request, exclusions }, body.preferences)]
+  }
+  const chain = await chainOf(host.store, { ...record, spec })
+  const decide: Decide = (_request, exclusions) => {
+    const allowed = chain.filter((member) => !exclusions.some(({ id }) => id === member))
+    const order = spec.accept === 'agree' && allowed.length === 2 ? allowed.slice(1) : allowed
+    const design = describeDesign({ kind: order.length === 1 ? 'single' : spec.accept, models: order })
+    return { order, reason: `Whatever the prompt, it is ${design}.` }
+  }
+  return [chain, decide]
+}
+
 export async function previewRoutes(services: Services, body: RoutePreview): Promise<RoutingDecision[]> {
   const host = createHost(services)
-  const record = asRouter((await host.resolve(body.model)).record, 'model')
+  const record = asTrainable((await host.resolve(body.model)).record, 'model')
   await services.ledger.flush()
-  const state = await loadRouterState(host, record, { fresh: true })
+  const [members, decide] = await deciderOf(host, record, body)
   const constraints = combineConstraints(record.spec.constraints, body.constraints)
 
   const decisions: RoutingDecision[] = []
   for (const prompt of body.prompts ?? [undefined]) {
     await yieldPeriodically(decisions.length)
     const request = { ...toChatRequest(body, prompt), ...(body.max_tokens && { max_tokens: body.max_tokens }) }
-    const exclusions = await exclusionsOf(host, state.members, { constraints, call: { request, room: toNano } })
-    decisions.push(decideRoute({ ...state, request, exclusions }, body.preferences))
+    decisions.push(decide(request, await exclusionsOf(host, members, { constraints, call: { request, room: toNano } })))
   }
   return decisions
 }

@@ -5,18 +5,19 @@ import type { Host, Model } from '../../models/model.ts'
 import type { ModelRecord, RouterSpec } from '../../models/spec.ts'
 import type { Tariff } from '../../models/tariff.ts'
 import { sum } from '../../scoring/statistics.ts'
-import { getPolicyRow, getPolicyWeights } from '../../store/policies.ts'
+import { getPolicyWeights } from '../../store/policies.ts'
 import { cachedRead } from '../../store/read-cache.ts'
 import type { Store } from '../../store/store.ts'
 import { getTrackRecords, type TrackRecord } from '../../store/track-records.ts'
-import { membersOf, requireKind, tariffOf } from '../kinds.ts'
+import { kindOf, membersOf, requireKind, tariffOf } from '../kinds.ts'
+import { loadSummary, missingVersion } from './load-summary.ts'
 import { type Policy, readPolicy } from './policy.ts'
 import type { Candidate } from './ranking.ts'
 import type { PolicySummary } from './summary.ts'
 
 export interface Member {
   model: Model
-  /** A router or an orchestrator gets the price of its most expensive member. */
+  /** A trained cascade gets its members' prices by how often it asks each, and any other composite the highest. */
   tariff: Tariff | null
 }
 
@@ -49,12 +50,27 @@ function highestTariff(members: readonly Member[]): Tariff | null {
   return tariffs.every((tariff) => tariff !== null) ? (tariffs.sort((a, b) => rateOf(b) - rateOf(a))[0] ?? null) : null
 }
 
+function weightedTariff(members: readonly Member[], shares: Map<string, number>): Tariff | null {
+  const asked = members.filter(({ model }) => shares.has(model.record.spec.id))
+  if (asked.some(({ tariff }) => tariff === null)) return null
+  return (inputTokens) => {
+    const rate = (name: 'input' | 'output'): number =>
+      sum(
+        asked.map(({ model, tariff }) => (shares.get(model.record.spec.id) ?? 0) * (tariff?.(inputTokens)[name] ?? 0)),
+      )
+    return { input: rate('input'), output: rate('output') }
+  }
+}
+
 export function resolveMembers(host: Host, ids: readonly string[]): Promise<Member[]> {
   return Promise.all(
     [...new Set(ids)].map(async (id) => {
       const model = await host.resolve(id)
-      const members = await resolveMembers(host, membersOf(model.record.spec))
-      return { model, tariff: (await tariffOf(model.record.spec)) ?? highestTariff(members) }
+      const { record } = model
+      const members = await resolveMembers(host, membersOf(record.spec))
+      const shares = await kindOf(record.spec).recordedShares?.(host.store, record)
+      const ofMembers = shares ? weightedTariff(members, shares) : highestTariff(members)
+      return { model, tariff: (await tariffOf(record.spec)) ?? ofMembers }
     }),
   )
 }
@@ -68,13 +84,11 @@ function comparableResults(own: TrackRecord, all: readonly TrackRecord[]): Candi
 }
 
 async function loadTrained(store: Store, id: string, version: number): Promise<TrainedPolicy> {
-  const missing = (): never => {
-    throw new Error(`Version ${version} of the policy of "${id}" is gone.`)
-  }
-  const row = await cachedRead(`policy/${version}/${id}`, () => getPolicyRow<PolicySummary>(store, id, version))
-  const summary = row?.summary ?? missing()
+  const summary = await loadSummary(store, id, version)
   const { job } = summary
-  const policy = await policies(job, async () => readPolicy((await getPolicyWeights(store, id, job)) ?? missing()))
+  const read = async (): Promise<Policy> =>
+    readPolicy((await getPolicyWeights(store, id, job)) ?? missingVersion(id, version))
+  const policy = await policies(job, read)
   return { version, policy, summary }
 }
 

@@ -46,7 +46,10 @@ export function versionedOf(spec: TrainableSpec): Versioned {
 }
 
 /** The model under a version's settings, which may be those of the other kind. */
-export function withSettings(spec: TrainableSpec, { kind, models, preferences, accept = 'agree' }: Versioned): TrainableSpec {
+export function withSettings(
+  spec: TrainableSpec,
+  { kind, models, preferences, accept = 'agree' }: Versioned,
+): TrainableSpec {
   const { id, card, family, constraints } = spec
   const kept = { id, card, family, constraints, models }
   return kind === 'cascade' ? { kind, ...kept, accept } : { kind: 'router', ...kept, preferences }

@@ -44,7 +44,11 @@ export async function useVersion(
 }
 
 /** Switches to this version, or else to the one before the current one. */
-export async function rollBackModel(registry: Registry, id: string, wanted: number | undefined): Promise<TrainableSpec> {
+export async function rollBackModel(
+  registry: Registry,
+  id: string,
+  wanted: number | undefined,
+): Promise<TrainableSpec> {
   const record = asTrainable(await findModel(registry, id), 'id')
   const version = wanted ?? (record.policyVersion ?? 0) - 1
   if (version >= 0) return useVersion(registry, record, version)

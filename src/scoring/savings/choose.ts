@@ -72,7 +72,11 @@ function familyOf(design: Design): string {
   return design.kind === 'router' ? `router ${design.overCascades}` : `${design.accept} ${design.maxLength}`
 }
 
-function simplestSupported(trials: readonly Trial[], sumsOf: (trial: Trial) => PairedSums, within: number): Trial | undefined {
+function simplestSupported(
+  trials: readonly Trial[],
+  sumsOf: (trial: Trial) => PairedSums,
+  within: number,
+): Trial | undefined {
   const supported = trials
     .filter((trial) => isSupported(trial.design, sumsOf(trial), within))
     .map((trial) => ({ trial, family: familyOf(trial.design), share: costShare(sumsOf(trial)).value }))

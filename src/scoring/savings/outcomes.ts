@@ -97,7 +97,11 @@ function agreeingMember({ columns }: OutcomeMatrix, members: number[], place: nu
 }
 
 /** What the cascade would have returned and cost on this row, and how many of its members it would have asked. */
-export function replayChain(matrix: OutcomeMatrix, { accept, members }: Chain, row: number): Result & { asked: number } {
+export function replayChain(
+  matrix: OutcomeMatrix,
+  { accept, members }: Chain,
+  row: number,
+): Result & { asked: number } {
   let cost = 0
   for (let place = 0; place < members.length; place++) {
     const column = matrix.columns[members[place] ?? -1]

@@ -92,7 +92,12 @@ function describeChoice(search: ChainSearch, design: Design, heldOut: PairedSums
   }
 }
 
-function reasonForNoSaving(search: ChainSearch, trials: readonly Trial[], clusters: number, within: number): Saving['status'] {
+function reasonForNoSaving(
+  search: ChainSearch,
+  trials: readonly Trial[],
+  clusters: number,
+  within: number,
+): Saving['status'] {
   const isCheaper = ({ cost }: { cost: number }): boolean => cost < MAX_COST_SHARE * search.best([]).cost
   if (!search.candidates('agree', 1, []).some(isCheaper)) return 'none'
   if (clusters < tasksNeeded(within)) return 'too_few_tasks'

@@ -57,7 +57,9 @@ export function describeSaving(saving: Saving): string {
 
 /** Imported results may name a model with any text. */
 export function shellWords(words: readonly string[]): string {
-  return words.map((word) => (/^[\p{L}\p{N}_.:@+/-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ')
+  return words
+    .map((word) => (/^[\p{L}\p{N}_.:@+/-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(' ')
 }
 
 /** The command that creates exactly this cascade. Any other design has none. */

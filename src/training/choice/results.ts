@@ -41,14 +41,20 @@ const FIELDS = { agree: 'an answer', verify: "a check's verdict" }
 function chainWarnings(input: Input, { table, size, shared }: Records, accept: Accept): string[] {
   const { matrix } = shared
   const unpriced = unpricedModels(table)
-  const absent = input.candidates.map(({ id }) => id).filter((id) => !matrix.models.includes(id) && !unpriced.includes(id))
+  const absent = input.candidates
+    .map(({ id }) => id)
+    .filter((id) => !matrix.models.includes(id) && !unpriced.includes(id))
   const lastOnly = matrix.models.filter((_, model) => !hasEvidence(matrix.columns[model], accept))
   return [
-    ...sourceWarnings(input, { ...shared.table, shared: table.shared }, size),
-    unpriced.length > 0 && `It left out ${oneOf(unpriced)}, with neither a cost nor a price. Set prices, and train again.`,
+    ...sourceWarnings(input, { ...shared.table, tasks: matrix.tasksOfCluster.length, shared: table.shared }, size),
+    unpriced.length > 0 &&
+      `It left out ${oneOf(unpriced)}, with neither a cost nor a price. Set prices, and train again.`,
     absent.length > 0 && `It left out ${oneOf(absent)}, for an outcome on too few of the tasks that the others have.`,
-    lastOnly.length > 0 && `Too few outcomes of ${oneOf(lastOnly)} have ${FIELDS[accept]}, so they could only come last.`,
-    accept === 'agree' && matrix.models.length < 3 && 'Agreement takes three models: two to compare, and one to settle it.',
+    lastOnly.length > 0 &&
+      `Too few outcomes of ${oneOf(lastOnly)} have ${FIELDS[accept]}, so they could only come last.`,
+    accept === 'agree' &&
+      matrix.models.length < 3 &&
+      'Agreement takes three models: two to compare, and one to settle it.',
   ].filter((warning) => typeof warning === 'string')
 }
 
@@ -58,7 +64,14 @@ export function chainResult(input: Input, records: Records, saving: Saving): Cha
   const accept = input.goal.accepts.find((one) => one === chosen?.kind) ?? input.goal.accepts[0] ?? 'agree'
   const warnings = chainWarnings(input, records, accept)
   const { table, shared } = records
-  return { chain: chosen?.models ?? [best.model], accept, saving, models: shared.matrix.models, seen: table.seen, warnings }
+  return {
+    chain: chosen?.models ?? [best.model],
+    accept,
+    saving,
+    models: shared.matrix.models,
+    seen: table.seen,
+    warnings,
+  }
 }
 
 interface RouterChoice {
@@ -74,5 +87,8 @@ function chosenPreferences({ design, saving }: RouterChoice): Preferences | unde
 }
 
 export function routerResult(trained: TrainingResult, choice: RouterChoice): RouterResult {
-  return { trained, choice: { preferences: chosenPreferences(choice), saving: choice.saving, cascades: choice.cascades } }
+  return {
+    trained,
+    choice: { preferences: chosenPreferences(choice), saving: choice.saving, cascades: choice.cascades },
+  }
 }

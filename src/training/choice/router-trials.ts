@@ -10,7 +10,7 @@ import { emptyValidation, splitRecorder } from '../../scoring/savings/nested-fol
 import type { Chain } from '../../scoring/savings/outcomes.ts'
 import { FOLDS, totalsByCluster } from '../../scoring/savings/paired-sums.ts'
 import { SWEEP } from '../held-out.ts'
-import { type Dataset, type Example, fitRecorded, outcomeCost } from '../recorded/fit.ts'
+import { type Dataset, fitRecorded, outcomeCost } from '../recorded/fit.ts'
 import { type SharedRows, withCascades } from '../recorded/shared-rows.ts'
 
 /** The most that `cascadesForRouter` gives. */
@@ -29,20 +29,6 @@ export function untriedRouters(overCascades: boolean): Trial[] {
   return SWEEP.map((_, point) => ({ design: { kind: 'router', overCascades, point }, ...emptyValidation() }))
 }
 
-/** For each held-out row, the candidate that each point of the sweep picks. */
-async function routeHeldOut(dataset: Dataset, leftOut: number[], seed: number): Promise<(Uint8Array | undefined)[]> {
-  const isHeldOut = ({ task }: Example): boolean => leftOut.includes(task % FOLDS)
-  const policy = await fitRecorded({ ...dataset, examples: dataset.examples.filter((one) => !isHeldOut(one)) }, seed)
-  const picks: (Uint8Array | undefined)[] = []
-  for (const [row, example] of dataset.examples.entries()) {
-    await yieldPeriodically(row)
-    if (!isHeldOut(example)) continue
-    const scored = scoreCandidates(dataset.candidates, example.inputTokens, forecast(policy, example.input))
-    picks[row] = Uint8Array.from(SWEEP, (weights) => rankByUtility(scored, weights).map((one) => scored.indexOf(one))[0] ?? 0)
-  }
-  return picks
-}
-
 interface Split {
   shared: SharedRows
   search: ChainSearch
@@ -51,15 +37,36 @@ interface Split {
   seed: number
 }
 
+/** For each held-out row, the candidate that each point of the sweep picks. */
+async function routeHeldOut(dataset: Dataset, { shared, leftOut, seed }: Split): Promise<(Uint8Array | undefined)[]> {
+  const { examples } = dataset
+  const isHeldOut = (row: number): boolean => leftOut.includes((shared.matrix.clusterOfRow[row] ?? 0) % FOLDS)
+  // A router could learn a prompt by heart, so it is not fitted to any that is near-identical to a held-out one.
+  const heldOutTasks = new Set(examples.filter((_, row) => isHeldOut(row)).map(({ task }) => task))
+  const policy = await fitRecorded(
+    { ...dataset, examples: examples.filter(({ task }) => !heldOutTasks.has(task)) },
+    seed,
+  )
+  const picks: (Uint8Array | undefined)[] = []
+  for (const [row, example] of examples.entries()) {
+    await yieldPeriodically(row)
+    if (!isHeldOut(row)) continue
+    const scored = scoreCandidates(dataset.candidates, example.inputTokens, forecast(policy, example.input))
+    const routed = SWEEP.map((weights) => rankByUtility(scored, weights)[0])
+    picks[row] = Uint8Array.from(routed, (first) => (first ? scored.indexOf(first) : 0))
+  }
+  return picks
+}
+
 /** Fits one router without these folds, and adds its results on them to the trials of all its points. */
 export async function addSplit(trials: readonly Trial[], split: Split): Promise<Trial[]> {
-  const { shared, search, leftOut, within, seed } = split
+  const { shared, search, leftOut, within } = split
   const overCascades = trials.some(({ design }) => design.kind === 'router' && design.overCascades)
   const chains = overCascades ? cascadesForRouter(search, within, leftOut) : []
   // No model's id has a space, and without a price a candidate goes by its recorded cost.
   const cascades = chains.map((chain) => ({ chain, candidate: { id: `chain ${chain.members}`, price: null } }))
   const dataset = withCascades(shared, cascades)
-  const picks = await routeHeldOut(dataset, leftOut, seed)
+  const picks = await routeHeldOut(dataset, split)
   const record = splitRecorder(search, leftOut)
   return trials.map((trial, point) => {
     const results = totalsByCluster(shared.matrix, (row) => {

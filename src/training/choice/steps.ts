@@ -1,8 +1,8 @@
 // A training with a goal, a step at a time: read the table, try each design on nested folds, and fit the one chosen.
 
 import { ApiError, quote } from '../../core/errors.ts'
+import { LIMITS } from '../../core/limits.ts'
 import { cached, type JobContext } from '../../jobs/job.ts'
-import { MAX_MEMBERS } from '../../models/spec.ts'
 import { showsGain } from '../../routing/router/summary.ts'
 import { ChainSearch } from '../../scoring/savings/chains.ts'
 import { chainTrials, choose, type Design, MIN_CLUSTERS, type Trial } from '../../scoring/savings/choose.ts'
@@ -34,8 +34,8 @@ interface Chains {
   trials: Trial[]
 }
 
-function tryChains(table: TrainingTable, { accepts, within }: Goal): Chains | undefined {
-  const shared = sharedRowsOf(table)
+function tryChains(table: TrainingTable, { goal: { accepts, within }, seed }: Input): Chains | undefined {
+  const shared = sharedRowsOf(table, seed)
   if (!shared) return undefined
   const search = new ChainSearch(shared.matrix)
   return { shared, search, trials: chainTrials(search, accepts, within) }
@@ -62,8 +62,10 @@ function requireEvidence(chains: Chains | undefined, { router, goal }: Input): C
 
 function routersToTry({ shared: { matrix }, trials }: Chains, { goal, candidates }: Input): Trial[][] {
   if (goal.kind !== 'auto' || matrix.tasksOfCluster.length < MIN_CLUSTERS || matrix.models.length < 2) return []
-  const hasCascades = trials.some(({ design }) => design.kind === 'chain' && design.accept === 'agree' && design.maxLength > 1)
-  const hasRoom = candidates.length + ROUTER_CASCADES <= MAX_MEMBERS
+  const hasCascades = trials.some(
+    ({ design }) => design.kind === 'chain' && design.accept === 'agree' && design.maxLength > 1,
+  )
+  const hasRoom = candidates.length + ROUTER_CASCADES <= LIMITS.members
   return hasCascades && hasRoom ? [untriedRouters(false), untriedRouters(true)] : [untriedRouters(false)]
 }
 
@@ -110,7 +112,7 @@ export async function advanceChoice(
   const reading = await readMore(input, job, state.recorded)
   if (reading) return { ...reading, state: { ...state, recorded: reading.state } }
   const table = await tableOf(input, job, state.recorded)
-  const tried = await cached(job, 'chains', () => tryChains(table, goal))
+  const tried = await cached(job, 'chains', () => tryChains(table, input))
   const chains = goal.kind === 'cascade' ? requireEvidence(tried, input) : tried
   if (!chains) return advanceRouter(input, job, state)
 
@@ -124,6 +126,7 @@ export async function advanceChoice(
   }
   const decision = decide(chains, routers, goal)
   const kind = decision.saving.chosen?.kind
-  if (goal.kind === 'auto' && kind !== 'agree' && kind !== 'verify') return advanceRouter(input, job, state, chains, decision)
+  if (goal.kind === 'auto' && kind !== 'agree' && kind !== 'verify')
+    return advanceRouter(input, job, state, chains, decision)
   return chainResult(input, { table, size: state.recorded.stock, shared: chains.shared }, decision.saving)
 }

@@ -30,8 +30,8 @@ export interface Example {
   task: number
   /** The same for all rows of one draw, if its task has several and the router would recognise this one. */
   draw: number | undefined
-  /** The same for the rows that its source gives as one task, or failing that for those with one prompt. */
-  sourceTask: number
+  /** The same for the rows that its source names as one task, if it names them. */
+  label: number | undefined
   /** The same for rows that are one repetition of one draw, in different evaluations. */
   slot: number
   input: FeatureVector

@@ -17,7 +17,7 @@ function replayable({ matrix }: SharedRows, { candidates }: TrainingInput, { cha
 
 /** `table` has the candidates and the models of their chains. The result has the candidates alone. */
 export function replayCascades(table: TrainingTable, input: TrainingInput, replay: Replay): TrainingTable {
-  const shared = sharedRowsOf(table)
+  const shared = sharedRowsOf(table, input.seed)
   const cascades = shared ? replayable(shared, input, replay) : []
   const widened = shared && cascades.length > 0 ? withCascades(shared, cascades) : table
   const candidates = widened.candidates.filter(({ id }) => !replay.models.some((model) => model.id === id))

@@ -1,7 +1,15 @@
 // The part of a table on which cascades can be replayed: the rows that every priced and ranked model has an outcome in.
 
+import { hashSeed } from '../../core/random.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
-import { type Chain, type OutcomeMatrix, replayChain, toColumn, toMatrix } from '../../scoring/savings/outcomes.ts'
+import {
+  type Chain,
+  type OutcomeMatrix,
+  type RowPlace,
+  replayChain,
+  toColumn,
+  toMatrix,
+} from '../../scoring/savings/outcomes.ts'
 import { type Example, outcomeCost, type RecordedResult, unpricedModels } from './fit.ts'
 import type { TrainingTable } from './table.ts'
 
@@ -29,19 +37,32 @@ function* completeExamples({ examples }: TrainingTable, models: number[]): Gener
   }
 }
 
+/**
+ * A chain reads no prompt, so tasks that the source names count apart, as on a leaderboard, however alike their prompts
+ * are. Rows without a name may be variants of one task, so near-identical ones are one cluster.
+ */
+function placeOf({ label, slot, task }: Example, seed: number): RowPlace {
+  return { task: label ?? slot, cluster: hashSeed(seed, label ?? `prompts like ${task}`) }
+}
+
 /** Undefined if there are none. */
-export function sharedRowsOf(whole: TrainingTable): SharedRows | undefined {
+export function sharedRowsOf(whole: TrainingTable, seed: number): SharedRows | undefined {
   const unpriced = unpricedModels(whole)
-  const candidates = whole.candidates.filter(({ id }) => !unpriced.includes(id) && (whole.shared?.models.has(id) ?? true))
+  const candidates = whole.candidates.filter(
+    ({ id }) => !unpriced.includes(id) && (whole.shared?.models.has(id) ?? true),
+  )
   const models = candidates.map((candidate) => whole.candidates.indexOf(candidate))
-  // Tasks are numbered at random, so the first are a random sample.
-  const examples = [...completeExamples(whole, models)].sort((a, b) => a.task - b.task).slice(0, MAX_SHARED_ROWS)
+  const rows = Array.from(completeExamples(whole, models), (example) => ({ example, ...placeOf(example, seed) }))
+  // Clusters are numbered at random, so the first are a random sample.
+  const sample = rows.sort((a, b) => a.cluster - b.cluster).slice(0, MAX_SHARED_ROWS)
+  const examples = sample.map(({ example }) => example)
   if (candidates.length === 0 || examples.length === 0) return undefined
 
   for (const example of examples) {
     example.outcomes = example.outcomes.map((one, model) => (one.model === model ? one : { ...one, model }))
   }
-  const table = { ...whole, candidates, examples, shared: undefined, isSample: examples.length === MAX_SHARED_ROWS }
+  const tasks = new Set(examples.map(({ task }) => task)).size
+  const table = { ...whole, candidates, examples, tasks, shared: undefined, isSample: sample.length < rows.length }
   const columns = candidates.map((_, model) =>
     toColumn(
       examples.map((example) => {
@@ -50,11 +71,8 @@ export function sharedRowsOf(whole: TrainingTable): SharedRows | undefined {
       }),
     ),
   )
-  const places = examples.map(({ sourceTask, task }) => ({ task: sourceTask, cluster: task }))
   const ids = candidates.map(({ id }) => id)
-  const matrix = toMatrix(ids, columns, places)
-  for (const [row, example] of examples.entries()) example.task = matrix.clusterOfRow[row] ?? 0
-  return { table: { ...table, tasks: matrix.tasksOfCluster.length }, matrix }
+  return { table, matrix: toMatrix(ids, columns, sample) }
 }
 
 export interface ReplayedCascade {

@@ -5,8 +5,8 @@ import { oneOf } from '../../core/errors.ts'
 import { cached, type JobContext } from '../../jobs/job.ts'
 import type { SingleModelScore } from '../../routing/router/summary.ts'
 import { type HeldOut, type KnownTasks, showsGain } from '../../routing/router/summary.ts'
-import { isPartial, MIN_COVERAGE } from '../../scoring/shared-samples.ts'
 import { FOLDS } from '../../scoring/savings/paired-sums.ts'
+import { isPartial, MIN_COVERAGE } from '../../scoring/shared-samples.ts'
 import { type Block, SWEEP, summariseHeldOut } from '../held-out.ts'
 import type { RecordedSource, TableSize, TrainingInput, TrainingResult, TrainingStep, Unfinished } from '../types.ts'
 import { rowsPer, singleModelScores, validateFold } from './cross-validate.ts'
@@ -126,7 +126,14 @@ export async function readMore(
   const [evaluation, ...later] = state.unread
   if (source.kind !== 'evaluations' || evaluation === undefined) return undefined
   const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
-  const { rows, next } = await readEvaluationRows(store, evaluation, candidates, skipped, state.after, source.evaluations)
+  const { rows, next } = await readEvaluationRows(
+    store,
+    evaluation,
+    candidates,
+    skipped,
+    state.after,
+    source.evaluations,
+  )
   const stock = await addShard(store, input, state.stock, rows)
   return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
 }
@@ -139,7 +146,11 @@ export function tableOf(input: Input, job: JobContext, { stock }: RecordedState)
 }
 
 /** Validates the next fold, or after the last one fits the policy. */
-export async function advanceFit(input: Input, table: TrainingTable, state: RecordedState): Promise<TrainingStep<RecordedState>> {
+export async function advanceFit(
+  input: Input,
+  table: TrainingTable,
+  state: RecordedState,
+): Promise<TrainingStep<RecordedState>> {
   const { seed } = input
   const { folds, blocks, drawBlocks = [] } = state
   if (folds < FOLDS) {

@@ -195,9 +195,9 @@ export async function loadTable(store: Store, input: Input, size: TableSize): Pr
   for await (const { view, inputTokens, outcomes, fingerprints, repetition = 0, conditions = 0 } of readRows()) {
     for (const outcome of outcomes) outcome.model = models.indexOf(outcome.model)
     const { task = 0, draw } = units[examples.length] ?? {}
-    const sourceTask = fingerprints[1] ?? fingerprints[0]
+    const [, label] = fingerprints
     const slot = fingerprint(`${fingerprints} ${repetition} ${conditions}`)
-    examples.push({ task, draw, sourceTask, slot, input: vectorize(scanned.vocabulary, view), inputTokens, outcomes })
+    examples.push({ task, draw, label, slot, input: vectorize(scanned.vocabulary, view), inputTokens, outcomes })
   }
   const candidates = input.candidates.filter((_, model) => models.includes(model))
   const table = { ...scanned, candidates, examples, shared }

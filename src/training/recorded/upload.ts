@@ -95,7 +95,7 @@ function toOutcomeRow(given: z.infer<typeof rowSchema>, columns: Map<string, num
   const view = viewOf(request)
   const outcomes = Object.entries(given.outcomes).map(([id, { correct, costUsd, latencyMs, answer, verified }]) => {
     const cost = typeof costUsd === 'number' ? toNano(costUsd) : null
-    const evidence = { answer: hashAnswer(answer && answer.trim()), verified: verified ?? undefined }
+    const evidence = { answer: hashAnswer(answer ? answer.trim() : answer), verified: verified ?? undefined }
     return { model: columnOf(columns, id), passed: correct, cost, latencyMs: latencyMs ?? null, ...evidence }
   })
   const task =
