@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs'
 import { seededRandom } from '../src/core/random.ts'
+import { describeSaving } from '../src/scoring/savings/wording.ts'
 import { type Interval, mean, quantile, sum } from '../src/scoring/statistics.ts'
 import {
   figuresOf,
@@ -16,6 +17,7 @@ import {
 import { startRostrum, until } from '../test/support/server.ts'
 import { sharedPath } from '../test/support/shared.ts'
 import { STEP_AGENTS, startStepAgents } from '../test/support/step-agents.ts'
+import { compareWith, type Row } from './cascades/replay.ts'
 import { verdict } from './verdict.ts'
 
 const hundredths = (rate: number): string => (100 * rate).toFixed(1)
@@ -43,11 +45,31 @@ async function timeDecisions(rostrum, model: string, text: string): Promise<void
   verdict('CPU for a decision among 11 models on 2 KB, HTTP included', figure, 'under 1 ms', median < 1)
 }
 
+/** The operating point is fixed on train: by the router's own held-out curve, and then by the automatic choice. */
+async function withinOnePoint(rostrum, train: Row[], dev: Row[]): Promise<void> {
+  const models = Object.keys(train[0].outcomes)
+  await rostrum.call('POST', '/v1/models', { id: 'chosen', kind: 'router', models })
+  const job = await rostrum.call('POST', '/v1/models/chosen/train', { outcomes: train, kind: 'auto' })
+  const { saving } = (await rostrum.job(job.id)).result
+  console.log(describeSaving(saving))
+  const requests = {
+    'a router with {"within": 0.01}': { model: 'eleven', preferences: { within: 0.01 } },
+    'the automatic choice': { model: 'chosen' },
+  }
+  for (const [name, request] of Object.entries(requests)) {
+    const { data } = await rostrum.call('POST', '/v1/route', { ...request, prompts: dev.map(({ prompt }) => prompt) })
+    const played = dev.map((row, index) => ({ row, ...row.outcomes[data[index].model] }))
+    const { difference, share, text } = compareWith(saving.best.model, played)
+    verdict(`RouterBench, ${name}`, text, 'within 1 point at under 78%', difference >= -0.01 && share < 0.78)
+  }
+  await rostrum.call('DELETE', '/v1/models/chosen')
+}
+
 async function routerbench(rostrum, folder: string): Promise<void> {
   const [train, dev] = [readRows(folder, 'routerbench.train'), readRows(folder, 'routerbench.dev')]
   console.log((await trainOn(rostrum, 'eleven', train, pricesBySpend(train))).verdict)
   const swept = await sweep(rostrum, 'eleven', dev, 100, (row, model) => row.outcomes[model].costUsd)
-  const [{ gain, costBlind, rises, withinOne }, interval] = [figuresOf(swept), await intervalsOf(swept)]
+  const [{ gain, costBlind, rises }, interval] = [figuresOf(swept), await intervalsOf(swept)]
   verdict('RouterBench, points over the random mix', shown(gain, interval('gain')), '2.5 or more', gain >= 0.025)
   verdict(
     'RouterBench, % correct with no weight on cost',
@@ -56,12 +78,7 @@ async function routerbench(rostrum, folder: string): Promise<void> {
     costBlind >= 0.87,
   )
   verdict('RouterBench, rises in spend over 100 steps of that weight', String(rises), 'none', rises === 0)
-  verdict(
-    "RouterBench, % of GPT-4's spend to come within a point",
-    shown(withinOne, interval('withinOne')),
-    'under 78',
-    withinOne < 0.78,
-  )
+  await withinOnePoint(rostrum, train, dev)
 
   await timeDecisions(rostrum, 'eleven', train.map(({ prompt }) => prompt.slice(-300)).join(' '))
   await rostrum.call('DELETE', '/v1/models/eleven')

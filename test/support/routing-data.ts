@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { setImmediate } from 'node:timers/promises'
 import { gunzipSync } from 'node:zlib'
 import { seededRandom } from '../../src/core/random.ts'
-import { gainOverMix, joinCurve, type Point, scoreAt, topScore } from '../../src/scoring/frontier.ts'
+import { gainOverMix, type Point, topScore } from '../../src/scoring/frontier.ts'
 import { mean, quantile } from '../../src/scoring/statistics.ts'
 
 const RESAMPLES = 500
@@ -53,13 +53,10 @@ export function figuresOf({ routed, singles }, questions = [...routed[0].keys()]
   const [points, alone] = [routed.map(average), singles.map(average)]
   const best = alone.find(({ score }) => score === topScore(alone))
   const gain = gainOverMix(points, alone)
-  const curve = joinCurve(points, alone)
-  const shares = Array.from({ length: 1001 }, (_, index) => index / 1000)
   return {
     gain,
     costBlind: points[0].score,
     rises: points.filter(({ cost }, index) => cost > points[index - 1]?.cost).length,
-    withinOne: shares.find((share) => scoreAt(curve, share * best.cost) >= best.score - 0.01),
     // With two models at fixed costs, spend is the share of strong calls, and their random mix recovers half the gap.
     apgr: 0.5 + gain / (best.score - Math.min(...alone.map(({ score }) => score))),
   }

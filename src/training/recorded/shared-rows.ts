@@ -10,6 +10,8 @@ import {
   toColumn,
   toMatrix,
 } from '../../scoring/savings/outcomes.ts'
+import { FOLDS } from '../../scoring/savings/paired-sums.ts'
+import { rowsPer } from './cross-validate.ts'
 import { type Example, outcomeCost, type RecordedResult, unpricedModels } from './fit.ts'
 import type { TrainingTable } from './table.ts'
 
@@ -37,12 +39,21 @@ function* completeExamples({ examples }: TrainingTable, models: number[]): Gener
   }
 }
 
+/** The groups of near-identical prompts that have more rows than a fold should. */
+function oversizedGroups(examples: readonly Example[]): number[] {
+  const groups = [...rowsPer('task', examples)].filter(([, rows]) => rows > examples.length / FOLDS)
+  return groups.flatMap(([group]) => group ?? [])
+}
+
 /**
  * A chain reads no prompt, so tasks that the source names count apart, as on a leaderboard, however alike their prompts
- * are. Rows without a name may be variants of one task, so near-identical ones are one cluster.
+ * are. Rows without a name may be variants of one task, so near-identical ones are one cluster. One that would swamp
+ * its fold is dealt out over all folds, which consecutive numbers do.
  */
-function placeOf({ label, slot, task }: Example, seed: number): RowPlace {
-  return { task: label ?? slot, cluster: hashSeed(seed, label ?? `prompts like ${task}`) }
+function placeOf({ label, slot, task }: Example, oversized: number[], seed: number): RowPlace {
+  if (label !== undefined) return { task: label, cluster: hashSeed(seed, label) }
+  const dealt = oversized.indexOf(task) * FOLDS + (hashSeed(seed, slot) % FOLDS)
+  return { task: slot, cluster: oversized.includes(task) ? -1 - dealt : hashSeed(seed, 'group', task) }
 }
 
 /** Undefined if there are none. */
@@ -52,9 +63,10 @@ export function sharedRowsOf(whole: TrainingTable, seed: number): SharedRows | u
     ({ id }) => !unpriced.includes(id) && (whole.shared?.models.has(id) ?? true),
   )
   const models = candidates.map((candidate) => whole.candidates.indexOf(candidate))
-  const rows = Array.from(completeExamples(whole, models), (example) => ({ example, ...placeOf(example, seed) }))
-  // Clusters are numbered at random, so the first are a random sample.
-  const sample = rows.sort((a, b) => a.cluster - b.cluster).slice(0, MAX_SHARED_ROWS)
+  const complete = [...completeExamples(whole, models)]
+  const oversized = oversizedGroups(complete)
+  const drawn = complete.map((example) => ({ example, draw: hashSeed(seed, 'sample', example.label ?? example.slot) }))
+  const sample = drawn.sort((a, b) => a.draw - b.draw).slice(0, MAX_SHARED_ROWS)
   const examples = sample.map(({ example }) => example)
   if (candidates.length === 0 || examples.length === 0) return undefined
 
@@ -62,7 +74,7 @@ export function sharedRowsOf(whole: TrainingTable, seed: number): SharedRows | u
     example.outcomes = example.outcomes.map((one, model) => (one.model === model ? one : { ...one, model }))
   }
   const tasks = new Set(examples.map(({ task }) => task)).size
-  const table = { ...whole, candidates, examples, tasks, shared: undefined, isSample: sample.length < rows.length }
+  const table = { ...whole, candidates, examples, tasks, shared: undefined, isSample: sample.length < complete.length }
   const columns = candidates.map((_, model) =>
     toColumn(
       examples.map((example) => {
@@ -72,7 +84,8 @@ export function sharedRowsOf(whole: TrainingTable, seed: number): SharedRows | u
     ),
   )
   const ids = candidates.map(({ id }) => id)
-  return { table, matrix: toMatrix(ids, columns, sample) }
+  const places = examples.map((example) => placeOf(example, oversized, seed))
+  return { table, matrix: toMatrix(ids, columns, places) }
 }
 
 export interface ReplayedCascade {

@@ -36,7 +36,9 @@ export const rowSchema = z
           .string()
           .max(MAX_ANSWER_LENGTH)
           .nullish()
-          .describe('Its final answer, for a cascade. Equal texts agree, and null agrees with nothing.'),
+          .describe(
+            'Its final answer, for a cascade. Equal texts agree, and null or an empty one agrees with nothing.',
+          ),
         verified: z.boolean().nullish().describe('Whether your own check accepted it, for a cascade.'),
       }),
     ),
@@ -95,7 +97,7 @@ function toOutcomeRow(given: z.infer<typeof rowSchema>, columns: Map<string, num
   const view = viewOf(request)
   const outcomes = Object.entries(given.outcomes).map(([id, { correct, costUsd, latencyMs, answer, verified }]) => {
     const cost = typeof costUsd === 'number' ? toNano(costUsd) : null
-    const evidence = { answer: hashAnswer(answer ? answer.trim() : answer), verified: verified ?? undefined }
+    const evidence = { answer: hashAnswer(answer), verified: verified ?? undefined }
     return { model: columnOf(columns, id), passed: correct, cost, latencyMs: latencyMs ?? null, ...evidence }
   })
   const task =
