@@ -21,7 +21,7 @@ export interface Redactor {
 }
 
 /** Diagnoses of these kinds quote a server's refusal of a request or of a tool call, or a program's output. */
-const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls', 'check_failed']
+const QUOTING_KINDS: Diagnosis['kind'][] = ['error', 'bad_tool_calls', 'test_failed']
 
 function redactTranscript(transcript: Transcript, redact: Redactor['text']): Transcript {
   const refused = new Set(transcript.failedCalls.map(({ id }) => id))

@@ -74,7 +74,7 @@ export interface TaskFacts {
 }
 
 /** Everything that a report shows: the page is a pure function of it. It is already redacted. */
-export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom' | 'reused' | 'leftOut'> {
+export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom' | 'hasInlineSuite' | 'reused' | 'leftOut'> {
   id: string
   name: string | null
   /** The author's notes, in Markdown. */

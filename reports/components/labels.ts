@@ -70,7 +70,10 @@ export const DIAGNOSIS_LABELS: Record<Diagnosis['kind'], { name: string; meaning
   },
   fact_not_told: { name: 'fact not told', meaning: 'No reply held a fact that the user needed.' },
   wrong_answer: { name: 'wrong answer', meaning: 'Its answer was not the expected one.' },
-  check_failed: { name: 'failed check', meaning: 'The program’s own check rejected the result.' },
+  test_failed: {
+    name: 'test not passed',
+    meaning: 'The program exited with 1, as a test runner does when a test fails.',
+  },
   timeout: { name: 'timeout', meaning: 'The program ran out of time.' },
   turn_limit: { name: 'turn limit', meaning: 'It ran out of turns.' },
   cost_limit: { name: 'cost limit', meaning: 'It reached the most that an episode may cost.' },

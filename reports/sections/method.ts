@@ -131,6 +131,16 @@ function repeatCommand({ suite, models, repetitions, selection, settings, budget
   return html`<h3>Repeat it</h3>${command.length > 2000 ? disclosure('The request', block) : block}`
 }
 
+/** A program, or a module's file, is on its author's machine. */
+function repeatFromFiles({ suite, models, repetitions, settings, budget }: Snapshot): Html {
+  const source = suite.isProgram ? `--run COMMAND${settings.verifies ? ' --verify COMMAND' : ''} --tasks FILE` : 'FILE'
+  const limit = budget === null ? '' : ` --budget ${toUsd(budget)}`
+  const command = `rostrum eval ${source} --id ${suite.id} \\\n  --model ${models.join(' ')} --repetitions ${repetitions}${limit}`
+  return html`<h3>Repeat it</h3>
+    <p>It takes the author’s own ${suite.isProgram ? 'program and tasks' : 'module'}, and the settings above.</p>
+    <pre tabindex="0"><code>${command}</code></pre>`
+}
+
 export function methodSection({ snapshot, links }: Report): Section {
   const fileLink = (format: 'csv' | 'jsonl'): Html =>
     html`<a href="${links.download?.(format)}" download>${format.toUpperCase()}</a>`
@@ -139,7 +149,7 @@ export function methodSection({ snapshot, links }: Report): Section {
     <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
       and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
       differences by task. No model wrote any of this report’s own text.</p>
-    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeatCommand(snapshot)]}
+    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), snapshot.hasInlineSuite ? repeatFromFiles(snapshot) : repeatCommand(snapshot)]}
     ${links.download && html`<p class="needs-links">Every episode’s result is in one file, as ${fileLink('csv')} or ${fileLink('jsonl')}.</p>`}`
   return { id: 'method', title: 'Method', body }
 }

@@ -13,7 +13,7 @@ export const DIAGNOSIS_KINDS = [
   'wrong_detail',
   'fact_not_told',
   'wrong_answer',
-  'check_failed',
+  'test_failed',
   'timeout',
   'turn_limit',
   'cost_limit',

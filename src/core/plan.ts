@@ -83,6 +83,8 @@ export interface Plan {
   gradingVersion?: number
   /** Its episodes are handed out to the user's own program. */
   runsProgram?: true
+  /** Its suite came with the request, and is not registered. */
+  hasInlineSuite?: true
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
   /** Its size just before each extension that added tasks, oldest first. */

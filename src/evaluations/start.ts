@@ -88,7 +88,12 @@ export async function startEvaluation(
   const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
   const planned = await planEvaluation(services, caller, proposal)
   const pins = await pinDocuments(services, { ...planned, models })
-  const plan = { ...planned, pins, toolDigests: await digestTools(store, planned) }
+  const plan = {
+    ...planned,
+    pins,
+    toolDigests: await digestTools(store, planned),
+    ...(inline && { hasInlineSuite: true as const }),
+  }
   const total = checkSize(plan, models, repetitions)
   const reusable =
     reuse === undefined ? undefined : await findReusable(store, reuse, { suite, plan, models, repetitions })

@@ -79,10 +79,13 @@ test('one command gives the report of the example, on the OpenAI Agents SDK with
     { status: 'passed', turns: 3, messages: { length: 7 } },
     {
       status: 'failed',
-      diagnosis: { kind: 'check_failed', text: expect.stringContaining("{'A200': 'cancelled'} == {}") },
+      diagnosis: { kind: 'test_failed', text: expect.stringContaining("{'A200': 'cancelled'} == {}") },
     },
   ])
   const page = await stage.rostrum.call('GET', `${evaluation.reportUrl}?episode=${episodes[1].id}`)
+  expect(await stage.rostrum.call('GET', evaluation.reportUrl)).toContain(
+    'rostrum eval --run COMMAND --tasks FILE --id tests',
+  )
   expect(page).toMatch(/Please cancel order A200.*cancel_order.*The end of the program’s output.*1 failed/s)
 })
 

@@ -81,7 +81,7 @@ test('a key with only the evaluate scope runs it, and its token opens nothing el
 })
 
 test.each([
-  [{ exitCode: 1, output: 'E   assert 1 == 2\n1 failed in 0.1s' }, 'failed', 'check_failed', 'assert 1 == 2'],
+  [{ exitCode: 1, output: 'E   assert 1 == 2\n1 failed in 0.1s' }, 'failed', 'test_failed', 'assert 1 == 2'],
   [{ exitCode: 0, stdout: 'Answer: 5' }, 'failed', 'wrong_answer', 'expected "4"'],
   [{ timedOut: true }, 'failed', 'timeout', 'ran out of time'],
   [{ exitCode: 127, output: 'sh: pytest: not found' }, 'error', 'error', 'pytest: not found'],

@@ -129,3 +129,23 @@ test('a server without solutions is added with a warning', async () => {
   const { check } = (await add({ id: 'bare' })).body
   expect(check).toMatchObject({ passed: true, warnings: [{ kind: 'no_reference' }, { kind: 'no_reference' }] })
 })
+
+test("a cascade asks the server's own check, and plays its next attempt as a new episode", async () => {
+  const ordersTwenty = () =>
+    requests.at(-1).messages.some(({ tool_calls }) => tool_calls?.[0].function.arguments.includes('20'))
+  intercept = (route, answer, response) => {
+    if (route === '/describe') return response.end(JSON.stringify({ ...answer, hasVerify: true }))
+    return route === '/verify' && response.end(JSON.stringify({ accepted: !ordersTwenty() }))
+  }
+  await add({ check: false })
+  const cascade = { id: 'checked', kind: 'cascade', models: ['careless', 'careful'], accept: 'verify' }
+  await rostrum.call('POST', '/v1/models', cascade)
+  expect(await episodeOf('checked')).toMatchObject({
+    status: 'passed',
+    attempts: [
+      { model: 'careless', status: 'failed', verified: false },
+      { model: 'careful', status: 'passed', verified: true },
+    ],
+  })
+  expect(new Set(requests.filter(({ route }) => route === '/reset').map(({ episode }) => episode)).size).toBe(2)
+})

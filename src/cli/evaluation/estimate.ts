@@ -2,6 +2,7 @@
 
 import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
+import { groupBy } from '../../core/group-by.ts'
 import { formatUsd } from '../../core/money.ts'
 import type { Estimate, ModelEstimate } from '../../evaluations/estimate/estimate.ts'
 import { sum } from '../../scoring/statistics.ts'
@@ -31,9 +32,17 @@ function formatRange(range: Estimate['estimateUsd']): string {
   return low === high ? `${low}` : `${low} to ${high}`
 }
 
-function modelLine({ model, estimateUsd, basis, reason }: ModelEstimate): string {
-  if (basis === null) return `  ${model}: unknown, because ${reason}`
-  return `  ${model}: ${basis === 'free' ? '' : `${formatRange(estimateUsd)}, `}${BASES[basis]}`
+function describeCost({ estimateUsd, basis, reason }: ModelEstimate): string {
+  if (basis === null) return `unknown, because ${reason}`
+  return `${basis === 'free' ? '' : `${formatRange(estimateUsd)}, `}${BASES[basis]}`
+}
+
+/** Models that are unknown for one reason share a line. */
+function modelLines(models: ModelEstimate[]): string[] {
+  const groups = [...groupBy(models, ({ model, reason }) => reason ?? model).values()]
+  return groups.map(
+    (group) => `  ${group.map(({ model }) => model).join(', ')}: ${describeCost(group[0] as ModelEstimate)}`,
+  )
 }
 
 function describeEstimate({ episodes, estimateUsd, models, budgetUsd, reused }: Estimate): string {
@@ -42,7 +51,7 @@ function describeEstimate({ episodes, estimateUsd, models, budgetUsd, reused }: 
   return [
     ...reusedLines(reused, 'Reusing', true),
     `Estimate: ${formatRange(estimateUsd)} for ${count(episodes, 'episode')}.`,
-    ...(isFree ? [] : models.map(modelLine)),
+    ...(isFree ? [] : modelLines(models)),
     ...(mayStop ? [`The budget of ${formatUsd(budgetUsd)} may stop it early.`] : []),
   ].join('\n')
 }

@@ -10,6 +10,7 @@ import { leftOutLines, reusedLines } from './provenance.ts'
 import { rankingLines } from './ranking.ts'
 
 const MAX_TASKS_SHOWN = 12
+const MAX_SHORT_ID = 24
 
 function leaderboardRow(standing: Standing): (string | number)[] {
   const { rank, model, scripted, mean, min, max, interval, graded, errors, costPerRunUsd, latencyMs } = standing
@@ -29,8 +30,10 @@ function taskLine({ tasks }: EvaluationView): string {
   const graded = tasks.filter(({ passRate }) => passRate !== null)
   const many = graded.length > MAX_TASKS_SHOWN
   const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
-  const rates = shown.map(({ task, passRate }) => `${clip(task, 40)} ${formatRate(passRate)}%`).join('  ')
-  return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}: ${rates}`
+  // Long ids, such as those of tests, differ at their ends, so each gets a line.
+  const gap = shown.some(({ task }) => task.length > MAX_SHORT_ID) ? '\n  ' : '  '
+  const rates = shown.map(({ task, passRate }) => `${clip(task, 200)} ${formatRate(passRate)}%`).join(gap)
+  return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}:${gap === '  ' ? ' ' : gap}${rates}`
 }
 
 /** The cause of one error for each model that had any. */

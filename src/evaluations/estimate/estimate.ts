@@ -38,7 +38,7 @@ export type Estimate = z.infer<typeof estimateSchema>
 /** The cost of one of a model's episodes. */
 type EpisodeCost = Pick<ModelEstimate, 'basis' | 'reason'> & { range: CostRange }
 
-const NO_EVIDENCE = 'it has no earlier episodes on this suite, and there is no reference solution to measure'
+const NO_EVIDENCE = 'there are no earlier episodes on this suite, and no reference solution to measure'
 
 async function episodeCosts(store: Store, suite: Suite, plan: Plan, models: string[]): Promise<EpisodeCost[]> {
   const prices = await loadPrices(store, plan)

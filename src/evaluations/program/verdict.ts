@@ -40,7 +40,7 @@ function failureOf(
 ): Diagnosis | undefined {
   if (limit) return { kind: limit, text: `the program was refused a call at its ${limit.replace('_', ' ')}` }
   if ('timedOut' in outcome) return { kind: 'timeout', text: 'the program ran out of time' }
-  if (outcome.exitCode === 1) return { kind: 'check_failed', text: `the program exited with 1${tellingLine(outcome)}` }
+  if (outcome.exitCode === 1) return { kind: 'test_failed', text: `the program exited with 1${tellingLine(outcome)}` }
   return grade?.diagnosis
 }
 

@@ -39,7 +39,7 @@ const FAILURE_PHRASES: Record<Diagnosis['kind'], string> = {
   wrong_detail: 'got a detail wrong',
   fact_not_told: 'did not tell the user a needed fact',
   wrong_answer: 'gave a wrong answer',
-  check_failed: 'failed the check',
+  test_failed: "failed the program's test",
   timeout: 'ran out of time',
   turn_limit: 'ran out of turns',
   cost_limit: 'ran out of money',
