@@ -6,6 +6,7 @@ import { mean } from '../src/scoring/statistics.ts'
 import { readRows } from '../test/support/routing-data.ts'
 import { sharedPath } from '../test/support/shared.ts'
 import { compareWith, type Played, type Row, startReplay } from './cascades/replay.ts'
+import { simulateClaims } from './cascades/simulate.ts'
 import { verdict } from './verdict.ts'
 
 type Replay = Awaited<ReturnType<typeof startReplay>>
@@ -94,6 +95,8 @@ async function sweBench(replay: Replay, folder: string): Promise<void> {
   }
 }
 
+simulateClaims()
+
 const folder = sharedPath('cascades')
 if (folder) {
   const replay = await startReplay()
@@ -104,5 +107,5 @@ if (folder) {
     await replay.stop()
   }
 } else {
-  console.log('Skipped: set ROSTRUM_TEST_DATA to a folder with cascades/.')
+  console.log('Skipped the recorded results: set ROSTRUM_TEST_DATA to a folder with cascades/.')
 }

@@ -90,6 +90,7 @@ await renderWithinLimits([
   [20, 500, 2],
   [2, 10_000, 1],
   [25, 1000, 4],
+  [8, 15_000, 1],
   [200, 100, 5],
   [LIMITS.episodesPerEvaluation / LIMITS.tasksPerEvaluation, LIMITS.tasksPerEvaluation, 1],
 ])

@@ -50,8 +50,8 @@ async function withinOnePoint(rostrum, train: Row[], dev: Row[]): Promise<void> 
   const models = Object.keys(train[0].outcomes)
   await rostrum.call('POST', '/v1/models', { id: 'chosen', kind: 'router', models })
   const job = await rostrum.call('POST', '/v1/models/chosen/train', { outcomes: train, kind: 'auto' })
-  const { saving } = (await rostrum.job(job.id)).result
-  console.log(describeSaving(saving))
+  const { saving, settings } = (await rostrum.job(job.id)).result
+  console.log(`${describeSaving(saving)} Its preferences are ${JSON.stringify(settings.preferences)}.`)
   const requests = {
     'a router with {"within": 0.01}': { model: 'eleven', preferences: { within: 0.01 } },
     'the automatic choice': { model: 'chosen' },

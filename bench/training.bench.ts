@@ -32,6 +32,18 @@ function table(rows: number, models: string[], conversation: (index: number) => 
   return { outcomes: Array.from({ length: rows }, (_, index) => ({ ...conversation(index), outcomes: outcomes() })) }
 }
 
+/** Without latencies, so that the table stays under the limit on a body. */
+function withAnswers({ outcomes: rows }: ReturnType<typeof table>) {
+  for (const outcome of rows.flatMap(({ outcomes }) => Object.values(outcomes))) {
+    Object.assign(outcome, {
+      latencyMs: undefined,
+      answer: String(outcome.correct ? 0 : rank(9)),
+      verified: outcome.correct,
+    })
+  }
+  return { outcomes: rows }
+}
+
 const DENSE_SUITE = `export default {
   system: 'Look.',
   state: {},
@@ -43,6 +55,10 @@ const CASES = {
   rows: { models: 5, body: (models) => table(60_000, models, () => ({ prompt: words(40) })) },
   models: { models: 64, body: (models) => table(4700, models, () => ({ prompt: words(400) })) },
   dense: { models: 2, body: (models) => table(2700, models, (index) => ({ messages: inToolLoop(DENSE[index % 6]) })) },
+  choice: {
+    models: 5,
+    body: (models) => ({ kind: 'auto', ...withAnswers(table(60_000, models, (id) => ({ id, prompt: words(20) }))) }),
+  },
   rollouts: { models: 2, body: () => ({ suite: 'dense', budgetUsd: 1000, groups: 512 }) },
 }
 

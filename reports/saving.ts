@@ -2,7 +2,8 @@
 
 import { seededRandom, shuffled } from '../src/core/random.ts'
 import { ChainSearch } from '../src/scoring/savings/chains.ts'
-import { chainTrials, choose, DEFAULT_WITHIN } from '../src/scoring/savings/choose.ts'
+import { chainTrials, choose } from '../src/scoring/savings/choose.ts'
+import { DEFAULT_WITHIN } from '../src/scoring/savings/margins.ts'
 import { type OutcomeMatrix, type RowPlace, toColumn, toMatrix } from '../src/scoring/savings/outcomes.ts'
 import { type Saving, savingOf } from '../src/scoring/savings/saving.ts'
 import type { Report } from './analysis.ts'

@@ -21,6 +21,9 @@ const timeout: Diagnosis = { kind: 'error', text: 'Timed out.' }
 for (const [index, episode] of snapshot.episodes.entries()) {
   episode.id = stored(episode.id)
   episode.task = questions[index % tasks].id
+  // With an answer and a check's verdict, the report searches both kinds of cascade.
+  episode.answer = episode.status === 'passed' ? 0 : 1 + (index % 7)
+  episode.verified = episode.status === 'passed' || index % 9 === 0
   episode.diagnosis &&= diagnoses[index % tasks]
   if (index % 1001 === 1000) Object.assign(episode, { status: 'error', diagnosis: timeout })
 }

@@ -1,6 +1,7 @@
 import { LIMITS } from '../../src/core/limits.ts'
 import { formatRate } from '../../src/core/rates.ts'
-import { type ChosenDesign, type Saving, tasksNeeded } from '../../src/scoring/savings/saving.ts'
+import { tasksNeeded } from '../../src/scoring/savings/margins.ts'
+import type { ChosenDesign, Saving } from '../../src/scoring/savings/saving.ts'
 import { createCommand, explainNoSaving, inPoints, perThousand, shellWords } from '../../src/scoring/savings/wording.ts'
 import type { Report, Section } from '../analysis.ts'
 import { count, percent, proseList, signedPoints } from '../components/format.ts'

@@ -3,7 +3,7 @@
 import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import type { TrainableSpec } from '../routing/router/summary.ts'
-import { DEFAULT_WITHIN } from '../scoring/savings/choose.ts'
+import { DEFAULT_WITHIN } from '../scoring/savings/margins.ts'
 import type { Goal } from './types.ts'
 
 const acceptSchema = z.enum(['agree', 'verify'])

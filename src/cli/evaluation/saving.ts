@@ -1,5 +1,5 @@
 import type { EvaluationView } from '../../api/evaluations/view.ts'
-import { MIN_CLUSTERS } from '../../scoring/savings/choose.ts'
+import { MIN_CLUSTERS } from '../../scoring/savings/margins.ts'
 import type { Saving } from '../../scoring/savings/saving.ts'
 import { createCommand, describeSaving } from '../../scoring/savings/wording.ts'
 import { evaluationPath } from '../api-paths.ts'

@@ -1,25 +1,14 @@
 // Chooses the simplest design that held-out tasks support, and measures that choice on tasks that had no part in it.
 
 import { EPSILON } from '../statistics.ts'
-import { CHAIN_LENGTHS, type ChainSearch } from './chains.ts'
+import { CHAIN_LENGTHS, type ChainSearch, type Shape } from './chains.ts'
+import { MAX_COST_SHARE, MIN_CLUSTERS, SLACK } from './margins.ts'
 import { emptyValidation, SPLITS, splitRecorder, type Validation } from './nested-folds.ts'
 import { type Accept, hasEvidence } from './outcomes.ts'
 import { ALL_FOLDS, addSums, costShare, type PairedSums, scoreDifference, sumFold } from './paired-sums.ts'
 
-/** How far below the best model's score a design may aim. */
-export const DEFAULT_WITHIN = 0.01
-
-/** Its held-out interval must rule out a loss of this much more. Ruling out the aim itself would take thousands of tasks. */
-export const SLACK = 0.02
-
-/** The intervals are large-sample ones, and would be too narrow on fewer. */
-export const MIN_CLUSTERS = 30
-
-/** A design replaces a simpler one only if it costs at most this share of it. */
-export const MAX_COST_SHARE = 0.9
-
 export type Design =
-  | { kind: 'chain'; accept: Accept; maxLength: number }
+  | ({ kind: 'chain' } & Shape)
   /** `point` is the index of its weights in the sweep. */
   | { kind: 'router'; overCascades: boolean; point: number }
 
@@ -34,22 +23,22 @@ export interface Choice {
   heldOut: PairedSums
 }
 
-/** A single model, and then each length of chain that the records allow, shortest first. */
+/** A single model, and then each length of chain that the records allow, shortest first, and of one length the safer. */
 export function chainTrials(search: ChainSearch, accepts: readonly Accept[], within: number): Trial[] {
   const { columns } = search.matrix
   const longer = accepts.flatMap((accept) => {
     const usable = columns.filter((column) => hasEvidence(column, accept)).length
     const lengths = CHAIN_LENGTHS[accept].filter((length) => length <= Math.min(usable + 1, columns.length))
-    return lengths.map((maxLength) => ({ accept, maxLength }))
+    return lengths.flatMap((maxLength) => [true, false].map((endsInBest) => ({ accept, maxLength, endsInBest })))
   })
   const shapes = [{ accept: 'agree' as const, maxLength: 1 }, ...longer.sort((a, b) => a.maxLength - b.maxLength)]
-  return shapes.map(({ accept, maxLength }) => {
+  return shapes.map((shape) => {
     let validation = emptyValidation()
     for (const leftOut of SPLITS) {
-      const results = search.totalsOf(search.fit(accept, maxLength, within, leftOut))
+      const results = search.totalsOf(search.fit(shape, within, leftOut))
       validation = splitRecorder(search, leftOut)(validation, results)
     }
-    return { design: { kind: 'chain', accept, maxLength }, ...validation }
+    return { design: { kind: 'chain', ...shape }, ...validation }
   })
 }
 
@@ -69,7 +58,7 @@ function isSupported({ kind }: Design, sums: PairedSums, within: number): boolea
 
 /** A router's points are equally simple, and so compete on cost alone. */
 function familyOf(design: Design): string {
-  return design.kind === 'router' ? `router ${design.overCascades}` : `${design.accept} ${design.maxLength}`
+  return design.kind === 'router' ? `router ${design.overCascades}` : JSON.stringify(design)
 }
 
 function simplestSupported(

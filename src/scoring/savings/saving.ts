@@ -2,14 +2,14 @@
 
 import { z } from 'zod'
 import { toUsd } from '../../core/money.ts'
-import { type Interval, Z } from '../statistics.ts'
+import type { Interval } from '../statistics.ts'
 import type { ChainSearch } from './chains.ts'
-import { type Choice, type Design, MAX_COST_SHARE, MIN_CLUSTERS, SLACK, type Trial } from './choose.ts'
+import type { Choice, Design, Trial } from './choose.ts'
+import { MAX_COST_SHARE, tasksNeeded } from './margins.ts'
 import { type Chain, sharesAsked } from './outcomes.ts'
 import {
   costPerTask,
   costShare,
-  FOLDS,
   OWN,
   type PairedSums,
   REFERENCE,
@@ -56,12 +56,6 @@ export const savingSchema = z
   .meta({ id: 'Saving' })
 export type Saving = z.infer<typeof savingSchema>
 
-/** On fewer tasks, even a tie on every one leaves the interval of an inner fold too wide. */
-export function tasksNeeded(within: number): number {
-  const inner = Math.max(MIN_CLUSTERS, (Z * Math.SQRT2) / (within + SLACK))
-  return Math.ceil((inner * FOLDS) / (FOLDS - 1))
-}
-
 function kindOfDesign(design: Design): DesignKind {
   if (design.kind === 'router') return design.overCascades ? 'router_over_cascades' : 'router'
   return design.maxLength === 1 ? 'single' : design.accept
@@ -82,7 +76,7 @@ function describeChoice(search: ChainSearch, design: Design, heldOut: PairedSums
   const [difference, share] = [scoreDifference(heldOut), costShare(heldOut)]
   return {
     ...(design.kind === 'chain'
-      ? describeChain(search, search.fit(design.accept, design.maxLength, within, []))
+      ? describeChain(search, search.fit(design, within, []))
       : { kind: kindOfDesign(design), models: search.matrix.models }),
     ...measure(heldOut, OWN),
     difference: difference.value,
@@ -99,11 +93,9 @@ function reasonForNoSaving(
   within: number,
 ): Saving['status'] {
   const isCheaper = ({ cost }: { cost: number }): boolean => cost < MAX_COST_SHARE * search.best([]).cost
-  if (!search.candidates('agree', 1, []).some(isCheaper)) return 'none'
+  if (!search.singles([]).some(isCheaper)) return 'none'
   if (clusters < tasksNeeded(within)) return 'too_few_tasks'
-  const fits = trials.flatMap(({ design }) =>
-    design.kind === 'chain' ? search.fit(design.accept, design.maxLength, within, []) : [],
-  )
+  const fits = trials.flatMap(({ design }) => (design.kind === 'chain' ? search.fit(design, within, []) : []))
   return fits.some(isCheaper) ? 'inconclusive' : 'none'
 }
 

@@ -2,8 +2,8 @@
 
 import { formatUsd } from '../../core/money.ts'
 import { differenceInPoints, formatRate } from '../../core/rates.ts'
-import { SLACK } from './choose.ts'
-import { type ChosenDesign, type Saving, tasksNeeded } from './saving.ts'
+import { SLACK, tasksNeeded } from './margins.ts'
+import type { ChosenDesign, Saving } from './saving.ts'
 
 export function inPoints(margin: number): string {
   const points = differenceInPoints(margin, 1)

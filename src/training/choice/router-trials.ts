@@ -19,7 +19,9 @@ export const ROUTER_CASCADES = 3
 /** Of the chains on the frontier that cost less than the best model: the cheapest, the cheapest close to it, and the top. */
 export function cascadesForRouter(search: ChainSearch, within: number, leftOut: readonly number[]): Chain[] {
   const best = search.best(leftOut)
-  const frontier = frontierOf(search.candidates('agree', Math.max(...CHAIN_LENGTHS.agree), leftOut))
+  const frontier = frontierOf(
+    search.candidates({ accept: 'agree', maxLength: Math.max(...CHAIN_LENGTHS.agree) }, leftOut),
+  )
   const chains = frontier.filter(({ members, cost }) => members.length > 1 && cost < best.cost)
   const picked = new Set([chains[0], cheapestFrom(chains, best.score - within), chains.at(-1)])
   return [...picked].filter((chain) => chain !== undefined)
