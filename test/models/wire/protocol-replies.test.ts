@@ -117,3 +117,35 @@ test.each([
 ])('%s: %j is a failure, and no empty reply', async (protocol, body, kind) => {
   expect(await readAs(protocol, JSON.stringify(body))).toMatchObject({ failure: { kind }, choices: [] })
 })
+
+test('text and calls that share one output_index, as from Ollama, stay apart', async () => {
+  const text = { id: 'msg_1', type: 'message', content: [{ type: 'output_text', text: 'Looking.' }] }
+  const calls = [1, 2].map((n) => ({
+    id: `fc_${n}`,
+    type: 'function_call',
+    call_id: `c${n}`,
+    name: `tool${n}`,
+    arguments: `{"n":${n}}`,
+  }))
+  const events = [
+    { type: 'response.output_item.added', item: { ...text, content: [] } },
+    { type: 'response.output_text.delta', item_id: text.id, delta: 'Looking.' },
+    ...calls.flatMap((item) => [
+      { type: 'response.output_item.added', item: { ...item, arguments: '' } },
+      { type: 'response.function_call_arguments.delta', item_id: item.id, delta: item.arguments },
+      { type: 'response.output_item.done', item },
+    ]),
+    { type: 'response.output_item.done', item: text },
+  ].map((event) => ({ ...event, output_index: 0 }))
+  const { message } = await readAs(
+    'responses',
+    streamOf(...events, { type: 'response.completed', response: { output: [...calls, text] } }),
+  )
+  expect(message).toMatchObject({
+    content: 'Looking.',
+    tool_calls: calls.map(({ call_id, name, arguments: written }) => ({
+      id: call_id,
+      function: { name, arguments: written },
+    })),
+  })
+})

@@ -3,17 +3,9 @@ import { amountOf, type Fields, fieldsOf, isJsonObject, stringOf } from '../../.
 import { type Decoding, deltaChunk, type ReplyDecoder } from '../decoded-reply.ts'
 import { type ProviderState, STATE } from '../state.ts'
 import { objectsIn, reasoningOfItems, refusalOfItems, textOfItems } from './items.ts'
+import { type OpenItem, OpenItems, type TextField } from './open-items.ts'
 
 const CLOSING = new Set(['response.completed', 'response.incomplete', 'response.failed'])
-
-type TextField = 'content' | 'refusal' | 'reasoning_content'
-
-/** An item as it is streamed, with what has been passed on of it. */
-interface OpenItem extends Record<TextField | 'arguments', string> {
-  item: Fields
-  callIndex?: number
-  isDone: boolean
-}
 
 function chatCall({ call_id, name }: Fields, written: unknown): Fields {
   return { id: call_id, type: 'function', function: { name, arguments: written } }
@@ -56,8 +48,7 @@ function chatUsage({
 }
 
 function createDecoder(owner: string): ReplyDecoder {
-  /** By `output_index`, since some servers change an item's id from one event to the next. */
-  const open = new Map<number, OpenItem>()
+  const open = new OpenItems()
   let calls = 0
   let ended: Fields | undefined
 
@@ -76,19 +67,6 @@ function createDecoder(owner: string): ReplyDecoder {
       ...(!output.every(isPlain) && { [STATE]: state }),
     })
     return { ...counted, choices: [{ ...choice, finish_reason: finishReasonOf(response, output) }] }
-  }
-
-  function itemAt(index: number): OpenItem {
-    const opened = open.get(index) ?? {
-      item: {},
-      isDone: false,
-      content: '',
-      refusal: '',
-      reasoning_content: '',
-      arguments: '',
-    }
-    open.set(index, opened)
-    return opened
   }
 
   function addText(opened: OpenItem, field: TextField, text: string): Fields[] {
@@ -128,11 +106,13 @@ function createDecoder(owner: string): ReplyDecoder {
   /** Items are taken from `output_item.done`. The last event repeats them, but some servers leave them out there. */
   function endStream(response: Fields): Fields[] {
     const listed = objectsIn(response.output)
-    const isComplete = [...open.values()].filter(({ isDone }) => isDone).length >= listed.length
-    const late = isComplete
-      ? []
-      : listed.flatMap((item, index) => (itemAt(index).isDone ? [] : finishItem(itemAt(index), item)))
-    const output = [...open].sort(([a], [b]) => a - b).flatMap(([, { item }]) => (item.type ? [item] : []))
+    const isComplete = open.all.filter(({ isDone }) => isDone).length >= listed.length
+    const late = (isComplete ? [] : listed).flatMap((item, index) => {
+      const opened =
+        open.all.find((each) => item.call_id && each.item.call_id === item.call_id) ?? open.find(index, item)
+      return opened.isDone ? [] : finishItem(opened, item)
+    })
+    const output = open.all.toSorted((a, b) => a.index - b.index).flatMap(({ item }) => (item.type ? [item] : []))
     return [...late, lastChunk(response, output, (state) => ({ delta: state }))]
   }
 
@@ -141,24 +121,28 @@ function createDecoder(owner: string): ReplyDecoder {
     if (!type || fields.error || fields.output) return undefined
     if (CLOSING.has(type))
       return ended ? [] : endStream({ status: type.slice('response.'.length), ...fieldsOf(fields.response) })
-    const opened = (): OpenItem => itemAt(amountOf(fields.output_index) ?? Math.max(0, open.size - 1))
+    const index = amountOf(fields.output_index)
+    const latest = open.all.at(-1)?.index
+    const item = fieldsOf(fields.item)
+    const opened = (itemType: string): OpenItem =>
+      open.find(index ?? latest ?? 0, { type: itemType, id: fields.item_id })
     const delta = stringOf(fields.delta)
     switch (type as ResponseStreamEvent['type']) {
       case 'response.output_item.added':
-        return addItem(itemAt(amountOf(fields.output_index) ?? open.size), fieldsOf(fields.item))
+        return addItem(open.find(index ?? (latest ?? -1) + 1, item), item)
       case 'response.output_item.done':
-        return finishItem(opened(), fieldsOf(fields.item))
+        return finishItem(open.find(index ?? latest ?? 0, item), item)
       case 'response.output_text.delta':
-        return addText(opened(), 'content', delta)
+        return addText(opened('message'), 'content', delta)
       case 'response.refusal.delta':
-        return addText(opened(), 'refusal', delta)
+        return addText(opened('message'), 'refusal', delta)
       case 'response.reasoning_summary_part.added':
-        return fields.summary_index ? addText(opened(), 'reasoning_content', '\n\n') : []
+        return fields.summary_index ? addText(opened('reasoning'), 'reasoning_content', '\n\n') : []
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
-        return addText(opened(), 'reasoning_content', delta)
+        return addText(opened('reasoning'), 'reasoning_content', delta)
       case 'response.function_call_arguments.delta':
-        return addArguments(opened(), delta)
+        return addArguments(opened('function_call'), delta)
       default:
         return []
     }
