@@ -9,6 +9,7 @@ import { type Content, type Html, html } from '../components/html.ts'
 import { modelLabel, modelList } from '../components/labels.ts'
 import { dataTable } from '../components/table.ts'
 import { findSaving, modelsToChooseFrom } from '../saving.ts'
+import type { Snapshot } from '../snapshot.ts'
 
 const LEADS = {
   too_few_tasks: 'Too few tasks to tell.',
@@ -19,6 +20,10 @@ const LEADS = {
 type Row = Omit<Saving['best'], 'model'> & { name: Content }
 
 const command = (text: string): Html => html`<pre tabindex="0"><code>${text}</code></pre>`
+
+function onceRegistered({ importedFrom }: Snapshot): Content {
+  return importedFrom && ', once the models are registered under these names'
+}
 
 function comparison({ best }: Saving, chosen: ChosenDesign): Html {
   const name = chosen.kind === 'single' ? modelLabel(chosen.models[0] ?? '') : 'The cascade'
@@ -59,11 +64,10 @@ function howItWorks({ kind, models, asked = [] }: ChosenDesign): Html {
 function howToCreate({ snapshot }: Report, chosen: ChosenDesign): Content {
   const text = createCommand(chosen)
   if (!text) return null
-  const register = snapshot.importedFrom && ', once its models are registered under these names'
   const attempts =
     chosen.kind === 'verify' &&
-    html`<p class="note">Your application runs the check, and numbers its attempts in the header <code>x-rostrum-attempt</code>. The saving leaves out what the check itself costs, other than its model calls in a program.</p>`
-  return html`<p>${howItWorks(chosen)} This command creates it${register}:</p>${command(text)}${attempts}`
+    html`<p class="note">Your application runs the check, and numbers its attempts in the header <code>x-rostrum-attempt</code>. The saving leaves out the time and the computing that the check takes.</p>`
+  return html`<p>${howItWorks(chosen)} This command creates it${onceRegistered(snapshot)}:</p>${command(text)}${attempts}`
 }
 
 function supported(report: Report, saving: Saving, chosen: ChosenDesign): Html {
@@ -75,7 +79,7 @@ function supported(report: Report, saving: Saving, chosen: ChosenDesign): Html {
       (95% interval ${costShareInterval.map((end) => formatRate(end)).join('\u00a0to\u00a0')}%), and its score differs by ${signedPoints(difference, 1)} points (${points}).</p>
     ${comparison(saving, chosen)}
     ${howToCreate(report, chosen)}
-    <p class="note">This is replayed from the episodes above, at no cost, and holds for tasks like these. The choice aims to stay within ${inPoints(within)} of the best model.
+    <p class="note">This is replayed from this evaluation’s episodes, at no cost, and holds for tasks like these. The choice aims to stay within ${inPoints(within)} of the best model.
       It was made five times, each without a fifth of the ${count(tasks, 'task')}, and the figures are from the tasks that were left out.</p>`
 }
 
@@ -91,7 +95,7 @@ function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html
 /** Fitting routers takes too long for a page. */
 function tryRouters({ snapshot }: Report, { independentTasks, within }: Saving, models: string[]): Content {
   if (independentTasks < tasksNeeded(within) || models.length > LIMITS.members) return null
-  return html`<p>A router, which reads each prompt, may do better. This command tries routers too, calls no model, and creates the simplest choice that held-out tasks support:</p>
+  return html`<p>A router, which reads each prompt, may do better. This command tries routers too, calls no model, and creates the simplest choice that held-out tasks support${onceRegistered(snapshot)}:</p>
     ${command(`rostrum train auto --new --evaluation ${snapshot.id} \\\n  --models ${shellWords(models)}`)}`
 }
 

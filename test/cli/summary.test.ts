@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { describeEvaluation } from '../../src/cli/evaluation/summary.ts'
-import { describeRouter, policyTable } from '../../src/cli/training/summary.ts'
+import { describeModel, policyTable } from '../../src/cli/training/summary.ts'
 import { standings } from '../../src/scoring/leaderboard.ts'
 
 test('the terminal never rounds a near miss to a perfect score', async () => {
@@ -23,8 +23,8 @@ test('a policy with a gain is said to route only familiar requests, unless relea
   const settings = { models: ['small', 'large'] }
   const old = { version: 1, createdAt: '2027-01-31T12:00:00Z', source: 'outcomes', tasks: 40, useInstead: null }
   const current = { ...old, singles: [{ model: 'large', score: 0.9 }] }
-  expect(describeRouter('auto', settings, current)).toContain('Any other goes to a single model')
+  expect(describeModel('auto', settings, current)).toContain('Any other goes to a single model')
   expect(policyTable([current])).toMatch(/policy on familiar requests, else one model$/)
-  expect(describeRouter('auto', settings, old)).toContain('The policy chooses a model for each request.')
+  expect(describeModel('auto', settings, old)).toContain('The policy chooses a model for each request.')
   expect(policyTable([old])).toMatch(/policy$/)
 })

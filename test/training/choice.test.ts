@@ -151,7 +151,10 @@ describe('the automatic choice', () => {
     expect(stdout).toMatch(/On 160 held-out tasks.*chosen now uses version 1: a cascade .*\(a → b → large\)/s)
     expect(await show('chosen')).toMatchObject({ kind: 'cascade', chain: ['a', 'b', 'large'] })
     expect(await routes('chosen', ['Hello.'])).toEqual(['a'])
-    expect((await stage.rostrum.call('POST', '/v1/models/chosen/rollback', {})).kind).toBe('router')
+    await stage.rostrum.cli(['train', 'chosen', '--outcomes', file, '--preferences', 'cheapest'])
+    expect(await show('chosen')).toMatchObject({ kind: 'router', preferences: 'cheapest' })
+    const restored = await stage.rostrum.call('POST', '/v1/models/chosen/rollback', {})
+    expect([restored.kind, restored.preferences]).toEqual(['cascade', undefined])
   })
 
   test('sends everything to a cheaper model that keeps up, unless a request prefers otherwise', async () => {

@@ -45,10 +45,10 @@ interface TrainFlags extends EncodingFlags {
 
 const listPolicies = (client: Client, id: string): Promise<PolicyView[]> => client.all(`${modelPath(id)}/policies`)
 
-/** Live rollouts and preferences are a router's, and a rule is a cascade's. Otherwise the training chooses. */
-function impliedKind({ accept, suite, preferences }: TrainFlags): Kind {
+/** Live rollouts and preferences are a router's, and a rule is a cascade's. */
+function impliedKind({ accept, suite, preferences }: TrainFlags): Kind | undefined {
   if (accept) return 'cascade'
-  return suite || preferences ? 'router' : 'auto'
+  return suite || preferences ? 'router' : undefined
 }
 
 /** An automatic choice starts from a router, which its version may turn into a cascade. */
@@ -98,7 +98,7 @@ async function train(id: string, flags: TrainFlags): Promise<void> {
     throw new CliError(`"${id}" already exists, and was left as it is. ${remedy}`)
   }
   await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
-  const kind = flags.kind ?? (existing ? undefined : impliedKind(flags))
+  const kind = flags.kind ?? impliedKind(flags) ?? (existing ? undefined : 'auto')
   if (!existing) await createModel(client, id, { ...flags, kind })
   const job = await client
     .call<JobView>('POST', `${modelPath(id)}/train`, { ...body, kind })
