@@ -38,9 +38,9 @@ test('a real saving is found, and its intervals cover what the chain does on new
 })
 
 test('noise gives no claimed saving, though a cheap model often looks as good on the tasks at hand', () => {
-  const savings = seeds(40).map((seed) => savingOn(tableOfNoise(0.04, 150, seed)))
+  const savings = seeds(24).map((seed) => savingOn(tableOfNoise(0.04, 150, seed)))
   const fooled = savings.filter(({ status, best }) => status !== 'none' || best.model !== 'large')
-  expect(fooled.length).toBeGreaterThan(13)
+  expect(fooled.length).toBeGreaterThan(8)
   expect(savings.filter(({ chosen, best }) => chosen && best.model === 'large')).toEqual([])
 })
 

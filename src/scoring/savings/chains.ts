@@ -88,6 +88,11 @@ export class ChainSearch {
     return totalsByCluster(this.matrix, (row) => replayChain(this.matrix, chain, row))
   }
 
+  /** The totals of a model that others are compared with, which are needed again and again. */
+  referenceTotals(best: Chain): ClusterTotals {
+    return remembered(this.#references, keyOf(best), () => this.totalsOf(best))
+  }
+
   singles(leftOut: readonly number[]): ScoredChain[] {
     return this.matrix.columns.map((_, model) => this.#score(alone(model), leftOut))
   }
@@ -139,7 +144,7 @@ export class ChainSearch {
   /** That of `scoreDifference`, for a difference near 0. */
   #standardError(chain: Chain, best: Chain, leftOut: readonly number[]): number {
     const squares = remembered(this.#squaredDifferences, `${keyOf(chain)} ${best.members}`, () => {
-      const reference = remembered(this.#references, keyOf(best), () => this.totalsOf(best)).score
+      const reference = this.referenceTotals(best).score
       return sumsByFold(this.totalsOf(chain).score.map((score, cluster) => (score - (reference[cluster] ?? 0)) ** 2))
     })
     const [tasks, clusters] = [sumWithout(this.#tasks, leftOut), sumWithout(this.#clusters, leftOut)]

@@ -79,10 +79,10 @@ function simplestSupported(
 
 /** `trials` must be in order of simplicity. */
 export function choose(search: ChainSearch, trials: readonly Trial[], within: number): Choice {
-  const best = search.totalsOf(search.best([]))
+  const best = search.referenceTotals(search.best([]))
   const byFold = ALL_FOLDS.map((fold) => {
     const trial = simplestSupported(trials, ({ inner }) => addSums([inner[fold]]), within)
-    return trial?.outer[fold] ?? sumFold(search.matrix, search.totalsOf(search.best([fold])), best, fold)
+    return trial?.outer[fold] ?? sumFold(search.matrix, search.referenceTotals(search.best([fold])), best, fold)
   })
   const heldOut = addSums(byFold)
   const trial = simplestSupported(trials, ({ outer }) => addSums(outer), within)

@@ -28,7 +28,7 @@ export function splitRecorder(
   leftOut: readonly number[],
 ): (validation: Validation, results: ClusterTotals) => Validation {
   const { matrix } = search
-  const references = leftOut.map((fold) => search.totalsOf(search.best(leftOut.length === 1 ? [] : [fold])))
+  const references = leftOut.map((fold) => search.referenceTotals(search.best(leftOut.length === 1 ? [] : [fold])))
   return ({ outer, inner }, results) => {
     const added = (sums: PairedSums, fold: number): PairedSums => {
       const reference = references[leftOut.indexOf(fold)]

@@ -44,8 +44,10 @@ export function totalsByCluster(matrix: OutcomeMatrix, resultOf: (row: number) =
 }
 
 /** Cluster n is in fold n modulo `FOLDS`. */
-export function inFold(byCluster: Float64Array, fold: number): Float64Array {
-  return byCluster.filter((_, cluster) => cluster % FOLDS === fold)
+function inFold(byCluster: Float64Array, fold: number): Float64Array {
+  const own = new Float64Array(Math.ceil((byCluster.length - fold) / FOLDS))
+  for (let index = 0; index < own.length; index++) own[index] = byCluster[fold + index * FOLDS] ?? 0
+  return own
 }
 
 function dot(first: ArrayLike<number>, second: ArrayLike<number>): number {
