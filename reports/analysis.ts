@@ -1,5 +1,7 @@
 import { groupBy } from '../src/core/group-by.ts'
+import { isRacing } from '../src/core/plan.ts'
 import { rankModels, ratesByTask, type ScoredEpisode, type Standing } from '../src/scoring/leaderboard.ts'
+import { type RaceResult, raceResult, withoutRanking } from '../src/scoring/race/result.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
 import { mean, sum } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
@@ -38,6 +40,8 @@ export interface Report {
   rates: Map<string, Map<string, number>>
   facts: Map<string, ModelFacts>
   plannedEpisodes: number
+  /** A race that has not been extended to a full run. Its leaderboard has no ranks. */
+  race: RaceResult | undefined
 }
 
 /** One section of the page. */
@@ -67,7 +71,9 @@ function countPlanned({ models, leftOut = [] }: Snapshot, byModel: Map<string, u
 export function analyse(snapshot: Snapshot, links: Links): Report {
   const { models, repetitions, settings, leftOut } = snapshot
   const shape = { models, tasks: snapshot.tasks.map(({ id }) => id), repetitions, variants: settings.variants, leftOut }
-  const { leaderboard, shared } = rankModels(shape, snapshot.episodes)
+  const { leaderboard: ranking, shared } = rankModels(shape, snapshot.episodes)
+  const race = isRacing(snapshot) ? raceResult({ ...shape, ...snapshot.race }, snapshot.episodes) : undefined
+  const leaderboard = race ? withoutRanking(ranking, race) : ranking
   const real = leaderboard.filter(({ scripted }) => !scripted)
   const focus = real.length > 0 ? real : leaderboard
 
@@ -78,6 +84,7 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     links,
     leaderboard,
     shared,
+    race,
     focus,
     contenders: real.filter(({ rank }) => rank !== null),
     tasks: tasksByDifficulty(snapshot.tasks, focus, byModel),

@@ -1,8 +1,10 @@
 // Formats numbers, dates and lists for sentences and table cells.
 
 import { formatUsd, type Nano, toUsd } from '../../src/core/money.ts'
-import { differenceInPoints, formatRate, NOTHING } from '../../src/core/rates.ts'
+import { formatRate, NOTHING } from '../../src/core/rates.ts'
 import { type Content, type Html, html, join } from './html.ts'
+
+export { signedPoints } from '../../src/core/rates.ts'
 
 const integers = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 })
 const dates = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' })
@@ -31,12 +33,6 @@ export function spellNumber(value: number): string {
 /** "91.7%", and "100%" without a trailing zero. */
 export function percent(rate: number | null): string {
   return rate === null ? NOTHING : `${Number(formatRate(rate, 1))}%`
-}
-
-/** A difference of rates in points, with its sign. */
-export function signedPoints(difference: number, digits = 0): string {
-  const size = differenceInPoints(difference, digits)
-  return size === 0 ? '0' : `${difference > 0 ? '+' : '−'}${size}`
 }
 
 export function formatCost(cost: Nano | null): string {

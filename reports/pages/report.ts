@@ -5,7 +5,8 @@ import { attributes, type Content, type Html, html } from '../components/html.ts
 import { titleOf } from '../components/labels.ts'
 import { caution } from '../components/table.ts'
 import { computeFindings } from '../findings.ts'
-import { SECTIONS } from '../sections/index.ts'
+import { RACE_SECTIONS, SECTIONS } from '../sections/index.ts'
+import { raceHeadline } from '../sections/race.ts'
 import { headline } from '../sections/verdict/recommendation.ts'
 import { type Head, renderDocument } from './document.ts'
 
@@ -21,13 +22,14 @@ function scopeLine(report: Report): string {
   if (importedFrom) return `${shape} · ${count(episodes.length, 'imported episode')}`
   const known = `${spent.unknownCalls > 0 ? 'at least ' : ''}${formatCost(spent.cost)} spent`
   const cost = spent.unknownCalls > 0 && spent.cost === 0 ? 'cost unknown' : known
-  return `${shape} · ${count(report.plannedEpisodes, 'episode')} · ${cost}`
+  const planned = count(report.plannedEpisodes, 'episode')
+  return `${shape} · ${report.race ? `a race, ${formatInteger(episodes.length)} of ${planned}` : planned} · ${cost}`
 }
 
 function statusBanner(report: Report): Content {
   const { status, reason } = report.snapshot
   const [finished, total] = [report.snapshot.episodes.length, report.plannedEpisodes]
-  const done = `${formatInteger(finished)} of ${count(total, 'episode')}`
+  const done = `${formatInteger(finished)} of ${report.race ? 'at most ' : ''}${count(total, 'episode')}`
   if (status === 'done') return null
   if (status === 'running') {
     const live = report.links.download !== undefined
@@ -39,16 +41,17 @@ function statusBanner(report: Report): Content {
 }
 
 export function headOf(report: Report): Head {
+  const finding = report.race ? raceHeadline(report.race) : headline(report, computeFindings(report))
   return {
     title: titleOf(report.snapshot, report.snapshot.suite.id),
-    description: `${plainText(headline(report, computeFindings(report)))} ${scopeLine(report)}`,
+    description: `${plainText(finding)} ${scopeLine(report)}`,
   }
 }
 
 /** The report without the document around it. `footnote` says what this copy leaves out. */
 export function reportBody(report: Report, footnote: Content = null): Html {
   const { suite, createdAt, finishedAt } = report.snapshot
-  const sections = SECTIONS.flatMap((section) => section(report) ?? [])
+  const sections = (report.race ? RACE_SECTIONS : SECTIONS).flatMap((section) => section(report) ?? [])
   return html`<div class="report">
     <header><p class="kicker">Evaluation · ${suite.id} · ${formatDate(finishedAt ?? createdAt)}</p>
       <h1>${titleOf(report.snapshot, suite.id)}</h1><p class="scope">${scopeLine(report)}</p>${statusBanner(report)}</header>

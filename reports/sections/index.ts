@@ -8,6 +8,7 @@ import { leaderboardSection } from './leaderboard.ts'
 import { methodSection } from './method.ts'
 import { notesSection } from './notes.ts'
 import { preferencesSection } from './preferences.ts'
+import { raceOutcomesSection, raceSection, raceVerdictSection } from './race.ts'
 import { routersSection } from './routers.ts'
 import { suiteSection } from './suite.ts'
 import { tasksSection } from './tasks.ts'
@@ -26,6 +27,17 @@ export const SECTIONS: ((report: Report) => Section | null)[] = [
   errorsSection,
   headToHeadSection,
   preferencesSection,
+  suiteSection,
+  methodSection,
+]
+
+/** A race's models took different tasks, so its report has none of the sections that compare them. */
+export const RACE_SECTIONS: typeof SECTIONS = [
+  raceVerdictSection,
+  notesSection,
+  raceSection,
+  raceOutcomesSection,
+  errorsSection,
   suiteSection,
   methodSection,
 ]

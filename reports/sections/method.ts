@@ -1,7 +1,8 @@
 import { toUsd } from '../../src/core/money.ts'
-import { DEFAULT_TIMEOUT_SECONDS } from '../../src/core/plan.ts'
+import { DEFAULT_TIMEOUT_SECONDS, isRacing } from '../../src/core/plan.ts'
 import { NOTHING } from '../../src/core/rates.ts'
 import { isScripted } from '../../src/scoring/leaderboard.ts'
+import { describeMargin } from '../../src/scoring/race/wording.ts'
 import type { Report, Section } from '../analysis.ts'
 import { count, formatCost, formatDate, formatInteger, proseList } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
@@ -12,6 +13,11 @@ import type { ModelFacts, Snapshot } from '../snapshot.ts'
 const priceFormat = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
 const CAP_HINT =
   'The most tokens in one reply. Where the default cap cut a reply in its reasoning, it was asked for again with a higher one'
+
+const RANKING_STATISTICS =
+  'A score’s interval is Agresti and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their differences by task.'
+const RACE_STATISTICS =
+  'Each pair of models is compared by a sequential betting test on their differences by task, which stays valid however often it is looked at. Its threshold allows for the number of models.'
 
 function spending({ spent, budget }: Snapshot): string {
   if (spent.cost === 0 && spent.unknownCalls > 0)
@@ -31,6 +37,13 @@ function reusedOf({ reused }: Snapshot): Content {
   return html`${count(reused.episodes, 'episode')} from <code>${reused.from}</code>, whose cost is not in what was spent here`
 }
 
+function raceOf({ race, settings }: Snapshot): Content {
+  if (!race) return undefined
+  const { extendedAfterWinner: winner } = race
+  const extended = winner !== undefined && html`. ${modelLabel(winner)} won, and it was then extended to a full run`
+  return html`Within ${describeMargin(race)} of the best, with the tasks shuffled by seed ${settings.seed}${extended}`
+}
+
 function settingsOf(snapshot: Snapshot): Html {
   const { suite, settings, spent, repetitions, createdAt, finishedAt, importedFrom } = snapshot
   const withCost = (model: string | undefined, cost: number | null): Content =>
@@ -42,6 +55,7 @@ function settingsOf(snapshot: Snapshot): Html {
     ['Suite', html`${suite.id}, version <code>${suite.version}</code>`],
     ['Dates', started === finished ? started : `${started} to ${finished}`],
     ['Repetitions', formatInteger(repetitions)],
+    ['Race', raceOf(snapshot)],
     ['Variants', settings.variants && `${formatInteger(settings.variants)} of each task, from seed ${settings.seed}`],
     ['Turn limit', settings.maxTurns ?? suite.maxTurns],
     [
@@ -120,9 +134,11 @@ function repairs(snapshot: Snapshot): Html {
 }
 
 /** The request that runs the same evaluation again, on a server that has the same models. */
-function repeatCommand({ suite, models, repetitions, selection, settings, budget }: Snapshot): Html {
+function repeatCommand(snapshot: Snapshot): Html {
+  const { suite, models, repetitions, selection, settings, budget } = snapshot
+  const race = isRacing(snapshot) ? snapshot.race : undefined
   const budgetUsd = toUsd(budget) ?? undefined
-  const fields = Object.entries({ suite: suite.id, models, repetitions, ...selection, ...settings, budgetUsd })
+  const fields = Object.entries({ suite: suite.id, models, repetitions, ...selection, ...settings, race, budgetUsd })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `  "${name}": ${JSON.stringify(value).replaceAll('","', '", "')}`)
   const body = `{\n${fields.join(',\n')}\n}`.replaceAll("'", String.raw`'\''`)
@@ -131,14 +147,13 @@ function repeatCommand({ suite, models, repetitions, selection, settings, budget
   return html`<h3>Repeat it</h3>${command.length > 2000 ? disclosure('The request', block) : block}`
 }
 
-export function methodSection({ snapshot, links }: Report): Section {
+export function methodSection({ snapshot, links, race }: Report): Section {
   const fileLink = (format: 'csv' | 'jsonl'): Html =>
     html`<a href="${links.download?.(format)}" download>${format.toUpperCase()}</a>`
   const body = html`${settingsOf(snapshot)}
     <h3>Statistics</h3>
-    <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence. A score’s interval is Agresti
-      and Coull’s, on the number of independent trials that the tasks are worth. Two models are compared by an exact sign-flip test on their
-      differences by task. No model wrote any of this report’s own text.</p>
+    <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence.
+      ${race ? RACE_STATISTICS : RANKING_STATISTICS} No model wrote any of this report’s own text.</p>
     ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeatCommand(snapshot)]}
     ${links.download && html`<p class="needs-links">Every episode’s result is in one file, as ${fileLink('csv')} or ${fileLink('jsonl')}.</p>`}`
   return { id: 'method', title: 'Method', body }

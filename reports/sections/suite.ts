@@ -8,7 +8,7 @@ import type { TaskFacts } from '../snapshot.ts'
 const EXPANDED_TASKS = 12
 const MAX_TASKS = 300
 
-export function suiteSection({ snapshot }: Report): Section {
+export function suiteSection({ snapshot, race }: Report): Section {
   const { suite, tasks, detail, settings } = snapshot
   const shown = tasks.slice(0, MAX_TASKS)
   const longest = tasks.length > EXPANDED_TASKS ? 300 : 1000
@@ -27,7 +27,7 @@ export function suiteSection({ snapshot }: Report): Section {
   const variants = settings.variants && `, each in ${count(settings.variants, 'variant')} drawn from a seed`
   const summaryLine = shown.length < tasks.length ? `The first ${formatInteger(shown.length)} tasks` : 'The tasks'
   const body = html`${suite.description && html`<p>${suite.description}</p>`}
-    <p>The suite is <span class="task">${suite.id}</span>, and this evaluation ran ${taskCount}${variants}. The scores speak for tasks like these, and
+    <p>The suite is <span class="task">${suite.id}</span>, and this evaluation ${race ? 'is a race over' : 'ran'} ${taskCount}${variants}. The scores speak for tasks like these, and
       compare only with scores on the same version of the suite.${detail === 'summary' && ' Its prompts, answers and transcripts are not shared here.'}</p>
     ${suite.writtenBy && caution(html`This suite is model-written, by ${modelLabel(suite.writtenBy)}.`)}
     ${described && (tasks.length > EXPANDED_TASKS ? disclosure(summaryLine, taskTable) : taskTable)}`

@@ -1,6 +1,7 @@
 // Flags that commands share. The server checks ranges; the parsers here only turn text into the right type.
 
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { LIMITS } from '../core/limits.ts'
 import { CliError } from './output.ts'
 
 export function number(text: string): number {
@@ -13,6 +14,13 @@ export function fraction(text: string): number {
   const value = number(text)
   if (value < 0 || value > 1) throw new InvalidArgumentError('Use a fraction from 0 to 1, such as 0.8.')
   return value
+}
+
+/** A race's margin. The likely slip is to give it in points. */
+export function margin(text: string): { within: number } {
+  const within = Number(text)
+  if (text.trim() !== '' && within >= 0 && within <= LIMITS.raceMargin) return { within }
+  throw new InvalidArgumentError(`Use a fraction from 0 to ${LIMITS.raceMargin}, such as 0.02 for 2 points.`)
 }
 
 export function json(text: string): unknown {

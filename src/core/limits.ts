@@ -16,6 +16,9 @@ export const LIMITS = {
   episodesPerEvaluation: 120_000,
   tasksPerEvaluation: 30_000,
   modelsPerEvaluation: 200,
+  /** A race compares every pair of its models on each task. */
+  modelsPerRace: 64,
+  raceMargin: 0.5,
   /** Extensions that add tasks to one evaluation. Finding an episode's task looks through them all. */
   taskAdditions: 200,
   /** Routers and orchestrators inside one another. */

@@ -12,7 +12,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 600
 /** The settings that all episodes of an evaluation share, and that never change. */
 export const settingsSchema = z.strictObject({
   variants: z.int().min(1).max(100_000).optional().describe('Run this many seeded draws of each task.'),
-  seed: z.int().min(0).max(0xffffffff).default(0).describe('Chooses the draws.'),
+  seed: z.int().min(0).max(0xffffffff).default(0).describe("Chooses the draws, and a race's order of tasks."),
   maxTurns: z.int().min(1).max(1000).optional().describe("Default: the suite's."),
   maxOutputTokens: z.int().min(1).max(1_000_000).optional().describe("Default: the model's, or else 8,192."),
   concurrency: z.int().min(1).max(1000).default(16).describe('Episodes at a time.'),
@@ -69,6 +69,13 @@ export const reusedSchema = z.object({
 })
 export type Reused = z.infer<typeof reusedSchema>
 
+/** A search for the cheapest model within a margin of the best. Its plan's tasks are shuffled. */
+export interface RacePlan {
+  within: number
+  /** Set when a decided race is extended, which makes it a full run. */
+  extendedAfterWinner?: string
+}
+
 /** What an evaluation runs, beside the models and repetitions in its row. */
 export interface Plan {
   format: 1
@@ -90,6 +97,12 @@ export interface Plan {
   /** By id, a hash of each tool's settings. Null if its episodes may have met more than one version of the tool. */
   toolDigests?: Record<string, string | null>
   reused?: Reused
+  race?: RacePlan
+}
+
+/** Whether its models run only the tasks that a race gives them, and so cannot be ranked. */
+export function isRacing<Planned extends Pick<Plan, 'race'>>(plan: Planned): plan is Planned & { race: RacePlan } {
+  return plan.race !== undefined && plan.race.extendedAfterWinner === undefined
 }
 
 /** The `importedFrom` of plain rows, which someone's own harness ran and graded. */

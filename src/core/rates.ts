@@ -19,3 +19,9 @@ export function formatRateRange(low: number, high: number): string {
 export function differenceInPoints(difference: number, digits = 0): number {
   return Number(Math.abs(difference * 100).toFixed(digits))
 }
+
+/** A difference of rates in points, with its sign. */
+export function signedPoints(difference: number, digits = 0): string {
+  const size = differenceInPoints(difference, digits)
+  return size === 0 ? '0' : `${difference > 0 ? '+' : '−'}${size}`
+}

@@ -20,6 +20,7 @@ import { getModelRow } from '../store/models.ts'
 import type { Store } from '../store/store.ts'
 import { extendPlan, type PlanChange } from './extended-plan.ts'
 import { type EvaluationProgress, Queue, type QueueEntry } from './queue.ts'
+import { createAllotter } from './race.ts'
 import { Scheduler, scopeOf } from './scheduler.ts'
 import type { EvaluationServices } from './services.ts'
 
@@ -190,9 +191,11 @@ export class Coordinator extends DurableObject<unknown> {
     const paused = !this.#services.mayRun(id) || this.#storage.kv.get(CANCELLING)
     // A paused evaluation needs an alarm too. Each poll of its progress comes here, and must not put that alarm off.
     if (!paused || (await this.#storage.getAlarm()) === null) await this.#scheduleHeartbeat(id)
-    await this.#fillQueue(row, plan)
+    const allot = createAllotter(this.#store, row, plan)
+    await this.#fillQueue(row, plan, allot)
     if (paused) return this.#bookLostCalls(id)
-    const onIdle = (stopReason?: string): void => this.#finish(id, scheduler, stopReason)
+    const isComplete = (): Promise<boolean> => this.#isComplete(row, plan, allot)
+    const onIdle = (stopReason?: string): void => this.#finish(id, scheduler, stopReason, isComplete)
     const scheduler = new Scheduler({ services: this.#services, row, plan, queue: this.#queue, limits, onIdle })
     this.#scheduler = scheduler
     scheduler.resume()
@@ -206,7 +209,9 @@ export class Coordinator extends DurableObject<unknown> {
   }
 
   /** Makes the queue as large as the row says. A new queue counts the results that are already in D1, as after a restore. */
-  async #fillQueue({ id, models, repetitions }: EvaluationRow, plan: Plan): Promise<void> {
+  async #fillQueue(row: EvaluationRow, plan: Plan, allot = createAllotter(this.#store, row, plan)): Promise<void> {
+    const { id, models, repetitions } = row
+    const allotment = await allot?.()
     const stored = []
     if (this.#queue.progress.total === 0) {
       for await (const page of episodePages(this.#store, id)) {
@@ -215,7 +220,15 @@ export class Coordinator extends DurableObject<unknown> {
     }
     this.#queue.grow(models.length, repetitions * episodesPerRun(plan))
     if (stored.length > 0) this.#queue.adopt(stored)
-    this.#queue.leaveOut((plan.leftOut ?? []).map(({ model }) => models.indexOf(model)))
+    const leftOut = (plan.leftOut ?? []).map(({ model }) => models.indexOf(model))
+    this.#queue.leaveOut(leftOut, allotment)
+  }
+
+  /** Whether the evaluation has no episode left to run. A race that has finished a round gets its next one here. */
+  async #isComplete(row: EvaluationRow, plan: Plan, allot = createAllotter(this.#store, row, plan)): Promise<boolean> {
+    const isDrained = (): boolean => this.#queue.progress.finished === this.#queue.progress.total
+    if (allot && isDrained()) await this.#fillQueue(row, plan, allot)
+    return isDrained()
   }
 
   /** The model's gate enforces this. Here it only keeps episodes that would queue there from taking up runners. */
@@ -225,9 +238,10 @@ export class Coordinator extends DurableObject<unknown> {
     return (spec && hasServer(spec) && spec.maxConcurrency) || Infinity
   }
 
-  #finish(id: string, scheduler: Scheduler, stopReason: string | undefined): void {
+  #finish(id: string, scheduler: Scheduler, stopReason: string | undefined, isComplete: () => Promise<boolean>): void {
     const ending = this.#exclusive(async () => {
       if (this.#scheduler !== scheduler) return
+      if (!stopReason && !(await isComplete())) return scheduler.resume()
       await this.#stopScheduler()
       await this.#end(id, stopReason ? 'stopped' : 'done', stopReason ?? null)
     })
@@ -274,9 +288,9 @@ export class Coordinator extends DurableObject<unknown> {
     await this.#exclusive(async () => {
       if (!this.#storage.kv.get(CANCELLING)) return
       await this.#countStoredResults(id)
-      const { finished, total } = this.#queue.progress
+      const row = await findEvaluation(this.#store, 'id', id)
       // The calls that were in flight may have been its last.
-      if (finished === total) await this.#end(id, 'done', null)
+      if (row && (await this.#isComplete(row, await getPlan(this.#store, id)))) await this.#end(id, 'done', null)
       else await this.#end(id, 'cancelled', 'It was cancelled. Extend it to run the rest.')
       this.#storage.kv.delete(CANCELLING)
     })

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import { toNano } from '../core/money.ts'
-import { episodesPerRun, type Pin, type Plan } from '../core/plan.ts'
+import { episodesPerRun, isRacing, type Pin, type Plan } from '../core/plan.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { type Caller, hasBudget, requireModels } from '../ledger/keys.ts'
 import type { ModelRecord } from '../models/spec.ts'
@@ -15,6 +15,7 @@ import { checkEarlierGrades } from './grading-rules.ts'
 import { findLeftOut } from './left-out.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkLimits, checkSize, judgeAndUserOf, refuseBaselines } from './plan.ts'
+import { checkRacePrices, raceAfterExtension } from './race.ts'
 import type { EvaluationServices } from './services.ts'
 import { evaluationFields, evaluationRequestSchema } from './start.ts'
 import { digestTools } from './tool-digests.ts'
@@ -85,6 +86,7 @@ export async function extendEvaluation(
   const tasks = tasksToAdd(suite, plan, body)
   const grown = { ...plan, tasks: [...plan.tasks, ...tasks] }
   checkSize(grown, models, repetitions)
+  const race = await raceAfterExtension(store, row, plan, { models, repetitions, addsTasks: tasks.length > 0 })
 
   const missing = await countMissing(services, row, plan, models, repetitions * episodesPerRun(grown))
   const leftOut = await findLeftOut(store, row, plan, { without: body.without ?? [], models, missing })
@@ -99,9 +101,10 @@ export async function extendEvaluation(
   const newBudget = budget === undefined ? row.budget : budget
   const budgeted = newBudget !== null || hasBudget(caller)
   if (running.length > 0) await checkLimits(store, { ...plan, pins }, running, budgeted)
+  if (isRacing({ race })) checkRacePrices({ ...plan, pins }, running)
 
   const toolDigests = await digestTools(store, { ...plan, pins })
-  const change = { pins, tasks, leftOut, toolDigests, gradingVersion: suite.gradingVersion }
+  const change = { pins, tasks, leftOut, toolDigests, race, gradingVersion: suite.gradingVersion }
   if (body.dryRun) {
     // Where only tasks are added, they are what will be run, and they may be unlike the earlier ones.
     const addsOnlyTasks = [...missing.values()].every(

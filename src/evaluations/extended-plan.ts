@@ -2,7 +2,7 @@
 
 import { ApiError, checkDistinct } from '../core/errors.ts'
 import { LIMITS } from '../core/limits.ts'
-import type { LeftOut, Plan } from '../core/plan.ts'
+import { isRacing, type LeftOut, type Plan } from '../core/plan.ts'
 import { checkNeeds, selectTasks } from '../suites/select-tasks.ts'
 import type { Suite } from '../suites/suite.ts'
 import { mergeToolDigests, type ToolDigests } from './tool-digests.ts'
@@ -15,6 +15,7 @@ export interface PlanChange {
   /** It replaces the plan's, so a model that is not left out again is caught up. */
   leftOut: LeftOut[]
   toolDigests: ToolDigests
+  race: Plan['race']
 }
 
 function notYetPlanned(plan: Plan, ids: string[]): string[] {
@@ -43,7 +44,10 @@ export function tasksToAdd(suite: Suite, plan: Plan, { tasks, split }: Plan['sel
 export function extendPlan(plan: Plan, repetitions: number, change: PlanChange): Plan {
   const { gradingVersion, leftOut } = change
   const pins = { ...plan.pins, ...change.pins }
-  const extended = { ...plan, pins, gradingVersion, leftOut, toolDigests: mergeToolDigests(plan, change.toolDigests) }
+  // Another extension may have made it a full run meanwhile, which cannot be undone.
+  const race = isRacing(plan) ? change.race : plan.race
+  const toolDigests = mergeToolDigests(plan, change.toolDigests)
+  const extended = { ...plan, pins, gradingVersion, leftOut, toolDigests, race }
   // Another extension may have added some of them meanwhile.
   const added = notYetPlanned(plan, change.tasks)
   if (added.length === 0) return extended

@@ -1,7 +1,7 @@
 // The models that an extension leaves out, such as a device that is switched off.
 
 import { ApiError, oneOf, quote } from '../core/errors.ts'
-import type { LeftOut, Plan, PlanSize } from '../core/plan.ts'
+import { isRacing, type LeftOut, type Plan, type PlanSize } from '../core/plan.ts'
 import { type FurthestGraded, furthestGraded } from '../store/episodes.ts'
 import type { EvaluationRow } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
@@ -31,6 +31,7 @@ function checkRequest(row: EvaluationRow, { without, models }: Request): void {
  */
 function sizeReached(plan: Plan, furthest: FurthestGraded | undefined): PlanSize {
   if (!furthest) return { tasks: 0, repetitions: 0 }
+  if (isRacing(plan)) return { tasks: (furthest.position % plan.tasks.length) + 1, repetitions: furthest.repetition }
   const variants = plan.settings.variants ?? 1
   const size = plan.earlierSizes?.find(({ tasks, repetitions }) => furthest.position < tasks * variants * repetitions)
   return { tasks: size?.tasks ?? plan.tasks.length, repetitions: furthest.repetition }
@@ -48,5 +49,6 @@ export async function findLeftOut(store: Store, row: EvaluationRow, plan: Plan, 
     throw new ApiError(409, 'still_running', message, 'without')
   }
   const furthest = await furthestGraded(store, row.id)
-  return models.map((model) => ({ model, ...sizeReached(plan, furthest.get(model)) }))
+  const earlier = new Map(plan.leftOut?.map((entry) => [entry.model, entry]))
+  return models.map((model) => earlier.get(model) ?? { model, ...sizeReached(plan, furthest.get(model)) })
 }

@@ -17,6 +17,9 @@ export type QueueEntry = { model: number; position: number; attempt: number; run
 
 type Waiting = Pick<QueueEntry, 'position' | 'attempt'>
 
+/** Of a plan's `tasks`, how many each model may run, counted from the first. */
+export type Allotment = { tasks: number; byModel: number[] }
+
 export type EvaluationProgress = { total: number; finished: number; errors: number }
 
 const keyOf = ({ model, position }: QueueEntry): string => `${model} ${position}`
@@ -85,14 +88,20 @@ export class Queue {
     this.#reload()
   }
 
-  /** Sets aside the unfinished episodes of these models, and brings back those of all others. */
-  leaveOut(models: number[]): void {
-    if (models.length === 0 && this.#leftOut === 0) return
-    const listed = 'in (select value from json_each(?))'
-    const setAside = `update queue set state = 'left_out' where state in ('waiting', 'assigned') and model ${listed}`
+  /**
+   * Sets aside the unfinished episodes of these models, and the waiting ones beyond a race's allotment. It brings back
+   * all others. An assigned episode beyond the allotment may be running, where a cancel must still reach it.
+   */
+  leaveOut(models: number[], allotment?: Allotment): void {
+    if (models.length === 0 && !allotment && this.#leftOut === 0) return
+    const listed = 'model in (select value from json_each(?1))'
+    const beyond = `coalesce(position % ?2 >= json_extract(?3, '$[' || model || ']'), false)`
+    const setAside = `update queue set state = 'left_out'
+      where state in ('waiting', 'assigned') and (${listed} or (state = 'waiting' and ${beyond}))`
     const bringBack = `update queue set state = iif(runner is null, 'waiting', 'assigned')
-      where state = 'left_out' and model not ${listed}`
-    const written = [setAside, bringBack].map((query) => this.#sql.exec(query, JSON.stringify(models)).rowsWritten)
+      where state = 'left_out' and not (${listed} or ${beyond})`
+    const values = [JSON.stringify(models), allotment?.tasks ?? null, JSON.stringify(allotment?.byModel ?? [])]
+    const written = [setAside, bringBack].map((query) => this.#sql.exec(query, ...values).rowsWritten)
     if (written.every((rows) => rows === 0)) return
     for (const [key, { model }] of this.#assigned) if (models.includes(model)) this.#assigned.delete(key)
     this.#readAssigned()

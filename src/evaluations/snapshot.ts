@@ -88,7 +88,7 @@ function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
 export async function takeSnapshot({ store, ledger }: Services, row: EvaluationRow, detail: Detail): Promise<Snapshot> {
   const { id, name, notes, status, reason, createdAt, finishedAt, repetitions, budget, models } = row
   const [plan] = await Promise.all([getPlan(store, id), ledger.flush()])
-  const { settings, selection, importedFrom, reused, leftOut } = plan
+  const { settings, selection, importedFrom, reused, leftOut, race } = plan
   const redact = redactorForPlan(detail, plan)
   const { suite, tasks } =
     importedFrom === ROWS_SOURCE
@@ -104,7 +104,7 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   })
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
-    ...{ settings, selection, importedFrom, reused, leftOut, suite },
+    ...{ settings, selection, importedFrom, reused, leftOut, race, suite },
     tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
     ...(await readResults(store, row, plan, redact)),
     reason: reason && redact.text(reason),

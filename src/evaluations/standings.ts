@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { reusedSchema } from '../core/plan.ts'
 import { standings, standingsSchema } from '../scoring/leaderboard.ts'
+import { extendedRaceResult, raceResult, raceResultSchema, withoutRanking } from '../scoring/race/result.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { countUnjudged, readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
@@ -12,6 +13,7 @@ export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
+  race: raceResultSchema.nullable().describe('Until a race is extended to a full run, its leaderboard has no ranks.'),
   leftOut: z
     .array(z.object({ model: z.string(), tasks: z.int(), repetitions: z.int() }))
     .describe('The models that the last extension left out, each with the tasks and repetitions that it had reached.'),
@@ -44,7 +46,13 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
   const shape = { models, tasks, repetitions, variants: settings.variants, leftOut }
-  return { importedFrom, runsProgram, reused, leftOut, unjudged, ...standings(shape, results) }
+  const full = { importedFrom, runsProgram, reused, leftOut, unjudged, race: null, ...standings(shape, results) }
+  if (!plan.race) return full
+  const { within, extendedAfterWinner: winner } = plan.race
+  if (winner !== undefined) return { ...full, race: extendedRaceResult({ ...shape, within }, results, winner) }
+  const race = raceResult({ ...shape, within }, results)
+  const shared = { ...full.shared, tasks: 0, samples: 0 }
+  return { ...full, race, shared, leaderboard: withoutRanking(full.leaderboard, race) }
 }
 
 const cache = new LRUCache<string, { revision: number; finished: number; at: number; standings: Results }>({ max: 8 })

@@ -15,6 +15,7 @@ import { requireEvaluation, shareSchema } from './access.ts'
 import { type Estimate, estimateStart } from './estimate/estimate.ts'
 import { pinDocuments } from './pinned-documents.ts'
 import { checkSize, planEvaluation } from './plan.ts'
+import { planRace, raceRequestSchema } from './race.ts'
 import { withCopies } from './reuse/copy.ts'
 import { findReusable } from './reuse/find.ts'
 import { shareWithCopies } from './reuse/sharing.ts'
@@ -34,7 +35,8 @@ export const evaluationRequestSchema = z.strictObject({
     .union([z.string().min(1).max(200), inlineSuiteSchema])
     .describe("A suite's id. Or a module, or a program's tasks, which replace no registered suite."),
   models: evaluationFields.models,
-  repetitions: evaluationFields.repetitions.default(2),
+  repetitions: evaluationFields.repetitions.optional().describe('Default: 2, or 1 in a race.'),
+
   name: evaluationFields.name.optional(),
   notes: evaluationFields.notes.optional(),
   tasks: z.array(z.string().max(1000)).min(1).max(LIMITS.episodesPerEvaluation).optional().describe('Task ids.'),
@@ -42,6 +44,7 @@ export const evaluationRequestSchema = z.strictObject({
   budgetUsd: usdSchema.optional().describe('A ceiling on all its calls, judge and user included.'),
   share: shareSchema.default('full'),
   reuse: z.string().min(1).max(200).optional().describe('An evaluation whose unchanged, graded episodes to copy.'),
+  race: raceRequestSchema.optional(),
   dryRun: evaluationFields.dryRun.optional(),
   ...settingsSchema.shape,
 })
@@ -62,14 +65,23 @@ async function findByIdempotencyKey(
   throw new ApiError(409, 'idempotency_conflict', message, 'Idempotency-Key')
 }
 
+type EvaluationRequest = z.infer<typeof evaluationRequestSchema>
+
+/** Fills in the default. The fields keep their order, since stored hashes of requests depend on it. */
+function withRepetitions(request: EvaluationRequest): EvaluationRequest & { repetitions: number } {
+  const { suite, models, repetitions = request.race ? 1 : 2, ...rest } = request
+  return { suite, models, repetitions, ...rest }
+}
+
 /** Plans an evaluation, stores it and starts it. The same idempotency key and request return the earlier one. */
 export async function startEvaluation(
   services: EvaluationServices,
   caller: Caller,
-  body: z.infer<typeof evaluationRequestSchema>,
+  request: EvaluationRequest,
   idempotencyKey?: string,
 ): Promise<EvaluationRow | Estimate> {
   const { store, ledger } = services
+  const body = withRepetitions(request)
   const idempotency =
     idempotencyKey && !body.dryRun
       ? {
@@ -81,12 +93,13 @@ export async function startEvaluation(
   if (earlier) return earlier
 
   const { suite: named, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...rest } = body
-  const { reuse, dryRun, ...settings } = rest
+  const { reuse, race, dryRun, ...settings } = rest
   const inline = typeof named === 'string' ? undefined : await buildInlineSuite(named)
   const suite = inline?.suite ?? (await loadSuite(store, String(named)))
   const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
   const proposal = { suite, models, selection: { tasks, split }, settings, budgeted: budget !== null }
-  const planned = await planEvaluation(services, caller, proposal)
+  const fullRun = await planEvaluation(services, caller, proposal)
+  const planned = race ? planRace(fullRun, models, race) : fullRun
   const pins = await pinDocuments(services, { ...planned, models })
   const plan = { ...planned, pins, toolDigests: await digestTools(store, planned) }
   const total = checkSize(plan, models, repetitions)

@@ -79,7 +79,7 @@ function tasksAsRows(models: string[], tasks: TaskResult[], cell: DrawCell): Htm
 }
 
 /** Tasks are the columns if they fit across the page, since models' names then need no rotating. */
-export function outcomeGrid(report: Report): Html {
+export function outcomeGrid(report: Report, kept: 'hardest' | 'first' = 'hardest'): Html {
   const { leaderboard, snapshot, episodes } = report
   const tasks = report.tasks.slice(0, Math.min(MAX_TASKS, Math.floor(MAX_SQUARES / leaderboard.length)))
   const perCell = snapshot.repetitions * (snapshot.settings.variants ?? 1)
@@ -98,5 +98,5 @@ export function outcomeGrid(report: Report): Html {
   const linked = snapshot.episodes.some(({ id }) => report.links.episode(id))
   const rest = report.tasks.length - tasks.length
   return html`${legend(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
-    ${rest > 0 && html`<p class="note">These are the ${formatInteger(tasks.length)} hardest tasks. The exported episodes hold the other ${formatInteger(rest)}.</p>`}`
+    ${rest > 0 && html`<p class="note">These are the ${formatInteger(tasks.length)} ${kept} tasks. The exported episodes hold the other ${formatInteger(rest)}.</p>`}`
 }

@@ -3,6 +3,7 @@ import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { confirmSpending, type SpendingFlags, withSpendingFlags } from '../evaluation/estimate.ts'
+import { announceExtension, announceRace } from '../evaluation/race.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
 import { type SuiteFlags, suiteFields, withoutSuiteFlags, withSuiteFlags } from '../evaluation/suite-to-run.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
@@ -10,6 +11,7 @@ import { writeOfflineReport } from '../evaluation/write-report.ts'
 import {
   fraction,
   list,
+  margin,
   number,
   type RoutingFlags,
   routingFields,
@@ -43,6 +45,7 @@ interface EvalFlags extends RunFlags, RoutingFlags, SuiteFlags {
   tool?: string[]
   judge?: string
   user?: string
+  race?: { within: number }
 }
 
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
@@ -66,7 +69,8 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
   if (failures.length > 0) process.exitCode ??= 1
-  else if (evaluation.status !== 'done' || nothingGraded) process.exitCode ??= EXIT_INCOMPLETE
+  else if (evaluation.status !== 'done' || nothingGraded || evaluation.race?.decided === false)
+    process.exitCode ??= EXIT_INCOMPLETE
 }
 
 function withRunFlags(command: Command): Command {
@@ -76,6 +80,7 @@ function withRunFlags(command: Command): Command {
 }
 
 async function evaluate(suite: string | undefined, flags: EvalFlags): Promise<void> {
+  if (flags.race) announceRace(flags)
   const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
   const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, dryRun, yes, ...sameNames } =
     withoutSuiteFlags(flags)
@@ -99,11 +104,12 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
-  const { models, runsProgram } = await client.call<EvaluationView>('GET', path)
+  const { models, runsProgram, race } = await client.call<EvaluationView>('GET', path)
   // The server never holds the command, so nothing that it sends is ever run here.
   if (runsProgram && flags.run === undefined)
     throw new CliError(`${id} is of a program. Give its command again, with --run.`)
   if (!runsProgram && flags.run !== undefined) throw new CliError(`${id} is not of a program. Drop --run.`)
+  if (race) announceExtension(race, flags)
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
@@ -114,12 +120,13 @@ export function addEvaluateCommands(program: Command): void {
     .command('eval [suite]')
     .description("evaluate models on a suite, a module's file, or your own program")
     .requiredOption('-m, --model <id...>', 'the models to evaluate', list)
-    .option('--repetitions <n>', 'runs of each model (default: 2)', number)
+    .option('--repetitions <n>', 'runs of each model (default: 2, or 1 with --race)', number)
+    .option('--race <margin>', 'find the cheapest model within this of the best, such as 0.02, and stop there', margin)
     .option('--budget <usd>', 'the most to spend', number)
     .option('--task <id...>', 'run only these tasks')
     .option('--split <name>', 'run only the tasks of this split')
     .option('--variants <n>', 'run this many seeded draws of each task', number)
-    .option('--seed <n>', 'chooses the draws (default: 0)', number)
+    .option('--seed <n>', "chooses the draws, and a race's order of tasks (default: 0)", number)
     .option('--concurrency <n>', 'episodes at a time (default: 16, or 4 with --run)', number)
     .option('--tool <id...>', 'tools to give to every model', list)
     .option('--reuse <evaluation>', 'copy its graded episodes whose model, task and settings are unchanged')

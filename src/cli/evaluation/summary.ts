@@ -7,6 +7,7 @@ import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { clip, count, PROGRAM, table } from '../output.ts'
 import { leftOutLines, reusedLines } from './provenance.ts'
+import { raceNextStepLines, raceTable, raceVerdictLines } from './race.ts'
 import { rankingLines } from './ranking.ts'
 
 const MAX_TASKS_SHOWN = 12
@@ -77,14 +78,19 @@ export async function describeEvaluation(client: Client, evaluation: EvaluationV
   const headings = ['>Rank', 'Model', '>Score', '>Range', '>95% interval', '>Cost a run', '>Latency', '>Errors']
   const unknown = unknownCalls > 0 && costUsd !== null ? `, and ${unknownCalls} calls of unknown cost` : ''
   const spent = importedFrom ? `Imported from ${importedFrom}` : `Spent: ${formatUsd(costUsd)}${unknown}`
+  const race = evaluation.race?.extended === false ? evaluation.race : undefined
+  const results = race
+    ? [raceTable(evaluation, race), raceVerdictLines(evaluation, race)]
+    : [[table(headings, leaderboard.map(leaderboardRow))], rankingLines(evaluation), [taskLine(evaluation)]]
   const blocks = [
-    [table(headings, leaderboard.map(leaderboardRow))],
-    rankingLines(evaluation),
-    [taskLine(evaluation)],
+    ...results,
     unjudgedLines(evaluation),
     reusedLines(evaluation.reused, 'Reused', evaluation.reportDetail === 'summary'),
-    leftOutLines(evaluation),
-    [...(await errorLines(client, evaluation)), nextStepLine(evaluation)],
+    race ? [] : leftOutLines(evaluation),
+    [
+      ...(await errorLines(client, evaluation)),
+      ...(race ? raceNextStepLines(evaluation, race) : [nextStepLine(evaluation)]),
+    ],
     [`Evaluation: ${id}`, spent, describeLink(evaluation)],
   ]
   return blocks

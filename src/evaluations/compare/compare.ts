@@ -1,5 +1,6 @@
 // Two evaluations side by side, paired by task, with the test that a report uses for two models.
 
+import { ApiError } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import { sumCosts, toUsd } from '../../core/money.ts'
 import { isGraded, ratesByTask, type ScoredEpisode } from '../../scoring/leaderboard.ts'
@@ -58,7 +59,16 @@ function measure({ base, head }: ModelPair): Measures {
   }
 }
 
+/** A race stops a model because of its results, and the test holds only for tasks that were chosen beforehand. */
+function refuseRace({ provenance }: Side): void {
+  if (!provenance?.racing) return
+  const { id } = provenance
+  const message = `${id} is a race, which stops each model according to its results, so a comparison would be biased. Once it is decided, extend it to the full run.`
+  throw new ApiError(422, 'race_not_comparable', message)
+}
+
 export function compareSides(base: Side, head: Side, options: CompareOptions = {}): EvaluationComparison {
+  for (const side of [base, head]) refuseRace(side)
   const { subset = false } = options
   const pairing = pairModels(base, head, options)
   const problems = evaluationProblems(base, head, pairing)

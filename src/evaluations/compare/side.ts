@@ -1,7 +1,7 @@
 // One side of a comparison. It is plain data, so that the server can read it from D1 and the command line from a file.
 
 import { z } from 'zod'
-import type { Plan } from '../../core/plan.ts'
+import { isRacing, type Plan } from '../../core/plan.ts'
 import type { ScoredEpisode } from '../../scoring/leaderboard.ts'
 
 /** What a comparison must know beyond the episodes. Every line of an export has it, so that a file can stand alone. */
@@ -15,6 +15,7 @@ export const provenanceSchema = z.object({
   seed: z.number().nullable(),
   judge: z.string().nullable(),
   user: z.string().nullable(),
+  racing: z.literal(true).optional(),
 })
 export type Provenance = z.infer<typeof provenanceSchema>
 
@@ -26,7 +27,7 @@ export interface Side {
 
 export function provenanceOf(
   { id, status, suite, suiteVersion }: Pick<Provenance, 'id' | 'status' | 'suite' | 'suiteVersion'>,
-  { gradingVersion, importedFrom, settings }: Plan,
+  { gradingVersion, importedFrom, settings, race }: Plan,
 ): Provenance {
   return {
     id,
@@ -38,5 +39,6 @@ export function provenanceOf(
     seed: settings.variants ? settings.seed : null,
     judge: settings.judge ?? null,
     user: settings.user ?? null,
+    ...(isRacing({ race }) && { racing: true }),
   }
 }
