@@ -95,12 +95,18 @@ export function raceSection(report: Report): Section | null {
       { title: 'Result', kind: 'text', cell: describeState },
       numberColumn('Tasks', ({ tasks }) => tasks, formatInteger),
       {
-        title: 'Points',
+        title: 'Score gap',
         hint: `Its score less ${against}’s, on the tasks that both took`,
         cell: ({ againstLeader }) => (againstLeader ? signedPoints(againstLeader.difference, 1) : NOTHING),
+        sort: ({ againstLeader }) => againstLeader?.difference ?? null,
       },
-      { title: 'Cost', hint: `Its cost over ${against}’s, on the tasks that both took`, cell: describeCostRatio },
-      numberColumn('Spent', spentBy, formatCost),
+      {
+        title: 'Relative cost',
+        sort: ({ againstLeader }) => againstLeader?.costRatio ?? null,
+        hint: `Its cost over ${against}’s, on the tasks that both took`,
+        cell: describeCostRatio,
+      },
+      numberColumn('Total cost', spentBy, formatCost, 'Of all the episodes that it took'),
       numberColumn('Errors', (row) => standingOf(row)[0]?.errors ?? 0, formatInteger),
     ],
     {
@@ -110,7 +116,7 @@ export function raceSection(report: Report): Section | null {
   )
   const body = html`${table}
     <p class="note">Every model takes the ${count(snapshot.tasks.length, 'task')} in the same shuffled order, for as long as the answer depends on it. A model
-    is out once it is shown to be more than ${describeMargin(race)} behind another. Points and cost are against ${against}, on the tasks that both
+    is out once it is shown to be more than ${describeMargin(race)} behind another. The gap, in points, and the relative cost are against ${against}, on the tasks that both
     took, so rows do not compare with each other. A model stops when its result is clear, which tends to exaggerate its gap.</p>`
   return { id: 'race', title: 'The race', body }
 }

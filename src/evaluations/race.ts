@@ -99,6 +99,6 @@ export async function raceAfterExtension(
   const field = extension.addsTasks ? 'tasks' : 'repetitions'
   const message =
     `This race is not decided, and its guarantee is about the ${field} that it began with. Extend it without more ` +
-    `${field} first, or start a new evaluation with "reuse".`
+    `${field} first, or start a new evaluation${plan.runsProgram ? '' : ' with "reuse"'}.`
   throw new ApiError(409, 'race_undecided', message, field)
 }

@@ -37,14 +37,14 @@ export function raceTable({ leaderboard }: EvaluationView, race: RaceResult): st
     describeCostRatio(entry),
     leaderboard.find(({ model }) => model === entry.model)?.errors ?? 0,
   ]
-  const basis = `Points and cost are against ${race.leader}, on the tasks that both took. Rows do not compare with each other.`
+  const basis = `The gap, in points, and the cost are against ${race.leader}, on the tasks that both took. Rows do not compare with each other.`
   return [
-    table(['Model', 'Result', '>Tasks', '>Points', '>Cost', '>Errors'], race.models.map(row)),
+    table(['Model', 'Result', '>Tasks', '>Score gap', '>Relative cost', '>Errors'], race.models.map(row)),
     race.leader === null ? '' : basis,
   ]
 }
 
-export function raceVerdictLines({ tasks }: EvaluationView, race: RaceResult): string[] {
+export function raceVerdictLines({ tasks, progress, leftOut }: EvaluationView, race: RaceResult): string[] {
   if (race.winner === null) {
     return [`The race is not decided.${race.leader === null ? '' : ` ${race.leader} leads, with no guarantee.`}`]
   }
@@ -52,6 +52,8 @@ export function raceVerdictLines({ tasks }: EvaluationView, race: RaceResult): s
     `Winner: ${race.winner}, the cheapest model within ${describeMargin(race)} of the best.`,
     `Guarantee: ${describeGuarantee(race, tasks.length)}`,
     NOT_GUARANTEED,
+    progress.errors > 0 ? 'A task that ended in an error counts for neither model of a pair.' : '',
+    leftOut.length > 0 ? `The race is without ${leftOut.map(({ model }) => model).join(', ')}.` : '',
     `Saved: ${describeSaving(race)}`,
   ]
 }

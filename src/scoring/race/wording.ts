@@ -15,7 +15,7 @@ export function describeMargin({ within }: Pick<RaceResult, 'within'>): string {
 
 export function describeGuarantee(race: RaceResult, tasks: number): string {
   return (
-    `With at least ${formatRate(1 - RACE_RISK)}% confidence, a full run of these ${formatCount(tasks)} tasks would put the ` +
+    `With at least ${formatRate(1 - RACE_RISK)}% confidence, a full run of ${tasks === 1 ? 'this task' : `these ${formatCount(tasks)} tasks`} would put the ` +
     `winner within ${describeMargin(race)} of the best model, and every model that is out further behind than that.`
   )
 }
@@ -36,7 +36,7 @@ const STATE_LABELS: Record<RacedModel['state'], string> = {
   winner: 'winner',
   leading: 'leading',
   racing: 'still in',
-  costlier: 'costs no less',
+  costlier: 'not cheaper',
   out: 'out',
   errors: 'too many errors',
   left_out: 'left out',
