@@ -147,6 +147,18 @@ function repeatCommand(snapshot: Snapshot): Html {
   return html`<h3>Repeat it</h3>${command.length > 2000 ? disclosure('The request', block) : block}`
 }
 
+/** A program, or a module's file, is on its author's machine. */
+function repeatFromFiles(snapshot: Snapshot): Html {
+  const { suite, models, repetitions, settings, budget } = snapshot
+  const race = isRacing(snapshot) ? ` --race ${snapshot.race.within}` : ''
+  const source = suite.isProgram ? `--run COMMAND${settings.verifies ? ' --verify COMMAND' : ''} --tasks FILE` : 'FILE'
+  const limit = budget === null ? '' : ` --budget ${toUsd(budget)}`
+  const command = `rostrum eval ${source} --id ${suite.id} \\\n  --model ${models.join(' ')} --repetitions ${repetitions}${race}${limit}`
+  return html`<h3>Repeat it</h3>
+    <p>It takes the author’s own ${suite.isProgram ? 'program and tasks' : 'module'}, and the settings above.</p>
+    <pre tabindex="0"><code>${command}</code></pre>`
+}
+
 export function methodSection({ snapshot, links, race }: Report): Section {
   const fileLink = (format: 'csv' | 'jsonl'): Html =>
     html`<a href="${links.download?.(format)}" download>${format.toUpperCase()}</a>`
@@ -154,7 +166,7 @@ export function methodSection({ snapshot, links, race }: Report): Section {
     <h3>Statistics</h3>
     <p>Repetitions and variants of one task tend to pass or fail together, so the task is the unit of evidence.
       ${race ? RACE_STATISTICS : RANKING_STATISTICS} No model wrote any of this report’s own text.</p>
-    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), repeatCommand(snapshot)]}
+    ${prices(snapshot)}${!snapshot.importedFrom && [repairs(snapshot), snapshot.hasInlineSuite ? repeatFromFiles(snapshot) : repeatCommand(snapshot)]}
     ${links.download && html`<p class="needs-links">Every episode’s result is in one file, as ${fileLink('csv')} or ${fileLink('jsonl')}.</p>`}`
   return { id: 'method', title: 'Method', body }
 }

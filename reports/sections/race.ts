@@ -26,7 +26,8 @@ export function raceHeadline(race: RaceResult): Html {
 }
 
 function extendCommand({ snapshot }: Report, without: string[] = []): Html {
-  const flags = [...(snapshot.suite.isProgram ? ['--run COMMAND'] : []), ...without.map((id) => `--without ${id}`)]
+  const commands = [snapshot.suite.isProgram && '--run COMMAND', snapshot.settings.verifies && '--verify COMMAND']
+  const flags = [...commands.filter(Boolean), ...without.map((id) => `--without ${id}`)]
   return html`<code>${['rostrum extend', snapshot.id, ...flags].join(' ')}</code>`
 }
 

@@ -26,6 +26,7 @@ export const settingsSchema = z.strictObject({
     .max(64)
     .optional()
     .describe("The names, in a program's requests, that the model under test answers to. Default: all."),
+  verifies: z.boolean().optional().describe("A program's runner also runs the user's check, and reports `verified`."),
   preferences: preferencesSchema.optional(),
   constraints: constraintsSchema.optional(),
 })
@@ -89,6 +90,8 @@ export interface Plan {
   gradingVersion?: number
   /** Its episodes are handed out to the user's own program. */
   runsProgram?: true
+  /** Its suite came with the request, and is not registered. */
+  hasInlineSuite?: true
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
   /** Its size just before each extension that added tasks, oldest first. */

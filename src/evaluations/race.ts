@@ -6,7 +6,7 @@ import { LIMITS } from '../core/limits.ts'
 import { isRacing, type Plan, type RacePlan } from '../core/plan.ts'
 import { findUnpriced } from '../routing/pins.ts'
 import { isScripted } from '../scoring/leaderboard.ts'
-import { episodesPerTask, type RaceShape } from '../scoring/race/entrants.ts'
+import { episodesPerTask, type RacedEpisode, type RaceShape } from '../scoring/race/entrants.ts'
 import { raceResult } from '../scoring/race/result.ts'
 import { advanceRace, type RaceState, raceOrder, replayRace } from '../scoring/race/rounds.ts'
 import { episodeId, getEpisodes } from '../store/episodes.ts'
@@ -15,6 +15,9 @@ import { readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
 import type { Allotment } from './queue.ts'
 import { pinsCalledBy } from './setup-changes.ts'
+
+/** Reading by id takes a query for each 100 episodes, and an invocation may make only 1,000. */
+const MAX_READ_BY_ID = 5000
 
 export const raceRequestSchema = z
   .strictObject({
@@ -65,6 +68,11 @@ function idsOfRound({ id, models }: EvaluationRow, { round, shape }: RaceState):
   return ids
 }
 
+function readRound(store: Store, row: EvaluationRow, race: RaceState): Promise<RacedEpisode[]> {
+  const ids = idsOfRound(row, race)
+  return ids.length > MAX_READ_BY_ID ? readScores(store, row.id) : getEpisodes(store, ids)
+}
+
 /** Gives the tasks that each model may run, up to the end of the round under way. */
 export type Allotter = () => Promise<Allotment>
 
@@ -78,7 +86,7 @@ export function createAllotter(store: Store, row: EvaluationRow, plan: Plan): Al
   return async () => {
     race ??= replayRace(shapeOf(row, plan, plan.race), await readScores(store, row.id))
     let hasAdvanced = true
-    while (hasAdvanced) hasAdvanced = advanceRace(race, await getEpisodes(store, idsOfRound(row, race)))
+    while (hasAdvanced) hasAdvanced = advanceRace(race, await readRound(store, row, race))
     const allotted = new Map(race.entrants.map(({ model, allotted }) => [model, allotted]))
     return { tasks: plan.tasks.length, byModel: row.models.map((model) => allotted.get(model) ?? 0) }
   }

@@ -1,5 +1,12 @@
 import { createRedactor, type Redactor } from '../../reports/redaction.ts'
-import { addTally, emptyTotals, type ModelFacts, type ReportedEpisode, type Snapshot } from '../../reports/snapshot.ts'
+import {
+  addCheck,
+  addTally,
+  emptyTotals,
+  type ModelFacts,
+  type ReportedEpisode,
+  type Snapshot,
+} from '../../reports/snapshot.ts'
 import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
 import { type Pin, type Plan, ROWS_SOURCE } from '../core/plan.ts'
@@ -44,6 +51,7 @@ async function readResults(
       // An extension may have added a model or tasks since the evaluation was read.
       if (!sums || !tasks.has(row.task)) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
+      addCheck(sums, status, tally)
       const redacted = redact.diagnosis(row.diagnosis)
       const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
       const [model, task] = [internName(row.model, row.model), internName(row.task, row.task)]
@@ -88,7 +96,7 @@ function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
 export async function takeSnapshot({ store, ledger }: Services, row: EvaluationRow, detail: Detail): Promise<Snapshot> {
   const { id, name, notes, status, reason, createdAt, finishedAt, repetitions, budget, models } = row
   const [plan] = await Promise.all([getPlan(store, id), ledger.flush()])
-  const { settings, selection, importedFrom, reused, leftOut, race } = plan
+  const { settings, selection, importedFrom, hasInlineSuite, reused, leftOut, race } = plan
   const redact = redactorForPlan(detail, plan)
   const { suite, tasks } =
     importedFrom === ROWS_SOURCE
@@ -104,7 +112,7 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   })
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
-    ...{ settings, selection, importedFrom, reused, leftOut, race, suite },
+    ...{ settings, selection, importedFrom, hasInlineSuite, reused, leftOut, race, suite },
     tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
     ...(await readResults(store, row, plan, redact)),
     reason: reason && redact.text(reason),

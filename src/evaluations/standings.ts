@@ -12,6 +12,7 @@ import type { EvaluationServices } from './services.ts'
 export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
+  verifies: z.boolean().describe("Its runner also runs the user's check, as with `--verify`."),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
   race: raceResultSchema.nullable().describe('Until a race is extended to a full run, its leaderboard has no ranks.'),
   leftOut: z
@@ -46,7 +47,8 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
   const shape = { models, tasks, repetitions, variants: settings.variants, leftOut }
-  const full = { importedFrom, runsProgram, reused, leftOut, unjudged, race: null, ...standings(shape, results) }
+  const facts = { importedFrom, runsProgram, verifies: settings.verifies ?? false, reused, leftOut, unjudged }
+  const full = { ...facts, race: null, ...standings(shape, results) }
   if (!plan.race) return full
   const { within, extendedAfterWinner: winner } = plan.race
   if (winner !== undefined) return { ...full, race: extendedRaceResult({ ...shape, within }, results, winner) }

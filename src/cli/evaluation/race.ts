@@ -59,8 +59,8 @@ export function raceVerdictLines({ tasks, progress, leftOut }: EvaluationView, r
 }
 
 export function raceNextStepLines(evaluation: EvaluationView, race: RaceResult): string[] {
-  const { id, status, reason, runsProgram, leftOut } = evaluation
-  const extend = `${PROGRAM} extend ${id}${runsProgram ? ' --run COMMAND' : ''}`
+  const { id, status, reason, runsProgram, verifies, leftOut } = evaluation
+  const extend = `${PROGRAM} extend ${id}${runsProgram ? ' --run COMMAND' : ''}${verifies ? ' --verify COMMAND' : ''}`
   const withoutFlags = (models: string[]): string => models.map((model) => ` --without ${model}`).join('')
   const goOn = extend + withoutFlags(leftOut.map(({ model }) => model))
   const episodes = count(race.episodes, 'episode')
