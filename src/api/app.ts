@@ -6,6 +6,8 @@ import { newId } from '../core/ids.ts'
 import { LIMITS } from '../core/limits.ts'
 import { log } from '../core/log.ts'
 import { servicesOf } from '../durable/services.ts'
+import { noteRefusal } from '../evaluations/program/model-access.ts'
+import { isEpisodeToken } from '../evaluations/program/token.ts'
 import { authorise, SCOPES } from '../ledger/keys.ts'
 import { counting } from '../ledger/permit.ts'
 import { control } from './control.ts'
@@ -114,7 +116,10 @@ app.notFound(async (c) => {
     const message = `${quote(path)} takes ${allow.join(' or ')}, not ${method}.`
     return errorResponse(c, new ApiError(405, 'method_not_allowed', message, null, { allow: allow.join(', ') }))
   }
-  if (path.startsWith('/v1/')) await authorise(servicesOf(c.env), keyOf(c.req.raw), SCOPES)
+  const key = keyOf(c.req.raw)
+  if (key && isEpisodeToken(key))
+    await noteRefusal(servicesOf(c.env), key, `${method} ${path}`, 'There is no such route.')
+  else if (path.startsWith('/v1/')) await authorise(servicesOf(c.env), key, SCOPES)
   const message = `There is no route ${quote(path)}. /openapi.json lists them; a "/" in a model's id is written %2F.`
   return errorResponse(c, new ApiError(404, 'not_found', message))
 })

@@ -27,6 +27,11 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe("The names, in a program's requests, that the model under test answers to. Default: all."),
   verifies: z.boolean().optional().describe("A program's runner also runs the user's check, and reports `verified`."),
+  commandDigest: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("Tells one program's commands from another's, without holding them."),
   preferences: preferencesSchema.optional(),
   constraints: constraintsSchema.optional(),
 })

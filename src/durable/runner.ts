@@ -76,12 +76,25 @@ export class Runner extends DurableObject<Env> {
     if (!active?.lease?.isOpen) return null
     const { evaluation, key, settings, pins } = active.config
     const { id: episode, model } = active.assignment
-    const { attempt } = active.lease
-    return JSON.stringify({ evaluation, key, settings, pins, episode, model, attempt } satisfies EpisodeAccess)
+    const { attempt, isChecking } = active.lease.requests
+    return JSON.stringify({
+      evaluation,
+      key,
+      settings,
+      pins,
+      episode,
+      model,
+      attempt: attempt.number,
+      isChecking,
+    } satisfies EpisodeAccess)
   }
 
   async admit(token: string, start: RequestStart): Promise<RequestAdmission> {
     return this.#leasedWith(token)?.lease?.admit(start) ?? { refusal: 'ended' }
+  }
+
+  noteRefusal(token: string, message: string): void {
+    this.#leasedWith(token)?.lease?.requests.noteRefusal(message)
   }
 
   report(outcome: ReportedOutcome): boolean {

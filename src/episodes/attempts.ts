@@ -60,7 +60,8 @@ export function withAttempts(played: ModelEpisode, rejected: RejectedAttempt[]):
   const attempts = [...rejected.map(({ attempt }) => attempt), ...(decision ? [attemptOf(played, decision)] : [])]
   const failed = rejected.filter(({ attempt }) => attempt.status === 'error')
   const lost = failed.map(
-    ({ attempt, decisions }) => `${decisions[0]?.by} went on without ${attempt.model}, whose calls failed.`,
+    ({ attempt, decisions }) =>
+      `${decisions[0]?.by} went on without ${attempt.model}, whose attempt ended in an error.`,
   )
   const warnings = [...(outcome.tally.warnings ?? []), ...lost]
   const calls = transcript.calls.map((call) => {

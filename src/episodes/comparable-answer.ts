@@ -5,9 +5,8 @@ import { fieldsOf, isJsonObject } from '../core/json.ts'
 import { type ToolCall, textOf } from '../core/messages.ts'
 import type { ChatRequest, Reply } from '../models/model.ts'
 import { canonicalJson } from '../suites/json.ts'
-import { type Answer, ASKS_FOR_NUMBER, readAnswer } from '../suites/questions/reply/answer.ts'
 import { withoutReasoning } from '../suites/questions/reply/reasoning.ts'
-import { countWords } from '../suites/questions/text.ts'
+import { comparableText } from './comparable-text.ts'
 
 /** Two replies agree if their `answer` is the same and not null. Prose agrees only with the very same text. */
 export type ComparableAnswer =
@@ -15,12 +14,6 @@ export type ComparableAnswer =
   | { form: 'empty' | 'cut' | 'broken'; answer: null }
 
 const MAX_LENGTH = 200
-
-/** An unmarked reply of more words is prose. */
-const MAX_BARE_WORDS = 8
-
-/** Words can differ in case and spacing and mean the same. Code and quoted strings cannot. */
-const PLAIN_WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} .,']|(?<=\S)-)*$/u
 
 /** The fields in which a JSON reply explains its other fields. */
 const EXPLANATION = /^(reasoning|explanation|rationale|justification|thinking|thoughts?|chain_?of_?thought)$/i
@@ -43,7 +36,7 @@ function parsed(text: string): unknown {
 
 /** Parsing rounds long numbers, so two ids that differ in their last digit would agree. */
 function canonicalOf(value: unknown, written: string): string {
-  return [canonicalJson(value), ...(written.match(/\d{16,}/g) ?? []).sort()].join(' ')
+  return [canonicalJson(value), ...(written.match(/\d{16,}/g) ?? [])].join(' ')
 }
 
 /** Calls in one reply are made together, so their order says nothing. */
@@ -57,26 +50,6 @@ function callsText(calls: ToolCall[]): string {
 function withoutExplanation(value: unknown): unknown {
   const rest = isJsonObject(value) ? Object.entries(value).filter(([name]) => !EXPLANATION.test(name)) : []
   return rest.length > 0 ? Object.fromEntries(rest) : value
-}
-
-/** An answer that was picked out of prose stands for the reply only if the question asks for no more than that. */
-function standsForReply({ meaning }: Answer, question: string): boolean {
-  return meaning?.kind === 'choice' || (meaning?.kind === 'mathematics' && ASKS_FOR_NUMBER.test(question))
-}
-
-function finalAnswerOf({ messages, tools }: ChatRequest, reply: string): string | undefined {
-  const asked = messages.findLast(({ role }) => role === 'user')
-  const question = asked ? textOf(asked) : ''
-  const read = readAnswer({ question }, reply)
-  const { meaning, text, isInferred, isMarked } = read
-  if (!meaning) return undefined
-  if (isInferred && (tools?.length || !standsForReply(read, question))) return undefined
-  // A command such as `ls -R` also reads as algebra.
-  const mayBeCode = !isMarked && meaning.kind === 'mathematics' && /^\p{L}{2}/u.test(text)
-  if (mayBeCode) return text
-  if (meaning.kind !== 'text') return meaning.normalized
-  if (!isMarked && (countWords(text) > MAX_BARE_WORDS || text.includes('\n'))) return undefined
-  return PLAIN_WORDS.test(text.replace(/^\*+|[*.!]+$/g, '')) ? meaning.normalized : text
 }
 
 export function comparableAnswer(request: ChatRequest, reply: Reply): ComparableAnswer {
@@ -95,7 +68,8 @@ export function comparableAnswer(request: ChatRequest, reply: Reply): Comparable
   }
   const needsCall = request.tool_choice === 'required' || isJsonObject(request.tool_choice)
   if (wantsJson || (needsCall && fieldsOf(request.tool_choice).mode !== 'auto')) return { form: 'broken', answer: null }
-  const answer = finalAnswerOf(request, text)
+  const asked = request.messages.findLast(({ role }) => role === 'user')
+  const answer = comparableText(asked ? textOf(asked) : '', text, Boolean(request.tools?.length))
   if (answer) return { form: 'answer', answer: shortened(answer) }
   return { form: 'prose', answer: `prose ${fingerprint(text).toString(36)}` }
 }

@@ -2,7 +2,7 @@ import type { Call } from '../core/call.ts'
 import type { MeterOptions } from '../ledger/meter.ts'
 import type { InFlightCalls } from '../ledger/reservations.ts'
 import type { Journal } from '../models/model.ts'
-import { splitText } from '../store/blobs.ts'
+import { prefixRange, splitText } from '../store/blobs.ts'
 
 /** The first migration of any object that keeps journals. A value may pass 2 MB, so it is stored in parts. */
 export const JOURNAL_TABLE = `create table journal (
@@ -14,6 +14,10 @@ export function writeEntry(sql: SqlStorage, scope: string, path: string, value: 
   splitText(JSON.stringify(value) ?? 'null').forEach((text, part) => {
     sql.exec('insert or replace into journal values (?, ?, ?, ?)', scope, path, part, text)
   })
+}
+
+export function deleteEntries(sql: SqlStorage, scope: string, prefix: string): void {
+  sql.exec('delete from journal where scope = ? and path >= ? and path < ?', scope, ...prefixRange(prefix))
 }
 
 /** A scope's entries as JSON text, in the order of their paths. */

@@ -16,7 +16,7 @@ export function suiteModelCall(role: 'judge' | 'user', id: string, context: Call
   const constraints = { localOnly: context.constraints.localOnly }
   return async (request, path, suiteParams) => {
     const model = await context.host.resolve(id)
-    const own = { ...context, role, path, constraints, preferences: undefined }
+    const own = { ...context, role, path, constraints, preferences: undefined, attempt: undefined }
     return model.complete({ ...paramsFor(model, suiteParams), ...request }, own)
   }
 }

@@ -82,9 +82,9 @@ export async function checkLimits(store: Store, plan: Plan, models: string[], bu
 }
 
 function checkProgramSettings({ id, program }: Suite, settings: Settings): void {
-  const misplaced = (program ? (['user'] as const) : (['timeoutSeconds', 'replaces', 'verifies'] as const)).find(
-    (name) => settings[name],
-  )
+  const misplaced = (
+    program ? (['user'] as const) : (['timeoutSeconds', 'replaces', 'verifies', 'commandDigest'] as const)
+  ).find((name) => settings[name])
   if (misplaced) {
     const message = `"${misplaced}" is ${program ? 'not' : 'only'} for a program, and ${quote(id)} is ${program ? 'one' : 'none'}. Drop it.`
     throw new ApiError(422, 'misplaced_setting', message, misplaced)

@@ -58,7 +58,7 @@ export class Scheduler {
   /** A program's next episode, as JSON. It waits a while for one to be free, and is null if none is. */
   handOut(leaseSeconds: number | undefined): Promise<string | null> {
     const { services, row, queue } = this.options
-    const isOver = (): boolean => this.#stopped || this.#stopReason !== undefined
+    const isOver = (): boolean => this.#stopped || (this.#stopReason ?? this.#handouts.silence) !== undefined
     return this.#handouts.waitFor(isOver, async (tried) => {
       const isFree = (entry: QueueEntry): boolean => !this.awaited.has(entry) && !tried.has(entry)
       const entry = queue.assigned.find(isFree) ?? this.#assign(queue.assigned.length + 1)[0]
@@ -102,8 +102,9 @@ export class Scheduler {
     }
     if (this.awaited.size > 0 || this.#failing) return
     const { finished, total } = queue.progress
+    const stopReason = this.#stopReason ?? this.#handouts.silence
     if (finished === total) onIdle()
-    else if (this.#stopReason) onIdle(this.#stopReason)
+    else if (stopReason) onIdle(stopReason)
   }
 
   get #config(): EvaluationConfig {
@@ -165,7 +166,8 @@ export class Scheduler {
     const { row, queue } = this.options
     queue.finish(entry, report.status)
     this.#counted.set(entry.runner, [...(this.#counted.get(entry.runner) ?? []), scopeOf(row.id, entry)])
-    this.#stopReason ??= this.#handouts.noteEnd(report.madeNoCall === true, report.error)
+    const madeNoCall = report.madeNoCall === true
+    this.#handouts.noteEnd(madeNoCall, madeNoCall && queue.progress.finished > queue.progress.errors, report.error)
     const isLongOutage = this.#outages.note(entry.model, report.outage === true, Date.now())
     if (report.fatal || isLongOutage) this.#failedModels.set(entry.model, report.error ?? '')
   }

@@ -16,6 +16,8 @@ export interface RunnerClient {
   /** The `EpisodeAccess` of this token as JSON, or null if its episode has ended. */
   access(token: string): Promise<string | null>
   admit(token: string, start: RequestStart): Promise<RequestAdmission>
+  /** Tells a program's episode of a request that was refused before it could be admitted. */
+  noteRefusal(token: string, message: string): Promise<void>
   /** False if the episode has ended. */
   report(outcome: ReportedOutcome): Promise<boolean>
   /** The transcript so far, as JSON: the types of calls between objects cannot express a message's open shape. */

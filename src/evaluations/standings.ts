@@ -12,6 +12,7 @@ export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
   verifies: z.boolean().describe("Its runner also runs the user's check, as with `--verify`."),
+  commandDigest: z.string().optional(),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
   leftOut: z
     .array(z.object({ model: z.string(), tasks: z.int(), repetitions: z.int() }))
@@ -49,6 +50,7 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
     importedFrom,
     runsProgram,
     verifies: settings.verifies ?? false,
+    commandDigest: settings.commandDigest,
     reused,
     leftOut,
     unjudged,

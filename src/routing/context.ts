@@ -48,7 +48,7 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
   /** While this says that no budget applies, calls are capped but not reserved. It needs a `journalStore`. */
   budgeted?(): boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
-  journalStore?: JournalStore
+  journalStore?: Partial<JournalStore>
   /** For an evaluation's episode or a job's step, in place of `signal`. */
   stop?: GracefulStop
 }

@@ -49,6 +49,8 @@ export interface Kind<Spec extends ModelSpec> {
   members?(spec: Spec): string[]
   /** The members that may take a request's first call. It can answer if any of them can. Default: all. */
   firstMembers?(spec: Spec): string[]
+  /** Whether one turn may pay for a whole reply from each member. */
+  mayAskAll?: true
   /** The ids of the registered tools that it may call. */
   tools?(spec: Spec): string[]
   /** Its settings with more tools, for a kind that calls tools itself. */
@@ -123,6 +125,7 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
     schema: cascadeSpecSchema,
     create: (record) => cascadeModel(record),
     members: ({ models }) => models,
+    mayAskAll: true,
     needsCheck: ({ accept }) => accept === 'verify',
     facts: ({ models, accept }) => ({ members: models, accept }),
   },

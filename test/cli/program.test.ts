@@ -1,8 +1,10 @@
 // `rostrum eval --run`, with real programs.
 import { spawnSync } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { connect, createServer } from 'node:net'
 import { join, resolve } from 'node:path'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { readTaskFile } from '../../src/cli/files/tasks.ts'
 import { speaking, weatherScript } from '../support/protocols.ts'
 import { useScriptedServer } from '../support/scripted.ts'
@@ -116,16 +118,33 @@ test("the program gets its task as data, and neither Rostrum's key nor the answe
   const id = '$(touch owned); `touch owned` "x"'
   const tasks = file(
     'odd.jsonl',
-    JSON.stringify({ id, prompt: 'Say it.', answer: 'ZEBRA', solution: 'So ZEBRA.', seats: 2 }),
+    JSON.stringify({
+      id,
+      prompt: 'Say it.',
+      answer: 'ZEBRA',
+      solution: 'So ZEBRA.',
+      gold: 'ZEBRA',
+      label: 'ZEBRA',
+      seats: 2,
+    }),
   )
-  const command = `${CALL}; cat > input.json; env > env.txt; echo "$ROSTRUM_TASK $SHOP_TOKEN $OPENAI_API_KEY"; exit 1`
-  const env = { SHOP_TOKEN: 'shop-secret-1', PROXY: stage.rostrum.key, ANTHROPIC_AUTH_TOKEN: 'other' }
+  const command = `${CALL}; cat > input.json; env > env.txt; echo "$ROSTRUM_TASK $SHOP_TOKEN $OPENAI_API_KEY $DB $(cat key)"; exit 1`
+  file('key', stage.rostrum.key)
+  const env = {
+    SHOP_TOKEN: 'shop-secret-1',
+    PROXY: `Bearer ${stage.rostrum.key}`,
+    DB: 'pg://me:pw@db',
+    ANTHROPIC_AUTH_TOKEN: 'other',
+  }
   const { episodes } = await evaluate(flags(command, tasks), { env })
   expect(JSON.parse(readFileSync(join(folder, 'input.json'), 'utf8'))).toEqual({ id, prompt: 'Say it.', seats: 2 })
   expect(readFileSync(join(folder, 'env.txt'), 'utf8')).not.toMatch(
     new RegExp(`${stage.rostrum.key}|ZEBRA|ANTHROPIC_AUTH_TOKEN`),
   )
-  expect([episodes[0].output, existsSync(join(folder, 'owned'))]).toEqual([`${id} [secret] [secret]\n`, false])
+  expect([episodes[0].output, existsSync(join(folder, 'owned'))]).toEqual([
+    `${id} [secret] [secret] pg://me:[secret]@db [secret]\n`,
+    false,
+  ])
 })
 
 test('a timeout is a failure, and ends the whole process group', async () => {
@@ -154,8 +173,45 @@ test('Ctrl-C ends the programs and their children and grades none, and `extend` 
 
   expect((await stage.rostrum.cli(['extend', id])).stderr).toContain('was run with --run. Give that command again')
   const extended = await evaluate(['extend', id, '--run', CALL, '--json'])
+  expect((await stage.rostrum.cli(['extend', id, '--run', 'other', '--repetitions', '2'])).stderr).toContain(
+    '--same-program',
+  )
   expect(extended.episodes).toMatchObject([{ status: 'passed' }, { status: 'passed' }])
   expect(await stage.rostrum.all(`/v1/calls?evaluation=${id}`)).toHaveLength(2)
+})
+
+test('programs end when their runner is killed', async () => {
+  const env = { ROSTRUM_URL: stage.rostrum.url, ROSTRUM_API_KEY: stage.rostrum.key }
+  const running = startCli(flags('sleep 100 & echo $! > orphan; wait', file('one.txt', 'a\n')), { env, cwd: folder })
+  const pid = await until(
+    () => existsSync(join(folder, 'orphan')) && readFileSync(join(folder, 'orphan'), 'utf8').trim(),
+  )
+  expect(isAlive(pid)).toBe(true)
+  running.child.kill('SIGKILL')
+  await until(() => !isAlive(pid), 10_000)
+})
+
+test('a run that fails while the server is out of reach is run again', async () => {
+  const sockets = new Set()
+  let isDown = false
+  const relay = createServer((socket) => {
+    if (isDown) return socket.destroy()
+    const upstream = connect(Number(new URL(stage.rostrum.url).port), '127.0.0.1')
+    for (const end of [socket, upstream]) sockets.add(end.on('error', () => undefined))
+    socket.pipe(upstream).pipe(socket)
+  })
+  await once(relay.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void relay.close())
+  const command = `touch begun; until test -e down; do sleep 0.05; done; ${CALL} || { touch refused; exit 1; }`
+  const env = { ROSTRUM_URL: `http://127.0.0.1:${relay.address().port}` }
+  const evaluated = evaluate(flags(command, file('one.txt', 'a\n')), { env })
+  await until(() => existsSync(join(folder, 'begun')))
+  isDown = true
+  for (const socket of sockets) socket.destroy()
+  file('down', '')
+  await until(() => existsSync(join(folder, 'refused')))
+  isDown = false
+  expect((await evaluated).episodes).toMatchObject([{ status: 'passed' }])
 })
 
 test('a module is evaluated from its file with the evaluate scope, and the registered suite stays', async () => {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { PROTOCOLS, speaking, weatherScript } from '../support/protocols.ts'
-import { messages, refuse, useScriptedServer } from '../support/scripted.ts'
+import { delta, messages, refuse, useScriptedServer } from '../support/scripted.ts'
 import { until } from '../support/server.ts'
 import { say } from '../support/stand-in.ts'
 import { runToolLoop } from '../support/stock-clients.ts'
@@ -239,4 +239,134 @@ test.each([
 ])('%j is refused', async (fields, code) => {
   const body = { suite: { id: 'mine', tasks: [{ id: 'a' }] }, models: ['big'], ...fields }
   expect((await stage.rostrum.request('POST', '/v1/evaluations', body)).body.error.code).toBe(code)
+})
+
+test.each([[{ maxTurns: 3 }], [{ constraints: { maxCostUsd: 0.003 } }]])(
+  'calls that are billed and fail count against %j, and their episode is an error',
+  async (limit) => {
+    const breaksOff = (_body, { response }) => void response.end(delta({ content: 'Hel' }))
+    const run = await start(breaksOff, { ...limit, maxOutputTokens: 30 })
+    const episode = await run.next()
+    for (let tries = 0; tries < 12; tries++) await ask(episode, { stream: true })
+    await run.report(episode, { exitCode: 1 })
+    expect(await run.results()).toMatchObject([{ status: 'error' }])
+    expect(run.seen().length).toBeLessThanOrEqual(limit.maxTurns ?? 9)
+    expect((await stage.rostrum.call('GET', run.path)).costUsd).toBeLessThanOrEqual(0.003)
+  },
+)
+
+test('a timeout is an error if the time went on waiting for a slot, and a failure if it went on the model', async () => {
+  const seen = await stage.scripted('busy', (body, wire) => sleep(1200).then(() => hello(body, wire)), {
+    maxConcurrency: 1,
+  })
+  await stage.rostrum.call('POST', '/v1/models', { id: 'over-busy', kind: 'cascade', models: ['busy'] })
+  const run = await start(hello, { models: ['over-busy'], timeoutSeconds: 2 }, { tasks: [{ id: 'a' }, { id: 'b' }] })
+  const episodes = [await run.next(), await run.next()]
+  const first = ask(episodes[0])
+  await until(() => seen().length === 1)
+  await Promise.all([first, ask(episodes[1])])
+  for (const episode of episodes) await run.report(episode, { timedOut: true })
+  expect((await run.results()).map(({ diagnosis }) => diagnosis.kind)).toEqual(['timeout', 'error'])
+})
+
+test('a program that gives up while its request is being retried has met an outage', async () => {
+  const run = await start((_body, { response }) => refuse(response, 429, 'Slow down.', { 'retry-after': '3' }))
+  const episode = await run.next()
+  const request = {
+    method: 'POST',
+    headers: { authorization: `Bearer ${episode.token}` },
+    body: JSON.stringify({ model: 'x', messages }),
+  }
+  const hangUp = new AbortController()
+  const asked = fetch(`${stage.rostrum.url}/v1/chat/completions`, { ...request, signal: hangUp.signal }).catch(
+    () => undefined,
+  )
+  await until(() => run.seen().length > 0)
+  await sleep(1100)
+  hangUp.abort()
+  await asked
+  await run.report(episode, { exitCode: 1 })
+  expect(await run.results()).toMatchObject([{ status: 'error' }])
+})
+
+test("a refusal makes a failure an error, whether the provider's or Rostrum's, until a later turn is answered", async () => {
+  const script = (body, wire) =>
+    body.messages[0].content === 'Long'
+      ? refuse(wire.response, 400, { code: 'context_length_exceeded' })
+      : hello(body, wire)
+  const steps = {
+    long: (episode) => ask(episode, { messages: [{ role: 'user', content: 'Long' }] }),
+    malformed: (episode) => ask(episode, { messages: 'none' }),
+    unknown: ({ token }) => stage.rostrum.request('POST', '/v1/moderations', {}, { key: token }),
+    list: ({ token }) => stage.rostrum.call('GET', '/v1/models', undefined, { key: token }),
+    good: ask,
+  }
+  const ids = ['long good', 'good malformed', 'unknown', 'unknown list good']
+  const run = await start(script, {}, { tasks: ids.map((id) => ({ id })) })
+  for (const id of ids) {
+    const episode = await run.next()
+    for (const step of id.split(' ')) await steps[step](episode)
+    await run.report(episode, { exitCode: 1 })
+  }
+  const refused = (route) => ({
+    status: 'error',
+    diagnosis: { text: expect.stringContaining(`refused the program's POST ${route}`) },
+  })
+  expect(await run.results()).toMatchObject([
+    { status: 'failed' },
+    refused('/v1/chat'),
+    refused('/v1/moderations'),
+    { status: 'failed' },
+  ])
+})
+
+test('tasks that need no model stop nothing, if one that is still running has asked it', async () => {
+  const run = await start(hello, {}, { tasks: [...'abcde'].map((id) => ({ id })) })
+  const slow = await run.next()
+  await ask(slow)
+  for (let quick = 0; quick < 3; quick++) await run.report(await run.next(), { exitCode: 0 })
+  await run.report(slow, { exitCode: 0 })
+  await run.report(await until(run.next), { exitCode: 0 })
+  expect(await stage.rostrum.finished(run.id)).toMatchObject({ status: 'done' })
+})
+
+test("a cascade's votes are not paid for again after a budget cut its request off", async () => {
+  const members = { red: 2, green: 2, blue: 2000 }
+  const seen = await Promise.all(
+    Object.entries(members).map(([id, output]) =>
+      stage.scripted(
+        id,
+        speaking(() => ({ text: id })),
+        { price: { input: 2, output } },
+      ),
+    ),
+  )
+  await stage.rostrum.call('POST', '/v1/models', { id: 'colours', kind: 'cascade', models: Object.keys(members) })
+  const run = await start(hello, { models: ['colours'], budgetUsd: 0.01, maxOutputTokens: 30 })
+  expect((await ask(await run.next())).status).toBe(402)
+  await stage.rostrum.finished(run.id)
+  await stage.rostrum.call('POST', `${run.path}/extend`, { budgetUsd: 1 })
+  const episode = await run.next()
+  await ask(episode)
+  await run.report(episode, { exitCode: 0 })
+  const [{ costUsd }] = await run.results()
+  expect([seen.map((each) => each().length), costUsd]).toEqual([
+    [1, 1, 1],
+    (await stage.rostrum.call('GET', run.path)).costUsd,
+  ])
+})
+
+test("a check's calls are in the episode's cost, and are neither its turns nor proof that the program made a call", async () => {
+  const run = await start(hello, { verifies: true, maxTurns: 1 }, { tasks: [{ id: 'asks' }, { id: 'silent' }] })
+  for (const asks of [true, false]) {
+    const episode = await run.next()
+    if (asks) await ask(episode)
+    await run.report(episode, { running: true, checking: true })
+    expect((await ask(episode)).status).toBe(200)
+    await run.report(episode, { exitCode: 0, verified: true })
+  }
+  expect(await run.results()).toMatchObject([
+    { status: 'passed', turns: 1, costUsd: 2 * COST_USD },
+    { status: 'error' },
+  ])
 })

@@ -47,7 +47,11 @@ describe('a call that nobody saw to its end', () => {
       if (stream) response.write(delta({ content: 'The first words' }))
       const sent = seen().length
       await until(() => hangUps >= sent)
-      await sleep(1000)
+      // A hang-up just as a stream begins shows only when more is written to it.
+      for (let piece = 0; piece < 5; piece++) {
+        if (stream) response.write(delta({ content: '.' }))
+        await sleep(200)
+      }
       if (!stream) return { message: say('Done.'), usage: FULL }
       response.end(`${delta({}, 'stop')}${event({ choices: [], usage: FULL })}data: [DONE]\n\n`)
     })

@@ -102,6 +102,13 @@ test('after a crash in the second attempt, nothing that was answered is asked ag
   expect(run.asked()).toEqual([2, 3])
 })
 
+test("its estimate runs from one member's cost to the sum of all", async () => {
+  const { id, models } = await cascade(pays(10), pays(10))
+  const estimate = async (model) => (await start(model, { dryRun: true })).estimateUsd
+  const [low, high] = await estimate(models[0])
+  expect(await estimate(id)).toEqual([low, expect.closeTo(2 * high, 8)])
+})
+
 test('it is refused where there is no check, inside a router too', async () => {
   const { id } = await cascade(pays(10))
   await stage.rostrum.call('POST', '/v1/models', { id: 'over', kind: 'router', models: [id] })

@@ -4,8 +4,8 @@ import { LIMITS } from '../../core/limits.ts'
 import { parse } from '../../core/validation.ts'
 import type { Env } from '../../durable/env.ts'
 import { servicesOf, type WorkerServices } from '../../durable/services.ts'
-import { type OpenEpisode, openEpisodeByToken } from '../../evaluations/program/model-access.ts'
-import { isEpisodeToken } from '../../evaluations/program/token.ts'
+import { noteRefusal, type OpenEpisode, openEpisodeByToken } from '../../evaluations/program/model-access.ts'
+import { isEpisodeToken, onlyForCallsError } from '../../evaluations/program/token.ts'
 import { authorise, type Caller, NOBODY, type Scope } from '../../ledger/keys.ts'
 import type { Store } from '../../store/store.ts'
 import { readJson } from './body.ts'
@@ -88,11 +88,22 @@ export function route<
   Answer extends z.ZodType | undefined = undefined,
 >({ handle, maxBodyBytes = LIMITS.bodyBytes, ...description }: Definition<Path, Query, Body, Answer>): Route {
   async function serve(c: Context<AppEnv>): Promise<Response> {
+    const key = keyOf(c.req.raw)
+    if (description.scopes === 'public' || key === undefined || !isEpisodeToken(key)) return respond(c, key)
+    const services = servicesOf(c.env)
+    const episode = await openEpisodeByToken(services, key)
+    try {
+      if (!description.takesEpisodeToken) throw onlyForCallsError()
+      return await respond(c, key, episode)
+    } catch (error) {
+      if (!episode.isAdmitted) await noteRefusal(services, key, `${c.req.method} ${description.path}`, error)
+      throw error
+    }
+  }
+
+  async function respond(c: Context<AppEnv>, key: string | undefined, episode?: OpenEpisode): Promise<Response> {
     const { scopes } = description
     const services = servicesOf(c.env)
-    const key = keyOf(c.req.raw)
-    const isToken = description.takesEpisodeToken && key !== undefined && isEpisodeToken(key)
-    const episode = isToken ? await openEpisodeByToken(services, key) : undefined
     const caller = scopes === 'public' || episode ? NOBODY : await authorise(services, key, scopes)
     const query = description.query && parse(description.query, c.req.query(), 'The query')
     const body = description.body && parse(description.body, await readJson(c, maxBodyBytes))

@@ -36,13 +36,14 @@ const list = route({
   path: '/v1/models',
   summary: "List the registered models and the baselines, in a shape that OpenAI's clients can read",
   scopes: ['read', 'chat', 'evaluate'],
+  takesEpisodeToken: true,
   // OpenAI's clients never ask for a second page.
   query: z.object({ ...pageQuery.shape, limit: pageQuery.shape.limit.unwrap().default(LIMITS.pageSize) }),
   response: pageOf(modelViewSchema).extend({ object: z.literal('list') }),
-  async handle({ services, store, caller, query: { limit, after = '' } }) {
+  async handle({ services, store, caller, episode, query: { limit, after = '' } }) {
     const registered = (await listModelRows(store)).map((row) => ({ spec: specOf(row), row }))
     const visible = [...registered, ...baselineRecords.map(({ spec }) => ({ spec, row: undefined }))]
-      .filter(({ spec }) => spec.id > after && mayUseModel(caller, spec.id))
+      .filter(({ spec }) => spec.id > after && (episode ? spec.id === episode.model : mayUseModel(caller, spec.id)))
       .sort((a, b) => (a.spec.id < b.spec.id ? -1 : 1))
     const { data, next } = toPage(visible, limit, ({ spec }) => spec.id)
     const views = await Promise.all(data.map(({ spec, row }) => modelView(services, caller, spec, row)))

@@ -4,7 +4,13 @@ import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { confirmSpending, type SpendingFlags, withSpendingFlags } from '../evaluation/estimate.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
-import { type SuiteFlags, suiteFields, withoutSuiteFlags, withSuiteFlags } from '../evaluation/suite-to-run.ts'
+import {
+  digestOf,
+  type SuiteFlags,
+  suiteFields,
+  withoutSuiteFlags,
+  withSuiteFlags,
+} from '../evaluation/suite-to-run.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { writeOfflineReport } from '../evaluation/write-report.ts'
 import {
@@ -37,6 +43,7 @@ interface ExtendFlags extends RunFlags {
   task?: string[]
   split?: string
   without?: string[]
+  sameProgram?: boolean
 }
 
 interface EvalFlags extends RunFlags, RoutingFlags, SuiteFlags {
@@ -108,9 +115,16 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
-  const { models, runsProgram, verifies } = await client.call<EvaluationView>('GET', path)
+  const { models, runsProgram, verifies, commandDigest, progress } = await client.call<EvaluationView>('GET', path)
   requireCommand(id, 'run', runsProgram, flags)
   requireCommand(id, 'verify', verifies, flags)
+  const hasGrades = progress.finished > progress.errors
+  if (hasGrades && commandDigest && commandDigest !== digestOf(flags) && !flags.sameProgram) {
+    throw new CliError(
+      `${id} was run with another command, so new episodes might not compare with its old ones. ` +
+        'Start a new evaluation, or add --same-program if only the wording differs.',
+    )
+  }
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
@@ -145,5 +159,6 @@ export function addEvaluateCommands(program: Command): void {
     .option('--budget <usd>', 'the new total', number)
   extendCommand.option('--run <command>', "the program's command, for an evaluation of one")
   extendCommand.option('--verify <command>', 'its check, if it had one')
+  extendCommand.option('--same-program', 'the command is written differently, and does the same')
   withRunFlags(extendCommand).action(extend)
 }

@@ -16,6 +16,7 @@ const ASK_ABOVE_USD = 5
 export interface SpendingFlags {
   dryRun?: boolean
   yes?: boolean
+  run?: string
 }
 
 export function withSpendingFlags(command: Command): Command {
@@ -94,7 +95,9 @@ export async function confirmSpending(
   // A model of unknown cost must not hide what the others are known to cost.
   const high = sum(estimate.models.map(({ estimateUsd }) => estimateUsd?.[1] ?? 0))
   const hasTerminal = process.stdin.isTTY && process.stderr.isTTY
-  if (flags.yes || !hasTerminal || estimate.budgetUsd !== null || high <= ASK_ABOVE_USD) return true
+  // Nothing bounds what a program that has never run here may cost.
+  const mayBeDear = high > ASK_ABOVE_USD || (flags.run !== undefined && estimate.estimateUsd === null)
+  if (flags.yes || !hasTerminal || estimate.budgetUsd !== null || !mayBeDear) return true
 
   const answer = await ask(`It may cost more than $${ASK_ABOVE_USD}, and has no budget. Go on? [y/N] `)
   if (answer === undefined) {

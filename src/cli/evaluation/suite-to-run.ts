@@ -1,5 +1,6 @@
 // What `eval` evaluates: a registered suite, a module's file, or the user's own program.
 
+import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { Command } from 'commander'
@@ -21,6 +22,7 @@ export interface SuiteFlags extends TableOptions {
   timeout?: number
   replace?: string[]
   private?: boolean
+  keepColumn?: string[]
 }
 
 const PROGRAM_FLAGS = [
@@ -29,6 +31,7 @@ const PROGRAM_FLAGS = [
   'timeout',
   'replace',
   'private',
+  'keepColumn',
   'questionColumn',
   'answerColumn',
   'idColumn',
@@ -43,6 +46,14 @@ export function withoutSuiteFlags<Flags extends SuiteFlags>(flags: Flags): Omit<
     Flags,
     keyof SuiteFlags
   >
+}
+
+/** Short, so that it gives away no secret that a command holds. */
+export function digestOf({ run, verify }: Pick<SuiteFlags, 'run' | 'verify'>): string {
+  return createHash('sha256')
+    .update(JSON.stringify([run, verify]))
+    .digest('hex')
+    .slice(0, 8)
 }
 
 async function programFields(flags: SuiteFlags & { judge?: string }): Promise<object> {
@@ -63,6 +74,7 @@ async function programFields(flags: SuiteFlags & { judge?: string }): Promise<ob
     suite: { id, tasks, private: isPrivate || undefined },
     timeoutSeconds,
     replaces,
+    commandDigest: digestOf(flags),
     verifies: flags.verify === undefined ? undefined : true,
     concurrency: PROGRAMS_AT_A_TIME,
   }
@@ -113,6 +125,7 @@ export function withSuiteFlags(command: Command): Command {
     .option('--private', 'keep its tasks and transcripts out of shared reports')
     .option('--question-column <name>', "where a task's prompt is; repeat it to join several", repeated)
     .option('--answer-column <name>', 'where its answer is')
+    .option('--keep-column <name>', 'give the program this column, though it looks like an answer', repeated)
     .option('--id-column <name>', 'where its id is')
     .option('--answer-index <0 or 1>', 'answers are positions among the choices, counted from this', number)
     .option('--sheet <name>', "which of a workbook's sheets")

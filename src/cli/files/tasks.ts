@@ -4,7 +4,7 @@ import { oneOf, quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
 import type { ProgramTask } from '../../suites/program/program-suite.ts'
 import { CliError } from '../output.ts'
-import { findOptionalColumn, hasColumn, normalizeHeading } from './questions/columns.ts'
+import { findOptionalColumn, hasColumn, isAnswerHeading, normalizeHeading } from './questions/columns.ts'
 import { isTable, readTable } from './questions/read.ts'
 import { questionsOf } from './questions/rows.ts'
 import {
@@ -24,7 +24,11 @@ const TABLE_FILE = /\.(csv|tsv|jsonl?|ndjson|xlsx|parquet)(\.gz)?$/i
 const PYTEST_TALLY = /^\d+(\/\d+)? tests? collected\b.* in [\d.]+s/m
 
 /** Beside an answer, these columns would give it away. */
-const REVEALING = /answer|solution|rationale|expla|spiegazione|^cot|target|^expected/
+const REVEALING = /answer|solution|rationale|expla|spiegazione|^cot|^expected|^(gold|correct)/
+
+interface TaskFlags {
+  keepColumn?: string[]
+}
 
 export interface TaskFile {
   tasks: ProgramTask[]
@@ -69,7 +73,10 @@ function fieldsOf(
   return given.length > 0 ? Object.fromEntries(given) : undefined
 }
 
-function tasksOfTable({ columns, rows: all }: DataTable, options: TableReadOptions): Omit<TaskFile, 'notes'> {
+function tasksOfTable(
+  { columns, rows: all }: DataTable,
+  options: TableReadOptions & TaskFlags,
+): Omit<TaskFile, 'notes'> {
   const idAt = findOptionalColumn(columns, 'id', options)
   const promptAt = findOptionalColumn(columns, 'question', options)
   const answerAt = findOptionalColumn(columns, 'answer', options)
@@ -95,9 +102,12 @@ function tasksOfTable({ columns, rows: all }: DataTable, options: TableReadOptio
       ? questionsOf({ columns: [...columns, idColumn], rows: numbered }, { ...options, idColumn, questionColumn })
       : undefined
   const questions = new Map(read?.questions.map((question) => [answered[Number(question.id)], question]))
-  const withheld = columns.filter(
-    (heading, at) => at === answerAt || (read && REVEALING.test(normalizeHeading(heading))),
-  )
+  const { keepColumn = [] } = options
+  const unknown = keepColumn.find((name) => !columns.includes(name))
+  if (unknown !== undefined) throw new CliError(`There is no column ${quote(unknown)} to keep.`)
+  const isRevealing = (heading: string): boolean =>
+    (isAnswerHeading(heading) || REVEALING.test(normalizeHeading(heading))) && !keepColumn.includes(heading)
+  const withheld = columns.filter((heading, at) => at === answerAt || (read && at !== promptAt && isRevealing(heading)))
   if (read)
     options.warn(
       `Standard output is graded against the column ${quote(columns[answerAt ?? 0])}. The program does not get ${oneOf(withheld.map(quote))}.`,
@@ -147,7 +157,7 @@ function taskRowKind(flags: TableOptions): RowKind {
   }
 }
 
-export async function readTaskFile(path: string, flags: TableOptions): Promise<TaskFile> {
+export async function readTaskFile(path: string, flags: TableOptions & TaskFlags): Promise<TaskFile> {
   const notes: string[] = []
   const options = { ...flags, rowKind: taskRowKind(flags), warn: (message: string) => notes.push(message) }
   try {

@@ -6,6 +6,7 @@ import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import { type Handout, OUTPUT_LENGTH, type ProgramOutcome, STDOUT_LENGTH } from '../../evaluations/program/exchange.ts'
+import { startWatchdog, type Watchdog } from '../watchdog.ts'
 
 /** How long a program has to clean up after SIGTERM. */
 const GRACE_MS = 2000
@@ -15,6 +16,7 @@ const WITHHELD = /^(ROSTRUM_(API_KEY|SECRET|UPSTREAM_KEY|URL|DATA)|ANTHROPIC_AUT
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
 const MIN_SECRET_LENGTH = 8
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,200}:)[^\s/@]+(?=@)/g
 
 const running = new Set<ChildProcess>()
 
@@ -27,12 +29,21 @@ function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
   }
 }
 
-process.on('exit', () => {
-  for (const child of running) signalGroup(child, 'SIGKILL')
-})
+let watchdog: Watchdog | undefined
+
+function guardRunning(): void {
+  watchdog ??= startWatchdog()
+  watchdog.guard([...running].flatMap(({ pid }) => (pid ? -pid : [])))
+}
 
 export interface Server {
   url: string
+  key: string
+}
+
+/** A program's environment, and Rostrum's key, which must stay out of it and of its output. */
+export interface Surroundings {
+  env: NodeJS.ProcessEnv
   key: string
 }
 
@@ -43,7 +54,8 @@ export function environmentOf(
   scratch: string,
 ): NodeJS.ProcessEnv {
   // The user may have put Rostrum's key in another variable too, to use the proxy.
-  const inherited = Object.entries(process.env).filter(([name, value]) => !WITHHELD.test(name) && value !== key)
+  const holdsKey = (value = ''): boolean => (key.length < MIN_SECRET_LENGTH ? value === key : value.includes(key))
+  const inherited = Object.entries(process.env).filter(([name, value]) => !WITHHELD.test(name) && !holdsKey(value))
   return {
     ...Object.fromEntries(inherited),
     OPENAI_BASE_URL: `${url}/v1`,
@@ -58,23 +70,25 @@ export function environmentOf(
   }
 }
 
-/** A traceback may print the environment, and the output goes into a report. */
-function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
-  const secrets = Object.entries(env).flatMap(([name, value = '']) =>
-    SECRET_NAME.test(name) && value.length >= MIN_SECRET_LENGTH ? [value] : [],
+/** A traceback may print the environment, or a file with a key that was withheld from it, and the output goes into a report. */
+function withoutSecrets(text: string, { env, key }: Surroundings): string {
+  const named = [...Object.entries(process.env), ...Object.entries(env)].flatMap(([name, value = '']) =>
+    SECRET_NAME.test(name) ? value : [],
   )
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), stripVTControlCharacters(text))
+  const secrets = [key, ...named].filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+  const plain = stripVTControlCharacters(text).replace(URL_PASSWORD, '[secret]')
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), plain)
 }
 
 /** Undefined if `signal` ended it. The task reaches it through its environment and its standard input, never its command line. */
 export async function execute(
   command: string,
   handout: Handout,
-  env: NodeJS.ProcessEnv,
+  surroundings: Surroundings,
   signal: AbortSignal,
 ): Promise<ProgramOutcome | undefined> {
   if (signal.aborted) return undefined
-  const child = spawn(command, { shell: true, detached: true, env })
+  const child = spawn(command, { shell: true, detached: true, env: surroundings.env })
   const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>
   const closed = once(child, 'close').catch(() => undefined)
   const printed = { stdout: '', output: '' }
@@ -91,6 +105,7 @@ export async function execute(
   }
 
   running.add(child)
+  guardRunning()
   child.stdout.setEncoding('utf8').on('data', (text: string) => {
     keep('stdout', text)
     keep('output', text)
@@ -112,8 +127,12 @@ export async function execute(
     // A child that left the group may hold the pipes open for ever.
     await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })])
     if (signal.aborted) return undefined
-    const stdout = withoutSecrets(printed.stdout, env).slice(-STDOUT_LENGTH)
-    const ended = { token: handout.token, stdout, output: withoutSecrets(printed.output, env).slice(-OUTPUT_LENGTH) }
+    const stdout = withoutSecrets(printed.stdout, surroundings).slice(-STDOUT_LENGTH)
+    const ended = {
+      token: handout.token,
+      stdout,
+      output: withoutSecrets(printed.output, surroundings).slice(-OUTPUT_LENGTH),
+    }
     if (timedOut) return { ...ended, timedOut }
     return { ...ended, exitCode: code ?? 128 + (killedBy ? constants.signals[killedBy] : 0) }
   } finally {
@@ -121,6 +140,7 @@ export async function execute(
     clearTimeout(killTimer)
     signal.removeEventListener('abort', terminate)
     running.delete(child)
+    guardRunning()
     child.stdout.destroy()
     child.stderr.destroy()
   }

@@ -26,13 +26,20 @@ export async function runOnce(
   handout: Handout,
   server: Server,
   signal: AbortSignal,
+  beforeCheck: () => Promise<unknown>,
 ): Promise<ProgramOutcome | undefined> {
   const scratch = await mkdtemp(join(tmpdir(), 'rostrum-episode-'))
   try {
-    const env = environmentOf(handout, server, scratch)
-    const outcome = await execute(run, handout, env, signal)
+    const surroundings = { env: environmentOf(handout, server, scratch), key: server.key }
+    const outcome = await execute(run, handout, surroundings, signal)
     if (verify === undefined || !outcome || 'timedOut' in outcome || outcome.exitCode > 1) return outcome
-    const check = await execute(verify, { ...handout, task: { ...handout.task, output: outcome.stdout } }, env, signal)
+    await beforeCheck()
+    const check = await execute(
+      verify,
+      { ...handout, task: { ...handout.task, output: outcome.stdout } },
+      surroundings,
+      signal,
+    )
     return check && { ...outcome, ...verdictOf(check) }
   } finally {
     // What a program has made read-only must not cost the episode its outcome.

@@ -26,38 +26,79 @@ interface Next {
   episode: Handout | null
 }
 
-/** False if the episode is no longer ours. */
-async function report(client: Client, evaluation: string, outcome: ReportedOutcome): Promise<boolean> {
-  try {
-    await retry(() => client.call('POST', `${evaluationPath(evaluation)}/outcome`, outcome), RECONNECT)
-    return true
-  } catch (error) {
-    if (error instanceof CliError && error.code === 'episode_ended') return false
-    throw error
+/** An episode whose runs keep losing the server ends as an error after this many. */
+const MAX_BROKEN_RUNS = 3
+
+/** The status of a temporary failure, in sysexits.h. */
+const EX_TEMPFAIL = 75
+
+/** One evaluation's two routes, and what they have shown of the connection to the server. */
+class Connection {
+  /** How many requests have found the server unreachable. */
+  breaks = 0
+  readonly brokenRuns = new Map<string, number>()
+
+  constructor(
+    readonly client: Client,
+    private readonly evaluation: string,
+  ) {}
+
+  post<Answer>(route: 'next' | 'outcome', body: object, signal?: AbortSignal): Promise<Answer> {
+    const send = (): Promise<Answer> =>
+      this.client.call('POST', `${evaluationPath(this.evaluation)}/${route}`, body, signal)
+    const shouldRetry = (error: unknown): boolean => {
+      if (signal?.aborted || !RECONNECT.shouldRetry(error)) return false
+      this.breaks += 1
+      return true
+    }
+    return retry(send, { ...RECONNECT, shouldRetry })
+  }
+
+  /** False if the episode is no longer ours. */
+  async report(outcome: ReportedOutcome): Promise<boolean> {
+    try {
+      await this.post('outcome', outcome)
+      return true
+    } catch (error) {
+      if (error instanceof CliError && error.code === 'episode_ended') return false
+      throw error
+    }
   }
 }
 
+/** A run that failed while the server was out of reach says nothing of the model. Its replies are kept, so the next is free. */
+function afterBreak({ brokenRuns }: Connection, { id, token }: Handout): ReportedOutcome {
+  const runs = (brokenRuns.get(id) ?? 0) + 1
+  brokenRuns.set(id, runs)
+  if (runs < MAX_BROKEN_RUNS) return { token, abandoned: true }
+  return { token, exitCode: EX_TEMPFAIL, output: `Error: the connection to the server broke in each of ${runs} runs.` }
+}
+
 async function runEpisode(
-  client: Client,
-  evaluation: string,
+  connection: Connection,
   commands: Commands,
   handout: Handout,
   stop: AbortSignal,
 ): Promise<void> {
+  const { token } = handout
+  const breaksBefore = connection.breaks
   const unwanted = new AbortController()
   const abort = (): void => unwanted.abort()
-  const renew = (): Promise<void> =>
-    report(client, evaluation, { token: handout.token, running: true }).then(
-      (isOurs) => (isOurs ? undefined : abort()),
-      abort,
-    )
+  const renew = (checking?: boolean): Promise<void> =>
+    connection.report({ token, running: true, checking }).then((isOurs) => (isOurs ? undefined : abort()), abort)
   const renewal = setInterval(renew, RENEW_MS)
   stop.addEventListener('abort', abort)
-  const outcome = await runOnce(commands, handout, client, unwanted.signal).finally(() => {
-    clearInterval(renewal)
-    stop.removeEventListener('abort', abort)
-  })
-  if (outcome) await report(client, evaluation, outcome)
+  const outcome = await runOnce(commands, handout, connection.client, unwanted.signal, () => renew(true)).finally(
+    () => {
+      clearInterval(renewal)
+      stop.removeEventListener('abort', abort)
+    },
+  )
+  if (!outcome) return
+  const wentWell = 'exitCode' in outcome && outcome.exitCode === 0 && outcome.verified !== false
+  // A break may have only just begun.
+  if (!wentWell) await renew()
+  await connection.report(wentWell || connection.breaks === breaksBefore ? outcome : afterBreak(connection, handout))
 }
 
 /** Runs `follow`, and meanwhile the evaluation's episodes. Ctrl-C ends the programs, and so does the evaluation's end. */
@@ -67,6 +108,7 @@ export async function withRunner<Result>(
   commands: Commands,
   follow: () => Promise<Result>,
 ): Promise<Result> {
+  const connection = new Connection(client, evaluation)
   const stop = new AbortController()
   let fail: (error: unknown) => void = () => undefined
   const failure = new Promise<never>((_resolve, reject) => {
@@ -78,19 +120,14 @@ export async function withRunner<Result>(
 
   /** The server hands out no more at a time than the evaluation's `concurrency`. */
   async function takeEpisodes(): Promise<void> {
-    const ask = (): Promise<Next> =>
-      client.call('POST', `${evaluationPath(evaluation)}/next`, { leaseSeconds: LEASE_SECONDS }, stop.signal)
     while (!stop.signal.aborted) {
-      const { status, episode } = await retry(ask, {
-        ...RECONNECT,
-        shouldRetry: (error) => !stop.signal.aborted && RECONNECT.shouldRetry(error),
-      })
+      const { status, episode } = await connection.post<Next>('next', { leaseSeconds: LEASE_SECONDS }, stop.signal)
       if (status !== 'running' || stop.signal.aborted) return
       if (!episode) {
         await sleep(PAUSE_MS)
         continue
       }
-      const done: Promise<void> = runEpisode(client, evaluation, commands, episode, stop.signal)
+      const done: Promise<void> = runEpisode(connection, commands, episode, stop.signal)
         .catch(fail)
         .finally(() => episodes.delete(done))
       episodes.add(done)

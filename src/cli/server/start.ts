@@ -18,8 +18,8 @@ import { adminKeyOf, readOrCreateSecret } from './folder.ts'
 import { type HeldLock, takeLock } from './lock.ts'
 import { logPathOf, openLog } from './log-file.ts'
 import { migrateFolder } from './migrate.ts'
+import { superviseRuntime } from './supervise.ts'
 import { openTcpProxy } from './tcp-proxy.ts'
-import { superviseRuntime } from './watchdog.ts'
 
 export interface ServerOptions {
   folder: string

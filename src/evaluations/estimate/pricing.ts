@@ -79,7 +79,7 @@ async function allowedMembers({ pins, settings }: Plan, ids: string[]): Promise<
 
 /**
  * A function from a model and a workload to their cost. A router's runs from its cheapest member's to its dearest's,
- * and an orchestrator's is its conductor's plus what it delegates. `cap` is the evaluation's limit on a reply.
+ * a cascade's to the sum of all, and an orchestrator's is its conductor's plus what it delegates. `cap` is the evaluation's limit on a reply.
  */
 export function createPricer(prices: Prices, cap?: number): (id: string, workload: Workload) => Promise<CostRange> {
   // Composites can share members, and nest eight deep.
@@ -90,6 +90,13 @@ export function createPricer(prices: Prices, cap?: number): (id: string, workloa
     return eitherRange(await Promise.all(allowed.map((id) => costOfModel(id, workload))))
   }
 
+  async function costOfSome(ids: string[], workload: Workload): Promise<CostRange> {
+    const allowed = await allowedMembers(prices.plan, ids)
+    const ranges = await Promise.all(allowed.map((id) => costOfModel(id, workload)))
+    const [one, all] = [eitherRange(ranges), addRanges(ranges)]
+    return one && all && [one[0], all[1]]
+  }
+
   async function compute(id: string, workload: Workload): Promise<CostRange> {
     const pin = prices.plan.pins[id]
     if (!pin) return null
@@ -97,6 +104,7 @@ export function createPricer(prices: Prices, cap?: number): (id: string, workloa
     const members = membersOf(spec)
     if (members.length === 0) return leafCost(prices, pin, workload, cap)
     const conductors = kindOf(spec).firstMembers?.(spec)
+    if (kindOf(spec).mayAskAll) return costOfSome(members, workload)
     if (!conductors) return costOfAny(members, workload)
     const delegated = delegatedWorkload(workload)
     const experts = members.filter((member) => !conductors.includes(member))

@@ -83,11 +83,13 @@ export async function playProgram(
     ? (request) => suiteModelCall('judge', judge, context)(request, path)
     : undefined
   const gradeOutput = () => program.grade(slot.task, stdout, askJudge)
-  const graded = await verdictOf(outcome, requests, replaces, gradeOutput).catch((error: unknown): Verdict => {
-    if (error instanceof BudgetError || context.signal.aborted) throw error
-    return { status: 'error', diagnosis: errorDiagnosis(error) }
-  })
-  const { status, diagnosis, fault, grade, verified } = verifies ? withCheck(graded, outcome) : graded
+  const graded = await verdictOf(outcome, requests, { replaces, timeoutSeconds }, gradeOutput).catch(
+    (error: unknown): Verdict => {
+      if (error instanceof BudgetError || context.signal.aborted) throw error
+      return { status: 'error', diagnosis: errorDiagnosis(error) }
+    },
+  )
+  const { status, diagnosis, fault, grade, verified } = verifies ? withCheck(graded, outcome, requests) : graded
 
   const { expected = null, actual = null } = grade ?? {}
   const kept = { ...transcript(), ending: requests.limit ?? ('reply' as const), expected, actual, output }
@@ -96,10 +98,12 @@ export async function playProgram(
   if (grade?.unjudged) sums.tally.unjudged = 1
   sums.tally.verified = verified
   if (log.isCut) sums.tally.warnings = [...(sums.tally.warnings ?? []), CUT_LOG]
+  // A cascade goes on after a reply that the program crashed on, as it would in production.
+  const crashed = status === 'error' && replies.length > 0 && 'exitCode' in outcome && outcome.exitCode > 1
   const findings = {
     fatal: fault?.fatal,
     outage: fault?.outage,
-    modelFailed: fault?.modelFailed,
+    modelFailed: fault ? fault.modelFailed : crashed,
     madeNoCall: attempts === 0,
   }
   const played = { outcome: { status, turns: replies.length, diagnosis, ...sums }, transcript: kept, ...findings }

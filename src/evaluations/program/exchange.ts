@@ -46,16 +46,22 @@ export const outcomeSchema = z.union([
     ...checked,
   }),
   z.strictObject({ token, timedOut: z.literal(true), ...ended }),
-  z.strictObject({ token, running: z.literal(true).describe('Renews the lease.') }),
+  z.strictObject({
+    token,
+    running: z.literal(true).describe('Renews the lease.'),
+    checking: z.boolean().optional().describe("The program has ended, and further calls are its check's."),
+  }),
+  z.strictObject({ token, abandoned: z.literal(true).describe('The run does not count, and is handed out again.') }),
 ])
 export type ReportedOutcome = z.infer<typeof outcomeSchema>
-export type ProgramOutcome = Exclude<ReportedOutcome, { running: true }>
+export type ProgramOutcome = Exclude<ReportedOutcome, { running: true } | { abandoned: true }>
 
 /** What the proxy needs to make an episode's calls. */
 export interface EpisodeAccess extends Pick<EvaluationConfig, 'evaluation' | 'key' | 'settings' | 'pins'> {
   episode: string
   model: string
   attempt: number
+  isChecking: boolean
 }
 
 export interface RequestStart {
@@ -84,6 +90,15 @@ export interface RequestTerms {
   maxCostUsd?: number | undefined
   /** As JSON, the `Answered` of an earlier run of this episode, which was cut off. */
   kept?: string | undefined
+  /** As JSON, each `Step` of this request that such a run did not get to the end of. */
+  steps: string[]
+}
+
+/** A part of a request to a composite, such as one member's reply, with the calls that were made since the last one. */
+export interface Step {
+  path: string
+  value: unknown
+  calls: Call[]
 }
 
 /** Why a request was not answered. */
@@ -92,7 +107,9 @@ export type RequestFailure =
   | { cause: 'fault'; message: string; fatal: boolean; outage: boolean; modelFailed?: boolean }
 
 export interface RequestEnd extends Answered {
-  failure?: RequestFailure
+  failure?: RequestFailure | undefined
+  /** The time that it waited for a slot, for room in a budget, or to try again, and not for a model. */
+  waitedMs: number
   /** The wanted messages and the reply, each with its key. */
   messages: [key: string, message: Message][]
   tools: ToolDefinition[]
@@ -102,6 +119,8 @@ export interface RequestEnd extends Answered {
 export interface RequestHandle extends Disposable {
   /** Takes a `RequestEnd` as JSON: the types of calls between objects cannot express a message's open shape. */
   end(json: string): Promise<void> | void
+  /** Journals a `Step`, given as JSON. */
+  keep(json: string): Promise<void> | void
 }
 
 export type RequestAdmission = (RequestTerms & { handle: RequestHandle }) | { refusal: 'ended' | 'turn_limit' }

@@ -11,6 +11,8 @@ const MAX_IDLE_MINUTES = 10
 const MAX_WITHOUT_CALLS = 3
 
 export class Handouts {
+  /** The reason to stop, while the first few episodes have all made no call. One that is still running may lift it. */
+  silence: string | undefined
   readonly #waiting = new Set<() => void>()
   #activeAt = Date.now()
   #withoutCalls = 0
@@ -46,11 +48,12 @@ export class Handouts {
     return isIdle ? `No runner has asked for an episode for ${MAX_IDLE_MINUTES} minutes.` : undefined
   }
 
-  /** Notes how an episode ended. Returns the reason to stop, if the first few have all made no call. */
-  noteEnd(madeNoCall: boolean, error = ''): string | undefined {
-    this.#hasHadCalls ||= !madeNoCall
-    if (this.#hasHadCalls || ++this.#withoutCalls < MAX_WITHOUT_CALLS) return undefined
-    return `None of the first ${MAX_WITHOUT_CALLS} episodes asked the model. ${error}`
+  /** `hasGrades` says whether any episode of the evaluation has been graded, before an extension too. */
+  noteEnd(madeNoCall: boolean, hasGrades: boolean, error = ''): void {
+    this.#hasHadCalls ||= hasGrades || !madeNoCall
+    const isSilent = !this.#hasHadCalls && ++this.#withoutCalls >= MAX_WITHOUT_CALLS
+    const reason = `None of the first ${MAX_WITHOUT_CALLS} episodes asked the model. If their tasks need none, leave those out. ${error}`
+    this.silence = isSilent ? reason : undefined
   }
 
   #nextChange(ms: number): Promise<void> {

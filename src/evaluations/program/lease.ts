@@ -12,8 +12,15 @@ const REPORTING_MS = 60_000
 class OpenRequest extends RpcTarget {
   #isOpen = true
 
-  constructor(private readonly onEnd: (ended: RequestEnd) => void) {
+  constructor(
+    private readonly onStep: (json: string) => void,
+    private readonly onEnd: (ended: RequestEnd) => void,
+  ) {
     super()
+  }
+
+  keep(json: string): void {
+    this.onStep(json)
   }
 
   end(json: string): void {
@@ -22,7 +29,7 @@ class OpenRequest extends RpcTarget {
 
   [Symbol.dispose](): void {
     const failure = { cause: 'fault', message: 'The server lost a request.', fatal: false, outage: false } as const
-    this.#close({ failure, calls: [], decisions: [], messages: [], tools: [] })
+    this.#close({ failure, waitedMs: 0, calls: [], decisions: [], messages: [], tools: [] })
   }
 
   #close(ended: RequestEnd): void {
@@ -60,8 +67,8 @@ export class Lease {
     if (options.stop.signal.aborted) this.#end('lapsed')
   }
 
-  get attempt(): number {
-    return this.#options.requests.attempt.number
+  get requests(): ProgramRequests {
+    return this.#options.requests
   }
 
   get isOpen(): boolean {
@@ -71,8 +78,12 @@ export class Lease {
   /** False if the lease is over, and the outcome does not count. */
   report(outcome: ReportedOutcome): boolean {
     if (!this.isOpen) return false
-    if ('running' in outcome) this.#renew()
-    else this.#end(outcome)
+    if ('running' in outcome) {
+      this.requests.isChecking ||= outcome.checking === true
+      this.#renew()
+    } else {
+      this.#end('abandoned' in outcome ? 'lapsed' : outcome)
+    }
     return true
   }
 
@@ -86,7 +97,7 @@ export class Lease {
     const { promise, resolve } = Promise.withResolvers<void>()
     const endCall = stop.startCall()
     this.#inFlight.add(promise)
-    const handle = new OpenRequest((ended) => {
+    const handle = new OpenRequest(begun.keep, (ended) => {
       begun.end(ended)
       if (ended.failure?.cause === 'budget') this.#end(new BudgetError(ended.failure.message))
       this.#inFlight.delete(promise)

@@ -1,6 +1,6 @@
 // A program's requests to the proxy: which model answers each, who pays, and what its episode learns of it.
 
-import type { Call } from '../../core/call.ts'
+import type { Call, Role } from '../../core/call.ts'
 import type { Decision } from '../../core/episode-result.ts'
 import { ApiError, BudgetError, ConstraintError, ModelError, messageOf, PinError } from '../../core/errors.ts'
 import { sha256 } from '../../core/ids.ts'
@@ -17,12 +17,18 @@ import { cachedRead } from '../../store/read-cache.ts'
 import type { EvaluationServices, RunnerClient } from '../services.ts'
 import type { Answered, EpisodeAccess, RequestEnd, RequestFailure } from './exchange.ts'
 import { forLog, keysOf } from './message-log.ts'
+import { createStepJournal } from './step-journal.ts'
 import { episodeEndedError, holderOf } from './token.ts'
+import { GAVE_UP_WAITING, timeWaits, type Waits } from './waits.ts'
+
+const MAX_REFUSAL_LENGTH = 1000
 
 /** An episode whose token has been checked. */
 export interface OpenEpisode extends EpisodeAccess {
   token: string
   runner(): RunnerClient
+  /** Whether the episode has heard of this request. */
+  isAdmitted?: boolean
 }
 
 /** The object that would hold this token's episode. A made-up token creates no object. */
@@ -44,10 +50,28 @@ export async function openEpisodeByToken(services: EvaluationServices, token: st
   return { ...JSON.parse(access), token, runner }
 }
 
-function failureOf(error: unknown, { signal }: CallContext): RequestFailure {
+/** Tells a token's episode of a refusal that it would otherwise not see, and blame on the model or the base URL. */
+export async function noteRefusal(
+  services: EvaluationServices,
+  token: string,
+  route: string,
+  error: unknown,
+): Promise<void> {
+  const runner = await runnerOf(services, token)
+  await runner?.().noteRefusal(
+    token,
+    `Rostrum refused the program's ${route}: ${messageOf(error)}`.slice(0, MAX_REFUSAL_LENGTH),
+  )
+}
+
+function failureOf(error: unknown, { signal }: CallContext, waits: Waits): RequestFailure {
   const message = messageOf(error)
   if (error instanceof BudgetError) return { cause: 'budget', message }
-  if (signal.aborted) return { cause: 'hung_up', message }
+  if (signal.aborted) {
+    return waits.isMostOfIt()
+      ? { cause: 'fault', message: GAVE_UP_WAITING, fatal: false, outage: false }
+      : { cause: 'hung_up', message }
+  }
   if (error instanceof ConstraintError && error.constraint === 'maxCostUsd') return { cause: 'cost_limit', message }
   const isModels = error instanceof ModelError
   const outage = isModels && (error.status === 429 || error.status >= 500)
@@ -61,26 +85,34 @@ function withOutputCap(request: ChatRequest, cap: number | undefined): ChatReque
   return { ...request, max_tokens: Math.min(cap, outputCapOf(request) ?? cap), max_completion_tokens: undefined }
 }
 
+/** The calls of a check and of embeddings are part of what the result costs. A judge's are not. */
+function roleBeside(isChecking: boolean, request: ChatRequest | undefined): Role {
+  if (isChecking) return 'check'
+  return request ? 'judge' : 'tool'
+}
+
 type Passed = Pick<ContextOptions, 'signal' | 'onDelta' | 'explain'> & { requestId: string; named: string }
 
 /** `named` is the model that the program asked for. */
 export function episodeAccess(services: EvaluationServices, open: OpenEpisode, passed: Passed): ModelAccess {
-  const { evaluation, episode, key, model, settings, pins, attempt, token } = open
+  const { evaluation, episode, key, model, settings, pins, attempt, isChecking, token } = open
   const { requestId, named, ...given } = passed
   const isReplaced = settings.replaces?.includes(named) ?? true
   const decisions: Decision[] = []
-  const context = createContext(services, {
+  const steps = createStepJournal()
+  const base = createContext(services, {
     ...given,
+    journalStore: steps,
     host: createHost(services, pins),
     payer: { request: requestId, evaluation, episode, key, requestedModel: model },
     reserves: true,
     interactive: true,
-    attempt,
     explain(decision) {
       decisions.push(decision)
       given.explain?.(decision)
     },
   })
+  const { context, waits } = timeWaits(base)
   let replayed: Call[] = []
 
   /** A model other than the one under test is one that the evaluation's key could have called itself. */
@@ -99,10 +131,11 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     { digested, request }: { digested: unknown; request?: ChatRequest },
     work: (context: CallContext, kept: Answered | undefined) => Promise<Result>,
   ): Promise<Result> {
-    const isTurn = isReplaced && request !== undefined
+    const isTurn = isReplaced && !isChecking && request !== undefined
     const messages = isTurn ? request.messages : []
     const keys = keysOf(messages)
     const admission = await open.runner().admit(token, { digest: await sha256(JSON.stringify(digested)), isTurn, keys })
+    open.isAdmitted = true
     if ('refusal' in admission) {
       if (admission.refusal === 'ended') throw episodeEndedError()
       throw new ApiError(
@@ -114,10 +147,14 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     using handle = admission.handle
     const { path, wanted, maxCostUsd } = admission
     const kept: Answered | undefined = admission.kept ? JSON.parse(admission.kept) : undefined
+    replayed = kept?.calls ?? steps.open(path, admission.steps, handle)
     const localOnly = settings.constraints?.localOnly
     const terms = isTurn
-      ? { preferences: settings.preferences, constraints: { localOnly, maxCostUsd } }
-      : { role: request ? ('judge' as const) : ('tool' as const), constraints: { localOnly } }
+      ? { attempt, preferences: settings.preferences, constraints: { localOnly, maxCostUsd } }
+      : {
+          role: roleBeside(isChecking, request),
+          constraints: { localOnly, ...((isChecking || !request) && { maxCostUsd }) },
+        }
 
     const end = (reply: Reply | undefined, failure?: RequestFailure): Promise<void> | void => {
       const logged = wanted.map((index): RequestEnd['messages'][number] => [
@@ -131,7 +168,19 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
       )
       const tools = isTurn && wanted.length > 0 ? (request.tools ?? []).filter(({ type }) => type === 'function') : []
       const answer = reply && isTurn ? comparableAnswer(request, reply).answer : undefined
-      const ended: RequestEnd = { reply, answer, calls: made, decisions, ...kept, failure, messages: logged, tools }
+      // A side model's cascade has no say in this episode's attempts.
+      const told = isTurn ? decisions : decisions.map(({ attemptsLeft: _, ...decision }) => decision)
+      const ended: RequestEnd = {
+        reply,
+        answer,
+        calls: [...replayed, ...made],
+        decisions: told,
+        ...kept,
+        waitedMs: waits.totalMs(),
+        failure,
+        messages: logged,
+        tools,
+      }
       return handle.end(JSON.stringify(ended))
     }
 
@@ -140,7 +189,7 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
       await end(request && (result as Reply))
       return result
     } catch (error) {
-      const failure = failureOf(error, context)
+      const failure = failureOf(error, context, waits)
       // Only a fault of the model under test can end its other episodes.
       await end(
         undefined,
@@ -159,7 +208,6 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
       const { messages, tools, response_format } = request
       const digested = [named, request[ORIGINAL]?.protocol, messages, tools, response_format]
       return admitted({ digested, request }, async (own, kept) => {
-        replayed = kept?.calls ?? []
         if (kept?.reply) return kept.reply
         if (!isReplaced) return (await otherModel(settings.judge ?? named)).complete(request, own)
         return (await testedModel()).complete(withOutputCap(request, settings.maxOutputTokens), own)

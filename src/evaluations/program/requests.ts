@@ -1,11 +1,11 @@
 // The requests that one run of a program has made.
 
-import type { Call } from '../../core/call.ts'
+import { type Call, isOverhead } from '../../core/call.ts'
 import type { Decision, Ending } from '../../core/episode-result.ts'
 import type { ToolDefinition } from '../../core/messages.ts'
 import { toNano, toUsd } from '../../core/money.ts'
 import { prefixOf } from '../../episodes/attempts.ts'
-import { readEntries, writeEntry } from '../../episodes/journal.ts'
+import { deleteEntries, readEntries, writeEntry } from '../../episodes/journal.ts'
 import type { TalliedReply } from '../../episodes/tally.ts'
 import type { RequestEnd, RequestFailure, RequestStart, RequestTerms } from './exchange.ts'
 import { createMessageLog } from './message-log.ts'
@@ -13,6 +13,12 @@ import { createMessageLog } from './message-log.ts'
 const MAX_TOOLS_SHOWN = 200
 
 export type Fault = RequestFailure & { cause: 'fault' }
+
+export interface BegunRequest {
+  terms: RequestTerms
+  keep(step: string): void
+  end(ended: RequestEnd): void
+}
 
 export class ProgramRequests {
   readonly log = createMessageLog()
@@ -24,6 +30,11 @@ export class ProgramRequests {
   attempts = 0
   /** The limit that it ran into, if it did. */
   limit: Extract<Ending, 'turn_limit' | 'cost_limit'> | undefined
+  /** Set once the program has ended, and the user's check runs. */
+  isChecking = false
+  waitedMs = 0
+  /** Why a call of the check was not answered, unless a later one was. */
+  checkFailure: string | undefined
   /** By digest, the requests that failed and were not answered when the program sent them again. */
   readonly #faults = new Map<string, Fault>()
   /** The journal's paths that this run has used. */
@@ -31,6 +42,7 @@ export class ProgramRequests {
   #turnsTaken = 0
   #serial = 0
   readonly #journal: Map<string, string>
+  readonly #steps: Map<string, [path: string, text: string][]>
 
   constructor(
     private readonly sql: SqlStorage,
@@ -41,6 +53,8 @@ export class ProgramRequests {
   ) {
     this.calls = [...attempt.earlierCalls]
     this.#journal = readEntries(sql, scope)
+    const steps = [...this.#journal].filter(([path]) => path.includes('/step/'))
+    this.#steps = Map.groupBy(steps, ([path]) => path.slice(0, path.indexOf('/step/')))
   }
 
   get fault(): Fault | undefined {
@@ -51,7 +65,7 @@ export class ProgramRequests {
    * The terms of a request, and a function to call at its end. A program cannot be resumed, only run again, so replies
    * are journaled by their request: as far as the next run asks the same, it pays nothing. Undefined at the turn limit.
    */
-  begin(start: RequestStart): { terms: RequestTerms; end(ended: RequestEnd): void } | undefined {
+  begin(start: RequestStart): BegunRequest | undefined {
     const { digest, isTurn, keys } = start
     if (isTurn && this.#turnsTaken >= this.limits.maxTurns) {
       this.limit = 'turn_limit'
@@ -71,14 +85,34 @@ export class ProgramRequests {
       wanted: keys.flatMap((key, index) => (this.log.has(key) || this.log.isCut ? [] : [index])),
       maxCostUsd: this.#costLeft(),
       kept: this.#journal.get(entry),
+      steps: this.#takeSteps(entry),
     }
-    return { terms, end: (ended) => this.#end(start, entry, ended) }
+    const { isChecking } = this
+    const stepsAt = `${entry}/step/${this.#journal.size}/${this.#serial}`
+    let steps = 0
+    return {
+      terms,
+      keep: (step) => writeEntry(this.sql, this.scope, `${stepsAt}/${++steps}`, JSON.parse(step)),
+      end: (ended) => this.#end({ ...start, isChecking }, entry, ended),
+    }
+  }
+
+  /** Rostrum itself refused a request of the program's, which is no fault of the model. */
+  noteRefusal(message: string): void {
+    if (!this.isChecking) this.#faults.set('refused', { cause: 'fault', message, fatal: false, outage: false })
+  }
+
+  /** An earlier run's steps are offered once. A request that this run sends again after a failure starts afresh. */
+  #takeSteps(entry: string): string[] {
+    const steps = this.#steps.get(entry) ?? []
+    this.#steps.delete(entry)
+    return steps.map(([, text]) => text)
   }
 
   #costLeft(): number | undefined {
     const { maxCostUsd } = this.limits
     if (maxCostUsd === undefined) return undefined
-    const own = this.calls.filter(({ role, status }) => role !== 'judge' && status === 'ok')
+    const own = this.calls.filter((call) => !isOverhead(call))
     return toUsd(
       Math.max(
         0,
@@ -87,9 +121,11 @@ export class ProgramRequests {
     )
   }
 
-  #end({ digest, isTurn }: RequestStart, entry: string, ended: RequestEnd): void {
+  #end({ digest, isTurn, isChecking }: RequestStart & { isChecking: boolean }, entry: string, ended: RequestEnd): void {
     const { reply, answer, calls, decisions, failure, messages, tools } = ended
     this.calls.push(...calls)
+    this.waitedMs += ended.waitedMs
+    if (isChecking) this.checkFailure = failure?.message
     this.decisions.push(...decisions)
     for (const [index, [key, message]] of messages.entries()) {
       const isReply = reply !== undefined && index === messages.length - 1
@@ -99,12 +135,18 @@ export class ProgramRequests {
 
     if (failure) {
       this.#taken.delete(entry)
-      if (isTurn) this.#turnsTaken -= 1
+      // A failure that a budget caused goes on from its steps. Any other must not be replayed.
+      if (failure.cause !== 'budget') deleteEntries(this.sql, this.scope, `${entry}/step/`)
+      if (isChecking) return
+      // A request that was billed keeps its turn, or a program that retries could spend without end.
+      if (isTurn && calls.length === 0) this.#turnsTaken -= 1
       if (failure.cause === 'fault') this.#faults.set(digest, failure)
       if (failure.cause === 'cost_limit') this.limit = 'cost_limit'
       return
     }
     this.#faults.delete(digest)
+    // A program that is answered after a refusal has found its way round it, as by shortening its prompt.
+    for (const [key, { outage }] of this.#faults) if (isTurn && !outage) this.#faults.delete(key)
     if (!reply) return
     if (!this.#journal.has(entry)) writeEntry(this.sql, this.scope, entry, { reply, calls, decisions })
     if (isTurn) this.replies.push({ model: reply.model, warnings: reply.warnings, answer })

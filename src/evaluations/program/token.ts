@@ -23,3 +23,9 @@ export function episodeEndedError(): ApiError {
   const message = "This token's episode has ended, or there was none. Each run of a program gets a token of its own."
   return new ApiError(401, 'invalid_api_key', message, null, { 'www-authenticate': 'Bearer' })
 }
+
+export function onlyForCallsError(): ApiError {
+  const message =
+    "This is an episode's token. It can call a model, embed, count tokens and list models, and nothing else."
+  return new ApiError(401, 'invalid_api_key', message)
+}

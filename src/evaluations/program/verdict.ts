@@ -1,13 +1,18 @@
 // Whose doing a program's result is: the model's, which is scored, or the plumbing's, which is an error.
 
+import { isOverhead } from '../../core/call.ts'
 import type { Diagnosis, EpisodeStatus, Grade } from '../../core/episode-result.ts'
 import type { ProgramOutcome } from './exchange.ts'
 import type { Fault, ProgramRequests } from './requests.ts'
+import { MIN_WAIT_MS, TIMED_OUT_WAITING } from './waits.ts'
 
 export const NO_CALL =
   'The program made no call through Rostrum, so it probably ignores OPENAI_BASE_URL and ANTHROPIC_BASE_URL.'
 
 const LINE_LENGTH = 300
+
+/** A timeout is the model's failure only if less of it than this was spent waiting on Rostrum. */
+const MAX_WAIT_SHARE = 0.1
 
 export interface Verdict {
   status: EpisodeStatus
@@ -48,7 +53,7 @@ function failureOf(
 export async function verdictOf(
   outcome: ProgramOutcome,
   requests: ProgramRequests,
-  replaces: string[] | undefined,
+  { replaces, timeoutSeconds }: { replaces: string[] | undefined; timeoutSeconds: number },
   gradeOutput: () => Promise<Grade | undefined>,
 ): Promise<Verdict> {
   const { attempts, replies, fault, limit, calls } = requests
@@ -57,6 +62,8 @@ export async function verdictOf(
   if (attempts === 0 && replaces && (fault || calls.length > 0)) {
     return errorOf(`The program named none of ${replaces.join(', ')}, so the model under test was never asked.`)
   }
+  if (attempts === 0 && (exitCode === 126 || exitCode === 127))
+    return errorOf(`The command could not be run${tellingLine(outcome)}`)
   if (attempts === 0 && !fault) return errorOf(`${NO_CALL} ${ending}${tellingLine(outcome)}`)
 
   const grade = exitCode === 0 && replies.length > 0 ? await gradeOutput() : undefined
@@ -66,6 +73,10 @@ export async function verdictOf(
   if (fault) return errorOf(fault.message, fault)
   if (limit === 'cost_limit' && replies.length === 0 && requests.attempt.number === 1)
     return errorOf('maxCostUsd has no room for even its first call.')
+  if (limit && calls.some((call) => call.status === 'failed' && !isOverhead(call)))
+    return errorOf(`Calls that failed used up part of its ${limit.replace('_', ' ')}.`)
+  if (exitCode === undefined && requests.waitedMs >= Math.max(MIN_WAIT_MS, timeoutSeconds * 1000 * MAX_WAIT_SHARE))
+    return errorOf(TIMED_OUT_WAITING)
   const diagnosis = failureOf(outcome, requests, grade)
   if (diagnosis) return { status: 'failed', diagnosis, grade }
   if (exitCode === 0) return errorOf('The program hung up on every call, and exited with 0.')
@@ -73,9 +84,10 @@ export async function verdictOf(
 }
 
 /** Adds the verdict of the user's check. A program that ran out of time has no result to accept. */
-export function withCheck(verdict: Verdict, outcome: ProgramOutcome): Verdict {
+export function withCheck(verdict: Verdict, outcome: ProgramOutcome, { checkFailure }: ProgramRequests): Verdict {
   if (verdict.status === 'error') return verdict
   if ('timedOut' in outcome) return { ...verdict, verified: false }
+  if (checkFailure && !outcome.verified) return errorOf(`A call of the check failed. ${checkFailure}`)
   const { verified, verifyError = 'The runner reported no `verified`.' } = outcome
   return verified === undefined
     ? errorOf(`The check gave no verdict. ${verifyError.slice(0, LINE_LENGTH)}`)

@@ -158,6 +158,10 @@ export function findColumns(columns: string[], options: TableOptions): Columns {
   }
 }
 
+export function isAnswerHeading(heading: string): boolean {
+  return HEADINGS.answer.some((pattern) => pattern.test(normalizeHeading(heading)))
+}
+
 export function mayBePrompt(heading: string): boolean {
   return !NOT_FOR_MODELS.test(normalizeHeading(heading)) && !/image/i.test(heading)
 }

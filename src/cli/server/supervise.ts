@@ -1,23 +1,14 @@
-import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
+import type { ChildProcess, SpawnOptions } from 'node:child_process'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
-
-/** The watchdog's program. The kill fails if this process had time to end the child itself. */
-const WATCHDOG_SCRIPT = `process.stdin.resume().on('close', () => {
-  try { process.kill(Number(process.argv[1]), 'SIGKILL') } catch {}
-})`
+import { startWatchdog } from '../watchdog.ts'
 
 /** A child process before it is spawned, with the method that Node then calls. */
 type NewChild = ChildProcess & { spawn(options: SpawnOptions & { file: string }): unknown }
 
-/** Ends a child when this process dies, even by SIGKILL: the pipe to a small third process then closes. */
 function killWithThisProcess(child: ChildProcess): void {
-  const watchdog = spawn(process.execPath, ['-e', WATCHDOG_SCRIPT, String(child.pid)], {
-    // It shares standard error, so that whoever reads that to its end knows that the child has been killed too.
-    stdio: ['pipe', 'ignore', 'inherit'],
-    detached: true,
-    windowsHide: true,
-  })
-  child.once('exit', () => watchdog.kill('SIGKILL'))
+  const watchdog = startWatchdog()
+  watchdog.guard(child.pid ? [child.pid] : [])
+  child.once('exit', watchdog.stop)
 }
 
 /** Ctrl-Z does not reach a child outside the terminal's process group, which would go on spending. */
