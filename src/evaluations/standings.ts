@@ -13,6 +13,7 @@ export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
   verifies: z.boolean().describe("Its runner also runs the user's check, as with `--verify`."),
+  commandDigest: z.string().optional(),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
   race: raceResultSchema.nullable().describe('Until a race is extended to a full run, its leaderboard has no ranks.'),
   leftOut: z
@@ -47,8 +48,17 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
   const mayLackJudge = gradingVersion !== undefined && settings.judge === undefined
   const unjudged = mayLackJudge ? await countUnjudged(store, id) : {}
   const shape = { models, tasks, repetitions, variants: settings.variants, leftOut }
-  const facts = { importedFrom, runsProgram, verifies: settings.verifies ?? false, reused, leftOut, unjudged }
-  const full = { ...facts, race: null, ...standings(shape, results) }
+  const full = {
+    importedFrom,
+    runsProgram,
+    verifies: settings.verifies ?? false,
+    commandDigest: settings.commandDigest,
+    reused,
+    leftOut,
+    unjudged,
+    race: null,
+    ...standings(shape, results),
+  }
   if (!plan.race) return full
   const { within, extendedAfterWinner: winner } = plan.race
   if (winner !== undefined) return { ...full, race: extendedRaceResult({ ...shape, within }, results, winner) }
