@@ -9,6 +9,7 @@ import { leaderboardSection } from './leaderboard.ts'
 import { methodSection } from './method.ts'
 import { notesSection } from './notes.ts'
 import { preferencesSection } from './preferences.ts'
+import { raceOutcomesSection, raceSection, raceVerdictSection } from './race.ts'
 import { routersSection } from './routers.ts'
 import { savingSection } from './saving.ts'
 import { suiteSection } from './suite.ts'
@@ -30,6 +31,17 @@ export const SECTIONS: ((report: Report) => Section | null)[] = [
   errorsSection,
   headToHeadSection,
   preferencesSection,
+  suiteSection,
+  methodSection,
+]
+
+/** A race's models took different tasks, so its report has none of the sections that compare them. */
+export const RACE_SECTIONS: typeof SECTIONS = [
+  raceVerdictSection,
+  notesSection,
+  raceSection,
+  raceOutcomesSection,
+  errorsSection,
   suiteSection,
   methodSection,
 ]

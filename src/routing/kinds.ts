@@ -51,6 +51,8 @@ export interface Kind<Spec extends ModelSpec> {
   members?(spec: Spec): string[]
   /** The members that may take a request's first call. It can answer if any of them can. Default: all. */
   firstMembers?(spec: Spec): string[]
+  /** Whether one turn may pay for a whole reply from each member. */
+  mayAskAll?: true
   /** The share of requests that each member is asked, where that has been recorded. A router prices it by these. */
   recordedShares?(store: Store, record: ModelRecord<Spec>): Promise<Map<string, number> | undefined>
   /** The ids of the registered tools that it may call. */
@@ -128,6 +130,7 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
     schema: cascadeSpecSchema,
     create: (record) => cascadeModel(record),
     members: ({ models }) => models,
+    mayAskAll: true,
     needsCheck: ({ accept }) => accept === 'verify',
     recordedShares: (store, record) => recordedShares(store, record),
     async status({ store }, _id, row) {

@@ -1,7 +1,7 @@
 // A saving in words, for a training's verdict and for the terminal.
 
 import { formatUsd } from '../../core/money.ts'
-import { differenceInPoints, formatRate } from '../../core/rates.ts'
+import { differenceInPoints, formatRate, signedPoints } from '../../core/rates.ts'
 import { SLACK, tasksNeeded } from './margins.ts'
 import type { ChosenDesign, Saving } from './saving.ts'
 
@@ -35,10 +35,7 @@ export function explainNoSaving({ status, within, independentTasks, best }: Savi
   return `Something cheaper came within ${inPoints(within)} of ${best.model} on the tasks that it was fitted to, but held-out tasks do not show both a saving and a loss under ${inPoints(within + SLACK)}. More tasks may settle it.`
 }
 
-const signed = (difference: number): string => {
-  const points = differenceInPoints(difference, 1)
-  return `${difference < 0 && points > 0 ? '-' : '+'}${points.toFixed(1)}`
-}
+const signed = (difference: number): string => signedPoints(difference, 1)
 
 export function describeSaving(saving: Saving): string {
   const { status, chosen, best, tasks } = saving
