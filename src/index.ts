@@ -4,6 +4,7 @@ import { messageOf } from './core/errors.ts'
 import { log } from './core/log.ts'
 import { documentsOf, type Env } from './durable/env.ts'
 
+export { Budget } from './durable/budget.ts'
 export { Device } from './durable/device.ts'
 export { Documents } from './durable/documents.ts'
 export { Evaluation } from './durable/evaluation.ts'

@@ -30,6 +30,7 @@ import { routerRoutes } from './routers.ts'
 import { episodeSteppingRoutes } from './stepping/episodes.ts'
 import { openEnvRoutes } from './stepping/openenv.ts'
 import { rewardsRoute, rolloutRoutes } from './stepping/rollouts.ts'
+import { storageRoute } from './storage.ts'
 import { suiteRoutes } from './suites/routes.ts'
 import { synthesisRoutes } from './suites/synthesis.ts'
 import { tau2Routes } from './suites/tau2.ts'
@@ -53,7 +54,7 @@ const routes: Route[] = [
   ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
   ...[synthesisRoutes, tau2Routes, suiteRoutes, routerRoutes, rewardsRoute, toolRoutes, documentRoutes, jobRoutes],
   ...[compareRoute, importRoute],
-  ...[listWork, health, openApi],
+  ...[listWork, storageRoute, health, openApi],
 ].flat()
 
 /** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */

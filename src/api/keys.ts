@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { toUsd } from '../core/money.ts'
+import { BUDGET_PERIODS, toUsd } from '../core/money.ts'
 import { usdSchema } from '../core/preferences.ts'
-import { type Account, spentUsd } from '../ledger/budget.ts'
+import { type Account, periodEnd, spentInPeriod, spentUsd } from '../ledger/budget.ts'
 import { changeKey, createKey, requireKeyRow, revokeKey } from '../ledger/key-management.ts'
 import { SCOPES } from '../ledger/keys.ts'
 import { modelIdSchema } from '../models/spec.ts'
@@ -12,19 +12,32 @@ const keyFields = z.strictObject({
   name: z.string().min(1).max(200),
   scopes: z.array(z.enum(SCOPES)).min(1).max(SCOPES.length),
   models: z.array(modelIdSchema).max(1000).nullish().describe('The ids that it may name. Default: all.'),
-  budgetUsd: usdSchema.nullish().describe('The most that it may ever spend, on requests and evaluations together.'),
+  budgetUsd: usdSchema.nullish().describe('The most that it may spend, on requests and evaluations together.'),
+  budgetPeriod: z
+    .enum(BUDGET_PERIODS)
+    .nullish()
+    .describe("The budget is for each day or month, in UTC. Default: for the key's life."),
   requestsPerMinute: z.int().min(1).max(1_000_000).nullish(),
 })
 
 const keySchema = z
-  .object({ id: z.string(), ...keyFields.shape, spentUsd: z.number().nullable(), createdAt: z.iso.datetime() })
+  .object({
+    id: z.string(),
+    ...keyFields.shape,
+    spentUsd: z.number().nullable().describe('In the present period, or else ever.'),
+    budgetResetsAt: z.iso.datetime().nullable(),
+    createdAt: z.iso.datetime(),
+  })
   .meta({ id: 'Key' })
 
 export type KeyView = z.infer<typeof keySchema>
 
 function keyView(row: KeyRow, account?: Account): KeyView {
-  const { id, name, scopes, models, budget, requestsPerMinute, createdAt } = row
-  const money = { budgetUsd: toUsd(budget), spentUsd: account ? spentUsd(account) : 0 }
+  const { id, name, scopes, models, budget, budgetPeriod, requestsPerMinute, createdAt } = row
+  const now = Date.now()
+  const spent = account ? spentUsd({ ...account, spent: spentInPeriod(account, now) }) : 0
+  const budgetResetsAt = budgetPeriod && periodEnd(budgetPeriod, now).toISOString()
+  const money = { budgetUsd: toUsd(budget), budgetPeriod, budgetResetsAt, spentUsd: spent }
   return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
 }
 

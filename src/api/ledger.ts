@@ -2,7 +2,8 @@ import { z } from 'zod'
 import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES, type Usage } from '../core/call.ts'
 import { toUsd } from '../core/money.ts'
 import { withKeyId } from '../ledger/key-management.ts'
-import { listCalls, sumUsage } from '../store/calls.ts'
+import { listCalls } from '../store/calls.ts'
+import { sumUsage } from '../store/daily-usage.ts'
 import { getKeyLabels } from '../store/keys.ts'
 import { pageOf, pageQuery, route } from './http/route.ts'
 
@@ -104,8 +105,9 @@ const calls = route({
   query: filterQuery,
   response: pageOf(callSchema),
   async handle({ services, store, query }) {
-    await services.ledger.flush()
-    const { data, next } = await listCalls(store, await withKeyId(store, query), query)
+    const filter = await withKeyId(store, query)
+    await services.ledger.flush(filter)
+    const { data, next } = await listCalls(store, filter, query)
     return { data: data.map(callView), next }
   },
 })
@@ -137,8 +139,9 @@ const usage = route({
   query: filterQuery.extend({ by: z.enum(['model', 'key', 'day', 'evaluation']).default('model') }),
   response: pageOf(usageSchema),
   async handle({ services, store, query }) {
-    await services.ledger.flush()
-    const { data, next } = await sumUsage(store, query.by, await withKeyId(store, query), query)
+    const filter = await withKeyId(store, query)
+    await services.ledger.flush(filter)
+    const { data, next } = await sumUsage(store, query.by, filter, query)
     const groups = data.map(({ group }) => group)
     const labels = query.by === 'key' ? await getKeyLabels(store, groups) : []
     const keys = new Map(labels.map(({ id, name, revokedAt }) => [id, { name, revoked: revokedAt !== null }]))

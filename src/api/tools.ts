@@ -113,7 +113,7 @@ const call = route({
   response: callSchema,
   async handle({ c, services, caller, params: { id }, body }) {
     const payer = { request: c.get('requestId'), key: caller.key?.id }
-    const context = createContext(services, { payer, reserves: hasBudget(caller) })
+    const context = createContext(services, { payer, capped: hasBudget(caller) })
     const { content, failed = false } = await callRegisteredTool(id, body, context)
     const { calls } = context.meter
     const costUsd = toUsd(sumCosts(calls.map(({ cost }) => cost)))

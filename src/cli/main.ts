@@ -11,6 +11,7 @@ import { addKeysCommands } from './commands/keys.ts'
 import { addModelsCommands } from './commands/models.ts'
 import { addRolloutsCommands } from './commands/rollouts.ts'
 import { addServeCommands } from './commands/serve.ts'
+import { addStorageCommand } from './commands/storage.ts'
 import { addSuitesCommands } from './commands/suites.ts'
 import { addToolsCommands } from './commands/tools.ts'
 import { addTrainCommands } from './commands/train.ts'
@@ -50,6 +51,7 @@ addToolsCommands(program)
 addDocumentsCommands(program)
 addKeysCommands(program)
 addUsageCommand(program)
+addStorageCommand(program)
 addDeployCommand(program)
 
 try {

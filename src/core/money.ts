@@ -58,3 +58,7 @@ export function costOf(usage: Usage, price: Price, advisors: readonly AdvisorCha
   const advice = advisors.reduce((sum, advisor) => sum + microUsdOf(advisor.usage, advisor.price), 0)
   return Math.round((microUsdOf(usage, price) + advice) * NANO_PER_TOKEN)
 }
+
+/** The days or months, in UTC, after which a key's budget starts again. */
+export const BUDGET_PERIODS = ['day', 'month'] as const
+export type BudgetPeriod = (typeof BUDGET_PERIODS)[number]

@@ -1,4 +1,6 @@
 import { hashSeed } from '../core/random.ts'
+import type { AccountName } from '../ledger/budget.ts'
+import type { Budget } from './budget.ts'
 import type { Device } from './device.ts'
 import type { Documents } from './documents.ts'
 import type { Evaluation } from './evaluation.ts'
@@ -17,6 +19,7 @@ export interface Env {
   RUNNERS: DurableObjectNamespace<Runner>
   STEPPERS: DurableObjectNamespace<Stepper>
   LEDGER: DurableObjectNamespace<Ledger>
+  BUDGETS: DurableObjectNamespace<Budget>
   GATES: DurableObjectNamespace<Gate>
   DEVICES: DurableObjectNamespace<Device>
   JOBS: DurableObjectNamespace<Job>
@@ -33,6 +36,8 @@ export interface Env {
   ROSTRUM_PRICES_URL?: string
   /** The browser origins that may call the proxy. */
   ROSTRUM_ALLOWED_ORIGINS?: string
+  /** The database's limit, for its warning. Default: D1's 10,000 when deployed, and none locally. */
+  ROSTRUM_DATABASE_LIMIT_MB?: string
   /** How many episodes may share a runner. Default: 1. */
   ROSTRUM_EPISODES_PER_RUNNER?: string
   /** Set on a local server, whose process says with it what may run: see src/ledger/permit.ts. */
@@ -53,3 +58,7 @@ const STEPPERS = 16
 export function stepperOf(env: Env, id: string): DurableObjectStub<Stepper> {
   return env.STEPPERS.getByName(`stepper-${hashSeed(id) % STEPPERS}`)
 }
+
+export const budgetOf = (env: Env, name: AccountName): DurableObjectStub<Budget> => env.BUDGETS.getByName(name)
+
+export const directoryOf = (env: Env): DurableObjectStub<Ledger> => env.LEDGER.getByName('ledger')

@@ -145,7 +145,7 @@ export class Job extends DurableObject<Env> {
     const [input, state] = [own.get('input'), own.get('state')].map((text): unknown => text && JSON.parse(text))
     const services = this.#services
     const contextFor: JobContext['contextFor'] = (name) =>
-      createContext(services, { payer: { job: id, key }, reserves: true, journalStore: openJournal(sql, name), stop })
+      createContext(services, { payer: { job: id, key }, capped: true, journalStore: openJournal(sql, name), stop })
     // A local server has no limit on connections, which is why its runners take many episodes too.
     const episodesAtOnce = Math.max(EPISODES_AT_ONCE, services.episodesPerRunner)
     const job = { id, services, cache: this.#cache, contextFor, episodesAtOnce }

@@ -1,5 +1,5 @@
 import { DurableObject } from 'cloudflare:workers'
-import { JOURNAL_TABLE, openJournal, scopesWithOpenCalls } from '../episodes/journal.ts'
+import { bookEarlierOpenCalls, JOURNAL_TABLE } from '../episodes/journal.ts'
 import {
   type ActiveAssignment,
   type Assignment,
@@ -16,7 +16,6 @@ import type {
   RequestStart,
 } from '../evaluations/program/exchange.ts'
 import { GracefulStop, type StopMode } from '../ledger/graceful-stop.ts'
-import { reportLost } from '../ledger/reservations.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import { migrate } from '../store/object-migrations.ts'
 import type { Env } from './env.ts'
@@ -104,11 +103,7 @@ export class Runner extends DurableObject<Env> {
   async bookLostCalls(): Promise<void> {
     const { storage } = this.ctx
     migrate(storage, [JOURNAL_TABLE])
-    for (const scope of scopesWithOpenCalls(storage.sql)) {
-      // A running episode's open calls are in flight, and it books its own lost ones.
-      if (!this.#runs.has(scope))
-        await reportLost(servicesOf(this.env).ledger, openJournal(storage.sql, scope).inFlight)
-    }
+    await bookEarlierOpenCalls(servicesOf(this.env).ledger, storage.sql)
   }
 
   async clear(): Promise<void> {

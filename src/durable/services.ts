@@ -17,6 +17,7 @@ import { disconnect, disconnectKey, relay } from './device.ts'
 import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
 import type { JobInput, JobKind } from './job.ts'
+import { createLedgerClient } from './ledger-client.ts'
 import { historyOf, type ResponseHistory } from './response-history.ts'
 
 export interface WorkerServices extends SteppingServices, EvaluationServices {
@@ -43,11 +44,18 @@ function keepPricesCurrent(env: Env, store: Store): void {
   }
 }
 
+/** D1's limit on Cloudflare's paid plan. */
+const DEPLOYED_LIMIT_MB = 10_000
+
+function databaseLimitOf({ ROSTRUM_DATABASE_LIMIT_MB, ROSTRUM_CONTROL_TOKEN }: Env): number | undefined {
+  const megabytes = Number(ROSTRUM_DATABASE_LIMIT_MB) || (ROSTRUM_CONTROL_TOKEN ? undefined : DEPLOYED_LIMIT_MB)
+  return megabytes && Math.round(megabytes * 1e6)
+}
+
 function createServices(env: Env): WorkerServices {
-  const store = openStore(env.DB, env.ROSTRUM_SECRET)
+  const store = openStore(env.DB, env.ROSTRUM_SECRET, databaseLimitOf(env))
   keepPricesCurrent(env, store)
-  // A stub breaks for good when its object restarts, so each call gets a new one.
-  const ledger = () => env.LEDGER.getByName('ledger')
+  const ledger = createLedgerClient(env, store)
   return {
     store,
     variable: (name) => env[name as `${string}_API_KEY`] || undefined,
@@ -55,15 +63,7 @@ function createServices(env: Env): WorkerServices {
     countRequest: async (key, requestsPerMinute) => env.GATES.getByName(`key:${key}`).pass(requestsPerMinute),
     mayRun: (id) => !env.ROSTRUM_CONTROL_TOKEN || isPermitted(id),
     admit: (id, maxConcurrency, signal) => admit(env, id, maxConcurrency, signal),
-    ledger: {
-      account: async (name) => ledger().account(name),
-      accounts: async (names) => ledger().accounts(names),
-      setBudget: async (name, budget) => ledger().setBudget(name, budget),
-      reserve: async (request) => ledger().reserve(request),
-      write: async (calls) => ledger().write(calls),
-      rewrite: async (id, call) => ledger().rewrite(id, call),
-      flush: async () => ledger().flush(),
-    },
+    ledger,
     devices: {
       relay: (id, request, signal) => relay(env, id, request, signal),
       isOnline: (id) => env.DEVICES.getByName(id).online(),
@@ -80,7 +80,7 @@ function createServices(env: Env): WorkerServices {
     stepper: (id) => stepperOf(env, id),
     async startJob(kind, input, { key, budget }) {
       const id = newId('job')
-      if (budget !== undefined) await ledger().setBudget(`job:${id}`, budget)
+      if (budget !== undefined) await ledger.setBudget(`job:${id}`, { budget })
       await env.JOBS.getByName(id).start({ id, kind, key }, JSON.stringify(input))
       return id
     },

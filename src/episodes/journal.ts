@@ -1,6 +1,7 @@
 import type { Call } from '../core/call.ts'
+import type { Ledger } from '../ledger/ledger.ts'
 import type { MeterOptions } from '../ledger/meter.ts'
-import type { InFlightCalls } from '../ledger/reservations.ts'
+import { bookLost } from '../ledger/reservations.ts'
 import type { Journal } from '../models/model.ts'
 import { splitText } from '../store/blobs.ts'
 
@@ -29,11 +30,9 @@ export function readEntries(sql: SqlStorage, scope: string): Map<string, string>
 export interface JournalStore {
   journal: Journal
   history: NonNullable<MeterOptions['history']>
-  inFlight: InFlightCalls
 }
 
 const CALLS = '#call/'
-const IN_FLIGHT = '#open/'
 
 /**
  * The journal of one episode, and the calls that it has paid for. Nothing that follows a write can leave the object
@@ -41,8 +40,7 @@ const IN_FLIGHT = '#open/'
  */
 export function openJournal(sql: SqlStorage, scope: string): JournalStore {
   const entries = readEntries(sql, scope)
-  const callsUnder = (prefix: string): Call[] =>
-    [...entries].filter(([path]) => path.startsWith(prefix)).map(([, text]) => JSON.parse(text))
+  const calls = [...entries].filter(([path]) => path.startsWith(CALLS)).map(([, text]): Call => JSON.parse(text))
   return {
     journal: {
       async once(path, produce) {
@@ -53,17 +51,20 @@ export function openJournal(sql: SqlStorage, scope: string): JournalStore {
         return value
       },
     },
-    history: { calls: callsUnder(CALLS), keep: (call) => writeEntry(sql, scope, CALLS + call.id, call) },
-    inFlight: {
-      lost: callsUnder(IN_FLIGHT),
-      add: (call) => writeEntry(sql, scope, IN_FLIGHT + call.id, call),
-      remove: (call) => void sql.exec('delete from journal where scope = ? and path = ?', scope, IN_FLIGHT + call.id),
-    },
+    history: { calls, keep: (call) => writeEntry(sql, scope, CALLS + call.id, call) },
   }
 }
 
-/** The scopes that have sent a call without a reservation, and not recorded its end. */
-export function scopesWithOpenCalls(sql: SqlStorage): string[] {
-  const query = `select distinct scope from journal where path like '${IN_FLIGHT}%'`
-  return Array.from(sql.exec<{ scope: string }>(query), ({ scope }) => scope)
+/**
+ * In formats 1 and 2, a call under no budget was noted in its journal, and reached the ledger only when it ended. This
+ * books those that a crash left there, in one scope or in all.
+ */
+export async function bookEarlierOpenCalls(ledger: Ledger, sql: SqlStorage, scope?: string): Promise<void> {
+  const query = `select scope, path, text from journal where path glob '#open/*' ${scope === undefined ? '' : 'and scope = ?'}`
+  for (const entry of sql
+    .exec<Record<'scope' | 'path' | 'text', string>>(query, ...(scope === undefined ? [] : [scope]))
+    .toArray()) {
+    await bookLost(ledger, JSON.parse(entry.text))
+    sql.exec('delete from journal where scope = ? and path = ?', entry.scope, entry.path)
+  }
 }

@@ -6,10 +6,9 @@ import { ApiError, BudgetError, messageOf } from '../core/errors.ts'
 import { type EpisodeSlot, type Plan, seedOfVariant } from '../core/plan.ts'
 import { retry } from '../core/retry.ts'
 import type { Episode } from '../episodes/episode.ts'
-import { openJournal } from '../episodes/journal.ts'
+import { bookEarlierOpenCalls, openJournal } from '../episodes/journal.ts'
 import { type ModelEpisode, outcomeOfError, playEpisode } from '../episodes/turn-loop.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
-import { reportLost } from '../ledger/reservations.ts'
 import { createContext, createHost } from '../routing/context.ts'
 import { withAddedTools } from '../routing/orchestrator/model.ts'
 import type { Services } from '../routing/services.ts'
@@ -23,8 +22,6 @@ import type { Lease } from './program/lease.ts'
 export interface EvaluationConfig extends Pick<Plan, 'settings' | 'pins' | 'gradingVersion' | 'runsProgram'> {
   evaluation: string
   key: string | undefined
-  /** Whether a budget applies, or could at any moment, as a key's can. */
-  budgeted: boolean
   suite: string
   suiteVersion: string
 }
@@ -46,7 +43,6 @@ export type RunReport =
 /** An assignment under way, and the handles that its runner has on it. */
 export interface ActiveAssignment {
   assignment: Assignment
-  /** The latest, because an extension may set a budget while the episode runs. */
   config: EvaluationConfig
   stop: GracefulStop
   episode?: Pick<Episode, 'transcript'>
@@ -66,14 +62,13 @@ async function play(services: Services, sql: SqlStorage, active: ActiveAssignmen
     loadSuite(host.store, config.suite, config.suiteVersion),
     host.resolve(active.assignment.model),
   ])
+  await bookEarlierOpenCalls(services.ledger, sql, scope)
   const journalStore = openJournal(sql, scope)
-  await reportLost(services.ledger, journalStore.inFlight)
   requireSameGrading(suite, config)
   const context = createContext(services, {
     host,
     payer: { evaluation, episode: id, key, requestedModel: active.assignment.model },
-    reserves: true,
-    budgeted: () => active.config.budgeted,
+    capped: true,
     journalStore,
     stop: active.stop,
     preferences: settings.preferences,

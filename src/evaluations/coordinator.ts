@@ -122,7 +122,7 @@ export class Coordinator extends DurableObject<unknown> {
       this.#storage.kv.delete(CANCELLING)
       await this.#scheduleHeartbeat(id)
       await this.#fillQueue(row, plan)
-      if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, budget)
+      if (budget !== undefined) await this.#services.ledger.setBudget(`evaluation:${id}`, { budget })
       const running = { status: 'running', reason: null, finishedAt: null } as const
       const change = { ...running, models, repetitions, total, budget, key }
       await updateEvaluation(this.#store, id, change, extended)

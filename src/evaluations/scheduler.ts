@@ -111,7 +111,6 @@ export class Scheduler {
     return {
       evaluation: row.id,
       key: row.key ?? undefined,
-      budgeted: row.budget !== null || row.key !== null,
       suite: row.suite,
       suiteVersion: row.suiteVersion,
       settings: plan.settings,

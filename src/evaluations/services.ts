@@ -22,7 +22,7 @@ export interface RunnerClient {
   peek(scope: string): Promise<string>
   /** Stops the running episodes, and returns once their calls are billed and their replies journaled. */
   stop(mode: StopMode): Promise<void>
-  /** Books the calls that were in flight at a crash, without replaying their episodes. */
+  /** Books the calls that an earlier format's journals have as in flight, without replaying their episodes. */
   bookLostCalls(): Promise<void>
   clear(): Promise<void>
 }

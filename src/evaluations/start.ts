@@ -110,7 +110,7 @@ export async function startEvaluation(
     owner: caller.key?.id,
     createdAt: Date.now(),
   }
-  if (budget !== null) await ledger.setBudget(`evaluation:${id}`, budget)
+  if (budget !== null) await ledger.setBudget(`evaluation:${id}`, { budget })
   try {
     await withCopies(store, id, reusable, () => insertEvaluation(store, row, { ...plan, reused: reusable?.reused }))
   } catch (error) {

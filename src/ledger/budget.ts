@@ -1,6 +1,7 @@
 import type { Call, Payer } from '../core/call.ts'
 import { quote } from '../core/errors.ts'
-import { costOf, formatUsd, type Nano, toUsd } from '../core/money.ts'
+import { type BudgetPeriod, costOf, formatUsd, type Nano, toUsd } from '../core/money.ts'
+import { ADMIN_KEY_ID } from '../store/calls.ts'
 
 export const ACCOUNT_KINDS = ['evaluation', 'job', 'key'] as const
 
@@ -13,14 +14,23 @@ export const REVOKED: Nano = -1
 export interface Account {
   name: AccountName
   budget: Nano | null
+  /** Without one, the budget is for the account's life. */
+  period?: BudgetPeriod | null
   spent: Nano
+  /** For a key: what it spent on each of its latest days. */
+  days?: Record<string, Nano>
   calls: number
   unknownCalls: number
   /** The most that a call has been billed past its reservation since the budget was set. */
   overrun: Nano
   /** By their signature, the largest fee seen for a request's extras, or `unstated` if the provider states no costs. */
-  fees?: Record<string, Nano | 'unstated'>
+  fees?: Record<string, Nano | 'unstated'> | undefined
 }
+
+export type BudgetChange = Partial<Pick<Account, 'budget' | 'period'>>
+
+/** A month, and the day before it. */
+export const DAYS_KEPT = 32
 
 /** A field of a request that can cost more than its tokens, which a budget must bound or refuse. */
 export type Extras =
@@ -45,8 +55,43 @@ const MIN_FEE: Nano = 100_000
 /** A model may search several times in one call, so calls in flight together each leave room for this many fees. */
 const FEES_PER_CALL = 4
 
-export function accountNamesOf(payer: Payer): AccountName[] {
-  return ACCOUNT_KINDS.flatMap((kind) => (payer[kind] === undefined ? [] : [`${kind}:${payer[kind]}` as const]))
+/** The account that writes a call's row: that of its evaluation or job, or else of its key. */
+export function homeOf({ evaluation, job, key = ADMIN_KEY_ID }: Payer): AccountName {
+  if (evaluation !== undefined) return `evaluation:${evaluation}`
+  return job === undefined ? `key:${key}` : `job:${job}`
+}
+
+/** The account of the key that also pays for a call of this home, if one does. */
+export function keyBeside(home: AccountName, { key }: Payer): AccountName | undefined {
+  return key === undefined || home.startsWith('key:') ? undefined : `key:${key}`
+}
+
+const DAY_MS = 86_400_000
+let latestDay = { number: Number.NaN, text: '' }
+
+/** The date in UTC. Nearly all calls are of one day, so its text is kept. */
+export function dayOf(time: number): string {
+  const number = Math.floor(time / DAY_MS)
+  if (number !== latestDay.number) latestDay = { number, text: new Date(time).toISOString().slice(0, 10) }
+  return latestDay.text
+}
+
+/** What counts against the budget at this time: all that was spent in its period, or ever. */
+export function spentInPeriod({ period, spent, days = {} }: Account, time: number): Nano {
+  if (!period) return spent
+  const prefix = period === 'day' ? dayOf(time) : dayOf(time).slice(0, 'YYYY-MM'.length)
+  return Object.entries(days).reduce((sum, [day, cost]) => (day.startsWith(prefix) ? sum + cost : sum), 0)
+}
+
+export function periodEnd(period: BudgetPeriod, time: number): Date {
+  const date = new Date(time)
+  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()]
+  return new Date(period === 'day' ? Date.UTC(year, month, date.getUTCDate() + 1) : Date.UTC(year, month + 1))
+}
+
+function withDay(days: Record<string, Nano>, day: string, cost: Nano): Record<string, Nano> {
+  const sums = { ...days, [day]: (days[day] ?? 0) + cost }
+  return day in days ? sums : Object.fromEntries(Object.entries(sums).sort().slice(-DAYS_KEPT))
 }
 
 export function emptyAccount(name: AccountName): Account {
@@ -59,9 +104,10 @@ export function spentUsd({ spent, calls, unknownCalls }: Account): number | null
 }
 
 /** The account with a call added to it, or with a `sign` of -1 taken out again. */
-export function withCall(account: Account, { cost }: Call, sign: 1 | -1): Account {
+export function withCall(account: Account, { cost, createdAt }: Call, sign: 1 | -1): Account {
   return {
     ...account,
+    ...(account.name.startsWith('key:') && { days: withDay(account.days ?? {}, dayOf(createdAt), sign * (cost ?? 0)) }),
     spent: account.spent + sign * (cost ?? 0),
     calls: account.calls + sign,
     unknownCalls: account.unknownCalls + (cost === null ? sign : 0),
@@ -124,12 +170,13 @@ function fitsBeside(account: Account, left: Nano, open: ReservationRequest[], re
 
 /** The budget rule: whether a call may be sent while the account has these calls in flight. */
 export function checkBudget(account: Account, open: ReservationRequest[], request: ReservationRequest): BudgetDecision {
-  const { name, budget, spent, overrun } = account
-  const { model, cost, extras } = request
+  const { name, budget, period, overrun } = account
+  const { model, cost, extras, createdAt } = request
   if (budget === null) return { verdict: 'fits' }
   if (budget === REVOKED)
     return { verdict: 'spent', message: 'The key that pays for it has been revoked. Go on with another key.' }
   if (cost === null) return { verdict: 'unpriced' }
+  const spent = spentInPeriod(account, createdAt)
   const [kind] = name.split(':')
   const usd = (nano: Nano): string => formatUsd(toUsd(nano))
   if (extras && (extras.kind === 'unbounded' || feeOf(account, request) === 'unstated')) {
@@ -145,9 +192,10 @@ export function checkBudget(account: Account, open: ReservationRequest[], reques
   }
   const worstCase = cost + overrun + knownFee(account, request)
   if (spent + worstCase > budget) {
+    const again = period ? ` It starts again at ${periodEnd(period, createdAt).toISOString()}.` : ''
     const message =
       `The ${kind}'s budget of ${usd(budget)} has ${usd(Math.max(0, budget - spent))} left, and the next call to ` +
-      `"${model}" could cost ${usd(worstCase)}. Raise budgetUsd, or use a lower output cap.`
+      `"${model}" could cost ${usd(worstCase)}. Raise budgetUsd, or use a lower output cap.${again}`
     return { verdict: 'spent', message }
   }
   return { verdict: fitsBeside(account, budget - spent, open, request) ? 'fits' : 'wait' }

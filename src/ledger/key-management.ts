@@ -1,6 +1,6 @@
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { newId, newToken, sha256 } from '../core/ids.ts'
-import { type Nano, toNano } from '../core/money.ts'
+import { toNano } from '../core/money.ts'
 import { retry } from '../core/retry.ts'
 import { ADMIN_KEY_ID, type CallFilter } from '../store/calls.ts'
 import { findKey, findKeyLabels, insertKey, type KeyRow, updateKey } from '../store/keys.ts'
@@ -11,7 +11,7 @@ import type { Ledger } from './ledger.ts'
 // Creates, changes and revokes keys, keeping the ledger's budgets in step with their rows.
 
 type KeyFields = Pick<KeyRow, 'name' | 'scopes'> &
-  Partial<Pick<KeyRow, 'models' | 'requestsPerMinute'>> & { budgetUsd?: number | null }
+  Partial<Pick<KeyRow, 'models' | 'budgetPeriod' | 'requestsPerMinute'>> & { budgetUsd?: number | null }
 
 export interface KeyManagementServices {
   store: Store
@@ -26,27 +26,21 @@ export async function requireKeyRow(store: Store, id: string): Promise<KeyRow> {
   return key
 }
 
-/** The ledger must know a budget before the key's row shows it. */
-async function applyBudget(ledger: Ledger, id: string, budgetUsd: number | null): Promise<Nano | null> {
-  const budget = budgetUsd === null ? null : toNano(budgetUsd)
-  await ledger.setBudget(`key:${id}`, budget)
-  return budget
-}
-
 /** Call it after the key's row is revoked, so that a concurrent change of budget cannot come last. */
 function closeAccount(ledger: Ledger, id: string): Promise<void> {
-  return retry(async () => ledger.setBudget(`key:${id}`, REVOKED))
+  return retry(async () => ledger.setBudget(`key:${id}`, { budget: REVOKED }))
 }
 
-/** Only the key's hash is stored. */
+/** Only the key's hash is stored. Its account takes its budget from the row, when it is first used. */
 export async function createKey(
-  { store, ledger }: KeyManagementServices,
+  { store }: KeyManagementServices,
   fields: KeyFields,
 ): Promise<{ row: KeyRow; key: string }> {
-  const { name, scopes, models = null, budgetUsd = null, requestsPerMinute = null } = fields
+  const { name, scopes, models = null, budgetUsd = null, budgetPeriod = null, requestsPerMinute = null } = fields
   const id = newId('key')
   const key = newToken('rk_')
-  const limits = { models, requestsPerMinute, budget: await applyBudget(ledger, id, budgetUsd) }
+  const budget = budgetUsd === null ? null : toNano(budgetUsd)
+  const limits = { models, requestsPerMinute, budget, budgetPeriod }
   const row = { id, name, scopes, ...limits, hash: await sha256(key), createdAt: Date.now(), revokedAt: null }
   await insertKey(store, row)
   return { row, key }
@@ -58,7 +52,10 @@ export async function changeKey(
   { budgetUsd, ...fields }: Partial<KeyFields>,
 ): Promise<void> {
   await requireKeyRow(store, id)
-  const budget = budgetUsd !== undefined && { budget: await applyBudget(ledger, id, budgetUsd) }
+  const budget = budgetUsd !== undefined && { budget: budgetUsd === null ? null : toNano(budgetUsd) }
+  const period = fields.budgetPeriod !== undefined && { period: fields.budgetPeriod }
+  // The ledger must know a budget before the key's row shows it.
+  if (budget || period) await ledger.setBudget(`key:${id}`, { ...budget, ...period })
   await updateKey(store, id, { ...fields, ...budget })
   if (!(await findKey(store, 'id', id))) await closeAccount(ledger, id)
   if (fields.scopes && !fields.scopes.includes('admin')) await devices.disconnectKey(id)

@@ -1,30 +1,37 @@
-import type { Call } from '../core/call.ts'
+import type { Call, Payer } from '../core/call.ts'
 import type { Nano } from '../core/money.ts'
-import type { Account, AccountName, BudgetDecision, ReservationRequest } from './budget.ts'
+import type { Account, AccountName, BudgetChange, BudgetDecision, ReservationRequest } from './budget.ts'
 
-/** A reservation in the caller's hands. If it is disposed of without being closed, the call is booked as lost. */
-export interface OpenReservation extends Disposable {
-  close(call: Call | null): Promise<void>
-}
+/** A reservation that has not been renewed for this long has lost its holder, and is booked as lost. */
+export const LEASE_MS = 30_000
 
-/** `fee` is what the call's extras have been seen to cost, and is reserved beside its tokens. */
-export type ReserveResult<Handle = OpenReservation> =
-  Exclude<BudgetDecision, { verdict: 'fits' }> | { verdict: 'held'; hold: Handle; fee: Nano }
+export type Operation =
+  /** Writes the call down, and reserves its worst case against all its budgets. */
+  | { kind: 'reserve'; request: ReservationRequest }
+  | { kind: 'renew'; id: string }
+  /**
+   * Null means that nothing was used. It is idempotent, and also corrects a call that has been booked as lost. A lost
+   * row replaces no other.
+   */
+  | { kind: 'close'; id: string; call: Call | null }
 
-/** Holds the budgets of keys, evaluations and jobs, and records every call. */
+export type ReserveResult =
+  /** `fee` is what the call's extras have been seen to cost, and is reserved beside its tokens. */
+  | { verdict: 'held'; fee: Nano }
+  /** Ask again once this account has changed from this version. */
+  | { verdict: 'wait'; account: AccountName; version: number }
+  | Exclude<BudgetDecision, { verdict: 'fits' | 'wait' }>
+
+/** Holds the budgets of keys, evaluations and jobs, each in an object of its own, and records every call. */
 export interface Ledger {
   account(name: AccountName): Promise<Account>
+  /** For a list. It wakes no idle account's object, so those show no job's budget, overrun or fees. */
   accounts(names: AccountName[]): Promise<Account[]>
-  setBudget(name: AccountName, budget: Nano | null): Promise<void>
-  /** Reserves a call's worst case against all its budgets at once. After a verdict of `wait`, ask again. */
-  reserve(request: ReservationRequest): Promise<ReserveResult>
-  /** Records calls that had no reservation. */
-  write(calls: Call[]): Promise<void>
-  /**
-   * Records a call whose first write failed, in place of any earlier row for it. Null means that nothing was used, and
-   * zeroes an earlier estimate. An estimate replaces no row. It is idempotent.
-   */
-  rewrite(id: string, call: Call | null): Promise<void>
-  /** Returns once D1 has every call that was closed before now. */
-  flush(): Promise<void>
+  setBudget(name: AccountName, change: BudgetChange): Promise<void>
+  /** Applies operations on calls that have this home, in one commit. Each `reserve` gets a result at its index. */
+  apply(home: AccountName, operations: Operation[]): Promise<(ReserveResult | null)[]>
+  /** Returns when the account has changed from this version, or after a second. */
+  waitForChange(name: AccountName, version: number): Promise<void>
+  /** Returns once D1 has every call that was closed before now: all of them, or at least those of this payer. */
+  flush(payer?: Pick<Payer, 'evaluation' | 'job' | 'key'>): Promise<void>
 }

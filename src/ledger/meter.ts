@@ -41,7 +41,9 @@ export interface Meter {
 
 /** The ledger's side of an open call: `close` writes its row, if it has one, and frees the reservation. */
 export interface Reservation {
-  fee?: Nano
+  /** The ledger's id and time for the call, which are new if it had to ask again. */
+  call: Pick<Call, 'id' | 'createdAt'>
+  fee: Nano
   close(call: Call | null): Promise<void>
 }
 
@@ -99,9 +101,9 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
       throw error
     })
     return {
-      fee: reservation.fee ?? 0,
+      fee: reservation.fee,
       async settle(outcome) {
-        const call = { ...ifLost, ...outcome }
+        const call = { ...ifLost, ...reservation.call, ...outcome }
         await reservation.close(call)
         inFlight.delete(ifLost)
         calls.push(call)

@@ -1,78 +1,124 @@
-// Opens and closes calls in the ledger, with a reservation or without.
+// Opens and closes calls in the ledger. Every call is written before it leaves, whether or not a budget applies.
 
+import { LRUCache } from 'lru-cache'
 import { createBatcher } from '../core/batch.ts'
 import type { Call } from '../core/call.ts'
-import { BudgetError, ModelError, messageOf } from '../core/errors.ts'
+import { ApiError, BudgetError, ModelError, messageOf } from '../core/errors.ts'
+import { newId } from '../core/ids.ts'
 import { log } from '../core/log.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
-import type { ReservationRequest } from './budget.ts'
-import type { Ledger } from './ledger.ts'
+import { type AccountName, homeOf, type ReservationRequest } from './budget.ts'
+import { LEASE_MS, type Ledger, type Operation, type ReserveResult } from './ledger.ts'
 import { type Reservation, unpricedError } from './meter.ts'
 
-/** A durable record of the calls that were sent without a reservation. `lost` were still in flight at a crash. */
-export interface InFlightCalls {
-  lost: Call[]
-  add(call: Call): void
-  remove(call: Call): void
+const MAX_BATCH = 200
+const RENEW_MS = LEASE_MS / 3
+
+interface Sent {
+  operation: Operation
+  result?: ReserveResult | null | undefined
+  error?: unknown
 }
 
-const writeTogether = createBatcher<Call>(200)
+/** A batcher that is evicted only ends its batches sooner. */
+const batchers = new LRUCache<AccountName, ReturnType<typeof createBatcher<Sent>>>({
+  max: 10_000,
+  memoMethod: () => createBatcher<Sent>(MAX_BATCH),
+})
 
-/** Retries a close that failed, as when the ledger restarts. The first one may have taken effect, so this is idempotent. */
-function closeAgain(ledger: Ledger, id: string, call: Call | null): Promise<void> {
-  return retry(async () => ledger.rewrite(id, call))
+/** Sends an operation along with this isolate's others for the same account. It may have been applied even if this throws. */
+async function send(
+  ledger: Ledger,
+  home: AccountName,
+  operation: Operation,
+): Promise<ReserveResult | null | undefined> {
+  const sent: Sent = { operation }
+  const isApplied = await batchers.memo(home)(sent, async (batch) => {
+    try {
+      const results = await ledger.apply(
+        home,
+        batch.map((each) => each.operation),
+      )
+      for (const [index, each] of batch.entries()) each.result = results[index]
+    } catch (error) {
+      for (const each of batch) each.error = error
+      throw error
+    }
+  })
+  if (!isApplied) throw sent.error ?? new Error('The ledger did not answer.')
+  return sent.result
 }
 
-/** With no budget to hold, a call reaches the ledger only once it has ended. Until then `inFlight` knows of it. */
-export function unreserved(ledger: Ledger, request: ReservationRequest, inFlight?: InFlightCalls): Reservation {
-  const { extras: _, ...ifLost } = request
-  inFlight?.add(ifLost)
+function close(ledger: Ledger, home: AccountName, id: string, call: Call | null): Promise<unknown> {
+  return retry(() => send(ledger, home, { kind: 'close', id, call }))
+}
+
+/** Books a call as lost, unless it has a row. */
+export async function bookLost(ledger: Ledger, call: Call): Promise<void> {
+  await close(ledger, homeOf(call), call.id, call)
+}
+
+/** After a failure the ledger may hold the reservation or have booked it as lost. So that one is voided, and the retry has a new id. */
+function askForRoom(
+  ledger: Ledger,
+  home: AccountName,
+  first: ReservationRequest,
+): Promise<[ReserveResult, ReservationRequest]> {
+  let request = first
+  return retry(async () => {
+    const { id } = request
+    try {
+      const result = await send(ledger, home, { kind: 'reserve', request })
+      if (!result) throw new Error('The ledger dropped a reservation.')
+      return [result, request]
+    } catch (error) {
+      request = { ...first, id: newId('call') }
+      if (!isOverloaded(error)) await close(ledger, home, id, null)
+      throw error
+    }
+  })
+}
+
+function refusalOf(
+  result: Exclude<ReserveResult, { verdict: 'held' | 'wait' }>,
+  { model, price }: ReservationRequest,
+): Error {
+  if (result.verdict === 'spent') return new BudgetError(result.message)
+  if (result.verdict === 'unbounded')
+    return new ModelError(422, 'unbounded_cost', result.message, { model, fatal: true })
+  if (price === null) return unpricedError(model, 'budgetUsd')
+  // It has a price and no worst case, so it was prepared without an output cap, as under no budget.
+  return new ApiError(503, 'budget_changed', 'The key has just been given a budget. Try again.', null, {
+    'retry-after': '1',
+  })
+}
+
+/** The renewals run in the caller's own request or object, and so end if that dies. */
+function hold(ledger: Ledger, home: AccountName, { id, createdAt }: Call, fee: number): Reservation {
+  const renewal = setInterval(() => void send(ledger, home, { kind: 'renew', id }).catch(() => undefined), RENEW_MS)
   return {
+    call: { id, createdAt },
+    fee,
     async close(call) {
-      const written = !call || (await writeTogether(call, async (calls) => ledger.write(calls)))
-      if (!written) await closeAgain(ledger, ifLost.id, call)
-      inFlight?.remove(ifLost)
+      clearInterval(renewal)
+      // If the ledger cannot be reached, the lease runs out and books the worst case. The paid reply must not be lost over that.
+      await close(ledger, home, id, call).catch((error: unknown) =>
+        log('warn', 'call_not_closed', { call: id, error: messageOf(error) }),
+      )
     },
   }
 }
 
-/** Tells the ledger of the unreserved calls that were in flight at a crash. */
-export async function reportLost(ledger: Ledger, inFlight: InFlightCalls): Promise<void> {
-  for (const call of inFlight.lost) {
-    await closeAgain(ledger, call.id, call)
-    inFlight.remove(call)
-  }
-}
-
 /** Waits until a call's worst case fits all its budgets, and reserves it. */
-export async function reserve(ledger: Ledger, ifLost: ReservationRequest, signal: AbortSignal): Promise<Reservation> {
-  for (;;) {
+export async function reserve(ledger: Ledger, request: ReservationRequest, signal: AbortSignal): Promise<Reservation> {
+  const home = homeOf(request)
+  for (let asked = request; ; ) {
     signal.throwIfAborted()
-    const result = await retry(async () => {
-      try {
-        return await ledger.reserve(ifLost)
-      } catch (error) {
-        // The ledger may have reserved before it failed, and would then count the call as lost.
-        if (!isOverloaded(error)) await ledger.rewrite(ifLost.id, null)
-        throw error
-      }
-    })
-    if (result.verdict === 'spent') throw new BudgetError(result.message)
-    if (result.verdict === 'unpriced') throw unpricedError(ifLost.model, 'budgetUsd')
-    if (result.verdict === 'unbounded') {
-      throw new ModelError(422, 'unbounded_cost', result.message, { model: ifLost.model, fatal: true })
-    }
-    if (result.verdict === 'wait') continue
-    return {
-      fee: result.fee,
-      async close(call) {
-        // If the ledger cannot be reached, disposing books the worst case. The paid reply must not be lost over that.
-        using hold = result.hold
-        await hold
-          .close(call)
-          .catch(() => closeAgain(ledger, ifLost.id, call))
-          .catch((error: unknown) => log('warn', 'call_not_closed', { call: ifLost.id, error: messageOf(error) }))
-      },
-    }
+    const [result, sent] = await askForRoom(ledger, home, asked)
+    if (result.verdict === 'held') return hold(ledger, home, sent, result.fee)
+    if (result.verdict !== 'wait') throw refusalOf(result, request)
+    await retry(() => ledger.waitForChange(result.account, result.version))
+    // After a long wait, it belongs to the day on which it is sent.
+    asked = { ...request, id: newId('call'), createdAt: Date.now() }
   }
 }

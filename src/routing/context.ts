@@ -4,7 +4,7 @@ import type { JournalStore } from '../episodes/journal.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { createMeter, type Reservation } from '../ledger/meter.ts'
 import { isShuttingDown, ShuttingDownError, startCounting } from '../ledger/permit.ts'
-import { reserve, unreserved } from '../ledger/reservations.ts'
+import { reserve } from '../ledger/reservations.ts'
 import { type CallContext, type Host, type Model, noJournal } from '../models/model.ts'
 import { cachedRead } from '../store/read-cache.ts'
 import { createModel } from './kinds.ts'
@@ -43,10 +43,8 @@ type PassedThrough =
 
 export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>> {
   payer: Payer
-  /** Whether each call is capped and, unless `budgeted` says no, reserved: in an episode or a job, or under a budget. */
-  reserves: boolean
-  /** While this says that no budget applies, calls are capped but not reserved. It needs a `journalStore`. */
-  budgeted?(): boolean
+  /** Whether each request must carry an output cap: in an episode or a job, and under a budget. */
+  capped: boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
   journalStore?: JournalStore
   /** For an evaluation's episode or a job's step, in place of `signal`. */
@@ -54,10 +52,10 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
 }
 
 /** Counts a call until its reservation is closed. A shutdown waits for it through its `stop`, or else as `pending`. */
-function countInFlight({ fee, close }: Reservation, stop: GracefulStop | undefined): Reservation {
+function countInFlight(reservation: Reservation, stop: GracefulStop | undefined): Reservation {
   const endWait = stop ? stop.startCall() : startCounting('pending')
   const endCall = startCounting('calls')
-  return { fee, close: (call) => close(call).finally(endWait).finally(endCall) }
+  return { ...reservation, close: (call) => reservation.close(call).finally(endWait).finally(endCall) }
 }
 
 /** Reserves a call and counts it as in flight, unless its work is being stopped or the server is shutting down. */
@@ -81,19 +79,16 @@ async function openCall(
 /** The context of one request or episode, with a meter of its own. */
 export function createContext(services: Services, options: ContextOptions): CallContext {
   const { ledger } = services
-  const { payer, reserves, budgeted = () => reserves, journalStore, stop, ...given } = options
+  const { payer, capped, journalStore, stop, ...given } = options
   const { host = createHost(services), role = 'agent', constraints = {}, explain = () => undefined } = given
-  const { journal = noJournal, history, inFlight } = journalStore ?? {}
+  const { journal = noJournal, history } = journalStore ?? {}
   const signal = stop?.signal ?? given.signal ?? new AbortController().signal
 
   const meter = createMeter({
     payer,
-    capped: reserves,
+    capped,
     history,
-    reserve: (request, callSignal) =>
-      openCall(services, options, async () =>
-        budgeted() ? reserve(ledger, request, callSignal) : unreserved(ledger, request, inFlight),
-      ),
+    reserve: (request, callSignal) => openCall(services, options, () => reserve(ledger, request, callSignal)),
   })
   return { ...given, host, role, constraints, explain, signal, meter, journal, path: 'request' }
 }

@@ -209,7 +209,7 @@ export class OpenEpisodes {
     const { preferences, constraints } = options
     const host = createHost(this.services, setup.pins)
     const suite = await loadSuite(host.store, options.suite, setup.suiteVersion)
-    const accounting = { payer: { episode: id, key }, reserves: true, journalStore: this.leases.journal(id) }
+    const accounting = { payer: { episode: id, key }, capped: true, journalStore: this.leases.journal(id) }
     const context = createContext(this.services, { ...accounting, host, preferences, constraints })
     const episode = await openSteppedEpisode(setup, suite, context).catch((error: unknown) => {
       if (error instanceof ApiError) throw error

@@ -1,15 +1,15 @@
-import { and, count, eq, gt, gte, isNull, lt, type SQL, sql } from 'drizzle-orm'
-import type { Call, Usage } from '../core/call.ts'
-import type { Nano } from '../core/money.ts'
+import { and, eq, gt, gte, isNull, lt, type SQL } from 'drizzle-orm'
+import type { Call } from '../core/call.ts'
 import { upsertStatement } from './bulk.ts'
 import { calls } from './schema.ts'
 import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 
 type CallRow = typeof calls.$inferSelect
 
-export async function saveCalls(store: Store, batch: Call[]): Promise<void> {
+/** Returns the database's size in bytes. */
+export async function saveCalls(store: Store, batch: Call[]): Promise<number> {
   const rows = batch.map(({ usage, ...call }) => ({ ...call, ...usage }))
-  await upsertStatement(store, calls, rows).run()
+  return (await upsertStatement(store, calls, rows).run()).meta.size_after
 }
 
 function toCall(row: CallRow): Call {
@@ -74,44 +74,4 @@ export async function listCalls({ db }: Store, filter: CallFilter, page: PageReq
   const query = db.select().from(calls).where(wanted).orderBy(calls.id)
   const { data, next } = await fetchPage(query, page.limit, ({ id }) => id)
   return { data: data.map(toCall), next }
-}
-
-const GROUPS = {
-  model: sql<string>`${calls.model}`,
-  key: sql<string>`coalesce(${calls.key}, ${ADMIN_KEY_ID})`,
-  day: sql<string>`date(${calls.createdAt} / 1000, 'unixepoch')`,
-  evaluation: sql<string>`coalesce(${calls.evaluation}, 'none')`,
-}
-
-interface UsageRow extends Omit<Usage, 'cacheWriteTokens' | 'cacheWrite1hTokens'> {
-  group: string
-  calls: number
-  unknownCalls: number
-  /** The sum of the known costs, or null when none is known. */
-  cost: Nano | null
-}
-
-export function sumUsage(
-  { db }: Store,
-  by: keyof typeof GROUPS,
-  filter: CallFilter,
-  page: PageRequest,
-): Promise<Page<UsageRow>> {
-  const group = GROUPS[by]
-  const query = db
-    .select({
-      group,
-      calls: count(),
-      unknownCalls: sql<number>`count(*) - count(${calls.cost})`,
-      inputTokens: sql<number>`total(${calls.inputTokens})`,
-      cachedInputTokens: sql<number>`total(${calls.cachedInputTokens})`,
-      outputTokens: sql<number>`total(${calls.outputTokens})`,
-      reasoningTokens: sql<number>`total(${calls.reasoningTokens})`,
-      cost: sql<Nano | null>`sum(${calls.cost})`,
-    })
-    .from(calls)
-    .where(and(matching(filter), gt(group, page.after ?? '')))
-    .groupBy(group)
-    .orderBy(group)
-  return fetchPage(query, page.limit, (row) => row.group)
 }

@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm'
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
 import { type AdvisorCharge, CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../core/call.ts'
 import type { Diagnosis, Tally } from '../core/episode-result.ts'
+import { BUDGET_PERIODS } from '../core/money.ts'
 
 const json = <Value>() => text({ mode: 'json' }).$type<Value>()
 
@@ -26,6 +27,7 @@ export const keys = sqliteTable('keys', {
   scopes: json<('chat' | 'evaluate' | 'read' | 'admin')[]>().notNull(),
   models: json<string[]>(),
   budget: integer(),
+  budgetPeriod: text({ enum: BUDGET_PERIODS }),
   requestsPerMinute: integer(),
   createdAt: integer().notNull(),
   revokedAt: integer(),
@@ -63,6 +65,32 @@ export const calls = sqliteTable(
     index('calls_request').on(table.request, table.id).where(sql`request is not null`),
     index('calls_evaluation').on(table.evaluation, table.id).where(sql`evaluation is not null`),
     index('calls_model').on(table.model, table.id),
+    index('calls_time').on(table.createdAt),
+  ],
+)
+
+/** The sums of `calls`, which only that table's triggers write. An empty evaluation or job stands for none. */
+export const dailyUsage = sqliteTable(
+  'daily_usage',
+  {
+    day: text().notNull(),
+    model: text().notNull(),
+    key: text().notNull(),
+    evaluation: text().notNull(),
+    job: text().notNull(),
+    calls: integer().notNull(),
+    unknownCalls: integer().notNull(),
+    cost: integer().notNull(),
+    inputTokens: integer().notNull(),
+    cachedInputTokens: integer().notNull(),
+    outputTokens: integer().notNull(),
+    reasoningTokens: integer().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.day, table.model, table.key, table.evaluation, table.job] }),
+    index('daily_usage_key').on(table.key, table.day),
+    index('daily_usage_evaluation').on(table.evaluation),
+    index('daily_usage_job').on(table.job),
   ],
 )
 

@@ -6,10 +6,12 @@ export interface Store {
   /** For bulk writes and hot paths, which bind one JSON value where the query builder would bind hundreds. */
   d1: D1Database
   secret: string | undefined
+  /** The most that the database can hold, if it has a limit. */
+  limitBytes?: number | undefined
 }
 
-export function openStore(d1: D1Database, secret: string | undefined): Store {
-  return { db: drizzle(d1), d1, secret }
+export function openStore(d1: D1Database, secret: string | undefined, limitBytes?: number): Store {
+  return { db: drizzle(d1), d1, secret, limitBytes }
 }
 
 /** One page of a list: at most `limit` rows, from the one after the cursor. */

@@ -143,6 +143,7 @@ globalThis.fetch = async (...args) => {
   }
 }
 
+export const Budget = guardObject(built.Budget)
 export const Device = guardObject(built.Device)
 export const Documents = guardObject(built.Documents)
 export const Evaluation = guardObject(built.Evaluation)

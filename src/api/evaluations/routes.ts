@@ -36,9 +36,10 @@ const list = route({
   scopes: ['read', 'evaluate'],
   query: pageQuery,
   response: pageOf(summarySchema),
-  async handle({ c, store, query }) {
+  async handle({ c, services, store, query }) {
     const { data, next } = await listEvaluations(store, query)
-    return { data: await Promise.all(data.map((row) => summaryOf(c, row))), next }
+    const accounts = await services.ledger.accounts(data.map(({ id }) => `evaluation:${id}` as const))
+    return { data: await Promise.all(data.map((row, index) => summaryOf(c, row, accounts[index]))), next }
   },
 })
 

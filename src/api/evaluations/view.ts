@@ -4,7 +4,7 @@ import { toUsd } from '../../core/money.ts'
 import { servicesOf } from '../../durable/services.ts'
 import { detailOf, requireEvaluation, shareSchema } from '../../evaluations/access.ts'
 import { progressOf, resultsSchema, standingsOf } from '../../evaluations/standings.ts'
-import { spentUsd } from '../../ledger/budget.ts'
+import { type Account, spentUsd } from '../../ledger/budget.ts'
 import type { EvaluationRow } from '../../store/evaluations.ts'
 import { type AppEnv, originOf } from '../http/route.ts'
 
@@ -37,12 +37,12 @@ export type EvaluationSummary = z.infer<typeof summarySchema>
 export const evaluationSchema = summarySchema.extend(resultsSchema.shape).meta({ id: 'Evaluation' })
 export type EvaluationView = z.infer<typeof evaluationSchema>
 
-export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow): Promise<EvaluationSummary> {
+export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow, known?: Account): Promise<EvaluationSummary> {
   const { id, name, notes, status, reason, suite, suiteVersion, models, repetitions, share, token, finishedAt } = row
   const services = servicesOf(c.env)
   const [progress, account] = await Promise.all([
     progressOf(services, row),
-    services.ledger.account(`evaluation:${id}`),
+    known ?? services.ledger.account(`evaluation:${id}`),
   ])
   return {
     ...{ id, name, notes, status, reason, suite, suiteVersion, models, repetitions, share, progress },

@@ -95,7 +95,7 @@ const check = route({
   async handle({ c, services, caller, params: { id } }) {
     requireModels(caller, [id])
     const payer = { request: c.get('requestId'), key: caller.key?.id }
-    const context = createContext(services, { payer, reserves: true, role: 'check', interactive: true })
+    const context = createContext(services, { payer, capped: true, role: 'check', interactive: true })
     return checkModel(await context.host.resolve(id), context)
   },
 })
@@ -129,7 +129,7 @@ const saveCard = route({
       throw new ApiError(422, 'scripted_model', `${quote(id)} is a baseline, whose card is fixed.`, 'id')
     for (const evaluation of evaluations ?? []) await requireEvaluation(store, evaluation)
     const payer = { request: c.get('requestId'), key: caller.key?.id }
-    const context = createContext(services, { payer, reserves: hasBudget(caller), role: 'author', interactive: true })
+    const context = createContext(services, { payer, capped: hasBudget(caller), role: 'author', interactive: true })
     const { card, episodes } = await writeCard(spec, { writer, evaluations }, context)
     const costUsd = toUsd(sumCosts(context.meter.calls.map(({ cost }) => cost)))
     return { id, card, writer: writer ?? null, episodes, costUsd }

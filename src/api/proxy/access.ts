@@ -65,7 +65,7 @@ export function openAccess(
   if (caller.key?.models) refuseModelChoices(request, 'This key may use only the models that it lists')
   const context = createContext(services, {
     payer: { request: c.get('requestId'), key: caller.key?.id, requestedModel: model },
-    reserves: hasBudget(caller),
+    capped: hasBudget(caller),
     interactive: true,
     signal,
     preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),

@@ -22,6 +22,7 @@ import { CliError, note, print } from '../output.ts'
 import { withRunner } from '../program/runner.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { getClient } from '../session.ts'
+import { noteIfFilling } from './storage.ts'
 
 interface RunFlags extends SpendingFlags {
   model?: string[]
@@ -63,6 +64,7 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
   )
   print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   await writeOfflineReport(client, evaluation, flags.out)
+  await noteIfFilling(client)
   const failures = flags.minScore === undefined ? [] : shortfalls(evaluation, flags.minScore)
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors

@@ -1,6 +1,6 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import type { KeyView } from '../../api/keys.ts'
-import { formatUsd } from '../../core/money.ts'
+import { BUDGET_PERIODS, formatUsd } from '../../core/money.ts'
 import { keyPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
@@ -11,6 +11,7 @@ interface KeyFlags {
   scopes?: string[]
   models?: string[]
   budget?: number | 'none'
+  budgetPeriod?: string
   requestsPerMinute?: number | 'none'
 }
 
@@ -26,14 +27,20 @@ async function findKeyId(client: Client, idOrName: string): Promise<string> {
   return ids[0] ?? idOrName
 }
 
-function keyFields({ scopes, models, budget, requestsPerMinute }: KeyFlags): object {
+function keyFields({ scopes, models, budget, budgetPeriod, requestsPerMinute }: KeyFlags): object {
   const orNull = (value: unknown): unknown => (value === 'none' ? null : value)
-  return { scopes, models, budgetUsd: orNull(budget), requestsPerMinute: orNull(requestsPerMinute) }
+  return {
+    scopes,
+    models,
+    budgetUsd: orNull(budget),
+    budgetPeriod: orNull(budgetPeriod),
+    requestsPerMinute: orNull(requestsPerMinute),
+  }
 }
 
 function keyTable(keys: KeyView[]): string {
-  const rows = keys.map(({ id, name, scopes, models, spentUsd, budgetUsd = null, requestsPerMinute }) => {
-    const budget = budgetUsd === null ? 'none' : formatUsd(budgetUsd)
+  const rows = keys.map(({ id, name, scopes, models, spentUsd, budgetUsd = null, budgetPeriod, requestsPerMinute }) => {
+    const budget = budgetUsd === null ? 'none' : `${formatUsd(budgetUsd)}${budgetPeriod ? ` a ${budgetPeriod}` : ''}`
     const limits = [formatUsd(spentUsd), budget, requestsPerMinute ?? 'any']
     return [id, name, scopes.join(', '), models?.join(', ') ?? 'all', ...limits]
   })
@@ -44,7 +51,13 @@ function withKeyFlags(command: Command): Command {
   return command
     .option('--scopes <scope...>', 'any of chat, evaluate, read and admin (a new key: chat)', list)
     .option('--models <id...>', 'the models that it may name (a new key: all)', list)
-    .option('--budget <usd>', 'the most that it may ever spend, or none', numberOrNone)
+    .option('--budget <usd>', 'the most that it may spend, or none', numberOrNone)
+    .addOption(
+      new Option('--budget-period <period>', 'the budget is for each of these, in UTC, and not for its life').choices([
+        ...BUDGET_PERIODS,
+        'none',
+      ]),
+    )
     .option('--requests-per-minute <n>', 'its rate limit, or none', numberOrNone)
 }
 

@@ -3,6 +3,7 @@ import type { UsageView } from '../../api/ledger.ts'
 import { formatUsd, toNano, toUsd } from '../../core/money.ts'
 import { print, table } from '../output.ts'
 import { getClient } from '../session.ts'
+import { noteIfFilling } from './storage.ts'
 
 function totalOf(rows: UsageView[]): UsageView {
   const sum = (of: (row: UsageView) => number): number => rows.reduce((total, row) => total + of(row), 0)
@@ -47,7 +48,9 @@ export function addUsageCommand(program: Command): void {
     .option('--evaluation <id>', 'only this evaluation')
     .action(async (flags: { by: string }) => {
       const path = `/v1/usage?${new URLSearchParams(flags)}`
-      const data = await (await getClient()).all<UsageView>(path)
+      const client = await getClient()
+      const data = await client.all<UsageView>(path)
       print({ data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
+      await noteIfFilling(client)
     })
 }

@@ -79,9 +79,13 @@ function checkSettings(): void {
     ROSTRUM_PRICES_URL,
     ROSTRUM_KEEP_RESPONSES_SECONDS: seconds = '',
     ROSTRUM_ALLOWED_ORIGINS: origins = '',
+    ROSTRUM_DATABASE_LIMIT_MB: limit = '',
   } = process.env
   if (!/^\s*\d{0,7}\s*$/.test(seconds)) {
     throw new CliError(`ROSTRUM_KEEP_RESPONSES_SECONDS is ${quote(seconds)}. Use whole seconds, from 0 to 9999999.`)
+  }
+  if (!/^\s*(\d{1,9}(\.\d+)?)?\s*$/.test(limit)) {
+    throw new CliError(`ROSTRUM_DATABASE_LIMIT_MB is ${quote(limit)}. Use megabytes, such as 10000.`)
   }
   const badOrigin = origins.split(/[\s,]+/).find((each) => !/^(\*?|[\w+.-]+:\/\/[^/*?#]+\/?)$/.test(each))
   if (badOrigin) {
@@ -101,6 +105,7 @@ const PASSED_VARIABLES = [
   'ROSTRUM_PRICES_URL',
   'ROSTRUM_ALLOWED_ORIGINS',
   'ROSTRUM_KEEP_RESPONSES_SECONDS',
+  'ROSTRUM_DATABASE_LIMIT_MB',
 ]
 
 function variablesOf({ folder, publicUrl }: ServerOptions): Record<string, string> {

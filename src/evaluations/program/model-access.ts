@@ -73,7 +73,7 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     ...given,
     host: createHost(services, pins),
     payer: { request: requestId, evaluation, episode, key, requestedModel: model },
-    reserves: true,
+    capped: true,
     interactive: true,
     attempt,
     explain(decision) {
