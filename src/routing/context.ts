@@ -46,7 +46,7 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
   /** Whether each request must carry an output cap: in an episode or a job, and under a budget. */
   capped: boolean
   /** The journal and earlier calls, for work that must outlive a crash. */
-  journalStore?: JournalStore
+  journalStore?: Partial<JournalStore>
   /** For an evaluation's episode or a job's step, in place of `signal`. */
   stop?: GracefulStop
 }
