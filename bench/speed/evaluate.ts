@@ -16,7 +16,7 @@ export async function registerModels(rostrum: Rostrum, endpoint: Endpoint): Prom
   }
 }
 
-/** Runs three-turn episodes, following them as the command line does. Gives the seconds from the request to the end. */
+/** Runs three-turn episodes under a budget, following them as the command line does. Gives the seconds from the request to the end. */
 export async function timeEvaluation(
   rostrum: Rostrum,
   model: string,
@@ -24,7 +24,14 @@ export async function timeEvaluation(
   concurrency: number,
 ): Promise<{ id: string; seconds: number }> {
   const start = Date.now()
-  const request = { suite: 'viaggi-long', tasks: ['L3'], models: [model], repetitions: episodes, concurrency }
+  const request = {
+    suite: 'viaggi-long',
+    tasks: ['L3'],
+    models: [model],
+    repetitions: episodes,
+    concurrency,
+    budgetUsd: 10_000,
+  }
   const { id } = await rostrum.call('POST', '/v1/evaluations', request)
   let events = ''
   while (!events.includes('event: end')) events = await rostrum.call('GET', `/v1/evaluations/${id}/events`)

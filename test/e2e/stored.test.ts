@@ -1,20 +1,14 @@
 // Each fixture is a data folder as a release left it: see scripts/store-fixture.ts. None may ever be changed or removed.
-import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { openDatabase } from '../../src/cli/server/database.ts'
-import { startRostrum, tempFolder, until } from '../support/server.ts'
+import { fixtures } from '../support/fixtures.ts'
+import { startRostrum, until } from '../support/server.ts'
 import { startStandIn } from '../support/stand-in.ts'
 import { CALLS_A_RUN, travelAgent } from '../support/travel-agent.ts'
 
-const FIXTURES = join(import.meta.dirname, '../fixtures/stored')
-
-function unpack(archive: string) {
-  const folder = tempFolder()
-  execFileSync('tar', ['-xzf', join(FIXTURES, archive), '-C', folder])
-  return { folder, ...JSON.parse(readFileSync(join(folder, 'facts.json'), 'utf8')) }
-}
+const { archives, unpack } = fixtures('stored')
 
 function d1Holds(folder: string, text: string): boolean {
   const entries = readdirSync(join(folder, 'state/d1'), { recursive: true, withFileTypes: true })
@@ -27,7 +21,7 @@ async function runSql(folder: string, statements: string[]): Promise<void> {
   await db.batch(statements.map((sql) => ({ sql }))).finally(db.close)
 }
 
-test.each(readdirSync(FIXTURES))('the data in %s opens whole, and its work goes on', async (archive) => {
+test.each(archives)('the data in %s opens whole, and its work goes on', async (archive) => {
   const { folder, url, key, answers, stopped, uploads } = unpack(archive)
   const rostrum = await startRostrum({ folder, env: { ROSTRUM_PUBLIC_URL: url } })
   const standIn = await startStandIn((body) => travelAgent(body))
@@ -56,7 +50,7 @@ test.each(readdirSync(FIXTURES))('the data in %s opens whole, and its work goes 
   expect(standIn.exchanges).toHaveLength(CALLS_A_RUN - stopped.callsMade)
 })
 
-test.each(readdirSync(FIXTURES))('the documents in %s reach D1 as soon as the server runs', async (archive) => {
+test.each(archives)('the documents in %s reach D1 as soon as the server runs', async (archive) => {
   const { folder, answers } = unpack(archive)
   expect(d1Holds(folder, 'opens at nine')).toBe(false)
   const rostrum = await startRostrum({ folder })
@@ -75,7 +69,7 @@ test.each(readdirSync(FIXTURES))('the documents in %s reach D1 as soon as the se
   ])
 })
 
-test.each(readdirSync(FIXTURES))('the evaluations in %s get their owners, levels and documents', async (archive) => {
+test.each(archives)('the evaluations in %s get their owners, levels and documents', async (archive) => {
   const { folder, key, answers, stopped, uploads } = unpack(archive)
   const [closed, summarized] = uploads
   const [{ id: keyId }] = answers['/v1/keys'].data

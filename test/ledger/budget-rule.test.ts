@@ -5,6 +5,7 @@ const USD = 1e9
 const account = (fields = {}) => ({ ...emptyAccount('key:app'), budget: 10 * USD, ...fields })
 const call = (usd, fields = {}) => ({
   model: 'm',
+  createdAt: Date.UTC(2026, 11, 31, 23, 59),
   cost: usd === null ? null : usd * USD,
   usage: null,
   price: null,
@@ -74,5 +75,25 @@ describe('a call with extras', () => {
 test('a call of unknown cost is counted apart, and a call can be taken out again', () => {
   const both = withCall(withCall(account(), call(2), 1), call(null), 1)
   expect(both).toMatchObject({ spent: 2 * USD, calls: 2, unknownCalls: 1 })
-  expect(withCall(withCall(both, call(2), -1), call(null), -1)).toEqual(account())
+  expect(withCall(withCall(both, call(2), -1), call(null), -1)).toEqual(account({ days: { '2026-12-31': 0 } }))
+})
+
+test.each([
+  ['day', '2026-12-31T23:59:59.999Z', 'spent'],
+  ['day', '2027-01-01T00:00:00.000Z', 'fits'],
+  ['day', '2026-12-02T00:00:00.000Z', 'fits'],
+  ['month', '2026-12-02T00:00:00.000Z', 'spent'],
+  ['month', '2027-01-01T00:00:00.000Z', 'fits'],
+  [null, '2027-01-01T00:00:00.000Z', 'spent'],
+])('a budget for each %s, spent on 31 December, at %s: %s', (period, time, expected) => {
+  expect(verdict(withCall(account({ period }), call(9), 1), [], call(2, { createdAt: Date.parse(time) }))).toBe(
+    expected,
+  )
+})
+
+test("a month's budget counts all of its days, and an account keeps no more than it needs", () => {
+  const days = Array.from({ length: 90 }, (_, day) => call(0.32, { createdAt: Date.UTC(2026, 11, 31 - 89 + day) }))
+  const spent = days.reduce((sums, each) => withCall(sums, each, 1), account({ period: 'month' }))
+  expect([verdict(spent, [], call(0.07)), verdict(spent, [], call(0.09))]).toEqual(['fits', 'spent'])
+  expect(Object.keys(spent.days)).toHaveLength(32)
 })

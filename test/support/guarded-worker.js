@@ -1,5 +1,5 @@
 // The built Worker, inside a guard that enforces the production limits which workerd does not, and that can make D1's
-// writes fail and a job's object crash. A breach throws, as it would when deployed, and is logged.
+// writes fail and an object crash. A breach throws, as it would when deployed, and is logged.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import * as built from '../../dist/worker/index.js'
 
@@ -55,12 +55,16 @@ function guardStatement(real, writes) {
   return { real, writes, bind, ...Object.fromEntries(runs) }
 }
 
-function guardBinding(binding) {
+/** By object, the requests that the ledger has had. */
+const ledgerRequests = {}
+
+function guardBinding(binding, bindingName) {
   if (typeof binding === 'string') return binding
   if (binding.idFromName) {
     return {
       getByName(name) {
         count('subrequests')
+        if (['BUDGETS', 'LEDGER'].includes(bindingName)) ledgerRequests[name] = (ledgerRequests[name] ?? 0) + 1
         return binding.getByName(name)
       },
     }
@@ -76,7 +80,7 @@ function guardBinding(binding) {
 }
 
 const guardEnv = (env) =>
-  Object.fromEntries(Object.entries(env).map(([name, binding]) => [name, guardBinding(binding)]))
+  Object.fromEntries(Object.entries(env).map(([name, binding]) => [name, guardBinding(binding, name)]))
 
 function guardStorage({ sql, kv }) {
   for (const [holder, method] of [
@@ -98,6 +102,10 @@ function guardObject(Base) {
       guardStorage(ctx.storage)
       super(ctx, guardEnv(env))
       this.counts = {}
+    }
+
+    resetNow() {
+      this.ctx.abort('The object was reset.')
     }
   }
   for (const name of Object.getOwnPropertyNames(Base.prototype).filter((method) => method !== 'constructor')) {
@@ -158,6 +166,11 @@ export const Stepper = guardObject(built.Stepper)
 export default {
   fetch(request, env, ctx) {
     const { pathname, searchParams } = new URL(request.url)
+    if (pathname === '/guard/ledger') return Response.json(ledgerRequests)
+    if (pathname === '/guard/reset') {
+      const object = env[searchParams.get('binding')].getByName(searchParams.get('name'))
+      return object.resetNow().catch(() => new Response(null, { status: 204 }))
+    }
     if (pathname !== '/guard') {
       return invocation.run({ queries: 0, subrequests: 0 }, () => built.default.fetch(request, guardEnv(env), ctx))
     }
