@@ -74,7 +74,8 @@ export interface TaskFacts {
 }
 
 /** Everything that a report shows: the page is a pure function of it. It is already redacted. */
-export interface Snapshot extends Pick<Plan, 'settings' | 'importedFrom' | 'hasInlineSuite' | 'reused' | 'leftOut'> {
+export interface Snapshot
+  extends Pick<Plan, 'settings' | 'importedFrom' | 'hasInlineSuite' | 'reused' | 'leftOut' | 'race'> {
   id: string
   name: string | null
   /** The author's notes, in Markdown. */

@@ -3,6 +3,7 @@ import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { confirmSpending, type SpendingFlags, withSpendingFlags } from '../evaluation/estimate.ts'
+import { announceExtension, announceRace } from '../evaluation/race.ts'
 import { shortfalls } from '../evaluation/ranking.ts'
 import {
   digestOf,
@@ -16,6 +17,7 @@ import { writeOfflineReport } from '../evaluation/write-report.ts'
 import {
   fraction,
   list,
+  margin,
   number,
   type RoutingFlags,
   routingFields,
@@ -52,6 +54,7 @@ interface EvalFlags extends RunFlags, RoutingFlags, SuiteFlags {
   tool?: string[]
   judge?: string
   user?: string
+  race?: { within: number }
 }
 
 /** The exit status of an evaluation that was stopped or cancelled, or that has only errors. */
@@ -76,7 +79,8 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
   if (failures.length > 0) process.exitCode ??= 1
-  else if (evaluation.status !== 'done' || nothingGraded) process.exitCode ??= EXIT_INCOMPLETE
+  else if (evaluation.status !== 'done' || nothingGraded || evaluation.race?.decided === false)
+    process.exitCode ??= EXIT_INCOMPLETE
 }
 
 function withRunFlags(command: Command): Command {
@@ -86,6 +90,7 @@ function withRunFlags(command: Command): Command {
 }
 
 async function evaluate(suite: string | undefined, flags: EvalFlags): Promise<void> {
+  if (flags.race) announceRace(flags)
   const { model: models = [], task: tasks, tool: tools, budget: budgetUsd } = flags
   const { minScore, out, model, task, tool, budget, preferences, localOnly, maxCost, dryRun, yes, ...sameNames } =
     withoutSuiteFlags(flags)
@@ -117,7 +122,10 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
-  const { models, runsProgram, verifies, commandDigest, progress } = await client.call<EvaluationView>('GET', path)
+  const { models, runsProgram, verifies, commandDigest, progress, race } = await client.call<EvaluationView>(
+    'GET',
+    path,
+  )
   requireCommand(id, 'run', runsProgram, flags)
   requireCommand(id, 'verify', verifies, flags)
   const hasGrades = progress.finished > progress.errors
@@ -127,6 +135,7 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
         'Start a new evaluation, or add --same-program if only the wording differs.',
     )
   }
+  if (race) announceExtension(race, flags)
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)
@@ -137,12 +146,13 @@ export function addEvaluateCommands(program: Command): void {
     .command('eval [suite]')
     .description("evaluate models on a suite, a module's file, or your own program")
     .requiredOption('-m, --model <id...>', 'the models to evaluate', list)
-    .option('--repetitions <n>', 'runs of each model (default: 2)', number)
+    .option('--repetitions <n>', 'runs of each model (default: 2, or 1 with --race)', number)
+    .option('--race <margin>', 'find the cheapest model within this of the best, such as 0.02, and stop there', margin)
     .option('--budget <usd>', 'the most to spend', number)
     .option('--task <id...>', 'run only these tasks')
     .option('--split <name>', 'run only the tasks of this split')
     .option('--variants <n>', 'run this many seeded draws of each task', number)
-    .option('--seed <n>', 'chooses the draws (default: 0)', number)
+    .option('--seed <n>', "chooses the draws, and a race's order of tasks (default: 0)", number)
     .option('--concurrency <n>', 'episodes at a time (default: 16, or 4 with --run)', number)
     .option('--tool <id...>', 'tools to give to every model', list)
     .option('--reuse <evaluation>', 'copy its graded episodes whose model, task and settings are unchanged')
