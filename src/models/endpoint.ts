@@ -1,9 +1,26 @@
+import { LRUCache } from 'lru-cache'
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { leafModel } from './leaf.ts'
 import type { Model } from './model.ts'
 import { PROVIDER_NAMES, providerOf } from './providers.ts'
 import type { EndpointRegistration, EndpointSpec, ModelRecord, SpecWithKey } from './spec.ts'
-import { keyHeaders, routeUrl } from './wire/routes.ts'
+import { keyHeaders, type RouteName, routeUrl } from './wire/routes.ts'
+
+/** `address` is the URL without its query, which may hold a key. */
+type Target = { url: string; address: string }
+
+/** Parsing a URL for each use took a fiftieth of the proxy's time. */
+const targets = new LRUCache<string, Target>({ max: 1000 })
+
+function targetOf(baseUrl: string, route: RouteName, prefix = ''): Target {
+  const key = `${route} ${prefix} ${baseUrl}`
+  const known = targets.get(key)
+  if (known) return known
+  const { href, origin, pathname } = routeUrl(baseUrl, route, prefix)
+  const target = { url: href, address: origin + pathname }
+  targets.set(key, target)
+  return target
+}
 
 /** OpenAI's reasoning models refuse `max_tokens`, and all of its models take the newer name. */
 const WANTS_NEWER_CAP = /^https:\/\/api\.openai\.com(\/|$)/
@@ -20,14 +37,10 @@ export function endpointModel(record: ModelRecord<EndpointSpec>): Model {
   const { baseUrl } = record.spec
   return leafModel(record, {
     capName: WANTS_NEWER_CAP.test(baseUrl) ? 'max_completion_tokens' : undefined,
-    address(route, adaptations) {
-      // The query is left out, because it may hold a key.
-      const { origin, pathname } = routeUrl(baseUrl, route, adaptations.baseUrl)
-      return origin + pathname
-    },
+    address: (route, adaptations) => targetOf(baseUrl, route, adaptations.baseUrl).address,
     async send({ route, body, headers: own }, adaptations, _context, signal) {
       const headers = { ...own, ...HEADERS, ...keyHeaders(route, record.apiKey) }
-      return fetch(routeUrl(baseUrl, route, adaptations.baseUrl), {
+      return fetch(targetOf(baseUrl, route, adaptations.baseUrl).url, {
         method: 'POST',
         headers,
         body,
