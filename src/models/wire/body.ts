@@ -42,10 +42,12 @@ function createEventReader(onValue: BodyListener['onValue']): EventReader {
   let tooDeep = false
 
   function take(data: string, isError: boolean): void {
-    const value = tryParseJson(data)
+    const isDone = data.trim() === '[DONE]'
+    // A parse that fails throws, which costs more than the rest of a short stream.
+    const value = isDone ? undefined : tryParseJson(data)
     // A last event that breaks off is only where the stream was cut, which may be after the reply was complete.
     end.damaged ||= brokeOff
-    if (data.trim() === '[DONE]') end.done = true
+    if (isDone) end.done = true
     else if (isError) onValue({ error: value ?? data })
     else if (value !== undefined) onValue(value)
     // Events with no blank line between them arrive as one.
