@@ -23,6 +23,11 @@ INSERT INTO `daily_usage`
 SELECT date(`createdAt` / 1000, 'unixepoch'), `model`, coalesce(`key`, 'admin'), coalesce(`evaluation`, ''), coalesce(`job`, ''),
 	count(*), count(*) - count(`cost`), coalesce(sum(`cost`), 0), coalesce(sum(`inputTokens`), 0), coalesce(sum(`cachedInputTokens`), 0), coalesce(sum(`outputTokens`), 0), coalesce(sum(`reasoningTokens`), 0)
 FROM `calls` GROUP BY 1, 2, 3, 4, 5;--> statement-breakpoint
+-- The deletion in `insert or replace` fires no trigger, so it is made here. An estimate never replaces a call's real row.
+CREATE TRIGGER `calls_replaced` BEFORE INSERT ON `calls` WHEN EXISTS (SELECT 1 FROM `calls` WHERE `id` = new.`id`) BEGIN
+	SELECT RAISE(IGNORE) FROM `calls` WHERE `id` = new.`id` AND `status` <> 'lost' AND new.`status` = 'lost';
+	DELETE FROM `calls` WHERE `id` = new.`id`;
+END;--> statement-breakpoint
 CREATE TRIGGER `calls_inserted` AFTER INSERT ON `calls` BEGIN
 	INSERT INTO `daily_usage` VALUES (
 		date(new.`createdAt` / 1000, 'unixepoch'), new.`model`, coalesce(new.`key`, 'admin'), coalesce(new.`evaluation`, ''), coalesce(new.`job`, ''),

@@ -6,6 +6,8 @@ export interface RetryOptions {
   waitsMs?: readonly number[]
   /** Default: every error. */
   shouldRetry?(error: unknown): boolean
+  /** For a request that relieves an object more than it loads it. */
+  retriesOverload?: boolean
   signal?: AbortSignal
 }
 
@@ -29,14 +31,14 @@ export function isOverloaded(error: unknown): boolean {
   return error instanceof Error && 'overloaded' in error && error.overloaded === true
 }
 
-/** Retries an idempotent operation. An overloaded object is never retried, since that would add to its load. */
+/** Retries an idempotent operation. An overloaded object is not retried by default, since that would add to its load. */
 export async function retry<Result>(attempt: () => Promise<Result>, options: RetryOptions = {}): Promise<Result> {
-  const { waitsMs = DEFAULT_WAITS_MS, shouldRetry = () => true, signal } = options
+  const { waitsMs = DEFAULT_WAITS_MS, shouldRetry = () => true, retriesOverload, signal } = options
   for (const wait of waitsMs) {
     try {
       return await attempt()
     } catch (error) {
-      if (isOverloaded(error) || !shouldRetry(error)) throw error
+      if ((isOverloaded(error) && !retriesOverload) || !shouldRetry(error)) throw error
       await sleep(wait, signal)
     }
   }

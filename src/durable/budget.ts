@@ -1,8 +1,8 @@
 import { DurableObject } from 'cloudflare:workers'
-import { LRUCache } from 'lru-cache'
 import type { Call } from '../core/call.ts'
 import { createMutex } from '../core/concurrency.ts'
 import { messageOf } from '../core/errors.ts'
+import { hashText } from '../core/hash.ts'
 import { log } from '../core/log.ts'
 import { BOOK_TABLE, Book } from '../ledger/book.ts'
 import {
@@ -12,8 +12,8 @@ import {
   keyBeside,
   type ReservationRequest,
 } from '../ledger/budget.ts'
-import type { Operation, ReserveResult } from '../ledger/ledger.ts'
-import { type Message, OUTBOX_TABLE, Outbox, type Settlement } from '../ledger/outbox.ts'
+import type { Operation, OperationResult, ReserveResult } from '../ledger/ledger.ts'
+import { type Message, OUTBOX_TABLE, Outbox } from '../ledger/outbox.ts'
 import { getCall, saveCalls } from '../store/calls.ts'
 import { migrate } from '../store/object-migrations.ts'
 import { warnIfFilling } from '../store/size.ts'
@@ -22,7 +22,6 @@ import { openAccount } from './ledger-client.ts'
 import { servicesOf } from './services.ts'
 
 const FLUSH_BATCH = 500
-const MAX_WAIT_MS = 1000
 
 /** An account flushes once a second, or less often when so many are active that D1 would get over 200 writes a second. */
 const MIN_FLUSH_DELAY_MS = 1000
@@ -39,10 +38,7 @@ export class Budget extends DurableObject<Env> {
   readonly #outbox = new Outbox(this.ctx.storage.sql, async (key, messages) =>
     budgetOf(this.env, key).receive(key, this.#book.account.name, messages),
   )
-  readonly #waiting = new Set<() => void>()
   readonly #withFlushLock = createMutex()
-  /** The ids of calls that were closed before they were seen. Their reservation may still arrive, and must not open them. */
-  readonly #voided = new LRUCache<string, true>({ max: 1000 })
   #book!: Book
   /** Its latest request to the directory. They go one after another, so that leaving cannot overtake joining. */
   #listing: Promise<unknown> = Promise.resolve()
@@ -50,13 +46,23 @@ export class Budget extends DurableObject<Env> {
   #flushDelayMs = MIN_FLUSH_DELAY_MS
   #flushedAt = 0
   #activeAt = 0
-  #wokenAtVersion = 0
   #alarmAt = Number.POSITIVE_INFINITY
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env)
     const account = ctx.storage.kv.get<Account>('account')
-    if (account) this.#book = new Book(ctx.storage, this.#outbox, account)
+    if (!account) return
+    this.#book = this.#openBook(account)
+    if (!this.#book.isIdle) this.#commit()
+  }
+
+  /** A local server's control token is new each time that it starts, and no caller outlives that. A deployment has none. */
+  #openBook(account: Account): Book {
+    const { kv } = this.ctx.storage
+    const server = hashText(this.env.ROSTRUM_CONTROL_TOKEN ?? '')
+    const isSameServer = kv.get('server') === server
+    if (!isSameServer) kv.put('server', server)
+    return new Book(this.ctx.storage, this.#outbox, account, isSameServer)
   }
 
   async #open(name: AccountName): Promise<Book> {
@@ -64,7 +70,7 @@ export class Budget extends DurableObject<Env> {
       const account = await openAccount(this.env, servicesOf(this.env).store, name)
       migrate(this.ctx.storage, [BOOK_TABLE, OUTBOX_TABLE])
       this.ctx.storage.kv.put('account', account)
-      this.#book = new Book(this.ctx.storage, this.#outbox, account)
+      this.#book = this.#openBook(account)
       return this.#book
     })
     return this.#book
@@ -78,28 +84,26 @@ export class Budget extends DurableObject<Env> {
     const book = await this.#open(name)
     book.setBudget(change)
     book.save()
-    this.#wakeWaiters()
   }
 
   /** It takes and returns JSON, which crosses between objects faster than the same values do. */
   async apply(name: AccountName, json: string): Promise<string> {
     const book = await this.#open(name)
     const operations: Operation[] = JSON.parse(json)
-    const results: (ReserveResult | null)[] = operations.map(() => null)
+    const results: OperationResult[] = operations.map(() => null)
     const pending: { index: number; key: AccountName; request: ReservationRequest }[] = []
-    const late: Settlement[] = []
     // Closing first makes room for the batch's own reservations.
-    for (const operation of operations) {
-      if (operation.kind === 'renew') book.renew(operation.id)
-      if (operation.kind === 'close' && !book.close(operation.id, operation.call)) late.push(operation)
-    }
-    for (const { id } of late) this.#voided.set(id, true)
     for (const [index, operation] of operations.entries()) {
-      if (operation.kind !== 'reserve' || this.#voided.has(operation.request.id)) continue
+      if (operation.kind === 'renew') book.renew(operation.id)
+      if (operation.kind === 'close' && !book.close(operation.id, operation.call)) results[index] = 'late'
+    }
+    for (const [index, operation] of operations.entries()) {
+      if (operation.kind !== 'reserve') continue
       const { request } = operation
       const key = keyBeside(name, request)
-      results[index] = book.reserve(request)
-      if (key && results[index]?.verdict === 'held') pending.push({ index, key, request })
+      const result = book.reserve(request)
+      results[index] = result
+      if (key && result?.verdict === 'held') pending.push({ index, key, request })
     }
     this.#commit()
 
@@ -110,7 +114,6 @@ export class Budget extends DurableObject<Env> {
       )
       for (const [at, { index }] of own.entries()) results[index] = answers[at] ?? null
     }
-    for (const settlement of late) await this.#correct(settlement)
     // A reader finds this account's rows through the directory, so a call is not answered before that lists it.
     if (operations.some(({ kind }) => kind === 'close')) await this.#listing
     return JSON.stringify(results)
@@ -118,7 +121,9 @@ export class Budget extends DurableObject<Env> {
 
   /** If this throws, the calls stay pending until their holders void them or their leases end. */
   async #askKey(key: AccountName, requests: ReservationRequest[]): Promise<(ReserveResult | null)[]> {
-    const answers: ReserveResult[] = JSON.parse(await budgetOf(this.env, key).hold(key, JSON.stringify(requests)))
+    const answers: (ReserveResult | null)[] = JSON.parse(
+      await budgetOf(this.env, key).hold(key, JSON.stringify(requests)),
+    )
     const results = requests.map(({ id }, index) => {
       const answer = answers[index]
       if (answer?.verdict !== 'held') {
@@ -126,17 +131,15 @@ export class Budget extends DurableObject<Env> {
         return answer ?? null
       }
       const fee = this.#book.confirm(id, answer.fee)
-      // It was closed meanwhile, and the key may have heard of that before it took its hold.
-      if (fee === undefined) this.#outbox.add(key, { id, call: null })
       return fee === undefined ? null : { ...answer, fee }
     })
     this.#commit()
     return results
   }
 
-  /** Closes a call that is not in flight: it has been booked as lost, or closed before, or never arrived. */
-  #correct({ id, call }: Settlement): Promise<void> {
-    return this.#withFlushLock(async () => {
+  async correct(name: AccountName, id: string, call: Call | null): Promise<void> {
+    await this.#open(name)
+    await this.#withFlushLock(async () => {
       const earlier = this.#book.unsentRow(id) ?? (await getCall(servicesOf(this.env).store, id))
       if (earlier && (earlier.status !== 'lost' || call?.status === 'lost')) return
       const row: Call | undefined = call ?? (earlier && { ...earlier, status: 'failed', cost: 0 })
@@ -165,14 +168,8 @@ export class Budget extends DurableObject<Env> {
     this.#commit()
   }
 
-  async waitForChange(name: AccountName, version: number): Promise<void> {
-    if ((await this.#open(name)).version !== version) return
-    const { promise, resolve } = Promise.withResolvers<void>()
-    const timer = setTimeout(resolve, MAX_WAIT_MS)
-    this.#waiting.add(resolve)
-    await promise
-    clearTimeout(timer)
-    this.#waiting.delete(resolve)
+  async waitForRoom(name: AccountName, request: ReservationRequest): Promise<boolean> {
+    return (await this.#open(name)).waiting.wait(request)
   }
 
   async flush(name: AccountName): Promise<void> {
@@ -197,7 +194,6 @@ export class Budget extends DurableObject<Env> {
     this.#alarmAt = Number.POSITIVE_INFINITY
     book.expireLeases()
     book.save()
-    this.#wakeWaiters()
     if (Date.now() >= this.#flushedAt + this.#flushDelayMs) {
       try {
         await this.flush(book.account.name)
@@ -218,17 +214,10 @@ export class Budget extends DurableObject<Env> {
   #commit(): void {
     this.#book.save()
     this.#activeAt = Date.now()
-    this.#wakeWaiters()
     this.#join()
     this.#setAlarm(this.#flushDelayMs)
     // The alarm tries again.
     if (!this.#outbox.isEmpty) this.#outbox.deliver().catch(() => undefined)
-  }
-
-  #wakeWaiters(): void {
-    if (this.#book.version === this.#wokenAtVersion) return
-    this.#wokenAtVersion = this.#book.version
-    for (const wake of this.#waiting) wake()
   }
 
   #setAlarm(delayMs: number, atMostMs = MAX_ALARM_DELAY_MS): void {

@@ -1,6 +1,8 @@
 // The ledger's interface over its objects: one for each account, and the directory.
 
 import type { Payer } from '../core/call.ts'
+import { ApiError, messageOf } from '../core/errors.ts'
+import { retry } from '../core/retry.ts'
 import { type Account, type AccountName, homeOf } from '../ledger/budget.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { readAccounts } from '../ledger/stored-accounts.ts'
@@ -27,6 +29,13 @@ function mayBeHome(name: AccountName, payer: Payer): boolean {
   return payer.key === undefined || name === homeOf(payer) || !name.startsWith('key:')
 }
 
+function refuseStaleRead(error: unknown): never {
+  const message =
+    `The latest calls cannot be written to the database (${messageOf(error)}), so its sums would be too low. ` +
+    'They are kept until it takes writes again. `rostrum storage` says whether it is full, and `rostrum keys` what each key has spent.'
+  throw new ApiError(503, 'ledger_not_flushed', message)
+}
+
 /** A stub breaks for good when its object restarts, so each call gets a new one. */
 export function createLedgerClient(env: Env, store: Store): Ledger {
   return {
@@ -38,10 +47,14 @@ export function createLedgerClient(env: Env, store: Store): Ledger {
     },
     setBudget: async (name, change) => budgetOf(env, name).setBudget(name, change),
     apply: async (name, operations) => JSON.parse(await budgetOf(env, name).apply(name, JSON.stringify(operations))),
-    waitForChange: async (name, version) => budgetOf(env, name).waitForChange(name, version),
+    correct: async (name, id, call) => budgetOf(env, name).correct(name, id, call),
+    waitForRoom: async (name, request) => budgetOf(env, name).waitForRoom(name, request),
     async flush(payer = {}) {
       const names = (await directoryOf(env).active()).filter((name) => mayBeHome(name, payer))
-      await Promise.all(names.slice(0, MAX_FLUSHED).map((name) => budgetOf(env, name).flush(name)))
+      // One retry is enough for an object that has just restarted.
+      const flushOne = (name: AccountName): Promise<void> =>
+        retry(async () => budgetOf(env, name).flush(name), { waitsMs: [100] })
+      await Promise.all(names.slice(0, MAX_FLUSHED).map(flushOne)).catch(refuseStaleRead)
     },
   }
 }

@@ -28,6 +28,10 @@ export const extensionSchema = z.strictObject({
   without: evaluationFields.models
     .optional()
     .describe('Models not to run this time. A later extension catches them up.'),
+  onlyIfRacing: z
+    .boolean()
+    .optional()
+    .describe('Refuses it if the race has been decided meanwhile, and would be run in full.'),
   dryRun: evaluationFields.dryRun.optional(),
   budgetUsd: usdSchema.nullish().describe('The new total, which counts what is already spent. Null removes it.'),
 })
@@ -86,6 +90,13 @@ export async function extendEvaluation(
   const grown = { ...plan, tasks: [...plan.tasks, ...tasks] }
   checkSize(grown, models, repetitions)
   const race = await raceAfterExtension(store, row, plan, { models, repetitions, addsTasks: tasks.length > 0 })
+  if (body.onlyIfRacing && !isRacing({ race })) {
+    throw new ApiError(
+      409,
+      'race_decided',
+      `The race of ${id} has just been decided. Extend it again if you want the full run.`,
+    )
+  }
 
   const missing = await countMissing(services, row, plan, models, repetitions * episodesPerRun(grown))
   const leftOut = await findLeftOut(store, row, plan, { without: body.without ?? [], models, missing })

@@ -2,7 +2,13 @@ import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { reusedSchema } from '../core/plan.ts'
 import { standings, standingsSchema } from '../scoring/leaderboard.ts'
-import { extendedRaceResult, raceResult, raceResultSchema, withoutRanking } from '../scoring/race/result.ts'
+import {
+  cheapestWithin,
+  extendedRaceResult,
+  raceResult,
+  raceResultSchema,
+  withoutRanking,
+} from '../scoring/race/result.ts'
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { countUnjudged, readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
@@ -61,7 +67,10 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
   }
   if (!plan.race) return full
   const { within, extendedAfterWinner: winner } = plan.race
-  if (winner !== undefined) return { ...full, race: extendedRaceResult({ ...shape, within }, results, winner) }
+  if (winner !== undefined) {
+    const latest = cheapestWithin(full.leaderboard, within) ?? winner
+    return { ...full, race: extendedRaceResult({ ...shape, within }, results, latest) }
+  }
   const race = raceResult({ ...shape, within }, results)
   const shared = { ...full.shared, tasks: 0, samples: 0 }
   return { ...full, race, shared, leaderboard: withoutRanking(full.leaderboard, race) }

@@ -3,11 +3,13 @@
 // A call has one home, which writes its row. If a key pays for an evaluation's or a job's call, the key's book also has
 // a hold on it, which only the home ends. So the two never disagree on how a call ended.
 
+import { LRUCache } from 'lru-cache'
 import type { Call } from '../core/call.ts'
 import type { Nano } from '../core/money.ts'
 import {
   type Account,
   type BudgetChange,
+  type BudgetDecision,
   checkBudget,
   keyBeside,
   knownFee,
@@ -18,6 +20,7 @@ import {
 } from './budget.ts'
 import { LEASE_MS, type ReserveResult } from './ledger.ts'
 import type { Outbox, Settlement } from './outbox.ts'
+import { WaitingRoom } from './waiting-room.ts'
 
 export const BOOK_TABLE =
   'create table entries (id text primary key, state integer not null, call text not null) without rowid'
@@ -46,8 +49,9 @@ function rowIfLost({ request: { extras: _, ...row }, fee }: Entry): Call {
 }
 
 export class Book {
-  /** Grows whenever a waiting call might fit. */
-  version = 0
+  readonly waiting = new WaitingRoom((request) => this.#decide(request))
+  /** The ids of calls that were closed before they were seen. Their reservation may still arrive, and must not open them. */
+  readonly #voided = new LRUCache<string, true>({ max: 1000 })
   #account: Account
   #isSaved = true
   readonly #inFlight = new Map<string, Entry>()
@@ -56,20 +60,27 @@ export class Book {
     private readonly storage: DurableObjectStorage,
     private readonly outbox: Outbox,
     account: Account,
+    /** Whether the callers of the calls in flight may have outlived this object's restart. */
+    mayHaveCallers: boolean,
   ) {
     this.#account = account
+    const expiresAt = mayHaveCallers ? Date.now() + LEASE_MS : 0
     const query = 'select state, call from entries where state > 0'
     for (const { state, call } of storage.sql.exec<{ state: State; call: string }>(query).toArray()) {
       const request: ReservationRequest = JSON.parse(call)
-      this.#inFlight.set(request.id, { request, state, fee: 0, expiresAt: 0 })
+      this.#inFlight.set(request.id, { request, state, fee: 0, expiresAt })
     }
-    // A lease does not survive a restart. A holder that does later replaces the estimate.
     this.expireLeases()
     this.save()
   }
 
   get account(): Account {
     return this.#account
+  }
+
+  /** Whether nothing is left for an alarm to do. */
+  get isIdle(): boolean {
+    return !this.hasOwnCallsInFlight && this.outbox.isEmpty && this.unsentRows(1).length === 0
   }
 
   get hasOwnCallsInFlight(): boolean {
@@ -81,17 +92,19 @@ export class Book {
     if (!this.#isSaved) this.storage.kv.put('account', this.#account)
     this.#isSaved = true
     this.outbox.save()
+    this.waiting.review()
   }
 
   setBudget(change: BudgetChange): void {
     this.#update({ ...this.#account, ...change, overrun: 0 })
   }
 
-  reserve(request: ReservationRequest): ReserveResult {
+  /** Null for a call that has been voided. */
+  reserve(request: ReservationRequest): ReserveResult | null {
     return this.#admit(request, keyBeside(this.#account.name, request) ? STATES.pending : STATES.open)
   }
 
-  hold(request: ReservationRequest): ReserveResult {
+  hold(request: ReservationRequest): ReserveResult | null {
     return this.#admit(request, STATES.held)
   }
 
@@ -108,7 +121,6 @@ export class Book {
   withdraw(id: string): void {
     this.#inFlight.delete(id)
     this.#delete(id)
-    this.version += 1
   }
 
   renew(id: string): void {
@@ -119,7 +131,10 @@ export class Book {
   /** False if the call is not in flight here. */
   close(id: string, call: Call | null): boolean {
     const entry = this.#inFlight.get(id)
-    if (!entry) return false
+    if (!entry) {
+      this.#voided.set(id, true)
+      return false
+    }
     this.#charge({ id, call })
     this.#record(entry.request, { id, call })
     return true
@@ -133,6 +148,7 @@ export class Book {
 
   /** Takes the end of a call from its home. */
   settle(settlement: Settlement): void {
+    if (!this.#inFlight.has(settlement.id)) this.#voided.set(settlement.id, true)
     this.#charge(settlement)
     this.#delete(settlement.id)
   }
@@ -160,11 +176,18 @@ export class Book {
     this.storage.sql.exec('delete from entries where id in (select value from json_each(?))', ids)
   }
 
-  #admit(request: ReservationRequest, state: State): ReserveResult {
+  #decide(request: ReservationRequest): BudgetDecision {
+    if (this.#account.budget === null) return { verdict: 'fits' }
+    const others = Array.from(this.#inFlight.values(), (entry) => entry.request)
+    return checkBudget(this.#account, others.concat(this.waiting.promised), request)
+  }
+
+  #admit(request: ReservationRequest, state: State): ReserveResult | null {
+    if (this.#voided.has(request.id)) return null
     const account = this.#account
-    const others = account.budget === null ? [] : Array.from(this.#inFlight.values(), (entry) => entry.request)
-    const decision = checkBudget(account, others, request)
-    if (decision.verdict === 'wait') return { verdict: 'wait', account: account.name, version: this.version }
+    this.waiting.arrive(request.id)
+    const decision = this.#decide(request)
+    if (decision.verdict === 'wait') return { verdict: 'wait', account: account.name }
     if (decision.verdict !== 'fits') return decision
     const entry = { request, state, fee: knownFee(account, request), expiresAt: Date.now() + LEASE_MS }
     this.#inFlight.set(request.id, entry)
@@ -191,7 +214,6 @@ export class Book {
   #update(account: Account): void {
     this.#account = account
     this.#isSaved = false
-    this.version += 1
   }
 
   #put(call: Call, state: State): void {

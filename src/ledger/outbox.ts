@@ -25,7 +25,7 @@ const MESSAGES_A_REQUEST = 20
 export class Outbox {
   readonly #unsaved = new Map<AccountName, Settlement[]>()
   readonly #oneAtATime = createMutex()
-  #isEmpty = false
+  #isEmpty: boolean | undefined
 
   constructor(
     private readonly sql: SqlStorage,
@@ -33,6 +33,7 @@ export class Outbox {
   ) {}
 
   get isEmpty(): boolean {
+    this.#isEmpty ??= this.sql.exec('select 1 from outbox limit 1').toArray().length === 0
     return this.#isEmpty
   }
 

@@ -8,7 +8,7 @@ import { newId } from '../core/ids.ts'
 import { log } from '../core/log.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
 import { type AccountName, homeOf, type ReservationRequest } from './budget.ts'
-import { LEASE_MS, type Ledger, type Operation, type ReserveResult } from './ledger.ts'
+import { LEASE_MS, type Ledger, type Operation, type OperationResult, type ReserveResult } from './ledger.ts'
 import { type Reservation, unpricedError } from './meter.ts'
 
 const MAX_BATCH = 200
@@ -16,7 +16,7 @@ const RENEW_MS = LEASE_MS / 3
 
 interface Sent {
   operation: Operation
-  result?: ReserveResult | null | undefined
+  result?: OperationResult | undefined
   error?: unknown
 }
 
@@ -27,11 +27,7 @@ const batchers = new LRUCache<AccountName, ReturnType<typeof createBatcher<Sent>
 })
 
 /** Sends an operation along with this isolate's others for the same account. It may have been applied even if this throws. */
-async function send(
-  ledger: Ledger,
-  home: AccountName,
-  operation: Operation,
-): Promise<ReserveResult | null | undefined> {
+async function send(ledger: Ledger, home: AccountName, operation: Operation): Promise<OperationResult | undefined> {
   const sent: Sent = { operation }
   const isApplied = await batchers.memo(home)(sent, async (batch) => {
     try {
@@ -49,8 +45,12 @@ async function send(
   return sent.result
 }
 
-function close(ledger: Ledger, home: AccountName, id: string, call: Call | null): Promise<unknown> {
-  return retry(() => send(ledger, home, { kind: 'close', id, call }))
+/** An overloaded object is asked again too: a close makes room, and without one an answered call is booked at its worst case. */
+function close(ledger: Ledger, home: AccountName, id: string, call: Call | null): Promise<void> {
+  async function closeOnce(): Promise<void> {
+    if ((await send(ledger, home, { kind: 'close', id, call })) === 'late') await ledger.correct(home, id, call)
+  }
+  return retry(closeOnce, { retriesOverload: true })
 }
 
 /** Books a call as lost, unless it has a row. */
@@ -69,7 +69,7 @@ function askForRoom(
     const { id } = request
     try {
       const result = await send(ledger, home, { kind: 'reserve', request })
-      if (!result) throw new Error('The ledger dropped a reservation.')
+      if (!result || result === 'late') throw new Error('The ledger dropped a reservation.')
       return [result, request]
     } catch (error) {
       request = { ...first, id: newId('call') }
@@ -109,6 +109,23 @@ function hold(ledger: Ledger, home: AccountName, { id, createdAt }: Call, fee: n
   }
 }
 
+async function waitForRoom(
+  ledger: Ledger,
+  account: AccountName,
+  request: ReservationRequest,
+  signal: AbortSignal,
+): Promise<void> {
+  const { promise: aborted, resolve } = Promise.withResolvers<true>()
+  const onAbort = (): void => resolve(true)
+  const ask = (): Promise<boolean> => retry(() => ledger.waitForRoom(account, { ...request, createdAt: Date.now() }))
+  signal.addEventListener('abort', onAbort)
+  try {
+    for (let isTurn = signal.aborted; !isTurn; ) isTurn = await Promise.race([ask(), aborted])
+  } finally {
+    signal.removeEventListener('abort', onAbort)
+  }
+}
+
 /** Waits until a call's worst case fits all its budgets, and reserves it. */
 export async function reserve(ledger: Ledger, request: ReservationRequest, signal: AbortSignal): Promise<Reservation> {
   const home = homeOf(request)
@@ -117,8 +134,9 @@ export async function reserve(ledger: Ledger, request: ReservationRequest, signa
     const [result, sent] = await askForRoom(ledger, home, asked)
     if (result.verdict === 'held') return hold(ledger, home, sent, result.fee)
     if (result.verdict !== 'wait') throw refusalOf(result, request)
-    await retry(() => ledger.waitForChange(result.account, result.version))
+    const waiting = { ...request, id: newId('call') }
+    await waitForRoom(ledger, result.account, waiting, signal)
     // After a long wait, it belongs to the day on which it is sent.
-    asked = { ...request, id: newId('call'), createdAt: Date.now() }
+    asked = { ...waiting, createdAt: Date.now() }
   }
 }

@@ -3,7 +3,7 @@ import type { SQLiteTable } from 'drizzle-orm/sqlite-core'
 import type { Store } from './store.ts'
 
 /**
- * One statement that writes many rows, updating any with the same key. The rows travel as one JSON value, because D1
+ * One statement that writes many rows, replacing any with the same key. The rows travel as one JSON value, because D1
  * takes only 100 parameters; keep them under 1 MB together.
  */
 export function upsertStatement<Table extends SQLiteTable>(
@@ -15,10 +15,8 @@ export function upsertStatement<Table extends SQLiteTable>(
   const names = columns.map((column) => `"${column}"`).join(', ')
   const values = columns.map((_, index) => `value ->> ${index}`).join(', ')
   // Unless it is materialized, each row is written out as text again for each of its columns.
-  // An update fires its triggers, which the deletion in `insert or replace` does not.
-  const query = `insert into ${getTableName(table)} (${names})
-    with given as materialized (select value from json_each(?)) select ${values} from given where true
-    on conflict do update set ${columns.map((column) => `"${column}" = excluded."${column}"`).join(', ')}`
+  const query = `insert or replace into ${getTableName(table)} (${names})
+    with given as materialized (select value from json_each(?)) select ${values} from given`
   // As lists, rows are half the size, and SQLite finds a field without comparing names.
   const lists = rows.map((row: Record<string, unknown>) => columns.map((column) => row[column]))
   return d1.prepare(query).bind(JSON.stringify(lists))

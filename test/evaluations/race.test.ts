@@ -65,12 +65,16 @@ test('it names the winner, pays for no more than it needs, ranks nothing, and ex
   const reused = await stage.rostrum.evaluate(request({ reuse: raced.id }))
   expect([reused.race, stage.standIn.exchanges.length]).toEqual([expected.race, episodes])
 
+  expect((await errorOf(`${PATH}/${raced.id}/extend`, { onlyIfRacing: true })).code).toBe('race_decided')
   const full = await extend(raced.id)
   expect(full.leaderboard.map(({ model, rank }) => `${rank} ${model}`)).toEqual(['1 good', '2 dear', '3 weak'])
   expect(full.race).toMatchObject({ winner: 'good', extended: true, savedShare: 0 })
   expect(stage.standIn.exchanges).toHaveLength(3 * TASKS)
   expect(raced.costUsd / full.costUsd).toBeCloseTo(1 - savedShare)
   expect(await pageOf(full)).toMatch(/Leaderboard.*good won, and it was then extended/s)
+
+  await stage.scripted('bargain', () => replyWith({ correct: true, costUsd: 0.0001 }))
+  expect((await extend(raced.id, { models: ['bargain'] })).race.winner).toBe('bargain')
 })
 
 test('a budget stops it undecided, and with more it ends as it would have', async () => {

@@ -43,6 +43,7 @@ beforeAll(async () => {
     .batch([
       { sql: `insert into keys (id, name, hash, scopes, createdAt) values ('key_old', 'old', 'x', '["chat"]', 1)` },
       ...rows,
+      { sql: `insert or replace into calls select * from calls where id glob '*3'` },
       { sql: `update calls set cost = 99, model = 'c' where id glob '*1'` },
       { sql: `delete from calls where id glob '*2' or (model = 'c' and evaluation = 'ev_2')` },
     ])
@@ -79,7 +80,7 @@ test.each([
     'until=2026-01-30T12:00:00%2B02:00',
     'since=2026-02-02&until=2026-01-30',
   ],
-])('usage equals the sum of the rows, after inserts, updates and deletions: %s', async (filter) => {
+])('usage equals the sum of the rows, after inserts, replacements, updates and deletions: %s', async (filter) => {
   const rows = await rostrum.all(`/v1/calls?${filter}`)
   for (const [by, groupOf] of Object.entries(GROUPS)) {
     const expected = [...new Set(rows.map(groupOf))].sort().map((group) => {

@@ -6,10 +6,18 @@ import * as built from '../../dist/worker/index.js'
 const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000, connections: 6 }
 
 const invocation = new AsyncLocalStorage()
-const peaks = { rowBytes: 0, queries: 0, subrequests: 0, connections: 0, failedWrites: 0, jobAlarms: 0 }
+const peaks = {
+  rowBytes: 0,
+  queries: 0,
+  subrequests: 0,
+  connections: 0,
+  failedWrites: 0,
+  jobAlarms: 0,
+  holdsDelayed: 0,
+}
 
 /** What a test can set. It shortens an alarm's 15 minutes, and `jobCrashes` is how many requests kill the job that sent them. */
-const settings = { failingShare: 0, alarmMs: 15 * 60_000, jobCrashes: 0 }
+const settings = { failingShare: 0, alarmMs: 15 * 60_000, jobCrashes: 0, holdDelayMs: 0, overloadedCloses: 0 }
 
 function hold(limit, amount) {
   peaks[limit] = Math.max(peaks[limit], amount)
@@ -65,7 +73,7 @@ function guardBinding(binding, bindingName) {
       getByName(name) {
         count('subrequests')
         if (['BUDGETS', 'LEDGER'].includes(bindingName)) ledgerRequests[name] = (ledgerRequests[name] ?? 0) + 1
-        return binding.getByName(name)
+        return bindingName === 'BUDGETS' ? guardBudgetStub(binding.getByName(name)) : binding.getByName(name)
       },
     }
   }
@@ -104,7 +112,10 @@ function guardObject(Base) {
       this.counts = {}
     }
 
-    resetNow() {
+    /** With `endsLeases`, the object takes its next start for that of a new server. */
+    async resetNow(endsLeases) {
+      if (endsLeases) this.ctx.storage.kv.delete('server')
+      await this.ctx.storage.sync()
       this.ctx.abort('The object was reset.')
     }
   }
@@ -134,6 +145,30 @@ function guardJob(Base) {
   }
 }
 
+function guardBudget(Base) {
+  return class extends guardObject(Base) {
+    async hold(...args) {
+      const { holdDelayMs } = settings
+      settings.holdDelayMs = 0
+      if (holdDelayMs > 0) {
+        peaks.holdsDelayed += 1
+        await scheduler.wait(holdDelayMs)
+      }
+      return super.hold(...args)
+    }
+  }
+}
+
+/** The platform refuses a request to an overloaded object before the object sees it. */
+function guardBudgetStub(stub) {
+  async function apply(name, json) {
+    if (!json.includes('"close"') || settings.overloadedCloses === 0) return stub.apply(name, json)
+    settings.overloadedCloses -= 1
+    throw Object.assign(new Error('Durable Object is overloaded.'), { overloaded: true })
+  }
+  return new Proxy({}, { get: (_, method) => (method === 'apply' ? apply : (...args) => stub[method](...args)) })
+}
+
 const realFetch = globalThis.fetch
 globalThis.fetch = async (...args) => {
   const counts = invocation.getStore() ?? {}
@@ -151,7 +186,7 @@ globalThis.fetch = async (...args) => {
   }
 }
 
-export const Budget = guardObject(built.Budget)
+export const Budget = guardBudget(built.Budget)
 export const Device = guardObject(built.Device)
 export const Documents = guardObject(built.Documents)
 export const Evaluation = guardObject(built.Evaluation)
@@ -169,7 +204,7 @@ export default {
     if (pathname === '/guard/ledger') return Response.json(ledgerRequests)
     if (pathname === '/guard/reset') {
       const object = env[searchParams.get('binding')].getByName(searchParams.get('name'))
-      return object.resetNow().catch(() => new Response(null, { status: 204 }))
+      return object.resetNow(searchParams.has('endsLeases')).catch(() => new Response(null, { status: 204 }))
     }
     if (pathname !== '/guard') {
       return invocation.run({ queries: 0, subrequests: 0 }, () => built.default.fetch(request, guardEnv(env), ctx))

@@ -119,7 +119,6 @@ function requireCommand(id: string, flag: 'run' | 'verify', wasGiven: boolean, f
 
 async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const { task: tasks, split, without, repetitions } = flags
-  const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
   const { models, runsProgram, verifies, commandDigest, progress, race } = await client.call<EvaluationView>(
@@ -136,6 +135,8 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
     )
   }
   if (race) announceExtension(race, flags)
+  const onlyIfRacing = race?.decided === false || undefined
+  const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget, onlyIfRacing }
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)

@@ -49,8 +49,8 @@ export function addUsageCommand(program: Command): void {
     .action(async (flags: { by: string }) => {
       const path = `/v1/usage?${new URLSearchParams(flags)}`
       const client = await getClient()
+      await noteIfFilling(client)
       const data = await client.all<UsageView>(path)
       print({ data }, data.length > 0 ? usageTable(flags.by, data) : 'The ledger has no such calls.')
-      await noteIfFilling(client)
     })
 }

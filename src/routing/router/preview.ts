@@ -39,7 +39,8 @@ type RoutePreview = z.infer<typeof routePreviewSchema>
 export async function previewRoutes(services: Services, body: RoutePreview): Promise<RoutingDecision[]> {
   const host = createHost(services)
   const record = asRouter((await host.resolve(body.model)).record, 'model')
-  await services.ledger.flush()
+  // Track records without the latest calls are still good enough.
+  await services.ledger.flush().catch(() => undefined)
   const state = await loadRouterState(host, record, { fresh: true })
   const constraints = combineConstraints(record.spec.constraints, body.constraints)
 

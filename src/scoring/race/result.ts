@@ -50,6 +50,8 @@ export type RaceResult = z.infer<typeof raceResultSchema>
 
 const STATE_ORDER = racedModelSchema.shape.state.options
 
+const ROUNDING = 1e-9
+
 const NO_SAVING = { savedShare: null, savedUsd: null, fullUsd: null }
 
 function stateOf(entrant: Entrant, race: RaceState, decided: boolean): RacedModel['state'] {
@@ -121,6 +123,14 @@ export function raceResult(shape: RaceShape, episodes: RacedEpisode[]): RaceResu
     extended: false,
     models: describeModels(shape, race, decided),
   }
+}
+
+/** A full run's own answer to a race's question, once every model is ranked and has a cost. */
+export function cheapestWithin(leaderboard: Standing[], within: number): string | undefined {
+  if (leaderboard.some(({ rank, costPerRunUsd }) => rank === null || costPerRunUsd === null)) return undefined
+  const lowest = Math.max(...leaderboard.map((row) => row.mean ?? 0)) - within - ROUNDING
+  const close = leaderboard.filter((row) => (row.mean ?? 0) >= lowest)
+  return close.sort((a, b) => (a.costPerRunUsd ?? 0) - (b.costPerRunUsd ?? 0))[0]?.model
 }
 
 /** What remains of a race once it has been extended to a full run. */
