@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { startRostrum } from '../test/support/server.ts'
-import { startStandIn } from '../test/support/stand-in.ts'
+import { say, startStandIn } from '../test/support/stand-in.ts'
 import { taskOf, travelAgent } from '../test/support/travel-agent.ts'
 
 const archive = `test/fixtures/stored/${process.argv[2]}.tar.gz`
@@ -11,7 +11,7 @@ if (!process.argv[2] || existsSync(archive)) throw new Error('Give the fixture a
 
 const rostrum = await startRostrum()
 const standIn = await startStandIn((body) =>
-  travelAgent(body, { errs: body.model === 'cheap' && taskOf(body) === 'L5' }),
+  !body.tools ? say('Hi.') : travelAgent(body, { errs: body.model === 'cheap' && taskOf(body) === 'L5' }),
 )
 const post = (path: string, body: object) => rostrum.call('POST', path, body)
 const suite = 'viaggi-long'
@@ -32,6 +32,7 @@ await post('/v1/documents', { documents: [{ id: 'boats', title: 'Boats', text: '
 await post('/v1/suites', { id: 'sums', questions: [{ id: 'q1', question: 'What is 2 + 4?', answer: '06' }] })
 await rostrum.cli(['suites', 'add', 'examples/library.js'])
 const { key } = await post('/v1/keys', { name: 'ci', scopes: ['evaluate'], budgetUsd: 10 })
+await post('/v1/models', { id: 'thrifty', kind: 'cascade', models: ['cheap', 'strong'] })
 
 const done = await rostrum.evaluate(
   { suite, models: ['cheap', 'strong'], repetitions: 1, notes: 'Scripted *stand-ins*.' },
@@ -50,9 +51,17 @@ const uploads = await Promise.all(
 )
 const job = await rostrum.job((await post('/v1/models/auto/train', { evaluations: [done.id] })).id)
 
-const evaluations = [done, stopped, ...uploads].map(({ id }) => `/v1/evaluations/${id}`)
+await rostrum.job((await post('/v1/models/thrifty/train', { evaluations: [done.id] })).id)
+const raced = await rostrum.evaluate({ suite, models: ['cheap', 'strong'], tasks: ['L3', 'L5'], race: { within: 0.02 } })
+const program = await post('/v1/evaluations', { suite: { id: 'mine', tasks: [{ id: 'a' }] }, models: ['cheap'], repetitions: 1 })
+const { token } = (await post(`/v1/evaluations/${program.id}/next`, {})).episode
+await rostrum.call('POST', '/v1/chat/completions', { model: 'any', messages: [{ role: 'user', content: 'Hi' }] }, { key: token })
+await post(`/v1/evaluations/${program.id}/outcome`, { token, exitCode: 0, output: '1 passed' })
+await rostrum.finished(program.id)
+
+const evaluations = [done, stopped, ...uploads, raced, program].map(({ id }) => `/v1/evaluations/${id}`)
 const paths = [
-  ...['models', 'models/auto/policies', 'keys', 'documents', 'suites/sums/tasks', 'suites/library/tasks'].map(
+  ...['models', 'models/auto/policies', 'models/thrifty/policies', 'keys', 'documents', 'suites/sums/tasks', 'suites/library/tasks'].map(
     (path) => `/v1/${path}`,
   ),
   ...['/v1/usage?by=evaluation', '/v1/calls?limit=5', `/v1/jobs/${job.id}`],

@@ -18,6 +18,9 @@ const MAX_LENGTH = 200
 /** The fields in which a JSON reply explains its other fields. */
 const EXPLANATION = /^(reasoning|explanation|rationale|justification|thinking|thoughts?|chain_?of_?thought)$/i
 
+/** Nothing, or only the label of an answer. */
+const NOTHING_SAID = /^(?:\W{0,10}(?:final )?(?:answer|risposta)\W{0,3}:[\s*_]{0,10})?$/i
+
 const FENCED = /^```(?:json)?\s(.*)```$/s
 
 function shortened(text: string): string {
@@ -58,7 +61,7 @@ export function comparableAnswer(request: ChatRequest, reply: Reply): Comparable
   if (Object.keys(brokenCalls).length > 0) return { form: 'broken', answer: null }
   if (message.tool_calls?.length) return { form: 'tool_calls', answer: shortened(callsText(message.tool_calls)) }
   const text = withoutReasoning(textOf(message)).trim()
-  if (text === '') return { form: 'empty', answer: null }
+  if (NOTHING_SAID.test(text)) return { form: 'empty', answer: null }
 
   const written = text.match(FENCED)?.[1] ?? text
   const value = parsed(written)

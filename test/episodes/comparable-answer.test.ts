@@ -76,6 +76,7 @@ test.each([
 
 test.each([
   ['empty', '  ', {}, {}],
+  ['empty', '**Final answer:**', {}, {}],
   ['empty', '<think>4</think>', {}, {}],
   ['cut', 'Answer: 12', {}, { finishReason: 'length' }],
   ['broken', callTool('book', {}), { tools }, { brokenCalls: { a: { problem: 'bad', written: '{' } } }],

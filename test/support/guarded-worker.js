@@ -1,15 +1,23 @@
 // The built Worker, inside a guard that enforces the production limits which workerd does not, and that can make D1's
-// writes fail and a job's object crash. A breach throws, as it would when deployed, and is logged.
+// writes fail and an object crash. A breach throws, as it would when deployed, and is logged.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import * as built from '../../dist/worker/index.js'
 
 const LIMITS = { rowBytes: 2_000_000, queries: 1000, subrequests: 10_000, connections: 6 }
 
 const invocation = new AsyncLocalStorage()
-const peaks = { rowBytes: 0, queries: 0, subrequests: 0, connections: 0, failedWrites: 0, jobAlarms: 0 }
+const peaks = {
+  rowBytes: 0,
+  queries: 0,
+  subrequests: 0,
+  connections: 0,
+  failedWrites: 0,
+  jobAlarms: 0,
+  holdsDelayed: 0,
+}
 
 /** What a test can set. It shortens an alarm's 15 minutes, and `jobCrashes` is how many requests kill the job that sent them. */
-const settings = { failingShare: 0, alarmMs: 15 * 60_000, jobCrashes: 0 }
+const settings = { failingShare: 0, alarmMs: 15 * 60_000, jobCrashes: 0, holdDelayMs: 0, overloadedCloses: 0 }
 
 function hold(limit, amount) {
   peaks[limit] = Math.max(peaks[limit], amount)
@@ -55,13 +63,17 @@ function guardStatement(real, writes) {
   return { real, writes, bind, ...Object.fromEntries(runs) }
 }
 
-function guardBinding(binding) {
+/** By object, the requests that the ledger has had. */
+const ledgerRequests = {}
+
+function guardBinding(binding, bindingName) {
   if (typeof binding === 'string') return binding
   if (binding.idFromName) {
     return {
       getByName(name) {
         count('subrequests')
-        return binding.getByName(name)
+        if (['BUDGETS', 'LEDGER'].includes(bindingName)) ledgerRequests[name] = (ledgerRequests[name] ?? 0) + 1
+        return bindingName === 'BUDGETS' ? guardBudgetStub(binding.getByName(name)) : binding.getByName(name)
       },
     }
   }
@@ -76,7 +88,7 @@ function guardBinding(binding) {
 }
 
 const guardEnv = (env) =>
-  Object.fromEntries(Object.entries(env).map(([name, binding]) => [name, guardBinding(binding)]))
+  Object.fromEntries(Object.entries(env).map(([name, binding]) => [name, guardBinding(binding, name)]))
 
 function guardStorage({ sql, kv }) {
   for (const [holder, method] of [
@@ -98,6 +110,13 @@ function guardObject(Base) {
       guardStorage(ctx.storage)
       super(ctx, guardEnv(env))
       this.counts = {}
+    }
+
+    /** With `endsLeases`, the object takes its next start for that of a new server. */
+    async resetNow(endsLeases) {
+      if (endsLeases) this.ctx.storage.kv.delete('server')
+      await this.ctx.storage.sync()
+      this.ctx.abort('The object was reset.')
     }
   }
   for (const name of Object.getOwnPropertyNames(Base.prototype).filter((method) => method !== 'constructor')) {
@@ -126,6 +145,30 @@ function guardJob(Base) {
   }
 }
 
+function guardBudget(Base) {
+  return class extends guardObject(Base) {
+    async hold(...args) {
+      const { holdDelayMs } = settings
+      settings.holdDelayMs = 0
+      if (holdDelayMs > 0) {
+        peaks.holdsDelayed += 1
+        await scheduler.wait(holdDelayMs)
+      }
+      return super.hold(...args)
+    }
+  }
+}
+
+/** The platform refuses a request to an overloaded object before the object sees it. */
+function guardBudgetStub(stub) {
+  async function apply(name, json) {
+    if (!json.includes('"close"') || settings.overloadedCloses === 0) return stub.apply(name, json)
+    settings.overloadedCloses -= 1
+    throw Object.assign(new Error('Durable Object is overloaded.'), { overloaded: true })
+  }
+  return new Proxy({}, { get: (_, method) => (method === 'apply' ? apply : (...args) => stub[method](...args)) })
+}
+
 const realFetch = globalThis.fetch
 globalThis.fetch = async (...args) => {
   const counts = invocation.getStore() ?? {}
@@ -143,6 +186,7 @@ globalThis.fetch = async (...args) => {
   }
 }
 
+export const Budget = guardBudget(built.Budget)
 export const Device = guardObject(built.Device)
 export const Documents = guardObject(built.Documents)
 export const Evaluation = guardObject(built.Evaluation)
@@ -157,6 +201,11 @@ export const Stepper = guardObject(built.Stepper)
 export default {
   fetch(request, env, ctx) {
     const { pathname, searchParams } = new URL(request.url)
+    if (pathname === '/guard/ledger') return Response.json(ledgerRequests)
+    if (pathname === '/guard/reset') {
+      const object = env[searchParams.get('binding')].getByName(searchParams.get('name'))
+      return object.resetNow(searchParams.has('endsLeases')).catch(() => new Response(null, { status: 204 }))
+    }
     if (pathname !== '/guard') {
       return invocation.run({ queries: 0, subrequests: 0 }, () => built.default.fetch(request, guardEnv(env), ctx))
     }

@@ -30,6 +30,7 @@ import { CliError, note, print } from '../output.ts'
 import { withRunner } from '../program/runner.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { getClient } from '../session.ts'
+import { noteIfFilling } from './storage.ts'
 
 interface RunFlags extends SpendingFlags {
   model?: string[]
@@ -73,6 +74,7 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
   )
   print(evaluation, `\n${await describeEvaluation(client, evaluation)}`)
   await writeOfflineReport(client, evaluation, flags.out)
+  await noteIfFilling(client)
   const failures = flags.minScore === undefined ? [] : shortfalls(evaluation, flags.minScore)
   for (const failure of failures) note(failure)
   const nothingGraded = evaluation.progress.finished === evaluation.progress.errors
@@ -117,7 +119,6 @@ function requireCommand(id: string, flag: 'run' | 'verify', wasGiven: boolean, f
 
 async function extend(id: string, flags: ExtendFlags): Promise<void> {
   const { task: tasks, split, without, repetitions } = flags
-  const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget }
   const path = evaluationPath(id)
   const client = await getClient()
   const { models, runsProgram, verifies, commandDigest, progress, race } = await client.call<EvaluationView>(
@@ -134,6 +135,8 @@ async function extend(id: string, flags: ExtendFlags): Promise<void> {
     )
   }
   if (race) announceExtension(race, flags)
+  const onlyIfRacing = race?.decided === false || undefined
+  const request = { models: flags.model, tasks, split, without, repetitions, budgetUsd: flags.budget, onlyIfRacing }
   await provideKeys(client, [...models, ...(flags.model ?? [])])
   if (!(await confirmSpending(client, `${path}/extend`, request, flags))) return
   await runToEnd(client, client.call('POST', `${path}/extend`, request), flags)

@@ -105,7 +105,7 @@ export function episodeAccess(services: EvaluationServices, open: OpenEpisode, p
     journalStore: steps,
     host: createHost(services, pins),
     payer: { request: requestId, evaluation, episode, key, requestedModel: model },
-    reserves: true,
+    capped: true,
     interactive: true,
     explain(decision) {
       decisions.push(decision)

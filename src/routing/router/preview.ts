@@ -67,7 +67,8 @@ async function deciderOf(
 export async function previewRoutes(services: Services, body: RoutePreview): Promise<RoutingDecision[]> {
   const host = createHost(services)
   const record = asTrainable((await host.resolve(body.model)).record, 'model')
-  await services.ledger.flush()
+  // Track records without the latest calls are still good enough.
+  await services.ledger.flush().catch(() => undefined)
   const [members, decide] = await deciderOf(host, record, body)
   const constraints = combineConstraints(record.spec.constraints, body.constraints)
 
