@@ -52,18 +52,38 @@ const uploads = await Promise.all(
 const job = await rostrum.job((await post('/v1/models/auto/train', { evaluations: [done.id] })).id)
 
 await rostrum.job((await post('/v1/models/thrifty/train', { evaluations: [done.id] })).id)
-const raced = await rostrum.evaluate({ suite, models: ['cheap', 'strong'], tasks: ['L3', 'L5'], race: { within: 0.02 } })
-const program = await post('/v1/evaluations', { suite: { id: 'mine', tasks: [{ id: 'a' }] }, models: ['cheap'], repetitions: 1 })
+const raced = await rostrum.evaluate({
+  suite,
+  models: ['cheap', 'strong'],
+  tasks: ['L3', 'L5'],
+  race: { within: 0.02 },
+})
+const program = await post('/v1/evaluations', {
+  suite: { id: 'mine', tasks: [{ id: 'a' }] },
+  models: ['cheap'],
+  repetitions: 1,
+})
 const { token } = (await post(`/v1/evaluations/${program.id}/next`, {})).episode
-await rostrum.call('POST', '/v1/chat/completions', { model: 'any', messages: [{ role: 'user', content: 'Hi' }] }, { key: token })
+await rostrum.call(
+  'POST',
+  '/v1/chat/completions',
+  { model: 'any', messages: [{ role: 'user', content: 'Hi' }] },
+  { key: token },
+)
 await post(`/v1/evaluations/${program.id}/outcome`, { token, exitCode: 0, output: '1 passed' })
 await rostrum.finished(program.id)
 
 const evaluations = [done, stopped, ...uploads, raced, program].map(({ id }) => `/v1/evaluations/${id}`)
 const paths = [
-  ...['models', 'models/auto/policies', 'models/thrifty/policies', 'keys', 'documents', 'suites/sums/tasks', 'suites/library/tasks'].map(
-    (path) => `/v1/${path}`,
-  ),
+  ...[
+    'models',
+    'models/auto/policies',
+    'models/thrifty/policies',
+    'keys',
+    'documents',
+    'suites/sums/tasks',
+    'suites/library/tasks',
+  ].map((path) => `/v1/${path}`),
   ...['/v1/usage?by=evaluation', '/v1/calls?limit=5', `/v1/jobs/${job.id}`],
   ...evaluations.flatMap((path) => [path, `${path}/episodes`]),
   `/v1/episodes/${(await rostrum.episodes(done.id))[8].id}`,

@@ -177,7 +177,8 @@ describe('an evaluation', () => {
         path: '/v1/evaluations/import',
         body: { suite: 'viaggi', file: '', evaluation: id },
       }
-      for (const { method, path, body = {} } of [...writes, imported]) {
+      const outcome = { token: 'any', exitCode: 0 }
+      for (const { method, path, body = path.endsWith('/outcome') ? outcome : {} } of [...writes, imported]) {
         const answer = await rostrum.request(method, path.replace('{id}', id), body, { key: other.key })
         expect([method, path, answer.status, answer.body.error?.code]).toEqual([
           method,
