@@ -9,7 +9,7 @@ export default defineConfig({
     css: true,
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Most tests wait on a server, so even a small machine has room for three.
-    maxWorkers: 3,
+    // Most tests wait on a server, so even a small machine has room for five.
+    maxWorkers: 5,
   },
 })

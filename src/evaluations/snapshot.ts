@@ -110,7 +110,9 @@ function factsOf(pin: Pin, { settings }: Plan): ModelFacts {
 /** Reads everything that a report shows, already redacted for this level of `detail`. */
 export async function takeSnapshot({ store, ledger }: Services, row: EvaluationRow, detail: Detail): Promise<Snapshot> {
   const { id, name, notes, status, reason, createdAt, finishedAt, repetitions, budget, models } = row
-  const [plan] = await Promise.all([getPlan(store, id), ledger.flush({ evaluation: id })])
+  const plan = await getPlan(store, id)
+  // The calls of copied episodes are under the evaluations that ran them.
+  await ledger.flush(plan.reused ? {} : { evaluation: id })
   const { settings, selection, importedFrom, hasInlineSuite, reused, leftOut, race } = plan
   const redact = redactorForPlan(detail, plan)
   const { suite, tasks } =

@@ -45,7 +45,7 @@ async function questions(): Promise<Suite> {
 type LoadSuite = () => Promise<Suite>
 
 /** Suites of each kind, by name. A new kind needs at least one here. */
-const EXAMPLES: Record<SuiteKind, Record<string, LoadSuite>> = {
+const EXAMPLES: Record<Exclude<SuiteKind, 'program'>, Record<string, LoadSuite>> = {
   'built-in': Object.fromEntries(builtInSuites.map((suite) => [suite.id, async () => suite])),
   module: {
     helpdesk: async () =>
@@ -68,7 +68,8 @@ const CASES = SUITE_KINDS.flatMap((kind) =>
   Object.entries(EXAMPLES[kind] ?? {}).map(([name, load]) => ({ kind, name, load })),
 )
 
-test.each(SUITE_KINDS)('the kind %s has an example in this file', (kind) => {
+// A program has no environment to open. test/evaluations/program.test.ts holds it to its own interface.
+test.each(SUITE_KINDS.filter((kind) => kind !== 'program'))('the kind %s has an example in this file', (kind) => {
   expect(CASES.map((example) => example.kind)).toContain(kind)
 })
 

@@ -144,7 +144,7 @@ describe('with a judge', () => {
 test.each([
   [[{ question: 'Who?', answer: ' ' }], /answer.*blank/],
   [[{ question: 'Who?' }], /answer/],
-  [[questions[0], questions[0]], /"exact" is that of questions\[0\] too/],
+  [[questions[0], questions[0]], /"exact" is also that of the one at \[0\]/],
   [[{ question: 'Which?', choices: ['Iron', 'Tin'], answer: 'C' }], /none of its choices/],
 ])('bad questions are refused: %j', async (bad, message) => {
   const { status, body } = await rostrum.request('POST', '/v1/suites', { id: 'bad', questions: bad })
