@@ -39,11 +39,12 @@ function matrixOf(report: Report, models: string[]): OutcomeMatrix {
   }
   const columns = byModel.map((episodes) =>
     toColumn(
-      episodes.map(({ status, cost, answer, verified }) => ({
+      episodes.map(({ status, cost, answer, verified, checkCost }) => ({
         passed: status === 'passed',
         cost: cost ?? 0,
         answer,
         verified,
+        checkCost,
       })),
     ),
   )

@@ -66,8 +66,12 @@ function howToCreate({ snapshot }: Report, chosen: ChosenDesign): Content {
   if (!text) return null
   const attempts =
     chosen.kind === 'verify' &&
-    html`<p class="note">Your application runs the check, and numbers its attempts in the header <code>x-rostrum-attempt</code>. The saving leaves out the time and the computing that the check takes.</p>`
-  return html`<p>${howItWorks(chosen)} This command creates it${onceRegistered(snapshot)}:</p>${command(text)}${attempts}`
+    html`<p class="note">Your application runs the check, and numbers its attempts in the header <code>x-rostrum-attempt</code>. Without that header the last member answers. The saving counts the check’s model calls, and not its time or computing.</p>`
+  const imported =
+    chosen.kind === 'agree' &&
+    snapshot.importedFrom &&
+    html`<p class="note">Each imported answer is taken as a model’s one reply. If they are the ends of an agent’s episodes, this saving does not carry over, because a cascade settles each step by itself.</p>`
+  return html`<p>${howItWorks(chosen)} This command creates it${onceRegistered(snapshot)}:</p>${command(text)}${attempts}${imported}`
 }
 
 function supported(report: Report, saving: Saving, chosen: ChosenDesign): Html {

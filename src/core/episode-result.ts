@@ -104,6 +104,8 @@ export interface Tally {
   answer?: string | null
   /** The verdict of the user's own check, where there is one. */
   verified?: boolean
+  /** What that check's own calls cost, where they are not in the episode's cost. A cascade that verifies would pay it. */
+  checkCost?: Nano | undefined
   /** Under a cascade that verifies: each member's try at the episode, in order. */
   attempts?: Attempt[]
   /** Of an episode that a trainer drove: the group that it is scored in, and its cost at that group's drawn prices. */

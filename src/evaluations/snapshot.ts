@@ -70,6 +70,7 @@ async function readResults(
         diagnosis,
         answer,
         verified,
+        ...(tally.checkCost && { checkCost: tally.checkCost }),
       })
     }
   }

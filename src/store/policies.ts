@@ -80,6 +80,17 @@ export async function savePolicy(
   await invalidatingWrite(store.d1.batch(statements))
 }
 
+/** The latest version before this one that has been in use, or 0. */
+export async function usedVersionBefore({ d1 }: Store, model: string, version: number): Promise<number> {
+  const query = `select max(version) as version from policies where model = ? and version < ? and summary ->> 'neverUsed' is null`
+  return (await d1.prepare(query).bind(model, version).first<number>('version')) ?? 0
+}
+
+export async function markUsed({ d1 }: Store, model: string, version: number): Promise<void> {
+  const query = `update policies set summary = json_remove(summary, '$.neverUsed') where model = ? and version = ?`
+  await invalidatingWrite(d1.prepare(query).bind(model, version).run())
+}
+
 /** Sets what a rollback to a version restores. Version 0 has no row, so the latest row holds its settings as `replaced`. */
 export async function saveVersionSettings(
   { d1 }: Store,

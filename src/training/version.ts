@@ -35,7 +35,7 @@ function routerVersion(
   const own = 'preferences' in spec ? spec.preferences : undefined
   const settings = {
     models: [...(changes?.models ?? spec.models), ...added.map(({ id }) => id)],
-    preferences: choice ? choice.preferences : (changes?.preferences ?? own),
+    preferences: choice?.preferences ?? changes?.preferences ?? own,
   }
   const scored = scoreCandidates(candidates, TYPICAL_INPUT_TOKENS, constantForecasts(policy, results.singles))
   const singleModel = rankSingleModels(scored.filter(isMeasured), settings.preferences)[0]?.id ?? null
@@ -77,5 +77,6 @@ function cascadeVersion(input: TrainingInput, job: string, spec: TrainableSpec, 
 }
 
 export function versionOf(input: TrainingInput, job: string, spec: TrainableSpec, result: Trained): Version {
-  return 'chain' in result ? cascadeVersion(input, job, spec, result) : routerVersion(input, job, spec, result)
+  const version = 'chain' in result ? cascadeVersion(input, job, spec, result) : routerVersion(input, job, spec, result)
+  return input.activate === false ? { ...version, summary: { ...version.summary, neverUsed: true } } : version
 }

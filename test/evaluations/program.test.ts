@@ -356,7 +356,7 @@ test("a cascade's votes are not paid for again after a budget cut its request of
   ])
 })
 
-test("a check's calls are in the episode's cost, and are neither its turns nor proof that the program made a call", async () => {
+test("a check's calls are no part of a single model's cost, and are neither its turns nor proof that the program made a call", async () => {
   const run = await start(hello, { verifies: true, maxTurns: 1 }, { tasks: [{ id: 'asks' }, { id: 'silent' }] })
   for (const asks of [true, false]) {
     const episode = await run.next()
@@ -366,7 +366,7 @@ test("a check's calls are in the episode's cost, and are neither its turns nor p
     await run.report(episode, { exitCode: 0, verified: true })
   }
   expect(await run.results()).toMatchObject([
-    { status: 'passed', turns: 1, costUsd: 2 * COST_USD },
+    { status: 'passed', turns: 1, costUsd: COST_USD, checkCostUsd: COST_USD },
     { status: 'error' },
   ])
 })

@@ -138,7 +138,7 @@ test('in the proxy, the header chooses the member, and the reply says how many a
   const named = expect.stringContaining('x-rostrum-attempt')
   expect(await Promise.all([undefined, '1', '2', '9', '0', 'two'].map(attempt))).toEqual([
     ...[
-      ['a', '2'],
+      ['c', '0'],
       ['a', '2'],
       ['b', '1'],
       ['c', '0'],

@@ -76,3 +76,16 @@ test("a fold's outcomes have no part in the choice that is measured on it", () =
 test("a command quotes an imported model's name", () => {
   expect(shellWords(['openai/gpt-6', "it's $(big)"])).toBe(`openai/gpt-6 'it'\\''s $(big)'`)
 })
+
+test("a check's own cost is paid by a chain that verifies, and by no model alone", () => {
+  const columns = [false, true].map((verified) => toColumn([{ passed: verified, cost: 1, verified, checkCost: 10 }]))
+  const matrix = toMatrix(['a', 'b'], columns, [{ task: 0, cluster: 0 }])
+  expect([[0, 1], [1]].map((members) => replayChain(matrix, { accept: 'verify', members }, 0).cost)).toEqual([22, 1])
+})
+
+test("the cost that is stated is the named chain's, also where some folds chose nothing", () => {
+  const found = seeds(30).flatMap((seed) => savingOn(simulateTable(INDEPENDENT, 125, seed), ['agree']).chosen ?? [])
+  const named = found.filter(({ models }) => models.join() === 'a,b,large')
+  expect(named.length).toBeGreaterThan(10)
+  for (const { costShare, asked } of named) expect(Math.abs(costShare - 0.03 - asked[2])).toBeLessThan(0.1)
+})

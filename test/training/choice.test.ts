@@ -60,6 +60,9 @@ describe('training a cascade', () => {
     expect(await askedBy('chain')).toEqual(['a', 'b', 'large'])
     await stage.rostrum.call('PATCH', '/v1/models/chain', { models: ['large', 'poor', 'b'] })
     expect(await askedBy('chain')).toEqual(['large'])
+    await stage.scripted('newer', () => say('Answer: new'))
+    await stage.rostrum.call('PATCH', '/v1/models/chain', { models: ['newer', 'poor', 'a', 'b'] })
+    expect((await show('chain')).chain).toEqual(['a', 'b', 'newer'])
   })
 
   test('adds versions, which can wait, be rolled back, and go with the model', async () => {
@@ -72,6 +75,25 @@ describe('training a cascade', () => {
     expect(untrained).toMatchObject({ accept: 'agree', chain: MODELS, policyVersion: null })
     await stage.rostrum.call('DELETE', '/v1/models/versions')
     expect((await train('versions', { outcomes: TABLE })).result.version).toBe(1)
+  })
+
+  test('a rollback passes over a version that was never in use', async () => {
+    for (const activate of [true, false, true]) await train('held-back', { outcomes: TABLE, activate })
+    expect((await stage.rostrum.call('POST', '/v1/models/held-back/rollback', {})).policyVersion).toBe(1)
+  })
+
+  test("compares no cost that is guessed from a price with the others' recorded ones", async () => {
+    const outcomes = TABLE.map((row) => ({
+      ...row,
+      outcomes: { ...row.outcomes, poor: { correct: row.outcomes.large.correct } },
+    }))
+    const { result } = await train('guessed', { outcomes })
+    expect([result.chain, result.warnings]).toEqual([['a', 'b', 'large'], [expect.stringContaining('left out poor')]])
+  })
+
+  test("an automatic choice that finds nothing keeps a router's preferences", async () => {
+    await train('frugal', { outcomes: TABLE.slice(0, 20), kind: 'auto' }, { kind: 'router', preferences: 'cheapest' })
+    expect(await show('frugal')).toMatchObject({ policyVersion: 1, preferences: 'cheapest' })
   })
 
   test('leaves the best model alone when the check is too poor', async () => {

@@ -17,6 +17,11 @@ export const episodeSchema = z
     costUsd: z.number().nullable().describe("The model's own: no judge, simulated user or retried attempt."),
     judgeCostUsd: z.number().nullable(),
     userCostUsd: z.number().nullable(),
+    checkCostUsd: z
+      .number()
+      .nullable()
+      .optional()
+      .describe("The calls of a program's check, where `costUsd` leaves them out."),
     latencyMs: z.number(),
     diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
     unjudged: z.boolean().describe('Its answer failed for want of a judge, who might have passed it.'),
@@ -57,7 +62,12 @@ type ViewedEpisode = Omit<EpisodeResult, 'status'> & Pick<EpisodeView, 'status'>
 export function episodeView(result: ViewedEpisode): EpisodeView {
   const { id, model, task, variant, repetition, status, turns, cost, latencyMs, diagnosis, tally } = result
   const { judgeCost = 0, userCost = 0, repairs = {}, warnings = [], copiedFrom, answer, verified, attempts } = tally
-  const costs = { costUsd: toUsd(cost), judgeCostUsd: toUsd(judgeCost), userCostUsd: toUsd(userCost) }
+  const costs = {
+    costUsd: toUsd(cost),
+    judgeCostUsd: toUsd(judgeCost),
+    userCostUsd: toUsd(userCost),
+    ...(tally.checkCost && { checkCostUsd: toUsd(tally.checkCost) }),
+  }
   const findings = {
     diagnosis,
     unjudged: Boolean(tally.unjudged),

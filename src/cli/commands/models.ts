@@ -96,6 +96,7 @@ function priceText(model: ModelView): string {
 function whereText(model: ModelView): string {
   if (model.scripted) return 'scripted'
   if (model.online !== undefined) return model.online ? 'online' : 'offline'
+  if (model.chain) return model.chain.join(' → ')
   return String(model.baseUrl ?? memberIds(model).join(', '))
 }
 

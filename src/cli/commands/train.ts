@@ -30,6 +30,7 @@ type Kind = 'router' | 'cascade' | 'auto'
 interface TrainFlags extends EncodingFlags {
   kind?: Kind
   accept?: string
+  within?: number
   activate: boolean
   evaluation?: string[]
   outcomes?: string
@@ -98,7 +99,8 @@ async function train(id: string, flags: TrainFlags): Promise<void> {
     throw new CliError(`"${id}" already exists, and was left as it is. ${remedy}`)
   }
   await provideKeys(client, [...(flags.models ?? []), flags.judge, flags.user])
-  const kind = flags.kind ?? impliedKind(flags) ?? (existing ? undefined : 'auto')
+  const isOpen = !existing || (flags.within !== undefined && existing.kind === 'router' && !existing.policyVersion)
+  const kind = flags.kind ?? impliedKind(flags) ?? (isOpen ? 'auto' : undefined)
   if (!existing) await createModel(client, id, { ...flags, kind })
   const job = await client
     .call<JobView>('POST', `${modelPath(id)}/train`, { ...body, kind })
@@ -132,7 +134,7 @@ async function rollBack(id: string, version: number | undefined): Promise<void> 
   const client = await getClient()
   const model = await client.call<ModelView & Versioned>('POST', `${modelPath(id)}/rollback`, { version })
   const active = (await listPolicies(client, id)).find((policy) => policy.active)
-  print(model, describeModel(id, model, active))
+  print(model, describeModel(id, model, active && { ...active, chain: model.chain }))
 }
 
 export function addTrainCommands(program: Command): void {

@@ -10,6 +10,7 @@ import { suiteModelCall } from '../../episodes/suite-models.ts'
 import { tallyEpisode } from '../../episodes/tally.ts'
 import type { ModelEpisode } from '../../episodes/turn-loop.ts'
 import type { CallContext } from '../../models/model.ts'
+import { sum } from '../../scoring/statistics.ts'
 import { EMPTY_TRANSCRIPT } from '../../store/episodes.ts'
 import type { Judge, ProgramTasks, Suite } from '../../suites/suite.ts'
 import type { ActiveAssignment } from '../assignment.ts'
@@ -94,7 +95,16 @@ export async function playProgram(
   const { expected = null, actual = null } = grade ?? {}
   const kept = { ...transcript(), ending: requests.limit ?? ('reply' as const), expected, actual, output }
   const { replies, attempts, log } = requests
-  const sums = tallyEpisode({ ...kept, failedCalls: 0, replies })
+  // Only a cascade that verifies needs the check, so no other model is charged for it.
+  const usesCheck = kept.decisions.some(({ attemptsLeft }) => attemptsLeft !== undefined)
+  const checks = usesCheck ? [] : kept.calls.filter(({ role }) => role === 'check')
+  const sums = tallyEpisode({
+    ...kept,
+    calls: kept.calls.filter((call) => !checks.includes(call)),
+    failedCalls: 0,
+    replies,
+  })
+  sums.tally.checkCost = sum(checks.map(({ cost }) => cost ?? 0)) || undefined
   if (grade?.unjudged) sums.tally.unjudged = 1
   sums.tally.verified = verified
   if (log.isCut) sums.tally.warnings = [...(sums.tally.warnings ?? []), CUT_LOG]

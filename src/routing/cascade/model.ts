@@ -16,11 +16,13 @@ function allowedChain(record: ModelRecord<CascadeSpec>, context: CallContext, li
   })
 }
 
-/** Whoever runs the episode has the check, and says which attempt this is. */
+/** Whoever runs the episode has the check, and says which attempt this is. A caller that does not runs no check. */
 async function askForAttempt(id: string, chain: string[], request: ChatRequest, context: CallContext): Promise<Reply> {
-  const attempt = Math.min(context.attempt ?? 1, chain.length)
+  const attempt = Math.min(context.attempt ?? chain.length, chain.length)
   const member = chain[attempt - 1] ?? ''
-  const reason = `Attempt ${attempt} of ${chain.length} goes to ${member}.`
+  const reason = context.attempt
+    ? `Attempt ${attempt} of ${chain.length} goes to ${member}.`
+    : `Without x-rostrum-attempt no check is run, so its last member, ${member}, answers.`
   context.explain({ path: context.path, by: id, chose: member, reason, attemptsLeft: chain.length - attempt })
   return takeTurn(await context.host.resolve(member), request, { ...context, path: `${context.path}/member` })
 }

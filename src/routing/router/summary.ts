@@ -75,6 +75,10 @@ export const policySummarySchema = z.object({
   saving: savingSchema.optional().describe('For a cascade or `auto`: what was chosen, beside the best model.'),
   settings: versionedSchema.optional().describe('What the model has under this version. A rollback restores it.'),
   replaced: versionedSchema.optional().describe('What the model had before, if it had no policy: version 0.'),
+  neverUsed: z
+    .literal(true)
+    .optional()
+    .describe('It was saved without being put to use, so only a rollback that names it takes it.'),
   warnings: z.array(z.string()),
 })
 export type PolicySummary = z.infer<typeof policySummarySchema>

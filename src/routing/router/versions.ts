@@ -3,7 +3,13 @@
 
 import { ApiError, quote } from '../../core/errors.ts'
 import type { ModelRecord } from '../../models/spec.ts'
-import { getPolicyRow, getUntrainedSettings, saveVersionSettings } from '../../store/policies.ts'
+import {
+  getPolicyRow,
+  getUntrainedSettings,
+  markUsed,
+  saveVersionSettings,
+  usedVersionBefore,
+} from '../../store/policies.ts'
 import type { Store } from '../../store/store.ts'
 import { saveSpec } from '../nesting.ts'
 import { findModel, type Registry } from '../registry.ts'
@@ -40,18 +46,20 @@ export async function useVersion(
   if (outgoing !== version) await saveVersionSettings(registry.store, current.id, outgoing, versionedOf(current))
   const spec = withSettings(current, settings)
   await saveSpec(registry, spec, { policyVersion: version || null })
+  await markUsed(registry.store, current.id, version)
   return spec
 }
 
-/** Switches to this version, or else to the one before the current one. */
+/** Switches to this version, or else to the latest earlier one that has been in use. */
 export async function rollBackModel(
   registry: Registry,
   id: string,
   wanted: number | undefined,
 ): Promise<TrainableSpec> {
   const record = asTrainable(await findModel(registry, id), 'id')
-  const version = wanted ?? (record.policyVersion ?? 0) - 1
-  if (version >= 0) return useVersion(registry, record, version)
+  if (wanted !== undefined) return useVersion(registry, record, wanted)
+  if (record.policyVersion)
+    return useVersion(registry, record, await usedVersionBefore(registry.store, id, record.policyVersion))
   const message = `${quote(id)} uses no policy, so there is none before it. Train it, or name a version.`
   throw new ApiError(409, 'no_earlier_policy', message, 'version')
 }

@@ -21,6 +21,8 @@ export interface Choice {
   design: Design | undefined
   /** The results of choosing in this way, on folds that each choice had not seen. */
   heldOut: PairedSums
+  /** The results of that design alone, on folds that each of its fits had not seen. */
+  ofDesign: PairedSums
 }
 
 /** A single model, and then each length of chain that the records allow, shortest first, and of one length the safer. */
@@ -86,5 +88,9 @@ export function choose(search: ChainSearch, trials: readonly Trial[], within: nu
   })
   const heldOut = addSums(byFold)
   const trial = simplestSupported(trials, ({ outer }) => addSums(outer), within)
-  return { design: showsSaving(heldOut, within) ? trial?.design : undefined, heldOut }
+  return {
+    design: showsSaving(heldOut, within) ? trial?.design : undefined,
+    heldOut,
+    ofDesign: trial ? addSums(trial.outer) : heldOut,
+  }
 }

@@ -9,6 +9,8 @@ export interface Evidence {
   /** From `hashAnswer`. Null agrees with nothing. */
   answer?: number | null | undefined
   verified?: boolean | undefined
+  /** What the check's own calls cost, in nano-dollars. */
+  checkCost?: number | undefined
 }
 
 export interface Result {
@@ -24,6 +26,7 @@ export interface Column {
   /** NaN, which equals nothing, stands for no answer. */
   answers: Float64Array | undefined
   verified: Uint8Array | undefined
+  checkCost?: Float64Array | undefined
 }
 
 export interface OutcomeMatrix {
@@ -64,6 +67,9 @@ export function toColumn(outcomes: readonly (Result & Evidence)[]): Column {
     cost: Float64Array.from(outcomes, ({ cost }) => cost),
     answers: isRecorded('answer') ? Float64Array.from(outcomes, ({ answer }) => answer ?? Number.NaN) : undefined,
     verified: isRecorded('verified') ? Uint8Array.from(outcomes, ({ verified }) => Number(verified ?? 0)) : undefined,
+    checkCost: outcomes.some(({ checkCost }) => checkCost)
+      ? Float64Array.from(outcomes, ({ checkCost }) => checkCost ?? 0)
+      : undefined,
   }
 }
 
@@ -106,6 +112,7 @@ export function replayChain(
   for (let place = 0; place < members.length; place++) {
     const column = matrix.columns[members[place] ?? -1]
     cost += column?.cost[row] ?? 0
+    if (accept === 'verify' && members.length > 1) cost += column?.checkCost?.[row] ?? 0
     const verified = column?.verified?.[row] ? column : undefined
     const accepted = accept === 'agree' ? agreeingMember(matrix, members, place, row) : verified
     if (accepted || place === members.length - 1) {

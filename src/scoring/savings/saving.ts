@@ -8,6 +8,7 @@ import type { Choice, Design, Trial } from './choose.ts'
 import { MAX_COST_SHARE, tasksNeeded } from './margins.ts'
 import { type Chain, sharesAsked } from './outcomes.ts'
 import {
+  addSums,
   costPerTask,
   costShare,
   OWN,
@@ -72,13 +73,26 @@ function describeChain({ matrix }: ChainSearch, chain: Chain): Pick<ChosenDesign
   return { kind: models.length === 1 ? 'single' : chain.accept, models, asked: sharesAsked(matrix, chain) }
 }
 
-function describeChoice(search: ChainSearch, design: Design, heldOut: PairedSums, within: number): ChosenDesign {
-  const [difference, share] = [scoreDifference(heldOut), costShare(heldOut)]
+/**
+ * The cost is the design's own, since a fold that chose nothing costs what the best model does. Choosing the design may
+ * flatter its own score, so the score is the lower of that and of the way of choosing.
+ */
+function describeChoice(
+  search: ChainSearch,
+  design: Design,
+  { heldOut, ofDesign }: Choice,
+  within: number,
+): ChosenDesign {
+  const scored = scoreDifference(ofDesign).value < scoreDifference(heldOut).value ? ofDesign : heldOut
+  const [difference, share] = [scoreDifference(scored), costShare(ofDesign)]
+  const { score, interval } = measure(scored, OWN)
   return {
     ...(design.kind === 'chain'
       ? describeChain(search, search.fit(design, within, []))
       : { kind: kindOfDesign(design), models: search.matrix.models }),
-    ...measure(heldOut, OWN),
+    ...measure(ofDesign, OWN),
+    score,
+    interval,
     difference: difference.value,
     differenceInterval: difference.interval,
     costShare: share.value,
@@ -96,14 +110,17 @@ function reasonForNoSaving(
   if (!search.singles([]).some(isCheaper)) return 'none'
   if (clusters < tasksNeeded(within)) return 'too_few_tasks'
   const fits = trials.flatMap(({ design }) => (design.kind === 'chain' ? search.fit(design, within, []) : []))
-  return fits.some(isCheaper) ? 'inconclusive' : 'none'
+  const routers = trials.flatMap(({ design, outer }) => (design.kind === 'router' ? addSums(outer) : []))
+  const comesClose = (sums: PairedSums): boolean =>
+    costShare(sums).value < MAX_COST_SHARE && scoreDifference(sums).value >= -within
+  return fits.some(isCheaper) || routers.some(comesClose) ? 'inconclusive' : 'none'
 }
 
 export function savingOf(search: ChainSearch, trials: readonly Trial[], choice: Choice, within: number): Saving {
   const { design, heldOut } = choice
   const [best = 0] = search.best([]).members
   const model = search.matrix.models[best] ?? ''
-  const described = design && describeChoice(search, design, heldOut, within)
+  const described = design && describeChoice(search, design, choice, within)
   // On all the tasks, a fit may find nothing cheaper, although the fits to parts of them did.
   const chosen = described && described.models.join() !== model ? described : null
   return {

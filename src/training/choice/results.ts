@@ -6,8 +6,7 @@ import type { Design } from '../../scoring/savings/choose.ts'
 import { type Accept, hasEvidence } from '../../scoring/savings/outcomes.ts'
 import type { Saving } from '../../scoring/savings/saving.ts'
 import { SWEEP } from '../held-out.ts'
-import { unpricedModels } from '../recorded/fit.ts'
-import type { SharedRows } from '../recorded/shared-rows.ts'
+import { modelsWithoutCosts, type SharedRows } from '../recorded/shared-rows.ts'
 import { sourceWarnings } from '../recorded/steps.ts'
 import type { TrainingTable } from '../recorded/table.ts'
 import type { Goal, RecordedSource, TableSize, TrainingInput, TrainingResult } from '../types.ts'
@@ -40,7 +39,7 @@ const FIELDS = { agree: 'an answer', verify: "a check's verdict" }
 
 function chainWarnings(input: Input, { table, size, shared }: Records, accept: Accept): string[] {
   const { matrix } = shared
-  const unpriced = unpricedModels(table)
+  const unpriced = modelsWithoutCosts(table)
   const absent = input.candidates
     .map(({ id }) => id)
     .filter((id) => !matrix.models.includes(id) && !unpriced.includes(id))
@@ -48,10 +47,13 @@ function chainWarnings(input: Input, { table, size, shared }: Records, accept: A
   return [
     ...sourceWarnings(input, { ...shared.table, tasks: matrix.tasksOfCluster.length, shared: table.shared }, size),
     unpriced.length > 0 &&
-      `It left out ${oneOf(unpriced)}, with neither a cost nor a price. Set prices, and train again.`,
+      `It left out ${oneOf(unpriced)}, whose costs were not recorded. Set prices and evaluate again, or give each outcome its "costUsd".`,
     absent.length > 0 && `It left out ${oneOf(absent)}, for an outcome on too few of the tasks that the others have.`,
     lastOnly.length > 0 &&
       `Too few outcomes of ${oneOf(lastOnly)} have ${FIELDS[accept]}, so they could only come last.`,
+    matrix.tasksOfCluster.length < matrix.weightOfRow.length / 2 &&
+      table.examples.every(({ label }) => label === undefined) &&
+      'Rows with near-identical prompts were counted as one task. If they are different tasks, give each an "id".',
     accept === 'agree' &&
       matrix.models.length < 3 &&
       'Agreement takes three models: two to compare, and one to settle it.',

@@ -114,7 +114,7 @@ export async function advanceChoice(
   if (reading) return { ...reading, state: { ...state, recorded: reading.state } }
   const table = await tableOf(input, job, state.recorded)
   const tried = await cached(job, 'chains', () => tryChains(table, input))
-  const chains = goal.kind === 'cascade' ? requireEvidence(tried, input) : tried
+  const chains = goal.kind === 'cascade' || goal.accepts.length === 1 ? requireEvidence(tried, input) : tried
   if (!chains) return advanceRouter(input, job, state)
 
   const { routers = routersToTry(chains, input), splits } = state

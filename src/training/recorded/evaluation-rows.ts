@@ -57,8 +57,16 @@ function resultOf(episode: EpisodeRow, candidates: Candidate[], { pins }: Plan, 
   const wasFree = before === 0 && Boolean(now)
   const cost = episode.cost === null || wasFree ? null : episode.cost * change
   const latencyMs = episode.latencyMs / Math.max(1, episode.turns)
-  const { answer, verified } = episode.tally
-  return { model, passed: episode.status === 'passed', cost, latencyMs, answer: hashAnswer(answer), verified }
+  const { answer, verified, checkCost } = episode.tally
+  return {
+    model,
+    passed: episode.status === 'passed',
+    cost,
+    latencyMs,
+    answer: hashAnswer(answer),
+    verified,
+    checkCost,
+  }
 }
 
 const rowKeyOf = ({ task, variant, repetition }: EpisodeRow): string => `${variant} ${repetition} ${task}`

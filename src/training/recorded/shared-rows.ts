@@ -11,6 +11,7 @@ import {
   toMatrix,
 } from '../../scoring/savings/outcomes.ts'
 import { FOLDS } from '../../scoring/savings/paired-sums.ts'
+import { MIN_COVERAGE } from '../../scoring/shared-samples.ts'
 import { rowsPer } from './cross-validate.ts'
 import { type Example, outcomeCost, type RecordedResult, unpricedModels } from './fit.ts'
 import type { TrainingTable } from './table.ts'
@@ -56,9 +57,24 @@ function placeOf({ label, slot, task }: Example, oversized: number[], seed: numb
   return { task: slot, cluster: oversized.includes(task) ? -1 - dealt : hashSeed(seed, 'group', task) }
 }
 
+/** A cost that is guessed from a price is that of one short call, and does not compare with a recorded episode's. */
+export function modelsWithoutCosts(table: TrainingTable): string[] {
+  const counts = table.candidates.map(() => ({ all: 0, recorded: 0 }))
+  for (const { outcomes } of table.examples) {
+    for (const { model, cost } of outcomes) {
+      const own = counts[model] ?? { all: 0, recorded: 0 }
+      own.all += 1
+      own.recorded += Number(cost !== null)
+    }
+  }
+  const isRecorded = counts.map(({ all, recorded }) => recorded >= MIN_COVERAGE * all)
+  const guessed = table.candidates.filter(({ price }, model) => !isRecorded[model] && price?.input !== 0)
+  return [...new Set([...unpricedModels(table), ...(isRecorded.includes(true) ? guessed.map(({ id }) => id) : [])])]
+}
+
 /** Undefined if there are none. */
 export function sharedRowsOf(whole: TrainingTable, seed: number): SharedRows | undefined {
-  const unpriced = unpricedModels(whole)
+  const unpriced = modelsWithoutCosts(whole)
   const candidates = whole.candidates.filter(
     ({ id }) => !unpriced.includes(id) && (whole.shared?.models.has(id) ?? true),
   )
