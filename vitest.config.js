@@ -9,7 +9,10 @@ export default defineConfig({
     css: true,
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Most tests wait on a server, so even a small machine has room for five.
-    maxWorkers: 5,
+    // Most tests wait on a server, so even a small machine has room for four.
+    maxWorkers: 4,
+    // A file's state is in its own servers, so a worker need not load every module again for each.
+    isolate: false,
+    globalSetup: 'test/support/setup.ts',
   },
 })

@@ -3,8 +3,11 @@ import { messageOf } from '../core/errors.ts'
 import { fieldsOf, stringOf } from '../core/json.ts'
 import { CliError } from './output.ts'
 
-/** A check of a slow model may take longer than the five minutes that Node waits by default. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+/**
+ * A check of a slow model may take longer than the five minutes that Node waits by default. A local server closes a
+ * connection that has been idle for five seconds, and on a busy machine Node's own four are too close to that.
+ */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000 })
 
 const WRONG_ADDRESS_HINT = 'Is that the address of a Rostrum server?'
 

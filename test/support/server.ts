@@ -1,18 +1,34 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { cpSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Agent, setGlobalDispatcher } from 'undici'
+
+// As in the command line's client: an idle connection is dropped well before the server drops it.
+setGlobalDispatcher(new Agent({ keepAliveTimeout: 1000 }))
 
 export const BIN = resolve(import.meta.dirname, '../../bin/rostrum.js')
 export const ADMIN_KEY = 'test-admin-key'
 
 export const tempFolder = () => mkdtempSync(join(tmpdir(), 'rostrum-test-'))
 
-/** This process's environment without anything that could lead a test to a real server or a real key. */
+/** A data folder that is already migrated, which saves each server a second runtime's start. The command line's own tests start from nothing. */
+function newDataFolder() {
+  const folder = tempFolder()
+  if (process.env.MIGRATED_TEST_FOLDER) cpSync(process.env.MIGRATED_TEST_FOLDER, folder, { recursive: true })
+  return folder
+}
+
+/**
+ * This process's environment without anything that could lead a test to a real server or a real key, and without extra
+ * certificates, which slow every start.
+ */
 export function cleanEnv(extra = {}) {
-  const safe = Object.entries(process.env).filter(([name]) => !/^ROSTRUM_|_API_KEY$|^npm_/.test(name))
+  const safe = Object.entries(process.env).filter(
+    ([name]) => !/^ROSTRUM_|_API_KEY$|^npm_|^NODE_EXTRA_CA_CERTS$/.test(name),
+  )
   return { ...Object.fromEntries(safe), ROSTRUM_PRICES_URL: 'off', ...extra }
 }
 
@@ -102,7 +118,7 @@ export function clientOf(server) {
 }
 
 /** The built product, run as a user runs it: `rostrum serve`, on workerd, with a data folder of its own. */
-export async function startRostrum({ env = {}, folder = tempFolder(), bin = BIN, under = [] } = {}) {
+export async function startRostrum({ env = {}, folder = newDataFolder(), bin = BIN, under = [] } = {}) {
   let run: ReturnType<typeof startCli>
   const server = { url: '', key: ADMIN_KEY, folder, pid: 0 }
 
