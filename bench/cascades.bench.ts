@@ -5,7 +5,7 @@ import { describeSaving } from '../src/scoring/savings/wording.ts'
 import { mean } from '../src/scoring/statistics.ts'
 import { readRows } from '../test/support/routing-data.ts'
 import { sharedPath } from '../test/support/shared.ts'
-import { compareWith, type Played, type Row, startReplay } from './cascades/replay.ts'
+import { compareWith, modelsOf, type Played, type Row, startReplay } from './cascades/replay.ts'
 import { simulateClaims } from './cascades/simulate.ts'
 import { verdict } from './verdict.ts'
 
@@ -18,13 +18,6 @@ const readSplits = (folder: string, name: string): Splits => [
 ]
 const inGroup = (splits: Splits, name: string): Splits =>
   splits.map((rows) => rows.filter(({ group }) => group === name)) as Splits
-
-/** The o1 models are left out, since their hidden reasoning is not in their recorded cost. */
-function modelsOf(rows: Row[]): string[] {
-  return Object.keys(rows[0].outcomes).filter(
-    (id) => !id.startsWith('o1') && rows.every(({ outcomes }) => outcomes[id]),
-  )
-}
 
 /** Also compares with the model that turns out best on dev, where that is another. */
 async function measure(replay: Replay, title: string, [train, dev]: Splits, spec: object, body: object = {}) {

@@ -73,6 +73,17 @@ await rostrum.call(
 await post(`/v1/evaluations/${program.id}/outcome`, { token, exitCode: 0, output: '1 passed' })
 await rostrum.finished(program.id)
 
+await post('/v1/models', { id: 'support', kind: 'trial', control: 'strong', candidate: 'cheap', share: 0.5 })
+// The fixture is opened years later, so its recordings are kept for as long as they can be.
+const app = await post('/v1/keys', { name: 'app', scopes: ['chat'], record: true, recordDays: 3650 })
+for (let ticket = 1; ticket <= 12; ticket++) {
+  const headers = { 'x-rostrum-episode': `ticket ${ticket}` }
+  const request = { model: 'support', messages: [{ role: 'user', content: 'Hi' }] }
+  await rostrum.call('POST', '/v1/chat/completions', request, { key: app.key, headers })
+  await rostrum.call('POST', '/v1/outcomes', { episode: `ticket ${ticket}`, passed: ticket > 2 }, { key: app.key })
+}
+const [live] = await rostrum.all('/v1/episodes?name=ticket%201')
+
 const evaluations = [done, stopped, ...uploads, raced, program].map(({ id }) => `/v1/evaluations/${id}`)
 const paths = [
   ...[
@@ -85,6 +96,7 @@ const paths = [
     'suites/library/tasks',
   ].map((path) => `/v1/${path}`),
   ...['/v1/usage?by=evaluation', '/v1/calls?limit=5', `/v1/jobs/${job.id}`],
+  ...['/v1/episodes', `/v1/episodes/${live.id}`],
   ...evaluations.flatMap((path) => [path, `${path}/episodes`]),
   `/v1/episodes/${(await rostrum.episodes(done.id))[8].id}`,
 ]

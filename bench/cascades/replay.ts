@@ -33,6 +33,13 @@ export interface Played extends Pick<Outcome, 'correct' | 'costUsd'> {
   row: Row
 }
 
+/** The o1 models are left out, since their hidden reasoning is not in their recorded cost. */
+export function modelsOf(rows: Row[]): string[] {
+  return Object.keys(rows[0].outcomes).filter(
+    (id) => !id.startsWith('o1') && rows.every(({ outcomes }) => outcomes[id]),
+  )
+}
+
 function toTable(rows: Row[], models: string[]): object[] {
   return rows.map(({ id, prompt, outcomes }) => {
     const own = models.map((model) => {
@@ -46,16 +53,20 @@ function toTable(rows: Row[], models: string[]): object[] {
 export async function startReplay() {
   // One row is played at a time, so the server is sent nothing but its prompt.
   let current: Played
-  let form: Form
+  let form: Form = 'json'
   const standIn = await startStandIn(
     ({ model }) => {
       const { answer = 'Done.', costUsd } = current.row.outcomes[model]
       current.costUsd += costUsd
-      return answer === null ? { message: say('Let me think'), finish_reason: 'length' } : say(FORMS[form](answer))
+      // At the price that they are registered with, a token is a millionth of a dollar.
+      const usage = { prompt_tokens: Math.max(1, Math.round(costUsd * 1e6) - 1), completion_tokens: 1 }
+      if (answer === null) return { message: say('Let me think'), finish_reason: 'length', usage }
+      return { message: say(FORMS[form](answer)), usage }
     },
     { record: false },
   )
   const rostrum = await startRostrum()
+  const chatKey = await rostrum.call('POST', '/v1/keys', { name: 'chat', scopes: ['chat'] })
   let trained = 0
 
   /** Returns the new model's id, and its version's summary. */
@@ -72,11 +83,11 @@ export async function startReplay() {
   }
 
   /** It is also the application of a cascade that verifies: it tries again for as long as the recorded check rejects. */
-  async function playRow(model: string, row: Row): Promise<Played> {
+  async function playRow(model: string, row: Row, more: object = {}): Promise<Played> {
     current = { row, correct: false, costUsd: 0 }
     const request = { model, messages: [{ role: 'user', content: row.prompt }] }
     for (let attempt = 1; ; attempt++) {
-      const options = { headers: { 'x-rostrum-attempt': String(attempt) } }
+      const options = { headers: { 'x-rostrum-attempt': String(attempt), ...more } }
       const { status, body, headers } = await rostrum.request('POST', '/v1/chat/completions', request, options)
       if (status !== 200) throw new Error(JSON.stringify(body))
       const { correct, verified } = row.outcomes[body.model]
@@ -95,7 +106,7 @@ export async function startReplay() {
     standIn.close()
     await rostrum.stop()
   }
-  return { train, play, stop }
+  return { rostrum, chatKey, train, playRow, play, stop }
 }
 
 /** The difference in score from one model, and the share of its spend, with 95% bootstrap intervals over the rows. */

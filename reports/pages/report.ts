@@ -9,6 +9,7 @@ import { RACE_SECTIONS, SECTIONS } from '../sections/index.ts'
 import { raceHeadline } from '../sections/race.ts'
 import { headline } from '../sections/verdict/recommendation.ts'
 import { type Head, renderDocument } from './document.ts'
+import { notebook } from './notebook.ts'
 
 function scopeLine(report: Report): string {
   const { models, tasks, repetitions, settings, spent, importedFrom, episodes } = report.snapshot
@@ -52,12 +53,14 @@ export function headOf(report: Report): Head {
 export function reportBody(report: Report, footnote: Content = null): Html {
   const { suite, createdAt, finishedAt } = report.snapshot
   const sections = (report.race ? RACE_SECTIONS : SECTIONS).flatMap((section) => section(report) ?? [])
-  return html`<div class="report">
-    <header><p class="kicker">Evaluation · ${suite.id} · ${formatDate(finishedAt ?? createdAt)}</p>
-      <h1>${titleOf(report.snapshot, suite.id)}</h1><p class="scope">${scopeLine(report)}</p>${statusBanner(report)}</header>
-    <nav aria-label="Contents"><ol>${sections.map(({ id, title }) => html`<li><a href="#${id}">${title}</a></li>`)}</ol></nav>
-    <main>${sections.map(({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>${body}</section>`)}</main>
-    <footer><p>Made with Rostrum. ${footnote}</p></footer></div>`
+  return notebook({
+    kicker: `Evaluation · ${suite.id} · ${formatDate(finishedAt ?? createdAt)}`,
+    title: titleOf(report.snapshot, suite.id),
+    scope: scopeLine(report),
+    banner: statusBanner(report),
+    sections,
+    footnote,
+  })
 }
 
 export function renderPage(report: Report): Promise<string> {

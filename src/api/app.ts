@@ -12,6 +12,7 @@ import { authorise, SCOPES } from '../ledger/keys.ts'
 import { counting } from '../ledger/permit.ts'
 import { control } from './control.ts'
 import { documentRoutes } from './documents.ts'
+import { liveEpisodeRoutes } from './episodes/live-routes.ts'
 import { episodeRoutes } from './episodes/routes.ts'
 import { compareRoute } from './evaluations/compare.ts'
 import { importRoute } from './evaluations/import.ts'
@@ -26,6 +27,7 @@ import { keyRoutes } from './keys.ts'
 import { ledgerRoutes } from './ledger.ts'
 import { deviceRoutes } from './models/devices.ts'
 import { modelRoutes } from './models/routes.ts'
+import { trialRoutes } from './models/trials.ts'
 import { browserAccess } from './proxy/cors.ts'
 import { proxyRoutes } from './proxy/route.ts'
 import { reportRoutes } from './reports/routes.ts'
@@ -56,7 +58,7 @@ const routes: Route[] = [
   ...[proxyRoutes, modelRoutes, deviceRoutes, keyRoutes, ledgerRoutes],
   ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
   ...[synthesisRoutes, tau2Routes, suiteRoutes, routerRoutes, rewardsRoute, toolRoutes, documentRoutes, jobRoutes],
-  ...[compareRoute, importRoute, savingRoute],
+  ...[compareRoute, importRoute, savingRoute, liveEpisodeRoutes, trialRoutes],
   ...[listWork, storageRoute, health, openApi],
 ].flat()
 
@@ -99,7 +101,7 @@ app.use(async (c, next) => {
   log('info', 'request', { request, method: c.req.method, route: pattern, status, ms: Date.now() - start })
 })
 
-for (const { path } of [...proxyRoutes, { path: '/v1/models' }]) app.use(path, browserAccess)
+for (const { path } of [...proxyRoutes, { path: '/v1/models' }, { path: '/v1/outcomes' }]) app.use(path, browserAccess)
 
 for (const { method, path, serve } of routes) app.on(method, path, serve)
 

@@ -1,8 +1,9 @@
 import { z } from 'zod'
+import { DEFAULT_RECORD_DAYS } from '../core/live-episode.ts'
 import { BUDGET_PERIODS, toUsd } from '../core/money.ts'
 import { usdSchema } from '../core/preferences.ts'
 import { type Account, periodEnd, spentInPeriod, spentUsd } from '../ledger/budget.ts'
-import { changeKey, createKey, requireKeyRow, revokeKey } from '../ledger/key-management.ts'
+import { changeKey, createKey, requireKeyRow, revokeKey, withKeyId } from '../ledger/key-management.ts'
 import { SCOPES } from '../ledger/keys.ts'
 import { modelIdSchema } from '../models/spec.ts'
 import { type KeyRow, listKeys } from '../store/keys.ts'
@@ -18,6 +19,9 @@ const keyFields = z.strictObject({
     .nullish()
     .describe("The budget is for each day or month, in UTC. Default: for the key's life."),
   requestsPerMinute: z.int().min(1).max(1_000_000).nullish(),
+  maxEpisodeCostUsd: usdSchema.nullish().describe('The most that one live episode, or one unnamed request, may cost.'),
+  record: z.boolean().optional().describe('Keep its prompts and replies. Turning it off deletes those that were kept.'),
+  recordDays: z.int().min(1).max(3650).nullish().describe(`How long they are kept. Default: ${DEFAULT_RECORD_DAYS}.`),
 })
 
 const keySchema = z
@@ -38,7 +42,17 @@ function keyView(row: KeyRow, account?: Account): KeyView {
   const spent = account ? spentUsd({ ...account, spent: spentInPeriod(account, now) }) : 0
   const budgetResetsAt = budgetPeriod && periodEnd(budgetPeriod, now).toISOString()
   const money = { budgetUsd: toUsd(budget), budgetPeriod, budgetResetsAt, spentUsd: spent }
-  return { id, name, scopes, models, ...money, requestsPerMinute, createdAt: new Date(createdAt).toISOString() }
+  const episodes = { maxEpisodeCostUsd: toUsd(row.maxEpisodeCost), record: row.record, recordDays: row.recordDays }
+  return {
+    id,
+    name,
+    scopes,
+    models,
+    ...money,
+    requestsPerMinute,
+    ...episodes,
+    createdAt: new Date(createdAt).toISOString(),
+  }
 }
 
 const create = route({
@@ -101,4 +115,15 @@ const revoke = route({
   handle: ({ services, params }) => revokeKey(services, params.id),
 })
 
-export const keyRoutes = [create, list, show, change, revoke]
+const deleteRecordings = route({
+  method: 'delete',
+  path: '/v1/keys/:id/recordings',
+  summary: 'Delete all prompts and replies that were recorded for a key, even a revoked one. Its episodes stay',
+  scopes: ['admin'],
+  async handle({ services, store, params }) {
+    const { key = params.id } = await withKeyId(store, { key: params.id })
+    await services.recordings(key).remove()
+  },
+})
+
+export const keyRoutes = [create, list, show, change, revoke, deleteRecordings]

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { CALL_STATUSES, type Call, COST_SOURCES, priceSchema, ROLES, type Usage } from '../core/call.ts'
+import { momentSchema } from '../core/moment.ts'
 import { toUsd } from '../core/money.ts'
 import { withKeyId } from '../ledger/key-management.ts'
 import { listCalls } from '../store/calls.ts'
@@ -81,10 +82,7 @@ export function callView({ usage, advisors = [], cost, createdAt, ...call }: Cal
 }
 
 const name = z.string().max(200).optional()
-const moment = z
-  .union([z.iso.date(), z.iso.datetime({ offset: true })], 'use a date such as 2027-01-31, or an ISO 8601 time')
-  .transform((text) => Date.parse(text))
-  .optional()
+const moment = momentSchema.optional()
 
 const filterQuery = pageQuery.extend({
   request: name,

@@ -87,9 +87,9 @@ const rollBack = route({
     version: z.int().min(0).optional().describe('Default: the one before the present one. 0 is no policy at all.'),
   }),
   response: modelViewSchema,
-  async handle({ services, store, caller, params: { id }, body }) {
+  async handle({ c, services, store, caller, params: { id }, body }) {
     const restored = await rollBackModel(services, id, body.version)
-    return modelView(services, caller, restored, await requireModelRow(store, id))
+    return modelView({ c, services, caller }, restored, await requireModelRow(store, id))
   },
 })
 

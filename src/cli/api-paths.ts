@@ -5,6 +5,7 @@ const pathIn =
 
 export const devicePath = pathIn('devices')
 export const documentPath = pathIn('documents')
+export const episodePath = pathIn('episodes')
 export const evaluationPath = pathIn('evaluations')
 export const jobPath = pathIn('jobs')
 export const keyPath = pathIn('keys')

@@ -4,6 +4,7 @@ import { addCompareCommand } from './commands/compare.ts'
 import { addConnectCommand } from './commands/connect.ts'
 import { addDeployCommand } from './commands/deploy.ts'
 import { addDocumentsCommands } from './commands/documents.ts'
+import { addEpisodesCommands } from './commands/episodes.ts'
 import { addEvaluateCommands } from './commands/evaluate.ts'
 import { addEvaluationsCommands, addReportCommand } from './commands/evaluations.ts'
 import { addJobsCommands } from './commands/jobs.ts'
@@ -15,6 +16,7 @@ import { addStorageCommand } from './commands/storage.ts'
 import { addSuitesCommands } from './commands/suites.ts'
 import { addToolsCommands } from './commands/tools.ts'
 import { addTrainCommands } from './commands/train.ts'
+import { addTrialCommands } from './commands/trial.ts'
 import { addUsageCommand } from './commands/usage.ts'
 import { CliError, note } from './output.ts'
 import { DEFAULT_FOLDER } from './server/folder.ts'
@@ -45,6 +47,8 @@ addModelsCommands(program)
 addConnectCommand(program)
 addSuitesCommands(program)
 addTrainCommands(program)
+addTrialCommands(program)
+addEpisodesCommands(program)
 addJobsCommands(program)
 addRolloutsCommands(program)
 addToolsCommands(program)

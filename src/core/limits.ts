@@ -9,6 +9,10 @@ export const LIMITS = {
   resultsBytes: 8 * MB,
   /** The responses that are kept for one key. Past it, those used longest ago go first. */
   keptResponseBytes: 512 * MB,
+  /** The prompts and replies that are recorded for one key. Past it, the oldest episodes go first. */
+  recordingBytes: 1024 * MB,
+  episodeName: 1000,
+  outcomes: 1000,
   nesting: 100,
   /** Items and fields in one body, at any depth. */
   values: 1_000_000,

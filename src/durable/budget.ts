@@ -12,14 +12,18 @@ import {
   keyBeside,
   type ReservationRequest,
 } from '../ledger/budget.ts'
+import { EPISODE_TABLES } from '../ledger/episode-book.ts'
 import type { Operation, OperationResult, ReserveResult } from '../ledger/ledger.ts'
 import { type Message, OUTBOX_TABLE, Outbox } from '../ledger/outbox.ts'
 import { getCall, saveCalls } from '../store/calls.ts'
+import { saveNotes } from '../store/live-episodes.ts'
 import { migrate } from '../store/object-migrations.ts'
 import { warnIfFilling } from '../store/size.ts'
 import { budgetOf, directoryOf, type Env } from './env.ts'
 import { openAccount } from './ledger-client.ts'
 import { servicesOf } from './services.ts'
+
+const MIGRATIONS = [BOOK_TABLE, OUTBOX_TABLE, EPISODE_TABLES]
 
 const FLUSH_BATCH = 500
 
@@ -59,6 +63,7 @@ export class Budget extends DurableObject<Env> {
   /** A local server's control token is new each time that it starts, and no caller outlives that. A deployment has none. */
   #openBook(account: Account): Book {
     const { kv } = this.ctx.storage
+    migrate(this.ctx.storage, MIGRATIONS)
     const server = hashText(this.env.ROSTRUM_CONTROL_TOKEN ?? '')
     const isSameServer = kv.get('server') === server
     if (!isSameServer) kv.put('server', server)
@@ -68,7 +73,6 @@ export class Budget extends DurableObject<Env> {
   async #open(name: AccountName): Promise<Book> {
     this.#book ??= await this.ctx.blockConcurrencyWhile(async () => {
       const account = await openAccount(this.env, servicesOf(this.env).store, name)
-      migrate(this.ctx.storage, [BOOK_TABLE, OUTBOX_TABLE])
       this.ctx.storage.kv.put('account', account)
       this.#book = this.#openBook(account)
       return this.#book
@@ -94,6 +98,7 @@ export class Budget extends DurableObject<Env> {
     const pending: { index: number; key: AccountName; request: ReservationRequest }[] = []
     // Closing first makes room for the batch's own reservations.
     for (const [index, operation] of operations.entries()) {
+      if (operation.kind === 'note') book.episodes.note(operation.note)
       if (operation.kind === 'renew') book.renew(operation.id)
       if (operation.kind === 'close' && !book.close(operation.id, operation.call)) results[index] = 'late'
     }
@@ -181,6 +186,7 @@ export class Budget extends DurableObject<Env> {
         rows = book.unsentRows(FLUSH_BATCH)
         // A key's object that is new reads its balance from D1, so it must hear of a row before D1 has it.
         await this.#outbox.deliver()
+        await book.episodes.sendNotes((notes) => saveNotes(store, notes))
         if (rows.length === 0) return
         warnIfFilling(store, await saveCalls(store, rows))
         book.markSent(rows)
@@ -194,6 +200,7 @@ export class Budget extends DurableObject<Env> {
     this.#alarmAt = Number.POSITIVE_INFINITY
     book.expireLeases()
     book.save()
+    book.episodes.forgetIdle()
     if (Date.now() >= this.#flushedAt + this.#flushDelayMs) {
       try {
         await this.flush(book.account.name)
@@ -205,7 +212,7 @@ export class Budget extends DurableObject<Env> {
       }
     }
     const idleMs = Date.now() - this.#activeAt
-    if (book.unsentRows(1).length > 0 || !this.#outbox.isEmpty) this.#setAlarm(this.#flushDelayMs)
+    if (book.hasUnsent) this.#setAlarm(this.#flushDelayMs)
     else if (book.hasOwnCallsInFlight) this.#setAlarm(MAX_ALARM_DELAY_MS)
     else if (idleMs < IDLE_MS) this.#setAlarm(IDLE_MS - idleMs, IDLE_MS)
     else await this.#leave()

@@ -8,6 +8,7 @@ import type { Gate } from './gate.ts'
 import type { Job } from './job.ts'
 import type { Ledger } from './ledger.ts'
 import type { PriceDownload } from './price-download.ts'
+import type { RecordingStore } from './recording-store.ts'
 import type { ResponseStore } from './response-store.ts'
 import type { Runner } from './runner.ts'
 import type { Stepper } from './stepper.ts'
@@ -26,6 +27,7 @@ export interface Env {
   DOCUMENTS: DurableObjectNamespace<Documents>
   PRICES: DurableObjectNamespace<PriceDownload>
   RESPONSES: DurableObjectNamespace<ResponseStore>
+  RECORDINGS: DurableObjectNamespace<RecordingStore>
   ROSTRUM_API_KEY?: string
   ROSTRUM_SECRET?: string
   /** The origin of links, where it differs from the one that requests arrive at. */

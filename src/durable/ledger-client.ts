@@ -38,6 +38,9 @@ function refuseStaleRead(error: unknown): never {
 
 /** A stub breaks for good when its object restarts, so each call gets a new one. */
 export function createLedgerClient(env: Env, store: Store): Ledger {
+  /** One retry is enough for an object that has just restarted. */
+  const flushAccount = (name: AccountName): Promise<void> =>
+    retry(async () => budgetOf(env, name).flush(name), { waitsMs: [100] }).catch(refuseStaleRead)
   return {
     account: async (name) => budgetOf(env, name).account(name),
     async accounts(names) {
@@ -51,10 +54,8 @@ export function createLedgerClient(env: Env, store: Store): Ledger {
     waitForRoom: async (name, request) => budgetOf(env, name).waitForRoom(name, request),
     async flush(payer = {}) {
       const names = (await directoryOf(env).active()).filter((name) => mayBeHome(name, payer))
-      // One retry is enough for an object that has just restarted.
-      const flushOne = (name: AccountName): Promise<void> =>
-        retry(async () => budgetOf(env, name).flush(name), { waitsMs: [100] })
-      await Promise.all(names.slice(0, MAX_FLUSHED).map(flushOne)).catch(refuseStaleRead)
+      await Promise.all(names.slice(0, MAX_FLUSHED).map(flushAccount))
     },
+    flushAccount,
   }
 }

@@ -18,6 +18,7 @@ import { documentsOf, type Env, stepperOf } from './env.ts'
 import { admit } from './gate.ts'
 import type { JobInput, JobKind } from './job.ts'
 import { createLedgerClient } from './ledger-client.ts'
+import { recordingsOf } from './recording-client.ts'
 import { historyOf, type ResponseHistory } from './response-history.ts'
 
 export interface WorkerServices extends SteppingServices, EvaluationServices {
@@ -74,6 +75,7 @@ function createServices(env: Env): WorkerServices {
       },
     },
     history: (key) => historyOf(env, key),
+    recordings: (key) => recordingsOf(env, key),
     documents: () => documentsOf(env),
     coordinator: (id) => env.EVALUATIONS.getByName(id),
     runner: (evaluation, index) => env.RUNNERS.getByName(`${evaluation}/${index}`),

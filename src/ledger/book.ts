@@ -18,6 +18,7 @@ import {
   withFeeSeen,
   withOverrun,
 } from './budget.ts'
+import { EpisodeBook } from './episode-book.ts'
 import { LEASE_MS, type ReserveResult } from './ledger.ts'
 import type { Outbox, Settlement } from './outbox.ts'
 import { WaitingRoom } from './waiting-room.ts'
@@ -44,12 +45,13 @@ interface Entry {
   expiresAt: number
 }
 
-function rowIfLost({ request: { extras: _, ...row }, fee }: Entry): Call {
+function rowIfLost({ request: { extras: _extras, live: _live, assignments: _assignments, ...row }, fee }: Entry): Call {
   return fee === 0 || row.cost === null ? row : { ...row, cost: row.cost + fee }
 }
 
 export class Book {
   readonly waiting = new WaitingRoom((request) => this.#decide(request))
+  readonly episodes: EpisodeBook
   /** The ids of calls that were closed before they were seen. Their reservation may still arrive, and must not open them. */
   readonly #voided = new LRUCache<string, true>({ max: 1000 })
   #account: Account
@@ -64,6 +66,7 @@ export class Book {
     mayHaveCallers: boolean,
   ) {
     this.#account = account
+    this.episodes = new EpisodeBook(storage.sql)
     const expiresAt = mayHaveCallers ? Date.now() + LEASE_MS : 0
     const query = 'select state, call from entries where state > 0'
     for (const { state, call } of storage.sql.exec<{ state: State; call: string }>(query).toArray()) {
@@ -80,7 +83,11 @@ export class Book {
 
   /** Whether nothing is left for an alarm to do. */
   get isIdle(): boolean {
-    return !this.hasOwnCallsInFlight && this.outbox.isEmpty && this.unsentRows(1).length === 0
+    return !this.hasOwnCallsInFlight && !this.hasUnsent
+  }
+
+  get hasUnsent(): boolean {
+    return !this.outbox.isEmpty || this.unsentRows(1).length > 0 || this.episodes.hasUnsentNotes
   }
 
   get hasOwnCallsInFlight(): boolean {
@@ -92,6 +99,7 @@ export class Book {
     if (!this.#isSaved) this.storage.kv.put('account', this.#account)
     this.#isSaved = true
     this.outbox.save()
+    this.episodes.save()
     this.waiting.review()
   }
 
@@ -178,19 +186,23 @@ export class Book {
 
   #decide(request: ReservationRequest): BudgetDecision {
     if (this.#account.budget === null) return { verdict: 'fits' }
-    const others = Array.from(this.#inFlight.values(), (entry) => entry.request)
-    return checkBudget(this.#account, others.concat(this.waiting.promised), request)
+    return checkBudget(this.#account, this.#openRequests().concat(this.waiting.promised), request)
+  }
+
+  #openRequests(): ReservationRequest[] {
+    return Array.from(this.#inFlight.values(), (entry) => entry.request)
   }
 
   #admit(request: ReservationRequest, state: State): ReserveResult | null {
     if (this.#voided.has(request.id)) return null
     const account = this.#account
     this.waiting.arrive(request.id)
-    const decision = this.#decide(request)
+    const decision = this.episodes.refusalOf(request, () => this.#openRequests()) ?? this.#decide(request)
     if (decision.verdict === 'wait') return { verdict: 'wait', account: account.name }
     if (decision.verdict !== 'fits') return decision
     const entry = { request, state, fee: knownFee(account, request), expiresAt: Date.now() + LEASE_MS }
     this.#inFlight.set(request.id, entry)
+    this.episodes.open(request)
     this.#put(state === STATES.held ? request : rowIfLost(entry), state)
     return { verdict: 'held', fee: entry.fee }
   }
@@ -198,6 +210,8 @@ export class Book {
   #charge({ id, call, replaces }: Settlement): void {
     const request = this.#inFlight.get(id)?.request
     this.#inFlight.delete(id)
+    if (replaces) this.episodes.charge(replaces, -1)
+    if (call) this.episodes.charge(call, 1)
     const before = replaces ? withCall(this.#account, replaces, -1) : this.#account
     const charged = call ? withCall(before, call, 1) : before
     const hasLesson = call && request && call.status !== 'lost' && charged.budget !== null

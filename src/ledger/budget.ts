@@ -1,5 +1,6 @@
 import type { Call, Payer } from '../core/call.ts'
 import { quote } from '../core/errors.ts'
+import type { Assignment, LiveTag } from '../core/live-episode.ts'
 import { type BudgetPeriod, costOf, formatUsd, type Nano, toUsd } from '../core/money.ts'
 import { ADMIN_KEY_ID } from '../store/calls.ts'
 
@@ -45,6 +46,8 @@ export type Extras =
 /** A call that asks for a reservation: the row to write should it be lost, whose `cost` is its worst case in tokens. */
 export interface ReservationRequest extends Call {
   extras?: Extras | undefined
+  live?: LiveTag | undefined
+  assignments?: Assignment[] | undefined
 }
 
 const MAX_FEE_SIGNATURES = 200

@@ -1,24 +1,31 @@
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { newId, newToken, sha256 } from '../core/ids.ts'
-import { toNano } from '../core/money.ts'
+import { type Nano, toNano } from '../core/money.ts'
 import { retry } from '../core/retry.ts'
 import { ADMIN_KEY_ID, type CallFilter } from '../store/calls.ts'
 import { findKey, findKeyLabels, insertKey, type KeyRow, updateKey } from '../store/keys.ts'
 import type { Store } from '../store/store.ts'
 import { REVOKED } from './budget.ts'
+import { recordDaysOf } from './keys.ts'
 import type { Ledger } from './ledger.ts'
 
 // Creates, changes and revokes keys, keeping the ledger's budgets in step with their rows.
 
 type KeyFields = Pick<KeyRow, 'name' | 'scopes'> &
-  Partial<Pick<KeyRow, 'models' | 'budgetPeriod' | 'requestsPerMinute'>> & { budgetUsd?: number | null }
+  Partial<Pick<KeyRow, 'models' | 'budgetPeriod' | 'requestsPerMinute' | 'record' | 'recordDays'>> & {
+    budgetUsd?: number | null
+    maxEpisodeCostUsd?: number | null
+  }
 
 export interface KeyManagementServices {
   store: Store
   ledger: Ledger
   /** A connector shows its key only when it connects, so it must be disconnected when that key loses `admin`. */
   devices: { disconnectKey(key: string): Promise<void> }
+  recordings(key: string): { keepFor(days: number): Promise<void> }
 }
+
+const nanoOrNull = (usd: number | null): Nano | null => (usd === null ? null : toNano(usd))
 
 export async function requireKeyRow(store: Store, id: string): Promise<KeyRow> {
   const key = await findKey(store, 'id', id)
@@ -39,24 +46,36 @@ export async function createKey(
   const { name, scopes, models = null, budgetUsd = null, budgetPeriod = null, requestsPerMinute = null } = fields
   const id = newId('key')
   const key = newToken('rk_')
-  const budget = budgetUsd === null ? null : toNano(budgetUsd)
-  const limits = { models, requestsPerMinute, budget, budgetPeriod }
-  const row = { id, name, scopes, ...limits, hash: await sha256(key), createdAt: Date.now(), revokedAt: null }
+  const { maxEpisodeCostUsd = null, record = false, recordDays = null } = fields
+  const limits = { models, requestsPerMinute, budget: nanoOrNull(budgetUsd), budgetPeriod }
+  const episodes = { maxEpisodeCost: nanoOrNull(maxEpisodeCostUsd), record, recordDays }
+  const row = {
+    id,
+    name,
+    scopes,
+    ...limits,
+    ...episodes,
+    hash: await sha256(key),
+    createdAt: Date.now(),
+    revokedAt: null,
+  }
   await insertKey(store, row)
   return { row, key }
 }
 
 export async function changeKey(
-  { store, ledger, devices }: KeyManagementServices,
+  { store, ledger, devices, recordings }: KeyManagementServices,
   id: string,
-  { budgetUsd, ...fields }: Partial<KeyFields>,
+  { budgetUsd, maxEpisodeCostUsd, ...fields }: Partial<KeyFields>,
 ): Promise<void> {
-  await requireKeyRow(store, id)
-  const budget = budgetUsd !== undefined && { budget: budgetUsd === null ? null : toNano(budgetUsd) }
+  const before = await requireKeyRow(store, id)
+  const budget = budgetUsd !== undefined && { budget: nanoOrNull(budgetUsd) }
+  const limit = maxEpisodeCostUsd !== undefined && { maxEpisodeCost: nanoOrNull(maxEpisodeCostUsd) }
   const period = fields.budgetPeriod !== undefined && { period: fields.budgetPeriod }
   // The ledger must know a budget before the key's row shows it.
   if (budget || period) await ledger.setBudget(`key:${id}`, { ...budget, ...period })
-  await updateKey(store, id, { ...fields, ...budget })
+  await updateKey(store, id, { ...fields, ...budget, ...limit })
+  if ('record' in fields || 'recordDays' in fields) await recordings(id).keepFor(recordDaysOf({ ...before, ...fields }))
   if (!(await findKey(store, 'id', id))) await closeAccount(ledger, id)
   if (fields.scopes && !fields.scopes.includes('admin')) await devices.disconnectKey(id)
 }

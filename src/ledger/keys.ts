@@ -2,6 +2,7 @@
 
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { sha256 } from '../core/ids.ts'
+import { DEFAULT_RECORD_DAYS } from '../core/live-episode.ts'
 import { findKey, type KeyRow } from '../store/keys.ts'
 import { cachedRead } from '../store/read-cache.ts'
 import type { Store } from '../store/store.ts'
@@ -41,17 +42,25 @@ export interface KeyServices {
 
 const callerOf = (key: KeyRow | undefined): Caller | undefined => key && { scopes: key.scopes, key }
 
-/** The one check of a key: it exists, has one of these scopes, and is within its rate limit. `admin` has every scope. */
+/** Whether the caller has one of these scopes. `admin` has every scope. */
+export function hasScope(caller: Caller, scopes: readonly Scope[]): boolean {
+  return caller.scopes.some((scope) => scope === 'admin' || scopes.includes(scope))
+}
+
+export function requireScope(caller: Caller, scopes: readonly Scope[]): void {
+  if (hasScope(caller, scopes)) return
+  const message = `This needs a key with the scope ${scopes.join(' or ')}, and yours has ${caller.scopes.join(', ')}.`
+  throw new ApiError(403, 'insufficient_scope', message)
+}
+
+/** The one check of a key: it exists, has one of these scopes, and is within its rate limit. */
 async function requireAccess(
   services: KeyServices,
   caller: Caller | undefined,
   scopes: readonly Scope[],
 ): Promise<Caller> {
   if (!caller) throw unauthorised('The key is unknown or has been revoked. Ask an admin for one: `rostrum keys add`.')
-  if (!caller.scopes.some((scope) => scope === 'admin' || scopes.includes(scope))) {
-    const message = `This needs a key with the scope ${scopes.join(' or ')}, and yours has ${caller.scopes.join(', ')}.`
-    throw new ApiError(403, 'insufficient_scope', message)
-  }
+  requireScope(caller, scopes)
   const { key } = caller
   const wait = key?.requestsPerMinute ? await services.countRequest(key.id, key.requestsPerMinute) : 0
   if (wait === 0) return caller
@@ -85,6 +94,11 @@ export async function requireKey(
 
 export function hasBudget({ key }: Caller): boolean {
   return key !== undefined && key.budget !== null
+}
+
+/** How long a key's prompts and replies are kept. With 0, none is. */
+export function recordDaysOf(key: Pick<KeyRow, 'record' | 'recordDays'> | undefined): number {
+  return key?.record ? (key.recordDays ?? DEFAULT_RECORD_DAYS) : 0
 }
 
 export function mayUseModel({ key }: Caller, model: string): boolean {

@@ -1,6 +1,8 @@
 import type { Call, Payer } from '../core/call.ts'
+import type { EpisodeNote } from '../core/live-episode.ts'
 import type { Nano } from '../core/money.ts'
 import type { Account, AccountName, BudgetChange, BudgetDecision, ReservationRequest } from './budget.ts'
+import type { EpisodeRefusal } from './episode-book.ts'
 
 /** A reservation that has not been renewed for this long has lost its holder, and is booked as lost. */
 export const LEASE_MS = 30_000
@@ -11,12 +13,14 @@ export type Operation =
   | { kind: 'renew'; id: string }
   /** Null means that nothing was used. */
   | { kind: 'close'; id: string; call: Call | null }
+  | { kind: 'note'; note: EpisodeNote }
 
 export type ReserveResult =
   /** `fee` is what the call's extras have been seen to cost, and is reserved beside its tokens. */
   | { verdict: 'held'; fee: Nano }
   | { verdict: 'wait'; account: AccountName }
   | Exclude<BudgetDecision, { verdict: 'fits' | 'wait' }>
+  | EpisodeRefusal
 
 /** `late` answers a `close` of a call that is not in flight, which must then be corrected. */
 export type OperationResult = ReserveResult | 'late' | null
@@ -38,4 +42,6 @@ export interface Ledger {
   waitForRoom(name: AccountName, request: ReservationRequest): Promise<boolean>
   /** Returns once D1 has every call that was closed before now: all of them, or at least those of this payer. */
   flush(payer?: Pick<Payer, 'evaluation' | 'job' | 'key'>): Promise<void>
+  /** The same for the calls and live episodes whose home is this account. It asks no other object. */
+  flushAccount(name: AccountName): Promise<void>
 }

@@ -1,6 +1,7 @@
 import { type Call, isOverhead, type Payer } from '../core/call.ts'
 import { ApiError, ConstraintError, ModelError } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
+import type { Assignment } from '../core/live-episode.ts'
 import { formatUsd, type Nano, toNano, toUsd } from '../core/money.ts'
 import type { ReservationRequest } from './budget.ts'
 import { describeUnbounded, type Extras } from './budget.ts'
@@ -11,6 +12,8 @@ export interface CallPlan extends Pick<Call, 'model' | 'role' | 'path' | 'price'
   worstCase: Nano | null
   extras?: Extras | undefined
   maxCostUsd?: number
+  /** Its episode's arm in each trial that it comes through. */
+  assignments?: Assignment[]
 }
 
 export type CallResult = Pick<
@@ -96,7 +99,8 @@ export function createMeter({ payer, capped, reserve, history }: MeterOptions): 
     checkMaxCost(plan)
     const ifLost = rowIfLost(plan, payer)
     inFlight.add(ifLost)
-    const reservation = await reserve({ ...ifLost, extras: plan.extras }, signal).catch((error: unknown) => {
+    const { extras, assignments } = plan
+    const reservation = await reserve({ ...ifLost, extras, assignments }, signal).catch((error: unknown) => {
       inFlight.delete(ifLost)
       throw error
     })

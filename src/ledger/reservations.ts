@@ -3,8 +3,9 @@
 import { LRUCache } from 'lru-cache'
 import { createBatcher } from '../core/batch.ts'
 import type { Call } from '../core/call.ts'
-import { ApiError, BudgetError, ModelError, messageOf } from '../core/errors.ts'
+import { ApiError, BudgetError, ConstraintError, ModelError, messageOf } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
+import { type EpisodeNote, OtherArmError } from '../core/live-episode.ts'
 import { log } from '../core/log.ts'
 import { isOverloaded, retry } from '../core/retry.ts'
 import { type AccountName, homeOf, type ReservationRequest } from './budget.ts'
@@ -58,6 +59,11 @@ export async function bookLost(ledger: Ledger, call: Call): Promise<void> {
   await close(ledger, homeOf(call), call.id, call)
 }
 
+/** Has a key's account tell D1 something about one of its live episodes. */
+export async function noteEpisode(ledger: Ledger, home: AccountName, note: EpisodeNote): Promise<void> {
+  await retry(() => send(ledger, home, { kind: 'note', note }))
+}
+
 /** After a failure the ledger may hold the reservation or have booked it as lost. So that one is voided, and the retry has a new id. */
 function askForRoom(
   ledger: Ledger,
@@ -84,6 +90,8 @@ function refusalOf(
   { model, price }: ReservationRequest,
 ): Error {
   if (result.verdict === 'spent') return new BudgetError(result.message)
+  if (result.verdict === 'otherArm') return new OtherArmError(result.trial, result.arm)
+  if (result.verdict === 'overLimit') return new ConstraintError('maxCostUsd', result.message)
   if (result.verdict === 'unbounded')
     return new ModelError(422, 'unbounded_cost', result.message, { model, fatal: true })
   if (price === null) return unpricedError(model, 'budgetUsd')

@@ -1,6 +1,7 @@
 import type { Role } from '../core/call.ts'
 import type { Decision } from '../core/episode-result.ts'
 import type { Fields } from '../core/json.ts'
+import type { Assignment } from '../core/live-episode.ts'
 import type { AssistantMessage, Message, ORIGINAL, ToolDefinition } from '../core/messages.ts'
 import type { Constraints, Preferences } from '../core/preferences.ts'
 import type { Meter } from '../ledger/meter.ts'
@@ -69,6 +70,15 @@ export interface Host {
   search(query: string, limit: number): Promise<{ id: string; title: string; text: string }[]>
 }
 
+/** The live episode that a request to the proxy belongs to. */
+export interface LiveEpisode {
+  id: string
+  /** Undefined for a named one. */
+  opening(): Assignment['opening']
+  /** Counts the episode against this trial's candidate, whatever its outcome. It never throws. */
+  noteCandidateError(trial: string): Promise<void>
+}
+
 /** What a model gets from its caller with each request. */
 export interface CallContext {
   host: Host
@@ -84,6 +94,7 @@ export interface CallContext {
   explain(decision: Decision): void
   /** Which attempt at an episode this is, from 1. It chooses the member of a cascade that verifies. */
   attempt?: number | undefined
+  live?: LiveEpisode
   /** Set where a client is waiting, as in the proxy: retries are brief. */
   interactive?: boolean
   /** Set when the caller streams. A model that sends no delta has its whole reply streamed for it. */

@@ -131,6 +131,20 @@ export const orchestratorSpecSchema = z.strictObject({
     .describe("Replaces the conductor's prompts, by name."),
 })
 
+export const trialSpecSchema = z.strictObject({
+  kind: z.literal('trial'),
+  ...common,
+  control: modelIdSchema.describe('The model that does the job now.'),
+  candidate: modelIdSchema.describe('The model to try. If it has an error, the control answers.'),
+  share: z.number().min(0).max(1).default(0.1).describe('The share of new episodes that go to the candidate.'),
+  within: z
+    .number()
+    .min(0)
+    .max(0.5)
+    .default(0.02)
+    .describe("How far below the control's pass rate the candidate's may be, and still be safe."),
+})
+
 const baselineSpecSchema = z.strictObject({ kind: z.literal('baseline'), ...common })
 
 export type EndpointRegistration = z.infer<typeof endpointRegistrationSchema>
@@ -139,10 +153,12 @@ export type DeviceSpec = z.infer<typeof deviceSpecSchema>
 export type RouterSpec = z.infer<typeof routerSpecSchema>
 export type CascadeSpec = z.infer<typeof cascadeSpecSchema>
 export type OrchestratorSpec = z.infer<typeof orchestratorSpecSchema>
+export type TrialSpec = z.infer<typeof trialSpecSchema>
 export type BaselineSpec = z.infer<typeof baselineSpecSchema>
 
 /** A model's settings. It never holds a secret. */
-export type ModelSpec = EndpointSpec | DeviceSpec | RouterSpec | CascadeSpec | OrchestratorSpec | BaselineSpec
+export type ModelSpec =
+  EndpointSpec | DeviceSpec | RouterSpec | CascadeSpec | OrchestratorSpec | TrialSpec | BaselineSpec
 
 /** All that it takes to build a model. */
 export interface ModelRecord<Spec extends ModelSpec = ModelSpec> {

@@ -1,6 +1,8 @@
 import type { Payer } from '../core/call.ts'
+import type { LiveTag } from '../core/live-episode.ts'
 import type { Pin } from '../core/plan.ts'
 import type { JournalStore } from '../episodes/journal.ts'
+import type { ReservationRequest } from '../ledger/budget.ts'
 import type { GracefulStop } from '../ledger/graceful-stop.ts'
 import { createMeter, type Reservation } from '../ledger/meter.ts'
 import { isShuttingDown, ShuttingDownError, startCounting } from '../ledger/permit.ts'
@@ -45,6 +47,8 @@ export interface ContextOptions extends Partial<Pick<CallContext, PassedThrough>
   payer: Payer
   /** Whether each request must carry an output cap: in an episode or a job, and under a budget. */
   capped: boolean
+  /** What a call's reservation says of its live episode, if that needs a row. */
+  tagOf?(request: ReservationRequest): LiveTag | undefined
   /** The journal and earlier calls, for work that must outlive a crash. */
   journalStore?: Partial<JournalStore>
   /** For an evaluation's episode or a job's step, in place of `signal`. */
@@ -79,7 +83,7 @@ async function openCall(
 /** The context of one request or episode, with a meter of its own. */
 export function createContext(services: Services, options: ContextOptions): CallContext {
   const { ledger } = services
-  const { payer, capped, journalStore, stop, ...given } = options
+  const { payer, capped, journalStore, stop, tagOf, ...given } = options
   const { host = createHost(services), role = 'agent', constraints = {}, explain = () => undefined } = given
   const { journal = noJournal, history } = journalStore ?? {}
   const signal = stop?.signal ?? given.signal ?? new AbortController().signal
@@ -88,7 +92,8 @@ export function createContext(services: Services, options: ContextOptions): Call
     payer,
     capped,
     history,
-    reserve: (request, callSignal) => openCall(services, options, () => reserve(ledger, request, callSignal)),
+    reserve: (request, callSignal) =>
+      openCall(services, options, () => reserve(ledger, { ...request, live: tagOf?.(request) }, callSignal)),
   })
   return { ...given, host, role, constraints, explain, signal, meter, journal, path: 'request' }
 }

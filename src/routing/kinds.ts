@@ -2,6 +2,7 @@
 
 import type { z } from 'zod'
 import type { ModelFacts } from '../../reports/snapshot.ts'
+import type { TrialSnapshot } from '../../reports/trial/snapshot.ts'
 import type { Price } from '../core/call.ts'
 import { ApiError, quote } from '../core/errors.ts'
 import type { Pin, Settings } from '../core/plan.ts'
@@ -22,6 +23,7 @@ import {
   type ModelSpec,
   orchestratorSpecSchema,
   routerSpecSchema,
+  trialSpecSchema,
 } from '../models/spec.ts'
 import type { Tariff } from '../models/tariff.ts'
 import type { ModelRow } from '../store/models.ts'
@@ -35,6 +37,9 @@ import { routerModel } from './router/model.ts'
 import { followsTrackRecords } from './router/repeatable.ts'
 import type { PolicySummary } from './router/summary.ts'
 import type { Services } from './services.ts'
+import { trialModel } from './trial/model.ts'
+import { checkTrial, openTrial, removeTrials } from './trial/rows.ts'
+import { trialSnapshot } from './trial/snapshot.ts'
 
 export type KindName = ModelSpec['kind']
 type SpecOf<Name extends KindName> = Extract<ModelSpec, { kind: Name }>
@@ -69,8 +74,12 @@ export interface Kind<Spec extends ModelSpec> {
   connects?: true
   /** What the API shows of its present state. A model that needs no registration has no row. */
   status?(services: Services, id: string, row: ModelRow | undefined): Promise<ModelStatus>
+  /** How its arms compare on live episodes. */
+  trial?(services: Services, spec: Spec): Promise<TrialSnapshot>
   /** What a report may say of it. A setting is private until it is named here. */
   facts?(spec: Spec, pin: Pin, settings: Settings): Partial<ModelFacts>
+  /** Runs after it is registered or changed. */
+  onSave?(services: Services, spec: Spec): Promise<unknown>
   /** Cleans up after its row is deleted. */
   onRemove?(services: Services, id: string): Promise<void>
 }
@@ -150,6 +159,17 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
     addTools: (spec, ids) => ({ ...spec, tools: [...spec.tools, ...ids] }),
     check: (store, spec) => checkOrchestrator(store, spec),
     facts: ({ models, preferences, conductor }) => ({ members: models, preferences, conductor }),
+  },
+  trial: {
+    schema: trialSpecSchema,
+    create: (record) => trialModel(record),
+    members: ({ control, candidate }) => [control, candidate],
+    firstMembers: ({ control }) => [control],
+    check: (store, spec) => checkTrial(store, spec),
+    trial: async (services, spec) => trialSnapshot(services, await openTrial(services, spec)),
+    facts: ({ control, candidate, share }) => ({ members: [share === 1 ? candidate : control] }),
+    onSave: (services, spec) => openTrial(services, spec),
+    onRemove: ({ store }, id) => removeTrials(store, id),
   },
 }
 

@@ -18,15 +18,3 @@ export function embedWith(model: Model, request: Fields, context: CallContext): 
   const message = `${quote(model.record.spec.id)} is no endpoint or device, and vectors of different models do not compare. Name one model.`
   throw new ApiError(422, 'no_embeddings', message, 'model')
 }
-
-/** The model that the client named answers. */
-export function directAccess(id: string, context: CallContext): ModelAccess {
-  const model = (): Promise<Model> => context.host.resolve(id)
-  return {
-    signal: context.signal,
-    complete: async (request) => (await model()).complete(request, context),
-    embed: async (request) => embedWith(await model(), request, context),
-    countTokens: async (request) => (await model()).countTokens?.(request, context),
-    calls: () => context.meter.calls,
-  }
-}

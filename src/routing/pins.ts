@@ -58,6 +58,18 @@ export function changesSince(pin: Pin, live: ModelRecord): string[] {
   return [...changes]
 }
 
+/** Changes to these settings leave a model's scores valid. */
+const SCORE_NEUTRAL = ['price', 'local']
+
+/** The settings that scores depend on in which a model, or one that it calls, now differs from these pins. */
+export async function changesOfScore(registry: Registry, pins: Plan['pins'], model: string): Promise<string[]> {
+  return [...(await withMembers(registry, [model]))].flatMap(([id, record]) => {
+    const pin = Object.hasOwn(pins, id) ? pins[id] : undefined
+    const names = pin ? changesSince(pin, record).filter((name) => !SCORE_NEUTRAL.includes(name)) : []
+    return names.map((name) => (id === model ? name : `${name} of ${id}`))
+  })
+}
+
 /** A new name counts at the old address too, since many servers answer to any name with the one model they have. */
 function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
   return pinned.kind !== live.kind || upstreamNameOf(pinned) !== upstreamNameOf(live)

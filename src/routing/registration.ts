@@ -61,6 +61,7 @@ export async function registerModel(
     const message = `A model ${quote(spec.id)} is already registered. Change it, remove it, or choose another id.`
     throw new ApiError(409, 'model_exists', message, 'id')
   }
+  await kindOf(spec).onSave?.(services, spec)
   return { spec, connectToken }
 }
 
@@ -76,6 +77,7 @@ export async function changeModel(services: Services, id: string, body: Fields):
   const sealedKey = apiKey ? await seal(store, apiKey) : keptKey
   const adaptations = moved || upstreamNameOf(spec) !== upstreamNameOf(before) ? {} : row.adaptations
   await saveSpec(services, spec, { sealedKey, adaptations })
+  await kindOf(spec).onSave?.(services, spec)
   return spec
 }
 

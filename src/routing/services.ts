@@ -1,3 +1,4 @@
+import type { Recordings } from '../episodes/live/recordings.ts'
 import type { KeyServices } from '../ledger/keys.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { Host } from '../models/model.ts'
@@ -21,6 +22,7 @@ export interface Services extends Registry, KeyServices {
     /** Disconnects every connector that connected with this key. */
     disconnectKey(key: string): Promise<void>
   }
+  recordings(key: string): Recordings
   documents(): {
     search: Host['search']
     /** The same, or null if the documents do not have this digest. */

@@ -1,5 +1,6 @@
 import { and, eq, gt, gte, isNull, lt, type SQL } from 'drizzle-orm'
 import type { Call } from '../core/call.ts'
+import { isLiveEpisode, isNamedEpisode } from '../core/live-episode.ts'
 import { upsertStatement } from './bulk.ts'
 import { calls } from './schema.ts'
 import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
@@ -58,6 +59,9 @@ export type CallFilter = Partial<Record<(typeof FILTERS)[number], string>> & { s
 
 function hasValue(name: (typeof FILTERS)[number], value: string | undefined): SQL | undefined {
   if (value === undefined) return undefined
+  // Only calls outside evaluations are indexed by episode.
+  if (name === 'episode' && isNamedEpisode(value)) return and(eq(calls.episode, value), isNull(calls.evaluation))
+  if (name === 'episode' && isLiveEpisode(value)) return and(eq(calls.request, value), isNull(calls.episode))
   return name === 'key' && value === ADMIN_KEY_ID ? isNull(calls.key) : eq(calls[name], value)
 }
 

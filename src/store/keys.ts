@@ -43,3 +43,9 @@ export async function updateKey({ db }: Store, id: string, change: Partial<KeyRo
   const query = db.update(keys).set({ ...change, id })
   await invalidatingWrite(query.where(unrevoked(eq(keys.id, id))))
 }
+
+/** Those of these keys that record, revoked ones too. */
+export async function recordingKeys({ d1 }: Store, ids: string[]): Promise<string[]> {
+  const query = 'select id from keys where record and id in (select value from json_each(?))'
+  return (await d1.prepare(query).bind(JSON.stringify(ids)).raw<[string]>()).flat()
+}

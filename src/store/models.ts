@@ -39,7 +39,8 @@ export async function updateIfNestable(
     with recursive
       edges(parent, member) as (
         select other.id, listed.value from models other, json_each(other.spec, '$.models') listed
-        union all select other.id, other.spec ->> 'conductor' from models other where other.spec ->> 'conductor' is not null),
+        union all select other.id, named.value from models other, json_each(other.spec) named
+          where named.key in ('conductor', 'control', 'candidate')),
       below(model, depth) as (
         select value, 1 from json_each(${JSON.stringify(members)})
         union select member, depth + 1 from below join edges on parent = model where depth <= ${maxDepth}),

@@ -1,9 +1,11 @@
 // Money is in nano-dollars and times are in milliseconds since 1970. After a change here, run `npm run migrations`.
 import { sql } from 'drizzle-orm'
-import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core'
 import { type AdvisorCharge, CALL_STATUSES, COST_SOURCES, type Price, ROLES } from '../core/call.ts'
 import type { Diagnosis, Tally } from '../core/episode-result.ts'
+import { ARMS } from '../core/live-episode.ts'
 import { BUDGET_PERIODS } from '../core/money.ts'
+import type { Plan } from '../core/plan.ts'
 
 const json = <Value>() => text({ mode: 'json' }).$type<Value>()
 
@@ -29,6 +31,9 @@ export const keys = sqliteTable('keys', {
   budget: integer(),
   budgetPeriod: text({ enum: BUDGET_PERIODS }),
   requestsPerMinute: integer(),
+  maxEpisodeCost: integer(),
+  record: integer({ mode: 'boolean' }).notNull().default(false),
+  recordDays: integer(),
   createdAt: integer().notNull(),
   revokedAt: integer(),
 })
@@ -64,6 +69,7 @@ export const calls = sqliteTable(
   (table) => [
     index('calls_request').on(table.request, table.id).where(sql`request is not null`),
     index('calls_evaluation').on(table.evaluation, table.id).where(sql`evaluation is not null`),
+    index('calls_episode').on(table.episode, table.id).where(sql`episode is not null and evaluation is null`),
     index('calls_model').on(table.model, table.id),
     index('calls_time').on(table.createdAt),
   ],
@@ -152,6 +158,99 @@ export const episodes = sqliteTable(
     finishedAt: integer().notNull(),
   },
   (table) => [index('episodes_model').on(table.model, table.finishedAt)],
+)
+
+/** An episode in production. It never ends, and its outcome may come days later or never. Only triggers write its sums. */
+export const liveEpisodes = sqliteTable(
+  'live_episodes',
+  {
+    number: integer().primaryKey(),
+    /** A hash of its key and name. An unnamed one is one request, and has that id. */
+    id: text().notNull().unique(),
+    key: text().notNull(),
+    name: text(),
+    /** The id that its first request named. */
+    model: text().notNull(),
+    /** The models and tools that took its calls, as a set. */
+    models: json<Record<string, 1>>().notNull().default({}),
+    /** Its requests that have a call. */
+    turns: integer().notNull().default(0),
+    cost: integer().notNull().default(0),
+    unknownCalls: integer().notNull().default(0),
+    latencyMs: integer().notNull().default(0),
+    passed: integer({ mode: 'boolean' }),
+    reason: text(),
+    startedAt: integer().notNull(),
+    lastCallAt: integer().notNull(),
+    gradedAt: integer(),
+  },
+  (table) => [index('live_episodes_name').on(table.name).where(sql`name is not null`)],
+)
+
+/** One comparison of two arms behind a model's id. The share is in the model's settings. */
+export const trials = sqliteTable(
+  'trials',
+  {
+    id: text().primaryKey(),
+    model: text().notNull(),
+    control: text().notNull(),
+    candidate: text().notNull(),
+    within: real().notNull(),
+    /** Both arms, and all that they call, as they were at its start. */
+    pins: json<Plan['pins']>().notNull(),
+    /** Of its report's link. */
+    token: text().unique(),
+    createdAt: integer().notNull(),
+    worseAt: integer(),
+    /** Set while the candidate has lost even the episodes that it had begun. */
+    recalledAt: integer(),
+    endedAt: integer(),
+  },
+  (table) => [uniqueIndex('trials_open').on(table.model).where(sql`endedAt is null`)],
+)
+
+/** A live episode's arm in a trial. */
+export const assignments = sqliteTable(
+  'assignments',
+  {
+    episode: text().notNull(),
+    trial: text().notNull(),
+    arm: text({ enum: ARMS }).notNull(),
+    share: real().notNull(),
+    period: integer().notNull(),
+    /** The episode that drew the arm: this one, or the first request of its unnamed conversation. */
+    draw: text().notNull(),
+    passed: integer({ mode: 'boolean' }),
+    fellBack: integer({ mode: 'boolean' }).notNull().default(false),
+    /** On the episode that drew the arm: the latest outcome of those that share it, and whether any fell back. */
+    drawPassed: integer({ mode: 'boolean' }),
+    drawFellBack: integer({ mode: 'boolean' }).notNull().default(false),
+  },
+  (table) => [primaryKey({ columns: [table.episode, table.trial] })],
+)
+
+const total = () => integer().notNull().default(0)
+
+/** The sums of `assignments` and their episodes, which only triggers write. See `Totals` in scoring/trial/results.ts. */
+export const trialTotals = sqliteTable(
+  'trial_totals',
+  {
+    trial: text().notNull(),
+    period: integer().notNull(),
+    share: real().notNull(),
+    arm: text({ enum: ARMS }).notNull(),
+    episodes: total(),
+    graded: total(),
+    passed: total(),
+    errors: total(),
+    unknown: total(),
+    cost: total(),
+    costSquares: real().notNull().default(0),
+    draws: total(),
+    drawsGraded: total(),
+    drawsPassed: total(),
+  },
+  (table) => [primaryKey({ columns: [table.trial, table.period, table.share, table.arm] })],
 )
 
 /** Every version of every suite that is not built in. The one added last is the current one. */

@@ -24,7 +24,7 @@ export const goalSchema = z.object({
     .describe(`For a cascade or \`auto\`: how far below the best model's score to aim. Default: ${DEFAULT_WITHIN}.`),
 })
 
-type GoalFields = z.infer<typeof goalSchema> & { preferences?: unknown; suite?: unknown }
+type GoalFields = z.infer<typeof goalSchema> & { preferences?: unknown; suite?: unknown; live?: unknown }
 
 function refuseFields(body: GoalFields, fields: (keyof GoalFields)[], remedy: string): void {
   const stray = fields.find((field) => body[field] !== undefined)
@@ -38,6 +38,12 @@ export function goalOf(spec: TrainableSpec, body: GoalFields): Goal | undefined 
     refuseFields(body, ['accept', 'within'], 'is not for a router. Drop it, or set "kind" (--kind) to cascade or auto.')
     return undefined
   }
+  const why = "has one model's result on each task, and a cascade needs all its members'."
+  refuseFields(
+    body,
+    ['live'],
+    `${why} Train a router (--kind router), or export the episodes as tasks and evaluate those.`,
+  )
   refuseFields(body, ['preferences', 'suite'], 'is only for a router. Drop it, or set "kind" (--kind) to router.')
   if (kind === 'auto') return { kind, within, accepts: accept ? [accept] : acceptSchema.options }
   return { kind, within, accepts: [accept ?? ('accept' in spec ? spec.accept : 'agree')] }

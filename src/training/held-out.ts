@@ -19,8 +19,8 @@ export const SWEEP: Weights[] = [
   PRESET_WEIGHTS.cheapest,
 ]
 
-/** Sums over some tasks, for one routing or one model. */
-export type Sums = [count: number, passed: number, cost: number]
+/** Sums over some tasks, for one routing or one model. The last is of each count times its inverse propensity. */
+export type Sums = [count: number, passed: number, cost: number, weighted?: number]
 
 /** Tasks that the bootstrap resamples together. It has sums for each point of the sweep, and then for each model. */
 export type Block = Sums[]
@@ -78,21 +78,32 @@ function bestPreset(curve: CurvePoint[]): CurvePoint | undefined {
   return before?.score === edge?.score ? before : edge
 }
 
+/** Kish's effective sample size: where few rows have the chosen model, its score rests on those few. */
+function effectiveUnits({ blocks, units }: HeldOutBlocks, column: number): number {
+  const weighted = sum(blocks.map((block) => block[column]?.[3] ?? 0))
+  const [count] = sumColumn(blocks, column)
+  return weighted > 0 ? Math.max(1, Math.min(units, Math.round(count ** 2 / weighted))) : units
+}
+
 export function summariseHeldOut(heldOut: HeldOutBlocks): HeldOut | null {
   const { routed, singles } = pointsOf(heldOut, heldOut.blocks)
   const mix = randomMix(singles.filter(hasScore))
-  const toSummary = ({ score, cost }: Point): { score: number; interval: Interval; costUsd: number } => ({
-    score,
-    interval: rateInterval(new Array(heldOut.units).fill(score), heldOut.units),
-    costUsd: toUsd(Math.round(cost)),
-  })
+  const toSummary = (
+    { score, cost }: Point,
+    column: number,
+  ): { score: number; interval: Interval; costUsd: number } => {
+    const units = effectiveUnits(heldOut, column)
+    return { score, interval: rateInterval(new Array(units).fill(score), units), costUsd: toUsd(Math.round(cost)) }
+  }
   const curve = heldOut.sweep.flatMap((preferences, index) => {
     const point = routed[index]
-    return point && hasScore(point) ? [{ preferences, ...toSummary(point), mixScore: scoreAt(mix, point.cost) }] : []
+    return point && hasScore(point)
+      ? [{ preferences, ...toSummary(point, index), mixScore: scoreAt(mix, point.cost) }]
+      : []
   })
   const models = heldOut.models.flatMap((model, index) => {
     const point = singles[index]
-    return point && hasScore(point) ? [{ model, ...toSummary(point) }] : []
+    return point && hasScore(point) ? [{ model, ...toSummary(point, heldOut.sweep.length + index) }] : []
   })
   const [best, balanced] = [bestPreset(curve), pointWithin({ curve, models }, BALANCED_MARGIN)]
   const cheapest = curve.at(-1)

@@ -1,10 +1,11 @@
-// Starts a training job. It checks the source, which is evaluations, a table or live rollouts, before anything is spent.
+// Starts a training job. It checks the source, which is evaluations, a table, live episodes or live rollouts, before anything is spent.
 
 import { z } from 'zod'
 import { yieldPeriodically } from '../core/concurrency.ts'
 import { ApiError, oneOf, quote } from '../core/errors.ts'
 import { newId } from '../core/ids.ts'
 import { LIMITS } from '../core/limits.ts'
+import { momentSchema } from '../core/moment.ts'
 import { toNano } from '../core/money.ts'
 import { settingsSchema } from '../core/plan.ts'
 import { usdSchema } from '../core/preferences.ts'
@@ -33,6 +34,7 @@ import { candidatesOf, findReplay } from './candidates.ts'
 import { isMemberCascade } from './choice/member-cascades.ts'
 import { goalOf, goalSchema } from './goal.ts'
 import { findOutdatedModels } from './recorded/evaluation-rows.ts'
+import { liveSource } from './recorded/live-rows.ts'
 import { readUpload, rowSchema, type TableUpload } from './recorded/upload.ts'
 import { groupIntoTasks, type HashedPrompt, hashPrompt } from './task-groups.ts'
 import type { OutdatedModel, RecordedSource, RolloutSource, TrainingInput } from './types.ts'
@@ -51,6 +53,10 @@ export const trainingSchema = z
   .strictObject({
     evaluations: z.array(id).min(1).max(100).optional().describe('Learn from the episodes of these.'),
     outcomes: z.array(rowSchema).optional().describe('Learn from this table, of up to 32 MB.'),
+    live: z
+      .strictObject({ key: id.optional().describe("A key's id or name."), since: momentSchema.optional() })
+      .optional()
+      .describe('Learn from the recorded and graded episodes that a trial assigned at random.'),
     suite: id.optional().describe('Learn from live rollouts on this.'),
     ...rolloutFields,
     ...goalSchema.shape,
@@ -60,8 +66,8 @@ export const trainingSchema = z
     seed: settingsSchema.shape.seed.describe('The same seed and outcomes give the same policy.'),
   })
   .refine(
-    ({ evaluations, outcomes, suite }) => [evaluations, outcomes, suite].filter(Boolean).length === 1,
-    'give one of "evaluations", "outcomes" and "suite"',
+    ({ evaluations, outcomes, live, suite }) => [evaluations, outcomes, live, suite].filter(Boolean).length === 1,
+    'give one of "evaluations", "outcomes", "live" and "suite"',
   )
 
 type TrainingBody = z.infer<typeof trainingSchema>
@@ -150,6 +156,7 @@ async function sourceOf(request: TrainingRequest): Promise<TrainingInput['source
   const stray = Object.keys(rolloutFields).find((field) => field in body)
   if (stray)
     throw new ApiError(400, 'unknown_field', `"${stray}" is only for live rollouts on a "suite". Drop it.`, stray)
+  if (body.live) return liveSource(request.services, body.live, request.models)
   return body.evaluations ? evaluationsSource(request, body.evaluations) : outcomesSource(request)
 }
 
@@ -198,7 +205,7 @@ export async function startTraining(
     const changed = withSettings(spec, { ...versionedOf(spec), ...changes })
     await checkSpec(services, changed)
     const candidates = await candidatesOf(host, changed.models, spec.constraints)
-    const replay = await findReplay(host, candidates, await recordedModels(store, body, upload))
+    const replay = body.live ? undefined : await findReplay(host, candidates, await recordedModels(store, body, upload))
     const models = [...candidates, ...(replay?.models ?? [])].map((one) => one.id)
     const source = await sourceOf({ services, caller, body, upload, models })
     const { createdAt } = await requireNotTraining(store, router)

@@ -48,6 +48,16 @@ export type RecordedSource =
       warnings: string[]
     }
   | { kind: 'evaluations'; evaluations: string[]; outdated?: OutdatedModel[] }
+  | LiveSource
+
+/** The graded and recorded episodes that these trials, all of one pair of models, assigned at random. */
+export interface LiveSource {
+  kind: 'live'
+  trials: { id: string; control: string; candidate: string }[]
+  key?: string | undefined
+  since?: number | undefined
+  warnings: string[]
+}
 
 /** The candidates that are cascades without outcomes of their own, and the other models that their chains need. */
 export interface Replay {

@@ -261,7 +261,7 @@ describe('a model', () => {
     [{ id: 'a', baseUrl: 'http://127.0.0.1/v1', apiKey: 'sk-hidden\n€' }, 400, /"apiKey" is not valid/],
     [{ id: 'a', baseUrl: 'http://127.0.0.1/v1', price: { input: -1, output: 1 } }, 400, /"price.input" cannot be -1/],
     [{ id: 'a b', kind: 'device' }, 400, /"id" cannot be "a b"/],
-    [{ id: 'a', kind: 'oracle' }, 400, /endpoint, device, router, cascade or orchestrator/],
+    [{ id: 'a', kind: 'oracle' }, 400, /endpoint, device, router, cascade, orchestrator or trial/],
     [{ id: 'a', kind: 'router', models: ['nobody'] }, 404, /no model "nobody"/],
     [{ id: 'baseline/mine', kind: 'device' }, 422, /scripted baselines/],
     ['{"id": "a", "apiKey": sk-hidden}', 400, /not valid JSON/],

@@ -32,6 +32,10 @@ const CASES = {
     await registerEndpoint(`${id}-member`, id)
     await register({ id, kind: 'cascade', models: [`${id}-member`] })
   },
+  async trial(id) {
+    for (const arm of ['control', 'candidate']) await registerEndpoint(`${id}-${arm}`, id)
+    await register({ id, kind: 'trial', control: `${id}-control`, candidate: `${id}-candidate`, share: 0.5 })
+  },
   async orchestrator(id) {
     await registerEndpoint(`${id}-conductor`, id)
     await register({ id, kind: 'orchestrator', conductor: `${id}-conductor` })

@@ -151,7 +151,7 @@ test('a job that is killed goes on, and the same seed gives the same policy', as
 })
 
 test.each([
-  [{}, 400, /one of "evaluations", "outcomes" and "suite"/],
+  [{}, 400, /one of "evaluations", "outcomes", "live" and "suite"/],
   [{ outcomes: [] }, 422, /no outcome of this router's models, which are small, large/],
   [
     { outcomes: [...table(1), { prompt: 'x', outcomes: { small: { correct: 1 } } }] },

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ApiError, quote } from '../../core/errors.ts'
+import { isLiveEpisode } from '../../core/live-episode.ts'
 import type { WorkerServices } from '../../durable/services.ts'
 import { requireEvaluation } from '../../evaluations/access.ts'
 import { provenanceOf } from '../../evaluations/compare/side.ts'
@@ -9,6 +10,8 @@ import { getEpisode, getTranscript, listEpisodes } from '../../store/episodes.ts
 import { findEvaluation, getPlan } from '../../store/evaluations.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
 import { exportEpisodes } from './exports.ts'
+import { showLiveEpisode } from './live-routes.ts'
+import { liveDetailSchema } from './live-view.ts'
 import { detailSchema, episodeDetail, episodeSchema, episodeView, runningEpisodeDetail } from './view.ts'
 
 async function findRunning(services: WorkerServices, id: string): Promise<RunningEpisode | undefined> {
@@ -43,9 +46,11 @@ const show = route({
   method: 'get',
   path: '/v1/episodes/:id',
   summary: 'Show an episode, with its transcript, its calls, and the expected and actual state',
+  description: 'A live episode needs the `read` scope, and has `messages` only if its key records.',
   scopes: ['read', 'evaluate'],
-  response: detailSchema,
-  async handle({ services, store, params: { id } }) {
+  response: z.union([detailSchema, liveDetailSchema]),
+  async handle({ services, store, caller, params: { id } }) {
+    if (isLiveEpisode(id)) return showLiveEpisode(services, caller, id)
     const ended = await getEpisode(store, id)
     const running = ended ? undefined : await findRunning(services, id)
     if (running) return runningEpisodeDetail(id, running)

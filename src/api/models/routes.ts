@@ -25,9 +25,9 @@ const register = route({
   body: registrationSchema,
   status: 201,
   response: modelViewSchema,
-  async handle({ services, store, caller, body }) {
+  async handle({ c, services, store, caller, body }) {
     const { spec, connectToken } = await registerModel(services, body)
-    return { ...(await modelView(services, caller, spec, await getModelRow(store, spec.id))), connectToken }
+    return { ...(await modelView({ c, services, caller }, spec, await getModelRow(store, spec.id))), connectToken }
   },
 })
 
@@ -40,13 +40,13 @@ const list = route({
   // OpenAI's clients never ask for a second page.
   query: z.object({ ...pageQuery.shape, limit: pageQuery.shape.limit.unwrap().default(LIMITS.pageSize) }),
   response: pageOf(modelViewSchema).extend({ object: z.literal('list') }),
-  async handle({ services, store, caller, episode, query: { limit, after = '' } }) {
+  async handle({ c, services, store, caller, episode, query: { limit, after = '' } }) {
     const registered = (await listModelRows(store)).map((row) => ({ spec: specOf(row), row }))
     const visible = [...registered, ...baselineRecords.map(({ spec }) => ({ spec, row: undefined }))]
       .filter(({ spec }) => spec.id > after && (episode ? spec.id === episode.model : mayUseModel(caller, spec.id)))
       .sort((a, b) => (a.spec.id < b.spec.id ? -1 : 1))
     const { data, next } = toPage(visible, limit, ({ spec }) => spec.id)
-    const views = await Promise.all(data.map(({ spec, row }) => modelView(services, caller, spec, row)))
+    const views = await Promise.all(data.map(({ spec, row }) => modelView({ c, services, caller }, spec, row)))
     return { object: 'list' as const, data: views, next }
   },
 })
@@ -57,10 +57,10 @@ const show = route({
   summary: 'Show a model',
   scopes: ['read', 'chat', 'evaluate'],
   response: modelViewSchema,
-  async handle({ services, store, caller, params: { id } }) {
+  async handle({ c, services, store, caller, params: { id } }) {
     requireModels(caller, [id])
     const row = await getModelRow(store, id)
-    return modelView(services, caller, row ? specOf(row) : (await findModel(services, id)).spec, row)
+    return modelView({ c, services, caller }, row ? specOf(row) : (await findModel(services, id)).spec, row)
   },
 })
 
@@ -73,9 +73,9 @@ const change = route({
   scopes: ['admin'],
   body: z.record(z.string(), z.unknown()),
   response: modelViewSchema,
-  async handle({ services, store, caller, params: { id }, body }) {
+  async handle({ c, services, store, caller, params: { id }, body }) {
     const spec = await changeModel(services, id, body)
-    return modelView(services, caller, spec, await getModelRow(store, id))
+    return modelView({ c, services, caller }, spec, await getModelRow(store, id))
   },
 })
 

@@ -1,15 +1,16 @@
 import { z } from 'zod'
 import { priceSchema } from '../../core/call.ts'
-import type { Caller } from '../../ledger/keys.ts'
+import { type Caller, hasScope } from '../../ledger/keys.ts'
 import { publicParams } from '../../models/params.ts'
 import { priceSourceOf } from '../../models/prices.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import { KINDS, type KindName, kindOf, priceOf } from '../../routing/kinds.ts'
-import type { Services } from '../../routing/services.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { getJob } from '../../store/jobs.ts'
 import type { ModelRow } from '../../store/models.ts'
+import { originOf, type RouteInput } from '../http/route.ts'
 import { jobSchema, jobView } from '../jobs.ts'
+import { trialSchema, trialView } from './trial-view.ts'
 
 export const modelViewSchema = z
   .looseObject({
@@ -30,6 +31,7 @@ export const modelViewSchema = z
       .describe("A router's or a cascade's version, or null while it is untrained."),
     chain: z.array(z.string()).optional().describe('The members that a cascade asks, in order.'),
     training: jobSchema.optional().describe('The job that last trained it, for keys that may read jobs.'),
+    trial: trialSchema.optional().describe("A trial's results, for keys that may read."),
     connectToken: z.string().optional().describe("A device's token. Only the answer to its registration holds it."),
   })
   .meta({
@@ -43,6 +45,7 @@ export type ModelView = z.infer<typeof modelViewSchema>
 const PUBLIC_SETTINGS = new Set([
   ...['id', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
   ...['models', 'accept', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
+  ...['control', 'candidate', 'share', 'within'],
 ])
 
 /** A `read` key also sees which model it is upstream, and where, without the query, which may hold a key. */
@@ -59,14 +62,14 @@ function settingsFor({ scopes }: Caller, spec: ModelSpec): Record<string, unknow
 
 /** A model as the API shows it. One that needs no registration has no row. */
 export async function modelView(
-  services: Services,
-  caller: Caller,
+  { c, services, caller }: Pick<RouteInput<string, unknown, unknown>, 'c' | 'services' | 'caller'>,
   spec: ModelSpec,
   row?: ModelRow,
 ): Promise<ModelView> {
   const price = await priceOf(spec)
-  const readsJobs = caller.scopes.includes('admin') || caller.scopes.includes('read')
-  const job = readsJobs && row?.trainingJob ? await getJob(services.store, row.trainingJob) : undefined
+  const reads = hasScope(caller, ['read'])
+  const job = reads && row?.trainingJob ? await getJob(services.store, row.trainingJob) : undefined
+  const trial = reads ? await kindOf(spec).trial?.(services, spec) : undefined
   return {
     id: spec.id,
     kind: spec.kind,
@@ -79,5 +82,6 @@ export async function modelView(
     priceSource: price && priceSourceOf(spec),
     ...(await kindOf(spec).status?.(services, spec.id, row)),
     training: job && jobView(job),
+    ...(trial && { share: trial.share, trial: trialView(trial, originOf(c)) }),
   }
 }

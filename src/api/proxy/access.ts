@@ -7,11 +7,13 @@ import { LIMITS } from '../../core/limits.ts'
 import { combineConstraints, constraintsSchema, preferencesSchema } from '../../core/preferences.ts'
 import { parse, parseJson } from '../../core/validation.ts'
 import { episodeAccess } from '../../evaluations/program/model-access.ts'
-import { hasBudget, requireModels } from '../../ledger/keys.ts'
+import { requireModels } from '../../ledger/keys.ts'
 import { fieldThatChoosesModel } from '../../models/extras.ts'
-import { type ContextOptions, createContext } from '../../routing/context.ts'
-import { directAccess, type ModelAccess } from '../../routing/model-access.ts'
+import type { ContextOptions } from '../../routing/context.ts'
+import { liveAccess } from '../../routing/live-access.ts'
+import type { ModelAccess } from '../../routing/model-access.ts'
 import type { RouteInput } from '../http/route.ts'
+import { EPISODE, episodeNameOf } from './episode-name.ts'
 import type { ProxiedBody } from './protocol.ts'
 
 const PREFERENCES = 'x-rostrum-preferences'
@@ -29,6 +31,7 @@ export const PROXIED = {
   headers: {
     [PREFERENCES]: "The body's `preferences`, as JSON.",
     [CONSTRAINTS]: "The body's `constraints`, as JSON.",
+    [EPISODE]: "The name of the live episode that it belongs to. `maxCostUsd` then bounds all that episode's calls.",
     [ATTEMPT]: 'Which attempt at an episode this is, from 1. It chooses the member of a cascade that verifies.',
   },
 } as const
@@ -50,11 +53,11 @@ function refuseModelChoices(request: Fields, reason: string): void {
 }
 
 /** Checks that the key may make this request, which is in its internal form, and returns its way to the model. */
-export function openAccess(
+export async function openAccess(
   { c, services, caller, episode, body }: RouteInput<string, unknown, ProxiedBody>,
   request: Fields,
   options: Pick<ContextOptions, 'signal' | 'onDelta' | 'explain'> = {},
-): ModelAccess {
+): Promise<ModelAccess> {
   const { model, preferences, constraints } = body
   const { headers, signal } = c.req.raw
   if (episode) {
@@ -63,17 +66,18 @@ export function openAccess(
   }
   requireModels(caller, [model])
   if (caller.key?.models) refuseModelChoices(request, 'This key may use only the models that it lists')
-  const context = createContext(services, {
-    payer: { request: c.get('requestId'), key: caller.key?.id, requestedModel: model },
-    capped: hasBudget(caller),
-    interactive: true,
+  return liveAccess(services, {
+    key: caller.key,
+    requestId: c.get('requestId'),
+    named: model,
+    episode: episodeNameOf(headers),
+    waitUntil: (work) => c.executionCtx.waitUntil(work),
     signal,
     preferences: preferences ?? fromHeader(headers, PREFERENCES, preferencesSchema),
     constraints: combineConstraints(constraints ?? undefined, fromHeader(headers, CONSTRAINTS, constraintsSchema)),
     attempt: fromHeader(headers, ATTEMPT, attemptSchema),
     ...options,
   })
-  return directAccess(model, context)
 }
 
 const HUNG_UP = new ApiError(499, 'client_closed', 'The client hung up before the reply was complete.')

@@ -24,7 +24,7 @@ export const embeddingsRoute = route({
     .meta({ id: 'Embeddings' }),
   async handle(input) {
     const { model: id, preferences: _preferences, constraints: _constraints, ...request } = input.body
-    const access = openAccess(input, request)
+    const access = await openAccess(input, request)
     const reply = await unlessHungUp(access.embed(request), access)
     return { ...reply, model: id, usage: { ...fieldsOf(reply.usage), cost: usageOf(access.calls()).cost } }
   },

@@ -25,7 +25,7 @@ async function proxy<Body extends ProxiedBody>(
   })
   const events = body.stream ? createEventStream() : undefined
   const decisions: Decision[] = []
-  const access = openAccess(input, request, {
+  const access = await openAccess(input, request, {
     explain: (decision) => decisions.push(decision),
     ...(events && {
       signal: AbortSignal.any([signal, events.signal]),

@@ -1,10 +1,13 @@
 import { z } from 'zod'
 import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
+import { renderTrialPage } from '../../../reports/trial/page.ts'
 import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
 import { provenanceOf } from '../../evaluations/compare/side.ts'
 import { reportFile, storedPage, transcriptPage } from '../../evaluations/report.ts'
 import { redactorForPlan } from '../../evaluations/snapshot.ts'
+import { trialSnapshot } from '../../routing/trial/snapshot.ts'
 import { findEvaluation, getPlan } from '../../store/evaluations.ts'
+import { findTrial } from '../../store/trials.ts'
 import { exportResults } from '../episodes/exports.ts'
 import { originOf, route } from '../http/route.ts'
 import { fileResponse, pageResponse } from './responses.ts'
@@ -21,7 +24,7 @@ const home = route({
 const reportPage = route({
   method: 'get',
   path: '/r/:token',
-  summary: "An evaluation's report. The token is unguessable, and opens this report alone",
+  summary: "An evaluation's or a trial's report. The token is unguessable, and opens this report alone",
   scopes: 'public',
   // Not strict, because mail and chat programs add parameters of their own to a link.
   query: z.object({
@@ -32,6 +35,8 @@ const reportPage = route({
   produces: ['text/html', 'text/csv', 'application/x-ndjson'],
   async handle({ c, services, store, params, query }) {
     const row = await findEvaluation(store, 'token', params.token)
+    const trial = row ? undefined : await findTrial(store, 'token', params.token)
+    if (trial) return pageResponse(await renderTrialPage(await trialSnapshot(services, trial)))
     if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
     const detail = detailOf(row)
     if (query.format) {

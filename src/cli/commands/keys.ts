@@ -1,10 +1,11 @@
 import { type Command, Option } from 'commander'
 import type { KeyView } from '../../api/keys.ts'
+import { DEFAULT_RECORD_DAYS } from '../../core/live-episode.ts'
 import { BUDGET_PERIODS, formatUsd } from '../../core/money.ts'
 import { keyPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { list, number } from '../flags.ts'
-import { CliError, PROGRAM, print, table } from '../output.ts'
+import { CliError, count, PROGRAM, print, table } from '../output.ts'
 import { callApi, getClient, listAction } from '../session.ts'
 
 interface KeyFlags {
@@ -13,6 +14,9 @@ interface KeyFlags {
   budget?: number | 'none'
   budgetPeriod?: string
   requestsPerMinute?: number | 'none'
+  maxEpisodeCost?: number | 'none'
+  record?: boolean
+  recordDays?: number
 }
 
 const numberOrNone = (text: string): number | 'none' => (text === 'none' ? text : number(text))
@@ -27,7 +31,8 @@ async function findKeyId(client: Client, idOrName: string): Promise<string> {
   return ids[0] ?? idOrName
 }
 
-function keyFields({ scopes, models, budget, budgetPeriod, requestsPerMinute }: KeyFlags): object {
+function keyFields(flags: KeyFlags): object {
+  const { scopes, models, budget, budgetPeriod, requestsPerMinute, maxEpisodeCost, record, recordDays } = flags
   const orNull = (value: unknown): unknown => (value === 'none' ? null : value)
   return {
     scopes,
@@ -35,16 +40,25 @@ function keyFields({ scopes, models, budget, budgetPeriod, requestsPerMinute }: 
     budgetUsd: orNull(budget),
     budgetPeriod: orNull(budgetPeriod),
     requestsPerMinute: orNull(requestsPerMinute),
+    maxEpisodeCostUsd: orNull(maxEpisodeCost),
+    record,
+    recordDays,
   }
 }
 
 function keyTable(keys: KeyView[]): string {
-  const rows = keys.map(({ id, name, scopes, models, spentUsd, budgetUsd = null, budgetPeriod, requestsPerMinute }) => {
+  const rows = keys.map((key) => {
+    const { id, name, scopes, models, spentUsd, budgetUsd = null, budgetPeriod, requestsPerMinute } = key
+    const { maxEpisodeCostUsd = null, record, recordDays } = key
     const budget = budgetUsd === null ? 'none' : `${formatUsd(budgetUsd)}${budgetPeriod ? ` a ${budgetPeriod}` : ''}`
     const limits = [formatUsd(spentUsd), budget, requestsPerMinute ?? 'any']
-    return [id, name, scopes.join(', '), models?.join(', ') ?? 'all', ...limits]
+    const episodes = [
+      maxEpisodeCostUsd === null ? 'any' : formatUsd(maxEpisodeCostUsd),
+      record ? count(recordDays ?? DEFAULT_RECORD_DAYS, 'day') : 'no',
+    ]
+    return [id, name, scopes.join(', '), models?.join(', ') ?? 'all', ...limits, ...episodes]
   })
-  return table(['Id', 'Name', 'Scopes', 'Models', '>Spent', '>Budget', '>A minute'], rows)
+  return table(['Id', 'Name', 'Scopes', 'Models', '>Spent', '>Budget', '>A minute', '>An episode', 'Records'], rows)
 }
 
 function withKeyFlags(command: Command): Command {
@@ -59,6 +73,10 @@ function withKeyFlags(command: Command): Command {
       ]),
     )
     .option('--requests-per-minute <n>', 'its rate limit, or none', numberOrNone)
+    .option('--max-episode-cost <usd>', 'the most that one live episode may cost, or none', numberOrNone)
+    .option('--record', 'keep its prompts and replies')
+    .option('--no-record', 'keep none, and delete those that were kept')
+    .option('--record-days <n>', `how long they are kept (default: ${DEFAULT_RECORD_DAYS})`, number)
 }
 
 async function add(name: string, flags: KeyFlags): Promise<void> {

@@ -81,8 +81,8 @@ interface ChangeFlags extends ModelFlags {
 }
 
 /** The models that a composite calls. Any other model has none. */
-function memberIds({ conductor, models }: ModelView): unknown[] {
-  return [conductor ?? [], models ?? []].flat()
+function memberIds({ conductor, models, control, candidate }: ModelView): unknown[] {
+  return [conductor, models, control, candidate].flatMap((ids) => ids ?? [])
 }
 
 function priceText(model: ModelView): string {

@@ -34,6 +34,9 @@ interface TrainFlags extends EncodingFlags {
   activate: boolean
   evaluation?: string[]
   outcomes?: string
+  live?: boolean
+  key?: string
+  since?: string
   suite?: string
   budget?: number
   task?: string[]
@@ -46,10 +49,10 @@ interface TrainFlags extends EncodingFlags {
 
 const listPolicies = (client: Client, id: string): Promise<PolicyView[]> => client.all(`${modelPath(id)}/policies`)
 
-/** Live rollouts and preferences are a router's, and a rule is a cascade's. */
-function impliedKind({ accept, suite, preferences }: TrainFlags): Kind | undefined {
+/** Live episodes, rollouts and preferences are a router's, and a rule is a cascade's. */
+function impliedKind({ accept, live, suite, preferences }: TrainFlags): Kind | undefined {
   if (accept) return 'cascade'
-  return suite || preferences ? 'router' : undefined
+  return live || suite || preferences ? 'router' : undefined
 }
 
 /** An automatic choice starts from a router, which its version may turn into a cascade. */
@@ -80,13 +83,16 @@ function nextSteps(id: string, policy: PolicyView, existing: ModelView | undefin
 }
 
 async function train(id: string, flags: TrainFlags): Promise<void> {
-  const { evaluation, outcomes, encoding, budget, task, new: _new, ...sameNames } = flags
-  if ([evaluation, outcomes, flags.suite].filter(Boolean).length !== 1) {
-    const sources = '--evaluation ID, --outcomes FILE and --suite ID --budget USD'
+  const { evaluation, outcomes, encoding, budget, task, live, key, since, new: _new, ...sameNames } = flags
+  if ([evaluation, outcomes, live, flags.suite].filter(Boolean).length !== 1) {
+    const sources = '--evaluation ID, --outcomes FILE, --live and --suite ID --budget USD'
     throw new CliError(`Say what to learn from, with one of ${sources}.`)
   }
+  if (!live && (key ?? since))
+    throw new CliError('--key and --since choose among live episodes. Add --live, or drop them.')
   const body = {
     ...sameNames,
+    live: live && { key, since },
     evaluations: evaluation,
     budgetUsd: budget,
     tasks: task,
@@ -162,7 +168,11 @@ export function addTrainCommands(program: Command): void {
     .optionsGroup('What to learn from (one of these):')
     .option('--evaluation <id...>', 'the episodes of evaluations', list)
     .option('--outcomes <file>', 'a table of recorded outcomes: JSON or JSON Lines, gzipped or not')
+    .option('--live', "a trial's recorded episodes that have outcomes")
     .option('--suite <id>', 'live rollouts on a suite')
+    .optionsGroup('For live episodes:')
+    .option('--key <name>', 'only those of the key with this name or id')
+    .option('--since <date>', 'only from this day on, in UTC')
     .optionsGroup('For live rollouts:')
     .option('--budget <usd>', 'the most to spend (required)', number)
     .option('--variants <n>', 'learn from this many seeded draws of each task', number)

@@ -6,9 +6,9 @@ import type { ToolDefinition } from '../../core/messages.ts'
 import { toNano, toUsd } from '../../core/money.ts'
 import { prefixOf } from '../../episodes/attempts.ts'
 import { deleteEntries, readEntries, writeEntry } from '../../episodes/journal.ts'
+import { createMessageLog } from '../../episodes/message-log.ts'
 import type { TalliedReply } from '../../episodes/tally.ts'
 import type { RequestEnd, RequestFailure, RequestStart, RequestTerms } from './exchange.ts'
-import { createMessageLog } from './message-log.ts'
 
 const MAX_TOOLS_SHOWN = 200
 

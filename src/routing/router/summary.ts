@@ -60,7 +60,7 @@ const USE_INSTEAD =
 
 export const policySummarySchema = z.object({
   job: z.string(),
-  source: z.enum(['outcomes', 'evaluations', 'rollouts']),
+  source: z.enum(['outcomes', 'evaluations', 'live', 'rollouts']),
   seed: z.int(),
   tasks: z.int().describe('How many tasks it learnt from. All the draws of one count once.'),
   models: z.array(z.string()).describe('The candidates that it has met.'),

@@ -40,7 +40,7 @@ export function singleModelScores(dataset: Dataset): SingleModelScore[] {
   function meanOver(model: number, measure: (example: Example) => number): number {
     let [count, total] = [0, 0]
     for (const example of examples.filter((one) => outcomeOf(one, model))) {
-      const weight = 1 / (rows.get(example.task) ?? 1)
+      const weight = 1 / (rows.get(example.task) ?? 1) / (outcomeOf(example, model)?.propensity ?? 1)
       count += weight
       total += weight * measure(example)
     }
@@ -69,7 +69,7 @@ export async function validateFold(dataset: Dataset, unit: Unit, fold: number, s
   for (const [index, example] of examples.filter(isHeldOut).entries()) {
     await yieldPeriodically(index)
     const key = (example[unit] ?? 0) % (FOLDS * BLOCKS_PER_FOLD)
-    const block = blocks.get(key) ?? [...SWEEP, ...candidates].map(() => [0, 0, 0])
+    const block = blocks.get(key) ?? [...SWEEP, ...candidates].map(() => [0, 0, 0, 0])
     blocks.set(key, block)
     const scored = scoreCandidates(candidates, example.inputTokens, forecast(policy, example.input))
     const routed = SWEEP.map((weights) => rankByUtility(scored, weights)[0])
@@ -78,10 +78,12 @@ export async function validateFold(dataset: Dataset, unit: Unit, fold: number, s
       const outcome = outcomeOf(example, chosen[column] ?? -1)
       if (!outcome) continue
       // Inverse propensity weighting: the rows that have the chosen model stand in for those that lack it.
-      const count = 1 / (shares[outcome.model] ?? 1) / (rows.get(example[unit]) ?? 1)
+      const propensity = outcome.propensity ?? shares[outcome.model] ?? 1
+      const count = 1 / propensity / (rows.get(example[unit]) ?? 1)
       sums[0] += count
       sums[1] += count * Number(outcome.passed)
       sums[2] += count * (outcomeCost(outcome, example, dataset) ?? 0)
+      sums[3] = (sums[3] ?? 0) + count / propensity
     }
   }
   return [...blocks.values()]

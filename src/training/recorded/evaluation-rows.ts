@@ -6,8 +6,8 @@ import { fingerprint } from '../../core/hash.ts'
 import type { Plan } from '../../core/plan.ts'
 import { requireEvaluation } from '../../evaluations/access.ts'
 import { measurePrompt } from '../../models/tokens.ts'
-import { changesSince } from '../../routing/pins.ts'
-import { type Registry, withMembers } from '../../routing/registry.ts'
+import { changesOfScore } from '../../routing/pins.ts'
+import type { Registry } from '../../routing/registry.ts'
 import { costByPrice } from '../../routing/router/costs.ts'
 import { viewOf } from '../../routing/router/features.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
@@ -24,24 +24,16 @@ import type { OutcomeRow } from './table.ts'
 /** More than the models of an evaluation, so that a page always holds a whole row, and fewer than a step's queries. */
 const PAGE_SIZE = 400
 
-/** Changes to these settings leave a model's scores valid. */
-const SCORE_NEUTRAL = ['price', 'local']
-
 /** Those of these models that have changed since the evaluation, or that call a model which has. */
 export async function findOutdatedModels(
   registry: Registry,
   evaluation: string,
   models: string[],
 ): Promise<OutdatedModel[]> {
-  const pins = new Map(Object.entries((await getPlan(registry.store, evaluation)).pins))
+  const { pins } = await getPlan(registry.store, evaluation)
   const outdated: OutdatedModel[] = []
   for (const model of models) {
-    const records = await withMembers(registry, [model])
-    const changes = [...records].flatMap(([id, record]) => {
-      const pin = pins.get(id)
-      const names = pin ? changesSince(pin, record).filter((name) => !SCORE_NEUTRAL.includes(name)) : []
-      return names.map((name) => (id === model ? name : `${name} of ${id}`))
-    })
+    const changes = await changesOfScore(registry, pins, model)
     const reason = `${quote(model)} has changed since ${quote(evaluation)} (${changes.join(', ')}), so its results there do not count.`
     if (changes.length > 0) outdated.push({ evaluation, model, reason })
   }

@@ -6,6 +6,7 @@ import { type Candidate, sharesOf } from '../../routing/router/ranking.ts'
 import type { FeatureVector, Vocabulary } from '../../routing/router/vocabulary.ts'
 import { scoreGroup } from '../../scoring/reward.ts'
 import type { Evidence } from '../../scoring/savings/outcomes.ts'
+import { mean, sum } from '../../scoring/statistics.ts'
 import { grpoGradient, sampleIndex, sampleWeights, softmaxOfUtility } from '../grpo.ts'
 import { costGradient, initialPolicy, meanOfKnown, runEpochs, sgdStep, zeroGradient } from '../sgd.ts'
 
@@ -23,6 +24,8 @@ export interface RecordedResult extends Evidence {
   passed: boolean
   cost: number | null
   latencyMs: number | null
+  /** For a live episode: the chance that it had of getting this model. */
+  propensity?: number
 }
 
 export interface Example {
@@ -46,11 +49,28 @@ export interface Dataset {
   examples: Example[]
 }
 
-function initialModels({ candidates, examples }: Dataset): TrainedModel[] {
-  return candidates.map(({ id, price }, index) => {
-    const own = examples.flatMap(({ outcomes }) => outcomes.filter(({ model }) => model === index))
-    const bias = logit((own.filter(({ passed }) => passed).length + 1) / (own.length + 2))
-    const cost = meanOfKnown(own.map((outcome) => outcome.cost))
+/**
+ * Inverse propensity weights for one model's outcomes, with a mean of 1. Without them a model would be judged mostly by
+ * the times at which it had a large share.
+ */
+function weigherOf(own: readonly RecordedResult[]): (outcome: RecordedResult) => number {
+  const inverse = ({ propensity = 1 }: RecordedResult): number => 1 / propensity
+  const average = mean(own.map(inverse))
+  return (outcome) => inverse(outcome) / average
+}
+
+function outcomesOf({ examples }: Dataset, index: number): RecordedResult[] {
+  return examples.flatMap(({ outcomes }) => outcomes.filter(({ model }) => model === index))
+}
+
+function initialModels(dataset: Dataset): TrainedModel[] {
+  return dataset.candidates.map(({ id, price }, index) => {
+    const own = outcomesOf(dataset, index)
+    const weightOf = weigherOf(own)
+    const bias = logit((sum(own.filter(({ passed }) => passed).map(weightOf)) + 1) / (own.length + 2))
+    const costed = own.filter(({ cost }) => cost !== null)
+    const costWeightOf = weigherOf(costed)
+    const cost = meanOfKnown(costed.map((outcome) => costWeightOf(outcome) * (outcome.cost ?? 0)))
     return { id, price, bias, cost, latencyMs: meanOfKnown(own.map((outcome) => outcome.latencyMs)) }
   })
 }
@@ -104,16 +124,19 @@ export async function fitRecorded(dataset: Dataset, seed: number): Promise<Polic
   const { examples, vocabulary } = dataset
   const policy = initialPolicy(initialModels(dataset), vocabulary, 1)
   const random = seededRandom(seed)
+  const weighers = dataset.candidates.map((_, model) => weigherOf(outcomesOf(dataset, model)))
   // A small table needs more passes than a large one.
   const epochs = Math.min(30, Math.max(6, Math.round(6000 / examples.length)))
   await runEpochs(policy, examples, { epochs, rate: 0.15, decay: 1.5, random }, (example, rate) => {
     const forecasts = forecast(policy, example.input)
     const grpo = sampleGroup(example, forecasts, dataset, random)
     const gradient = zeroGradient(policy)
-    for (const [index, { model, passed, cost }] of example.outcomes.entries()) {
+    for (const [index, outcome] of example.outcomes.entries()) {
+      const { model, passed, cost } = outcome
+      const weight = weighers[model]?.(outcome) ?? 1
       const { quality = 0, costFactor = 1 } = forecasts[model] ?? {}
-      gradient.quality[model] = GRPO_WEIGHT * (grpo[index] ?? 0) + Number(passed) - quality
-      gradient.cost[model] = costGradient(cost, policy.models[model]?.cost ?? null, costFactor)
+      gradient.quality[model] = GRPO_WEIGHT * (grpo[index] ?? 0) + weight * Number(passed) - weight * quality
+      gradient.cost[model] = weight * costGradient(cost, policy.models[model]?.cost ?? null, costFactor)
     }
     sgdStep(policy, example.input, gradient, rate)
   })

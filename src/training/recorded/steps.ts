@@ -12,13 +12,14 @@ import type { RecordedSource, TableSize, TrainingInput, TrainingResult, Training
 import { rowsPer, singleModelScores, validateFold } from './cross-validate.ts'
 import { readEvaluationRows } from './evaluation-rows.ts'
 import { fitRecorded, unpricedModels } from './fit.ts'
+import { readLiveRows, requireBothArms } from './live-rows.ts'
 import { replayCascades } from './replay.ts'
-import { addShard, EMPTY_TABLE, loadTable, samplingRate, type TrainingTable } from './table.ts'
+import { addShard, EMPTY_TABLE, loadTable, type OutcomeRow, samplingRate, type TrainingTable } from './table.ts'
 
 type Input = TrainingInput<RecordedSource>
 
 export interface RecordedState {
-  /** The evaluations that are still to be read, and the cursor in the first. */
+  /** The evaluations, or the trials, that are still to be read, and the cursor in the first. */
   unread: string[]
   after?: string | undefined
   stock: TableSize
@@ -29,14 +30,15 @@ export interface RecordedState {
 }
 
 export function initialState({ source }: Input): RecordedState {
-  const [unread, stock] = source.kind === 'outcomes' ? [[], source.stock] : [source.evaluations, EMPTY_TABLE]
-  return { unread, stock, folds: 0, blocks: [] }
+  if (source.kind === 'outcomes') return { unread: [], stock: source.stock, folds: 0, blocks: [] }
+  const unread = source.kind === 'live' ? source.trials.map(({ id }) => id) : source.evaluations
+  return { unread, stock: EMPTY_TABLE, folds: 0, blocks: [] }
 }
 
 function withProgress(state: RecordedState): Unfinished<RecordedState> {
   const { unread, folds } = state
   const fitting = folds < FOLDS ? 'checking on held-out tasks' : 'fitting'
-  const stage = unread.length > 0 ? 'reading evaluations' : fitting
+  const stage = unread.length > 0 ? 'reading episodes' : fitting
   return { state, progress: { finished: folds, total: (folds > FOLDS ? 2 * FOLDS : FOLDS) + 1, stage } }
 }
 
@@ -56,7 +58,7 @@ function summariseKnownTasks(table: TrainingTable, blocks: Block[]): KnownTasks 
 export function sourceWarnings({ source }: Input, table: TrainingTable, size: TableSize): string[] {
   const { tasks, examples, shared } = table
   return [
-    ...(source.kind === 'outcomes' ? source.warnings : (source.outdated ?? []).map(({ reason }) => reason)),
+    ...(source.kind !== 'evaluations' ? source.warnings : (source.outdated ?? []).map(({ reason }) => reason)),
     (samplingRate(size) < 1 || table.isSample) &&
       `It learnt from a random ${examples.length} of the ${size.rows} rows, which is all that fits in memory.`,
     shared &&
@@ -116,30 +118,37 @@ function withReplayModels(input: Input): Input {
   return { ...input, candidates: [...input.candidates, ...(input.replay?.models ?? [])] }
 }
 
-/** Reads some more of the evaluations. Undefined once there is no more to read. */
+function readRows(
+  input: Input,
+  { services }: JobContext,
+  id: string,
+  after: string | undefined,
+): Promise<{ rows: OutcomeRow[]; next: string | undefined }> | undefined {
+  const { source, candidates } = withReplayModels(input)
+  if (source.kind === 'outcomes') return undefined
+  if (source.kind === 'live') return readLiveRows(services, source, id, candidates, after)
+  const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === id ? one.model : []))
+  return readEvaluationRows(services.store, id, candidates, skipped, after, source.evaluations)
+}
+
+/** Reads some more of the source's episodes. Undefined once there is no more to read. */
 export async function readMore(
   input: Input,
-  { services: { store } }: JobContext,
+  job: JobContext,
   state: RecordedState,
 ): Promise<Unfinished<RecordedState> | undefined> {
-  const { source, candidates } = withReplayModels(input)
-  const [evaluation, ...later] = state.unread
-  if (source.kind !== 'evaluations' || evaluation === undefined) return undefined
-  const skipped = (source.outdated ?? []).flatMap((one) => (one.evaluation === evaluation ? one.model : []))
-  const { rows, next } = await readEvaluationRows(
-    store,
-    evaluation,
-    candidates,
-    skipped,
-    state.after,
-    source.evaluations,
-  )
+  const [id, ...later] = state.unread
+  const read = id === undefined ? undefined : await readRows(input, job, id, state.after)
+  if (!read) return undefined
+  const { rows, next } = read
+  const { store } = job.services
   const stock = await addShard(store, input, state.stock, rows)
   return withProgress({ ...state, stock, after: next, unread: next === undefined ? later : state.unread })
 }
 
 export function tableOf(input: Input, job: JobContext, { stock }: RecordedState): Promise<TrainingTable> {
   return cached(job, 'table', async () => {
+    if (input.source.kind === 'live') requireBothArms(input.source, input.candidates, stock)
     const table = await loadTable(job.services.store, withReplayModels(input), stock)
     return input.replay ? replayCascades(table, input, input.replay) : table
   })

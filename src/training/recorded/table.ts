@@ -94,6 +94,8 @@ function comparableSamples(models: RankableModel[]): string[] {
 
 /** The samples that the candidates share, as on a leaderboard. Undefined if every row has every model. */
 async function sharedSamplesOf(store: Store, input: Input, size: TableSize): Promise<SharedSamples | undefined> {
+  // Each live episode has one model, which was drawn at random.
+  if (input.source.kind === 'live') return undefined
   if (size.outcomes.every((count) => count === 0 || count === size.rows)) return undefined
   const models = input.candidates.map(({ id }): RankableModel => ({ model: id, scripted: false, graded: [] }))
   const samples = new Set<string>()

@@ -20,7 +20,7 @@ export const countTokensRoute = route({
   errorFormat: messagesErrors,
   async handle(input) {
     const request = readRequest(input.body, input.c.req.raw.headers)
-    const counted = await openAccess(input, request).countTokens(request)
+    const counted = await (await openAccess(input, request)).countTokens(request)
     if (counted) return { ...counted, input_tokens: Number(counted.input_tokens) }
     return { input_tokens: measurePrompt(request).likely, estimated: true as const }
   },

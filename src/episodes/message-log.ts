@@ -1,9 +1,9 @@
 // A program sends its whole conversation with each call. Its transcript holds each message once, in the order of its
 // first appearance, which also suits a program with several agents, or one that rewrites its history.
 
-import { fingerprint } from '../../core/hash.ts'
-import { type ContentPart, type Message, textOf } from '../../core/messages.ts'
-import { STATE } from '../../models/wire/state.ts'
+import { fingerprint } from '../core/hash.ts'
+import { type ContentPart, type Message, textOf } from '../core/messages.ts'
+import { STATE } from '../models/wire/state.ts'
 
 /** Far above what a model's context holds, and within what a report's page can read. */
 export const MAX_LOG_LENGTH = 4_000_000

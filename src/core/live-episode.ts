@@ -1,0 +1,65 @@
+// A live episode is the calls that an application makes for one job, in production. These types travel from the proxy,
+// through the key's account, to D1.
+
+import { BudgetError } from './errors.ts'
+import { sha256 } from './ids.ts'
+import type { Nano } from './money.ts'
+
+export const ARMS = ['control', 'candidate'] as const
+export type Arm = (typeof ARMS)[number]
+
+/** A trial's choice of arm for an episode. `share` is the chance that it had of getting the candidate. */
+export interface Assignment {
+  trial: string
+  arm: Arm
+  share: number
+  /** The start of the stretch of time that the trial's totals count it in. */
+  period: number
+  /** For an unnamed episode: the hash of its conversation's opening, and whether the conversation starts with it. */
+  opening?: { hash: string; isStart: boolean } | undefined
+}
+
+/** What a reservation says of its call's episode. */
+export interface LiveTag {
+  /** An unnamed episode is one request, and has its id. */
+  episode: string
+  name?: string | undefined
+  /** The most that all the calls of a named episode may cost. */
+  limit?: Nano | undefined
+}
+
+/** `draw` is the episode that drew the arm. It is another one only for later requests of an unnamed conversation. */
+export interface AssignmentNote extends Omit<Assignment, 'opening'> {
+  draw: string
+}
+
+/** What D1 must learn of episodes, beside their calls. Saving a note again changes nothing. */
+export type EpisodeNote =
+  | { kind: 'started'; episode: string; key: string; name?: string | undefined; model: string; at: number }
+  | ({ kind: 'assigned'; episode: string } & AssignmentNote)
+  | { kind: 'fellBack'; episode: string; trial: string }
+
+export const DEFAULT_RECORD_DAYS = 30
+
+const NAMED_PREFIX = 'live_'
+
+export async function namedEpisodeId(key: string, name: string): Promise<string> {
+  return NAMED_PREFIX + (await sha256(`${key} ${name}`)).slice(0, 24)
+}
+
+export const isNamedEpisode = (id: string): boolean => id.startsWith(NAMED_PREFIX)
+
+export const isLiveEpisode = (id: string): boolean => isNamedEpisode(id) || id.startsWith('req_')
+
+/** With a share of 0 or 1 nothing is left to chance, so such episodes say nothing of how the arms compare. */
+export const isRandomized = ({ share }: { share: number }): boolean => share > 0 && share < 1
+
+/** The episode already has the other arm, and nothing was sent. It extends BudgetError so that nothing falls back from it. */
+export class OtherArmError extends BudgetError {
+  constructor(
+    readonly trial: string,
+    readonly arm: Arm,
+  ) {
+    super(`This episode is in the ${arm} arm of its trial.`)
+  }
+}

@@ -1,0 +1,155 @@
+// What a key's account knows of its live episodes: what each has spent, and its arm in each trial. Both are decided in
+// the commit that reserves a call, so neither a crash nor two requests at once can give an episode a second arm.
+
+import { LRUCache } from 'lru-cache'
+import type { Call } from '../core/call.ts'
+import { quote } from '../core/errors.ts'
+import { type Arm, type Assignment, type EpisodeNote, isNamedEpisode, type LiveTag } from '../core/live-episode.ts'
+import { formatUsd, type Nano, toUsd } from '../core/money.ts'
+import { ADMIN_KEY_ID } from '../store/calls.ts'
+import type { ReservationRequest } from './budget.ts'
+
+export const EPISODE_TABLES = `create table episodes (id text primary key, day integer not null, state text not null) without rowid;
+  create index episodes_day on episodes (day);
+  create table notes (number integer primary key autoincrement, notes text not null)`
+
+const DAY_MS = 86_400_000
+
+/** An episode that makes no call for this long is forgotten here. D1 keeps its row. */
+const IDLE_DAYS = 30
+const FORGOTTEN_AT_A_TIME = 5000
+
+/** A row has the notes of one batch, so this keeps a statement well under D1's limit. */
+const NOTES_LENGTH = 500_000
+
+export type EpisodeRefusal =
+  { verdict: 'otherArm'; trial: string; arm: Arm } | { verdict: 'overLimit'; message: string }
+
+interface Draw extends Pick<Assignment, 'arm' | 'share'> {
+  episode: string
+}
+
+/** Of a named episode, or of the unnamed ones that have the same opening. `draws` is by trial. */
+interface State {
+  /** Undefined until it has made a call. */
+  day?: number
+  spent: Nano
+  draws: Record<string, Draw>
+}
+
+export class EpisodeBook {
+  readonly #recent = new LRUCache<string, State>({ max: 5000 })
+  readonly #unsaved = new Map<string, State>()
+  #notes: EpisodeNote[] = []
+
+  constructor(private readonly sql: SqlStorage) {}
+
+  get hasUnsentNotes(): boolean {
+    return this.sql.exec('select 1 from notes limit 1').toArray().length > 0
+  }
+
+  /** Why this call may not be sent, if it may not. `inFlight` gives all the account's open calls. */
+  refusalOf(request: ReservationRequest, inFlight: () => Call[]): EpisodeRefusal | undefined {
+    const { live, assignments = [], model, cost } = request
+    if (!live) return undefined
+    for (const assignment of assignments) {
+      const { arm } = this.#earlierDraw(live, assignment) ?? assignment
+      if (arm !== assignment.arm) return { verdict: 'otherArm', trial: assignment.trial, arm }
+    }
+    if (live.limit === undefined) return undefined
+    const own = inFlight().filter(({ episode }) => episode === live.episode)
+    const used = own.reduce((sum, call) => sum + (call.cost ?? 0), this.#stateOf(live.episode).spent)
+    if (used + (cost ?? 0) <= live.limit) return undefined
+    const usd = (nano: Nano | null): string => formatUsd(toUsd(nano))
+    const message =
+      `The episode ${quote(live.name)} has ${usd(Math.max(0, live.limit - used))} left of its cost limit of ` +
+      `${usd(live.limit)}, and the next call to "${model}" could cost ${usd(cost)}. Stop its loop, or raise the limit.`
+    return { verdict: 'overLimit', message }
+  }
+
+  /** For a call that has been reserved. */
+  open({ live, assignments = [], key = ADMIN_KEY_ID, requestedModel = '', createdAt }: ReservationRequest): void {
+    if (!live) return
+    const { episode, name } = live
+    const isKnown = name !== undefined && this.#stateOf(episode).day !== undefined
+    if (!isKnown) this.note({ kind: 'started', episode, key, name, model: requestedModel, at: createdAt })
+    if (name !== undefined) this.#touch(episode)
+    for (const assignment of assignments) {
+      const { opening, trial, period } = assignment
+      const earlier = this.#earlierDraw(live, assignment)
+      const draw = earlier ?? { episode, arm: assignment.arm, share: assignment.share }
+      const unit = opening?.hash ?? episode
+      this.#touch(unit)
+      if (!earlier) this.#change(unit).draws[trial] = draw
+      if (!earlier || opening) this.note({ ...draw, kind: 'assigned', episode, trial, period, draw: draw.episode })
+    }
+  }
+
+  /** With a `sign` of -1, takes a call out again. */
+  charge({ episode, cost }: Call, sign: 1 | -1): void {
+    if (cost && episode && isNamedEpisode(episode)) this.#change(episode).spent += sign * cost
+  }
+
+  note(note: EpisodeNote): void {
+    this.#notes.push(note)
+  }
+
+  save(): void {
+    for (const [id, state] of this.#unsaved) {
+      this.sql.exec('insert or replace into episodes values (?, ?, ?)', id, state.day ?? today(), JSON.stringify(state))
+    }
+    this.#unsaved.clear()
+    if (this.#notes.length > 0) this.sql.exec('insert into notes (notes) values (?)', JSON.stringify(this.#notes))
+    this.#notes = []
+  }
+
+  /** Hands over every note that was saved before now, oldest first, and forgets those that `send` has taken. */
+  async sendNotes(send: (notes: EpisodeNote[]) => Promise<void>): Promise<void> {
+    const last = this.sql.exec<{ last: number | null }>('select max(number) as last from notes').one().last ?? 0
+    for (let sent = 0; sent < last; ) {
+      const notes: EpisodeNote[] = []
+      let length = 0
+      for (const row of this.sql.exec<{ number: number; notes: string }>('select * from notes order by number')) {
+        notes.push(...JSON.parse(row.notes))
+        sent = row.number
+        length += row.notes.length
+        if (length > NOTES_LENGTH) break
+      }
+      await send(notes)
+      this.sql.exec('delete from notes where number <= ?', sent)
+    }
+  }
+
+  forgetIdle(): void {
+    const idle = `select id from episodes where day < ? limit ${FORGOTTEN_AT_A_TIME}`
+    const query = `delete from episodes where id in (${idle}) returning id`
+    for (const { id } of this.sql.exec<{ id: string }>(query, today() - IDLE_DAYS)) this.#recent.delete(id)
+  }
+
+  /** A common opening, such as "Hello", would otherwise keep its arm for good. So a new share draws it again. */
+  #earlierDraw({ episode }: LiveTag, { trial, share, opening }: Assignment): Draw | undefined {
+    const draw = this.#stateOf(opening?.hash ?? episode).draws[trial]
+    return opening?.isStart && draw?.share !== share ? undefined : draw
+  }
+
+  #stateOf(id: string): State {
+    const known = this.#unsaved.get(id) ?? this.#recent.get(id)
+    if (known) return known
+    const [row] = this.sql.exec<{ state: string }>('select state from episodes where id = ?', id)
+    const state: State = row ? JSON.parse(row.state) : { spent: 0, draws: {} }
+    this.#recent.set(id, state)
+    return state
+  }
+
+  #change(id: string): State {
+    const state = this.#stateOf(id)
+    this.#unsaved.set(id, state)
+    return state
+  }
+
+  #touch(id: string): void {
+    if (this.#stateOf(id).day !== today()) this.#change(id).day = today()
+  }
+}
+
+const today = (): number => Math.floor(Date.now() / DAY_MS)
