@@ -18,8 +18,18 @@ async function hashOf(text: string): Promise<string> {
   return `'sha256-${encodeBase64(digest)}'`
 }
 
-/** Lets a page run its own script and style, and nothing else: no other host, no frame, no form. */
-export async function securityPolicy(): Promise<string> {
-  const [scriptHash, styleHash] = await Promise.all([hashOf(SCRIPT), hashOf(STYLE)])
-  return `default-src 'none'; script-src ${scriptHash}; style-src ${styleHash}; img-src data:; base-uri 'none'; form-action 'none'`
+/** What a page may run and do. */
+export interface Assets {
+  script: string
+  style: string
+  /** Whether it may post forms to its own server. */
+  hasForms?: boolean
+}
+
+export const REPORT_ASSETS: Assets = { script: SCRIPT, style: STYLE }
+
+/** Lets a page run its own script and style, and nothing else: no other host and no frame. */
+export async function securityPolicy({ script, style, hasForms }: Assets = REPORT_ASSETS): Promise<string> {
+  const [scriptHash, styleHash] = await Promise.all([hashOf(script), hashOf(style)])
+  return `default-src 'none'; script-src ${scriptHash}; style-src ${styleHash}; img-src data:; base-uri 'none'; form-action '${hasForms ? 'self' : 'none'}'`
 }

@@ -1,5 +1,5 @@
 // The HTML document around every page.
-import { SCRIPT, STYLE, securityPolicy } from '../assets.ts'
+import { type Assets, REPORT_ASSETS, securityPolicy } from '../assets.ts'
 import { type Content, Html, html } from '../components/html.ts'
 
 const ICON = `data:image/svg+xml,${encodeURIComponent(
@@ -13,10 +13,10 @@ export interface Head {
 }
 
 /** A page up to its body's content. It carries its own security policy, so that a saved copy keeps it. */
-export async function documentStart({ title, description }: Head): Promise<string> {
+export async function documentStart({ title, description }: Head, assets: Assets = REPORT_ASSETS): Promise<string> {
   return html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="${await securityPolicy()}">
+    <meta http-equiv="Content-Security-Policy" content="${await securityPolicy(assets)}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <meta name="color-scheme" content="light dark">
     <meta name="robots" content="noindex, nofollow">
@@ -29,11 +29,13 @@ export async function documentStart({ title, description }: Head): Promise<strin
     <meta property="og:description" content="${description}">
     <meta name="twitter:card" content="summary">
     <link rel="icon" href="${ICON}">
-    <style>${new Html(STYLE)}</style></head><body>`.markup
+    <style>${new Html(assets.style)}</style></head><body>`.markup
 }
 
-export const DOCUMENT_END = `<script>${SCRIPT}</script></body></html>\n`
+const documentEnd = ({ script }: Assets): string => `<script>${script}</script></body></html>\n`
 
-export async function renderDocument(head: Head, body: Content): Promise<string> {
-  return (await documentStart(head)) + html`${body}`.markup + DOCUMENT_END
+export const DOCUMENT_END = documentEnd(REPORT_ASSETS)
+
+export async function renderDocument(head: Head, body: Content, assets: Assets = REPORT_ASSETS): Promise<string> {
+  return (await documentStart(head, assets)) + html`${body}`.markup + documentEnd(assets)
 }

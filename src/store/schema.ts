@@ -107,6 +107,10 @@ export const evaluations = sqliteTable(
     name: text(),
     notes: text(),
     share: text({ enum: ['full', 'summary', 'none'] }).notNull(),
+    /** Of its report. */
+    language: text({ enum: ['en', 'it'] })
+      .notNull()
+      .default('en'),
     /** What its link shows, or showed last. Null if it has never had a link. */
     sharedDetail: text({ enum: ['full', 'summary'] }),
     /** The token of the report's link, or null while there is no link. */

@@ -1,0 +1,1 @@
+ALTER TABLE `evaluations` ADD `language` text DEFAULT 'en' NOT NULL;
