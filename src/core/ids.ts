@@ -1,5 +1,9 @@
+const HEX_PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
+
+const encoder = new TextEncoder()
+
 function hex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
+  return bytes.reduce((text, byte) => text + HEX_PAIRS[byte], '')
 }
 
 function randomHex(bytes: number): string {
@@ -25,5 +29,5 @@ export function newToken(prefix = ''): string {
 }
 
 export async function sha256(text: string): Promise<string> {
-  return hex(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))))
+  return hex(new Uint8Array(await crypto.subtle.digest('SHA-256', encoder.encode(text))))
 }

@@ -1,6 +1,7 @@
 // A live episode is the calls that an application makes for one job, in production. These types travel from the proxy,
 // through the key's account, to D1.
 
+import { LRUCache } from 'lru-cache'
 import { BudgetError } from './errors.ts'
 import { sha256 } from './ids.ts'
 import type { Nano } from './money.ts'
@@ -43,8 +44,14 @@ export const DEFAULT_RECORD_DAYS = 30
 
 const NAMED_PREFIX = 'live_'
 
+/** A digest costs a thirtieth of a proxied request's time, and an episode has many requests. */
+const recentIds = new LRUCache<string, string>({ max: 2000 })
+
 export async function namedEpisodeId(key: string, name: string): Promise<string> {
-  return NAMED_PREFIX + (await sha256(`${key} ${name}`)).slice(0, 24)
+  const text = `${key} ${name}`
+  const id = recentIds.get(text) ?? NAMED_PREFIX + (await sha256(text)).slice(0, 24)
+  recentIds.set(text, id)
+  return id
 }
 
 export const isNamedEpisode = (id: string): boolean => id.startsWith(NAMED_PREFIX)

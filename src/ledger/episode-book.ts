@@ -13,6 +13,9 @@ export const EPISODE_TABLES = `create table episodes (id text primary key, day i
   create index episodes_day on episodes (day);
   create table notes (number integer primary key autoincrement, notes text not null)`
 
+const SAVE = `insert into episodes select value ->> 0, value ->> 1, value ->> 2 from json_each(?) where true
+  on conflict do update set state = excluded.state`
+
 const DAY_MS = 86_400_000
 
 /** An episode that makes no call for this long is forgotten here. D1 keeps its row. */
@@ -95,8 +98,9 @@ export class EpisodeBook {
   }
 
   save(): void {
-    for (const [id, state] of this.#unsaved) {
-      this.sql.exec('insert or replace into episodes values (?, ?, ?)', id, state.day ?? today(), JSON.stringify(state))
+    if (this.#unsaved.size > 0) {
+      const rows = Array.from(this.#unsaved, ([id, state]) => [id, state.day ?? today(), JSON.stringify(state)])
+      this.sql.exec(SAVE, JSON.stringify(rows))
     }
     this.#unsaved.clear()
     if (this.#notes.length > 0) this.sql.exec('insert into notes (notes) values (?)', JSON.stringify(this.#notes))
@@ -120,10 +124,13 @@ export class EpisodeBook {
     }
   }
 
+  /** The indexed `day` is brought up to date only here, which spares each call a write. */
   forgetIdle(): void {
-    const idle = `select id from episodes where day < ? limit ${FORGOTTEN_AT_A_TIME}`
-    const query = `delete from episodes where id in (${idle}) returning id`
-    for (const { id } of this.sql.exec<{ id: string }>(query, today() - IDLE_DAYS)) this.#recent.delete(id)
+    const due = `id in (select id from episodes where day < ?1 limit ${FORGOTTEN_AT_A_TIME})`
+    const cutoff = today() - IDLE_DAYS
+    this.sql.exec(`update episodes set day = state ->> 'day' where ${due} and state ->> 'day' >= ?1`, cutoff)
+    const query = `delete from episodes where ${due} and coalesce(state ->> 'day', 0) < ?1 returning id`
+    for (const { id } of this.sql.exec<{ id: string }>(query, cutoff)) this.#recent.delete(id)
   }
 
   /** A common opening, such as "Hello", would otherwise keep its arm for good. So a new share draws it again. */
