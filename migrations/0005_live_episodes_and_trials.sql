@@ -5,6 +5,7 @@ CREATE TABLE `assignments` (
 	`share` real NOT NULL,
 	`period` integer NOT NULL,
 	`draw` text NOT NULL,
+	`isStart` integer NOT NULL,
 	`passed` integer,
 	`fellBack` integer DEFAULT false NOT NULL,
 	`drawPassed` integer,
@@ -12,6 +13,7 @@ CREATE TABLE `assignments` (
 	PRIMARY KEY(`episode`, `trial`)
 );
 --> statement-breakpoint
+CREATE INDEX `assignments_draw` ON `assignments` (`draw`) WHERE draw <> episode;--> statement-breakpoint
 CREATE TABLE `live_episodes` (
 	`number` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,
@@ -22,6 +24,7 @@ CREATE TABLE `live_episodes` (
 	`turns` integer DEFAULT 0 NOT NULL,
 	`cost` integer DEFAULT 0 NOT NULL,
 	`unknownCalls` integer DEFAULT 0 NOT NULL,
+	`unmeasuredCalls` integer DEFAULT 0 NOT NULL,
 	`latencyMs` integer DEFAULT 0 NOT NULL,
 	`passed` integer,
 	`reason` text,
@@ -41,7 +44,9 @@ CREATE TABLE `trial_totals` (
 	`graded` integer DEFAULT 0 NOT NULL,
 	`passed` integer DEFAULT 0 NOT NULL,
 	`errors` integer DEFAULT 0 NOT NULL,
-	`unknown` integer DEFAULT 0 NOT NULL,
+	`unmeasured` integer DEFAULT 0 NOT NULL,
+	`starts` integer DEFAULT 0 NOT NULL,
+	`measuredStarts` integer DEFAULT 0 NOT NULL,
 	`cost` integer DEFAULT 0 NOT NULL,
 	`costSquares` real DEFAULT 0 NOT NULL,
 	`draws` integer DEFAULT 0 NOT NULL,
@@ -61,11 +66,13 @@ CREATE TABLE `trials` (
 	`createdAt` integer NOT NULL,
 	`worseAt` integer,
 	`recalledAt` integer,
-	`endedAt` integer
+	`endedAt` integer,
+	`changed` text
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `trials_token_unique` ON `trials` (`token`);--> statement-breakpoint
 CREATE UNIQUE INDEX `trials_open` ON `trials` (`model`) WHERE endedAt is null;--> statement-breakpoint
+ALTER TABLE `evaluations` ADD `language` text DEFAULT 'en' NOT NULL;--> statement-breakpoint
 ALTER TABLE `keys` ADD `maxEpisodeCost` integer;--> statement-breakpoint
 ALTER TABLE `keys` ADD `record` integer DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE `keys` ADD `recordDays` integer;--> statement-breakpoint
@@ -73,6 +80,7 @@ CREATE INDEX `calls_episode` ON `calls` (`episode`,`id`) WHERE episode is not nu
 CREATE TRIGGER `live_call_inserted` AFTER INSERT ON `calls` WHEN new.`evaluation` IS NULL BEGIN
 	UPDATE `live_episodes` SET
 		`cost` = `cost` + coalesce(new.`cost`, 0), `unknownCalls` = `unknownCalls` + (new.`cost` IS NULL), `latencyMs` = `latencyMs` + new.`latencyMs`,
+		`unmeasuredCalls` = `unmeasuredCalls` + (new.`cost` IS NULL OR (new.`costSource` IS 'estimate' AND new.`status` <> 'ok')),
 		`turns` = `turns` + (NOT EXISTS (SELECT 1 FROM `calls` WHERE `request` = new.`request` AND `id` <> new.`id`)),
 		`models` = json_patch(`models`, json_object(new.`model`, 1)), `lastCallAt` = max(`lastCallAt`, new.`createdAt`)
 	WHERE `id` = coalesce(new.`episode`, new.`request`);
@@ -80,23 +88,29 @@ END;--> statement-breakpoint
 CREATE TRIGGER `live_call_deleted` AFTER DELETE ON `calls` WHEN old.`evaluation` IS NULL BEGIN
 	UPDATE `live_episodes` SET
 		`cost` = `cost` - coalesce(old.`cost`, 0), `unknownCalls` = `unknownCalls` - (old.`cost` IS NULL), `latencyMs` = `latencyMs` - old.`latencyMs`,
+		`unmeasuredCalls` = `unmeasuredCalls` - (old.`cost` IS NULL OR (old.`costSource` IS 'estimate' AND old.`status` <> 'ok')),
 		`turns` = `turns` - (NOT EXISTS (SELECT 1 FROM `calls` WHERE `request` = old.`request` AND `id` <> old.`id`))
 	WHERE `id` = coalesce(old.`episode`, old.`request`);
 END;--> statement-breakpoint
-CREATE TRIGGER `live_episode_charged` AFTER UPDATE OF `cost`, `unknownCalls` ON `live_episodes` BEGIN
+-- A trial's costs leave out an episode that has an unmeasured call.
+CREATE TRIGGER `live_episode_charged` AFTER UPDATE OF `cost`, `unmeasuredCalls` ON `live_episodes` BEGIN
 	UPDATE `trial_totals` SET
-		`cost` = `cost` + new.`cost` - old.`cost`, `costSquares` = `costSquares` + 1.0 * new.`cost` * new.`cost` - 1.0 * old.`cost` * old.`cost`,
-		`unknown` = `unknown` + (new.`unknownCalls` > 0) - (old.`unknownCalls` > 0)
+		`cost` = `cost` + iif(new.`unmeasuredCalls`, 0, new.`cost`) - iif(old.`unmeasuredCalls`, 0, old.`cost`),
+		`costSquares` = `costSquares` + iif(new.`unmeasuredCalls`, 0, 1.0 * new.`cost` * new.`cost`) - iif(old.`unmeasuredCalls`, 0, 1.0 * old.`cost` * old.`cost`),
+		`unmeasured` = `unmeasured` + (new.`unmeasuredCalls` > 0) - (old.`unmeasuredCalls` > 0),
+		`measuredStarts` = `measuredStarts` + `own`.`isStart` * ((new.`unmeasuredCalls` = 0) - (old.`unmeasuredCalls` = 0))
 	FROM `assignments` AS `own`
 	WHERE `own`.`episode` = new.`id` AND `trial_totals`.`trial` = `own`.`trial` AND `trial_totals`.`period` = `own`.`period`
 		AND `trial_totals`.`share` = `own`.`share` AND `trial_totals`.`arm` = `own`.`arm`;
 END;--> statement-breakpoint
 CREATE TRIGGER `assignment_inserted` AFTER INSERT ON `assignments` BEGIN
-	INSERT INTO `trial_totals` (`trial`, `period`, `share`, `arm`, `episodes`, `draws`, `unknown`, `cost`, `costSquares`)
-	SELECT new.`trial`, new.`period`, new.`share`, new.`arm`, 1, new.`draw` = new.`episode`, `unknownCalls` > 0, `cost`, 1.0 * `cost` * `cost`
+	INSERT INTO `trial_totals` (`trial`, `period`, `share`, `arm`, `episodes`, `draws`, `starts`, `measuredStarts`, `unmeasured`, `cost`, `costSquares`)
+	SELECT new.`trial`, new.`period`, new.`share`, new.`arm`, 1, new.`draw` = new.`episode`, new.`isStart`, new.`isStart` AND `unmeasuredCalls` = 0,
+		`unmeasuredCalls` > 0, iif(`unmeasuredCalls`, 0, `cost`), iif(`unmeasuredCalls`, 0, 1.0 * `cost` * `cost`)
 	FROM `live_episodes` WHERE `id` = new.`episode`
 	ON CONFLICT DO UPDATE SET
-		`episodes` = `episodes` + 1, `draws` = `draws` + excluded.`draws`, `unknown` = `unknown` + excluded.`unknown`,
+		`episodes` = `episodes` + 1, `draws` = `draws` + excluded.`draws`, `starts` = `starts` + excluded.`starts`,
+		`measuredStarts` = `measuredStarts` + excluded.`measuredStarts`, `unmeasured` = `unmeasured` + excluded.`unmeasured`,
 		`cost` = `cost` + excluded.`cost`, `costSquares` = `costSquares` + excluded.`costSquares`;
 END;--> statement-breakpoint
 -- An episode in which the candidate fell back is graded, as a failure, whatever its outcome.

@@ -1,9 +1,16 @@
 import { describeMargin } from '../../src/scoring/race/wording.ts'
-import { describeDifference, describeTrialSaving, describeVerdict, signedUsd } from '../../src/scoring/trial/wording.ts'
+import {
+  describeDifference,
+  describePromotion,
+  describeTrialSaving,
+  describeVerdict,
+  signedUsd,
+} from '../../src/scoring/trial/wording.ts'
 import type { Section } from '../analysis.ts'
 import { count } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { modelLabel } from '../components/labels.ts'
+import { caution } from '../components/table.ts'
 import type { TrialSnapshot } from './snapshot.ts'
 
 export function headline(trial: TrialSnapshot): Html {
@@ -34,12 +41,16 @@ function nextStep({ model, status, verdict }: TrialSnapshot): Content {
 
 export function verdictSection(trial: TrialSnapshot): Section {
   const difference = describeDifference(trial)
+  const promotion = describePromotion(trial)
+  const hasFallen = trial.promoted?.hasFallen
   const { errors } = trial.arms[1]
   const body = html`<p class="headline">${headline(trial)}</p>
     ${trial.verdict === 'undecided' && html`<p class="provisional"><strong>Undecided:</strong> ${describeVerdict(trial)}</p>`}
+    ${hasFallen && caution(promotion)}
     <div class="findings">${[
       difference && html`<p><strong>Quality.</strong> ${difference}</p>`,
       html`<p><strong>Saved.</strong> ${describeTrialSaving(trial)}</p>`,
+      promotion && !hasFallen && html`<p><strong>Promoted.</strong> ${promotion}</p>`,
       errors > 0 &&
         html`<p><strong>Errors.</strong> The candidate had an error in ${count(errors, 'episode')}. Each counts as failed, even if the control then did the job.</p>`,
       nextStep(trial),

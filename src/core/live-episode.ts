@@ -11,7 +11,10 @@ export type Arm = (typeof ARMS)[number]
 
 /** A trial's choice of arm for an episode. `share` is the chance that it had of getting the candidate. */
 export interface Assignment {
+  /** The id that the application names, and the trial that is under way behind it, with its start. */
+  by: string
   trial: string
+  since: number
   arm: Arm
   share: number
   /** The start of the stretch of time that the trial's totals count it in. */
@@ -30,8 +33,10 @@ export interface LiveTag {
 }
 
 /** `draw` is the episode that drew the arm. It is another one only for later requests of an unnamed conversation. */
-export interface AssignmentNote extends Omit<Assignment, 'opening'> {
+export interface AssignmentNote extends Pick<Assignment, 'trial' | 'arm' | 'share' | 'period'> {
   draw: string
+  /** False for an unnamed request that goes on with a conversation. */
+  isStart: boolean
 }
 
 /** What D1 must learn of episodes, beside their calls. Saving a note again changes nothing. */
@@ -61,12 +66,15 @@ export const isLiveEpisode = (id: string): boolean => isNamedEpisode(id) || id.s
 /** With a share of 0 or 1 nothing is left to chance, so such episodes say nothing of how the arms compare. */
 export const isRandomized = ({ share }: { share: number }): boolean => share > 0 && share < 1
 
-/** The episode already has the other arm, and nothing was sent. It extends BudgetError so that nothing falls back from it. */
+/** The arm that an episode has, in this trial or an earlier one. Null if it began before the trial, and has none. */
+export type HeldArm = Pick<Assignment, 'trial' | 'arm'> | null
+
+/** The episode cannot have the arm that was proposed, and nothing was sent. As a BudgetError, nothing falls back from it. */
 export class OtherArmError extends BudgetError {
   constructor(
     readonly trial: string,
-    readonly arm: Arm,
+    readonly held: HeldArm,
   ) {
-    super(`This episode is in the ${arm} arm of its trial.`)
+    super('This episode is in another arm of its trial.')
   }
 }

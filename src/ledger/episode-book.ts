@@ -4,7 +4,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Call } from '../core/call.ts'
 import { quote } from '../core/errors.ts'
-import { type Arm, type Assignment, type EpisodeNote, isNamedEpisode, type LiveTag } from '../core/live-episode.ts'
+import { type Assignment, type EpisodeNote, type HeldArm, isNamedEpisode, type LiveTag } from '../core/live-episode.ts'
 import { formatUsd, type Nano, toUsd } from '../core/money.ts'
 import { ADMIN_KEY_ID } from '../store/calls.ts'
 import type { ReservationRequest } from './budget.ts'
@@ -26,18 +26,19 @@ const FORGOTTEN_AT_A_TIME = 5000
 const NOTES_LENGTH = 500_000
 
 export type EpisodeRefusal =
-  { verdict: 'otherArm'; trial: string; arm: Arm } | { verdict: 'overLimit'; message: string }
+  { verdict: 'otherArm'; trial: string; held: HeldArm } | { verdict: 'overLimit'; message: string }
 
-interface Draw extends Pick<Assignment, 'arm' | 'share'> {
+interface Draw extends Pick<Assignment, 'by' | 'trial' | 'arm' | 'share'> {
   episode: string
 }
 
-/** Of a named episode, or of the unnamed ones that have the same opening. `draws` is by trial. */
+/** Of a named episode, or of the unnamed ones that have the same opening. */
 interface State {
-  /** Undefined until it has made a call. */
+  /** Both are undefined until it has made a call. `day` is that of its latest. */
+  startedAt?: number
   day?: number
   spent: Nano
-  draws: Record<string, Draw>
+  draws: Draw[]
 }
 
 export class EpisodeBook {
@@ -56,8 +57,11 @@ export class EpisodeBook {
     const { live, assignments = [], model, cost } = request
     if (!live) return undefined
     for (const assignment of assignments) {
-      const { arm } = this.#earlierDraw(live, assignment) ?? assignment
-      if (arm !== assignment.arm) return { verdict: 'otherArm', trial: assignment.trial, arm }
+      const { trial, arm, since, opening } = assignment
+      const held = this.#earlierDraw(live, assignment)
+      if (held && (held.trial !== trial || held.arm !== arm)) return { verdict: 'otherArm', trial, held }
+      const beganBefore = !held && !opening && (this.#stateOf(live.episode).startedAt ?? since) < since
+      if (beganBefore) return { verdict: 'otherArm', trial, held: null }
     }
     if (live.limit === undefined) return undefined
     const own = inFlight().filter(({ episode }) => episode === live.episode)
@@ -74,18 +78,10 @@ export class EpisodeBook {
   open({ live, assignments = [], key = ADMIN_KEY_ID, requestedModel = '', createdAt }: ReservationRequest): void {
     if (!live) return
     const { episode, name } = live
-    const isKnown = name !== undefined && this.#stateOf(episode).day !== undefined
+    const isKnown = name !== undefined && this.#stateOf(episode).startedAt !== undefined
     if (!isKnown) this.note({ kind: 'started', episode, key, name, model: requestedModel, at: createdAt })
-    if (name !== undefined) this.#touch(episode)
-    for (const assignment of assignments) {
-      const { opening, trial, period } = assignment
-      const earlier = this.#earlierDraw(live, assignment)
-      const draw = earlier ?? { episode, arm: assignment.arm, share: assignment.share }
-      const unit = opening?.hash ?? episode
-      this.#touch(unit)
-      if (!earlier) this.#change(unit).draws[trial] = draw
-      if (!earlier || opening) this.note({ ...draw, kind: 'assigned', episode, trial, period, draw: draw.episode })
-    }
+    if (name !== undefined) this.#touch(episode, createdAt)
+    for (const assignment of assignments) this.#assign(live, assignment, createdAt)
   }
 
   /** With a `sign` of -1, takes a call out again. */
@@ -133,17 +129,33 @@ export class EpisodeBook {
     for (const { id } of this.sql.exec<{ id: string }>(query, cutoff)) this.#recent.delete(id)
   }
 
-  /** A common opening, such as "Hello", would otherwise keep its arm for good. So a new share draws it again. */
-  #earlierDraw({ episode }: LiveTag, { trial, share, opening }: Assignment): Draw | undefined {
-    const draw = this.#stateOf(opening?.hash ?? episode).draws[trial]
-    return opening?.isStart && draw?.share !== share ? undefined : draw
+  #assign(live: LiveTag, assignment: Assignment, at: number): void {
+    const { episode } = live
+    const { by, trial, arm, opening, period } = assignment
+    const earlier = this.#earlierDraw(live, assignment)
+    const unit = opening?.hash ?? episode
+    this.#touch(unit, at)
+    if (earlier && !opening) return
+    const draw = earlier ?? { by, trial, arm, share: assignment.share, episode }
+    if (!earlier) {
+      const state = this.#change(unit)
+      state.draws = [...state.draws.filter((other) => other.by !== by), draw]
+    }
+    const isStart = !earlier || opening?.isStart === true
+    this.note({ kind: 'assigned', episode, trial, arm, share: draw.share, period, draw: draw.episode, isStart })
+  }
+
+  /** A common opening, such as "Hello", would otherwise keep its arm for good. So a new share or trial draws it again. */
+  #earlierDraw({ episode }: LiveTag, { by, trial, share, opening }: Assignment): Draw | undefined {
+    const draw = this.#stateOf(opening?.hash ?? episode).draws.find((each) => each.by === by)
+    return opening?.isStart && (draw?.share !== share || draw.trial !== trial) ? undefined : draw
   }
 
   #stateOf(id: string): State {
     const known = this.#unsaved.get(id) ?? this.#recent.get(id)
     if (known) return known
     const [row] = this.sql.exec<{ state: string }>('select state from episodes where id = ?', id)
-    const state: State = row ? JSON.parse(row.state) : { spent: 0, draws: {} }
+    const state: State = row ? JSON.parse(row.state) : { spent: 0, draws: [] }
     this.#recent.set(id, state)
     return state
   }
@@ -154,8 +166,9 @@ export class EpisodeBook {
     return state
   }
 
-  #touch(id: string): void {
-    if (this.#stateOf(id).day !== today()) this.#change(id).day = today()
+  #touch(id: string, at: number): void {
+    const { day, startedAt = at } = this.#stateOf(id)
+    if (day !== today()) Object.assign(this.#change(id), { day: today(), startedAt })
   }
 }
 

@@ -90,7 +90,7 @@ function refusalOf(
   { model, price }: ReservationRequest,
 ): Error {
   if (result.verdict === 'spent') return new BudgetError(result.message)
-  if (result.verdict === 'otherArm') return new OtherArmError(result.trial, result.arm)
+  if (result.verdict === 'otherArm') return new OtherArmError(result.trial, result.held)
   if (result.verdict === 'overLimit') return new ConstraintError('maxCostUsd', result.message)
   if (result.verdict === 'unbounded')
     return new ModelError(422, 'unbounded_cost', result.message, { model, fatal: true })

@@ -7,7 +7,7 @@ import { takeTurn } from './handover.ts'
 import type { RoutingDecision } from './router/decide.ts'
 
 /** Plain data, because it is journaled: a replay must not ask again, and get an answer that the episode never had. */
-interface MemberFailure {
+export interface MemberFailure {
   model: string
   status: number
   code: string
@@ -42,8 +42,9 @@ export async function callWithFallback(
   route: RoutingDecision,
   request: ChatRequest,
   context: CallContext,
+  /** Gets the failures that it fell back from. */
+  failures: MemberFailure[] = [],
 ): Promise<Reply> {
-  const failures: MemberFailure[] = []
   for (const [index, id] of route.order.entries()) {
     const last = failures.at(-1)
     const reason = last ? `Fell back to ${id}, because ${last.model} failed: ${last.message}` : route.reason

@@ -169,7 +169,7 @@ export const KINDS: { [Name in KindName]: Kind<SpecOf<Name>> } = {
     trial: async (services, spec) => trialSnapshot(services, await openTrial(services, spec)),
     facts: ({ control, candidate, share }) => ({ members: [share === 1 ? candidate : control] }),
     onSave: (services, spec) => openTrial(services, spec),
-    onRemove: ({ store }, id) => removeTrials(store, id),
+    onRemove: (services, id) => removeTrials(services, id),
   },
 }
 

@@ -1,6 +1,6 @@
 // An application's requests to the proxy: the model that each names answers, as a part of its live episode.
 
-import { messageOf } from '../core/errors.ts'
+import { ConstraintError, messageOf } from '../core/errors.ts'
 import { fingerprint } from '../core/hash.ts'
 import { type Assignment, namedEpisodeId } from '../core/live-episode.ts'
 import { log } from '../core/log.ts'
@@ -46,6 +46,12 @@ function hashOpening(key: string, messages: readonly Message[]): Assignment['ope
 function attachmentsOf({ content }: Message): unknown[] {
   const parts = Array.isArray(content) ? content.filter(({ type }) => type !== 'text') : []
   return parts.map(({ cache_control: _, ...part }) => part)
+}
+
+/** The client sent no `maxCostUsd`, so a refusal must name the key's setting. */
+function asKeysLimit(error: unknown): unknown {
+  if (!(error instanceof ConstraintError) || error.constraint !== 'maxCostUsd') return error
+  return new ConstraintError('maxCostUsd', error.message.replaceAll('maxCostUsd', "the key's maxEpisodeCostUsd"))
 }
 
 export async function liveAccess(services: Services, request: LiveRequest): Promise<ModelAccess> {
@@ -95,6 +101,8 @@ export async function liveAccess(services: Services, request: LiveRequest): Prom
       try {
         reply = await (await model()).complete(chat, { ...context, live: liveFor(chat) })
         return reply
+      } catch (error) {
+        throw ofKey.maxCostUsd !== undefined && constraints.maxCostUsd === ofKey.maxCostUsd ? asKeysLimit(error) : error
       } finally {
         if (recordDays > 0 && isStarted) waitUntil(record(chat, reply, askedAt))
       }

@@ -2,6 +2,7 @@
 
 import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
 import type { EpisodeNote } from '../core/live-episode.ts'
+import type { Nano } from '../core/money.ts'
 import { ADMIN_KEY_ID } from './calls.ts'
 import { assignments, liveEpisodes } from './schema.ts'
 import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
@@ -16,8 +17,8 @@ const GIVEN = 'with given as materialized (select value from json_each(?1))'
 const START = `insert or ignore into live_episodes (id, key, name, model, startedAt, lastCallAt)
   ${GIVEN} select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 4 from given`
 
-const ASSIGN = `insert or ignore into assignments (episode, trial, arm, share, period, draw)
-  ${GIVEN} select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5 from given`
+const ASSIGN = `insert or ignore into assignments (episode, trial, arm, share, period, draw, isStart)
+  ${GIVEN} select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6 from given`
 
 const FELL_BACK = '(select value ->> 0, value ->> 1 from json_each(?1))'
 const FALL_BACK = [
@@ -32,7 +33,7 @@ export async function saveNotes({ d1 }: Store, notes: EpisodeNote[]): Promise<vo
   for (const note of notes) {
     if (note.kind === 'started') rows.started.push([note.episode, note.key, note.name, note.model, note.at])
     else if (note.kind === 'fellBack') rows.fellBack.push([note.episode, note.trial])
-    else rows.assigned.push([note.episode, note.trial, note.arm, note.share, note.period, note.draw])
+    else rows.assigned.push([note.episode, note.trial, note.arm, note.share, note.period, note.draw, note.isStart])
   }
   const statements = (queries: string[], own: unknown[][]): D1PreparedStatement[] =>
     own.length > 0 ? queries.map((query) => d1.prepare(query).bind(JSON.stringify(own))) : []
@@ -65,9 +66,9 @@ export interface Outcome {
 
 /** An unnamed request outside a trial or a recording gets its row only with an outcome, which spares most calls a write. */
 const START_LATE = `insert or ignore into live_episodes
-    (id, key, model, models, turns, cost, unknownCalls, latencyMs, startedAt, lastCallAt)
+    (id, key, model, models, turns, cost, unknownCalls, unmeasuredCalls, latencyMs, startedAt, lastCallAt)
   select request, ?2, min(requestedModel), json_group_object(model, 1), 1, coalesce(sum(cost), 0), count(*) - count(cost),
-    sum(latencyMs), min(createdAt), max(createdAt)
+    sum(cost is null or (costSource is 'estimate' and status <> 'ok')),    sum(latencyMs), min(createdAt), max(createdAt)
   from calls where request in (select value ->> 0 from json_each(?1)) and +episode is null group by request`
 
 const OUTCOMES =
@@ -122,42 +123,55 @@ function matching({ name, key, model, status, since, isRecorded }: LiveFilter): 
   )
 }
 
-const olderThan = (after: string | undefined): SQL | undefined =>
-  after ? lt(liveEpisodes.number, Number(after) || 0) : undefined
-
 /** Newest first. */
 export function listLiveEpisodes(
   { db }: Store,
   filter: LiveFilter,
   { limit, after }: PageRequest,
 ): Promise<Page<LiveEpisodeRow>> {
-  const wanted = and(matching(filter), olderThan(after))
+  const wanted = and(matching(filter), after ? lt(liveEpisodes.number, Number(after) || 0) : undefined)
   const query = db.select().from(liveEpisodes).where(wanted).orderBy(desc(liveEpisodes.number))
   return fetchPage(query, limit, ({ number }) => String(number))
 }
 
 export interface GradedDraw
-  extends Pick<LiveEpisodeRow, 'number' | 'id' | 'key' | 'cost' | 'unknownCalls' | 'turns' | 'latencyMs'>,
-    Pick<AssignmentRow, 'arm' | 'share' | 'drawPassed' | 'drawFellBack'> {}
+  extends Pick<LiveEpisodeRow, 'number' | 'id' | 'key' | 'turns' | 'latencyMs'>,
+    Pick<AssignmentRow, 'arm' | 'share' | 'drawPassed' | 'drawFellBack'> {
+  /** Of a whole conversation, if its requests were unnamed. Null if a call's was not measured. */
+  cost: Nano | null
+}
 
-/** The episodes for which a trial drew an arm at random, and that have a result, newest first. */
-export function listGradedDraws(
-  { db }: Store,
+const DRAW_COST = sql<Nano | null>`(
+  select iif(live_episodes.unmeasuredCalls + total(later.unmeasuredCalls), null,
+    (live_episodes.cost + total(later.cost)) / (1 + total(sharing.isStart)))
+  from assignments as sharing join live_episodes as later on later.id = sharing.episode
+  where sharing.draw = live_episodes.id and sharing.draw <> sharing.episode and +sharing.trial = assignments.trial)`
+
+/** How many episodes one page looks through, so that no query holds the database for long. */
+const DRAWS_SCANNED = 50_000
+
+/** The episodes for which a trial drew an arm at random, and that have a result, newest first. A page may be empty. */
+export async function listGradedDraws(
+  { db, d1 }: Store,
   trial: string,
   filter: LiveFilter,
   { limit, after }: PageRequest,
 ): Promise<Page<GradedDraw>> {
-  const { number, id, key, cost, unknownCalls, turns, latencyMs } = liveEpisodes
+  const { number, id, key, turns, latencyMs } = liveEpisodes
   const { arm, share, draw, drawPassed, drawFellBack } = assignments
+  const end =
+    Number(after) || ((await d1.prepare('select max(number) + 1 as end from live_episodes').first<number>('end')) ?? 0)
+  const start = end - DRAWS_SCANNED
   const wanted = and(
     matching(filter),
-    olderThan(after),
-    sql`${assignments.episode} = ${id} and ${assignments.trial} = ${trial} and ${draw} = ${id}`,
+    sql`${number} >= ${start} and ${number} < ${end}`,
+    sql`${assignments.episode} = ${id} and ${assignments.trial} = ${trial} and +${draw} = ${id}`,
     sql`${share} > 0 and ${share} < 1 and (${drawFellBack} or ${drawPassed} is not null)`,
   )
-  const columns = { number, id, key, cost, unknownCalls, turns, latencyMs, arm, share, drawPassed, drawFellBack }
+  const columns = { number, id, key, cost: DRAW_COST, turns, latencyMs, arm, share, drawPassed, drawFellBack }
   const query = db.select(columns).from(liveEpisodes).crossJoin(assignments).where(wanted).orderBy(desc(number))
-  return fetchPage(query, limit, (row) => String(row.number))
+  const { data, next } = await fetchPage(query, limit, (row) => String(row.number))
+  return { data, next: next ?? (start > 1 ? String(start) : null) }
 }
 
 /** By episode. */

@@ -181,6 +181,8 @@ export const liveEpisodes = sqliteTable(
     turns: integer().notNull().default(0),
     cost: integer().notNull().default(0),
     unknownCalls: integer().notNull().default(0),
+    /** Those, and the calls that never ended and were booked at a guess. */
+    unmeasuredCalls: integer().notNull().default(0),
     latencyMs: integer().notNull().default(0),
     passed: integer({ mode: 'boolean' }),
     reason: text(),
@@ -209,6 +211,8 @@ export const trials = sqliteTable(
     /** Set while the candidate has lost even the episodes that it had begun. */
     recalledAt: integer(),
     endedAt: integer(),
+    /** The arms whose settings had changed by its end. */
+    changed: json<string[]>(),
   },
   (table) => [uniqueIndex('trials_open').on(table.model).where(sql`endedAt is null`)],
 )
@@ -224,13 +228,17 @@ export const assignments = sqliteTable(
     period: integer().notNull(),
     /** The episode that drew the arm: this one, or the first request of its unnamed conversation. */
     draw: text().notNull(),
+    isStart: integer({ mode: 'boolean' }).notNull(),
     passed: integer({ mode: 'boolean' }),
     fellBack: integer({ mode: 'boolean' }).notNull().default(false),
     /** On the episode that drew the arm: the latest outcome of those that share it, and whether any fell back. */
     drawPassed: integer({ mode: 'boolean' }),
     drawFellBack: integer({ mode: 'boolean' }).notNull().default(false),
   },
-  (table) => [primaryKey({ columns: [table.episode, table.trial] })],
+  (table) => [
+    primaryKey({ columns: [table.episode, table.trial] }),
+    index('assignments_draw').on(table.draw).where(sql`draw <> episode`),
+  ],
 )
 
 const total = () => integer().notNull().default(0)
@@ -247,7 +255,9 @@ export const trialTotals = sqliteTable(
     graded: total(),
     passed: total(),
     errors: total(),
-    unknown: total(),
+    unmeasured: total(),
+    starts: total(),
+    measuredStarts: total(),
     cost: total(),
     costSquares: real().notNull().default(0),
     draws: total(),

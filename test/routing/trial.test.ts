@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
 import { launchBrowser, layoutFaults, needBrowser, openPage, seriousFindings } from '../support/browser.ts'
 import { delta, refuse, useScriptedServer } from '../support/scripted.ts'
+import { until } from '../support/server.ts'
 import { say } from '../support/stand-in.ts'
 
 const stage = useScriptedServer({ input: 10, output: 10 })
@@ -9,6 +10,13 @@ let app: { id: string; key: string }
 
 const user = (content) => ({ role: 'user', content })
 const range = (length, prefix) => Array.from({ length }, (_, index) => `${prefix} ${index}`)
+/** Training takes prompts that differ only in a number for one task. */
+const distinctPrompts = (length, topic) =>
+  Array.from(
+    { length },
+    (_, index) =>
+      `${topic} ${[3, 5, 7, 11].map((base) => ((index + 9) * base * 7919).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'[digit]))}`,
+  )
 const start = (id, fields = {}) =>
   stage.rostrum.call('POST', '/v1/models', {
     id,
@@ -60,7 +68,18 @@ test('an episode keeps its arm through changes of the share and a crash, which l
   const second = await answerers('sticky', late)
   await report({ episode: 'sticky late 0', passed: true })
   await setShare('sticky', 0.1)
+  let isHeld = false
+  stage.scripts.set('held', () => new Promise(() => (isHeld = true)))
+  await stage.rostrum.call('POST', '/v1/models', {
+    id: 'held',
+    baseUrl: stage.standIn.url,
+    price: { input: 1, output: 1 },
+  })
+  const headers = { 'x-rostrum-episode': 'sticky job 1' }
+  const lost = stage.chat('held', {}, { key: app.key, headers }).catch(() => undefined)
+  await until(() => isHeld)
   await stage.rostrum.kill()
+  await lost
   await stage.rostrum.start()
 
   for (const share of [0.1, 1, 0]) {
@@ -70,6 +89,8 @@ test('an episode keeps its arm through changes of the share and a crash, which l
   expect(await stage.rostrum.all('/v1/episodes?model=sticky&status=passed')).toHaveLength(7)
   const [control, candidate] = (await trialOf('sticky')).arms
   expect([control.episodes + candidate.episodes, control.graded + candidate.graded]).toEqual([90, 61])
+  // The call that the crash lost has no cost, so its episode is left out of the means.
+  expect(control.unmeasured + candidate.unmeasured).toBe(1)
   expect([control.costPerEpisodeUsd, candidate.costPerEpisodeUsd]).toEqual([0.008, 0.0008])
 
   await act('sticky', 'stop', { now: true })
@@ -100,6 +121,53 @@ test('an unnamed conversation stays in one arm, and counts once in the test howe
 
   await act('unnamed', 'stop')
   expect((await send([inCandidate])).model).toBe('large')
+})
+
+test('unnamed conversations are costed whole, so a cheap model that takes many turns is no saving', async () => {
+  await start('chatty')
+  const send = async (messages) => (await stage.chat('chatty', { messages }, { key: app.key })).body
+  const converse = async (opening) => {
+    const { model, id } = await send([opening])
+    if (model === 'small') await Promise.all(range(11, 'turn').map((text) => send([opening, say('Done.'), user(text)])))
+    await report({ request: id, passed: true })
+    return model
+  }
+  const cheap = (await Promise.all(distinctPrompts(20, 'chat').map(user).map(converse))).filter(
+    (model) => model === 'small',
+  )
+  expect((await trialOf('chatty')).savedUsd).toBeCloseTo(cheap.length * (0.002 - 12 * 0.0002), 9)
+
+  await stage.rostrum.call('POST', '/v1/models', { id: 'by-chat', kind: 'router', models: ['large', 'small'] })
+  const { id } = await stage.rostrum.call('POST', '/v1/models/by-chat/train', {
+    live: { since: (await trialOf('chatty')).startedAt },
+  })
+  const { models } = (await stage.rostrum.job(id)).result.heldOut
+  expect(models.map(({ costUsd }) => costUsd)).toEqual([0.002, 0.0024])
+})
+
+test('a request whose constraints rule the candidate out joins neither arm', async () => {
+  await stage.scripted('home', reply, { local: true })
+  await start('private', { control: 'home' })
+  const answers = await Promise.all(
+    range(20, 'job').map((name) => ask('private', name, { constraints: { localOnly: true } })),
+  )
+  expect(new Set(answers.map(({ body }) => body.model))).toEqual(new Set(['home']))
+  expect((await trialOf('private')).arms).toMatchObject([{ episodes: 0 }, { episodes: 0, errors: 0 }])
+})
+
+test('episodes from before a trial keep their models and take no part, and an ended trial keeps its verdict', async () => {
+  await stage.scripted('moving', reply)
+  const direct = range(20, 'direct')
+  await Promise.all(direct.map((name) => ask('next', name, { model: 'large' })))
+  await start('next', { candidate: 'moving', within: 0.5 })
+  const names = range(60, 'job')
+  const first = await play('next', names, () => true)
+  await stage.rostrum.call('PATCH', '/v1/models/moving', { params: { temperature: 1 } })
+  const { reportUrl } = (await act('next', 'stop')).body.trial
+  await act('next', 'start', { candidate: 'tiny', share: 0.9 })
+  expect(await answerers('next', [...names, ...direct])).toEqual([...first, ...direct.map(() => 'large')])
+  expect((await trialOf('next')).arms).toMatchObject([{ episodes: 0 }, { episodes: 0 }])
+  expect((await stage.rostrum.request('GET', reportUrl)).body).toContain('moving changed during the trial')
 })
 
 test('a candidate that is shown to be worse is stopped by the outcome that shows it, and stays stopped', async () => {
@@ -232,13 +300,11 @@ test("a router learns from a trial's episodes, each weighed by the chance of its
 
   // The cheap model passes only lookups, and had its large share while there were only those.
   await start('teacher', { control: 'dear', candidate: 'cheap', share: 0.8, within: 0.5 })
-  const prompts = (topic) =>
-    range(250, '').map((_, index) => `${topic} ${[3, 5, 7, 11].map((base) => (index * base * 7919).toString(36))}`)
   const passes = (model, name) => model === 'dear' || name.startsWith('lookup')
-  await play('teacher', prompts('lookup'), passes)
+  await play('teacher', distinctPrompts(250, 'lookup'), passes)
   await setShare('teacher', 0.2)
   await answerers('teacher', ['ungraded'])
-  await play('teacher', prompts('dispute'), passes)
+  await play('teacher', distinctPrompts(250, 'dispute'), passes)
 
   const { result } = await stage.rostrum.job((await train()).body.id)
   expect(result.source).toBe('live')

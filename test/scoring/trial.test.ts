@@ -7,7 +7,13 @@ import { totalsOf, verdictRate } from '../support/simulated-trials.ts'
 const arm = (name, episodes, passed, { graded = episodes, each = 0, ...fields } = {}) =>
   totalsOf(name, {
     ...{ episodes, graded, passed, draws: episodes, drawsGraded: graded, drawsPassed: passed },
-    ...{ cost: each * episodes, costSquares: each ** 2 * episodes, ...fields },
+    ...{
+      starts: episodes,
+      measuredStarts: episodes,
+      cost: each * episodes,
+      costSquares: each ** 2 * episodes,
+      ...fields,
+    },
   })
 
 /** An ordinary one-sided test at 5%, of the graded episodes of all shares together. */
@@ -72,7 +78,7 @@ test('a candidate that was safe is no longer so once its record has fallen below
   expect(interval[0]).toBeLessThanOrEqual(difference)
 })
 
-test('the saving is measured within each share, counts promoted episodes, and is unknown with an unknown cost', () => {
+test('the saving is measured within each share, and counts promoted episodes', () => {
   const totals = [
     arm('control', 90, 90, { share: 0.1, each: 100 }),
     arm('candidate', 10, 10, { share: 0.1, each: 40 }),
@@ -83,8 +89,28 @@ test('the saving is measured within each share, counts promoted episodes, and is
   expect(trialResults(totals, 0.02).saving.total).toBeCloseTo(saved)
   const promoted = arm('candidate', 60, 60, { share: 1, period: 2, each: 9000 })
   expect(trialResults([...totals, promoted], 0.02).saving.total).toBeCloseTo(2 * saved)
-  expect(trialResults([...totals, { ...promoted, unknown: 1 }], 0.02).saving).toBeNull()
   expect(trialResults([promoted], 0.02)).toMatchObject({ verdict: 'undecided', saving: null, difference: null })
+})
+
+test('a few episodes of unmeasured cost are left out of the means, and many make the saving unknown', () => {
+  const control = arm('control', 100, 100, { each: 100 })
+  const candidate = (unmeasured) =>
+    arm('candidate', 100, 100, { unmeasured, measuredStarts: 100 - unmeasured, cost: 40 * (100 - unmeasured) })
+  expect(trialResults([control, candidate(5)], 0.02)).toMatchObject({
+    saving: { total: 6000 },
+    arms: [{}, { costPerEpisode: 40 }],
+  })
+  expect(trialResults([control, candidate(11)], 0.02)).toMatchObject({
+    saving: null,
+    arms: [{}, { costPerEpisode: null }],
+  })
+})
+
+test('a fall in the pass rate after a promotion is reported, and chance is not', () => {
+  const trial = [arm('control', 2000, 1800), arm('candidate', 2000, 1800)]
+  const after = (passed) =>
+    trialResults([...trial, arm('candidate', 100, passed, { share: 1, period: 1 })], 0.05).promoted
+  expect([after(85).hasFallen, after(60).hasFallen]).toEqual([false, true])
 })
 
 test('periods never go back, and a year has under 700', () => {

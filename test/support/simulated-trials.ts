@@ -3,7 +3,20 @@ import { seededRandom } from '../../src/core/random.ts'
 import { verdictOf } from '../../src/scoring/trial/results.ts'
 
 export const totalsOf = (arm, fields = {}) => ({
-  ...{ period: 0, share: 0.5, arm, episodes: 0, graded: 0, passed: 0, errors: 0, unknown: 0, cost: 0, costSquares: 0 },
+  ...{
+    period: 0,
+    share: 0.5,
+    arm,
+    episodes: 0,
+    graded: 0,
+    passed: 0,
+    errors: 0,
+    unmeasured: 0,
+    starts: 0,
+    measuredStarts: 0,
+    cost: 0,
+    costSquares: 0,
+  },
   ...{ draws: 0, drawsGraded: 0, drawsPassed: 0, ...fields },
 })
 

@@ -3,7 +3,12 @@ import { TRIAL_STATUSES, type TrialSnapshot } from '../../../reports/trial/snaps
 import { ARMS } from '../../core/live-episode.ts'
 import { toUsd } from '../../core/money.ts'
 import { TRIAL_VERDICTS } from '../../scoring/trial/results.ts'
-import { describeDifference, describeTrialSaving, describeVerdict } from '../../scoring/trial/wording.ts'
+import {
+  describeDifference,
+  describePromotion,
+  describeTrialSaving,
+  describeVerdict,
+} from '../../scoring/trial/wording.ts'
 
 const interval = z.tuple([z.number(), z.number()]).nullable()
 
@@ -14,6 +19,7 @@ const armSchema = z.object({
   graded: z.int().describe('Those with an outcome or an error.'),
   missing: z.int(),
   errors: z.int().describe('Episodes in which the candidate had an error. Each counts as failed.'),
+  unmeasured: z.int().describe('Episodes with a call whose cost is unknown or a guess, which the costs leave out.'),
   passRate: z.number().nullable().describe('Of the graded.'),
   costPerEpisodeUsd: z.number().nullable(),
 })
@@ -23,7 +29,12 @@ export const trialSchema = z
     id: z.string(),
     status: z.enum(TRIAL_STATUSES),
     verdict: z.enum(TRIAL_VERDICTS).describe('`safe`: within the margin. `worse`: beyond it, and so stopped.'),
-    summary: z.object({ verdict: z.string(), difference: z.string().nullable(), saving: z.string() }),
+    summary: z.object({
+      verdict: z.string(),
+      difference: z.string().nullable(),
+      saving: z.string(),
+      promotion: z.string().nullable(),
+    }),
     difference: z.number().nullable().describe("The candidate's pass rate less the control's."),
     interval: interval.describe(
       'It allows for any missing outcomes, and each end holds with 95% at every look at once.',
@@ -53,6 +64,7 @@ export function trialView(trial: TrialSnapshot, origin: string): TrialView {
       verdict: describeVerdict(trial),
       difference: describeDifference(trial),
       saving: describeTrialSaving(trial),
+      promotion: describePromotion(trial),
     },
     savedUsd: saving && toUsd(Math.round(saving.total)),
     savedPerEpisodeUsd: saving && toUsd(saving.perEpisode),

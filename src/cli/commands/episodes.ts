@@ -81,7 +81,9 @@ async function exportTasks(file: string, flags: FilterFlags): Promise<void> {
   const content = Buffer.from(await response.arrayBuffer())
   const tasks = content.reduce((lines, byte) => lines + Number(byte === 0x0a), 0)
   if (tasks === 0)
-    throw new CliError(`No such episode has a recording. To record: ${suggestedCommand('keys change NAME --record')}`)
+    throw new CliError(
+      `No such episode has a recording. Only a key that records keeps them: ${suggestedCommand('keys change NAME --record')}`,
+    )
   await saveFile(file, content, 'Name another file.')
   const next = suggestedCommand(`eval --run COMMAND --tasks ${file} --model ID --budget 5`)
   print(

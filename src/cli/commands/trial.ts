@@ -45,6 +45,7 @@ function printTrial(client: Client, model: TrialModel): void {
   const lines = [
     `Verdict: ${verdict}. ${summary.verdict}`,
     summary.difference,
+    summary.promotion,
     `Saved: ${summary.saving}`,
     // A temporary server's address ends with the command.
     reportUrl && `Report: ${client.temporary ? `${new URL(reportUrl).pathname} on your server` : reportUrl}`,
@@ -97,6 +98,7 @@ async function show(id: string | undefined): Promise<void> {
 }
 
 async function setShare(id: string, share: number): Promise<void> {
+  if (share === 1) throw new CliError(`A share of 1 is a promotion: ${suggestedCommand(`trial promote ${id}`)}`)
   const client = await getClient()
   await fetchTrial(client, id)
   printTrial(client, await client.call('PATCH', modelPath(id), { share }))
@@ -122,7 +124,7 @@ export function addTrialCommands(program: Command): void {
     .command('share')
     .description("change the candidate's share, and keep the evidence so far")
     .argument('<name>')
-    .argument('<fraction>', 'from 0 to 1', fraction)
+    .argument('<fraction>', 'from 0 to below 1', fraction)
     .action(setShare)
   trial
     .command('promote <name>')

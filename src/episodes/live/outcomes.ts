@@ -45,7 +45,7 @@ export async function reportOutcomes(
   const unknown = found.flatMap(({ outcome, episode }) => (episode ? [] : quote(outcome.episode ?? outcome.request)))
   if (unknown.length > 0) {
     const rest = outcomes.length > 1 ? ' No outcome of this list was saved: send it again without those.' : ''
-    const message = `This key made no call for ${oneOf(unknown, 20)}. Use the key and the name that the calls had.${rest}`
+    const message = `This key made no call for ${oneOf(unknown, 20)}. Use the key and the name that the calls had. A request that Rostrum itself refused makes no episode.${rest}`
     throw new ApiError(404, 'episode_not_found', message, 'episode')
   }
   const rows = found.map(({ outcome: { passed, reason }, episode = '' }) => ({

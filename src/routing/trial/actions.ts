@@ -51,7 +51,7 @@ export async function restartTrial(services: Services, id: string, given: NextTr
   const isReplaced = share === 1 && given.candidate !== undefined && given.candidate !== before.candidate
   const next = parse(trialSpecSchema, { ...before, ...(isReplaced && { control: before.candidate }), ...given })
   await checkSpec(services, { ...next, share: 0 })
-  await endTrial(services.store, id)
+  await endTrial(services, id)
   await changeModel(services, id, next)
 }
 

@@ -5,7 +5,7 @@ import { newId, newToken } from '../../core/ids.ts'
 import type { TrialSpec } from '../../models/spec.ts'
 import type { Store } from '../../store/store.ts'
 import { getOpenTrial, insertTrial, type TrialRow, updateTrial, withdrawLinks } from '../../store/trials.ts'
-import { pinModels } from '../pins.ts'
+import { changesOfScore, pinModels } from '../pins.ts'
 import type { Registry } from '../registry.ts'
 
 function hasSameArms(trial: TrialRow | undefined, { control, candidate }: TrialSpec): trial is TrialRow {
@@ -27,9 +27,23 @@ export async function checkTrial(store: Store, spec: TrialSpec): Promise<void> {
   throw new ApiError(409, 'candidate_worse', message, 'share')
 }
 
-export async function endTrial(store: Store, model: string): Promise<void> {
-  const trial = await getOpenTrial(store, model)
-  if (trial) await updateTrial(store, trial.id, { endedAt: Date.now() })
+/** The arms whose settings have changed since the trial began. One that has been removed since is taken as it was. */
+export async function changedArms(registry: Registry, trial: TrialRow): Promise<string[]> {
+  if (trial.endedAt) return trial.changed ?? []
+  const arms = [trial.control, trial.candidate]
+  const changes = await Promise.all(arms.map((arm) => changesOfScore(registry, trial.pins, arm).catch(noneIfRemoved)))
+  return arms.filter((_, index) => changes[index]?.length)
+}
+
+function noneIfRemoved(error: unknown): string[] {
+  if (error instanceof ApiError && error.code === 'model_not_found') return []
+  throw error
+}
+
+export async function endTrial(registry: Registry, model: string): Promise<void> {
+  const trial = await getOpenTrial(registry.store, model)
+  if (trial)
+    await updateTrial(registry.store, trial.id, { endedAt: Date.now(), changed: await changedArms(registry, trial) })
 }
 
 /** The trial that these settings describe, which is begun if it is not under way. */
@@ -43,14 +57,14 @@ export async function openTrial(registry: Registry, spec: TrialSpec): Promise<Tr
       await updateTrial(store, trial.id, change)
     return { ...trial, ...change }
   }
-  await endTrial(store, model)
+  await endTrial(registry, model)
   const pins = await pinModels(registry, [control, candidate])
   const row = { id: newId('trial'), model, control, candidate, within, pins, token: newToken(), createdAt: Date.now() }
   await insertTrial(store, row)
-  return (await getOpenTrial(store, model)) ?? { ...row, worseAt: null, recalledAt: null, endedAt: null }
+  return (await getOpenTrial(store, model)) ?? { ...row, worseAt: null, recalledAt: null, endedAt: null, changed: null }
 }
 
-export async function removeTrials(store: Store, model: string): Promise<void> {
-  await endTrial(store, model)
-  await withdrawLinks(store, model)
+export async function removeTrials(registry: Registry, model: string): Promise<void> {
+  await endTrial(registry, model)
+  await withdrawLinks(registry.store, model)
 }

@@ -8,9 +8,9 @@ import { isWorse, trialResults } from '../../scoring/trial/results.ts'
 import { getModelRow } from '../../store/models.ts'
 import type { Store } from '../../store/store.ts'
 import { findTrial, getTotals, markWorse, type TrialRow } from '../../store/trials.ts'
-import { changesOfScore } from '../pins.ts'
 import { specOf } from '../registry.ts'
 import type { Services } from '../services.ts'
+import { changedArms } from './rows.ts'
 
 async function stopAsWorse(store: Store, trial: TrialRow): Promise<void> {
   await markWorse(store, trial)
@@ -39,7 +39,7 @@ function statusOf({ endedAt }: TrialRow, share: number): TrialStatus {
 
 export async function trialSnapshot(services: Services, trial: TrialRow): Promise<TrialSnapshot> {
   const { store } = services
-  const { id, model, control, candidate, within, pins, token, createdAt, endedAt } = trial
+  const { id, model, control, candidate, within, token, createdAt, endedAt } = trial
   // With a full database the latest calls are missing, and a trial must still be readable, to be stopped.
   await services.ledger.flush().catch(() => undefined)
   const [totals, row] = await Promise.all([getTotals(store, id), endedAt ? undefined : getModelRow(store, model)])
@@ -48,8 +48,7 @@ export async function trialSnapshot(services: Services, trial: TrialRow): Promis
   const isShownWorse = results.verdict === 'worse' || trial.worseAt !== null
   const spec = row && specOf(row)
   const share = spec && 'share' in spec && !isShownWorse ? spec.share : 0
-  const changes = row ? await Promise.all([control, candidate].map((arm) => changesOfScore(services, pins, arm))) : []
-  const changed = [control, candidate].filter((_, index) => changes[index]?.length)
+  const changed = await changedArms(services, trial)
   const unlessChanged = changed.length > 0 ? 'undecided' : results.verdict
   const verdict = isShownWorse ? 'worse' : unlessChanged
   const settings = { id, model, control, candidate, within, share, token, createdAt, endedAt }

@@ -9,22 +9,36 @@ import { type Draws, differenceInterval, isShown } from './sequential-test.ts'
 export const TRIAL_VERDICTS = ['undecided', 'safe', 'worse'] as const
 export type TrialVerdict = (typeof TRIAL_VERDICTS)[number]
 
-/** An episode in which the candidate had an error is graded, as a failure. `unknown` ones have a call of unknown cost. */
+/** An episode in which the candidate had an error is graded, as a failure. */
 export interface Totals extends Draws {
   episodes: number
   graded: number
   passed: number
   errors: number
-  unknown: number
+  /** Episodes with a call whose cost is unknown, or was guessed because it never ended. They are not in `cost`. */
+  unmeasured: number
   cost: Nano
   costSquares: number
+  /** Episodes that began a job: all but the later requests of unnamed conversations. */
+  starts: number
+  measuredStarts: number
 }
 
-const COUNTS = ['episodes', 'graded', 'passed', 'errors', 'unknown', 'cost', 'costSquares'] as const
+const COUNTS = [
+  'episodes',
+  'graded',
+  'passed',
+  'errors',
+  'unmeasured',
+  'cost',
+  'costSquares',
+  'starts',
+  'measuredStarts',
+] as const
 const DRAW_COUNTS = ['draws', 'drawsGraded', 'drawsPassed'] as const
 type Sums = Record<(typeof COUNTS)[number] | (typeof DRAW_COUNTS)[number], number>
 
-export interface ArmRecord extends Pick<Totals, 'arm' | 'episodes' | 'graded' | 'errors'> {
+export interface ArmRecord extends Pick<Totals, 'arm' | 'episodes' | 'graded' | 'errors' | 'unmeasured'> {
   passRate: number | null
   costPerEpisode: Nano | null
 }
@@ -33,7 +47,9 @@ export interface Saving {
   /** What an episode of the candidate's saved, on average. */
   perEpisode: Nano
   total: Nano
-  /** At 95%, for one look. Null while an arm has too few episodes. */
+  /** What the candidate's episodes would have cost with the control. */
+  withControl: Nano
+  /** At 95%, for one look. Null while an arm has too few episodes, or if many share a draw. */
   interval: Interval | null
 }
 
@@ -48,10 +64,20 @@ export interface TrialResults {
   draws: number
   arms: [control: ArmRecord, candidate: ArmRecord]
   saving: Saving | null
+  /** The candidate's record at a share of 1, which has no control beside it. */
+  promoted: (ArmRecord & { hasFallen: boolean }) | null
 }
 
 /** Below this, an arm's costs say too little of their spread. */
 const MIN_FOR_INTERVAL = 30
+
+/** Past this share of an arm's episodes, those that were not measured could change its mean cost too much. */
+const MAX_UNMEASURED = 0.1
+
+/** A fall since promotion is looked for at every reading, so it must be far beyond chance. */
+const FALL_STANDARD_ERRORS = 3
+
+const isMeasured = ({ episodes, unmeasured }: Sums): boolean => episodes > 0 && unmeasured <= MAX_UNMEASURED * episodes
 
 function sumsOf(totals: readonly Totals[], arm: Arm): Sums {
   const own = totals.filter((row) => row.arm === arm)
@@ -59,9 +85,10 @@ function sumsOf(totals: readonly Totals[], arm: Arm): Sums {
 }
 
 export function armRecord(totals: readonly Totals[], arm: Arm): ArmRecord {
-  const { episodes, graded, passed, errors, unknown, cost } = sumsOf(totals, arm)
-  const costPerEpisode = episodes > 0 && unknown === 0 ? cost / episodes : null
-  return { arm, episodes, graded, errors, passRate: graded > 0 ? passed / graded : null, costPerEpisode }
+  const sums = sumsOf(totals, arm)
+  const { episodes, graded, passed, errors, unmeasured, cost } = sums
+  const costPerEpisode = isMeasured(sums) ? cost / (episodes - unmeasured) : null
+  return { arm, episodes, graded, errors, unmeasured, passRate: graded > 0 ? passed / graded : null, costPerEpisode }
 }
 
 /** The arms are compared within each share, since traffic may have differed between the times of two shares. */
@@ -81,25 +108,45 @@ function differenceOf(totals: readonly Totals[]): number | null {
   return sum(parts.map(({ weight, difference }) => weight * difference)) / sum(parts.map(({ weight }) => weight))
 }
 
-/** The candidate's episodes, times the difference in cost that was measured between episodes drawn at random. */
-export function savingOf(totals: readonly Totals[]): Saving | null {
-  const strata = strataOf(totals, 'episodes')
-  if (strata.length === 0 || totals.some(({ unknown }) => unknown > 0)) return null
-  const mean = ({ cost, episodes }: Sums): number => cost / episodes
-  // Episodes that share a draw may well cost the same, so only draws count as independent.
+/**
+ * The candidate's episodes, times the difference in cost that was measured between episodes drawn at random. Unnamed
+ * requests are costed by the conversation, since one model may take more turns than the other.
+ */
+function savingOf(totals: readonly Totals[]): Saving | null {
+  const strata = strataOf(totals, 'measuredStarts')
+  const randomized = ARMS.map((arm) => sumsOf(totals.filter(isRandomized), arm))
+  if (strata.length === 0 || !randomized.every(isMeasured)) return null
+  const mean = ({ cost, measuredStarts }: Sums): number => cost / measuredStarts
   const varianceOfMean = (arm: Sums): number =>
-    Math.max(0, arm.costSquares / arm.episodes - mean(arm) ** 2) / Math.max(1, arm.draws - 1)
-  const compared = sum(strata.map(({ candidate }) => candidate.episodes))
-  let [perEpisode, variance] = [0, 0]
+    Math.max(0, arm.costSquares / arm.measuredStarts - mean(arm) ** 2) / Math.max(1, arm.measuredStarts - 1)
+  const compared = sum(strata.map(({ candidate }) => candidate.starts))
+  const { episodes, starts } = sumsOf(totals, 'candidate')
+  let [total, withControl, variance] = [0, 0, 0]
   for (const { control, candidate } of strata) {
-    const weight = candidate.episodes / compared
-    perEpisode += weight * (mean(control) - mean(candidate))
+    const weight = (starts * candidate.starts) / compared
+    total += weight * (mean(control) - mean(candidate))
+    withControl += weight * mean(control)
     variance += weight ** 2 * (varianceOfMean(control) + varianceOfMean(candidate))
   }
-  const { episodes } = sumsOf(totals, 'candidate')
-  const [total, margin] = [episodes * perEpisode, episodes * Z * Math.sqrt(variance)]
-  const hasSpread = ARMS.every((arm) => sum(strata.map((stratum) => stratum[arm].draws)) >= MIN_FOR_INTERVAL)
-  return { perEpisode, total, interval: hasSpread ? [total - margin, total + margin] : null }
+  const margin = Z * Math.sqrt(variance)
+  // The sums of squares are of single episodes, so they say nothing of the spread of draws that have several.
+  const hasSpread = randomized.every((arm) => arm.draws >= MIN_FOR_INTERVAL && arm.draws >= 0.98 * arm.episodes)
+  return {
+    perEpisode: total / episodes,
+    total,
+    withControl,
+    interval: hasSpread ? [total - margin, total + margin] : null,
+  }
+}
+
+function sincePromotion(totals: readonly Totals[], within: number): TrialResults['promoted'] {
+  const alone = totals.filter(({ share }) => share === 1)
+  if (alone.length === 0) return null
+  const [before, now] = [armRecord(totals.filter(isRandomized), 'candidate'), armRecord(alone, 'candidate')]
+  if (before.passRate === null || now.passRate === null) return { ...now, hasFallen: false }
+  const pooled = (before.passRate * before.graded + now.passRate * now.graded) / (before.graded + now.graded)
+  const error = Math.sqrt(pooled * (1 - pooled) * (1 / before.graded + 1 / now.graded))
+  return { ...now, hasFallen: before.passRate - now.passRate > within + FALL_STANDARD_ERRORS * error }
 }
 
 export function isWorse(totals: readonly Draws[], within: number): boolean {
@@ -129,5 +176,6 @@ export function trialResults(totals: readonly Totals[], within: number): TrialRe
     draws: sum(totals.filter(isRandomized).map(({ draws }) => draws)),
     arms: [armRecord(totals, 'control'), armRecord(totals, 'candidate')],
     saving: savingOf(totals),
+    promoted: sincePromotion(totals, within),
   }
 }

@@ -1,7 +1,7 @@
 // The sentences about a trial that the API, the terminal and the report share.
 
 import { formatUsd, toUsd } from '../../core/money.ts'
-import { signedPoints } from '../../core/rates.ts'
+import { formatRate, signedPoints } from '../../core/rates.ts'
 import { describeMargin } from '../race/wording.ts'
 import type { TrialResults } from './results.ts'
 
@@ -47,15 +47,21 @@ export function describeDifference({ difference, interval }: TrialResults): stri
   return `The candidate’s pass rate less the control’s is ${signedPoints(difference, 1)} points, and between ${low} and ${high} whatever the missing outcomes are.`
 }
 
-export function describeTrialSaving({ saving, arms: [control, candidate] }: TrialResults): string {
-  if (!saving) {
-    const isUnknown = [control, candidate].some(
-      ({ episodes, costPerEpisode }) => episodes > 0 && costPerEpisode === null,
-    )
-    return isUnknown ? 'Unknown, since some calls have no known cost.' : 'Not measured yet: both arms need episodes.'
-  }
-  const { total, perEpisode, interval } = saving
+export function describePromotion({ promoted }: TrialResults): string | null {
+  if (!promoted || promoted.passRate === null) return null
+  const record = `Since its promotion the candidate has passed ${Number(formatRate(promoted.passRate, 1))}% of ${formatCount(promoted.graded)} graded episodes`
+  return promoted.hasFallen
+    ? `${record}, far fewer than in the trial. With no control beside it, nothing stops it: lower its share, or roll back.`
+    : `${record}. With no control beside it, those do not count in the verdict.`
+}
+
+export function describeTrialSaving({ saving, arms }: TrialResults): string {
+  const unmeasured = formatCount(arms[0].unmeasured + arms[1].unmeasured)
+  if (!saving && unmeasured === '0') return 'Not measured yet: both arms need episodes that were assigned at random.'
+  if (!saving) return `Unknown, since a call has no measured cost in ${unmeasured} of the episodes.`
+  const { total, withControl, interval } = saving
   const range = interval ? ` (95%: ${signedUsd(interval[0])} to ${signedUsd(interval[1])})` : ''
-  const each = `${signedUsd(Math.abs(perEpisode))} ${perEpisode < 0 ? 'more' : 'less'} each`
-  return `${signedUsd(total)}${range}. The candidate’s episodes, ${formatCount(candidate.episodes)} so far, cost ${each} than the control’s.`
+  const costs = `The candidate’s episodes come to ${signedUsd(withControl - total)}, and at the control’s cost to ${signedUsd(withControl)}.`
+  const leftOut = unmeasured === '0' ? '' : ` The means leave out ${unmeasured} whose cost was not measured.`
+  return `${signedUsd(total)}${range}. ${costs}${leftOut}`
 }

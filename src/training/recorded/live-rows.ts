@@ -3,7 +3,7 @@
 
 import { ApiError, oneOf, quote } from '../../core/errors.ts'
 import { fingerprint } from '../../core/hash.ts'
-import { ARMS } from '../../core/live-episode.ts'
+import { ARMS, isRandomized } from '../../core/live-episode.ts'
 import { PROMPT_ROLES, withRecordings } from '../../episodes/live/recorded.ts'
 import { withKeyId } from '../../ledger/key-management.ts'
 import { measurePrompt } from '../../models/tokens.ts'
@@ -12,7 +12,7 @@ import { viewOf } from '../../routing/router/features.ts'
 import type { Candidate } from '../../routing/router/ranking.ts'
 import type { Services } from '../../routing/services.ts'
 import { listGradedDraws } from '../../store/live-episodes.ts'
-import { listTrials, type TrialRow } from '../../store/trials.ts'
+import { getTotals, listTrials, type TrialRow } from '../../store/trials.ts'
 import type { LiveSource, TableSize } from '../types.ts'
 import type { OutcomeRow } from './table.ts'
 
@@ -34,13 +34,7 @@ export async function liveSource(
   const trials: TrialRow[] = []
   const warnings: string[] = []
   for (const trial of ofModels) {
-    const { data } = await listGradedDraws(
-      services.store,
-      trial.id,
-      { ...filter, since, isRecorded: true },
-      { limit: 1 },
-    )
-    if (data.length === 0) continue
+    if (!(await getTotals(services.store, trial.id)).some((row) => isRandomized(row) && row.drawsGraded > 0)) continue
     const changes = await Promise.all(ARMS.map((arm) => changesOfScore(services, trial.pins, trial[arm])))
     const leftOut = `A trial of ${pairOf(trial)} was left out`
     if (changes.flat().length > 0)
@@ -56,8 +50,7 @@ export async function liveSource(
   const cause =
     ofModels.length === 0
       ? `No trial has compared two of this router's models, which are ${oneOf(models)}. Only episodes that were assigned at random can be learnt from: \`rostrum trial start\`.`
-      : warnings.join(' ') ||
-        'The trials of these models have no such episode that has an outcome and whose key records.'
+      : warnings.join(' ') || 'The trials of these models have no episode with an outcome yet.'
   throw new ApiError(422, 'no_outcomes', cause, 'live')
 }
 
@@ -73,12 +66,12 @@ export async function readLiveRows(
   const page = await listGradedDraws(services.store, id, { key, since, isRecorded: true }, { limit: PAGE_SIZE, after })
   const rows: OutcomeRow[] = []
   for await (const [episode, { messages, tools }] of withRecordings(services, page.data, PROMPT_ROLES)) {
-    const { arm, share, drawPassed, drawFellBack, cost, unknownCalls, latencyMs, turns } = episode
+    const { arm, share, drawPassed, drawFellBack, cost, latencyMs, turns } = episode
     const opening = { messages: messages.slice(0, messages.findIndex(({ role }) => role === 'user') + 1), tools }
     const outcome = {
       model: candidates.findIndex((candidate) => candidate.id === trial?.[arm]),
       passed: drawPassed === true && !drawFellBack,
-      cost: unknownCalls > 0 ? null : cost,
+      cost,
       latencyMs: latencyMs / Math.max(1, turns),
       propensity: arm === 'candidate' ? share : 1 - share,
     }
@@ -98,6 +91,6 @@ export function requireBothArms(
     Boolean(outcomes[candidates.findIndex(({ id }) => id === model)])
   const lacking = ARMS.map((arm) => trial?.[arm]).find((model) => !hasRows(model))
   if (lacking === undefined) return
-  const message = `${quote(lacking)} has no episode with both an outcome and a recording. Recordings may have expired. Let the trial run on.`
+  const message = `${quote(lacking)} has no episode with both an outcome and a recording. Check that its key records, and let the trial run on.`
   throw new ApiError(422, 'no_outcomes', message)
 }

@@ -1,1 +1,0 @@
-ALTER TABLE `evaluations` ADD `language` text DEFAULT 'en' NOT NULL;
