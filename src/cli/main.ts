@@ -38,25 +38,34 @@ program
   )
   .exitOverride()
 
-addServeCommands(program)
+program.commandsGroup('Find the cheapest model for your agent:')
 addEvaluateCommands(program)
-addEvaluationsCommands(program)
 addReportCommand(program)
 addCompareCommand(program)
+addEvaluationsCommands(program)
 addModelsCommands(program)
-addConnectCommand(program)
-addSuitesCommands(program)
+
+program.commandsGroup('Put a saving to use, and prove it:')
 addTrainCommands(program)
 addTrialCommands(program)
 addEpisodesCommands(program)
-addJobsCommands(program)
-addRolloutsCommands(program)
-addToolsCommands(program)
-addDocumentsCommands(program)
+
+program.commandsGroup('Run a server:')
+addServeCommands(program)
 addKeysCommands(program)
 addUsageCommand(program)
+addJobsCommands(program)
 addStorageCommand(program)
+addConnectCommand(program)
 addDeployCommand(program)
+
+program.commandsGroup('Benchmarks and research:')
+addSuitesCommands(program)
+addToolsCommands(program)
+addDocumentsCommands(program)
+addRolloutsCommands(program)
+
+program.commandsGroup('Help:').helpCommand(true)
 
 try {
   await runCommand(() => program.parseAsync())
