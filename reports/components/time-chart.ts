@@ -35,8 +35,9 @@ export function timeChart({ title, series, domain, format }: TimeChart, width: n
   const ticks = [0, 1, 2, 3, 4].map((step) => levels[0] + (step * (levels[1] - levels[0])) / 4)
   const marginLeft = marginFor(ticks.map(format))
   const steps = width < 500 ? 2 : 4
-  const times = [...new Set(Array.from({ length: steps + 1 }, (_, step) => first + (step * (last - first)) / steps))]
   const formatTime = timeFormat(last - first)
+  const spaced = Array.from({ length: steps + 1 }, (_, step) => first + (step * (last - first)) / steps)
+  const times = [...new Map(spaced.map((time) => [formatTime(time), time])).values()]
   const lines = series.flatMap(({ label, colour, dashed, points }, index) => [
     Plot.line(points, {
       x: 'time',

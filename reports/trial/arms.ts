@@ -3,7 +3,7 @@ import { NOTHING } from '../../src/core/rates.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import type { ArmRecord } from '../../src/scoring/trial/results.ts'
 import type { Section } from '../analysis.ts'
-import { capitalise, count, formatCost, formatInteger, percent } from '../components/format.ts'
+import { count, formatCost, formatInteger, percent } from '../components/format.ts'
 import { html } from '../components/html.ts'
 import { modelLabel } from '../components/labels.ts'
 import { dataTable, numberColumn } from '../components/table.ts'
@@ -16,8 +16,7 @@ export function costCell({ episodes, costPerEpisode }: ArmRecord): string {
 export function armsSection(trial: TrialSnapshot): Section {
   const { arms, totals } = trial
   const table = dataTable('The arms', arms, [
-    { title: 'Arm', cell: ({ arm }) => capitalise(arm) },
-    { title: 'Model', kind: 'text', cell: ({ arm }) => modelLabel(trial[arm]) },
+    { title: 'Model', cell: ({ arm }) => html`${modelLabel(trial[arm])} <span class="tag">${arm}</span>` },
     numberColumn('Passed', ({ passRate }) => passRate, percent, 'Of the episodes with an outcome or an error'),
     { title: 'Cost per episode', cell: costCell, sort: ({ costPerEpisode }) => costPerEpisode },
     numberColumn('Episodes', ({ episodes }) => episodes, formatInteger),

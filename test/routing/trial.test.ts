@@ -160,7 +160,7 @@ test('episodes from before a trial keep their models and take no part, and an en
   const direct = range(20, 'direct')
   await Promise.all(direct.map((name) => ask('next', name, { model: 'large' })))
   await start('next', { candidate: 'moving', within: 0.5 })
-  const names = range(60, 'job')
+  const names = range(100, 'job')
   const first = await play('next', names, () => true)
   await stage.rostrum.call('PATCH', '/v1/models/moving', { params: { temperature: 1 } })
   const { reportUrl } = (await act('next', 'stop')).body.trial
@@ -172,7 +172,7 @@ test('episodes from before a trial keep their models and take no part, and an en
 
 test('a candidate that is shown to be worse is stopped by the outcome that shows it, and stays stopped', async () => {
   await start('weak')
-  const names = range(60, 'job')
+  const names = range(100, 'job')
   const first = await play('weak', names, (model) => model === 'large')
   expect(new Set(await answerers('weak', range(30, 'new')))).toEqual(new Set(['large']))
   expect(await answerers('weak', names)).toEqual(first)

@@ -58,6 +58,10 @@ test('an equal candidate is found safe and not worse, and a weak one worse', () 
   expect(verdictRate('worse', { within: 0.02, difference: -0.3, phases }, 50)).toBe(1)
 })
 
+test('a lopsided start makes no verdict', () => {
+  expect(trialResults([arm('control', 12, 12), arm('candidate', 1, 0)], 0.05).verdict).toBe('undecided')
+})
+
 test('no verdict is given that missing outcomes could explain, unless an earlier period has the evidence whole', () => {
   const whole = [arm('control', 2000, 1800), arm('candidate', 2000, 1800)]
   expect(trialResults(whole, 0.05)).toMatchObject({ verdict: 'safe', withheld: null, difference: 0 })

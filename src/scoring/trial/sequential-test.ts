@@ -17,6 +17,9 @@ const CENTRES = [0.1, 0.35, 0.6, 0.8, 0.92, 1]
 const BETTORS = STAKES.flatMap((stake) => CENTRES.map((centre) => ({ stake, centre })))
 type Bettor = (typeof BETTORS)[number]
 
+/** An early run of luck in the assignment alone could make a verdict, on a handful of episodes that nobody would trust. */
+const MIN_DRAWS_AN_ARM = 20
+
 const BISECTIONS = 14
 
 /** The draws of one arm, at one share, in one period. Lists of them are in the order of their periods. */
@@ -58,6 +61,7 @@ function logGain({ stake, centre }: Bettor, row: Draws, side: Side, bound: numbe
  */
 export function isShown(totals: readonly Draws[], side: Side, bound: number): boolean {
   const logWealth = BETTORS.map(() => 0)
+  const draws = { control: 0, candidate: 0 }
   const randomized = totals.filter(isRandomized)
   for (const [index, row] of randomized.entries()) {
     let wealth = 0
@@ -66,7 +70,10 @@ export function isShown(totals: readonly Draws[], side: Side, bound: number): bo
       logWealth[at] = own
       wealth += Math.exp(own)
     }
-    if (randomized[index + 1]?.period !== row.period && wealth / BETTORS.length >= 1 / ALPHA) return true
+    draws[row.arm] += row.draws
+    const isLook =
+      randomized[index + 1]?.period !== row.period && Math.min(draws.control, draws.candidate) >= MIN_DRAWS_AN_ARM
+    if (isLook && wealth / BETTORS.length >= 1 / ALPHA) return true
   }
   return false
 }

@@ -41,10 +41,11 @@ export function describeVerdict(trial: Described): string {
   return whyUndecided(trial)
 }
 
-export function describeDifference({ difference, interval }: TrialResults): string | null {
+export function describeDifference({ difference, interval, arms }: TrialResults): string | null {
   if (difference === null || !interval) return null
+  const allowance = arms.some(({ episodes, graded }) => graded < episodes) ? ', whatever the missing outcomes are' : ''
   const [low, high] = interval.map((bound) => signedPoints(bound, 1))
-  return `The candidate’s pass rate less the control’s is ${signedPoints(difference, 1)} points, and between ${low} and ${high} whatever the missing outcomes are.`
+  return `The candidate’s pass rate less the control’s is ${signedPoints(difference, 1)} points so far. The true difference lies between ${low} and ${high}${allowance}.`
 }
 
 export function describePromotion({ promoted }: TrialResults): string | null {
