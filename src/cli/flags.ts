@@ -1,6 +1,7 @@
 // Flags that commands share. The server checks ranges; the parsers here only turn text into the right type.
 
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { LANGUAGES } from '../core/language.ts'
 import { LIMITS } from '../core/limits.ts'
 import { CliError } from './output.ts'
 
@@ -103,5 +104,6 @@ export function withReportFlags(command: Command, sharing = 'what the link shows
   return command
     .option('--name <text>', "the report's title")
     .option('--notes <markdown>', 'your own notes, for the report')
-    .addOption(new Option('--share <level>', sharing).choices(['full', 'summary', 'none']))
+    .addOption(new Option('--language <code>', "the report's language (at first: en)").choices(LANGUAGES))
+    .addOption(new Option('--share <level>', sharing).choices(['full', 'summary', 'public', 'none']))
 }

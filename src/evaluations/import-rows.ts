@@ -14,7 +14,7 @@ import { type EvaluationRow, getPlan, updateEvaluation } from '../store/evaluati
 import { countEpisodes, getRowIndexPart, putRowIndex, type RowIndex } from '../store/imported-rows.ts'
 import type { Store } from '../store/store.ts'
 import { getSuiteRow, isPrivateSince } from '../store/suites.ts'
-import { requireOwnEvaluation } from './access.ts'
+import { asksForTranscripts, requireOwnEvaluation } from './access.ts'
 import { type ImportRequest, insertImported, notImportedError } from './import.ts'
 import { checkSize } from './plan.ts'
 
@@ -110,7 +110,7 @@ export async function importRows(
   body: ImportRequest,
   rows: ResultRow[],
 ): Promise<string> {
-  const { suite, name, notes } = body
+  const { suite, name, notes, language } = body
   checkDistinctRows(rows)
   const existing = body.evaluation ? await requireOwnEvaluation(store, caller, body.evaluation) : undefined
   const id = existing?.id ?? newId('ev')
@@ -133,12 +133,19 @@ export async function importRows(
     )
     await updateEvaluation(store, id, { models, repetitions }, plan)
   } else {
-    const share = body.share === 'full' && (await isPrivateName(store, suite)) ? 'summary' : body.share
+    const share = asksForTranscripts(body.share) && (await isPrivateName(store, suite)) ? 'summary' : body.share
     await insertImported(store, caller, { id, suite, suiteVersion: SUITE_VERSION, share, models, repetitions }, plan)
   }
   await putRowIndex(store, id, layout)
   for (const some of batchesOf(episodes, ROWS_PER_WRITE)) await saveEpisodes(store, { evaluation: id, suite }, some)
   const counts = await countEpisodes(store, id)
-  await updateEvaluation(store, id, { ...counts, total: counts.finished, name, notes, finishedAt: Date.now() })
+  await updateEvaluation(store, id, {
+    ...counts,
+    total: counts.finished,
+    name,
+    notes,
+    language,
+    finishedAt: Date.now(),
+  })
   return id
 }

@@ -107,13 +107,14 @@ export const importSchema = z.strictObject({
     .describe('With `file`, what to call the agent, in place of its recorded name.'),
   name: evaluationFields.name.optional(),
   notes: evaluationFields.notes.optional(),
+  language: evaluationFields.language.optional(),
   share: shareSchema.default('full').describe('For a new evaluation.'),
 })
 export type ImportRequest = z.infer<typeof importSchema>
 
 /** Replays and grades the conversations of a results file, stores them, and returns their evaluation's id. */
 export async function importResults(store: Store, caller: Caller, body: ImportRequest, file: string): Promise<string> {
-  const { suite, name, notes, share } = body
+  const { suite, name, notes, language, share } = body
   const existing = body.evaluation ? await requireOwnEvaluation(store, caller, body.evaluation) : undefined
   const { domain, version, mode } = await requireDomain(store, suite)
   const id = existing?.id ?? newId('ev')
@@ -144,6 +145,6 @@ export async function importResults(store: Store, caller: Caller, body: ImportRe
   // The slots go first: after a failure here, the same request again fills the same ones.
   await putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
   await saveEpisodes(store, { evaluation: id, suite }, episodes)
-  await updateEvaluation(store, id, { ...shape, name, notes, finishedAt: Date.now() }, plan)
+  await updateEvaluation(store, id, { ...shape, name, notes, language, finishedAt: Date.now() }, plan)
   return id
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { ApiError } from '../core/errors.ts'
 import { newId, sha256 } from '../core/ids.ts'
+import { LANGUAGES } from '../core/language.ts'
 import { LIMITS } from '../core/limits.ts'
 import { toNano } from '../core/money.ts'
 import { settingsSchema } from '../core/plan.ts'
@@ -25,6 +26,7 @@ import { digestTools } from './tool-digests.ts'
 export const evaluationFields = {
   name: z.string().min(1).max(200),
   notes: z.string().max(100_000).describe('Markdown, shown in the report.'),
+  language: z.enum(LANGUAGES).describe('Of its report. Default: en.'),
   models: z.array(z.string().min(1).max(200)).min(1).max(LIMITS.modelsPerEvaluation),
   repetitions: z.int().min(1).max(LIMITS.episodesPerEvaluation),
   dryRun: z.boolean().describe('Check the request and answer 200 with an estimate. Nothing is stored or spent.'),
@@ -39,6 +41,7 @@ export const evaluationRequestSchema = z.strictObject({
 
   name: evaluationFields.name.optional(),
   notes: evaluationFields.notes.optional(),
+  language: evaluationFields.language.optional(),
   tasks: z.array(z.string().max(1000)).min(1).max(LIMITS.episodesPerEvaluation).optional().describe('Task ids.'),
   split: z.string().max(200).optional(),
   budgetUsd: usdSchema.optional().describe('A ceiling on all its calls, judge and user included.'),
@@ -93,7 +96,7 @@ export async function startEvaluation(
   if (earlier) return earlier
 
   const { suite: named, models, repetitions, name, notes, tasks, split, budgetUsd, share, ...rest } = body
-  const { reuse, race, dryRun, ...settings } = rest
+  const { reuse, race, dryRun, language, ...settings } = rest
   const inline = typeof named === 'string' ? undefined : await buildInlineSuite(named)
   const suite = inline?.suite ?? (await loadSuite(store, String(named)))
   const budget = budgetUsd === undefined ? null : toNano(budgetUsd)
@@ -116,6 +119,7 @@ export async function startEvaluation(
   const id = newId('ev')
   const row = {
     ...{ id, name, notes, models, repetitions, budget, total, ...shareWithCopies(share, reusable), ...idempotency },
+    language,
     suite: suite.id,
     suiteVersion: suite.version,
     status: 'running' as const,

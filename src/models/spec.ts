@@ -39,8 +39,18 @@ function fitsParams({ value, issues }: z.core.ParsePayload<Record<string, unknow
     issues.push({ code: 'too_big', origin: 'string', maximum: MAX_PARAMS_LENGTH, input })
 }
 
+const MAX_LABEL_LENGTH = 100
+
+const labelSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .max(MAX_LABEL_LENGTH)
+  .refine((label) => !/[\p{Cc}\p{Bidi_Control}]/u.test(label), 'use one line of text, without control characters')
+
 const common = {
   id: modelIdSchema,
+  label: labelSchema.optional().describe('Its name in reports. Requests and commands still use the id.'),
   card: z.string().max(4000).optional().describe('Its strengths and weaknesses, for a conductor.'),
   family: z.string().max(200).optional(),
 }

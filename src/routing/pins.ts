@@ -9,7 +9,7 @@ import { type Registry, withMembers } from './registry.ts'
 const FOLLOWED = ['baseUrl', 'protocol', 'maxConcurrency', 'timeoutSeconds']
 
 /** These change nothing about how a model answers. */
-const FREE_TO_CHANGE = new Set([...FOLLOWED, 'card', 'family'])
+const FREE_TO_CHANGE = new Set([...FOLLOWED, 'label', 'card', 'family'])
 
 /** The work that the pins are for. Only the wording of an error depends on it. */
 export type PinHolder = 'evaluation' | 'training'
@@ -71,7 +71,7 @@ export async function changesOfScore(registry: Registry, pins: Plan['pins'], mod
 }
 
 /** A new name counts at the old address too, since many servers answer to any name with the one model they have. */
-function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
+export function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
   return pinned.kind !== live.kind || upstreamNameOf(pinned) !== upstreamNameOf(live)
 }
 

@@ -106,7 +106,7 @@ export const evaluations = sqliteTable(
     id: text().primaryKey(),
     name: text(),
     notes: text(),
-    share: text({ enum: ['full', 'summary', 'none'] }).notNull(),
+    share: text({ enum: ['full', 'summary', 'public', 'none'] }).notNull(),
     /** Of its report. */
     language: text({ enum: ['en', 'it'] })
       .notNull()

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LIMITS } from '../../core/limits.ts'
-import { requireOwnEvaluation, shareSchema, sharingColumns } from '../../evaluations/access.ts'
+import { asksForTranscripts, requireOwnEvaluation, shareSchema, sharingColumns } from '../../evaluations/access.ts'
 import { estimateSchema } from '../../evaluations/estimate/estimate.ts'
 import { extendEvaluation, extensionSchema } from '../../evaluations/extend.ts'
 import { requireShareableCopies } from '../../evaluations/reuse/sharing.ts'
@@ -55,17 +55,18 @@ const show = route({
 const change = route({
   method: 'patch',
   path: '/v1/evaluations/:id',
-  summary: "Change an evaluation's name, notes or sharing",
+  summary: "Change an evaluation's name, notes, language or sharing",
   scopes: ['evaluate'],
   body: z.strictObject({
     name: evaluationFields.name.nullish(),
     notes: evaluationFields.notes.nullish(),
+    language: evaluationFields.language.optional(),
     share: shareSchema.optional(),
   }),
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
-    if (body.share === 'full') await requireShareableCopies(store, row)
+    if (asksForTranscripts(body.share)) await requireShareableCopies(store, row)
     await updateEvaluation(store, id, { ...body, ...(body.share && sharingColumns(body.share, row)) })
     return freshView(c, id)
   },
@@ -124,13 +125,14 @@ const share = route({
   method: 'post',
   path: '/v1/evaluations/:id/share',
   summary: 'Issue a new `reportUrl` in place of the old one',
-  description: 'Unless `share` is sent, the new link shows what the last one did, or a summary if there was none.',
+  description:
+    'Unless `share` is sent, the new link shows what the last one did, or a summary if there was none, and is not public.',
   scopes: ['evaluate'],
-  body: z.strictObject({ share: z.enum(['full', 'summary']).optional() }),
+  body: z.strictObject({ share: shareSchema.exclude(['none']).optional() }),
   response: evaluationSchema,
   async handle({ c, store, caller, params: { id }, body }) {
     const row = await requireOwnEvaluation(store, caller, id)
-    if (body.share === 'full') await requireShareableCopies(store, row)
+    if (asksForTranscripts(body.share)) await requireShareableCopies(store, row)
     await updateEvaluation(store, id, sharingColumns(body.share ?? row.sharedDetail ?? 'summary'))
     return freshView(c, id)
   },

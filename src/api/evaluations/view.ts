@@ -1,5 +1,6 @@
 import type { Context } from 'hono'
 import { z } from 'zod'
+import { LANGUAGES } from '../../core/language.ts'
 import { toUsd } from '../../core/money.ts'
 import { servicesOf } from '../../durable/services.ts'
 import { detailOf, requireEvaluation, shareSchema } from '../../evaluations/access.ts'
@@ -18,6 +19,7 @@ export const summarySchema = z.object({
   suiteVersion: z.string(),
   models: z.array(z.string()),
   repetitions: z.int(),
+  language: z.enum(LANGUAGES).describe('Of its report.'),
   share: shareSchema,
   reportUrl: z.string().nullable(),
   reportDetail: z
@@ -46,6 +48,7 @@ export async function summaryOf(c: Context<AppEnv>, row: EvaluationRow, known?: 
   ])
   return {
     ...{ id, name, notes, status, reason, suite, suiteVersion, models, repetitions, share, progress },
+    language: row.language,
     reportUrl: token && `${originOf(c)}/r/${token}`,
     reportDetail: token === null ? null : detailOf(row),
     owner: row.owner,

@@ -15,6 +15,7 @@ import { trialSchema, trialView } from './trial-view.ts'
 export const modelViewSchema = z
   .looseObject({
     id: z.string(),
+    label: z.string().optional().describe('Its name in reports.'),
     object: z.literal('model'),
     created: z.int().describe('In seconds since 1970, as OpenAI has it.'),
     owned_by: z.string(),
@@ -43,7 +44,7 @@ export type ModelView = z.infer<typeof modelViewSchema>
 
 /** Ids, numbers and switches. They are listed, so that a new setting is private until it is named here. */
 const PUBLIC_SETTINGS = new Set([
-  ...['id', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
+  ...['id', 'label', 'kind', 'family', 'protocol', 'local', 'maxConcurrency', 'timeoutSeconds'],
   ...['models', 'accept', 'conductor', 'tools', 'maxTurns', 'format', 'preferences', 'constraints'],
   ...['control', 'candidate', 'share', 'within'],
 ])

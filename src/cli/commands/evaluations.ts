@@ -33,14 +33,14 @@ export function addEvaluationsCommands(program: Command): void {
   evaluations.command('list', { isDefault: true }).description('list them, newest first').action(list)
   evaluations.command('show <id>').description('show its leaderboard and its link').action(requestAndShow('GET'))
 
-  const change = evaluations.command('change <id>').description('change its name, notes or sharing')
+  const change = evaluations.command('change <id>').description('change its name, notes, language or sharing')
   withReportFlags(change, 'what the link shows; none withdraws it').action(requestAndShow('PATCH'))
 
   const level = new Option('--share <level>', 'what it shows (default: as the last link did, or else summary)')
   evaluations
     .command('share <id>')
     .description('issue a new link in place of the old one')
-    .addOption(level.choices(['full', 'summary']))
+    .addOption(level.choices(['full', 'summary', 'public']))
     .action(requestAndShow('POST', '/share'))
 
   evaluations

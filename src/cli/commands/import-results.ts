@@ -17,6 +17,7 @@ import { callApi, getClient } from '../session.ts'
 interface ImportFlags extends ResultFileOptions {
   name?: string
   notes?: string
+  language?: string
   share?: string
   out?: string
 }
@@ -83,9 +84,9 @@ async function sendBatches(batches: Batch[], fields: object, into: string | unde
 }
 
 async function importResults(suite: string, paths: string[], flags: ImportFlags): Promise<void> {
-  const { into, out, name, notes, share } = flags
+  const { into, out, name, notes, language, share } = flags
   const readBatches = holdsConversations(suite, paths) ? conversationBatches : rowBatches
-  const evaluation = await sendBatches(await readBatches(paths, flags), { suite, name, notes, share }, into)
+  const evaluation = await sendBatches(await readBatches(paths, flags), { suite, name, notes, language, share }, into)
   const client = await getClient()
   print(evaluation, await describeEvaluation(client, evaluation))
   await writeOfflineReport(client, evaluation, out)

@@ -31,6 +31,7 @@ function parsePrice(text: string): Price {
 
 interface ModelFlags extends RoutingFlags, ApiKeyFlags {
   kind?: string
+  label?: string
   baseUrl?: string
   timeout?: number
   models?: string[]
@@ -41,6 +42,7 @@ interface ModelFlags extends RoutingFlags, ApiKeyFlags {
 /** The flags of `models add` and `models change`. Most are named after the field that they set. */
 function withModelFlags(command: Command): Command {
   command
+    .option('--label <text>', 'its name in reports; an empty one removes it')
     .option('--base-url <url>', "an endpoint's address, such as http://localhost:8080/v1")
     .option('--model <name>', 'its name upstream (default: the id)')
     .addOption(
@@ -123,7 +125,7 @@ async function add(id: string, flags: ModelFlags): Promise<void> {
   // A provider's key from the environment goes only to that provider's own address.
   const variable = kind === 'endpoint' && !flags.baseUrl ? providerOf(id)?.keyVariable : undefined
   const apiKeyEnv = flags.apiKeyEnv ?? (variable && process.env[variable] ? variable : undefined)
-  const registration = { id, ...modelFields({ ...flags, kind, apiKeyEnv }) }
+  const registration = { id, ...modelFields({ ...flags, kind, apiKeyEnv }), label: flags.label || undefined }
   const client = await getClient()
   await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
   const model = await client.call<ModelView>('POST', '/v1/models', registration)
@@ -146,7 +148,8 @@ async function change(id: string, flags: ChangeFlags): Promise<void> {
   const before = await client.call<ModelView>('GET', modelPath(id))
   await provideKeys(client, [flags.conductor, ...(flags.models ?? [])])
   const constraints = changedConstraints(before, flags)
-  const model = await client.call<ModelView>('PATCH', modelPath(id), { ...fields, constraints })
+  const label = flags.label === '' ? null : flags.label
+  const model = await client.call<ModelView>('PATCH', modelPath(id), { ...fields, label, constraints })
   const dropped =
     before.hasApiKey && !model.hasApiKey ? '\n\nIts key was dropped. Send it again with --api-key-env.' : ''
   print(model, modelTable([model]) + dropped)

@@ -114,7 +114,8 @@ const DETAIL_DESCRIPTIONS = {
 }
 
 /** A report's link with what it shows, on a second line so that the first ends in the URL. Empty if there is no link. */
-export function describeLink({ reportUrl, reportDetail }: EvaluationSummary, label = 'Report'): string {
+export function describeLink({ reportUrl, reportDetail, share }: EvaluationSummary, label = 'Report'): string {
   if (!reportUrl) return ''
-  return `${label}: ${reportUrl}\nAnyone with this link sees ${DETAIL_DESCRIPTIONS[reportDetail ?? 'full']}.`
+  const reach = share === 'public' ? ' Search engines may index it, and other sites may embed it.' : ''
+  return `${label}: ${reportUrl}\nAnyone with this link sees ${DETAIL_DESCRIPTIONS[reportDetail ?? 'full']}.${reach}`
 }

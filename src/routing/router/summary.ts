@@ -50,8 +50,8 @@ export function withSettings(
   spec: TrainableSpec,
   { kind, models, preferences, accept = 'agree' }: Versioned,
 ): TrainableSpec {
-  const { id, card, family, constraints } = spec
-  const kept = { id, card, family, constraints, models }
+  const { id, label, card, family, constraints } = spec
+  const kept = { id, label, card, family, constraints, models }
   return kind === 'cascade' ? { kind, ...kept, accept } : { kind: 'router', ...kept, preferences }
 }
 
