@@ -1,18 +1,21 @@
 import { groupBy } from '../src/core/group-by.ts'
 import { isRacing } from '../src/core/plan.ts'
-import { rankModels, ratesByTask, type ScoredEpisode, type Standing } from '../src/scoring/leaderboard.ts'
+import { rankModels, ratesByTask, type Standing, taskPassRates } from '../src/scoring/leaderboard.ts'
 import { type RaceResult, raceResult, withoutRanking } from '../src/scoring/race/result.ts'
 import type { SharedSamples } from '../src/scoring/shared-samples.ts'
-import { mean, sum } from '../src/scoring/statistics.ts'
+import { sum } from '../src/scoring/statistics.ts'
 import type { Html } from './components/html.ts'
 import type { ModelFacts, ReportedEpisode, Snapshot, TaskFacts } from './snapshot.ts'
+import { type Wording, wordingOf } from './text/index.ts'
+
+export type DownloadFormat = 'csv' | 'jsonl' | 'json'
 
 /** Where a page's links lead, which differs between the served page and a file. */
 export interface Links {
   /** An episode's transcript, if the reader can reach it. */
   episode(id: string): string | undefined
-  /** All episodes as a file. */
-  download?(format: 'csv' | 'jsonl'): string
+  /** All episodes, or with `json` the leaderboard, as a file. */
+  download?: (format: DownloadFormat) => string
 }
 
 export interface TaskResult extends TaskFacts {
@@ -21,7 +24,7 @@ export interface TaskResult extends TaskFacts {
 }
 
 /** A snapshot, and the figures that most sections need from it. */
-export interface Report {
+export interface Report extends Wording {
   snapshot: Snapshot
   links: Links
   /** Every model, the best first. */
@@ -52,13 +55,18 @@ export interface Section {
   body: Html
 }
 
-/** A task's difficulty takes every graded episode of these models, shared or not. */
-function tasksByDifficulty(tasks: TaskFacts[], rows: Standing[], byModel: Map<string, ScoredEpisode[]>): TaskResult[] {
-  const ratesByModel = rows.map(({ model }) => ratesByTask(byModel.get(model) ?? []))
-  const results = tasks.map(({ id, name, summary, prompt }) => {
-    const known = ratesByModel.flatMap((rates) => rates.get(id) ?? [])
-    return { id, name, summary, prompt, rate: known.length > 0 ? mean(known) : null }
-  })
+function tasksByDifficulty(
+  tasks: TaskFacts[],
+  rateOf: (task: string) => number | null,
+  { text }: Wording,
+): TaskResult[] {
+  const results = tasks.map(({ id, name, summary, prompt }) => ({
+    id,
+    name,
+    summary: summary && text.terms.builtIn(summary),
+    prompt,
+    rate: rateOf(id),
+  }))
   return results.sort((first, second) => (first.rate ?? 2) - (second.rate ?? 2))
 }
 
@@ -79,7 +87,9 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
 
   const byModel = groupBy(snapshot.episodes, ({ model }) => model)
   const ratesOf = (model: string): Map<string, number> => ratesByTask(byModel.get(model)?.filter(shared.has) ?? [])
+  const wording = wordingOf(snapshot.language, snapshot.labels)
   return {
+    ...wording,
     snapshot,
     links,
     leaderboard,
@@ -87,7 +97,7 @@ export function analyse(snapshot: Snapshot, links: Links): Report {
     race,
     focus,
     contenders: real.filter(({ rank }) => rank !== null),
-    tasks: tasksByDifficulty(snapshot.tasks, focus, byModel),
+    tasks: tasksByDifficulty(snapshot.tasks, taskPassRates(models, byModel), wording),
     rates: new Map([...shared.models].map((model) => [model, ratesOf(model)])),
     episodes: new Map(models.map((model) => [model, groupBy(byModel.get(model) ?? [], ({ task }) => task)])),
     facts: new Map(snapshot.facts.map((model) => [model.id, model])),

@@ -1,13 +1,14 @@
-// What the verdict concludes, as data. The sentences are in sections/verdict.ts.
+// What the verdict concludes, as data. The sentences are in text/.
 
 import { groupBy } from '../src/core/group-by.ts'
 import { isGraded, ratesByTask, type Standing } from '../src/scoring/leaderboard.ts'
 import { type Comparison, comparePaired } from '../src/scoring/paired.ts'
-import { describeShared, isPartial } from '../src/scoring/shared-samples.ts'
+import { isPartial } from '../src/scoring/shared-samples.ts'
 import { EPSILON } from '../src/scoring/statistics.ts'
 import { episodesOf, type Report } from './analysis.ts'
-import { formatInteger } from './components/format.ts'
+import { modelName } from './components/labels.ts'
 import type { ReportedEpisode } from './snapshot.ts'
+import type { Basis, Scored } from './text/en/verdict.ts'
 
 /** A model that scores within this of the best is good enough to be chosen on price. */
 export const NEAR_TOP = 0.05
@@ -18,12 +19,14 @@ export const FEW_TASKS = 30
 export type Priced = Standing & { costPerRunUsd: number }
 
 export interface Findings {
-  /** The contenders with the top score, the cheapest first. Empty if there are none, or if none passed anything. */
+  /** The contenders with the top score, the cheapest first. Empty if none passed anything, or one is challenged. */
   leaders: Standing[]
   /** The contenders near the top, leaders included. */
   nearTop: Standing[]
   /** The cheapest of those, if any of them has a price. */
   cheapest: Priced | undefined
+  /** The models without a rank that may be better than every contender, the highest score first. */
+  challengers: Standing[]
 }
 
 export function isPriced(row: Standing): row is Priced {
@@ -36,13 +39,29 @@ export function scoreOf({ mean }: Standing): number {
   return mean ?? 0
 }
 
-export function computeFindings({ contenders }: Report): Findings {
+export function scored(report: Report, row: Standing): Scored {
+  return { name: modelName(report, row.model), score: scoreOf(row), usd: row.costPerRunUsd }
+}
+
+/** A model without a rank may be the best if it leads the top contender in score, or on the episodes that both have. */
+function findChallengers(report: Report): Standing[] {
+  const [top] = report.contenders
+  if (!top) return []
+  const leads = (row: Standing): boolean =>
+    scoreOf(row) > scoreOf(top) + EPSILON || (comparisonOf(report, row, top)?.difference ?? 0) > EPSILON
+  return report.focus.filter((row) => row.rank === null && leads(row))
+}
+
+export function computeFindings(report: Report): Findings {
+  const { contenders } = report
+  const challengers = findChallengers(report)
+  if (challengers.length > 0) return { leaders: [], nearTop: [], cheapest: undefined, challengers }
   const top = contenders[0]?.mean ?? 0
   const within = (gap: number): Standing[] =>
     contenders.filter((row) => scoreOf(row) > 0 && scoreOf(row) >= top - gap - EPSILON)
   const nearTop = within(NEAR_TOP)
   const [cheapest] = nearTop.filter(isPriced).sort(byCost)
-  return { leaders: within(0), nearTop, cheapest }
+  return { leaders: within(0), nearTop, cheapest, challengers }
 }
 
 /** Compares two models on the slots that count in both scores. For ranked models, the lead is the gap in scores. */
@@ -61,10 +80,11 @@ export function comparisonOf(report: Report, first: Standing, second: Standing):
 }
 
 /** What the ranking rests on, such as "90 of the 100 tasks". Null if it leaves nothing out. */
-export function rankingBasis({ shared, snapshot }: Report): string | null {
-  const [slots, planned] = [shared.slots, shared.plannedSamples * snapshot.repetitions].map(formatInteger)
-  if (shared.dropsRepetitions) return `${slots} of each model’s ${planned} episodes`
-  return isPartial(shared) ? describeShared(shared, snapshot.tasks.length) : null
+export function rankingBasis({ shared, snapshot }: Report): Basis | null {
+  const { slots, samples, plannedSamples: planned } = shared
+  if (shared.dropsRepetitions) return { unit: 'episodes', shared: slots, planned: planned * snapshot.repetitions }
+  if (!isPartial(shared)) return null
+  return { unit: planned > snapshot.tasks.length ? 'variants' : 'tasks', shared: samples, planned }
 }
 
 /** On how many tasks a model both passed and failed the very same input. */

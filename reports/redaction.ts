@@ -4,7 +4,7 @@
 import type { Diagnosis, Transcript } from '../src/core/episode-result.ts'
 import { type Message, textOf } from '../src/core/messages.ts'
 import { redactAccounts, redactDistinctiveIds, redactSecrets } from '../src/core/redact.ts'
-import type { Snapshot } from './snapshot.ts'
+import type { ReportedDiagnosis, Snapshot } from './snapshot.ts'
 
 const URLS = /\b[a-z][a-z\d+.-]{1,20}:\/\/[^\s"'<>]*[^\s"'<>.,;:)]/gi
 const IP_ADDRESSES = /(\b\d{1,3}(\.\d{1,3}){3}|\[[\da-f]*:[\da-f:]+\])(:\d+)?/gi
@@ -16,7 +16,8 @@ const KEYS =
 /** Removes addresses, keys and accounts from error messages. At `summary` it also removes the text of diagnoses. */
 export interface Redactor {
   text(text: string): string
-  diagnosis(diagnosis: Diagnosis | null): Diagnosis | null
+  /** It never passes on a diagnosis's findings, which hold the same words unredacted. */
+  diagnosis(diagnosis: ReportedDiagnosis | null): ReportedDiagnosis | null
   transcript(transcript: Transcript): Transcript
 }
 
@@ -62,7 +63,8 @@ export function createRedactor(detail: Snapshot['detail'], hosts: string[], para
       const { kind } = diagnosis
       // A diagnosis names the expected answer, and an error may quote the prompt.
       if (detail === 'summary') return { kind, text: '' }
-      return { kind, text: QUOTING_KINDS.includes(kind) ? text(diagnosis.text) : redactDistinctiveIds(diagnosis.text) }
+      const redact = QUOTING_KINDS.includes(kind) ? text : redactDistinctiveIds
+      return { kind, text: redact(diagnosis.text), ...(diagnosis.isEnglish && { isEnglish: true }) }
     },
     transcript: (transcript) => redactTranscript(transcript, text),
   }

@@ -1,12 +1,17 @@
 import type { Price } from '../src/core/call.ts'
-import type { Counts, EpisodeResult, EpisodeStatus, Tally, Transcript } from '../src/core/episode-result.ts'
+import type { Counts, Diagnosis, EpisodeResult, EpisodeStatus, Tally, Transcript } from '../src/core/episode-result.ts'
+import type { Language } from '../src/core/language.ts'
 import type { Nano } from '../src/core/money.ts'
 import type { Plan } from '../src/core/plan.ts'
 import type { Preferences } from '../src/core/preferences.ts'
 import type { Evidence } from '../src/scoring/savings/outcomes.ts'
 
+/** A diagnosis whose text is in the report's language, unless there was nothing but an English text to go by. */
+export type ReportedDiagnosis = Pick<Diagnosis, 'kind' | 'text'> & { isEnglish?: true }
+
 /** A finished episode as a report sees it. Its tally is summed into its model's `totals`, which saves memory. */
-export type ReportedEpisode = Omit<EpisodeResult, 'tally'> & Evidence
+export type ReportedEpisode = Omit<EpisodeResult, 'tally' | 'diagnosis'> &
+  Evidence & { diagnosis: ReportedDiagnosis | null }
 
 /** The verdicts of the user's check, and how many of them the grader contradicted. */
 export interface CheckCounts {
@@ -76,11 +81,18 @@ export interface TaskFacts {
 
 /** Everything that a report shows: the page is a pure function of it. It is already redacted. */
 export interface Snapshot
-  extends Pick<Plan, 'settings' | 'importedFrom' | 'hasInlineSuite' | 'reused' | 'leftOut' | 'race'> {
+  extends Pick<Plan, 'settings' | 'importedFrom' | 'hasInlineSuite' | 'reused' | 'leftOut' | 'race' | 'fromClone'> {
   id: string
   name: string | null
   /** The author's notes, in Markdown. */
   notes: string | null
+  language: Language
+  /** What to call its models, by id. */
+  labels: Map<string, string>
+  /** Search engines may list it. */
+  isPublic: boolean
+  /** Its models all have a bounded cost, so a command may set a budget. */
+  takesBudget: boolean
   status: 'running' | 'done' | 'stopped' | 'cancelled'
   reason: string | null
   createdAt: number

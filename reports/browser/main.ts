@@ -1,5 +1,5 @@
 // The page is complete without this script, which only adds conveniences.
-import { addCopyButtons, followProgress, unfoldForPrint } from './page.ts'
+import { addCopyButtons, followProgress, hideAddressInPrint, unfoldForPrint } from './page.ts'
 import { addSliders } from './preferences.ts'
 import { addFilters, addSorting } from './tables.ts'
 import { addTips } from './tips.ts'
@@ -11,4 +11,5 @@ addTips()
 addSliders()
 addCopyButtons()
 unfoldForPrint()
+hideAddressInPrint()
 followProgress()

@@ -1,10 +1,13 @@
+import { language, words } from './words.ts'
+
 const FILTER_FROM_ROWS = 16
 
 /** A cell's number if it has one, null if it is unknown, or else its text. */
 function sortKey(cell: HTMLTableCellElement | undefined): number | string | null {
   const text = (cell?.dataset.sort ?? cell?.textContent ?? '').trim()
-  if (['', '–', 'unknown'].includes(text)) return null
-  const number = Number(text.replace(/[$,%]/g, '').replace('−', '-'))
+  if (['', '–', words.unknown].includes(text)) return null
+  const figure = cell?.dataset.sort ?? words.plainNumber(text.replace(/[$%]/g, '').replace('−', '-'))
+  const number = Number(figure)
   return Number.isNaN(number) ? text : number
 }
 
@@ -17,7 +20,7 @@ function sortBy(table: HTMLTableElement, heading: HTMLTableCellElement): void {
   keyed.sort(({ key: first }, { key: second }) => {
     if (first === null || second === null) return Number(first === null) - Number(second === null)
     if (typeof first === 'number' && typeof second === 'number') return direction * (first - second)
-    return direction * String(first).localeCompare(String(second), 'en', { numeric: true })
+    return direction * String(first).localeCompare(String(second), language, { numeric: true })
   })
   body?.append(...keyed.map(({ row }) => row))
 }
@@ -41,8 +44,8 @@ export function addFilters(): void {
     const input = Object.assign(document.createElement('input'), {
       type: 'search',
       className: 'filter',
-      placeholder: `Filter ${rows.length} rows`,
-      ariaLabel: `Filter: ${table.parentElement?.ariaLabel}`,
+      placeholder: words.filterRows(rows.length),
+      ariaLabel: words.filterOf(table.parentElement?.ariaLabel ?? ''),
     })
     input.addEventListener('input', () => {
       const wanted = input.value.trim().toLowerCase()

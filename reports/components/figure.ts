@@ -1,5 +1,6 @@
 import * as Plot from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
+import { ENGLISH, type Wording } from '../text/index.ts'
 import { type DomNode, TEXT_NODE } from './dom.ts'
 import { type Content, type Html, html } from './html.ts'
 import { disclosure } from './table.ts'
@@ -25,6 +26,7 @@ interface Figure {
   chart(width: number, narrow: boolean): Plot.PlotOptions
   /** The numbers behind the chart, as a table. */
   data: Html
+  wording?: Wording
 }
 
 /** Estimates the width of chart text, erring on the wide side. A Worker has no fonts to measure with. */
@@ -67,10 +69,10 @@ function draw(options: Plot.PlotOptions, width: number): Content {
 }
 
 /** A chart, its caption and its data. Plot's legends need a canvas, so put labels on the chart or in the caption. */
-export function figure({ label, caption, chart, data }: Figure): Html {
+export function figure({ label, caption, chart, data, wording = ENGLISH }: Figure): Html {
   const drawings = Object.entries(WIDTHS).map(
     ([size, width]) => html`<div class="${size}">${draw(chart(width, size === 'narrow'), width)}</div>`,
   )
   return html`<figure><div class="chart" role="img" aria-label="${label}">${drawings}</div><figcaption>${caption}</figcaption></figure>
-    ${disclosure('Data', data)}`
+    ${disclosure(wording.text.terms.data, data)}`
 }

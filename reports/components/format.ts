@@ -1,10 +1,10 @@
-// Formats numbers, dates and lists for sentences and table cells.
+// Formats numbers, dates and lists in English. A report goes through its `Wording`, which has each language's own.
 
 import { formatUsd, type Nano, toUsd } from '../../src/core/money.ts'
-import { formatRate, NOTHING } from '../../src/core/rates.ts'
+import { NOTHING } from '../../src/core/rates.ts'
 import { type Content, type Html, html, join } from './html.ts'
 
-export { signedPoints } from '../../src/core/rates.ts'
+export { formatPercent as percent, signedPoints } from '../../src/core/rates.ts'
 
 const integers = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 })
 const dates = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' })
@@ -28,11 +28,6 @@ const SMALL_NUMBERS = ['no', 'one', 'two', 'three', 'four', 'five', 'six', 'seve
 /** A number at the start of a sentence: "Three", "12". */
 export function spellNumber(value: number): string {
   return capitalise(SMALL_NUMBERS[value] ?? formatInteger(value))
-}
-
-/** "91.7%", and "100%" without a trailing zero. */
-export function percent(rate: number | null): string {
-  return rate === null ? NOTHING : `${Number(formatRate(rate, 1))}%`
 }
 
 export function formatCost(cost: Nano | null): string {

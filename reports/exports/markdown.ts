@@ -1,23 +1,16 @@
 // The Markdown export is converted from the page's HTML, so that no section is written twice.
 
 import { encodeBase64 } from 'hono/utils/encode'
-import { escapeControls } from '../../src/core/control-characters.ts'
-import { fenceFor, inlineCode } from '../../src/core/markdown.ts'
+import { inlineCode } from '../../src/core/markdown.ts'
 import { analyse } from '../analysis.ts'
 import { type DomNode, parseBody, TEXT_NODE } from '../components/dom.ts'
 import { reportBody } from '../pages/report.ts'
 import type { Snapshot } from '../snapshot.ts'
 import base from '../style/base.css?raw'
+import { codeBlock, escapeMarkdown, tableOf } from './markdown-syntax.ts'
+import { notesMarkdown } from './notes-markdown.ts'
 
 const LEFT_OUT = 'nav, svg, progress, .needs-script, .needs-links, figure + details'
-
-function escapeMarkdown(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|~&$#{}]/g, '\\$&')
-}
-
-function codeBlock(text: string): string {
-  return [fenceFor(text, 3), text, fenceFor(text, 3)].join('\n')
-}
 
 function inline(node: DomNode): string {
   if (node.nodeType === TEXT_NODE) return escapeMarkdown(node.textContent)
@@ -37,15 +30,6 @@ function definitionPart(node: DomNode): string {
   return node.matches('dt') ? `- **${line(node)}:** ` : `${line(node)}\n`
 }
 
-function markdownTable(node: DomNode): string {
-  const [head = [], ...rows] = node.querySelectorAll('tr').map(({ children }) => children)
-  const write = (cells: string[]): string => `| ${cells.join(' | ')} |`
-  const rule = head.map((cell) => (cell.matches('.number') ? '--:' : '---'))
-  // Inside a table, a bar ends the cell even within code.
-  const texts = (cells: DomNode[]): string[] => cells.map((cell) => line(cell).replace(/(?<!\\)\|/g, '\\|'))
-  return [write(texts(head)), write(rule), ...rows.map((cells) => write(texts(cells)))].join('\n')
-}
-
 /** A chart as an image of its own, in the light theme's colours and on its background, so that it reads on any page. */
 function image(chart: DomNode, drawing: string): string {
   const colourOf = (name: string): string => base.match(new RegExp(`${name}: (#\\w+)`))?.[1] ?? 'none'
@@ -61,7 +45,8 @@ function image(chart: DomNode, drawing: string): string {
 function blocks(node: DomNode, written: Map<DomNode, string>): string[] {
   if (node.matches(LEFT_OUT)) return []
   if (written.has(node)) return [written.get(node) ?? '']
-  if (node.matches('table')) return [markdownTable(node)]
+  if (node.matches('.notes')) return [notesMarkdown(node)]
+  if (node.matches('table')) return [tableOf(node, line)]
   if (node.matches('h1, h2, h3, h4')) return [`${'#'.repeat(Number(node.localName[1]))} ${line(node)}`]
   if (node.matches('p')) return [line(node)]
   if (node.matches('figcaption')) return [`*${line(node)}*`]
@@ -80,6 +65,5 @@ export function renderMarkdown(snapshot: Snapshot): string {
   const drawn = [...content.markup.matchAll(/<div class="wide">(<svg.*?<\/svg>)/gs)].map(([, svg = '']) => svg)
   const charts = page.querySelectorAll('.chart')
   const written = new Map(charts.map((chart, index) => [chart, image(chart, drawn[index] ?? '')]))
-  for (const notes of page.querySelectorAll('.notes')) written.set(notes, escapeControls(snapshot.notes?.trim() ?? ''))
   return `${blocks(page, written).filter(Boolean).join('\n\n')}\n`
 }

@@ -1,5 +1,4 @@
 import { analyse, type Links } from '../analysis.ts'
-import { formatInteger } from '../components/format.ts'
 import { html } from '../components/html.ts'
 import { titleOf } from '../components/labels.ts'
 import { DOCUMENT_END, documentStart } from '../pages/document.ts'
@@ -30,15 +29,15 @@ export async function* offlineFile(
   const links: Links = { episode: (id) => (anchors.has(id) ? `#${anchors.get(id)}` : undefined) }
   const report = analyse(snapshot, links)
   const [held, all] = [included.length, snapshot.episodes.length]
-  const footnote = `This file holds ${formatInteger(held)} of the ${formatInteger(all)} transcripts, failures first.`
+  const footnote = report.text.page.someTranscripts(held, all)
   yield await documentStart(headOf(report))
   yield reportBody(report, held > 0 && held < all && footnote).markup
 
-  const back = { title: titleOf(snapshot, snapshot.suite.id), href: '#tasks' }
+  const back = { title: titleOf(snapshot, snapshot.suite.id, report), href: '#tasks' }
   for await (const episode of read(included)) {
     const { id, model, task } = episode.result
     const siblings = report.episodes.get(model)?.get(task)?.slice(0, MAX_SIBLINGS) ?? []
-    const body = transcriptBody(episode, { report: back, siblings, links })
+    const body = transcriptBody(episode, { report: back, siblings, links }, report)
     yield html`<main class="sheet attached" id="${anchors.get(id)}">${body}</main>`.markup
   }
   yield DOCUMENT_END

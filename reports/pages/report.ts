@@ -1,8 +1,8 @@
 import type { Report } from '../analysis.ts'
 import { plainText } from '../components/dom.ts'
-import { count, formatCost, formatDate, formatInteger } from '../components/format.ts'
 import { attributes, type Content, type Html, html } from '../components/html.ts'
 import { titleOf } from '../components/labels.ts'
+import { paragraph, recorded, sentences } from '../components/prose.ts'
 import { caution } from '../components/table.ts'
 import { computeFindings } from '../findings.ts'
 import { RACE_SECTIONS, SECTIONS } from '../sections/index.ts'
@@ -11,41 +11,48 @@ import { headline } from '../sections/verdict/recommendation.ts'
 import { type Head, renderDocument } from './document.ts'
 import { notebook } from './notebook.ts'
 
+function spending({ snapshot: { spent }, text }: Report): string {
+  if (spent.unknownCalls === 0) return text.page.spent(spent.cost)
+  return spent.cost === 0 ? text.terms.costUnknown : text.page.spentAtLeast(spent.cost)
+}
+
 function scopeLine(report: Report): string {
-  const { models, tasks, repetitions, settings, spent, importedFrom, episodes } = report.snapshot
+  const { page } = report.text
+  const { models, tasks, repetitions, settings, importedFrom, episodes } = report.snapshot
   const factors = [
-    count(models.length, 'model'),
-    count(tasks.length, 'task'),
-    settings.variants && count(settings.variants, 'variant'),
-    count(repetitions, 'repetition'),
+    page.models(models.length),
+    page.tasks(tasks.length),
+    settings.variants && page.variants(settings.variants),
+    page.repetitions(repetitions),
   ]
   const shape = factors.filter(Boolean).join(' × ')
-  if (importedFrom) return `${shape} · ${count(episodes.length, 'imported episode')}`
-  const known = `${spent.unknownCalls > 0 ? 'at least ' : ''}${formatCost(spent.cost)} spent`
-  const cost = spent.unknownCalls > 0 && spent.cost === 0 ? 'cost unknown' : known
-  const planned = count(report.plannedEpisodes, 'episode')
-  return `${shape} · ${report.race ? `a race, ${formatInteger(episodes.length)} of ${planned}` : planned} · ${cost}`
+  if (importedFrom) return `${shape} · ${page.importedEpisodes(episodes.length)}`
+  const planned = report.plannedEpisodes
+  return `${shape} · ${report.race ? page.racedEpisodes(episodes.length, planned) : page.episodes(planned)} · ${spending(report)}`
 }
 
 function statusBanner(report: Report): Content {
-  const { status, reason } = report.snapshot
-  const [finished, total] = [report.snapshot.episodes.length, report.plannedEpisodes]
-  const done = `${formatInteger(finished)} of ${report.race ? 'at most ' : ''}${count(total, 'episode')}`
+  const { page, terms } = report.text
+  const { status, reason, episodes } = report.snapshot
+  const progress = { finished: episodes.length, total: report.plannedEpisodes, isRace: report.race !== undefined }
   if (status === 'done') return null
-  if (status === 'running') {
-    const live = report.links.download !== undefined
-    return html`<div class="running"${attributes({ 'data-live': live })}><progress value="${finished}" max="${total}" aria-label="Episodes finished"></progress>
-      <p><strong>Still running:</strong> ${done} have finished, so every figure may change.</p></div>`
+  if (status === 'cancelled') return caution(page.cancelled(progress))
+  if (status === 'stopped') {
+    return caution(sentences(page.stopped(progress), reason && sentences(terms.untranslated, recorded(report, reason))))
   }
-  const ending = status === 'stopped' ? 'Stopped by its budget' : 'Cancelled'
-  return caution(html`<strong>${ending}</strong> after ${done}. ${status === 'stopped' && reason}`)
+  const live = report.links.download !== undefined
+  return html`<div class="running"${attributes({ 'data-live': live })}><progress value="${progress.finished}" max="${progress.total}" aria-label="${page.episodesFinished}"></progress>
+    ${paragraph(page.running(progress))}</div>`
 }
 
 export function headOf(report: Report): Head {
-  const finding = report.race ? raceHeadline(report.race) : headline(report, computeFindings(report))
+  const { snapshot, race, language } = report
+  const finding = race ? raceHeadline(report, race) : headline(report, computeFindings(report))
   return {
-    title: titleOf(report.snapshot, report.snapshot.suite.id),
-    description: `${plainText(finding)} ${scopeLine(report)}`,
+    title: titleOf(snapshot, snapshot.suite.id, report),
+    description: `${plainText(html`${finding}`)} ${scopeLine(report)}`,
+    language,
+    isIndexable: snapshot.isPublic,
   }
 }
 
@@ -54,12 +61,13 @@ export function reportBody(report: Report, footnote: Content = null): Html {
   const { suite, createdAt, finishedAt } = report.snapshot
   const sections = (report.race ? RACE_SECTIONS : SECTIONS).flatMap((section) => section(report) ?? [])
   return notebook({
-    kicker: `Evaluation · ${suite.id} · ${formatDate(finishedAt ?? createdAt)}`,
-    title: titleOf(report.snapshot, suite.id),
+    kicker: `${report.text.page.kicker} · ${suite.id} · ${report.format.date(finishedAt ?? createdAt)}`,
+    title: titleOf(report.snapshot, suite.id, report),
     scope: scopeLine(report),
     banner: statusBanner(report),
     sections,
     footnote,
+    wording: report,
   })
 }
 

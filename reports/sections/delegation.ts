@@ -4,11 +4,12 @@ import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { evaluatedFacts, type Report, type Section } from '../analysis.ts'
-import { count, duration, formatCost, formatInteger, percent, proseList } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
-import { MODEL_COLUMN, modelLabel } from '../components/labels.ts'
+import { modelColumn, modelName, modelNames, nameOf } from '../components/labels.ts'
+import { paragraph, sentences } from '../components/prose.ts'
 import { caution, dataTable, numberColumn } from '../components/table.ts'
 import type { MemberUsage, ModelFacts } from '../snapshot.ts'
+import type { ExpertShare } from '../text/en/routing.ts'
 
 /** With fewer delegations than this, an uneven share says little. */
 const MIN_DELEGATIONS = 10
@@ -63,28 +64,36 @@ function sameFamily(conductor: ModelFacts | undefined, experts: ModelFacts[]): M
   return experts.filter((expert) => expert.id === conductor?.id || (family && expert.family?.toLowerCase() === family))
 }
 
-const names = (ids: string[]): Html => proseList(ids.map(modelLabel))
-
-function describeShare({ share, even }: DelegationShare): string {
-  return `${percent(share)} of its delegations, where an even spread would give ${percent(even)}`
+function named(report: Report, { experts, share, even }: DelegationShare): ExpertShare {
+  return { names: modelNames(report, experts), experts: experts.length, share, even }
 }
 
-function usageTable(id: string, work: MemberUsage[], experts: ModelFacts[]): Html {
+function usageTable(report: Report, id: string, work: MemberUsage[], experts: ModelFacts[]): Html {
+  const { delegation: words, routers, terms } = report.text
+  const { integer, percent, cost: formatCost, duration } = report.format
   const unused = experts.filter((expert) => !work.some((row) => row.id === expert.id && row.role === 'expert'))
   const idle = unused.map(({ id }): MemberUsage => ({ id, role: 'expert', calls: 0, cost: 0, meanLatencyMs: 0 }))
   const rows = ['conductor', 'expert', 'tool'].flatMap((role) => [...work, ...idle].filter((row) => row.role === role))
   const latency = ({ meanLatencyMs }: MemberUsage): number => meanLatencyMs
-  return dataTable(`The calls of ${id}`, rows, [
-    { title: 'Model or tool', cell: (row) => html`${modelLabel(row.id)} <span class="tag">${row.role}</span>` },
-    numberColumn('Calls', ({ calls }) => calls, formatInteger),
-    { title: 'Share', cell: ({ calls }) => percent(calls / callsOf(work)), sort: ({ calls }) => calls },
-    { title: 'Cost', cell: ({ calls, cost }) => (calls > 0 ? formatCost(cost) : NOTHING), sort: ({ cost }) => cost },
-    { title: 'Mean latency', cell: (row) => (row.calls > 0 ? duration(latency(row)) : NOTHING), sort: latency },
+  return dataTable(routers.tableLabel(nameOf(report, id)), rows, [
+    {
+      title: words.modelOrTool,
+      cell: (row) => html`${modelName(report, row.id)} <span class="tag">${terms.role(row.role)}</span>`,
+    },
+    numberColumn(terms.calls, ({ calls }) => calls, integer),
+    { title: words.share, cell: ({ calls }) => percent(calls / callsOf(work)), sort: ({ calls }) => calls },
+    {
+      title: terms.cost,
+      cell: ({ calls, cost }) => (calls > 0 ? formatCost(cost) : NOTHING),
+      sort: ({ cost }) => cost,
+    },
+    { title: words.meanLatency, cell: (row) => (row.calls > 0 ? duration(latency(row)) : NOTHING), sort: latency },
   ])
 }
 
 /** How closely its calls followed the weights in the preferences. A free-text preference cannot be measured. */
-function preferenceAdherence(weights: Weights, work: MemberUsage[], experts: ModelFacts[]): Content {
+function preferenceAdherence(report: Report, weights: Weights, work: MemberUsage[], experts: ModelFacts[]): Content {
+  const words = report.text.delegation
   const { tools = {}, cost, latency } = weights
   const steps = work.filter(({ role }) => role !== 'conductor')
   const favoured = Object.keys(tools).filter((id) => tools[id])
@@ -94,15 +103,12 @@ function preferenceAdherence(weights: Weights, work: MemberUsage[], experts: Mod
   const cheapest = cost > 0 && shareOfLowest(combinedPrice)
   const fastest = latency > 0 && shareOfLowest(({ id }) => steps.find((row) => row.id === id)?.meanLatencyMs)
   const remarks = [
-    favoured.length > 0 &&
-      html`They favoured ${names(favoured)}, which took ${formatInteger(followed)} of its ${count(callsOf(steps), 'step')}${followed > 0 && ` (${percent(followed / callsOf(steps))})`}.`,
-    cheapest &&
-      html`They put weight on cost, and the cheapest expert, ${names(cheapest.experts)}, took ${describeShare(cheapest)}.`,
-    fastest &&
-      html`They put weight on latency, and the fastest expert, ${names(fastest.experts)}, took ${describeShare(fastest)}.`,
+    favoured.length > 0 && words.favoured(modelNames(report, favoured), followed, callsOf(steps)),
+    cheapest && words.cheapest(named(report, cheapest)),
+    fastest && words.fastest(named(report, fastest)),
   ].filter(Boolean)
   if (remarks.length === 0) return null
-  return html`<p>Compared with its preferences:</p><ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`
+  return html`${paragraph(words.againstPreferences)}<ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`
 }
 
 function orchestratorSummary(report: Report, orchestrator: ModelFacts): Html {
@@ -113,28 +119,33 @@ function orchestratorSummary(report: Report, orchestrator: ModelFacts): Html {
   const steps = inRole('expert') + inRole('tool')
   const costliest = shareOf(extremesBy(experts, combinedPrice, Math.max), experts, work)
   const ownFamily = shareOf(sameFamily(report.facts.get(conductor), experts), experts, work)
-  const remedy = weights.cost > 0 ? 'The preferences asked it to save.' : 'No weight on cost asked it to do otherwise.'
-  return html`<h3>${modelLabel(id)}</h3>
-    <p>Its conductor, ${modelLabel(conductor)}, took ${count(steps, 'step')}: ${count(inRole('expert'), 'delegation')} and ${count(inRole('tool'), 'tool call')}.
-      ${costliest && html`It sent ${percent(costliest.calls / steps)} of the steps to the most expensive model, ${names(costliest.experts)}.`}</p>
-    ${costliest?.isBiased && caution(html`The conductor favours the most expensive model: ${names(costliest.experts)} took ${describeShare(costliest)}. ${remedy}`)}
-    ${ownFamily?.isBiased && caution(html`The conductor favours its own family: ${names(ownFamily.experts)} took ${describeShare(ownFamily)}.`)}
-    ${usageTable(id, work, experts)}${preferenceAdherence(weights, work, experts)}`
+  const words = report.text.delegation
+  const remedy = weights.cost > 0 ? words.askedToSave : words.notAskedToSave
+  const summary = paragraph(
+    words.steps(modelName(report, conductor), inRole('expert'), inRole('tool')),
+    costliest && words.toCostliest(named(report, costliest), costliest.calls / steps),
+  )
+  return html`<h3>${modelName(report, id)}</h3>${summary}
+    ${costliest?.isBiased && caution(sentences(words.favoursCostliest(named(report, costliest)), remedy))}
+    ${ownFamily?.isBiased && caution(words.favoursFamily(named(report, ownFamily)))}
+    ${usageTable(report, id, work, experts)}${preferenceAdherence(report, weights, work, experts)}`
 }
 
 /** Calls of the evaluation's extra tools by the models without a conductor, which an orchestrator has to beat. */
-function givenToolCalls({ snapshot, leaderboard, facts }: Report): Content {
+function givenToolCalls(report: Report): Content {
+  const { snapshot, leaderboard, facts, format } = report
+  const { givenTools } = report.text.delegation
   const tools = [...new Set(snapshot.settings.tools)]
   const rows = leaderboard.filter(({ model, scripted }) => !scripted && !facts.get(model)?.conductor)
   if (tools.length === 0 || rows.length === 0) return null
   const columns = tools.map((tool) =>
-    numberColumn(tool, ({ model }: Standing) => snapshot.totals.get(model)?.callsBy[tool] ?? 0, formatInteger),
+    numberColumn(tool, ({ model }: Standing) => snapshot.totals.get(model)?.callsBy[tool] ?? 0, format.integer),
   )
-  return html`<h3>Calls of the tools that every model had</h3>${dataTable('Calls of the given tools', rows, [MODEL_COLUMN, ...columns])}`
+  return html`<h3>${givenTools}</h3>${dataTable(givenTools, rows, [modelColumn(report), ...columns])}`
 }
 
 export function delegationSection(report: Report): Section | null {
   const orchestrators = evaluatedFacts(report).filter(({ work }) => work?.length)
   const parts = [...orchestrators.map((model) => orchestratorSummary(report, model)), givenToolCalls(report)]
-  return parts.some(Boolean) ? { id: 'delegation', title: 'Who did the work', body: html`${parts}` } : null
+  return parts.some(Boolean) ? { id: 'delegation', title: report.text.delegation.title, body: html`${parts}` } : null
 }

@@ -1,14 +1,16 @@
 import type { Report, Section } from '../analysis.ts'
+import { extendCommand } from '../commands.ts'
 import { diagnosisList, modelOf } from '../components/diagnosis-list.ts'
-import { count, percent } from '../components/format.ts'
 import { html } from '../components/html.ts'
+import { code, paragraph } from '../components/prose.ts'
 
 export function errorsSection(report: Report): Section | null {
-  const errored = report.snapshot.episodes.filter(({ status }) => status === 'error')
+  const { episodes, importedFrom } = report.snapshot
+  const { errors: words, terms } = report.text
+  const errored = episodes.filter(({ status }) => status === 'error')
   if (errored.length === 0) return null
-  const remedy = html` <code>rostrum extend ${report.snapshot.id}${report.snapshot.suite.isProgram && ' --run COMMAND'}${report.snapshot.settings.verifies && ' --verify COMMAND'}</code> runs ${errored.length === 1 ? 'it' : 'them'} again.`
-  const body = html`<p>${count(errored.length, 'episode')} (${percent(errored.length / report.snapshot.episodes.length)}) could not be graded, because of a fault
-    outside the model such as a refused key or a timeout.${!report.snapshot.importedFrom && !report.race?.decided && remedy}</p>
+  const remedy = !importedFrom && !report.race?.decided && words.remedy(code(extendCommand(report)), errored.length)
+  const body = html`${paragraph(words.summary(errored.length, errored.length / episodes.length), remedy)}
     ${diagnosisList(report, errored, modelOf, 10)}`
-  return { id: 'errors', title: 'Errors', body }
+  return { id: 'errors', title: terms.errors, body }
 }

@@ -16,8 +16,8 @@ markdown.core.ruler.push('fit_the_page', ({ tokens }) => {
   }
 })
 
-export function notesSection({ snapshot }: Report): Section | null {
+export function notesSection({ snapshot, text }: Report): Section | null {
   if (!snapshot.notes?.trim()) return null
   const rendered = new Html(escapeControls(markdown.render(snapshot.notes)))
-  return { id: 'notes', title: 'The author’s notes', body: html`<div class="notes">${rendered}</div>` }
+  return { id: 'notes', title: text.page.notes, body: html`<div class="notes">${rendered}</div>` }
 }

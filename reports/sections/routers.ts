@@ -1,25 +1,23 @@
 import { NOTHING } from '../../src/core/rates.ts'
 import { sum } from '../../src/scoring/statistics.ts'
 import { evaluatedFacts, type Report, type Section } from '../analysis.ts'
-import { count, formatCost, formatInteger, percent } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
-import { modelLabel } from '../components/labels.ts'
+import { modelName, nameOf } from '../components/labels.ts'
+import { note, paragraph } from '../components/prose.ts'
 import { caution, dataTable, numberColumn } from '../components/table.ts'
 import type { ModelFacts } from '../snapshot.ts'
 
-function trainingOverlapNote({ id, trainedOn }: ModelFacts, tasks: number): Content {
+function trainingOverlapNote(report: Report, { id, trainedOn }: ModelFacts): Content {
   if (!trainedOn) return null
-  const of = `of these ${count(tasks, 'task')}`
-  if (trainedOn.same > 0) {
-    return caution(
-      html`${modelLabel(id)} was trained on ${formatInteger(trainedOn.same)} ${of}, so its score here flatters it. Evaluate it on other tasks, or on variants with another seed.`,
-    )
-  }
-  if (trainedOn.related === 0) return null
-  return html`<p class="note">It learnt from other variants of ${formatInteger(trainedOn.related)} ${of}, and from none that ran here. Its score holds for tasks of these kinds.</p>`
+  const words = report.text.routers
+  const tasks = report.tasks.length
+  if (trainedOn.same > 0) return caution(words.trainedOnThese(modelName(report, id), trainedOn.same, tasks))
+  return trainedOn.related > 0 && note(words.trainedOnVariants(trainedOn.related, tasks))
 }
 
 function callsTable(report: Report, router: ModelFacts): Html {
+  const { format } = report
+  const { routers: words, terms } = report.text
   const totals = report.snapshot.totals.get(router.id)
   const calls = new Map(Object.entries(totals?.callsBy ?? {}))
   const costs = new Map(Object.entries(totals?.costBy ?? {}))
@@ -35,35 +33,31 @@ function callsTable(report: Report, router: ModelFacts): Html {
   const costCell = (model: string): string => {
     if (callsOf(model) === 0) return NOTHING
     const cost = costOf(model)
-    return `${hasUnknown && cost !== null ? 'at least ' : ''}${formatCost(cost)}`
+    return hasUnknown && cost !== null ? words.atLeast(cost) : format.cost(cost)
   }
-  return dataTable(`The calls of ${router.id}`, rows, [
-    { title: 'Model', cell: modelLabel },
-    { title: 'Share of calls', cell: (model) => (all > 0 ? percent(callsOf(model) / all) : NOTHING), sort: callsOf },
-    numberColumn('Calls', callsOf, formatInteger),
-    { title: 'Cost', cell: costCell, sort: costOf },
+  const shareCell = (model: string): string => (all > 0 ? format.percent(callsOf(model) / all) : NOTHING)
+  return dataTable(words.tableLabel(nameOf(report, router.id)), rows, [
+    { title: terms.model, cell: (model) => modelName(report, model) },
+    { title: words.shareOfCalls, cell: shareCell, sort: callsOf },
+    numberColumn(terms.calls, callsOf, format.integer),
+    { title: terms.cost, cell: costCell, sort: costOf },
   ])
 }
 
-const CASCADE_RULES = {
-  agree: 'asked its members in turn at each step, until two agreed',
-  verify: 'had its members play each episode in turn, until the check accepted one',
-}
-
-function howItChose({ accept, policyVersion }: ModelFacts): string {
-  if (accept) return `${CASCADE_RULES[accept]}. Its cost includes the replies that it did not use`
-  const policy = policyVersion
-    ? `with version ${policyVersion} of its policy`
-    : 'untrained, by prices and earlier results'
-  return `chose a model for each turn, ${policy}`
+function howItChose(report: Report, { id, accept, policyVersion }: ModelFacts): Html {
+  const words = report.text.routers
+  const name = modelName(report, id)
+  if (accept) return accept === 'agree' ? words.agreeing(name) : words.verifying(name)
+  return policyVersion ? words.trained(name, policyVersion) : words.untrained(name)
 }
 
 export function routersSection(report: Report): Section | null {
   const parts = evaluatedFacts(report)
     .filter(({ members, conductor }) => members && !conductor)
-    .map(
-      (router) => html`<p>${modelLabel(router.id)} ${howItChose(router)}.</p>
-        ${trainingOverlapNote(router, report.tasks.length)}${callsTable(report, router)}`,
-    )
-  return parts.length > 0 ? { id: 'routing', title: 'Where the calls went', body: html`${parts}` } : null
+    .map((router) => [
+      paragraph(howItChose(report, router)),
+      trainingOverlapNote(report, router),
+      callsTable(report, router),
+    ])
+  return parts.length > 0 ? { id: 'routing', title: report.text.routers.title, body: html`${parts}` } : null
 }

@@ -1,116 +1,112 @@
 import { LIMITS } from '../../src/core/limits.ts'
-import { formatRate } from '../../src/core/rates.ts'
 import { tasksNeeded } from '../../src/scoring/savings/margins.ts'
 import type { ChosenDesign, Saving } from '../../src/scoring/savings/saving.ts'
-import { createCommand, explainNoSaving, inPoints, perThousand, shellWords } from '../../src/scoring/savings/wording.ts'
+import { createCommand } from '../../src/scoring/savings/wording.ts'
+import type { Interval } from '../../src/scoring/statistics.ts'
 import type { Report, Section } from '../analysis.ts'
-import { count, percent, proseList, signedPoints } from '../components/format.ts'
+import { programOf, trainCommand } from '../commands.ts'
 import { type Content, type Html, html } from '../components/html.ts'
-import { modelLabel, modelList } from '../components/labels.ts'
+import { modelName, modelNames, nameOf } from '../components/labels.ts'
+import { commandBlock, note, paragraph, sentences, strong } from '../components/prose.ts'
 import { dataTable } from '../components/table.ts'
 import { findSaving, modelsToChooseFrom } from '../saving.ts'
-import type { Snapshot } from '../snapshot.ts'
-
-const LEADS = {
-  too_few_tasks: 'Too few tasks to tell.',
-  inconclusive: 'No saving is confirmed.',
-  none: 'Nothing to gain.',
-}
 
 type Row = Omit<Saving['best'], 'model'> & { name: Content }
 
-const command = (text: string): Html => html`<pre tabindex="0"><code>${text}</code></pre>`
-
-function onceRegistered({ importedFrom }: Snapshot): Content {
-  return importedFrom && ', once the models are registered under these names'
+function singleModel(report: Report, { kind, models: [model] }: ChosenDesign): Html | null {
+  return kind === 'single' && model ? modelName(report, model) : null
 }
 
-function comparison({ best }: Saving, chosen: ChosenDesign): Html {
-  const name = chosen.kind === 'single' ? modelLabel(chosen.models[0] ?? '') : 'The cascade'
+function comparison(report: Report, { best }: Saving, chosen: ChosenDesign): Html {
+  const { format } = report
+  const { saving: words, terms } = report.text
   const rows: Row[] = [
-    { ...chosen, name },
-    { ...best, name: modelLabel(best.model) },
+    { ...chosen, name: singleModel(report, chosen) ?? words.cascade },
+    { ...best, name: modelName(report, best.model) },
   ]
-  const withInterval = (value: string, ends: string[]): Html =>
-    html`${value}<div class="quiet">${ends.join(' to ')}</div>`
-  return dataTable('Held-out score and cost, with 95% intervals', rows, [
-    { title: 'Choice', cell: (row) => row.name },
+  const perThousand = (usd: number): string => format.usd(1000 * usd)
+  const range = ([low, high]: Interval, write: (end: number) => string): Html =>
+    html`<div class="quiet">${format.between(write(low), write(high))}</div>`
+  return dataTable(words.tableLabel, rows, [
+    { title: words.choice, cell: (row) => row.name },
     {
-      title: 'Score',
-      cell: ({ score, interval }) =>
-        withInterval(
-          percent(score),
-          interval.map((end) => formatRate(end, 1)),
-        ),
+      title: terms.score,
+      cell: ({ score, interval }) => [format.percent(score), range(interval, (end) => format.rate(end, 1))],
       sort: ({ score }) => score,
     },
     {
-      title: 'Per 1,000 tasks',
-      cell: ({ costUsd, costInterval }) => withInterval(perThousand(costUsd), costInterval.map(perThousand)),
+      title: words.perThousand,
+      cell: ({ costUsd, costInterval }) => [perThousand(costUsd), range(costInterval, perThousand)],
       sort: ({ costUsd }) => costUsd,
     },
   ])
 }
 
-function howItWorks({ kind, models, asked = [] }: ChosenDesign): Html {
+function howItWorks(report: Report, { kind, models, asked = [] }: ChosenDesign): Html {
+  const words = report.text.saving
   const together = kind === 'agree' ? 2 : 1
+  const first = modelNames(report, models.slice(0, together))
   const later = models
     .slice(together)
-    .map((model, index) => html`${modelLabel(model)} on ${percent(asked[together + index] ?? 0)}`)
-  const stop = kind === 'agree' ? 'two answers agree' : 'your check accepts a result'
-  return html`It asks ${proseList(models.slice(0, together).map(modelLabel))} first, and goes on until ${stop}. It would have reached ${proseList(later)} of the tasks.`
+    .map((model, index) => ({ name: modelName(report, model), share: asked[together + index] ?? 0 }))
+  return sentences(kind === 'agree' ? words.untilAgreed(first) : words.untilAccepted(first), words.reached(later))
 }
 
-function howToCreate({ snapshot }: Report, chosen: ChosenDesign): Content {
-  const text = createCommand(chosen)
-  if (!text) return null
-  const attempts =
-    chosen.kind === 'verify' &&
-    html`<p class="note">Your application runs the check, and numbers its attempts in the header <code>x-rostrum-attempt</code>. Without that header the last member answers. The saving counts the check’s model calls, and not its time or computing.</p>`
-  const imported =
-    chosen.kind === 'agree' &&
-    snapshot.importedFrom &&
-    html`<p class="note">Each imported answer is taken as a model’s one reply. If they are the ends of an agent’s episodes, this saving does not carry over, because a cascade settles each step by itself.</p>`
-  return html`<p>${howItWorks(chosen)} This command creates it${onceRegistered(snapshot)}:</p>${command(text)}${attempts}${imported}`
+function howToCreate(report: Report, chosen: ChosenDesign): Content {
+  const words = report.text.saving
+  const { importedFrom } = report.snapshot
+  const command = createCommand(chosen, programOf(report.snapshot))
+  if (!command) return null
+  return [
+    paragraph(howItWorks(report, chosen), importedFrom ? words.createOnceRegistered : words.create),
+    commandBlock(command),
+    chosen.kind === 'verify' && note(words.attempts),
+    chosen.kind === 'agree' && importedFrom && note(words.importedAnswers),
+  ]
 }
 
-function supported(report: Report, saving: Saving, chosen: ChosenDesign): Html {
-  const { best, tasks, within } = saving
-  const { kind, models, costUsd, costShare, costShareInterval, difference, differenceInterval } = chosen
-  const subject = kind === 'single' ? html`${modelLabel(models[0] ?? '')} alone` : 'A cascade'
-  const points = differenceInterval.map((end) => signedPoints(end, 1)).join('\u00a0to\u00a0')
-  return html`<p><strong>${perThousand(best.costUsd - costUsd)} per 1,000 tasks.</strong> ${subject} costs ${formatRate(costShare)}% of what ${modelLabel(best.model)} does
-      (95% interval ${costShareInterval.map((end) => formatRate(end)).join('\u00a0to\u00a0')}%), and its score differs by ${signedPoints(difference, 1)} points (${points}).</p>
-    ${comparison(saving, chosen)}
-    ${howToCreate(report, chosen)}
-    <p class="note">This is replayed from this evaluation’s episodes, at no cost, and holds for tasks like these. The choice aims to stay within ${inPoints(within)} of the best model.
-      It was made five times, each without a fifth of the ${count(tasks, 'task')}, and the figures are from the tasks that were left out.</p>`
+function supported(report: Report, saving: Saving, chosen: ChosenDesign): Content {
+  const words = report.text.saving
+  const { best } = saving
+  const finding = words.finding(singleModel(report, chosen), modelName(report, best.model), chosen)
+  return [
+    paragraph(strong(words.amount(best.costUsd - chosen.costUsd)), finding),
+    comparison(report, saving, chosen),
+    howToCreate(report, chosen),
+    note(words.method(saving)),
+  ]
+}
+
+function unsupported(report: Report, saving: Saving): Html {
+  const { leads, noSaving } = report.text.saving
+  const best = { ...saving.best, model: nameOf(report, saving.best.model) }
+  return paragraph(strong(leads[saving.status === 'supported' ? 'none' : saving.status]), noSaving({ ...saving, best }))
 }
 
 function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html {
+  const { saving: words, weights } = report.text
   const others = report.contenders.filter(({ model }) => !models.includes(model))
-  const cascades = tried.some((kind) => kind !== 'single')
-    ? 'Single models and cascades were tried.'
-    : 'Only single models were tried. A cascade needs your own check, or three models with answers that can be compared.'
-  const leftOut = others.length > 0 && html` Left out, as composite or of unknown cost: ${modelList(others)}.`
-  return html`<p class="note">${cascades}${leftOut}</p>`
+  return note(
+    tried.some((kind) => kind !== 'single') ? words.triedCascades : words.triedSingles,
+    others.length > 0 && weights.leftOut(modelNames(report, others), others.length),
+  )
 }
 
 /** Fitting routers takes too long for a page. */
-function tryRouters({ snapshot }: Report, { independentTasks, within }: Saving, models: string[]): Content {
+function tryRouters({ snapshot, text }: Report, { independentTasks, within }: Saving, models: string[]): Content {
   if (independentTasks < tasksNeeded(within) || models.length > LIMITS.members) return null
-  return html`<p>A router, which reads each prompt, may do better. This command tries routers too, calls no model, and creates the simplest choice that held-out tasks support${onceRegistered(snapshot)}:</p>
-    ${command(`rostrum train auto --new --evaluation ${snapshot.id} \\\n  --models ${shellWords(models)}`)}`
+  const words = text.saving
+  return [
+    paragraph(words.routerMayDoBetter, snapshot.importedFrom ? words.tryRoutersOnceRegistered : words.tryRouters),
+    commandBlock(trainCommand(snapshot, models)),
+  ]
 }
 
 export function savingSection(report: Report): Section | null {
   const models = modelsToChooseFrom(report)
   const saving = findSaving(report, models)
   if (!saving) return null
-  const { status, chosen } = saving
-  const finding = chosen
-    ? supported(report, saving, chosen)
-    : html`<p><strong>${LEADS[status === 'supported' ? 'none' : status]}</strong> ${explainNoSaving(saving)}</p>`
+  const finding = saving.chosen ? supported(report, saving, saving.chosen) : unsupported(report, saving)
   const body = html`${finding}${whatWasTried(report, saving, models)}${tryRouters(report, saving, models)}`
-  return { id: 'saving', title: 'What you could save', body }
+  return { id: 'saving', title: report.text.saving.title, body }
 }

@@ -2,10 +2,11 @@ import * as Plot from '@observablehq/plot'
 import { EPSILON } from '../../src/scoring/statistics.ts'
 import type { Report, Section, TaskResult } from '../analysis.ts'
 import { COLOURS, figure, marginFor } from '../components/figure.ts'
-import { count, formatInteger, percent, proseList } from '../components/format.ts'
-import { type Html, html } from '../components/html.ts'
+import { type Content, type Html, html } from '../components/html.ts'
 import { taskLabel, taskText } from '../components/labels.ts'
+import { paragraph } from '../components/prose.ts'
 import { dataTable } from '../components/table.ts'
+import type { RateBasis } from '../text/en/tasks.ts'
 import { outcomeGrid } from './tasks/grid.ts'
 
 /** With more tasks than this, the chart counts them by difficulty instead of naming each. */
@@ -19,7 +20,9 @@ function barLabel({ id, name }: RatedTask, narrow: boolean): string {
   return taskText(name && name !== id ? `${id} ${name}` : id, narrow ? 20 : 44)
 }
 
-function bars(tasks: RatedTask[], caption: string): Html {
+function bars(report: Report, tasks: RatedTask[], basis: RateBasis): Html {
+  const { tasks: words, terms } = report.text
+  const { percent } = report.format
   const chart = (_width: number, narrow: boolean): Plot.PlotOptions => {
     const labels = tasks.map((task) => barLabel(task, narrow))
     const y = (_: RatedTask, index: number): number => index
@@ -38,20 +41,23 @@ function bars(tasks: RatedTask[], caption: string): Html {
       ],
     }
   }
-  const data = dataTable('Pass rate by task', tasks, [
-    { title: 'Task', cell: (task) => taskLabel(task) },
-    { title: 'Pass rate', cell: ({ rate }) => percent(rate) },
+  const data = dataTable(words.barsTable, tasks, [
+    { title: terms.task, cell: (task) => taskLabel(task) },
+    { title: words.passRate, cell: ({ rate }) => percent(rate) },
   ])
-  return figure({ label: 'The pass rate of each task', caption: `${caption}, the hardest first.`, chart, data })
+  return figure({ label: words.barsLabel, caption: words.barsCaption(basis), chart, data, wording: report })
 }
 
-function histogram(tasks: RatedTask[], caption: string): Html {
-  const names = ['never', '1–20', '21–40', '41–60', '61–80', '81–99', 'always']
+function histogram(report: Report, tasks: RatedTask[], basis: RateBasis): Html {
+  const { tasks: words, terms } = report.text
+  const { integer } = report.format
+  const names = [words.never, '1–20', '21–40', '41–60', '61–80', '81–99', words.always]
   const binOf = (task: RatedTask): number => (alwaysPassed(task) ? 6 : Math.ceil(task.rate * 5 - EPSILON))
   const bins = names.map((name, bin) => ({ name, tasks: tasks.filter((task) => binOf(task) === bin).length }))
   return figure({
-    label: 'How many tasks have each pass rate',
-    caption: `${caption}: how many tasks fall in each band, in percent.`,
+    label: words.histogramLabel,
+    caption: words.histogramCaption(basis),
+    wording: report,
     chart: () => ({
       height: 200,
       marginTop: 24,
@@ -61,42 +67,41 @@ function histogram(tasks: RatedTask[], caption: string): Html {
       y: { axis: null },
       marks: [
         Plot.barY(bins, { x: 'name', y: 'tasks', fill: COLOURS.good }),
-        Plot.text(bins, { x: 'name', y: 'tasks', dy: -9, text: (bin) => formatInteger(bin.tasks) }),
+        Plot.text(bins, { x: 'name', y: 'tasks', dy: -9, text: (bin) => integer(bin.tasks) }),
         Plot.ruleY([0], { stroke: COLOURS.quiet }),
       ],
     }),
-    data: dataTable('Tasks by pass rate', bins, [
-      { title: 'Pass rate', cell: ({ name }) => name },
-      { title: 'Tasks', cell: (bin) => formatInteger(bin.tasks) },
+    data: dataTable(words.histogramTable, bins, [
+      { title: words.passRate, cell: ({ name }) => name },
+      { title: terms.tasks, cell: (bin) => integer(bin.tasks) },
     ]),
   })
 }
 
-function summary(tasks: RatedTask[]): Html {
+function summary({ text: { tasks: words } }: Report, tasks: RatedTask[]): Content {
   const always = tasks.filter(alwaysPassed).length
   const never = tasks.filter(({ rate }) => rate === 0).length
   const mixed = tasks.length - always - never
-  if (always === tasks.length) return html`Every graded episode passed.`
-  if (never === tasks.length) return html`Every graded episode failed.`
-  if (mixed === tasks.length) return html`Every task was passed in some episodes and failed in others.`
-  const were = (number: number): string => `${formatInteger(number)} ${number === 1 ? 'was' : 'were'}`
-  const parts = [
-    always > 0 && `${were(always)} always passed`,
-    never > 0 && `${were(never)} never passed`,
-    mixed > 0 && `${formatInteger(mixed)} went both ways`,
-  ].filter(Boolean)
-  return html`Of ${count(tasks.length, 'graded task')}, ${proseList(parts)}.`
+  if (always === tasks.length) return words.allPassed
+  if (never === tasks.length) return words.allFailed
+  return mixed === tasks.length ? words.allMixed : words.split({ always, never, mixed })
 }
 
 export function tasksSection(report: Report): Section | null {
   if (report.snapshot.episodes.length === 0) return null
   const rated = report.tasks.filter((task): task is RatedTask => task.rate !== null)
   const withoutBaselines = report.focus.length < report.leaderboard.length
-  const caption = `Pass rate${report.focus.length > 1 ? ', averaged over the models' : ''}${withoutBaselines ? ' (baselines left out)' : ''}`
+  const words = report.text.tasks
+  const basis = { isAveraged: report.focus.length > 1, withoutBaselines }
   const nameable = rated.length <= MAX_BARS && new Set(rated.map((task) => barLabel(task, true))).size === rated.length
   const draw = nameable ? bars : histogram
-  const body = html`${rated.length > 0 && html`<p>${summary(rated)}${withoutBaselines && ' Baselines do not count in this.'}</p>${draw(rated, caption)}`}
-    <h3>Every model on every task</h3>
-    ${outcomeGrid(report)}`
-  return { id: 'tasks', title: 'Task difficulty', body }
+  const difficulty = rated.length > 0 && [
+    paragraph(summary(report, rated), withoutBaselines && words.withoutBaselines),
+    draw(report, rated, basis),
+  ]
+  return {
+    id: 'tasks',
+    title: words.title,
+    body: html`${difficulty}<h3>${words.everyModel}</h3>${outcomeGrid(report)}`,
+  }
 }

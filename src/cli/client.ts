@@ -1,7 +1,8 @@
 import { Agent, fetch, type Response } from 'undici'
+import { CLONE_HEADER } from '../core/commands.ts'
 import { messageOf } from '../core/errors.ts'
 import { fieldsOf, stringOf } from '../core/json.ts'
-import { CliError } from './output.ts'
+import { CliError, IS_CLONE } from './output.ts'
 
 /**
  * A check of a slow model may take longer than the five minutes that Node waits by default. A local server closes a
@@ -37,7 +38,11 @@ export function createClient(address: string, key: string, claim?: Client['claim
   const url = address.replace(/\/+$/, '').replace(/\/v1$/, '')
 
   async function send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
-    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
+    const headers = {
+      authorization: `Bearer ${key}`,
+      'content-type': 'application/json',
+      ...(IS_CLONE && { [CLONE_HEADER]: 'true' }),
+    }
     const request = { method, headers, body: JSON.stringify(body), dispatcher, signal, redirect: 'manual' } as const
     const response = await fetch(url + path, request).catch((error: Error) => {
       const cause = messageOf(error.cause ?? error)

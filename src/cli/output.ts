@@ -1,6 +1,7 @@
 import { SingleBar } from 'cli-progress'
 import Table from 'cli-table3'
 import { program } from 'commander'
+import { flag, programName } from '../core/commands.ts'
 import { escapeControls, printableJson } from '../core/control-characters.ts'
 
 /** A failure that the user can correct. It is shown as its message alone. */
@@ -49,13 +50,15 @@ export function table(headings: string[], rows: (string | number)[][]): string {
   return drawn.toString().replace(/ +$/gm, '')
 }
 
+export const IS_CLONE = process.env.npm_lifecycle_event === 'start'
+
 /** How the user ran this program, for the commands that it suggests. */
-export const PROGRAM = process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'rostrum'
+export const PROGRAM = programName(IS_CLONE)
 
 /** A command to suggest to the user, on the same data folder as this one. */
 export function suggestedCommand(words: string): string {
   const { data } = program.opts()
-  return `${PROGRAM} ${words}${data ? ` --data ${data}` : ''}`
+  return `${PROGRAM} ${words}${data ? ` ${flag('data', data)}` : ''}`
 }
 
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`

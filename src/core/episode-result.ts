@@ -1,4 +1,5 @@
 import type { Call } from './call.ts'
+import type { Finding } from './finding.ts'
 import type { Message, ToolDefinition } from './messages.ts'
 import type { Nano } from './money.ts'
 import type { Preferences } from './preferences.ts'
@@ -24,7 +25,10 @@ export const DIAGNOSIS_KINDS = [
 
 export interface Diagnosis {
   kind: (typeof DIAGNOSIS_KINDS)[number]
+  /** In English. */
   text: string
+  /** The same as data. An error's message has none, nor has a row that an earlier release stored. */
+  findings?: Finding[]
 }
 
 /** One record of an episode's outcome, described so that a diagnosis can name it. */
@@ -35,6 +39,8 @@ export interface OutcomeRecord {
   subject: string
   /** For people: "Miradouro Azul, 4 stars, 129". */
   label: string
+  /** The label without English words, for a report in another language. */
+  neutralLabel?: string
   /** What making this record is called, in the past tense: "booked". */
   verb?: string
   fields: Record<string, unknown>
@@ -160,6 +166,8 @@ export interface Transcript extends Pick<Trace, 'messages' | 'asides' | 'failedC
   decisions: Decision[]
   expected: unknown
   actual: unknown
+  /** Facts that a reply had to hold and none did. */
+  untold?: string[]
   /** The end of what a program printed. */
   output?: string
 }

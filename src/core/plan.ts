@@ -99,6 +99,8 @@ export interface Plan {
   hasInlineSuite?: true
   /** Where its episodes came from, if they were run elsewhere. Such an evaluation cannot be extended. */
   importedFrom?: string
+  /** It was started with `npm start`, so its report writes commands that way. */
+  fromClone?: true
   /** Its size just before each extension that added tasks, oldest first. */
   earlierSizes?: PlanSize[]
   leftOut?: LeftOut[]
@@ -115,6 +117,7 @@ export function isRacing<Planned extends Pick<Plan, 'race'>>(plan: Planned): pla
 
 /** The `importedFrom` of plain rows, which someone's own harness ran and graded. */
 export const ROWS_SOURCE = 'rows of results'
+export const ROWS_DESCRIPTION = 'These results were imported. The harness that produced them ran and graded the tasks.'
 
 /** The episodes of one run: one model's pass over all tasks in one repetition. */
 export function episodesPerRun({ tasks, settings }: Pick<Plan, 'tasks' | 'settings'>): number {

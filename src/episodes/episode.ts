@@ -1,5 +1,6 @@
 import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../core/episode-result.ts'
 import { messageOf } from '../core/errors.ts'
+import { DIAGNOSIS_LENGTH } from '../core/finding.ts'
 import type { Settings } from '../core/plan.ts'
 import type { CallContext } from '../models/model.ts'
 import { diagnose } from '../scoring/diagnose.ts'
@@ -8,9 +9,6 @@ import type { LoggingContext, ToolLog } from '../tools/tool.ts'
 import { Conversation } from './conversation.ts'
 import { suiteModelCall } from './suite-models.ts'
 import { type TalliedReply, tallyEpisode } from './tally.ts'
-
-/** A diagnosis is read in lists, and the transcript has the rest. */
-const DIAGNOSIS_LENGTH = 1000
 
 export interface EpisodeOptions {
   suite: Suite
@@ -66,7 +64,8 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     const { messages, asides, ending, failedCalls } = conversation
     const { expected = null, actual = null } = verdict ?? {}
     const calls = [...context.meter.calls]
-    return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, expected, actual }
+    const graded = { expected, actual, ...(verdict?.untold.length && { untold: verdict.untold }) }
+    return { messages, asides, ending, failedCalls, tools: environment.tools, calls, decisions, ...graded }
   }
 
   function finish(status: EpisodeStatus, diagnosis: Diagnosis | null, verdict?: Verdict): FinishedEpisode {
@@ -89,8 +88,7 @@ export async function openEpisode({ suite, start, settings, context }: EpisodeOp
     )
     const verdict = { ...graded, verified }
     if (verdict.passed) return finish('passed', null, verdict)
-    const { kind, text } = diagnose(verdict, trace)
-    return finish('failed', { kind, text: text.slice(0, DIAGNOSIS_LENGTH) }, verdict)
+    return finish('failed', diagnose(verdict, trace), verdict)
   }
 
   return {

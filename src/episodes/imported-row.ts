@@ -4,6 +4,7 @@ import type { EpisodeResult, Transcript } from '../core/episode-result.ts'
 import type { Message } from '../core/messages.ts'
 import { toNano } from '../core/money.ts'
 import type { ResultRow } from '../core/result-row.ts'
+import { diagnosisOf } from '../scoring/diagnosis-text.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 
 export interface RowEpisode {
@@ -20,7 +21,7 @@ export function episodeOfRow(id: string, row: ResultRow): RowEpisode {
     status: passed === null ? 'error' : graded,
     // A row does not say how many turns there were, nor why it failed.
     turns: 0,
-    diagnosis: passed === null ? { kind: 'error', text: 'Its row has no verdict.' } : null,
+    diagnosis: passed === null ? diagnosisOf('error', { type: 'no_verdict' }) : null,
     cost: typeof costUsd === 'number' ? toNano(costUsd) : null,
     // 0 stands for an unknown time, so a known one never rounds down to it.
     latencyMs: latencyMs ? Math.max(1, Math.round(latencyMs)) : 0,

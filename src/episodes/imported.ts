@@ -1,7 +1,7 @@
 // A conversation that was recorded elsewhere, as an episode of ours.
 
-import type { Diagnosis } from '../core/episode-result.ts'
 import { type Nano, toNano } from '../core/money.ts'
+import { diagnosisOf } from '../scoring/diagnosis-text.ts'
 import { EMPTY_TRANSCRIPT } from '../store/episodes.ts'
 import type { Recording } from '../suites/tau2/recording.ts'
 import type { Replay } from '../suites/tau2/replay.ts'
@@ -44,10 +44,10 @@ export function importedEpisode(replay: Replay, suite: { solo: boolean }): Finis
   const { messages, asides, ending, failedCalls, turns } = trace
   const verdict = replayVerdictOf(replay)
   const isFault = FAULTS.includes(recording.termination)
-  const fault: Diagnosis = { kind: 'error', text: `τ²-bench ended it as "${recording.termination}".` }
+  const fault = diagnosisOf('error', { type: 'ended_as', termination: `"${recording.termination}"` })
   const { tally } = tallyEpisode({ messages, failedCalls: failedCalls.length, replies: [], calls: [] })
   const warnings = warningsOf(verdict, recording, suite.solo)
-  const { expected, actual } = grade
+  const { expected, actual, untold } = grade
   const tools = agentTools(play)
   const graded = grade.passed ? 'passed' : 'failed'
   return {
@@ -63,6 +63,16 @@ export function importedEpisode(replay: Replay, suite: { solo: boolean }): Finis
         warnings: warnings.length > 0 ? warnings : undefined,
       },
     },
-    transcript: { ...EMPTY_TRANSCRIPT, messages, asides, ending, failedCalls, tools, expected, actual },
+    transcript: {
+      ...EMPTY_TRANSCRIPT,
+      messages,
+      asides,
+      ending,
+      failedCalls,
+      tools,
+      expected,
+      actual,
+      ...(untold.length > 0 && { untold }),
+    },
   }
 }

@@ -6,7 +6,8 @@ import { usdSchema } from '../core/preferences.ts'
 import { type Caller, hasBudget, requireModels } from '../ledger/keys.ts'
 import type { ModelRecord } from '../models/spec.ts'
 import { asPinned, changesSince, modelChangedMessage, pinModels, pinOf } from '../routing/pins.ts'
-import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
+import { isScripted } from '../scoring/leaderboard.ts'
+import { type EvaluationRow, getPlan, updateEvaluation } from '../store/evaluations.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import { requireOwnEvaluation } from './access.ts'
 import { type Estimate, estimateEpisodes } from './estimate/estimate.ts'
@@ -19,6 +20,9 @@ import { checkRacePrices, raceAfterExtension } from './race.ts'
 import type { EvaluationServices } from './services.ts'
 import { evaluationFields, evaluationRequestSchema } from './start.ts'
 import { digestTools } from './tool-digests.ts'
+
+/** What a data folder's first evaluation may be called. Once a real model joins it, its title comes from its models. */
+const FIRST_RUN_NAME = 'Scripted baselines'
 
 export const extensionSchema = z.strictObject({
   models: evaluationFields.models.optional().describe('Models to add.'),
@@ -127,5 +131,6 @@ export async function extendEvaluation(
   await checkEarlierGrades(store, id, plan, suite)
   const key = caller.key?.id ?? null
   await services.coordinator(id).extend(id, { ...change, models, repetitions, budget, key })
+  if (row.name === FIRST_RUN_NAME && !models.every(isScripted)) await updateEvaluation(store, id, { name: null })
   return undefined
 }

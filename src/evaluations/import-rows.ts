@@ -110,7 +110,7 @@ export async function importRows(
   body: ImportRequest,
   rows: ResultRow[],
 ): Promise<string> {
-  const { suite, name, notes, language } = body
+  const { suite, name, notes, language, fromClone } = body
   checkDistinctRows(rows)
   const existing = body.evaluation ? await requireOwnEvaluation(store, caller, body.evaluation) : undefined
   const id = existing?.id ?? newId('ev')
@@ -121,7 +121,7 @@ export async function importRows(
 
   const { tasks, models, slots } = layout
   const settings = settingsSchema.parse({})
-  const plan: Plan = { format: 1, settings, tasks, selection: {}, pins: {}, importedFrom: ROWS_SOURCE }
+  const plan: Plan = { format: 1, settings, tasks, selection: {}, pins: {}, importedFrom: ROWS_SOURCE, fromClone }
   const repetitions = slots.reduce((most, [, repetition]) => Math.max(most, repetition), 1)
   checkSize(plan, models, repetitions)
 

@@ -110,7 +110,7 @@ export const importSchema = z.strictObject({
   language: evaluationFields.language.optional(),
   share: shareSchema.default('full').describe('For a new evaluation.'),
 })
-export type ImportRequest = z.infer<typeof importSchema>
+export type ImportRequest = z.infer<typeof importSchema> & Pick<Plan, 'fromClone'>
 
 /** Replays and grades the conversations of a results file, stores them, and returns their evaluation's id. */
 export async function importResults(store: Store, caller: Caller, body: ImportRequest, file: string): Promise<string> {
@@ -145,6 +145,11 @@ export async function importResults(store: Store, caller: Caller, body: ImportRe
   // The slots go first: after a failure here, the same request again fills the same ones.
   await putJson(store, slotsKey(id), { format: 1, seats: slots } satisfies StoredSlots)
   await saveEpisodes(store, { evaluation: id, suite }, episodes)
-  await updateEvaluation(store, id, { ...shape, name, notes, language, finishedAt: Date.now() }, plan)
+  await updateEvaluation(
+    store,
+    id,
+    { ...shape, name, notes, language, finishedAt: Date.now() },
+    { ...plan, fromClone: body.fromClone },
+  )
   return id
 }

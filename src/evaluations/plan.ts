@@ -146,3 +146,8 @@ export interface PlannedEvaluation {
   models: string[]
   repetitions: number
 }
+
+/** Whether a budget could hold all these models. `checkLimits` refuses one otherwise. */
+export function takesBudget(pins: Plan['pins']): boolean {
+  return !findUnpriced(pins) && !Object.values(pins).some(({ spec }) => unboundedParamOf(spec as ModelSpec))
+}

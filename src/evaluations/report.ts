@@ -4,14 +4,17 @@ import { version } from '../../package.json'
 import { analyse, type Links } from '../../reports/analysis.ts'
 import { securityPolicy } from '../../reports/assets.ts'
 import { titleOf } from '../../reports/components/labels.ts'
+import { translateDiagnosis } from '../../reports/diagnosis.ts'
 import { renderTranscript } from '../../reports/pages/transcript.ts'
 import type { EpisodeSnapshot, ReportedEpisode } from '../../reports/snapshot.ts'
+import { wordingOf } from '../../reports/text/index.ts'
 import { sha256 } from '../core/ids.ts'
 import type { Services } from '../routing/services.ts'
 import { deleteBlobs, getBlob, putBlob } from '../store/blobs.ts'
 import { getEpisode, getTranscript, listEpisodes, withTranscripts } from '../store/episodes.ts'
-import { type EvaluationRow, evaluationBlobs, findEvaluation, getPlan } from '../store/evaluations.ts'
+import { type EvaluationRow, evaluationBlobs, findEvaluation, getPlan, listModelNames } from '../store/evaluations.ts'
 import type { Store } from '../store/store.ts'
+import { labelsOf } from './labels.ts'
 import type { EvaluationServices } from './services.ts'
 import { type Detail, redactorForPlan, takeSnapshot } from './snapshot.ts'
 import { progressOf } from './standings.ts'
@@ -53,6 +56,14 @@ async function renderReport(services: Services, row: EvaluationRow, detail: Deta
   return renderPage(analyse(await takeSnapshot(services, row, detail), links))
 }
 
+/** Changes with all that a page is made from, other than the episodes that finish while it runs. */
+async function editionOf(store: Store, row: EvaluationRow, detail: Detail): Promise<string> {
+  const labelled = (await listModelNames(store)).filter(({ id, label }) => label !== null || row.models.includes(id))
+  // The security policy holds the hashes of the script and style, so a page from another release is rendered again.
+  const sources = [row.id, row.revision, detail, version, await securityPolicy(), labelled]
+  return (await sha256(JSON.stringify(sources))).slice(0, 24)
+}
+
 /**
  * The report, rendered once for each revision. While an evaluation runs, the page is cached for about a second per
  * 1,000 finished episodes, so that readers cannot slow it down.
@@ -63,8 +74,7 @@ export async function storedPage(
   detail: Detail,
 ): Promise<ReportPage> {
   const { store } = services
-  // The security policy holds the hashes of the script and style, so a page from another release is rendered again.
-  const edition = (await sha256([row.id, row.revision, detail, version, await securityPolicy()].join(' '))).slice(0, 24)
+  const edition = await editionOf(store, row, detail)
   const { finished } = await progressOf(services, row)
   const current = { edition, finished, at: Date.now() }
   const running = row.status === 'running' ? await readStored(store, row.id) : undefined
@@ -96,10 +106,13 @@ export async function transcriptPage(store: Store, row: EvaluationRow, id: strin
     listEpisodes(store, row.id, { limit: MAX_SIBLINGS }, { model, task }),
   ])
   const redact = redactorForPlan('full', plan)
-  const report = { title: titleOf(row, row.suite), href: `${row.token}#tasks` }
+  const wording = wordingOf(row.language, await labelsOf(store, row.models, plan))
+  const result = { ...episode, diagnosis: redact.diagnosis(translateDiagnosis(diagnosis, row.language)) }
+  const report = { title: titleOf(row, row.suite, wording), href: `${row.token}#tasks` }
   return renderTranscript(
-    { result: { ...episode, diagnosis: redact.diagnosis(diagnosis) }, transcript: redact.transcript(transcript) },
+    { result, transcript: redact.transcript(transcript) },
     { report, siblings: siblings.data, links: SERVED_LINKS },
+    wording,
   )
 }
 

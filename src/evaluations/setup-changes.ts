@@ -8,7 +8,7 @@ import { canonical } from '../routing/pins.ts'
 import { judgeAndUserOf } from './plan.ts'
 
 /** These change when an episode runs or what its model is called, and never how it goes. */
-const NEUTRAL_MODEL_SETTINGS = ['label', 'maxConcurrency', 'timeoutSeconds', 'family', 'label']
+const NEUTRAL_MODEL_SETTINGS = ['maxConcurrency', 'timeoutSeconds', 'family', 'label']
 
 function differingFields(before: object, now: object, ignored: string[]): string[] {
   const [first, second] = [new Map(Object.entries(before)), new Map(Object.entries(now))]

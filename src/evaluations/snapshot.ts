@@ -1,15 +1,16 @@
+import { translateDiagnosis } from '../../reports/diagnosis.ts'
 import { createRedactor, type Redactor } from '../../reports/redaction.ts'
 import {
   addCheck,
   addTally,
   emptyTotals,
   type ModelFacts,
+  type ReportedDiagnosis,
   type ReportedEpisode,
   type Snapshot,
 } from '../../reports/snapshot.ts'
-import type { Diagnosis } from '../core/episode-result.ts'
 import { ApiError } from '../core/errors.ts'
-import { type Pin, type Plan, ROWS_SOURCE } from '../core/plan.ts'
+import { type Pin, type Plan, ROWS_DESCRIPTION, ROWS_SOURCE } from '../core/plan.ts'
 import { privateParamValues } from '../models/params.ts'
 import { baseUrlOf, type ModelSpec, paramsOf } from '../models/spec.ts'
 import { kindOf } from '../routing/kinds.ts'
@@ -23,6 +24,9 @@ import { memberUsageOf, spendingOf, unknownCallsOf } from '../store/spending.ts'
 import type { Store } from '../store/store.ts'
 import { loadSuite } from '../suites/catalog.ts'
 import type { Suite } from '../suites/suite.ts'
+import { detailOf, isPublic } from './access.ts'
+import { labelsOf } from './labels.ts'
+import { takesBudget } from './plan.ts'
 
 export type Detail = Snapshot['detail']
 
@@ -43,7 +47,7 @@ async function readResults(
 ): Promise<Pick<Snapshot, 'episodes' | 'totals'>> {
   const totals = new Map(evaluation.models.map((model) => [model, emptyTotals()]))
   const episodes: ReportedEpisode[] = []
-  const [internName, internDiagnosis] = [createInterner<string>(), createInterner<Diagnosis>()]
+  const [internName, internDiagnosis] = [createInterner<string>(), createInterner<ReportedDiagnosis>()]
   const tasks = new Set(plan.tasks)
   for await (const page of episodePages(store, evaluation.id)) {
     for (const row of page) {
@@ -53,7 +57,7 @@ async function readResults(
       if (!sums || !tasks.has(row.task)) continue
       addTally(sums, { ...tally, warnings: tally.warnings?.map(redact.text) })
       addCheck(sums, status, tally)
-      const redacted = redact.diagnosis(row.diagnosis)
+      const redacted = redact.diagnosis(translateDiagnosis(row.diagnosis, evaluation.language))
       const diagnosis = redacted && internDiagnosis(redacted.kind + redacted.text, redacted)
       const [model, task] = [internName(row.model, row.model), internName(row.task, row.task)]
       const [answer, verified] = [hashAnswer(tally.answer), tally.verified]
@@ -81,8 +85,10 @@ async function readResults(
 async function describeRows(store: Store, row: EvaluationRow, plan: Plan): Promise<Pick<Snapshot, 'suite' | 'tasks'>> {
   const prompts = new Map(await getRowIndexPart(store, row.id, 'prompts'))
   const { suite, tasks } = describeSuite(row, undefined, plan)
-  const description = 'These results were imported. The harness that produced them ran and graded the tasks.'
-  return { suite: { ...suite, description }, tasks: tasks.map(({ id }) => ({ id, prompt: prompts.get(id) })) }
+  return {
+    suite: { ...suite, description: ROWS_DESCRIPTION },
+    tasks: tasks.map(({ id }) => ({ id, prompt: prompts.get(id) })),
+  }
 }
 
 function describeSuite(row: EvaluationRow, suite: Suite | undefined, plan: Plan): Pick<Snapshot, 'suite' | 'tasks'> {
@@ -131,6 +137,12 @@ export async function takeSnapshot({ store, ledger }: Services, row: EvaluationR
   return {
     ...{ id, name, notes, status, createdAt, finishedAt, repetitions, budget, models, detail },
     ...{ settings, selection, importedFrom, hasInlineSuite, reused, leftOut, race, suite },
+    language: row.language,
+    labels: await labelsOf(store, models, plan),
+    // An export may be asked for with more detail than the link shows.
+    isPublic: isPublic(row) && detail === detailOf(row),
+    takesBudget: takesBudget(plan.pins),
+    fromClone: plan.fromClone,
     tasks: detail === 'full' ? tasks : plan.tasks.map((task) => ({ id: task })),
     ...(await readResults(store, row, plan, redact)),
     reason: reason && redact.text(reason),

@@ -12,6 +12,7 @@ import {
 import { type EvaluationRow, getPlan } from '../store/evaluations.ts'
 import { countUnjudged, readScores } from '../store/scores.ts'
 import type { Store } from '../store/store.ts'
+import { takesBudget } from './plan.ts'
 import type { EvaluationProgress } from './queue.ts'
 import type { EvaluationServices } from './services.ts'
 
@@ -19,6 +20,7 @@ export const resultsSchema = standingsSchema.extend({
   importedFrom: z.string().nullable().describe('Where its episodes were run, if not here.'),
   runsProgram: z.boolean().describe('Its episodes wait for a runner, such as `rostrum eval --run`.'),
   verifies: z.boolean().describe("Its runner also runs the user's check, as with `--verify`."),
+  takesBudget: z.boolean().describe('Every model has a price and a bounded cost, so `extend` accepts `budgetUsd`.'),
   commandDigest: z.string().optional(),
   reused: reusedSchema.nullable().describe('What `reuse` copied, if it was given.'),
   race: raceResultSchema.nullable().describe('Until a race is extended to a full run, its leaderboard has no ranks.'),
@@ -58,6 +60,7 @@ async function computeStandings(store: Store, { id, models, repetitions }: Evalu
     importedFrom,
     runsProgram,
     verifies: settings.verifies ?? false,
+    takesBudget: takesBudget(plan.pins),
     commandDigest: settings.commandDigest,
     reused,
     leftOut,

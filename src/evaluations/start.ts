@@ -82,6 +82,7 @@ export async function startEvaluation(
   caller: Caller,
   request: EvaluationRequest,
   idempotencyKey?: string,
+  fromClone?: true,
 ): Promise<EvaluationRow | Estimate> {
   const { store, ledger } = services
   const body = withRepetitions(request)
@@ -107,6 +108,7 @@ export async function startEvaluation(
   const plan = {
     ...planned,
     pins,
+    fromClone,
     toolDigests: await digestTools(store, planned),
     ...(inline && { hasInlineSuite: true as const }),
   }

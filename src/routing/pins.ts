@@ -71,7 +71,7 @@ export async function changesOfScore(registry: Registry, pins: Plan['pins'], mod
 }
 
 /** A new name counts at the old address too, since many servers answer to any name with the one model they have. */
-export function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
+function isAnotherModel(pinned: ModelSpec, live: ModelSpec): boolean {
   return pinned.kind !== live.kind || upstreamNameOf(pinned) !== upstreamNameOf(live)
 }
 

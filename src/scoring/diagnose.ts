@@ -1,30 +1,26 @@
-import { unicodeEscape } from '../core/control-characters.ts'
 import type { Diagnosis, Grade, OutcomeRecord, Trace } from '../core/episode-result.ts'
+import type { Finding, NamedRecord } from '../core/finding.ts'
 import { SWALLOWED_TOKENS } from '../core/messages.ts'
+import { diagnosisOf } from './diagnosis-text.ts'
 
 /** A diagnosis is stored with every failed episode, so it names only the first few findings and fields. */
 const MAX_NAMED = 3
 const MAX_CHARACTERS = 160
 
-/** Control characters, lone surrogates, and the characters that change the direction of text. */
-const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu
-
-/** A diagnosis quotes the model, and must be one line that is safe to show on a page, in a file or in a terminal. */
-function printableLine(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => (/\s/.test(character) ? ' ' : unicodeEscape(character)))
+/** A finding, and the kind of failure that it points to. */
+interface Cause {
+  kind: Diagnosis['kind']
+  finding: Finding
 }
+
+type WrongField = Extract<Finding, { type: 'wrong_fields' }>['fields'][number]
 
 function clip(text: string): string {
   return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}…` : text
 }
 
-function clippedJson(value: unknown): string {
-  return clip(JSON.stringify(value) ?? 'nothing')
-}
-
-function joinFirstFew(items: string[], separator: string): string {
-  const rest = items.length - MAX_NAMED
-  return [...items.slice(0, MAX_NAMED), ...(rest > 0 ? [`and ${rest} more`] : [])].join(separator)
+function clippedJson(value: unknown): string | null {
+  return value === undefined ? null : clip(JSON.stringify(value))
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -32,16 +28,27 @@ function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** Each field that differs, followed down into nested records so that the message names the value itself. */
-function differences(actual: unknown, expected: unknown, path = ''): string[] {
+function differences(actual: unknown, expected: unknown, path = ''): WrongField[] {
   if (isObject(actual) && isObject(expected)) {
     const names = new Set([...Object.keys(expected), ...Object.keys(actual)])
     return [...names].flatMap((name) => differences(actual[name], expected[name], path ? `${path}.${name}` : name))
   }
-  return actual === expected ? [] : [`${path} ${clippedJson(actual)} instead of ${clippedJson(expected)}`]
+  return actual === expected ? [] : [{ path: clip(path), actual: clippedJson(actual), expected: clippedJson(expected) }]
 }
 
-function describeAction(record: OutcomeRecord): string {
-  return `${record.verb ?? 'recorded'} ${clip(record.label)}`
+function named({ verb = 'recorded', label, neutralLabel }: OutcomeRecord): NamedRecord {
+  return { verb: clip(verb), label: clip(label), neutralLabel: neutralLabel && clip(neutralLabel) }
+}
+
+function wrongRecord(made: OutcomeRecord, wanted: OutcomeRecord): Finding {
+  return { type: 'wrong_record', made: named(made), expected: named(wanted) }
+}
+
+function wrongDetail(made: OutcomeRecord, wanted: OutcomeRecord): Finding {
+  const all = differences(made.fields, wanted.fields)
+  if (all.length === 0) return wrongRecord(made, wanted)
+  const fields = all.slice(0, MAX_NAMED)
+  return { type: 'wrong_fields', made: named(made), fields, more: all.length - fields.length }
 }
 
 /** Removes and returns the candidate that is most like `wanted`, of those that agree with it in the `same` properties. */
@@ -58,66 +65,65 @@ function takeNearest(
 }
 
 /** Pairs each missing record with the one made in its place, and lists the most informative kinds of finding first. */
-function stateFindings({ missing, unexpected, untold }: Grade): Diagnosis[] {
+function stateFindings({ missing, unexpected, untold }: Grade): Cause[] {
   const unpaired = [...unexpected]
-  const details: Diagnosis[] = []
+  const details: Cause[] = []
   const unmatched: OutcomeRecord[] = []
   for (const wanted of missing) {
     const made = takeNearest(unpaired, wanted, ['kind', 'subject'])
-    if (made) {
-      const wrong = joinFirstFew(differences(made.fields, wanted.fields), ', ')
-      const text = wrong ? `${describeAction(made)} with ${wrong}` : describeWrongRecord(made, wanted)
-      details.push({ kind: 'wrong_detail', text })
-    } else unmatched.push(wanted)
+    if (made) details.push({ kind: 'wrong_detail', finding: wrongDetail(made, wanted) })
+    else unmatched.push(wanted)
   }
 
-  const choices: Diagnosis[] = []
-  const steps: Diagnosis[] = []
+  const choices: Cause[] = []
+  const steps: Cause[] = []
   for (const wanted of unmatched) {
     const made = takeNearest(unpaired, wanted, ['kind'])
-    if (made) choices.push({ kind: 'wrong_choice', text: describeWrongRecord(made, wanted) })
-    else steps.push({ kind: 'missing_step', text: `never ${describeAction(wanted)}` })
+    if (made) choices.push({ kind: 'wrong_choice', finding: wrongRecord(made, wanted) })
+    else steps.push({ kind: 'missing_step', finding: { type: 'missing_record', expected: named(wanted) } })
   }
 
   const extras = unpaired.map(
-    (made): Diagnosis => ({ kind: 'unwanted_action', text: `${describeAction(made)}, which was not asked for` }),
+    (made): Cause => ({ kind: 'unwanted_action', finding: { type: 'unwanted_record', made: named(made) } }),
   )
-  const facts = untold.map((fact): Diagnosis => ({ kind: 'fact_not_told', text: `never said ${clippedJson(fact)}` }))
+  const facts = untold.map(
+    (fact): Cause => ({ kind: 'fact_not_told', finding: { type: 'untold_fact', fact: clip(JSON.stringify(fact)) } }),
+  )
   return [...choices, ...extras, ...details, ...steps, ...facts]
 }
 
-function describeWrongRecord(made: OutcomeRecord, wanted: OutcomeRecord): string {
-  return `${describeAction(made)}; expected ${clip(wanted.label)}`
+/** A suite's own explanation. One that gives only a text is quoted as it is. */
+function suiteFindings({ diagnosis }: Grade): Cause[] {
+  if (!diagnosis) return []
+  const { kind, text, findings = [{ type: 'suite_reason', text }] } = diagnosis
+  return findings.map((finding) => ({ kind, finding }))
 }
 
-function badCalls(failedCalls: Trace['failedCalls']): Diagnosis | undefined {
+function badCalls(failedCalls: Trace['failedCalls']): Cause | undefined {
   const last = failedCalls.at(-1)
   if (!last) return undefined
-  const which =
-    failedCalls.length === 1 ? 'a tool call was refused' : `${failedCalls.length} tool calls were refused, last`
-  return { kind: 'bad_tool_calls', text: `${which} (${clip(last.name)}: ${clip(last.problem)})` }
+  const refusal = { count: failedCalls.length, tool: clip(last.name), problem: clip(last.problem) }
+  return { kind: 'bad_tool_calls', finding: { type: 'refused_calls', ...refusal } }
 }
 
 /** A last reply that came empty although the model wrote something. */
-function swallowedCall({ messages }: Trace): Diagnosis | undefined {
+function swallowedCall({ messages }: Trace): Cause | undefined {
   const tokens = messages.at(-1)?.[SWALLOWED_TOKENS]
   if (typeof tokens !== 'number') return undefined
-  const text = `wrote ${tokens} tokens that came as an empty reply: its server probably swallowed a broken tool call`
-  return { kind: 'bad_tool_calls', text }
+  return { kind: 'bad_tool_calls', finding: { type: 'swallowed_call', tokens } }
 }
 
 /** What ended the episode before the model was done, if anything did. */
-function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): Diagnosis | undefined {
-  const atCap = maxOutputTokens ? ` at ${maxOutputTokens} tokens` : ''
+function interruption({ ending, turns, maxOutputTokens, failedCalls }: Trace): Cause | undefined {
   switch (ending) {
     case 'turn_limit':
-      return { kind: 'turn_limit', text: `was still going at the limit of ${turns} ${turns === 1 ? 'turn' : 'turns'}` }
+      return { kind: 'turn_limit', finding: { type: 'turn_limit', turns } }
     case 'cost_limit':
-      return { kind: 'cost_limit', text: 'reached the cost limit of an episode' }
+      return { kind: 'cost_limit', finding: { type: 'cost_limit' } }
     case 'cut_off':
-      return { kind: 'cut_off_reply', text: `its reply was cut off${atCap}` }
+      return { kind: 'cut_off_reply', finding: { type: 'cut_off', tokens: maxOutputTokens } }
     case 'error_limit':
-      return badCalls(failedCalls) ?? { kind: 'bad_tool_calls', text: 'too many tool calls were refused' }
+      return badCalls(failedCalls) ?? { kind: 'bad_tool_calls', finding: { type: 'too_many_refusals' } }
     default:
       return undefined
   }
@@ -140,7 +146,7 @@ function unrecoveredCalls({ messages, failedCalls }: Trace): Trace['failedCalls'
  * refused call explains what was left undone, but it does not excuse a wrong action.
  */
 export function diagnose(grade: Grade, trace: Trace): Diagnosis {
-  const findings = [...(grade.diagnosis ? [grade.diagnosis] : []), ...stateFindings(grade)]
+  const findings = [...suiteFindings(grade), ...stateFindings(grade)]
   const onlyOmissions = findings.every(({ kind }) => kind === 'missing_step' || kind === 'fact_not_told')
   const noWrongAction = onlyOmissions || findings.every(({ kind }) => kind === 'wrong_answer')
   const cause =
@@ -149,9 +155,11 @@ export function diagnose(grade: Grade, trace: Trace): Diagnosis {
     (onlyOmissions ? badCalls(unrecoveredCalls(trace)) : undefined)
   const all = cause ? [cause, ...findings] : findings
   const [first] = all
-  if (!first) return { kind: 'wrong_answer', text: 'the suite failed it, and gave no reason' }
+  if (!first) return diagnosisOf('wrong_answer', { type: 'no_reason' })
 
-  const texts = all.map(({ text }) => printableLine(text))
+  const shown = all.slice(0, MAX_NAMED).map(({ finding }) => finding)
+  if (all.length > MAX_NAMED) shown.push({ type: 'more', count: all.length - MAX_NAMED })
   const calledNothing = first.kind === 'missing_step' && !trace.messages.some(({ tool_calls }) => tool_calls?.length)
-  return { kind: first.kind, text: `${calledNothing ? 'called no tool; ' : ''}${joinFirstFew(texts, '; ')}` }
+  if (calledNothing) shown.unshift({ type: 'no_tool_call' })
+  return diagnosisOf(first.kind, ...shown)
 }

@@ -46,7 +46,12 @@ export type Standing = z.infer<typeof standingSchema>
 export const standingsSchema = z.object({
   leaderboard: z.array(standingSchema),
   shared: sharedSchema,
-  tasks: z.array(z.object({ task: z.string(), passRate: rate.nullable() })),
+  tasks: z.array(
+    z.object({
+      task: z.string(),
+      passRate: rate.nullable().describe('The mean over the models, without baselines unless there are only those.'),
+    }),
+  ),
 })
 export type Standings = z.infer<typeof standingsSchema>
 
@@ -223,14 +228,30 @@ export function rankModels(
   return { leaderboard: [...ranked, ...rows.filter(({ rank }) => rank === null)], shared }
 }
 
+/**
+ * Gives a task's pass rate: the mean of the models' own, over all their graded episodes, shared or not. A baseline
+ * passes or fails on purpose, so it counts only where there is no real model.
+ */
+export function taskPassRates(
+  models: string[],
+  byModel: Map<string, ScoredEpisode[]>,
+): (task: string) => number | null {
+  const counted = models.every(isScripted) ? models : models.filter((model) => !isScripted(model))
+  const ratesByModel = counted.map((model) => ratesByTask(byModel.get(model) ?? []))
+  return (task) => {
+    const known = ratesByModel.flatMap((rates) => rates.get(task) ?? [])
+    return known.length > 0 ? mean(known) : null
+  }
+}
+
 /** The leaderboard and each task's pass rate. Errors are counted beside the scores, and never in them. */
 export function standings(shape: Shape, episodes: ScoredEpisode[]): Standings {
   const { leaderboard, shared } = rankModels(shape, episodes)
-  const byTask = groupBy(episodes.filter(isGraded), ({ task }) => task)
-  const tasks = shape.tasks.map((task) => {
-    const trials = byTask.get(task)
-    return { task, passRate: trials ? passRate(trials) : null }
-  })
+  const rateOf = taskPassRates(
+    shape.models,
+    groupBy(episodes, ({ model }) => model),
+  )
+  const tasks = shape.tasks.map((task) => ({ task, passRate: rateOf(task) }))
   const { samples, plannedSamples } = shared
   return { leaderboard, shared: { tasks: shared.tasks, samples, plannedSamples }, tasks }
 }

@@ -108,7 +108,7 @@ export function isPartial({ samples, plannedSamples }: Shared): boolean {
   return samples > 0 && samples < plannedSamples
 }
 
-/** "90 of the 100 tasks", for both a page and a terminal. */
+/** "90 of the 100 tasks", for the terminal. */
 export function describeShared({ samples, plannedSamples }: Shared, plannedTasks: number): string {
   const noun = plannedSamples > plannedTasks ? 'task variants' : 'tasks'
   return `${samples.toLocaleString('en-US')} of the ${plannedSamples.toLocaleString('en-US')} ${noun}`

@@ -1,8 +1,8 @@
-import { desc, eq, getTableColumns, lt, type Query, sql } from 'drizzle-orm'
+import { desc, eq, getTableColumns, lt, type Query, type SQL, sql } from 'drizzle-orm'
 import type { Plan } from '../core/plan.ts'
 import { blobStatements, deleteRangeStatement, getJson, prefixRange } from './blobs.ts'
 import { episodePrefix, transcriptKey } from './episodes.ts'
-import { evaluations } from './schema.ts'
+import { evaluations, models } from './schema.ts'
 import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 import { privateSince } from './suites.ts'
 
@@ -59,6 +59,29 @@ export function listEvaluations({ db }: Store, { limit, after }: PageRequest): P
   const older = after ? lt(evaluations.id, after) : undefined
   const query = db.select(COLUMNS).from(evaluations).where(older).orderBy(desc(evaluations.id))
   return fetchPage(query, limit, ({ id }) => id)
+}
+
+/** What a report's name for a registered model depends on. */
+export interface ModelName {
+  id: string
+  kind: string
+  /** Its upstream name, if it has one. */
+  model: string | null
+  label: string | null
+}
+
+/** Every view of a report reads these, so the models' other settings, which may be long, stay in the database. */
+export function listModelNames({ db }: Store): Promise<ModelName[]> {
+  const setting = <Value>(name: string): SQL<Value> => sql<Value>`${models.spec} ->> ${name}`
+  const columns = {
+    kind: setting<string>('kind'),
+    model: setting<string | null>('model'),
+    label: setting<string | null>('label'),
+  }
+  return db
+    .select({ id: models.id, ...columns })
+    .from(models)
+    .orderBy(models.id)
 }
 
 /** Removes all of an evaluation but its calls: the money was spent, so the ledger keeps them. */

@@ -1,9 +1,10 @@
 // The scales of the cost chart, from data to pixels.
+
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { extent } from '../../../src/scoring/statistics.ts'
+import type { Wording } from '../../text/index.ts'
 
 export const MARGIN = { top: 44, right: 4, bottom: 54, left: 40 }
-const tickNumber = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 })
 
 interface CostAxis {
   toPixel(cost: number | null): number
@@ -24,7 +25,7 @@ function costTicks(low: number, high: number, max: number): number[] {
 }
 
 /** A logarithmic scale has no place for zero or for unknown, so each of those gets a lane beside it. */
-export function costAxis(rows: Standing[], width: number, narrow: boolean): CostAxis {
+export function costAxis({ text, format }: Wording, rows: Standing[], width: number, narrow: boolean): CostAxis {
   const costs = rows.map(({ costPerRunUsd }) => costPerRunUsd)
   const paid = extent(costs.flatMap((cost) => cost || []))
   const [hasFree, hasUnknown] = [costs.includes(0), costs.includes(null)]
@@ -38,9 +39,12 @@ export function costAxis(rows: Standing[], width: number, narrow: boolean): Cost
     return cost === 0 ? left - lane / 2 : left + ((right - left) * Math.log(cost / low)) / Math.log(high / low)
   }
   const scale = (paid ? costTicks(low, high, Math.floor((right - left) / 64)) : [])
-    .map((cost) => ({ x: toPixel(cost), text: `$${tickNumber.format(cost)}` }))
+    .map((cost) => ({ x: toPixel(cost), text: format.costTick(cost) }))
     .filter(({ x }) => x > left + 12 && x < right - 20)
-  const lanes = [hasFree && { x: toPixel(0), text: 'free' }, hasUnknown && { x: toPixel(null), text: 'unknown' }]
+  const lanes = [
+    hasFree && { x: toPixel(0), text: text.terms.free },
+    hasUnknown && { x: toPixel(null), text: text.terms.unknown },
+  ]
   return {
     toPixel,
     ticks: [...scale, ...lanes.filter((tick) => tick !== false)],

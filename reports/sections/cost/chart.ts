@@ -1,12 +1,11 @@
 import * as Plot from '@observablehq/plot'
 import { groupBy } from '../../../src/core/group-by.ts'
-import { formatUsd } from '../../../src/core/money.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import { COLOURS } from '../../components/figure.ts'
-import { percent } from '../../components/format.ts'
 import { boxesAlong, type Pixel, type PlacedLabel, placeLabels } from '../../components/label-placement.ts'
 import { modelText, shortNames } from '../../components/labels.ts'
 import { scoreOf } from '../../findings.ts'
+import type { Wording } from '../../text/index.ts'
 import { costAxis, MARGIN, scoreAxis } from './axes.ts'
 
 const DOT_STYLES = {
@@ -21,22 +20,28 @@ interface Dot extends Pixel {
   style: keyof typeof DOT_STYLES
 }
 
-function tipOf({ model, mean, costPerRunUsd }: Standing): string {
-  return `${modelText(model, 200)}: ${percent(mean)}, cost per run ${formatUsd(costPerRunUsd)}`
-}
-
 /** Models on the very same spot share a dot, which is named for the first. */
-function dotsOf(rows: Standing[], frontier: Standing[], pointOf: (row: Standing) => Pixel, narrow: boolean): Dot[] {
-  const names = shortNames(narrow || rows.length > 10 ? rows.map(({ model }) => model) : [])
+function dotsOf(
+  wording: Wording,
+  rows: Standing[],
+  frontier: Standing[],
+  pointOf: (row: Standing) => Pixel,
+  narrow: boolean,
+): Dot[] {
+  const { dotTip, sharedDot } = wording.text.cost
+  const tipOf = ({ model, mean, costPerRunUsd }: Standing): string =>
+    dotTip(modelText(model, 200, wording), mean, costPerRunUsd)
+  const unlabelled = rows.map(({ model }) => model).filter((model) => !wording.labels.has(model))
+  const names = shortNames(narrow || rows.length > 10 ? unlabelled : [])
   const spots = groupBy(rows, (row) => `${Math.round(pointOf(row).x)} ${Math.round(pointOf(row).y)}`)
   return [...spots.values()].flatMap((sharing) => {
     const [row, ...hidden] = sharing
     if (!row) return []
-    const name = modelText(names.get(row.model) ?? row.model, narrow ? 24 : 36)
+    const name = modelText(names.get(row.model) ?? row.model, narrow ? 24 : 36, wording)
     const plain = row.scripted || row.rank === null ? 'muted' : 'other'
     return {
       ...pointOf(row),
-      text: hidden.length > 0 ? `${name} & ${hidden.length} more` : name,
+      text: hidden.length > 0 ? sharedDot(name, hidden.length) : name,
       tip: sharing.map(tipOf).join('\n'),
       style: frontier.includes(row) ? 'best' : plain,
     }
@@ -53,13 +58,19 @@ function labelMarks(labels: PlacedLabel[]): Plot.Markish[] {
 }
 
 /** Earlier rows are labelled first. The chart is laid out in pixels, because placing the labels needs them. */
-export function costChart(rows: Standing[], frontier: Standing[], width: number, narrow: boolean): Plot.PlotOptions {
+export function costChart(
+  wording: Wording,
+  rows: Standing[],
+  frontier: Standing[],
+  width: number,
+  narrow: boolean,
+): Plot.PlotOptions {
   const height = rows.length > 12 ? 520 : 370
   const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right]
-  const costs = costAxis(rows, width, narrow)
+  const costs = costAxis(wording, rows, width, narrow)
   const scores = scoreAxis(rows.map(scoreOf), floor)
   const pointOf = (row: Standing): Pixel => ({ x: costs.toPixel(row.costPerRunUsd), y: scores.toPixel(scoreOf(row)) })
-  const dots = dotsOf(rows, frontier, pointOf, narrow)
+  const dots = dotsOf(wording, rows, frontier, pointOf, narrow)
 
   // The frontier is a staircase: between two models' costs, the best available score is the cheaper one's.
   const stairs = frontier
@@ -72,6 +83,7 @@ export function costChart(rows: Standing[], frontier: Standing[], width: number,
     const styled = dots.filter((dot) => dot.style === name)
     return Plot.dot(styled, { ...style, x: 'x', y: 'y', title: 'tip' })
   })
+  const { terms } = wording.text
   const quiet = { fill: COLOURS.quiet }
   return {
     height,
@@ -82,10 +94,16 @@ export function costChart(rows: Standing[], frontier: Standing[], width: number,
       Plot.ruleY(scores.levels, { y: scores.toPixel, x1: MARGIN.left, x2: right, stroke: COLOURS.rule }),
       Plot.ruleX(costs.borders, { y1: MARGIN.top, y2: floor, stroke: COLOURS.rule, strokeWidth: 2 }),
       Plot.ruleX(costs.ticks, { x: 'x', y1: floor, y2: floor + 6, stroke: COLOURS.quiet }),
-      Plot.text(scores.levels, { ...quiet, x: MARGIN.left - 6, y: scores.toPixel, text: percent, textAnchor: 'end' }),
+      Plot.text(scores.levels, {
+        ...quiet,
+        x: MARGIN.left - 6,
+        y: scores.toPixel,
+        text: wording.format.percent,
+        textAnchor: 'end',
+      }),
       Plot.text(costs.ticks, { ...quiet, x: 'x', y: floor + 18, text: 'text' }),
-      Plot.text(['↑ Score'], { ...quiet, x: 1, y: 9, textAnchor: 'start' }),
-      Plot.text(['Cost per run →'], { ...quiet, x: right, y: height - 12, textAnchor: 'end' }),
+      Plot.text([`↑ ${terms.score}`], { ...quiet, x: 1, y: 9, textAnchor: 'start' }),
+      Plot.text([`${terms.costPerRun} →`], { ...quiet, x: right, y: height - 12, textAnchor: 'end' }),
       Plot.line(stairs, { x: 'x', y: 'y', stroke: COLOURS.good, strokeWidth: 1.5 }),
       labelMarks(labels),
       dotMarks,

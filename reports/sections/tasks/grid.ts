@@ -1,8 +1,9 @@
 import { formatRate, NOTHING } from '../../../src/core/rates.ts'
 import type { Report, TaskResult } from '../../analysis.ts'
-import { count, formatInteger, shorten } from '../../components/format.ts'
+import { shorten } from '../../components/format.ts'
 import { attributes, type Html, html } from '../../components/html.ts'
-import { attemptText, DIAGNOSIS_LABELS, GLYPHS, modelLabel, modelText, taskLabel } from '../../components/labels.ts'
+import { GLYPHS, modelName, modelText, nameOf, taskLabel } from '../../components/labels.ts'
+import { note } from '../../components/prose.ts'
 import { scroller } from '../../components/table.ts'
 import type { ReportedEpisode } from '../../snapshot.ts'
 
@@ -17,20 +18,21 @@ function square(href: string | undefined, className: string, tip: string, conten
   return href ? html`<a href="${href}"${common}>${content}</a>` : html`<span${common}>${content}</span>`
 }
 
-function episodeSquare({ links }: Report, episode: ReportedEpisode): Html {
+function episodeSquare({ links, text }: Report, episode: ReportedEpisode): Html {
   const { status, diagnosis } = episode
-  const outcome = status === 'failed' && diagnosis ? DIAGNOSIS_LABELS[diagnosis.kind].name : status
-  return square(links.episode(episode.id), status, `${attemptText(episode)}: ${outcome}`, GLYPHS[status])
+  const outcome =
+    status === 'failed' && diagnosis ? text.diagnoses.kinds[diagnosis.kind].name : text.terms.statuses[status]
+  return square(links.episode(episode.id), status, `${text.terms.attempt(episode)}: ${outcome}`, GLYPHS[status])
 }
 
 /** One square for all of a model's episodes on a task. It links to a failure if there is one, as the most useful. */
-function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
+function summarySquare({ links, text }: Report, episodes: ReportedEpisode[]): Html {
   const passes = episodes.filter(({ status }) => status === 'passed').length
   const failures = episodes.filter(({ status }) => status === 'failed')
   const href = [...failures, ...episodes].map(({ id }) => links.episode(id)).find(Boolean)
   const graded = passes + failures.length
-  if (graded === 0) return square(href, 'error', count(episodes.length, 'error'), GLYPHS.error)
-  const tip = `${passes} of ${graded} passed`
+  if (graded === 0) return square(href, 'error', text.grid.errors(episodes.length), GLYPHS.error)
+  const tip = text.grid.passes(passes, graded)
   if (passes === graded || passes === 0) {
     const status = passes === 0 ? 'failed' : 'passed'
     return square(href, status, tip, GLYPHS[status])
@@ -38,34 +40,37 @@ function summarySquare({ links }: Report, episodes: ReportedEpisode[]): Html {
   return square(href, 'mixed', tip, formatRate(passes / graded))
 }
 
-function legend(itemised: boolean, linked: boolean): Html {
+function legend({ text }: Report, itemised: boolean, linked: boolean): Html {
+  const words = text.grid
+  const { statuses } = text.terms
   const sample = (className: string, glyph: string, meaning: string): Html =>
     html`<span class="entry"><span class="${className}">${glyph}</span> ${meaning}</span> `
   const squares = itemised
-    ? [sample('passed', GLYPHS.passed, 'passed'), sample('failed', GLYPHS.failed, 'failed')]
+    ? [sample('passed', GLYPHS.passed, statuses.passed), sample('failed', GLYPHS.failed, statuses.failed)]
     : [
-        sample('passed', GLYPHS.passed, 'all passed'),
-        sample('mixed', '50', 'percent passed'),
-        sample('failed', GLYPHS.failed, 'all failed'),
+        sample('passed', GLYPHS.passed, words.allPassed),
+        sample('mixed', '50', words.percentPassed),
+        sample('failed', GLYPHS.failed, words.allFailed),
       ]
-  const opens = itemised ? 'Each square opens its transcript.' : 'Each square opens a transcript, a failed one first.'
-  return html`<p class="note squares key">${squares}${sample('error', GLYPHS.error, 'error')}${linked && html`<span class="needs-links">${opens}</span>`}</p>`
+  const opens = itemised ? words.opensOwn : words.opensOne
+  return html`<p class="note squares key">${squares}${sample('error', GLYPHS.error, statuses.error)}${linked && html`<span class="needs-links">${opens}</span>`}</p>`
 }
 
 type DrawCell = (model: string, task: TaskResult) => Html
 
-function tasksAsColumns(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+function tasksAsColumns(report: Report, models: string[], tasks: TaskResult[], cell: DrawCell): Html {
   const head = tasks.map(({ id, summary }) => html`<th scope="col"${attributes({ title: summary })}>${id}</th>`)
   const rows = models.map(
-    (model) => html`<tr><th scope="row">${modelLabel(model)}</th>${tasks.map((task) => cell(model, task))}</tr>`,
+    (model) => html`<tr><th scope="row">${modelName(report, model)}</th>${tasks.map((task) => cell(model, task))}</tr>`,
   )
-  return html`<thead><tr><th scope="col">Model</th>${head}</tr></thead><tbody>${rows}</tbody>`
+  return html`<thead><tr><th scope="col">${report.text.terms.model}</th>${head}</tr></thead><tbody>${rows}</tbody>`
 }
 
-function tasksAsRows(models: string[], tasks: TaskResult[], cell: DrawCell): Html {
+function tasksAsRows(report: Report, models: string[], tasks: TaskResult[], cell: DrawCell): Html {
   const rotated = attributes({ class: models.length > 4 && 'upright' })
   const head = models.map(
-    (model) => html`<th scope="col" title="${model}"><span${rotated}>${modelText(model)}</span></th>`,
+    (model) =>
+      html`<th scope="col" title="${nameOf(report, model)}"><span${rotated}>${modelText(model, 30, report)}</span></th>`,
   )
   const described =
     models.length <= 12 && tasks.every(({ id, summary, prompt }) => id.length <= 24 && (summary ?? prompt))
@@ -74,8 +79,8 @@ function tasksAsRows(models: string[], tasks: TaskResult[], cell: DrawCell): Htm
     const about = described && html`<td class="about">${shorten(task.summary ?? task.prompt ?? '', 60)}</td>`
     return html`<tr><th scope="row">${taskLabel({ id: task.id }, 40)}</th>${cells}${about}</tr>`
   })
-  const last = described && html`<th scope="col" class="about">What it asks</th>`
-  return html`<thead><tr><th scope="col">Task</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
+  const last = described && html`<th scope="col" class="about">${report.text.terms.whatItAsks}</th>`
+  return html`<thead><tr><th scope="col">${report.text.terms.task}</th>${head}${last}</tr></thead><tbody>${rows}</tbody>`
 }
 
 /** Tasks are the columns if they fit across the page, since models' names then need no rotating. */
@@ -94,9 +99,11 @@ export function outcomeGrid(report: Report, kept: 'hardest' | 'first' = 'hardest
   }
   const drawTable = across ? tasksAsColumns : tasksAsRows
   const models = leaderboard.map(({ model }) => model)
-  const drawn = html`<table class="grid squares">${drawTable(models, tasks, cell)}</table>`
+  const drawn = html`<table class="grid squares">${drawTable(report, models, tasks, cell)}</table>`
   const linked = snapshot.episodes.some(({ id }) => report.links.episode(id))
+  const words = report.text.grid
+  const whichTasks = kept === 'hardest' ? words.hardestOnly : words.firstOnly
   const rest = report.tasks.length - tasks.length
-  return html`${legend(itemised, linked)}${scroller('Outcomes by model and task', drawn, tasks.length > 40 ? 'tall' : '')}
-    ${rest > 0 && html`<p class="note">These are the ${formatInteger(tasks.length)} ${kept} tasks. The exported episodes hold the other ${formatInteger(rest)}.</p>`}`
+  return html`${legend(report, itemised, linked)}${scroller(words.label, drawn, tasks.length > 40 ? 'tall' : '')}
+    ${rest > 0 && note(whichTasks(tasks.length, rest))}`
 }

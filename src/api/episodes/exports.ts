@@ -1,8 +1,11 @@
+import { translateDiagnosis } from '../../../reports/diagnosis.ts'
 import type { Redactor } from '../../../reports/redaction.ts'
 import { printableJson } from '../../core/control-characters.ts'
 import { csvLine } from '../../core/csv.ts'
+import type { Language } from '../../core/language.ts'
 import type { Provenance } from '../../evaluations/compare/side.ts'
 import { type EpisodeFilter, type EpisodeRow, episodePages, withTranscripts } from '../../store/episodes.ts'
+import { findEvaluation } from '../../store/evaluations.ts'
 import type { Store } from '../../store/store.ts'
 import { fileResponse } from '../reports/responses.ts'
 import { type EpisodeView, episodeDetail, episodeView } from './view.ts'
@@ -23,19 +26,24 @@ const PLAIN_COLUMNS = [
   'userCostUsd',
 ] as const
 
-async function* episodeViews(pages: AsyncIterable<EpisodeRow[]>, redact?: Redactor): AsyncGenerator<EpisodeView> {
-  for await (const page of pages) {
-    for (const view of page.map(episodeView)) {
-      // A model's answer may give a private question's away.
-      yield redact
-        ? {
-            ...view,
-            answer: undefined,
-            diagnosis: redact.diagnosis(view.diagnosis),
-            warnings: view.warnings.map(redact.text),
-          }
-        : view
-    }
+/** A file of results has each diagnosis as its report writes it, under the same field names in every language. */
+function asInReport(view: EpisodeView, language: Language, redact: Redactor | undefined): EpisodeView {
+  const translated = translateDiagnosis(view.diagnosis, language)
+  const shown = redact ? redact.diagnosis(translated) : translated
+  const diagnosis = shown && { kind: shown.kind, text: shown.text }
+  // A model's answer may give a private question's away.
+  return { ...view, diagnosis, ...(redact && { answer: undefined, warnings: view.warnings.map(redact.text) }) }
+}
+
+async function* episodeViews(
+  store: Store,
+  id: string,
+  filter: EpisodeFilter,
+  redact?: Redactor,
+): AsyncGenerator<EpisodeView> {
+  const language = (await findEvaluation(store, 'id', id))?.language ?? 'en'
+  for await (const page of episodePages(store, id, filter)) {
+    for (const row of page) yield asInReport(episodeView(row), language, redact)
   }
 }
 
@@ -64,14 +72,13 @@ export function exportEpisodes(
   filter: EpisodeFilter = {},
 ): Response {
   const { id } = evaluation
-  const pages = episodePages(store, id, filter)
-  const lines = format === 'csv' ? csvLines(episodeViews(pages)) : jsonLines(episodeDetails(store, pages), evaluation)
-  return fileResponse(id, format, lines)
+  if (format === 'csv') return fileResponse(id, format, csvLines(episodeViews(store, id, filter)))
+  return fileResponse(id, format, jsonLines(episodeDetails(store, episodePages(store, id, filter)), evaluation))
 }
 
 /** The results without transcripts, redacted, for the holder of a report's link. */
 export function exportResults(store: Store, evaluation: Provenance, format: ExportFormat, redact: Redactor): Response {
   const { id } = evaluation
-  const results = episodeViews(episodePages(store, id), redact)
+  const results = episodeViews(store, id, {}, redact)
   return fileResponse(id, format, format === 'csv' ? csvLines(results) : jsonLines(results, evaluation))
 }

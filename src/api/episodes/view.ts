@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { DIAGNOSIS_KINDS, type EpisodeResult, type Transcript } from '../../core/episode-result.ts'
+import { findingSchema } from '../../core/finding.ts'
 import { toUsd } from '../../core/money.ts'
 import { tallyEpisode } from '../../episodes/tally.ts'
 import type { RunningEpisode } from '../../evaluations/coordinator.ts'
@@ -23,7 +24,13 @@ export const episodeSchema = z
       .optional()
       .describe("The calls of a program's check, where `costUsd` leaves them out."),
     latencyMs: z.number(),
-    diagnosis: z.object({ kind: z.enum(DIAGNOSIS_KINDS), text: z.string() }).nullable(),
+    diagnosis: z
+      .object({
+        kind: z.enum(DIAGNOSIS_KINDS),
+        text: z.string(),
+        findings: z.array(findingSchema).optional().describe("The text as data. An error's message has none."),
+      })
+      .nullable(),
     unjudged: z.boolean().describe('Its answer failed for want of a judge, who might have passed it.'),
     answer: z
       .string()
@@ -54,6 +61,7 @@ export const detailSchema = z.object({
   decisions: z.array(z.object({ path: z.string(), by: z.string(), chose: z.string(), reason: z.string() })),
   expected: z.unknown().describe('The state that counts, after the reference solution.'),
   actual: z.unknown().describe('The same after this episode.'),
+  untold: z.array(z.string()).optional().describe('Facts that a reply had to hold and none did.'),
   output: z.string().optional().describe('The end of what a program printed.'),
 })
 

@@ -8,6 +8,7 @@ import { evaluationFields, evaluationRequestSchema, startEvaluation } from '../.
 import type { StopMode } from '../../ledger/graceful-stop.ts'
 import { listEvaluations, updateEvaluation } from '../../store/evaluations.ts'
 import { pageOf, pageQuery, type Route, route } from '../http/route.ts'
+import { CLONE_HEADER_DESCRIPTION, isFromClone } from './clone-header.ts'
 import { events } from './events.ts'
 import { programRoutes } from './program.ts'
 import { evaluationSchema, evaluationView, freshView, summaryOf, summarySchema } from './view.ts'
@@ -17,14 +18,17 @@ const create = route({
   path: '/v1/evaluations',
   summary: 'Evaluate models on a suite',
   scopes: ['evaluate'],
-  headers: { 'Idempotency-Key': 'The same key and body again return the same evaluation, and start no second one.' },
+  headers: {
+    'Idempotency-Key': 'The same key and body again return the same evaluation, and start no second one.',
+    ...CLONE_HEADER_DESCRIPTION,
+  },
   body: evaluationRequestSchema,
   maxBodyBytes: LIMITS.uploadBytes,
   status: 202,
   response: evaluationSchema,
   dryRunResponse: estimateSchema,
   async handle({ c, services, caller, body }) {
-    const result = await startEvaluation(services, caller, body, c.req.header('idempotency-key'))
+    const result = await startEvaluation(services, caller, body, c.req.header('idempotency-key'), isFromClone(c))
     return 'estimateUsd' in result ? Response.json(result) : evaluationView(c, result)
   },
 })

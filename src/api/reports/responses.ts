@@ -8,6 +8,8 @@ const PRIVACY_HEADERS = {
   'x-robots-tag': 'noindex, nofollow',
 }
 
+const NO_FRAMES = "; frame-ancestors 'none'"
+
 const MEDIA_TYPES = { html: 'text/html', md: 'text/markdown', csv: 'text/csv', jsonl: 'application/x-ndjson' }
 type Extension = keyof typeof MEDIA_TYPES
 
@@ -16,9 +18,22 @@ export async function pageResponse(page: string | null, status = 200, etag?: str
     ...PRIVACY_HEADERS,
     ...(etag && { etag }),
     'content-type': 'text/html; charset=utf-8',
-    'content-security-policy': `${await securityPolicy()}; frame-ancestors 'none'`,
+    'content-security-policy': (await securityPolicy()) + NO_FRAMES,
   }
   return new Response(page, { status, headers })
+}
+
+export function jsonResponse(body: unknown): Response {
+  return Response.json(body, { headers: PRIVACY_HEADERS })
+}
+
+/** Lets other sites frame a page or fetch a file. A report has no forms and takes no cookie, so they gain no power by it. */
+export function openToOtherSites(response: Response): Response {
+  const { headers } = response
+  const policy = headers.get('content-security-policy')
+  if (policy) headers.set('content-security-policy', policy.replace(NO_FRAMES, ''))
+  else headers.set('access-control-allow-origin', '*')
+  return response
 }
 
 /** Pieces are joined up to this length, since a write for each short line is slow. */

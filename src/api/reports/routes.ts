@@ -1,16 +1,20 @@
 import { z } from 'zod'
 import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
+import { renderMissingTranscript } from '../../../reports/pages/transcript.ts'
+import { wordingOf } from '../../../reports/text/index.ts'
 import { renderTrialPage } from '../../../reports/trial/page.ts'
-import { detailOf, requireEvaluation } from '../../evaluations/access.ts'
+import { detailOf, isPublic, requireEvaluation } from '../../evaluations/access.ts'
 import { provenanceOf } from '../../evaluations/compare/side.ts'
 import { reportFile, storedPage, transcriptPage } from '../../evaluations/report.ts'
+import type { EvaluationServices } from '../../evaluations/services.ts'
 import { redactorForPlan } from '../../evaluations/snapshot.ts'
 import { trialSnapshot } from '../../routing/trial/snapshot.ts'
-import { findEvaluation, getPlan } from '../../store/evaluations.ts'
+import { type EvaluationRow, findEvaluation, getPlan } from '../../store/evaluations.ts'
 import { findTrial } from '../../store/trials.ts'
 import { exportResults } from '../episodes/exports.ts'
 import { originOf, route } from '../http/route.ts'
-import { fileResponse, pageResponse } from './responses.ts'
+import { sharedLeaderboard, sharedLeaderboardSchema } from './leaderboard.ts'
+import { fileResponse, jsonResponse, openToOtherSites, pageResponse } from './responses.ts'
 
 const home = route({
   method: 'get',
@@ -21,37 +25,70 @@ const home = route({
   handle: async ({ c }) => pageResponse(await renderHome(originOf(c))),
 })
 
+// Not strict, because mail and chat programs add parameters of their own to a link.
+const linkQuery = z.object({
+  episode: z.string().max(200).optional().describe("Shows this episode's transcript instead."),
+  format: z
+    .enum(['csv', 'jsonl', 'json'])
+    .optional()
+    .describe("Gives every episode's result instead, or with `json` an evaluation's leaderboard."),
+})
+
+async function serveLink(
+  services: EvaluationServices,
+  row: EvaluationRow,
+  { episode, format }: z.infer<typeof linkQuery>,
+  knownEtags: string | undefined,
+): Promise<Response> {
+  const { store } = services
+  const detail = detailOf(row)
+  if (format === 'json') return jsonResponse(await sharedLeaderboard(services, row))
+  if (format) {
+    const plan = await getPlan(store, row.id)
+    return exportResults(store, provenanceOf(row, plan), format, redactorForPlan(detail, plan))
+  }
+  if (episode !== undefined) {
+    const page = detail === 'full' ? await transcriptPage(store, row, episode) : undefined
+    return page ? pageResponse(page) : pageResponse(await renderMissingTranscript(wordingOf(row.language)), 404)
+  }
+  const { etag, text } = await storedPage(services, row, detail)
+  // A proxy that compresses a page turns its ETag into a weak one, by adding a prefix.
+  const response = await (knownEtags?.includes(etag)
+    ? pageResponse(null, 304, etag)
+    : pageResponse(await text(), 200, etag))
+  // Only the report itself is for search engines. Transcripts and downloads hold a benchmark's answers.
+  if (isPublic(row)) response.headers.delete('x-robots-tag')
+  return response
+}
+
 const reportPage = route({
   method: 'get',
   path: '/r/:token',
   summary: "An evaluation's or a trial's report. The token is unguessable, and opens this report alone",
   scopes: 'public',
-  // Not strict, because mail and chat programs add parameters of their own to a link.
-  query: z.object({
-    episode: z.string().max(200).optional().describe("Shows this episode's transcript instead."),
-    format: z.enum(['csv', 'jsonl']).optional().describe("Downloads every episode's result instead."),
-  }),
+  query: linkQuery,
   headers: { 'If-None-Match': 'The `ETag` of a copy. If the report has not changed since, the answer is 304.' },
+  response: sharedLeaderboardSchema,
   produces: ['text/html', 'text/csv', 'application/x-ndjson'],
   async handle({ c, services, store, params, query }) {
     const row = await findEvaluation(store, 'token', params.token)
     const trial = row ? undefined : await findTrial(store, 'token', params.token)
     if (trial) return pageResponse(await renderTrialPage(await trialSnapshot(services, trial)))
     if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
-    const detail = detailOf(row)
-    if (query.format) {
-      const plan = await getPlan(store, row.id)
-      return exportResults(store, provenanceOf(row, plan), query.format, redactorForPlan(detail, plan))
-    }
-    if (query.episode !== undefined) {
-      const page = detail === 'full' ? await transcriptPage(store, row, query.episode) : undefined
-      return page ? pageResponse(page) : pageResponse(await renderMissing('transcript'), 404)
-    }
-    const { etag, text } = await storedPage(services, row, detail)
-    // A proxy that compresses a page turns its ETag into a weak one, by adding a prefix.
-    const unchanged = c.req.header('if-none-match')?.includes(etag)
-    return unchanged ? pageResponse(null, 304, etag) : pageResponse(await text(), 200, etag)
+    const response = await serveLink(services, row, query, c.req.header('if-none-match'))
+    return isPublic(row) ? openToOtherSites(response) : response
   },
+})
+
+/** A page's links are relative, so it cannot be served at both addresses. This one is too, to work behind any proxy. */
+const trailingSlash = route({
+  method: 'get',
+  path: '/r/:token/',
+  summary: 'Redirects to the same link without its trailing slash',
+  scopes: 'public',
+  status: 308,
+  handle: async ({ c, params }) =>
+    c.redirect(`../${encodeURIComponent(params.token)}${new URL(c.req.url).search}`, 308),
 })
 
 const exportReport = route({
@@ -78,4 +115,4 @@ const exportReport = route({
   },
 })
 
-export const reportRoutes = [home, reportPage, exportReport]
+export const reportRoutes = [home, reportPage, trailingSlash, exportReport]

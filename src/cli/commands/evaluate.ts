@@ -13,7 +13,7 @@ import {
   withSuiteFlags,
 } from '../evaluation/suite-to-run.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { writeOfflineReport } from '../evaluation/write-report.ts'
+import { reportFileName, writeOfflineReport } from '../evaluation/write-report.ts'
 import {
   fraction,
   list,
@@ -86,7 +86,7 @@ async function runToEnd(client: Client, started: Promise<EvaluationView>, flags:
 function withRunFlags(command: Command): Command {
   return withSpendingFlags(command)
     .option('--min-score <fraction>', 'exit with 1 unless every model is ranked and scores at least this', fraction)
-    .option('--out <file>', 'also write the offline report here')
+    .option('--out <file>', 'also write the report here: .html, .md, .csv or .jsonl', reportFileName)
 }
 
 async function evaluate(suite: string | undefined, flags: EvalFlags): Promise<void> {

@@ -6,7 +6,7 @@ import { retry } from '../../core/retry.ts'
 import { DOMAINS } from '../../suites/tau2/files.ts'
 import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { writeOfflineReport } from '../evaluation/write-report.ts'
+import { reportFileName, writeOfflineReport } from '../evaluation/write-report.ts'
 import { FIELDS, type NamedColumns } from '../files/results/columns.ts'
 import type { ResultFileOptions } from '../files/results/read.ts'
 import { readConversationBatches } from '../files/tau2.ts'
@@ -106,7 +106,7 @@ export function addImportResultsCommand(evaluations: Command): void {
     .option('--column <field=heading>', 'the column that holds a field, such as passed=is_ok; repeatable', namedColumn)
     .option('--sheet <name>', "which of a workbook's sheets")
   withReportFlags(importing)
-    .option('--out <file>', 'also write the offline report here')
+    .option('--out <file>', 'also write the report here: .html, .md, .csv or .jsonl', reportFileName)
     .addOption(encodingOption())
     .action(importResults)
 }

@@ -3,7 +3,8 @@
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import type { Reused } from '../../core/plan.ts'
 import { sharesTooFewSamples } from '../../scoring/leaderboard.ts'
-import { count, PROGRAM } from '../output.ts'
+import { count } from '../output.ts'
+import { extendCommand } from './extend-command.ts'
 
 /** `isSummary` is false once the report has no link, or has been shared in full after all. */
 export function reusedLines(
@@ -28,7 +29,8 @@ export function reusedLines(
   ]
 }
 
-export function leftOutLines({ id, leaderboard, leftOut = [] }: EvaluationView): string[] {
+export function leftOutLines(evaluation: EvaluationView): string[] {
+  const { leaderboard, leftOut = [] } = evaluation
   const lines = leftOut.map(
     ({ model, tasks, repetitions }) =>
       `${model} was left out, and stays at ${count(tasks, 'task')} × ${count(repetitions, 'repetition')}.`,
@@ -36,5 +38,5 @@ export function leftOutLines({ id, leaderboard, leftOut = [] }: EvaluationView):
   const unranked = leaderboard
     .filter((row) => sharesTooFewSamples(row) && leftOut.some(({ model }) => model === row.model))
     .map(({ model }) => `Until it catches up, ${model} has too few of the tasks for a rank.`)
-  return lines.length > 0 ? [...lines, ...unranked, `To catch up: ${PROGRAM} extend ${id}`] : []
+  return lines.length > 0 ? [...lines, ...unranked, `To catch up: ${extendCommand(evaluation, [])}`] : []
 }

@@ -12,7 +12,8 @@ import {
   describeState,
   NOT_GUARANTEED,
 } from '../../scoring/race/wording.ts'
-import { CliError, count, note, PROGRAM, table } from '../output.ts'
+import { CliError, count, note, table } from '../output.ts'
+import { extendCommand } from './extend-command.ts'
 
 /** Goes before the estimate of a race that starts or goes on. */
 export function announceRace({ minScore }: { minScore?: number }): void {
@@ -59,21 +60,17 @@ export function raceVerdictLines({ tasks, progress, leftOut }: EvaluationView, r
 }
 
 export function raceNextStepLines(evaluation: EvaluationView, race: RaceResult): string[] {
-  const { id, status, reason, runsProgram, verifies, leftOut } = evaluation
-  const extend = `${PROGRAM} extend ${id}${runsProgram ? ' --run COMMAND' : ''}${verifies ? ' --verify COMMAND' : ''}`
-  const withoutFlags = (models: string[]): string => models.map((model) => ` --without ${model}`).join('')
-  const goOn = extend + withoutFlags(leftOut.map(({ model }) => model))
+  const { status, reason, leftOut } = evaluation
+  const goOn = extendCommand(evaluation)
   const episodes = count(race.episodes, 'episode')
-  if (race.decided) return [`To complete the full run, and rank the models: ${extend}`]
+  if (race.decided) return [`To complete the full run, and rank the models: ${extendCommand(evaluation, [])}`]
   if (status === 'running') return [`Still running: ${episodes} so far.`]
   if (status === 'cancelled') return [`Cancelled after ${episodes}. To go on racing: ${goOn}`]
-  if (status === 'stopped') {
-    const budget = !runsProgram || /budget/.test(reason ?? '') ? ' --budget USD' : ''
-    return [`Stopped after ${episodes}. ${reason}`, `To go on racing: ${goOn}${budget}`]
-  }
+  if (status === 'stopped') return [`Stopped after ${episodes}. ${reason}`, `To go on racing: ${goOn}`]
   const blocked = blockedByErrors(race)
+  const withoutBlocked = extendCommand(evaluation, [...leftOut.map(({ model }) => model), ...blocked])
   return [
     `Errors may hide the winner. To run them again, and go on racing: ${goOn}`,
-    blocked.length > 0 && race.leader !== null ? `To decide among the rest: ${goOn}${withoutFlags(blocked)}` : '',
+    blocked.length > 0 && race.leader !== null ? `To decide among the rest: ${withoutBlocked}` : '',
   ]
 }

@@ -1,11 +1,12 @@
 import type { EpisodeView } from '../../api/episodes/view.ts'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../core/money.ts'
-import { formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
+import { formatPercent, formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
 import { type Standing, sharesTooFewSamples } from '../../scoring/leaderboard.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { clip, count, PROGRAM, table } from '../output.ts'
+import { clip, count, table } from '../output.ts'
+import { extendCommand } from './extend-command.ts'
 import { leftOutLines, reusedLines } from './provenance.ts'
 import { raceNextStepLines, raceTable, raceVerdictLines } from './race.ts'
 import { rankingLines } from './ranking.ts'
@@ -34,7 +35,7 @@ function taskLine({ tasks }: EvaluationView): string {
   const shown = many ? graded.toSorted((a, b) => (a.passRate ?? 0) - (b.passRate ?? 0)).slice(0, 5) : graded
   // Long ids, such as those of tests, differ at their ends, so each gets a line.
   const gap = shown.some(({ task }) => task.length > MAX_SHORT_ID) ? '\n  ' : '  '
-  const rates = shown.map(({ task, passRate }) => `${clip(task, 200)} ${formatRate(passRate)}%`).join(gap)
+  const rates = shown.map(({ task, passRate }) => `${clip(task, 200)} ${formatPercent(passRate)}`).join(gap)
   return rates && `${many ? 'Hardest tasks' : 'Pass rate by task'}:${gap === '  ' ? ' ' : gap}${rates}`
 }
 
@@ -60,21 +61,15 @@ function unjudgedLines({ leaderboard, unjudged = {} }: EvaluationView): string[]
 }
 
 function nextStepLine(evaluation: EvaluationView): string {
-  const { id, status, reason, progress, importedFrom, runsProgram, verifies, leaderboard, leftOut = [] } = evaluation
+  const { status, reason, progress, importedFrom, leaderboard } = evaluation
   if (importedFrom) {
     const unranked = leaderboard.filter((row) => row.rank === null && !sharesTooFewSamples(row)).length
     if (unranked === 0) return ''
     return `No rank for ${count(unranked, 'model')}: a rank takes a grade for 90% of all the imported tasks × trials.`
   }
-  const flags = [
-    ...(runsProgram ? ['--run COMMAND'] : []),
-    ...(verifies ? ['--verify COMMAND'] : []),
-    ...leftOut.map(({ model }) => `--without ${model}`),
-  ]
-  const extend = [PROGRAM, 'extend', id, ...flags].join(' ')
+  const extend = extendCommand(evaluation)
   const episodes = `${progress.finished} of ${progress.total} episodes`
-  if (status === 'stopped')
-    return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend}${!runsProgram || /budget/.test(reason ?? '') ? ' --budget USD' : ''}`
+  if (status === 'stopped') return `Stopped after ${episodes}. ${reason}\nTo go on: ${extend}`
   if (status === 'cancelled') return `Cancelled after ${episodes}. To go on: ${extend}`
   if (status === 'running') return `Still running: ${episodes} are finished.`
   return progress.errors > 0 ? `Errors are in no score. To run them again: ${extend}` : ''

@@ -1,5 +1,7 @@
 import { basename, extname } from 'node:path'
+import { InvalidArgumentError } from 'commander'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
+import { messageOf } from '../../core/errors.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
 import { saveFile } from '../files/save.ts'
@@ -9,6 +11,9 @@ export const REPORT_FORMATS = ['html', 'markdown', 'csv', 'jsonl'] as const
 type Format = (typeof REPORT_FORMATS)[number]
 
 const FORMAT_BY_EXTENSION: Record<string, Format> = {
+  '': 'html',
+  '.html': 'html',
+  '.htm': 'html',
   '.md': 'markdown',
   '.markdown': 'markdown',
   '.csv': 'csv',
@@ -20,6 +25,27 @@ const INLINE_CHART = /^(!\[.*\])\(data:image\/svg\+xml;base64,([\w+/=]+)\)$/gm
 export interface ReportFlags {
   format?: Format
   detail?: 'full' | 'summary'
+}
+
+const PDF_REFUSAL = 'Rostrum writes no PDF. Write an .html file, open it in a browser, and print that to PDF.'
+
+/** The format that a file's name implies. Any other ending is refused, since the file would not be what it says. */
+function formatOf(file: string, given?: Format): Format {
+  const extension = extname(file).toLowerCase()
+  if (extension === '.pdf') throw new CliError(PDF_REFUSAL)
+  const format = given ?? FORMAT_BY_EXTENSION[extension]
+  if (format) return format
+  throw new CliError(`A report cannot be written as "${extension}". End the name in .html, .md, .csv or .jsonl.`)
+}
+
+/** Parses `--out` for a command that spends, so that a bad name is refused before it does. */
+export function reportFileName(file: string): string {
+  try {
+    formatOf(file)
+    return file
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error))
+  }
 }
 
 /** Most sites refuse images that are inline, so each chart gets a file beside the text. */
@@ -38,7 +64,8 @@ async function saveMarkdown(file: string, markdown: string): Promise<string[]> {
 
 /** Writes an evaluation's report or episodes in the format that the file's name implies. Returns the files written. */
 export async function writeReport(client: Client, id: string, file: string, flags: ReportFlags): Promise<string[]> {
-  const { format = FORMAT_BY_EXTENSION[extname(file).toLowerCase()] ?? 'html', detail } = flags
+  const { detail } = flags
+  const format = formatOf(file, flags.format)
   const isData = format === 'csv' || format === 'jsonl'
   if (isData && detail === 'summary') {
     throw new CliError(`A ${format} export is never shortened. Drop --detail, or download it from a summary's link.`)

@@ -2,6 +2,7 @@
 
 import { isOverhead } from '../../core/call.ts'
 import type { Diagnosis, EpisodeStatus, Grade } from '../../core/episode-result.ts'
+import { diagnosisOf } from '../../scoring/diagnosis-text.ts'
 import type { ProgramOutcome } from './exchange.ts'
 import type { Fault, ProgramRequests } from './requests.ts'
 import { MIN_WAIT_MS, TIMED_OUT_WAITING } from './waits.ts'
@@ -27,11 +28,16 @@ const RAISED = /^(E\s+)?([\w.]*(Error|Exception)\b|assert )/
 const FAILED_TEST = /^(FAILED|FAIL|ERROR|not ok) /
 
 /** A test runner's last line is often a tally, and the one that names the failure says more. */
-function tellingLine({ output = '' }: ProgramOutcome): string {
+function tellingLine({ output = '' }: ProgramOutcome): string | undefined {
   const lines = output.split('\n').flatMap((line) => line.trim() || [])
   const lastLike = (pattern: RegExp): string | undefined => lines.findLast((line) => pattern.test(line))
   const line = lastLike(RAISED) ?? lastLike(FAILED_TEST) ?? lines.at(-1)
-  return line ? `: ${line.replace(/^E\s+/, '').slice(0, LINE_LENGTH)}` : ''
+  return line?.replace(/^E\s+/, '').slice(0, LINE_LENGTH)
+}
+
+function withOutput(text: string, outcome: ProgramOutcome): string {
+  const line = tellingLine(outcome)
+  return line ? `${text}: ${line}` : text
 }
 
 function errorOf(text: string, fault?: Fault): Verdict {
@@ -43,9 +49,9 @@ function failureOf(
   { limit }: ProgramRequests,
   grade: Grade | undefined,
 ): Diagnosis | undefined {
-  if (limit) return { kind: limit, text: `the program was refused a call at its ${limit.replace('_', ' ')}` }
-  if ('timedOut' in outcome) return { kind: 'timeout', text: 'the program ran out of time' }
-  if (outcome.exitCode === 1) return { kind: 'test_failed', text: `the program exited with 1${tellingLine(outcome)}` }
+  if (limit) return diagnosisOf(limit, { type: 'program_limit', limit })
+  if ('timedOut' in outcome) return diagnosisOf('timeout', { type: 'program_timeout' })
+  if (outcome.exitCode === 1) return diagnosisOf('test_failed', { type: 'program_failed', line: tellingLine(outcome) })
   return grade?.diagnosis
 }
 
@@ -63,8 +69,8 @@ export async function verdictOf(
     return errorOf(`The program named none of ${replaces.join(', ')}, so the model under test was never asked.`)
   }
   if (attempts === 0 && (exitCode === 126 || exitCode === 127))
-    return errorOf(`The command could not be run${tellingLine(outcome)}`)
-  if (attempts === 0 && !fault) return errorOf(`${NO_CALL} ${ending}${tellingLine(outcome)}`)
+    return errorOf(withOutput('The command could not be run', outcome))
+  if (attempts === 0 && !fault) return errorOf(withOutput(`${NO_CALL} ${ending}`, outcome))
 
   const grade = exitCode === 0 && replies.length > 0 ? await gradeOutput() : undefined
   // A program that passes with no reply from the model has shown nothing of it.
@@ -80,7 +86,7 @@ export async function verdictOf(
   const diagnosis = failureOf(outcome, requests, grade)
   if (diagnosis) return { status: 'failed', diagnosis, grade }
   if (exitCode === 0) return errorOf('The program hung up on every call, and exited with 0.')
-  return errorOf(`The program exited with ${exitCode}, where 0 is a pass and 1 a failure${tellingLine(outcome)}`)
+  return errorOf(withOutput(`The program exited with ${exitCode}, where 0 is a pass and 1 a failure`, outcome))
 }
 
 /** Adds the verdict of the user's check. A program that ran out of time has no result to accept. */

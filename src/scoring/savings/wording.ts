@@ -1,5 +1,6 @@
 // A saving in words, for a training's verdict and for the terminal.
 
+import { flag } from '../../core/commands.ts'
 import { formatUsd } from '../../core/money.ts'
 import { differenceInPoints, formatRate, signedPoints } from '../../core/rates.ts'
 import { SLACK, tasksNeeded } from './margins.ts'
@@ -52,15 +53,8 @@ export function describeSaving(saving: Saving): string {
   )
 }
 
-/** Imported results may name a model with any text. */
-export function shellWords(words: readonly string[]): string {
-  return words
-    .map((word) => (/^[\p{L}\p{N}_.:@+/-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(' ')
-}
-
 /** The command that creates exactly this cascade. Any other design has none. */
 export function createCommand({ kind, models }: ChosenDesign, program = 'rostrum'): string | undefined {
   if (kind !== 'agree' && kind !== 'verify') return undefined
-  return `${program} models add thrifty --accept ${kind} --models ${shellWords(models)}`
+  return `${program} models add thrifty --accept ${kind} ${flag('models', models)}`
 }

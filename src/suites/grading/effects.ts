@@ -47,6 +47,7 @@ function effectOf(entry: RecordEntry, outcome: FinalState, verb: 'added' | 'chan
     kind: described.kind ?? table,
     subject: String(subject),
     label: described.label ?? labelOf(entry),
+    ...(described.neutralLabel && { neutralLabel: described.neutralLabel }),
     verb: verb === 'removed' ? verb : (described.verb ?? verb),
     fields: verb === 'removed' ? { ...fields, removed: true } : fields,
   }

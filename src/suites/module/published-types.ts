@@ -132,6 +132,8 @@ export interface RecordDescription {
   subject?: string
   /** For people: "Miradouro Azul, 4 stars, 129". */
   label?: string
+  /** The label without English words, for a report in another language: "Miradouro Azul, 4★, 129". */
+  neutralLabel?: string
   /** What making the record is called, in the past tense: "booked". */
   verb?: string
 }

@@ -1,6 +1,7 @@
 import type { Grade, Trace } from '../../core/episode-result.ts'
 import { quote } from '../../core/errors.ts'
 import { groupBy } from '../../core/group-by.ts'
+import { diagnosisOf } from '../../scoring/diagnosis-text.ts'
 import { conversationOf, DEFAULT_MAX_TURNS, errorResult, repliesIn } from '../environment.ts'
 import { SuiteError } from '../errors.ts'
 import type { Environment, Judge, Suite, Task } from '../suite.ts'
@@ -73,8 +74,7 @@ export async function gradeReply(question: Question, reply: string, judge: Judge
   const judgement = verdict === 'unsure' && judge ? await judgeAnswer(judge, judgeInput) : undefined
   const passed = judgement?.correct ?? verdict === 'right'
 
-  const said = given === '' ? 'gave no answer' : `answered ${quote(given)}`
-  const text = `${said}; expected ${quote(finalAnswerOf(answer))}${judgement ? `; judged by ${judgement.judge}` : ''}`
+  const answers = { given: given === '' ? null : quote(given), expected: quote(finalAnswerOf(answer)) }
   return {
     passed,
     expected: { answer, alternatives },
@@ -82,7 +82,9 @@ export async function gradeReply(question: Question, reply: string, judge: Judge
     missing: [],
     unexpected: [],
     untold: [],
-    diagnosis: passed ? undefined : { kind: 'wrong_answer', text },
+    diagnosis: passed
+      ? undefined
+      : diagnosisOf('wrong_answer', { type: 'wrong_answer', ...answers, judge: judgement?.judge }),
     unjudged: verdict === 'unsure' && !judge,
   }
 }

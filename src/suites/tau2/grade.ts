@@ -1,5 +1,6 @@
 import type { Diagnosis, Ending, Grade, OutcomeRecord } from '../../core/episode-result.ts'
 import type { Message } from '../../core/messages.ts'
+import { diagnosisOf } from '../../scoring/diagnosis-text.ts'
 import { repliesIn } from '../environment.ts'
 import type { AssertionVerdict } from './judge.ts'
 import { entry, equal } from './python/values.ts'
@@ -33,19 +34,23 @@ function unmet<Item>(items: Item[], met: boolean[]): Item[] {
 }
 
 function missingCall({ name, arguments: argumentText, compared }: Action): OutcomeRecord {
-  const label = compared?.length === 0 ? name : `${name} with ${argumentText}`
-  return { kind: 'call', subject: name, verb: 'called', label, fields: {} }
+  const call = { kind: 'call', subject: name, verb: 'called', fields: {} }
+  if (compared?.length === 0) return { ...call, label: name }
+  return { ...call, label: `${name} with ${argumentText}`, neutralLabel: `${name}(${argumentText})` }
 }
 
 function failedAssertions(assertions: TaskFunctionCall[], isLeftUndone: boolean): Diagnosis {
-  const texts = assertions.map((call) => `${call.name} ${call.arguments} is ${!call.expected}`)
-  return { kind: isLeftUndone ? 'missing_step' : 'unwanted_action', text: `at the end, ${texts.join(' and ')}` }
+  const found = assertions.map((call) => ({ call: `${call.name} ${call.arguments}`, value: !call.expected }))
+  return diagnosisOf(isLeftUndone ? 'missing_step' : 'unwanted_action', {
+    type: 'failed_assertions',
+    assertions: found,
+  })
 }
 
 function failedJudgements(judgements: AssertionVerdict[]): Diagnosis {
   const failed = judgements.filter(({ met }) => !met)
-  const texts = failed.map(({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`)
-  return { kind: 'wrong_answer', text: `the judge found unmet: ${texts.join(', ')}` }
+  const claims = failed.map(({ claim, reasoning }) => `"${claim}"${reasoning ? ` (${reasoning.slice(0, 200)})` : ''}`)
+  return diagnosisOf('wrong_answer', { type: 'unmet_claims', claims })
 }
 
 /** The grade and its reasons. An episode that neither side stopped fails, whatever it did. */

@@ -3,6 +3,7 @@
 import type { Ending, Grade, Trace } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import type { Message, ToolCall } from '../../core/messages.ts'
+import { diagnosisOf } from '../../scoring/diagnosis-text.ts'
 import type { Side, ToolResult } from '../suite.ts'
 import type { Domain } from './bundle.ts'
 import { type Checks, runChecks, toGrade } from './grade.ts'
@@ -109,7 +110,7 @@ function replay(domain: Domain, recording: Recording): Replay {
   const checks = runChecks(state, trace.messages, judgements)
   const grade = toGrade(state, checks, trace.ending)
   if (!ENDINGS.has(termination)) {
-    grade.diagnosis = { kind: 'wrong_answer', text: `τ²-bench ended it as ${quote(termination)}` }
+    grade.diagnosis = diagnosisOf('wrong_answer', { type: 'ended_as', termination: quote(termination) })
   }
   return { recording, state, trace, checks, grade, difference }
 }

@@ -2,6 +2,7 @@ import type { Grade, Trace } from '../../core/episode-result.ts'
 import { ApiError, quote } from '../../core/errors.ts'
 import { type Message, type ToolDefinition, textOf } from '../../core/messages.ts'
 import type { Script } from '../../models/model.ts'
+import { diagnosisOf } from '../../scoring/diagnosis-text.ts'
 import type { Environment, Judge, Suite, Task } from '../suite.ts'
 import type { Domain } from './bundle.ts'
 import { runChecks, toGrade } from './grade.ts'
@@ -63,8 +64,7 @@ async function grade(state: TaskState, trace: Trace, judge: Judge | undefined): 
   const judgements = isJudged ? await judgeAssertions(judge, state.task.claims, { ...trace, messages }) : []
   const verdict = toGrade(state, runChecks(state, messages, judgements), trace.ending)
   if (trace.ending !== 'reply') return verdict
-  const text = 'wrote a message where it had to call a tool, or done'
-  return { ...verdict, diagnosis: { kind: 'missing_step', text } }
+  return { ...verdict, diagnosis: diagnosisOf('missing_step', { type: 'message_for_tool_call' }) }
 }
 
 function openEpisode(domain: Domain, mode: Mode, task: Tau2Task): Environment {

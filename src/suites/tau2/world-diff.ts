@@ -53,12 +53,12 @@ type Explanation = Pick<Grade, 'missing' | 'unexpected'>
 type WorldName = 'expected' | 'actual'
 
 /** Describes a row's changes in one world. Lists of records are too long to show, so they are only named, at the end. */
-function listChanges(fields: Field[], world: WorldName): string {
+function listChanges(fields: Field[], world: WorldName, [to, its] = ['to', 'its ']): string {
   const isLong = ({ [world]: value }: Field): boolean => Array.isArray(value) && value.some(isDict)
   const short = fields
     .filter((field) => !isLong(field))
-    .map((field) => `${field.path.join('.')} to ${dumps(field[world])}`)
-  return [...short, ...fields.filter(isLong).map((field) => `its ${field.path.join('.')}`)].join(', ')
+    .map((field) => `${field.path.join('.')} ${to} ${dumps(field[world])}`)
+  return [...short, ...fields.filter(isLong).map((field) => `${its}${field.path.join('.')}`)].join(', ')
 }
 
 function shown(value: unknown): unknown {
@@ -71,11 +71,13 @@ function describeRow({ kind, id, fields }: RowDifference, before: unknown): Part
     fields.some((field) => !same(field[world], valueAt(before, field.path))),
   )
   // If both changed, the diagnosis shows their fields side by side, and the label need not repeat them.
+  const listsChanges = Boolean(before) && changedIn.length === 1
   const describe = (world: WorldName): OutcomeRecord => ({
     kind,
     subject: id,
     verb: before ? 'changed' : 'created',
-    label: before && changedIn.length === 1 ? `${kind} ${id} (${listChanges(fields, world)})` : `${kind} ${id}`,
+    label: listsChanges ? `${kind} ${id} (${listChanges(fields, world)})` : `${kind} ${id}`,
+    ...(listsChanges && { neutralLabel: `${kind} ${id} (${listChanges(fields, world, ['→', ''])})` }),
     fields: Object.fromEntries(fields.map((field) => [field.path.join('.') || kind, shown(field[world])])),
   })
   return Object.fromEntries(changedIn.map((world) => [world, describe(world)]))

@@ -38,5 +38,6 @@ export function describeRecord(booking: Booking, { voli, hotel }: Agency): Recor
   }
   const stay = hotel.find(({ id }) => id === booking.id_hotel)
   const label = stay && `${stay.nome}, ${stay.stelle} stars, ${stay.prezzo_notte_eur}`
-  return { kind: 'hotel', subject: booking.id_hotel, label, verb: 'booked' }
+  const neutralLabel = stay && `${stay.nome}, ${stay.stelle}★, ${stay.prezzo_notte_eur}`
+  return { kind: 'hotel', subject: booking.id_hotel, label, neutralLabel, verb: 'booked' }
 }

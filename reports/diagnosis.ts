@@ -1,0 +1,14 @@
+import type { Diagnosis } from '../src/core/episode-result.ts'
+import { describeFindings } from '../src/core/finding.ts'
+import type { Language } from '../src/core/language.ts'
+import type { ReportedDiagnosis } from './snapshot.ts'
+import { wordingOf } from './text/index.ts'
+
+/** A stored diagnosis in a report's language. One without findings keeps its English text. */
+export function translateDiagnosis(diagnosis: Diagnosis | null, language: Language): ReportedDiagnosis | null {
+  if (!diagnosis) return null
+  const { kind, text, findings } = diagnosis
+  if (language === 'en') return { kind, text }
+  if (!findings) return { kind, text, isEnglish: true }
+  return { kind, text: describeFindings(findings, wordingOf(language).text.diagnoses.clauses) }
+}
