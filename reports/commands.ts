@@ -39,7 +39,11 @@ export function extendCommand({ snapshot, plannedEpisodes }: Report, extension: 
 
 /** Trains on this evaluation's episodes, which calls no model. `rest` goes on a last line. */
 export function trainCommand(snapshot: Snapshot, models: string[], rest?: string): string {
-  const lines = [`${programOf(snapshot)} train auto --new --evaluation ${snapshot.id}`, flag('models', models), rest]
+  const lines = [
+    `${programOf(snapshot)} train auto --new --evaluation ${snapshot.id}`,
+    wrapped(flagWords('models', models)),
+    rest,
+  ]
   return lines.filter(Boolean).join(NEXT_LINE)
 }
 
@@ -62,6 +66,12 @@ function suiteWords({ suite, settings, hasInlineSuite }: Snapshot): string {
   return `--run COMMAND${settings.verifies ? ' --verify COMMAND' : ''} --tasks FILE ${flag('id', suite.id)}`
 }
 
+/** A flag with many values, in pieces between which a line may break. */
+function flagWords(name: string, values: string[]): string[] {
+  if (values.some((value) => value.startsWith('-'))) return values.map((value) => shellWords([`--${name}=${value}`]))
+  return values.map((value, index) => (index === 0 ? flag(name, value) : shellWords([value])))
+}
+
 function wrapped(parts: string[]): string {
   const lines: string[] = []
   for (const part of parts.filter(Boolean)) {
@@ -78,10 +88,10 @@ export function repeatCommand(report: Report): string {
   const { preferences, constraints } = settings
   return wrapped([
     `${programOf(snapshot)} eval ${suiteWords(snapshot)}`,
-    flag('model', models),
+    ...flagWords('model', models),
     flag('repetitions', repetitions),
     flag('race', isRacing(snapshot) ? snapshot.race.within : undefined),
-    flag('task', selection?.tasks),
+    ...flagWords('task', selection?.tasks ?? []),
     flag('split', selection?.split),
     flag('variants', settings.variants),
     flag('seed', settings.seed || undefined),

@@ -7,8 +7,9 @@ import { wordingOf } from './text/index.ts'
 /** A stored diagnosis in a report's language. One without findings keeps its English text. */
 export function translateDiagnosis(diagnosis: Diagnosis | null, language: Language): ReportedDiagnosis | null {
   if (!diagnosis) return null
-  const { kind, text, findings } = diagnosis
+  const { kind, text, findings, code } = diagnosis
   if (language === 'en') return { kind, text }
-  if (!findings) return { kind, text, isEnglish: true }
-  return { kind, text: describeFindings(findings, wordingOf(language).text.diagnoses.clauses) }
+  const { clauses, gistOfError } = wordingOf(language).text.diagnoses
+  if (!findings) return { kind, text, isEnglish: true, gist: code && gistOfError(code) }
+  return { kind, text: describeFindings(findings, clauses) }
 }

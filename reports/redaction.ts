@@ -64,7 +64,11 @@ export function createRedactor(detail: Snapshot['detail'], hosts: string[], para
       // A diagnosis names the expected answer, and an error may quote the prompt.
       if (detail === 'summary') return { kind, text: '' }
       const redact = QUOTING_KINDS.includes(kind) ? text : redactDistinctiveIds
-      return { kind, text: redact(diagnosis.text), ...(diagnosis.isEnglish && { isEnglish: true }) }
+      return {
+        kind,
+        text: redact(diagnosis.text),
+        ...(diagnosis.isEnglish && { isEnglish: true, gist: diagnosis.gist }),
+      }
     },
     transcript: (transcript) => redactTranscript(transcript, text),
   }

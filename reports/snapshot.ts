@@ -7,7 +7,11 @@ import type { Preferences } from '../src/core/preferences.ts'
 import type { Evidence } from '../src/scoring/savings/outcomes.ts'
 
 /** A diagnosis whose text is in the report's language, unless there was nothing but an English text to go by. */
-export type ReportedDiagnosis = Pick<Diagnosis, 'kind' | 'text'> & { isEnglish?: true }
+export type ReportedDiagnosis = Pick<Diagnosis, 'kind' | 'text'> & {
+  isEnglish?: true
+  /** What an error's English message comes to, in the report's language. */
+  gist?: string | undefined
+}
 
 /** A finished episode as a report sees it. Its tally is summed into its model's `totals`, which saves memory. */
 export type ReportedEpisode = Omit<EpisodeResult, 'tally' | 'diagnosis'> &

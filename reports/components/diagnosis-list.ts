@@ -5,7 +5,7 @@ import type { Wording } from '../text/index.ts'
 import { capitalise, shorten } from './format.ts'
 import { type Content, type Html, html, join } from './html.ts'
 import { modelText } from './labels.ts'
-import { note, recorded } from './prose.ts'
+import { note, recorded, sentences } from './prose.ts'
 
 const MAX_EXAMPLES = 6
 
@@ -20,7 +20,10 @@ export function largestGroups<Item>(items: Item[], keyOf: (item: Item) => unknow
 
 /** A diagnosis's text as `edit` leaves it, marked if it could not be put in the page's language. */
 export function diagnosisText(wording: Wording, diagnosis: ReportedDiagnosis, edit: (text: string) => string): Content {
-  return diagnosis.isEnglish ? recorded(wording, edit(diagnosis.text)) : edit(diagnosis.text)
+  const { text, isEnglish, gist } = diagnosis
+  if (!isEnglish) return edit(text)
+  const message = recorded(wording, edit(text))
+  return gist ? sentences(gist, wording.text.terms.untranslated, message) : message
 }
 
 /** The models or tasks that these episodes belong to, each with a link to one of its transcripts. */

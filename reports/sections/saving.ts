@@ -1,7 +1,7 @@
 import { LIMITS } from '../../src/core/limits.ts'
 import { tasksNeeded } from '../../src/scoring/savings/margins.ts'
 import type { ChosenDesign, Saving } from '../../src/scoring/savings/saving.ts'
-import { createCommand } from '../../src/scoring/savings/wording.ts'
+import { createWords } from '../../src/scoring/savings/wording.ts'
 import type { Interval } from '../../src/scoring/statistics.ts'
 import type { Report, Section } from '../analysis.ts'
 import { programOf, trainCommand } from '../commands.ts'
@@ -55,11 +55,11 @@ function howItWorks(report: Report, { kind, models, asked = [] }: ChosenDesign):
 function howToCreate(report: Report, chosen: ChosenDesign): Content {
   const words = report.text.saving
   const { importedFrom } = report.snapshot
-  const command = createCommand(chosen, programOf(report.snapshot))
+  const command = createWords(chosen)
   if (!command) return null
   return [
     paragraph(howItWorks(report, chosen), importedFrom ? words.createOnceRegistered : words.create),
-    commandBlock(command),
+    commandBlock(`${programOf(report.snapshot)} ${command}`),
     chosen.kind === 'verify' && note(words.attempts),
     chosen.kind === 'agree' && importedFrom && note(words.importedAnswers),
   ]

@@ -2,7 +2,7 @@ import { Agent, fetch, type Response } from 'undici'
 import { CLONE_HEADER } from '../core/commands.ts'
 import { messageOf } from '../core/errors.ts'
 import { fieldsOf, stringOf } from '../core/json.ts'
-import { CliError, IS_CLONE } from './output.ts'
+import { CliError, IS_CLONE, PROGRAM } from './output.ts'
 
 /**
  * A check of a slow model may take longer than the five minutes that Node waits by default. A local server closes a
@@ -30,7 +30,9 @@ export interface Client {
 async function errorOf(response: Response, url: string): Promise<CliError> {
   const { message, code } = fieldsOf(fieldsOf(await response.json().catch(() => undefined)).error)
   const fallback = `${url} answered ${response.status}. ${WRONG_ADDRESS_HINT}`
-  return new CliError(stringOf(message) || fallback, stringOf(code) || undefined)
+  // The server's remedies name the installed command. `connect` is run on another machine.
+  const text = stringOf(message).replace(/`rostrum (?!connect)/g, `\`${PROGRAM} `)
+  return new CliError(text || fallback, stringOf(code) || undefined)
 }
 
 /** `claim` is given for a temporary server. */

@@ -9,7 +9,7 @@ import { retry } from '../core/retry.ts'
 import { evaluationPath, jobPath } from './api-paths.ts'
 import type { Client } from './client.ts'
 import { EXIT_INTERRUPTED, onInterrupts } from './interrupts.ts'
-import { CliError, note, PROGRAM, progressBar } from './output.ts'
+import { CliError, note, progressBar, suggestedCommand } from './output.ts'
 
 /** A server that does not answer must not delay the exit after a second Ctrl-C. */
 const ABORT_TIMEOUT_MS = 5000
@@ -114,7 +114,7 @@ export async function followEvaluation(client: Client, evaluation: EvaluationVie
     }
   } catch (error) {
     if (!isTransient(error)) throw error
-    const remedy = `The evaluation goes on when it is back; \`${PROGRAM} evaluations cancel ${id}\` stops it.`
+    const remedy = `The evaluation goes on when it is back; \`${suggestedCommand(`evaluations cancel ${id}`)}\` stops it.`
     throw new CliError(`Lost the server at ${client.url}. ${remedy}`)
   } finally {
     bar.stop()

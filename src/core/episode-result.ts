@@ -29,6 +29,8 @@ export interface Diagnosis {
   text: string
   /** The same as data. An error's message has none, nor has a row that an earlier release stored. */
   findings?: Finding[]
+  /** Of an error that has one, such as `upstream_key`. */
+  code?: string
 }
 
 /** One record of an episode's outcome, described so that a diagnosis can name it. */

@@ -1,5 +1,5 @@
 import type { Decision, Diagnosis, EpisodeResult, EpisodeStatus, Grade, Transcript } from '../core/episode-result.ts'
-import { messageOf } from '../core/errors.ts'
+import { ApiError, messageOf } from '../core/errors.ts'
 import { DIAGNOSIS_LENGTH } from '../core/finding.ts'
 import type { Settings } from '../core/plan.ts'
 import type { CallContext } from '../models/model.ts'
@@ -45,7 +45,8 @@ export interface Episode {
 type Verdict = Grade & { verified: boolean | undefined }
 
 export function errorDiagnosis(error: unknown): Diagnosis {
-  return { kind: 'error', text: messageOf(error).slice(0, DIAGNOSIS_LENGTH) }
+  const text = messageOf(error).slice(0, DIAGNOSIS_LENGTH)
+  return { kind: 'error', text, ...(error instanceof ApiError && { code: error.code }) }
 }
 
 export async function openEpisode({ suite, start, settings, context }: EpisodeOptions): Promise<Episode> {

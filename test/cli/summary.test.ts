@@ -16,7 +16,7 @@ test('the terminal never rounds a near miss to a perfect score', async () => {
   const scores = standings({ models: ['sharp'], tasks: ['sums'], repetitions: 1, variants: 4000 }, results)
   const text = await describeEvaluation(undefined, { ...scores, status: 'done', costUsd: 0, progress: { errors: 0 } })
   expect(text).toMatch(/sharp +99\.9 +99–99 /)
-  expect(text).toContain('sums 99%')
+  expect(text).toContain('sums 99.9%')
 })
 
 test('a policy with a gain is said to route only familiar requests, unless release 0.1.0 trained it', () => {

@@ -104,9 +104,23 @@ test('the start page is sound', async () => {
   await expectSound(opened)
 })
 
-async function openCrowd(models: number, tasks: number) {
+test('the sliders are as they were after Back, and a printed page has no token in it', async () => {
+  const { page } = await openPage(browser, evaluation.reportUrl)
+  await page.getByLabel('Cost', { exact: true }).fill('0.65')
+  await failedSquare(page).click()
+  await page.goBack()
+  expect(await page.getByLabel('Cost', { exact: true }).inputValue()).toBe('0.65')
+  expect(await page.locator('#preferences pre').innerText()).toContain('"cost":0.65')
+
+  const token = evaluation.reportUrl.split('/').at(-1)
+  expect((await page.pdf()).toString('latin1')).not.toContain(token)
+  expect(page.url()).toBe(evaluation.reportUrl)
+  expect(await failedSquare(page).getAttribute('href')).toMatch(/^\?episode=/)
+})
+
+async function openCrowd(models: number, tasks: number, changes = {}, more = {}) {
   const file = join(folder, `${models}-${tasks}.html`)
-  const snapshot = snapshotOf(crowdOf(models, tasks, 2))
+  const snapshot = snapshotOf({ ...crowdOf(models, tasks, 2), ...more }, changes)
   writeFileSync(file, await renderPage(analyse(snapshot, { episode: (id) => `#${id}` })))
   return openPage(browser, pathToFileURL(file).href)
 }
@@ -138,4 +152,47 @@ test('tables sort and filter, and tips show, by keyboard', async () => {
   await expect
     .poll(() => page.locator('.tip:visible').allTextContents())
     .toEqual([expect.stringMatching(/^run \d: \w+/)])
+})
+
+test('in Italian, every column fits at 1280 px, tables sort by value, and the script speaks Italian', async () => {
+  const patchy = { 'openrouter/deepseek/deepseek-v4-flash': { runs: 'ffeeee feeeee', usd: 0.00000123 } }
+  const opened = await openCrowd(20, 6, { language: 'it' }, patchy)
+  const { page } = opened
+  await page.setViewportSize({ width: 1280, height: 800 })
+  const board = page.locator('#leaderboard')
+  expect(await board.locator('thead th').last().innerText()).toBe('Valutati')
+  expect(
+    await board
+      .locator('.scroller')
+      .first()
+      .evaluate((box) => box.scrollWidth - box.clientWidth),
+  ).toBe(0)
+  expect(await layoutFaults(page)).toEqual([])
+  expect(await board.getByRole('searchbox').first().getAttribute('placeholder')).toBe('Filtra 21 righe')
+
+  await page.locator('#cost summary').click()
+  await page.locator('#cost').getByRole('button', { name: 'Punteggio' }).click()
+  const scores = (await page.locator('#cost tbody td:nth-child(2)').allTextContents()).map((text) =>
+    Number(text.replace(',', '.')),
+  )
+  expect(scores).toEqual(scores.toSorted((first, second) => first - second))
+
+  await page.getByLabel('Esito', { exact: true }).fill('0')
+  expect(await page.locator('#preferences p').first().innerText()).toMatch(
+    /^I pesi sono 0 per l’esito, 0,2 per il costo/,
+  )
+  expect(await page.locator('.choices tbody td').nth(1).textContent()).toBe('0\u00a0$')
+  expect(await page.locator('[data-choice]').innerText()).toBe(
+    await page.locator('.choices .model').first().innerText(),
+  )
+
+  // Chromium repeats a table's headings on each printed page, but not the buttons in them.
+  await page.emulateMedia({ media: 'print' })
+  expect(
+    await board
+      .locator('th button')
+      .first()
+      .evaluate((button) => getComputedStyle(button).display),
+  ).toBe('contents')
+  expect(opened.errors).toEqual([])
 })

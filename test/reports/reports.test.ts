@@ -1,9 +1,12 @@
+import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { promisify } from 'node:util'
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { formatUsd } from '../../src/core/money.ts'
-import { startRostrum, tempFolder, until } from '../support/server.ts'
+import { rankByUtility } from '../../src/scoring/utility.ts'
+import { BIN, cleanEnv, startRostrum, tempFolder, until } from '../support/server.ts'
 import { say, startStandIn } from '../support/stand-in.ts'
 import { evaluateTravellers, travellers } from '../support/travellers.ts'
 
@@ -24,10 +27,15 @@ async function everythingShared({ id, reportUrl }) {
     '',
     '?format=csv',
     '?format=jsonl',
+    '?format=json',
     ...(await rostrum.episodes(id)).map((each) => `?episode=${each.id}`),
   ]
   const pages = await Promise.all(queries.map(async (query) => (await open(reportUrl + query)).body))
-  return [...pages, await exported(id), await exported(id, '?format=markdown')].join('\n')
+  return [
+    ...pages.map((page) => (typeof page === 'string' ? page : JSON.stringify(page))),
+    await exported(id),
+    await exported(id, '?format=markdown'),
+  ].join('\n')
 }
 
 beforeAll(async () => {
@@ -85,6 +93,21 @@ describe('the link', () => {
       expect((await open(reportUrl + query)).status).toBe(404)
   })
 
+  test('opens with a trailing slash, and gives its leaderboard as JSON', async () => {
+    const { body } = await open(`${round.reportUrl}/?format=json`)
+    const { leaderboard, tasks } = await rostrum.finished(round.id)
+    expect(body).toMatchObject({ title: 'Eight models on viaggi-long', leaderboard, tasks })
+    expect(JSON.stringify(body)).not.toContain(round.reportUrl.split('/').at(-1))
+    expect((await open(`${round.reportUrl}/`)).body).toContain('<h1>Eight models on viaggi-long</h1>')
+  })
+
+  test('of a first run stops being called after the baselines when a real model joins', async () => {
+    const { id, reportUrl } = await baselines({ name: 'Scripted baselines' })
+    await rostrum.call('POST', `/v1/evaluations/${id}/extend`, { models: ['stand-in/small'] })
+    await rostrum.finished(id)
+    expect((await open(reportUrl)).body).toContain('<h1>Two models on viaggi-long</h1>')
+  })
+
   test('shows progress while the evaluation runs, and that it was cancelled after', async () => {
     await rostrum.call('POST', '/v1/models', { id: 'stuck', baseUrl: standIn.url })
     const request = { suite: 'viaggi', models: ['baseline/idle', 'stuck'], repetitions: 1 }
@@ -117,6 +140,146 @@ describe('the link', () => {
     const outcomes = async ({ id }) =>
       (await rostrum.episodes(id)).map(({ task, variant, diagnosis }) => [task, variant, diagnosis])
     expect(await outcomes(again)).toEqual(await outcomes(first))
+  })
+})
+
+describe('a public link', () => {
+  const reach = ({ headers, body }) => ({
+    indexed: !/noindex/.test(`${headers.get('x-robots-tag')} ${body}`),
+    framed: !headers.get('content-security-policy').includes('frame-ancestors'),
+  })
+
+  test('may be indexed and embedded, its transcripts only embedded, and other links neither', async () => {
+    const { id, reportUrl } = await baselines({ share: 'public' })
+    const [episode] = await rostrum.episodes(id)
+    expect(reach(await open(reportUrl))).toEqual({ indexed: true, framed: true })
+    expect(reach(await open(`${reportUrl}?episode=${episode.id}`))).toEqual({ indexed: false, framed: true })
+    expect((await open(`${reportUrl}?format=json`)).headers.get('access-control-allow-origin')).toBe('*')
+
+    await rostrum.call('PATCH', `/v1/evaluations/${id}`, { share: 'full' })
+    expect(reach(await open(reportUrl))).toEqual({ indexed: false, framed: false })
+    expect((await open(`${reportUrl}?format=json`)).headers.get('access-control-allow-origin')).toBeNull()
+    const shares = [{ share: 'public' }, {}]
+    for (const body of shares) {
+      const link = await rostrum.call('POST', `/v1/evaluations/${id}/share`, body)
+      expect(reach(await open(link.reportUrl)).indexed).toBe(body.share === 'public')
+    }
+  })
+
+  test('of a private suite shows a summary', async () => {
+    const questions = [{ question: 'What is the riddle?', answer: 'marmalade' }]
+    await rostrum.call('POST', '/v1/suites', { id: 'sealed', private: true, questions })
+    const evaluation = await rostrum.evaluate({ suite: 'sealed', models: ['baseline/idle'], share: 'public' })
+    const rows = [{ task: 't', model: 'm', passed: true, prompt: 'What is the riddle?' }]
+    const imported = await rostrum.call('POST', '/v1/evaluations/import', { suite: 'sealed', rows, share: 'public' })
+    for (const each of [evaluation, imported]) {
+      expect(each.reportDetail).toBe('summary')
+      expect(await everythingShared(each)).not.toMatch(/riddle|marmalade/)
+    }
+  })
+})
+
+describe('the language', () => {
+  test('changes a stored page, its diagnoses, its transcripts and its files, and no field name', async () => {
+    const evaluation = await baselines()
+    const { id, reportUrl } = evaluation
+    expect((await open(reportUrl)).body).toContain('<html lang="en">')
+    expect((await rostrum.cli(['evaluations', 'change', id, '--language', 'it'])).stdout).toContain('Pass rate by task')
+    const [episode] = await rostrum.episodes(id)
+    const files = ['', '?format=csv', '?format=jsonl', `?episode=${episode.id}`].map(
+      async (query) => (await open(reportUrl + query)).body,
+    )
+    const csv = rostrum.call('GET', `/v1/evaluations/${id}/episodes?format=csv`)
+    for (const file of await Promise.all([...files, csv, exported(id), exported(id, '?format=markdown')])) {
+      expect(file).toMatch(/a prenotato Miradouro Azul, 4★, 129 invece di Varanda do Tejo, 3★, 84/)
+      expect(file).not.toMatch(/ooked Miradouro|4 stars/)
+    }
+    expect(await csv).toMatch(/^id,model,task,.*diagnosisText/)
+    expect(episode.diagnosis).toMatchObject({
+      text: expect.stringMatching(/^booked/),
+      findings: [{ type: 'wrong_record' }],
+    })
+  })
+
+  test('is set at an import, stays when rows are added, and must be a known one', async () => {
+    const body = (task) => ({ suite: 'mine', rows: [{ task, model: 'm', passed: true }] })
+    const { id } = await rostrum.call('POST', '/v1/evaluations/import', { ...body('a'), language: 'it' })
+    const added = await rostrum.call('POST', '/v1/evaluations/import', { ...body('b'), evaluation: id })
+    expect((await open(added.reportUrl)).body).toContain('2 episodi importati')
+    const refused = await rostrum.request('PATCH', `/v1/evaluations/${id}`, { language: 'fr' })
+    expect([refused.status, refused.body.error.message]).toEqual([400, expect.stringMatching(/fr.*en.*it/)])
+  })
+})
+
+test("a label names its model in a stored page, and is no change to the model or to a command's id", async () => {
+  const model = (id, label) => ({ id, label, model: 'talker', baseUrl: standIn.url, price: { input: 1, output: 1 } })
+  await rostrum.call('POST', '/v1/models', model('named', 'First <b>'))
+  const { id, reportUrl } = await baselines({ models: ['named'] })
+  const titleOf = async () => (await open(reportUrl)).body.match(/<h1>(.*?)<\/h1>/)[1]
+  expect(await titleOf()).toBe('First &lt;b&gt; on viaggi-long')
+  await rostrum.call('PATCH', '/v1/models/named', { label: 'Second' })
+  expect(await titleOf()).toBe('Second on viaggi-long')
+  expect(await exported(id, '?format=markdown')).toContain('--model named')
+  expect((await baselines({ models: ['named'], reuse: id })).reused.episodes).toBe(1)
+
+  await rostrum.call('POST', '/v1/models', model('twin', 'Second'))
+  await rostrum.call('POST', `/v1/evaluations/${id}/extend`, { models: ['twin'], repetitions: 2 })
+  await rostrum.finished(id)
+  const labels = async () => (await open(`${reportUrl}?format=json`)).body.leaderboard.map(({ label }) => label)
+  expect(await labels()).toEqual(['Second (named)', 'Second (twin)'])
+  // The id is now another model's, whose label must not go on these results.
+  await rostrum.call('PATCH', '/v1/models/named', { model: 'other', label: 'Third' })
+  await rostrum.call('PATCH', '/v1/models/twin', { label: null })
+  expect(await labels()).toEqual(['First <b>', null])
+})
+
+describe('a printed command', () => {
+  async function commandIn(id, start) {
+    const blocks = (await exported(id, '?format=markdown')).split('```\n')
+    return blocks.find((block) => block.startsWith(start)).trim()
+  }
+
+  async function runInShell(command) {
+    const env = cleanEnv({ ROSTRUM_URL: rostrum.url, ROSTRUM_API_KEY: rostrum.key, NODE: process.execPath, BIN })
+    const script = `rostrum() { "$NODE" "$BIN" --json "$@"; }\n${command}`
+    return JSON.parse((await promisify(execFile)('sh', ['-c', script], { env })).stdout)
+  }
+
+  test('repeats the evaluation, under a budget', async () => {
+    const settings = { variants: 2, seed: 7, maxTurns: 5, preferences: { note: "it's $HOME" }, language: 'it' }
+    const first = await baselines(settings)
+    const again = await runInShell(await commandIn(first.id, 'rostrum eval'))
+    expect(again).toMatchObject({ budgetUsd: 1, language: 'it', leaderboard: first.leaderboard })
+    expect(await commandIn(again.id, 'curl')).toBe(await commandIn(first.id, 'curl'))
+  })
+
+  test("creates a router that makes the sliders' choice under every weight on cost", async () => {
+    await runInShell(await commandIn(round.id, 'rostrum train'))
+    const rows = (await open(round.reportUrl)).body.matchAll(/data-terms="(.*?)"/g)
+    const candidates = Array.from(rows, ([, terms]) => JSON.parse(terms.replaceAll('&quot;', '"')))
+    const choices = new Set()
+    for (const [outcome, cost] of [
+      [1, 0],
+      [1, 0.2],
+      [1, 1],
+      [0.2, 1],
+      [0.1, 1],
+      [0.05, 1],
+      [0, 1],
+    ]) {
+      const preferences = { outcome, cost, latency: 0 }
+      const { data } = await rostrum.call('POST', '/v1/route', { model: 'auto', prompts: ['Un volo.'], preferences })
+      expect([preferences, data[0].model]).toEqual([preferences, rankByUtility(candidates, preferences)[0].id])
+      choices.add(data[0].model)
+    }
+    expect(choices.size).toBeGreaterThan(2)
+  })
+
+  test('starts with `npm start --` where the evaluation did', async () => {
+    const words = ['eval', 'viaggi', '--task', 'B1', '--model', 'baseline/idle', '--json']
+    const { stdout } = await rostrum.cli(words, { env: { npm_lifecycle_event: 'start' } })
+    const { id } = JSON.parse(stdout)
+    expect(await commandIn(id, 'npm start -- extend')).toMatch(/^npm start -- extend \w+ --model \S+ --budget 1$/)
   })
 })
 
@@ -197,6 +360,16 @@ describe('exports', () => {
     const [text, ...charts] = JSON.parse(stdout).files.map((file) => readFileSync(file, 'utf8'))
     expect(text).toContain(answer)
     expect(charts.join()).not.toContain('onload')
+  })
+
+  test('a name that ends in no known format is refused, before anything is run', async () => {
+    const [report, evaluate] = await Promise.all([
+      rostrum.cli(['report', round.id, '--out', join(folder, 'x.pdf')]),
+      rostrum.cli(['eval', 'viaggi', '--model', 'baseline/idle', '--out', join(folder, 'x.docx')]),
+    ])
+    expect(report).toMatchObject({ code: 2, stderr: expect.stringContaining('print that to PDF') })
+    expect(evaluate).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('End the name in .html') })
+    expect(readdirSync(folder).filter((name) => name.startsWith('x.'))).toEqual([])
   })
 
   test('`rostrum report` names an unknown evaluation, and writes nothing', async () => {

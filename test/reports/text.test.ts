@@ -1,9 +1,13 @@
 import MarkdownIt from 'markdown-it'
 import { describe, expect, test } from 'vitest'
+import { analyse } from '../../reports/analysis.ts'
+import { plainText } from '../../reports/components/dom.ts'
 import { html } from '../../reports/components/html.ts'
 import { renderMarkdown } from '../../reports/exports/markdown.ts'
 import { offlineFile } from '../../reports/exports/offline-html.ts'
+import { gradedStates } from '../../reports/pages/transcript/details.ts'
 import { createRedactor } from '../../reports/redaction.ts'
+import { notesSection } from '../../reports/sections/notes.ts'
 import { csvLine } from '../../src/core/csv.ts'
 import { snapshotOf } from '../support/snapshots.ts'
 
@@ -61,6 +65,48 @@ test("Markdown shows a model's markup as text", () => {
   const page = markdown.render(renderMarkdown(snapshot))
   expect(page).toContain(`— ${markdown.utils.escapeHtml(hostile)}</td>`)
   expect(page).not.toMatch(/<img src=x|href="http:\/\/a/)
+})
+
+describe("the author's notes in Markdown", () => {
+  const markdown = new MarkdownIt({ html: true })
+  const exported = (notes) => markdown.render(renderMarkdown(snapshotOf({ a: { runs: 'pf' } }, { notes })))
+
+  test.each([
+    'Try:\n\n```js\nrun()',
+    '~~~~\nopen',
+    '<script>alert(1)</script> <img src=x onerror=alert(1)>',
+    '<!-- open',
+    '<pre>\n\n<textarea>',
+    '![far](http://127.0.0.1:1/far.png) [run](javascript:alert(1))',
+  ])('%j neither runs nor swallows what follows', (notes) => {
+    const page = exported(notes)
+    expect(page).toContain('<h2>Leaderboard</h2>')
+    expect(page).not.toMatch(/<script|<img src="?[xh]|<!--|<textarea|href="javascript/)
+  })
+
+  test('read as they do on the page', () => {
+    const notes = [
+      '# Title with `code`',
+      'Some **bold**, *slanted* and ~~struck~~ text, a [link](https://a.example/x_(y)?a=1&b=2) and a \\*star.',
+      '3. three\n4. four\n   - nested `a|b`',
+      '> quoted\n>\n> twice',
+      '\\- no list',
+      '1\\. nor this',
+      '````python\nprint("```")\n````',
+      '| a | b |\n|:-:|--:|\n| 1 | x \\| y |',
+      '---',
+    ].join('\n\n')
+    const onPage = notesSection(analyse(snapshotOf({ a: { runs: 'p' } }, { notes }), { episode: () => undefined }))
+    const inner = onPage.body.markup.replace(/^<div class="notes">|<\/div>$/g, '')
+    expect(exported(notes).replaceAll('style="text-align:', 'class="align-')).toContain(inner)
+  })
+})
+
+test('a transcript names the facts that were not told, and shows no empty list', () => {
+  const graded = (states) => plainText(html`${gradedStates(states, true)}`)
+  const told = graded({ expected: [], actual: [], untold: ['74'] })
+  expect(told).toContain('A reply had to say this, and none did:74')
+  expect(told + graded({ expected: [], actual: [] }) + graded({ expected: [1], actual: [] })).not.toContain('[]')
 })
 
 test('an offline file that cannot hold every transcript keeps the failures, says so, and has no dead link', async () => {

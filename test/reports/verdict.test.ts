@@ -4,8 +4,12 @@ import { analyse } from '../../reports/analysis.ts'
 import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
 import { costSection } from '../../reports/sections/cost.ts'
+import { preferencesSection } from '../../reports/sections/preferences.ts'
+import { tasksSection } from '../../reports/sections/tasks.ts'
 import { verdictSection } from '../../reports/sections/verdict.ts'
 import { emptyTotals } from '../../reports/snapshot.ts'
+import { describeEvaluation } from '../../src/cli/evaluation/summary.ts'
+import { standings } from '../../src/scoring/leaderboard.ts'
 import { crowdOf, snapshotOf } from '../support/snapshots.ts'
 
 const PERFECT = 'pppppp pppppp'
@@ -37,15 +41,37 @@ describe('the verdict', () => {
     expect(text).not.toContain('Provisional')
   })
 
-  test('lets neither a baseline nor an unranked model win', () => {
+  test('lets no baseline win, and says how a weaker model without a rank did', () => {
     const text = verdictOf({
       'baseline/reference': { runs: PERFECT, usd: 0 },
-      lucky: { runs: 'ppeeee ppeeee', usd: 0 },
+      patchy: { runs: 'pfeeee pfeeee', usd: 0 },
       plain: { runs: 'ppppfp ppppfp' },
     })
     expect(text).toMatch(/^plain scored 83\.3%/)
     expect(text).toContain('8 episodes ended in an error')
-    expect(text).toContain('lucky has no rank')
+    expect(text).toContain(
+      'patchy has no rank, with under 90% of episodes graded. patchy scored 50% on 4 graded episodes.',
+    )
+  })
+
+  test.each([
+    ['a higher score', 'pppppe pppppe', 'pfffff pfffff', '100% on 10', 'did better on 4 and worse on 0'],
+    ['a pass where no ranked model has one', 'peeeee peeeee', ZERO, '100% on 2', 'did better on 1 and worse on 0'],
+    ['a lead on the hard tasks that it took', 'pfeeee pfeeee', 'ffpppp ffpppp', '50% on 4', 'did better on 1'],
+  ])('names no winner when a model without a rank has %s', (_, patchy, weak, record, paired) => {
+    const text = verdictOf({ patchy: { runs: patchy }, weak: { runs: weak } })
+    expect(text).toMatch(RegExp(`^No winner can be named. patchy scored ${record} graded episodes, but has no rank.`))
+    expect(text).toContain(paired)
+    expect(text).toContain('rostrum extend ev_test --budget 2 runs what is missing')
+    expect(text).not.toMatch(/weak scored|The best|saturated|before blaming/)
+  })
+
+  test('gives one figure for a gap that lies on a rounding boundary', () => {
+    const passing = (passes) => 'p'.repeat(passes).padEnd(80, 'f')
+    for (let passes = 60; passes <= 80; passes++) {
+      const text = verdictOf({ best: { runs: passing(passes), usd: 1 }, cheap: { runs: passing(passes - 3) } })
+      expect(text.match(/3\.\d points/g)).toEqual(['3.8 points', '3.8 points'])
+    }
   })
 
   test('doubts a router that wins on tasks that it was trained on', () => {
@@ -87,6 +113,26 @@ describe('the verdict', () => {
 })
 
 describe('the page', () => {
+  test("gives each task the pass rate that the terminal does, without baselines or one model's extra weight", async () => {
+    const snapshot = snapshotOf({
+      a: { runs: 'pf pf pp' },
+      b: { runs: 'fe ee ep' },
+      'baseline/idle': { runs: 'ff ff ff' },
+    })
+    const results = standings({ ...snapshot, tasks: ['T1', 'T2'] }, snapshot.episodes)
+    const leaderboard = results.leaderboard.map((row) => ({ ...row, errors: 0 }))
+    const evaluation = { ...results, leaderboard, status: 'done', progress: { errors: 0 }, costUsd: 0 }
+    expect(await describeEvaluation(undefined, evaluation)).toContain('T1 50%  T2 66.7%')
+    expect(plainText(tasksSection(analyse(snapshot, { episode: () => undefined })).body)).toContain('T150%T266.7%')
+  })
+
+  test('ranks a model that is 1% cheaper and 17 points worse second, as a router does', () => {
+    const report = reportOf({ cheap: { runs: 'pppppf', usd: 0.0099 }, good: { runs: 'pppppp', usd: 0.01 } })
+    const text = plainText(preferencesSection(report).body)
+    expect(text).toContain('Its first choice is good.')
+    expect(text).toMatch(/good ?100\.0 \$0\.060.*cheap ?83\.3 \$0\.0594/)
+  })
+
   test('does not claim that the frontier is as cheap as a free model that passes nothing', () => {
     const models = { dear: { runs: 'pp', usd: 2 }, cheap: { runs: 'pf', usd: 1 }, free: { runs: 'ff', usd: 0 } }
     const textOf = (standIns) => plainText(costSection(reportOf(standIns)).body)

@@ -170,9 +170,7 @@ describe('the report', () => {
 
   test('weighs only the shared variants in its sliders', () => {
     const { markup } = preferencesSection(reportOf(asVariants(RIVALS))).body
-    expect(Array.from(markup.matchAll(/data-rewards="{&quot;outcome&quot;:([\d.]+)/g), ([, reward]) => reward)).toEqual(
-      ['0', '0'],
-    )
+    expect(Array.from(markup.matchAll(/quality&quot;:([\d.]+)/g), ([, score]) => score)).toEqual(['1', '1'])
   })
 
   test.each([

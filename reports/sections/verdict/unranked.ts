@@ -22,7 +22,7 @@ export function whatIsKnown(report: Report, { challengers }: Findings): Html | n
   const words = report.text.unranked
   const records = challengers.slice(0, MAX_DESCRIBED).flatMap((row) => {
     const comparison = comparisonOf(report, row, top)
-    return [ownScore(report, row), comparison && words.against(modelName(report, top.model), comparison)]
+    return [ownScore(report, row), comparison && words.against(comparison, modelName(report, top.model))]
   })
   const { importedFrom, status } = report.snapshot
   const remedy = !importedFrom && status !== 'running' && words.remedy(code(extendCommand(report, { without: [] })))

@@ -28,6 +28,8 @@ const kinds: Record<Diagnosis['kind'], { name: string; meaning: string }> = {
 export const diagnoses = {
   kinds,
   clauses: ENGLISH_CLAUSES,
+  /** Says in a few words what an error's message does, which English has no need of. */
+  gistOfError: (_code: string): string | undefined => undefined,
   transcriptOf: (attempt: string) => `Transcript of ${attempt}`,
   andMore: (shown: Html, rest: number) => html`${shown} and ${formatInteger(rest)} more`,
   rarer: (episodes: number) => `And ${count(episodes, 'more episode')}, in rarer ways.`,

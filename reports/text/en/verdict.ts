@@ -109,9 +109,12 @@ export const unranked = {
   known: 'What is known.',
   scored: (model: Html, score: number, graded: number) =>
     html`${model} scored ${percent(score)} on ${count(graded, 'graded episode')}.`,
-  against: (rival: Html, { tasks, wins, losses }: Comparison) =>
-    html`Of the ${count(tasks, 'task')} that it shares with ${rival}, it did better on ${formatInteger(wins)} and worse on ${formatInteger(losses)}.`,
-  topRanked: (score: number) => `No ranked model scored over ${percent(score)}.`,
+  against({ tasks, wins, losses }: Comparison, rival: Html) {
+    const shared = html`On the ${count(tasks, 'task')} that it shares with ${rival}`
+    if (wins + losses === 0) return html`${shared}, the two are level.`
+    return html`${shared}, it did better on ${formatInteger(wins)} and worse on ${formatInteger(losses)}.`
+  },
+  topRanked: (score: number) => `The top score among ranked models is ${percent(score)}.`,
   mayBeHard: 'The episodes without a grade may be the hard ones, so these scores do not compare.',
   remedy: (command: Html) => html`${command} runs what is missing.`,
 }

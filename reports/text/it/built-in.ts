@@ -24,9 +24,12 @@ const TEXTS = new Map([
   ],
   ['A flight and three nights under one total budget.', 'Un volo e tre notti entro un budget complessivo.'],
   ['Two flights on two days, and a hotel between them.', 'Due voli in due giorni diversi, con un hotel in mezzo.'],
-  ['The cheapest flight among those that leave after 12:00.', 'Il volo più economico tra quelli dopo le 12:00.'],
+  [
+    'The cheapest flight among those that leave after 12:00.',
+    'Il volo più economico tra quelli in partenza dopo le 12:00.',
+  ],
   ['A price in euros against a limit in dollars.', 'Un prezzo in euro e un limite in dollari.'],
-  ["A two-branch rule on a hotel's price.", 'Una regola a due rami sul prezzo di un hotel.'],
+  ["A two-branch rule on a hotel's price.", 'La scelta tra due hotel, in base a una soglia di prezzo.'],
   ['Tell the price and book nothing.', 'Dire il prezzo senza prenotare nulla.'],
 ])
 

@@ -18,9 +18,7 @@ import {
 import { describeBasis } from './verdict.ts'
 
 function listScores(scores: Scores): Html {
-  return list(
-    scores.map(({ name, score }, index) => html`${name} ${index === 0 && 'ha ottenuto '}${thePercent(score)}`),
-  )
+  return list(scores.map(({ name, score }) => html`${name} ha ottenuto ${thePercent(score)}`))
 }
 
 const sizeOf = (size: Size): string => `${tasks(size.tasks)} × ${repetitions(size.repetitions)}`

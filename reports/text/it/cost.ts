@@ -43,7 +43,7 @@ export const weights: Catalogue['weights'] = {
   axes: { outcome: 'Esito', cost: 'Costo', latency: 'Latenza' },
   tableLabel: 'I modelli nell’ordine di un router',
   latencyPerTurn: 'Latenza per turno',
-  rule: 'Un router sottrae al punteggio di ogni modello il costo e la latenza, espressi come frazione dei valori più alti, e moltiplica ogni termine per il suo peso. Con peso 1 per l’esito e 0,2 per il costo, un modello che fa risparmiare metà del costo più alto può perdere fino a 10 punti.',
+  rule: 'Un router parte dal punteggio di ogni modello e ne sottrae costo e latenza, espressi come frazione dei valori più alti; ogni termine è moltiplicato per il suo peso. Con peso 1 per l’esito e 0,2 per il costo, un modello che fa risparmiare metà del costo più alto resta preferito anche con 10 punti in meno.',
   leftOut: (models, number) =>
     html`${agree(number, 'Escluso, perché composto', 'Esclusi, perché composti')} o dal costo ignoto: ${models}.`,
   command:

@@ -3,6 +3,32 @@ import type { Catalogue } from '../en/index.ts'
 import { clauses } from './findings.ts'
 import { agree, count, episodes, integer, percent } from './format.ts'
 
+const ERRORS = new Map(
+  Object.entries({
+    upstream_rate_limit: 'Il fornitore ha limitato il numero di richieste.',
+    upstream_error: 'Il server del modello ha risposto con un errore.',
+    upstream_cut: 'La risposta del modello si è interrotta.',
+    upstream_unreadable: 'La risposta del modello è illeggibile.',
+    upstream_timeout: 'Il modello non ha risposto in tempo.',
+    upstream_refused: 'Il server del modello ha rifiutato la richiesta.',
+    upstream_loading: 'Il modello era ancora in caricamento.',
+    upstream_unreachable: 'Il server del modello non è raggiungibile.',
+    upstream_address: 'L’indirizzo del modello non è corretto.',
+    upstream_redirect: 'L’indirizzo del modello rimanda a un altro.',
+    upstream_key: 'La chiave API manca o è stata rifiutata.',
+    upstream_region: 'Il modello non è disponibile in questa area geografica.',
+    upstream_credit: 'Il credito presso il fornitore è esaurito.',
+    upstream_model: 'Il server non conosce questo modello.',
+    device_offline: 'Il dispositivo non è connesso.',
+    context_length_exceeded: 'Il prompt è troppo lungo per il modello.',
+    tools_unsupported: 'Il modello non può chiamare strumenti.',
+    output_cap_refused: 'Il modello ha rifiutato il limite di output.',
+    constraints_unmet: 'Nessun modello rispetta i vincoli.',
+    model_changed: 'Il modello è cambiato dall’inizio della valutazione.',
+    documents_changed: 'I documenti sono cambiati dall’inizio della valutazione.',
+  }),
+)
+
 export const diagnoses: Catalogue['diagnoses'] = {
   kinds: {
     wrong_choice: { name: 'scelta sbagliata', meaning: 'Ha compiuto l’azione giusta sull’oggetto sbagliato.' },
@@ -38,10 +64,11 @@ export const diagnoses: Catalogue['diagnoses'] = {
     error: { name: 'errore', meaning: 'Un problema esterno al modello, che non incide sui punteggi.' },
   },
   clauses,
+  gistOfError: (code) => ERRORS.get(code),
   transcriptOf: (attempt) => `Trascrizione: ${attempt}`,
   andMore: (shown, rest) => html`${shown} e ${agree(rest, 'un altro', `altri ${integer(rest)}`)}`,
   rarer: (rest) =>
-    agree(rest, 'Un altro episodio ha una causa diversa.', `Altri ${episodes(rest)} hanno cause meno frequenti.`),
+    agree(rest, 'Un altro episodio ha una causa diversa.', `Altri ${episodes(rest)} hanno cause diverse.`),
 }
 
 export const failures: Catalogue['failures'] = {

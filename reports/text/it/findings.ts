@@ -49,7 +49,7 @@ export const clauses: FindingClauses = {
   },
   missing_record: ({ expected }) => `non ${action(expected)}`,
   unwanted_record: ({ made }) => `${action(made)} senza che fosse richiesto`,
-  untold_fact: ({ fact }) => `non ha mai detto ${fact}`,
+  untold_fact: ({ fact }) => `non ha mai comunicato ${fact}`,
   wrong_answer({ given, expected, judge }) {
     const verdict =
       given === null

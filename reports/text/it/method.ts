@@ -37,7 +37,7 @@ export const method: Catalogue['method'] = {
   reused: (number, source) => html`${episodes(number)} da ${source}, il cui costo non rientra nella spesa`,
   concurrency: (number) => `${episodes(number)} alla volta`,
   overhead: (model, nano) => html`${model}. Il suo costo (${cost(nano)}) non è attribuito a nessun modello`,
-  noJudge: 'Nessuno: gli esiti non dipendono dal giudizio di un modello',
+  noJudge: 'Nessuno (gli esiti non dipendono dal giudizio di un modello)',
   spentUnknown: (spent) => `Ignota per ${calls(spent.unknownCalls)} su ${integer(spent.calls)}.`,
   spent: (spent, budget) =>
     `${spent.unknownCalls > 0 ? 'Almeno ' : ''}${cost(spent.cost)} per ${calls(spent.calls)}${budget === null ? '' : `, su un budget di ${cost(budget)}`}.`,

@@ -62,8 +62,8 @@ export const page: Catalogue['page'] = {
   episodes,
   importedEpisodes: (imported) => count(imported, 'episodio importato', 'episodi importati'),
   racedEpisodes: (finished, total) => `gara, ${episodes(finished)} su ${integer(total)}`,
-  spent: (nano) => `spesa di ${cost(nano)}`,
-  spentAtLeast: (nano) => `spesa di almeno ${cost(nano)}`,
+  spent: (nano) => `spesa: ${cost(nano)}`,
+  spentAtLeast: (nano) => `spesa: almeno ${cost(nano)}`,
   episodesFinished: 'Episodi conclusi',
   running: (progress) =>
     html`<strong>Ancora in corso:</strong> ${agree(progress.finished, 'si è concluso', 'si sono conclusi')} ${progressOf(progress)}, quindi tutti i valori possono cambiare.`,

@@ -65,8 +65,8 @@ export const verdict: Catalogue['verdict'] = {
     endedEarly: 'la valutazione si è interrotta prima della fine',
     unranked: (models) =>
       models === 1 ? 'un modello è fuori classifica' : `${integer(models)} modelli sono fuori classifica`,
-    partial: (basis) => `confronta i modelli solo su ${describeBasis(basis)}`,
-    fewTasks: (number) => `si basa su ${only(number)}`,
+    partial: (basis) => `i modelli sono confrontati solo su ${describeBasis(basis)}`,
+    fewTasks: (number) => `il verdetto si basa su ${only(number)}`,
     inseparable: 'i dati non bastano a distinguere i modelli migliori',
   },
 
@@ -114,9 +114,12 @@ export const unranked: Catalogue['unranked'] = {
     html`Non si può indicare un vincitore. ${model} ha ottenuto ${thePercent(score)} su ${gradedEpisodes(graded)}, ma è fuori classifica.`,
   known: 'Che cosa si sa.',
   scored: (model, score, graded) => html`${model} ha ottenuto ${thePercent(score)} su ${gradedEpisodes(graded)}.`,
-  against: (rival, { tasks: shared, wins, losses }) =>
-    html`Ha ${agree(shared, 'un solo compito', tasks(shared))} in comune con ${rival}: ha fatto meglio ${inTasks(wins)} e peggio ${inTasks(losses)}.`,
-  topRanked: (score) => `Nessun modello in classifica va oltre ${thePercent(score)}.`,
+  against({ tasks: number, wins, losses }, rival) {
+    const shared = html`Ha ${agree(number, 'un solo compito', tasks(number))} in comune con ${rival}`
+    if (wins + losses === 0) return html`${shared}, con gli stessi risultati.`
+    return html`${shared}: ha fatto meglio ${inTasks(wins)} e peggio ${inTasks(losses)}.`
+  },
+  topRanked: (score) => `Il punteggio più alto in classifica è ${thePercent(score)}.`,
   mayBeHard:
     'Gli episodi non valutati potrebbero essere i più difficili, quindi questi punteggi non sono confrontabili.',
   remedy: (command) => html`${command} esegue gli episodi mancanti.`,

@@ -28,6 +28,7 @@ export const episodeSchema = z
       .object({
         kind: z.enum(DIAGNOSIS_KINDS),
         text: z.string(),
+        code: z.string().optional().describe("An error's, as in the API's own errors."),
         findings: z.array(findingSchema).optional().describe("The text as data. An error's message has none."),
       })
       .nullable(),

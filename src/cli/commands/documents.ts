@@ -3,7 +3,7 @@ import type { DocumentView } from '../../api/documents.ts'
 import { documentPath } from '../api-paths.ts'
 import { type DocumentUpload, inBatches, readDocuments } from '../files/documents.ts'
 import { type EncodingFlags, encodingOption, number } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { print, suggestedCommand, table } from '../output.ts'
 import { callApi, listAction } from '../session.ts'
 
 async function add(paths: string[], { encoding }: EncodingFlags): Promise<void> {
@@ -13,7 +13,7 @@ async function add(paths: string[], { encoding }: EncodingFlags): Promise<void> 
     data.push(...(await callApi<{ data: DocumentView[] }>('POST', '/v1/documents', { documents })).data)
   }
   const added = data.length === 1 ? data[0]?.id : `${data.length} documents`
-  print({ data }, `Added ${added}. Try it: ${PROGRAM} documents search WORDS`)
+  print({ data }, `Added ${added}. Try it: ${suggestedCommand('documents search WORDS')}`)
 }
 
 function documentTable(documents: DocumentView[]): string {
@@ -35,7 +35,7 @@ async function remove(ids: string[]): Promise<void> {
 
 export function addDocumentsCommands(program: Command): void {
   const documents = program.command('documents').description('add, list, search and remove what local_search finds')
-  const addFolder = `${PROGRAM} documents add FOLDER`
+  const addFolder = suggestedCommand('documents add FOLDER')
   const list = listAction('/v1/documents', documentTable, `There are none yet. Add some: ${addFolder}`)
   documents.command('list', { isDefault: true }).description('list the documents').action(list)
   documents

@@ -5,7 +5,7 @@ import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { REPORT_FORMATS, type ReportFlags, writeReport } from '../evaluation/write-report.ts'
 import { withReportFlags } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { print, suggestedCommand, table } from '../output.ts'
 import { getClient, listAction, removeAction } from '../session.ts'
 import { addImportResultsCommand } from './import-results.ts'
 
@@ -29,7 +29,11 @@ function requestAndShow(method: 'GET' | 'PATCH' | 'POST', subpath = '') {
 
 export function addEvaluationsCommands(program: Command): void {
   const evaluations = program.command('evaluations').description('list, show, change, cancel and remove evaluations')
-  const list = listAction('/v1/evaluations', evaluationTable, `There are none yet. Start one with \`${PROGRAM} eval\`.`)
+  const list = listAction(
+    '/v1/evaluations',
+    evaluationTable,
+    `There are none yet. Start one with \`${suggestedCommand('eval')}\`.`,
+  )
   evaluations.command('list', { isDefault: true }).description('list them, newest first').action(list)
   evaluations.command('show <id>').description('show its leaderboard and its link').action(requestAndShow('GET'))
 

@@ -17,7 +17,7 @@ import {
   routingFields,
   withRoutingFlags,
 } from '../flags.ts'
-import { count, PROGRAM, print, table } from '../output.ts'
+import { count, print, suggestedCommand, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { callApi, getClient, listAction, removeAction } from '../session.ts'
 
@@ -108,7 +108,7 @@ function modelTable(models: ModelView[]): string {
 }
 
 function nextStep({ id, connectToken }: ModelView, url: string): string {
-  if (!connectToken) return `Try it: ${PROGRAM} models check ${id}`
+  if (!connectToken) return `Try it: ${suggestedCommand(`models check ${id}`)}`
   const connect = `ROSTRUM_URL=${url} ROSTRUM_API_KEY=${connectToken} rostrum connect ${id} --upstream http://localhost:11434/v1`
   return `Its token is shown only now. On the device:\n\n  ${connect}`
 }

@@ -6,7 +6,7 @@ import { isNamedHle } from '../../suites/questions/hle.ts'
 import type { QuestionFile } from '../files/questions/read.ts'
 import type { TableOptions } from '../files/questions/table.ts'
 import { encodingOption } from '../flags.ts'
-import { clip, count, note, PROGRAM, print, table } from '../output.ts'
+import { clip, count, note, print, suggestedCommand, table } from '../output.ts'
 import { callApi } from '../session.ts'
 import { failWithoutId, suiteIdOf } from '../suites/id.ts'
 
@@ -91,7 +91,7 @@ async function importQuestions(path: string, flags: ImportFlags): Promise<void> 
 
   const body = { id: id ?? failWithoutId(name), description, system, private: isPrivate, questions }
   const added = await callApi<AddedView>('POST', '/v1/suites', body)
-  const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${PROGRAM} eval ${id} --model MODEL --judge MODEL`
+  const next = `Added ${id}, version ${added.version}. Run it with:\n\n  ${suggestedCommand(`eval ${id} --model MODEL --judge MODEL --budget 1`)}`
   print({ ...added, ...findings }, `${shown}${describeFile(file, added.private)}\n${next}`)
 }
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { AddressView } from '../../api/stepping/openenv.ts'
 import { saveFile } from '../files/save.ts'
 import { list, number, type RoutingFlags, routingFields, withRoutingFlags } from '../flags.ts'
-import { CliError, count, note, PROGRAM, print } from '../output.ts'
+import { CliError, count, note, print, suggestedCommand } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { callApi, getClient } from '../session.ts'
 
@@ -43,7 +43,8 @@ async function createAddress(suite: string, flags: AddressFlags): Promise<void> 
   const { expert: experts, tool: tools, expiresIn, localOnly, maxCost, ...sameNames } = flags
   const body = { suite, ...sameNames, ...routingFields(flags), experts, tools, expiresInSeconds: expiresIn }
   const client = await getClient()
-  if (client.temporary) throw new CliError(`The address needs a server that stays up. Run \`${PROGRAM} serve\` first.`)
+  if (client.temporary)
+    throw new CliError(`The address needs a server that stays up. Run \`${suggestedCommand('serve')}\` first.`)
   await provideKeys(client, [...(experts ?? []), flags.judge, flags.user])
   const address = await client.call<AddressView>('POST', '/v1/openenv', body)
   note(`Give this to OpenEnv's client as its base_url. It expires at ${address.expiresAt}.`)

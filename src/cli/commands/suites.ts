@@ -7,7 +7,7 @@ import type { CheckReport } from '../../suites/check/check-suite.ts'
 import { suitePath } from '../api-paths.ts'
 import { saveFile } from '../files/save.ts'
 import { type ApiKeyFlags, apiKeyOf, type EncodingFlags, encodingOption, list, number } from '../flags.ts'
-import { CliError, clip, count, PROGRAM, print, table } from '../output.ts'
+import { CliError, clip, count, print, suggestedCommand, table } from '../output.ts'
 import { callApi, getClient, listAction, removeAction } from '../session.ts'
 import { bundleSuite, MODULE_FILE } from '../suites/bundle.ts'
 import { type CheckFlags, checkStored, describeCheck } from '../suites/check.ts'
@@ -40,7 +40,7 @@ async function init(name: string): Promise<void> {
   const file = MODULE_FILE.test(name) ? name : join(name, 'suite.js')
   if (existsSync(file)) throw new CliError(`${file} exists already. Name another file.`)
   await saveFile(file, template, 'Name another file.')
-  const next = `Put in your own tools and tasks, and then:\n\n  ${PROGRAM} suites add ${file}`
+  const next = `Put in your own tools and tasks, and then:\n\n  ${suggestedCommand(`suites add ${file}`)}`
   print({ file }, `Wrote ${file}. ${next}`)
 }
 
@@ -56,9 +56,11 @@ async function add(target: string, { id, check, encoding, ...key }: AddFlags): P
   const parts = added.needs.map((part) => ` --${part} MODEL`).join('')
   const lines = [
     ...(added.check ? [describeCheck(added.check)] : []),
-    ...(unchecked > 0 ? [`Not checked: ${count(unchecked, 'task')}. See: ${PROGRAM} suites check ${added.id}`] : []),
+    ...(unchecked > 0
+      ? [`Not checked: ${count(unchecked, 'task')}. See: ${suggestedCommand(`suites check ${added.id}`)}`]
+      : []),
     `Added ${added.id}, version ${added.version}. Try it on the scripted baselines, and then on your own models:`,
-    `\n  ${PROGRAM} eval ${added.id} --model baseline/reference --model baseline/tempted${parts}`,
+    `\n  ${suggestedCommand(`eval ${added.id} --model baseline/reference --model baseline/tempted${parts}`)}`,
   ]
   print(added, lines.join('\n'))
 }

@@ -9,7 +9,7 @@ import type { Client } from '../client.ts'
 import { saveFile } from '../files/save.ts'
 import { list, number } from '../flags.ts'
 import { followJob } from '../follow-work.ts'
-import { CliError, count, note, PROGRAM, print, table } from '../output.ts'
+import { CliError, count, note, print, suggestedCommand, table } from '../output.ts'
 import { provideKeys } from '../provider-keys.ts'
 import { getClient } from '../session.ts'
 
@@ -42,7 +42,7 @@ function describeResult(result: SynthesisResult, costUsd: number | null, file: s
     stopped && `It stopped early. ${stopped}`,
     unproven > 0 && `Kept without a model having solved them: ${count(unproven, 'task')}.`,
     `Added ${suite}, marked as model-written. Read ${file} before you rely on it. To add your changes, and to run it:`,
-    `  ${PROGRAM} suites add ${file} --id ${suite}\n  ${PROGRAM} eval ${suite} --model MODEL`,
+    `  ${suggestedCommand(`suites add ${file} --id ${suite}`)}\n  ${suggestedCommand(`eval ${suite} --model MODEL --budget 1`)}`,
   ]
   return paragraphs.filter(Boolean).join('\n\n')
 }

@@ -4,7 +4,7 @@ import type { ReplayVerdict } from '../../suites/tau2/verdict.ts'
 import { suitePath } from '../api-paths.ts'
 import { readCheckout, readConversationBatches } from '../files/tau2.ts'
 import { type EncodingFlags, encodingOption } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { print, suggestedCommand, table } from '../output.ts'
 import { callApi } from '../session.ts'
 import { describeReplay } from '../suites/replay-summary.ts'
 
@@ -16,7 +16,7 @@ async function importCheckout(checkout: string, { encoding }: EncodingFlags): Pr
     const sizes = Object.entries(splits).map(([name, size]) => `${name} ${size}`)
     return [id, version, sizes.join(', ')]
   })
-  const next = `Run one: ${PROGRAM} eval ${data[0]?.id} --model ID --user ID --judge ID --budget USD`
+  const next = `Run one: ${suggestedCommand(`eval ${data[0]?.id} --model ID --user ID --judge ID --budget 5`)}`
   print({ data }, `${table(['Suite', 'Version', 'Tasks by split'], rows)}\n\n${next}`)
 }
 
@@ -25,7 +25,7 @@ async function replay(suite: string, path: string, { encoding }: EncodingFlags):
   const data: ReplayVerdict[] = []
   const route = `${suitePath(suite)}/replay`
   for (const file of batches) data.push(...(await callApi<{ data: ReplayVerdict[] }>('POST', route, { file })).data)
-  print({ data }, `${describeReplay(data)}\nFor a report: ${PROGRAM} evaluations import ${suite} ${path}`)
+  print({ data }, `${describeReplay(data)}\nFor a report: ${suggestedCommand(`evaluations import ${suite} ${path}`)}`)
 }
 
 export function addImportTau2Command(importers: Command): void {

@@ -4,7 +4,7 @@ import { oneOf } from '../../core/errors.ts'
 import { formatUsd } from '../../core/money.ts'
 import { toolPath } from '../api-paths.ts'
 import { type ApiKeyFlags, apiKeyOf, json, list, number } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { print, suggestedCommand, table } from '../output.ts'
 import { callApi, listAction, removeAction } from '../session.ts'
 
 interface ToolFlags extends ApiKeyFlags {
@@ -38,7 +38,7 @@ function withToolFlags(command: Command): Command {
 async function add(id: string, flags: ToolFlags): Promise<void> {
   const tool = await callApi<ToolView>('POST', '/v1/tools', { id, ...toolFields(flags) })
   const example = tool.kind === 'mcp' ? `'{}' --name ${tool.functions[0]?.name}` : `'{"query": "Lisbon"}'`
-  print(tool, `${toolTable([tool])}\n\nTry it: ${PROGRAM} tools call ${id} ${example}`)
+  print(tool, `${toolTable([tool])}\n\nTry it: ${suggestedCommand(`tools call ${id} ${example}`)}`)
 }
 
 async function change(id: string, flags: ToolFlags): Promise<void> {

@@ -20,7 +20,7 @@ import {
   withRoutingFlags,
 } from '../flags.ts'
 import { followJob } from '../follow-work.ts'
-import { CliError, note, PROGRAM, print } from '../output.ts'
+import { CliError, note, print, suggestedCommand } from '../output.ts'
 import { fetchModelIfExists, provideKeys } from '../provider-keys.ts'
 import { callApi, getClient } from '../session.ts'
 import { describeModel, describePolicy, policyTable } from '../training/summary.ts'
@@ -77,9 +77,10 @@ async function removeIfUntrained(client: Client, id: string): Promise<void> {
 
 function nextSteps(id: string, policy: PolicyView, existing: ModelView | undefined, { activate }: TrainFlags): string {
   const { version, settings } = policy
-  if (!activate) return `Version ${version} is saved, and not in use. To use it: ${PROGRAM} rollback ${id} ${version}`
-  const undo = existing ? `\nUndo it: ${PROGRAM} rollback ${id} ${existing.policyVersion ?? 0}` : ''
-  return `${describeModel(id, settings, policy)}\nTry it: ${PROGRAM} route ${id} "A prompt"${undo}`
+  if (!activate)
+    return `Version ${version} is saved, and not in use. To use it: ${suggestedCommand(`rollback ${id} ${version}`)}`
+  const undo = existing ? `\nUndo it: ${suggestedCommand(`rollback ${id} ${existing.policyVersion ?? 0}`)}` : ''
+  return `${describeModel(id, settings, policy)}\nTry it: ${suggestedCommand(`route ${id} "A prompt"`)}${undo}`
 }
 
 async function train(id: string, flags: TrainFlags): Promise<void> {

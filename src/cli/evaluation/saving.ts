@@ -1,10 +1,10 @@
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { MIN_CLUSTERS } from '../../scoring/savings/margins.ts'
 import type { Saving } from '../../scoring/savings/saving.ts'
-import { createCommand, describeSaving } from '../../scoring/savings/wording.ts'
+import { createWords, describeSaving } from '../../scoring/savings/wording.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
-import { PROGRAM } from '../output.ts'
+import { suggestedCommand } from '../output.ts'
 
 /** What a cheaper choice would save, if held-out tasks support one. */
 export async function savingLines(
@@ -18,6 +18,9 @@ export async function savingLines(
     .call<{ saving: Saving | null }>('GET', `${evaluationPath(id)}/saving`)
     .catch(() => undefined)
   if (!answer?.saving?.chosen) return []
-  const command = createCommand(answer.saving.chosen, PROGRAM)
-  return [`You could spend less. ${describeSaving(answer.saving)}`, command ? `To create it: ${command}` : '']
+  const words = createWords(answer.saving.chosen)
+  return [
+    `You could spend less. ${describeSaving(answer.saving)}`,
+    words ? `To create it: ${suggestedCommand(words)}` : '',
+  ]
 }

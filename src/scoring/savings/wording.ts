@@ -53,8 +53,8 @@ export function describeSaving(saving: Saving): string {
   )
 }
 
-/** The command that creates exactly this cascade. Any other design has none. */
-export function createCommand({ kind, models }: ChosenDesign, program = 'rostrum'): string | undefined {
+/** The words, after the program's name, that create exactly this cascade. Any other design has none. */
+export function createWords({ kind, models }: ChosenDesign): string | undefined {
   if (kind !== 'agree' && kind !== 'verify') return undefined
-  return `${program} models add thrifty --accept ${kind} ${flag('models', models)}`
+  return `models add thrifty --accept ${kind} ${flag('models', models)}`
 }

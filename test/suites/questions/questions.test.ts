@@ -54,7 +54,7 @@ test('without a judge, only a match passes', async () => {
   const episodes = await rostrum.episodes((await evaluate({})).id)
   expect(tasksWith(episodes, 'passed')).toEqual(['exact', 'number'])
   expect(episodes.find(({ task }) => task === 'cut').diagnosis.kind).toBe('cut_off_reply')
-  expect(episodes.find(({ task }) => task === 'mumble').diagnosis).toEqual({
+  expect(episodes.find(({ task }) => task === 'mumble').diagnosis).toMatchObject({
     kind: 'wrong_answer',
     text: 'answered "6"; expected "06"',
   })
