@@ -5,12 +5,13 @@ import { rankByUtility, sharesOf, type UtilityTerms } from '../../src/scoring/ut
 import { episodesOf, type Report, type Section } from '../analysis.ts'
 import { trainCommand } from '../commands.ts'
 import { type Html, html } from '../components/html.ts'
-import { modelName, modelNames } from '../components/labels.ts'
+import { modelName } from '../components/labels.ts'
 import { commandBlock, note, paragraph } from '../components/prose.ts'
 import { scroller } from '../components/table.ts'
 import { AXES, type ByAxis } from '../components/weights.ts'
 import { scoreOf } from '../findings.ts'
 import { modelsToChooseFrom } from '../saving.ts'
+import { whoIsLeftOut } from './saving.ts'
 
 const DEFAULT_WEIGHTS: ByAxis = { outcome: 1, cost: 0.2, latency: 0 }
 
@@ -78,14 +79,13 @@ export function preferencesSection(report: Report): Section | null {
   const ranked = rankByUtility(candidatesOf(report, members), DEFAULT_WEIGHTS)
   const [first] = ranked
   if (!first || ranked.length < 2) return null
-  const others = contenders.filter(({ model }) => !eligible.includes(model))
   const weights = html`<span data-weights="words">${text.browser.weights(DEFAULT_WEIGHTS)}</span>`
   const choice = html`<strong data-choice>${modelName(report, first.id)}</strong>`
   const command = html`${trainCommand(snapshot, models, '--preferences')} '<span data-weights="json">${JSON.stringify(DEFAULT_WEIGHTS)}</span>'`
   const body = html`${paragraph(weights, words.intro, words.choice(choice))}
     <div class="sliders needs-script" role="group" aria-label="${words.slidersLabel}">${AXES.map((axis) => slider(report, axis))}</div>
     ${ranking(report, ranked)}
-    ${note(words.rule, others.length > 0 && words.leftOut(modelNames(report, others), others.length))}
+    ${note(words.rule, whoIsLeftOut(report, eligible))}
     ${paragraph(words.command)}${commandBlock(command)}${snapshot.importedFrom && note(words.registerFirst)}`
   return { id: 'preferences', title: words.title, body }
 }

@@ -83,13 +83,19 @@ function unsupported(report: Report, saving: Saving): Html {
   return paragraph(strong(leads[saving.status === 'supported' ? 'none' : saving.status]), noSaving({ ...saving, best }))
 }
 
-function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html {
-  const { saving: words, weights } = report.text
+/** Says which real models are not among those that a choice is made from. */
+export function whoIsLeftOut(report: Report, models: string[]): Html {
+  const words = report.text.weights
   const others = report.contenders.filter(({ model }) => !models.includes(model))
-  return note(
-    tried.some((kind) => kind !== 'single') ? words.triedCascades : words.triedSingles,
-    others.length > 0 && weights.leftOut(modelNames(report, others), others.length),
+  return sentences(
+    others.length > 0 && words.leftOut(modelNames(report, others), others.length),
+    report.focus.some(({ rank }) => rank === null) && words.rankedOnly,
   )
+}
+
+function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html {
+  const { triedCascades, triedSingles } = report.text.saving
+  return note(tried.some((kind) => kind !== 'single') ? triedCascades : triedSingles, whoIsLeftOut(report, models))
 }
 
 /** Fitting routers takes too long for a page. */

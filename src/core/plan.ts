@@ -119,6 +119,8 @@ export function isRacing<Planned extends Pick<Plan, 'race'>>(plan: Planned): pla
 export const ROWS_SOURCE = 'rows of results'
 export const ROWS_DESCRIPTION = 'These results were imported. The harness that produced them ran and graded the tasks.'
 
+export const PROGRAM_DESCRIPTION = 'A program with its own loop, tools and checks, run once for each episode.'
+
 /** The episodes of one run: one model's pass over all tasks in one repetition. */
 export function episodesPerRun({ tasks, settings }: Pick<Plan, 'tasks' | 'settings'>): number {
   return tasks.length * (settings.variants ?? 1)

@@ -12,7 +12,7 @@ import { wordingOf } from '../../reports/text/index.ts'
 import { withArticle } from '../../reports/text/it/format.ts'
 import { findingSchema } from '../../src/core/finding.ts'
 import { diagnosisOf } from '../../src/scoring/diagnosis-text.ts'
-import { programSuite } from '../../src/suites/program/program-suite.ts'
+import { describeSuite } from '../../src/suites/tau2/tau2-suite.ts'
 import { viaggiSuites } from '../../src/suites/viaggi/viaggi-suite.ts'
 import { reportGallery } from '../support/report-gallery.ts'
 import { snapshotOf } from '../support/snapshots.ts'
@@ -90,10 +90,12 @@ describe('an Italian page', () => {
   })
 
   test("translates the built-in suites' own descriptions, and no user's", () => {
-    const tau2 = "τ²-bench's telecom domain under its workflow policy, in solo mode: a ticket and no user."
-    const suites = [...viaggiSuites, programSuite('p', '1', [])]
-    const texts = suites.flatMap(({ description, tasks }) => [description, ...tasks.map(({ summary }) => summary)])
-    expect([tau2, ...texts].filter((english) => text.terms.builtIn(english) === english)).toEqual([])
+    const tau2 = [{ solo: true, workflow: true }, {}].map((mode) => describeSuite({ name: 'telecom' }, mode))
+    const texts = viaggiSuites.flatMap(({ description, tasks }) => [
+      description,
+      ...tasks.map(({ summary }) => summary),
+    ])
+    expect([...tau2, ...texts].filter((english) => text.terms.builtIn(english) === english)).toEqual([])
     expect(text.terms.builtIn('Book it.')).toBe('Book it.')
   })
 

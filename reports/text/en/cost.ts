@@ -46,6 +46,7 @@ export const weights = {
   latencyPerTurn: 'Latency per turn',
   rule: 'A router takes each model’s score, less its cost and its latency as shares of the highest, each times its weight. With outcome at 1 and cost at 0.2, a model that saves half of the highest cost may score up to 10 points lower.',
   leftOut: (models: Html, _count: number) => html`Left out, as composite or of unknown cost: ${models}.`,
+  rankedOnly: 'Models without a rank are left out.',
   command:
     'This command creates that router and trains it on this evaluation, without calling any model. It keeps to this order, except where held-out tasks show that another model suits a request better. If you already have a model called “auto”, it stops and asks for another name:',
   registerFirst: 'First register the models under the names that it uses.',

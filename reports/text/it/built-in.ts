@@ -1,6 +1,6 @@
 // Rostrum's own texts that reach a report as data. They are looked up by their English, so what a user wrote stays as it is.
 
-import { ROWS_DESCRIPTION, ROWS_SOURCE } from '../../../src/core/plan.ts'
+import { PROGRAM_DESCRIPTION, ROWS_DESCRIPTION, ROWS_SOURCE } from '../../../src/core/plan.ts'
 
 const TEXTS = new Map([
   [ROWS_SOURCE, 'righe di risultati'],
@@ -9,7 +9,7 @@ const TEXTS = new Map([
     'Questi risultati sono importati: i compiti sono stati eseguiti e valutati dal sistema che li ha prodotti.',
   ],
   [
-    'A program with its own loop, tools and checks, run once for each episode.',
+    PROGRAM_DESCRIPTION,
     'Un programma con un proprio ciclo, propri strumenti e propri controlli, eseguito una volta per episodio.',
   ],
   ['Five easy bookings at an Italian travel agency.', 'Cinque prenotazioni facili in un’agenzia di viaggi italiana.'],

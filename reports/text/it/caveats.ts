@@ -67,11 +67,8 @@ export const caveats: Catalogue['caveats'] = {
   matchedOnly:
     'Non è stato indicato un giudice, quindi una risposta giusta ma formulata in altro modo conta come sbagliata.',
   unjudged(rows) {
-    const counts = rows.map(
-      (row) =>
-        html`${count(row.unjudged, 'risposta', 'risposte')} di ${row.name} su ${count(row.failures, 'respinta', 'respinte')}`,
-    )
-    return html`<strong>Non è stato indicato un giudice.</strong> Un giudice avrebbe forse accettato ${list(counts, 5)}. Le risposte che non coincidono con quella giusta, pur senza esserne chiaramente diverse, contano come sbagliate.`
+    const counts = rows.map((row) => html`${row.name} (${integer(row.unjudged)} su ${integer(row.failures)})`)
+    return html`<strong>Non è stato indicato un giudice.</strong> Un giudice avrebbe forse accettato alcune risposte respinte di ${list(counts, 5)}. Le risposte che non coincidono con quella giusta, pur senza esserne chiaramente diverse, contano come sbagliate.`
   },
 
   baselines: (scores) => html`<strong>Le baseline sono script, non modelli.</strong> ${listScores(scores)}.`,

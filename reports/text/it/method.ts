@@ -50,7 +50,7 @@ export const method: Catalogue['method'] = {
   rankingStatistics:
     'L’intervallo di un punteggio è quello di Agresti-Coull, calcolato sul numero di prove indipendenti a cui equivalgono i compiti. Due modelli si confrontano con un test esatto di permutazione dei segni sulle differenze per compito.',
   raceStatistics:
-    'Ogni coppia di modelli si confronta con un test sequenziale basato su scommesse, applicato alle differenze per compito, che resta valido per quante volte lo si consulti. La soglia tiene conto del numero di modelli.',
+    'Ogni coppia di modelli si confronta con un test sequenziale basato su scommesse, applicato alle differenze per compito, che resta valido anche se lo si consulta dopo ogni risultato. La soglia tiene conto del numero di modelli.',
   byRule: 'Il testo di questo report è composto con regole fisse: per scriverlo non viene chiamato nessun modello.',
 
   prices: 'Modelli e prezzi',

@@ -8,7 +8,7 @@ const STATES: Record<RacedModel['state'], string> = {
   winner: 'vincitore',
   leading: 'in testa',
   racing: 'ancora in gara',
-  costlier: 'non più economico',
+  costlier: 'non costa meno',
   out: 'eliminato',
   errors: 'troppi errori',
   left_out: 'escluso',
@@ -22,7 +22,7 @@ export const race: Catalogue['race'] = {
   wins: (winner, within) => html`Vince ${winner}: è il modello più economico entro ${margin(within)} dal migliore.`,
   guaranteeLead: 'La garanzia.',
   guarantee: ({ within }, number) =>
-    `Con una confidenza di almeno ${thePercent(1 - RACE_RISK)}, in una valutazione completa su ${agree(number, 'questo compito', `questi ${tasks(number)}`)} il vincitore resterebbe entro ${margin(within)} dal modello migliore, e ogni modello eliminato avrebbe un distacco maggiore.`,
+    `Con un livello di confidenza di almeno ${thePercent(1 - RACE_RISK)}, in una valutazione completa su ${agree(number, 'questo compito', `questi ${tasks(number)}`)} il vincitore resterebbe entro ${margin(within)} dal modello migliore, e ogni modello eliminato avrebbe un distacco maggiore.`,
   notGuaranteed:
     'La garanzia non vale per altri compiti né per l’ordine dei costi, confrontati sui compiti svolti da entrambi i modelli. La gara non produce una classifica.',
   errorsCountForNeither: html`Un compito concluso con <a href="#errors">un errore</a> non conta per nessuno dei due modelli a confronto.`,
@@ -59,7 +59,7 @@ export const race: Catalogue['race'] = {
   totalCost: 'Costo totale',
   totalCostHint: 'Di tutti gli episodi che ha svolto',
   note: (number, within, isDecided) =>
-    `Ogni modello affronta i compiti (${integer(number)} in tutto) nello stesso ordine casuale, finché il risultato dipende da lui. Un modello è eliminato quando è dimostrato che un altro lo precede di oltre ${margin(within)}. Il distacco, in punti, e il costo relativo sono calcolati rispetto ${against(isDecided)}, sui compiti svolti da entrambi: le righe non sono quindi confrontabili tra loro. Un modello si ferma appena il suo risultato è chiaro, il che tende a sovrastimarne il distacco.`,
+    `Ogni modello affronta i compiti (${integer(number)} in tutto) nello stesso ordine casuale, finché i suoi risultati servono a decidere la gara. Un modello è eliminato quando è dimostrato che un altro lo precede di oltre ${margin(within)}. Il distacco, in punti, e il costo relativo sono calcolati rispetto ${against(isDecided)}, sui compiti svolti da entrambi: le righe non sono quindi confrontabili tra loro. Un modello si ferma appena il suo risultato è chiaro, il che tende a sovrastimarne il distacco.`,
   outcomes: 'Esiti',
   inOrder: 'I compiti sono nell’ordine della gara.',
 }

@@ -8,7 +8,7 @@ export const saving: Catalogue['saving'] = {
   leads: {
     too_few_tasks: 'Troppo pochi compiti per dirlo.',
     inconclusive: 'Nessun risparmio è confermato.',
-    none: 'Nessun risparmio possibile.',
+    none: 'Nessun risparmio in vista.',
   },
   noSaving({ status, within, independentTasks, best }) {
     if (status === 'too_few_tasks') {
@@ -19,7 +19,7 @@ export const saving: Catalogue['saving'] = {
     }
     return `Un’alternativa più economica è arrivata entro ${margin(within, 1)} da ${best.model} sui compiti usati per sceglierla, ma i compiti di verifica non confermano insieme il risparmio e una perdita inferiore a ${margin(within + SLACK, 1)}. Con più compiti la questione potrebbe chiarirsi.`
   },
-  amount: (usdPerTask) => `${usd(1000 * usdPerTask)} ogni 1.000 compiti.`,
+  amount: (usdPerTask) => `${usd(1000 * usdPerTask)} in meno ogni 1.000 compiti.`,
   finding(single, best, { costShare, costShareInterval: [low, high], difference, differenceInterval }) {
     const shares = `${withArticle('dal', rate(low))}% ${withArticle('al', rate(high))}%`
     const gaps = differenceInterval.map((end) => signedPoints(end, 1)).join('\u00a0a\u00a0')

@@ -3,6 +3,7 @@
 import { z } from 'zod'
 import { quote } from '../../core/errors.ts'
 import { LIMITS } from '../../core/limits.ts'
+import { PROGRAM_DESCRIPTION } from '../../core/plan.ts'
 import { SuiteError } from '../errors.ts'
 import { needsJudge } from '../questions/keys.ts'
 import { promptOf } from '../questions/prompt.ts'
@@ -64,7 +65,7 @@ export function programSuite(id: string, version: string, tasks: ProgramTask[]):
     version,
     gradingVersion: tasks.some((task) => task.answer !== undefined) ? GRADING_VERSION : undefined,
     kind: 'program',
-    description: 'A program with its own loop, tools and checks, run once for each episode.',
+    description: PROGRAM_DESCRIPTION,
     tasks: tasks.map(taskOf),
     splits: splits.length > 0 ? Object.fromEntries(splits) : undefined,
     hasVariants: false,

@@ -101,7 +101,7 @@ function describeTask(task: Tau2Task, { solo }: Mode): Task {
   }
 }
 
-function describeSuite({ name }: Domain, { solo, workflow }: Mode): string {
+export function describeSuite({ name }: Domain, { solo, workflow }: Mode): string {
   const policy = workflow ? ' under its workflow policy' : ''
   return `τ²-bench's ${name} domain${policy}, ${solo ? 'in solo mode: a ticket and no user' : 'with a simulated user'}.`
 }
