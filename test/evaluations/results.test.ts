@@ -1,6 +1,8 @@
 // Results as they leave the server: the leaderboard, exported files, and usage by key.
+
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import MarkdownIt from 'markdown-it'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { startRostrum, tempFolder } from '../support/server.ts'
 import { say, startStandIn } from '../support/stand-in.ts'
@@ -68,7 +70,8 @@ describe('control characters', () => {
     for (const name of readdirSync(join(folder, extension))) {
       expect(readFileSync(join(folder, extension, name), 'utf8').match(RAW_CONTROL)?.[0], name).toBeUndefined()
     }
-    expect(readFileSync(out, 'utf8')).toContain(ESCAPED)
+    const file = readFileSync(out, 'utf8')
+    expect(extension === 'md' ? new MarkdownIt().render(file) : file).toContain(ESCAPED)
   })
 
   test.each(['', '?format=csv', '?format=jsonl'])("are escapes in a link's %j", async (query) => {

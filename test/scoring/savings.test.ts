@@ -3,7 +3,7 @@ import { ChainSearch } from '../../src/scoring/savings/chains.ts'
 import { chainTrials } from '../../src/scoring/savings/choose.ts'
 import { tasksNeeded } from '../../src/scoring/savings/margins.ts'
 import { replayChain, toColumn, toMatrix } from '../../src/scoring/savings/outcomes.ts'
-import { shellWords } from '../../src/scoring/savings/wording.ts'
+import { createWords } from '../../src/scoring/savings/wording.ts'
 import { INDEPENDENT, matrixOf, savingOn, simulateTable, tableOfNoise, withAll } from '../support/simulated-answers.ts'
 
 const seeds = (count: number): number[] => [...Array(count).keys()]
@@ -74,7 +74,9 @@ test("a fold's outcomes have no part in the choice that is measured on it", () =
 })
 
 test("a command quotes an imported model's name", () => {
-  expect(shellWords(['openai/gpt-6', "it's $(big)"])).toBe(`openai/gpt-6 'it'\\''s $(big)'`)
+  expect(createWords({ kind: 'agree', models: ['openai/gpt-6', "it's $(big)"] })).toBe(
+    `models add thrifty --accept agree --models openai/gpt-6 'it'\\''s $(big)'`,
+  )
 })
 
 test("a check's own cost is paid by a chain that verifies, and by no model alone", () => {

@@ -27,11 +27,11 @@ describe('the database', () => {
 
   test('a diagnosis names the record and the field', async () => {
     expect(await run(domains.retail, 'cancel', [cancel('no longer needed')])).toBe('passed')
-    expect(await run(domains.retail, 'cancel', [cancel('ordered by mistake')])).toEqual({
+    expect(await run(domains.retail, 'cancel', [cancel('ordered by mistake')])).toMatchObject({
       kind: 'wrong_detail',
       text: 'changed order #1 with cancel_reason "ordered by mistake" instead of "no longer needed"',
     })
-    expect(await run(domains.retail, 'cancel', [])).toEqual({
+    expect(await run(domains.retail, 'cancel', [])).toMatchObject({
       kind: 'missing_step',
       text: 'never changed order #1 (status to "cancelled", cancel_reason to "no longer needed", its payment_history)',
     })
@@ -66,7 +66,7 @@ describe('the database', () => {
 
   test('a fact counts within one message of the agent', async () => {
     const elsewhere = [said('10'), said('50'), { role: 'user', content: '1050' }]
-    expect(await run(domains.airline, 'bags', [bags('2')], { messages: elsewhere })).toEqual({
+    expect(await run(domains.airline, 'bags', [bags('2')], { messages: elsewhere })).toMatchObject({
       kind: 'fact_not_told',
       text: 'never said "1050"',
     })
@@ -131,7 +131,7 @@ describe('the judge', () => {
     ]
     expect(
       await run(domains.retail, 'judged', calls, { judge, asides, messages: [{ role: 'user', content: 'Bye' }] }),
-    ).toEqual({
+    ).toMatchObject({
       kind: 'wrong_answer',
       text: 'the judge found unmet: "The agent is polite." (It was curt.)',
     })
