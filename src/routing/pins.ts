@@ -9,7 +9,7 @@ import { type Registry, withMembers } from './registry.ts'
 const FOLLOWED = ['baseUrl', 'protocol', 'maxConcurrency', 'timeoutSeconds']
 
 /** These change nothing about how a model answers. */
-const FREE_TO_CHANGE = new Set([...FOLLOWED, 'card', 'family'])
+const FREE_TO_CHANGE = new Set([...FOLLOWED, 'label', 'card', 'family'])
 
 /** The work that the pins are for. Only the wording of an error depends on it. */
 export type PinHolder = 'evaluation' | 'training'

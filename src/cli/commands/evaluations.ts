@@ -5,7 +5,7 @@ import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
 import { REPORT_FORMATS, type ReportFlags, writeReport } from '../evaluation/write-report.ts'
 import { withReportFlags } from '../flags.ts'
-import { PROGRAM, print, table } from '../output.ts'
+import { print, suggestedCommand, table } from '../output.ts'
 import { getClient, listAction, removeAction } from '../session.ts'
 import { addImportResultsCommand } from './import-results.ts'
 
@@ -29,18 +29,22 @@ function requestAndShow(method: 'GET' | 'PATCH' | 'POST', subpath = '') {
 
 export function addEvaluationsCommands(program: Command): void {
   const evaluations = program.command('evaluations').description('list, show, change, cancel and remove evaluations')
-  const list = listAction('/v1/evaluations', evaluationTable, `There are none yet. Start one with \`${PROGRAM} eval\`.`)
+  const list = listAction(
+    '/v1/evaluations',
+    evaluationTable,
+    `There are none yet. Start one with \`${suggestedCommand('eval')}\`.`,
+  )
   evaluations.command('list', { isDefault: true }).description('list them, newest first').action(list)
   evaluations.command('show <id>').description('show its leaderboard and its link').action(requestAndShow('GET'))
 
-  const change = evaluations.command('change <id>').description('change its name, notes or sharing')
+  const change = evaluations.command('change <id>').description('change its name, notes, language or sharing')
   withReportFlags(change, 'what the link shows; none withdraws it').action(requestAndShow('PATCH'))
 
   const level = new Option('--share <level>', 'what it shows (default: as the last link did, or else summary)')
   evaluations
     .command('share <id>')
     .description('issue a new link in place of the old one')
-    .addOption(level.choices(['full', 'summary']))
+    .addOption(level.choices(['full', 'summary', 'public']))
     .action(requestAndShow('POST', '/share'))
 
   evaluations

@@ -6,7 +6,7 @@ import { retry } from '../../core/retry.ts'
 import { DOMAINS } from '../../suites/tau2/files.ts'
 import { evaluationPath } from '../api-paths.ts'
 import { describeEvaluation } from '../evaluation/summary.ts'
-import { writeOfflineReport } from '../evaluation/write-report.ts'
+import { reportFileName, writeOfflineReport } from '../evaluation/write-report.ts'
 import { FIELDS, type NamedColumns } from '../files/results/columns.ts'
 import type { ResultFileOptions } from '../files/results/read.ts'
 import { readConversationBatches } from '../files/tau2.ts'
@@ -17,6 +17,7 @@ import { callApi, getClient } from '../session.ts'
 interface ImportFlags extends ResultFileOptions {
   name?: string
   notes?: string
+  language?: string
   share?: string
   out?: string
 }
@@ -83,9 +84,9 @@ async function sendBatches(batches: Batch[], fields: object, into: string | unde
 }
 
 async function importResults(suite: string, paths: string[], flags: ImportFlags): Promise<void> {
-  const { into, out, name, notes, share } = flags
+  const { into, out, name, notes, language, share } = flags
   const readBatches = holdsConversations(suite, paths) ? conversationBatches : rowBatches
-  const evaluation = await sendBatches(await readBatches(paths, flags), { suite, name, notes, share }, into)
+  const evaluation = await sendBatches(await readBatches(paths, flags), { suite, name, notes, language, share }, into)
   const client = await getClient()
   print(evaluation, await describeEvaluation(client, evaluation))
   await writeOfflineReport(client, evaluation, out)
@@ -105,7 +106,7 @@ export function addImportResultsCommand(evaluations: Command): void {
     .option('--column <field=heading>', 'the column that holds a field, such as passed=is_ok; repeatable', namedColumn)
     .option('--sheet <name>', "which of a workbook's sheets")
   withReportFlags(importing)
-    .option('--out <file>', 'also write the offline report here')
+    .option('--out <file>', 'also write the report here: .html, .md, .csv or .jsonl', reportFileName)
     .addOption(encodingOption())
     .action(importResults)
 }
