@@ -186,7 +186,7 @@ export class Budget extends DurableObject<Env> {
         rows = book.unsentRows(FLUSH_BATCH)
         // A key's object that is new reads its balance from D1, so it must hear of a row before D1 has it.
         await this.#outbox.deliver()
-        await book.episodes.sendNotes((notes) => saveNotes(store, notes))
+        await book.episodes.flush((notes) => saveNotes(store, notes))
         if (rows.length === 0) return
         warnIfFilling(store, await saveCalls(store, rows))
         book.markSent(rows)

@@ -6,6 +6,7 @@ import type { Call } from '../core/call.ts'
 import { quote } from '../core/errors.ts'
 import { type Assignment, type EpisodeNote, type HeldArm, isNamedEpisode, type LiveTag } from '../core/live-episode.ts'
 import { formatUsd, type Nano, toUsd } from '../core/money.ts'
+import { batchesOf } from '../store/bulk.ts'
 import { ADMIN_KEY_ID } from '../store/calls.ts'
 import type { ReservationRequest } from './budget.ts'
 
@@ -44,6 +45,7 @@ interface State {
 export class EpisodeBook {
   readonly #recent = new LRUCache<string, State>({ max: 5000 })
   readonly #unsaved = new Map<string, State>()
+  readonly #unflushed = new Map<string, State>()
   #notes: EpisodeNote[] = []
 
   constructor(private readonly sql: SqlStorage) {}
@@ -84,9 +86,14 @@ export class EpisodeBook {
     for (const assignment of assignments) this.#assign(live, assignment, createdAt)
   }
 
-  /** With a `sign` of -1, takes a call out again. */
-  charge({ episode, cost }: Call, sign: 1 | -1): void {
-    if (cost && episode && isNamedEpisode(episode)) this.#change(episode).spent += sign * cost
+  /** With a `sign` of -1, takes a call out again. The spending of an episode without a limit is saved at the next flush. */
+  charge({ episode, cost }: Call, sign: 1 | -1, live?: LiveTag): void {
+    if (!cost || !episode || !isNamedEpisode(episode)) return
+    const state = this.#stateOf(episode)
+    state.spent += sign * cost
+    const mayWait = live !== undefined && live.limit === undefined
+    const changed = mayWait ? this.#unflushed : this.#unsaved
+    changed.set(episode, state)
   }
 
   note(note: EpisodeNote): void {
@@ -94,17 +101,14 @@ export class EpisodeBook {
   }
 
   save(): void {
-    if (this.#unsaved.size > 0) {
-      const rows = Array.from(this.#unsaved, ([id, state]) => [id, state.day ?? today(), JSON.stringify(state)])
-      this.sql.exec(SAVE, JSON.stringify(rows))
-    }
-    this.#unsaved.clear()
+    this.#write(this.#unsaved)
     if (this.#notes.length > 0) this.sql.exec('insert into notes (notes) values (?)', JSON.stringify(this.#notes))
     this.#notes = []
   }
 
   /** Hands over every note that was saved before now, oldest first, and forgets those that `send` has taken. */
-  async sendNotes(send: (notes: EpisodeNote[]) => Promise<void>): Promise<void> {
+  async flush(send: (notes: EpisodeNote[]) => Promise<void>): Promise<void> {
+    this.#write(this.#unflushed)
     const last = this.sql.exec<{ last: number | null }>('select max(number) as last from notes').one().last ?? 0
     for (let sent = 0; sent < last; ) {
       const notes: EpisodeNote[] = []
@@ -127,6 +131,12 @@ export class EpisodeBook {
     this.sql.exec(`update episodes set day = state ->> 'day' where ${due} and state ->> 'day' >= ?1`, cutoff)
     const query = `delete from episodes where ${due} and coalesce(state ->> 'day', 0) < ?1 returning id`
     for (const { id } of this.sql.exec<{ id: string }>(query, cutoff)) this.#recent.delete(id)
+  }
+
+  #write(changed: Map<string, State>): void {
+    const rows = Array.from(changed, ([id, state]) => [id, state.day ?? today(), JSON.stringify(state)])
+    for (const some of batchesOf(rows, 1000)) this.sql.exec(SAVE, JSON.stringify(some))
+    changed.clear()
   }
 
   #assign(live: LiveTag, assignment: Assignment, at: number): void {
@@ -152,7 +162,7 @@ export class EpisodeBook {
   }
 
   #stateOf(id: string): State {
-    const known = this.#unsaved.get(id) ?? this.#recent.get(id)
+    const known = this.#unsaved.get(id) ?? this.#unflushed.get(id) ?? this.#recent.get(id)
     if (known) return known
     const [row] = this.sql.exec<{ state: string }>('select state from episodes where id = ?', id)
     const state: State = row ? JSON.parse(row.state) : { spent: 0, draws: [] }

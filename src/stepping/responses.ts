@@ -36,7 +36,8 @@ export function stepResponseOf(turn: ParsedTurn, { messages, failedCalls, ended 
     failedCalls: failedCalls.map(({ id }) => trainerIdOf(id, turn)),
   }
   if (!ended) return { ...played, done: false, passed: null, status: 'running' }
-  const { status, diagnosis, cost, tally } = ended.result
+  const { status, cost, tally } = ended.result
+  const diagnosis = ended.result.diagnosis && { kind: ended.result.diagnosis.kind, text: ended.result.diagnosis.text }
   const passed = status === 'error' ? null : status === 'passed'
   const drawnCostUsd = tally.drawnCost === undefined ? undefined : toUsd(tally.drawnCost)
   return { ...played, done: true, passed, status, diagnosis, costUsd: toUsd(cost), drawnCostUsd }
