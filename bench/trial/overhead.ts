@@ -36,11 +36,11 @@ export async function measureOverhead(): Promise<void> {
   let episodes = 0
 
   /** The time includes that of writing every row to D1. */
-  async function rateOf({ model, turns, record }: Load): Promise<number> {
+  async function rateOf({ model, turns, record }: Load, requests = REQUESTS): Promise<number> {
     const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'Say hello.' }] })
     async function keepAsking(): Promise<void> {
       const headers: Record<string, string> = { authorization: `Bearer ${keys[Number(record ?? false)].key}` }
-      for (let sent = 0; sent < REQUESTS / CONNECTIONS; sent++) {
+      for (let sent = 0; sent < requests / CONNECTIONS; sent++) {
         if (turns && sent % turns === 0) headers['x-rostrum-episode'] = `episode ${++episodes}`
         const response = await pool.request({ method: 'POST', path: '/v1/chat/completions', headers, body })
         const text = await response.body.text()
@@ -50,13 +50,17 @@ export async function measureOverhead(): Promise<void> {
     const { ms } = await timed(() =>
       Promise.all(Array.from({ length: CONNECTIONS }, keepAsking)).then(() => rostrum.all('/v1/usage')),
     )
-    return (1000 * REQUESTS) / ms
+    return (1000 * requests) / ms
   }
 
   const rounds: number[][] = []
   for (let round = 0; round <= ROUNDS; round++) {
     const rates: number[] = []
-    for (const load of Object.values(LOADS)) rates.push(await rateOf(load))
+    for (const load of Object.values(LOADS)) {
+      // Its models have left the cache while the other loads ran, which under steady traffic they never do.
+      await rateOf(load, TURNS * CONNECTIONS)
+      rates.push(await rateOf(load))
+    }
     if (round > 0) rounds.push(rates)
   }
   const { arms } = (await rostrum.call('GET', '/v1/models/trial')).trial

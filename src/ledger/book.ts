@@ -87,7 +87,7 @@ export class Book {
   }
 
   get hasUnsent(): boolean {
-    return !this.outbox.isEmpty || this.unsentRows(1).length > 0 || this.episodes.hasUnsentNotes
+    return !this.outbox.isEmpty || this.unsentRows(1).length > 0 || this.episodes.hasUnflushed
   }
 
   get hasOwnCallsInFlight(): boolean {
@@ -211,7 +211,7 @@ export class Book {
     const request = this.#inFlight.get(id)?.request
     this.#inFlight.delete(id)
     if (replaces) this.episodes.charge(replaces, -1)
-    if (call) this.episodes.charge(call, 1, request?.live)
+    if (call) this.episodes.charge(call, 1)
     const before = replaces ? withCall(this.#account, replaces, -1) : this.#account
     const charged = call ? withCall(before, call, 1) : before
     const hasLesson = call && request && call.status !== 'lost' && charged.budget !== null

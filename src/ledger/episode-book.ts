@@ -1,5 +1,6 @@
 // What a key's account knows of its live episodes: what each has spent, and its arm in each trial. Both are decided in
 // the commit that reserves a call, so neither a crash nor two requests at once can give an episode a second arm.
+// A commit only appends its changes to a log, and a flush writes them to their rows, which lie all over the disk.
 
 import { LRUCache } from 'lru-cache'
 import type { Call } from '../core/call.ts'
@@ -12,7 +13,7 @@ import type { ReservationRequest } from './budget.ts'
 
 export const EPISODE_TABLES = `create table episodes (id text primary key, day integer not null, state text not null) without rowid;
   create index episodes_day on episodes (day);
-  create table notes (number integer primary key autoincrement, notes text not null)`
+  create table changes (number integer primary key autoincrement, notes text not null, states text not null)`
 
 const SAVE = `insert into episodes select value ->> 0, value ->> 1, value ->> 2 from json_each(?) where true
   on conflict do update set state = excluded.state`
@@ -48,10 +49,14 @@ export class EpisodeBook {
   readonly #unflushed = new Map<string, State>()
   #notes: EpisodeNote[] = []
 
-  constructor(private readonly sql: SqlStorage) {}
+  constructor(private readonly sql: SqlStorage) {
+    for (const { states } of sql.exec<{ states: string }>('select states from changes order by number')) {
+      for (const [id, state] of JSON.parse(states)) this.#unflushed.set(id, state)
+    }
+  }
 
-  get hasUnsentNotes(): boolean {
-    return this.sql.exec('select 1 from notes limit 1').toArray().length > 0
+  get hasUnflushed(): boolean {
+    return this.sql.exec('select 1 from changes limit 1').toArray().length > 0
   }
 
   /** Why this call may not be sent, if it may not. `inFlight` gives all the account's open calls. */
@@ -86,14 +91,9 @@ export class EpisodeBook {
     for (const assignment of assignments) this.#assign(live, assignment, createdAt)
   }
 
-  /** With a `sign` of -1, takes a call out again. The spending of an episode without a limit is saved at the next flush. */
-  charge({ episode, cost }: Call, sign: 1 | -1, live?: LiveTag): void {
-    if (!cost || !episode || !isNamedEpisode(episode)) return
-    const state = this.#stateOf(episode)
-    state.spent += sign * cost
-    const mayWait = live !== undefined && live.limit === undefined
-    const changed = mayWait ? this.#unflushed : this.#unsaved
-    changed.set(episode, state)
+  /** With a `sign` of -1, takes a call out again. */
+  charge({ episode, cost }: Call, sign: 1 | -1): void {
+    if (cost && episode && isNamedEpisode(episode)) this.#change(episode).spent += sign * cost
   }
 
   note(note: EpisodeNote): void {
@@ -101,26 +101,32 @@ export class EpisodeBook {
   }
 
   save(): void {
-    this.#write(this.#unsaved)
-    if (this.#notes.length > 0) this.sql.exec('insert into notes (notes) values (?)', JSON.stringify(this.#notes))
+    if (this.#notes.length === 0 && this.#unsaved.size === 0) return
+    const [notes, states] = [JSON.stringify(this.#notes), JSON.stringify([...this.#unsaved])]
+    this.sql.exec('insert into changes (notes, states) values (?, ?)', notes, states)
+    for (const [id, state] of this.#unsaved) this.#unflushed.set(id, state)
+    this.#unsaved.clear()
     this.#notes = []
   }
 
   /** Hands over every note that was saved before now, oldest first, and forgets those that `send` has taken. */
   async flush(send: (notes: EpisodeNote[]) => Promise<void>): Promise<void> {
-    this.#write(this.#unflushed)
-    const last = this.sql.exec<{ last: number | null }>('select max(number) as last from notes').one().last ?? 0
+    const last = this.sql.exec<{ last: number | null }>('select max(number) as last from changes').one().last ?? 0
+    const rows = Array.from(this.#unflushed, ([id, state]) => [id, state.day ?? today(), JSON.stringify(state)])
+    for (const some of batchesOf(rows, 1000)) this.sql.exec(SAVE, JSON.stringify(some))
+    this.#unflushed.clear()
+    const query = 'select number, notes from changes where number <= ? order by number'
     for (let sent = 0; sent < last; ) {
       const notes: EpisodeNote[] = []
       let length = 0
-      for (const row of this.sql.exec<{ number: number; notes: string }>('select * from notes order by number')) {
+      for (const row of this.sql.exec<{ number: number; notes: string }>(query, last)) {
         notes.push(...JSON.parse(row.notes))
         sent = row.number
         length += row.notes.length
         if (length > NOTES_LENGTH) break
       }
-      await send(notes)
-      this.sql.exec('delete from notes where number <= ?', sent)
+      if (notes.length > 0) await send(notes)
+      this.sql.exec('delete from changes where number <= ?', sent)
     }
   }
 
@@ -131,12 +137,6 @@ export class EpisodeBook {
     this.sql.exec(`update episodes set day = state ->> 'day' where ${due} and state ->> 'day' >= ?1`, cutoff)
     const query = `delete from episodes where ${due} and coalesce(state ->> 'day', 0) < ?1 returning id`
     for (const { id } of this.sql.exec<{ id: string }>(query, cutoff)) this.#recent.delete(id)
-  }
-
-  #write(changed: Map<string, State>): void {
-    const rows = Array.from(changed, ([id, state]) => [id, state.day ?? today(), JSON.stringify(state)])
-    for (const some of batchesOf(rows, 1000)) this.sql.exec(SAVE, JSON.stringify(some))
-    changed.clear()
   }
 
   #assign(live: LiveTag, assignment: Assignment, at: number): void {
