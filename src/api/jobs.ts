@@ -2,8 +2,8 @@ import { z } from 'zod'
 import { requireJob } from '../jobs/job.ts'
 import { spentUsd } from '../ledger/budget.ts'
 import type { StopMode } from '../ledger/graceful-stop.ts'
-import type { JobRow } from '../store/jobs.ts'
-import { type Route, route } from './http/route.ts'
+import { type JobRow, listJobs } from '../store/jobs.ts'
+import { pageOf, pageQuery, type Route, route } from './http/route.ts'
 
 export const jobSchema = z
   .object({
@@ -23,6 +23,21 @@ export type JobView = z.infer<typeof jobSchema>
 export function jobView({ id, kind, status, progress, result, error, createdAt }: JobRow): JobView {
   return { id, kind, status, progress, result, error, createdAt: new Date(createdAt).toISOString() }
 }
+
+const list = route({
+  method: 'get',
+  path: '/v1/jobs',
+  summary: 'List the training and synthesis jobs, newest first',
+  scopes: ['read'],
+  query: pageQuery.extend({ status: jobSchema.shape.status.optional() }),
+  response: pageOf(jobSchema),
+  async handle({ services, store, query }) {
+    const { data, next } = await listJobs(store, query.status, query)
+    const accounts = await services.ledger.accounts(data.map(({ id }) => `job:${id}` as const))
+    const costs = accounts.map(spentUsd)
+    return { data: data.map((row, index) => ({ ...jobView(row), costUsd: costs[index] })), next }
+  },
+})
 
 const show = route({
   method: 'get',
@@ -52,6 +67,7 @@ function stopRoute(action: 'cancel' | 'abort', mode: StopMode, summary: string):
 }
 
 export const jobRoutes = [
+  list,
   show,
   stopRoute(
     'cancel',

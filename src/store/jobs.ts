@@ -1,6 +1,6 @@
-import { eq } from 'drizzle-orm'
+import { and, desc, eq, lt } from 'drizzle-orm'
 import { jobs } from './schema.ts'
-import type { Store } from './store.ts'
+import { fetchPage, type Page, type PageRequest, type Store } from './store.ts'
 
 export type JobRow = typeof jobs.$inferSelect
 
@@ -10,6 +10,12 @@ export async function insertJob({ db }: Store, id: string, kind: string): Promis
 
 export function getJob({ db }: Store, id: string): Promise<JobRow | undefined> {
   return db.select().from(jobs).where(eq(jobs.id, id)).get()
+}
+
+/** Newest first. */
+export function listJobs({ db }: Store, status: JobRow['status'] | undefined, page: PageRequest): Promise<Page<JobRow>> {
+  const wanted = and(status && eq(jobs.status, status), page.after ? lt(jobs.id, page.after) : undefined)
+  return fetchPage(db.select().from(jobs).where(wanted).orderBy(desc(jobs.id)), page.limit, ({ id }) => id)
 }
 
 export async function updateJob({ db }: Store, id: string, change: Partial<JobRow>): Promise<void> {
