@@ -10,6 +10,8 @@ import { noteRefusal } from '../evaluations/program/model-access.ts'
 import { isEpisodeToken } from '../evaluations/program/token.ts'
 import { authorise, SCOPES } from '../ledger/keys.ts'
 import { counting } from '../ledger/permit.ts'
+import { createConsole } from './console/app.ts'
+import { signInLinkRoute } from './console/link-route.ts'
 import { control } from './control.ts'
 import { documentRoutes } from './documents.ts'
 import { liveEpisodeRoutes } from './episodes/live-routes.ts'
@@ -59,7 +61,7 @@ const routes: Route[] = [
   ...[evaluationRoutes, episodeRoutes, episodeSteppingRoutes, openEnvRoutes, rolloutRoutes, reportRoutes],
   ...[synthesisRoutes, tau2Routes, suiteRoutes, routerRoutes, rewardsRoute, toolRoutes, documentRoutes, jobRoutes],
   ...[compareRoute, importRoute, savingRoute, liveEpisodeRoutes, trialRoutes],
-  ...[listWork, storageRoute, health, openApi],
+  ...[listWork, signInLinkRoute, storageRoute, health, openApi],
 ].flat()
 
 /** A connection that is closed on an unread body is reset, and its client may then never see the refusal. */
@@ -94,7 +96,8 @@ app.use(async (c, next) => {
   // Anthropic's clients look for it under this name.
   if (c.req.path.startsWith('/v1/messages')) c.res.headers.set('request-id', request)
   // The route's pattern and not the path, which may hold a report's token.
-  const pattern = routePath(c, -1)
+  // The console's last match is always its page for unknown paths, so there it is the one that answered.
+  const pattern = routePath(c, c.req.path.startsWith('/console') ? c.req.routeIndex : -1)
   // The ledger has each answered request to the proxy already, and logging it would add about 7% to its CPU time.
   if (status === 200 && proxyRoutes.some(({ path }) => path === pattern)) return
   if (!mayLog(c.env, c.req.raw)) return
@@ -102,6 +105,10 @@ app.use(async (c, next) => {
 })
 
 for (const { path } of [...proxyRoutes, { path: '/v1/models' }, { path: '/v1/outcomes' }]) app.use(path, browserAccess)
+
+app.get('/', (c) => c.redirect('/console'))
+
+app.route('/console', createConsole(routes))
 
 for (const { method, path, serve } of routes) app.on(method, path, serve)
 

@@ -83,13 +83,18 @@ export async function authorise(
   return requireAccess(services, caller, scopes)
 }
 
-/** Authorises a key again by its id, for a socket that outlasts its request. The server's admin key has no id. */
+/** The holder of the key with this id, unless it is revoked. The server's admin key has no id. */
+export async function findCaller(store: Store, id: string | undefined): Promise<Caller | undefined> {
+  return id === undefined ? ADMIN : callerOf(await findKey(store, 'id', id))
+}
+
+/** Authorises a key again by its id, for a socket or a console session that outlasts its request. */
 export async function requireKey(
   services: KeyServices,
   id: string | undefined,
   scopes: readonly Scope[],
 ): Promise<Caller> {
-  return requireAccess(services, id === undefined ? ADMIN : callerOf(await findKey(services.store, 'id', id)), scopes)
+  return requireAccess(services, await findCaller(services.store, id), scopes)
 }
 
 export function hasBudget({ key }: Caller): boolean {

@@ -13,7 +13,11 @@ export function getJob({ db }: Store, id: string): Promise<JobRow | undefined> {
 }
 
 /** Newest first. */
-export function listJobs({ db }: Store, status: JobRow['status'] | undefined, page: PageRequest): Promise<Page<JobRow>> {
+export function listJobs(
+  { db }: Store,
+  status: JobRow['status'] | undefined,
+  page: PageRequest,
+): Promise<Page<JobRow>> {
   const wanted = and(status && eq(jobs.status, status), page.after ? lt(jobs.id, page.after) : undefined)
   return fetchPage(db.select().from(jobs).where(wanted).orderBy(desc(jobs.id)), page.limit, ({ id }) => id)
 }

@@ -38,6 +38,19 @@ export const keys = sqliteTable('keys', {
   revokedAt: integer(),
 })
 
+/** The console's sessions, its unused sign-in links, and the forms that were sent and must not be sent again. */
+export const consoleTokens = sqliteTable(
+  'console_tokens',
+  {
+    hash: text().primaryKey(),
+    kind: text({ enum: ['session', 'link', 'form'] }).notNull(),
+    /** Null for the server's admin key. */
+    key: text(),
+    expiresAt: integer().notNull(),
+  },
+  (table) => [index('console_tokens_key').on(table.key, table.kind, table.expiresAt)],
+)
+
 export const calls = sqliteTable(
   'calls',
   {

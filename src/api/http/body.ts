@@ -13,13 +13,17 @@ function decode(bytes: ArrayBuffer): string {
   }
 }
 
-/** Reads a body as JSON whatever its Content-Type says, since `curl -d` sends the wrong one. An empty body is `{}`. */
-export async function readJson(c: Context, maxSize: number): Promise<unknown> {
+export async function readText(c: Context, maxSize: number): Promise<string> {
   const onError = (): never => {
     const message = `The body is larger than the ${maxSize / 1024 / 1024} MB that this route takes. Send less at a time.`
     throw new ApiError(413, 'too_large', message)
   }
   await bodyLimit({ maxSize, onError })(c, async () => undefined)
-  const text = decode(await c.req.raw.arrayBuffer())
+  return decode(await c.req.raw.arrayBuffer())
+}
+
+/** Reads a body as JSON whatever its Content-Type says, since `curl -d` sends the wrong one. An empty body is `{}`. */
+export async function readJson(c: Context, maxSize: number): Promise<unknown> {
+  const text = await readText(c, maxSize)
   return text.trim() === '' ? {} : parseJson(text)
 }

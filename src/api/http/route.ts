@@ -6,12 +6,18 @@ import type { Env } from '../../durable/env.ts'
 import { servicesOf, type WorkerServices } from '../../durable/services.ts'
 import { noteRefusal, type OpenEpisode, openEpisodeByToken } from '../../evaluations/program/model-access.ts'
 import { isEpisodeToken, onlyForCallsError } from '../../evaluations/program/token.ts'
-import { authorise, type Caller, NOBODY, type Scope } from '../../ledger/keys.ts'
+import { authorise, type Caller, NOBODY, requireKey, type Scope } from '../../ledger/keys.ts'
 import type { Store } from '../../store/store.ts'
 import { readJson } from './body.ts'
 import type { ErrorFormat } from './errors.ts'
 
-export type AppEnv = { Bindings: Env; Variables: { requestId: string } }
+interface RequestVariables {
+  requestId: string
+  /** Set only on the requests that the console makes within the process. No header or cookie can set it. */
+  signedIn?: Caller
+}
+
+export type AppEnv = { Bindings: Env; Variables: RequestVariables }
 
 type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
   ? Name | ParamNames<Rest>
@@ -80,6 +86,12 @@ export function statusOf({ status, response, produces }: RouteDescription): numb
   return status ?? (response || produces ? 200 : 204)
 }
 
+function authoriseRequest(c: Context<AppEnv>, key: string | undefined, scopes: readonly Scope[]): Promise<Caller> {
+  const services = servicesOf(c.env)
+  const signedIn = c.get('signedIn')
+  return signedIn ? requireKey(services, signedIn.key?.id, scopes) : authorise(services, key, scopes)
+}
+
 /** A route as data: one definition gives its authorisation, its validation, its types and its OpenAPI entry. */
 export function route<
   Path extends string,
@@ -104,7 +116,7 @@ export function route<
   async function respond(c: Context<AppEnv>, key: string | undefined, episode?: OpenEpisode): Promise<Response> {
     const { scopes } = description
     const services = servicesOf(c.env)
-    const caller = scopes === 'public' || episode ? NOBODY : await authorise(services, key, scopes)
+    const caller = scopes === 'public' || episode ? NOBODY : await authoriseRequest(c, key, scopes)
     const query = description.query && parse(description.query, c.req.query(), 'The query')
     const body = description.body && parse(description.body, await readJson(c, maxBodyBytes))
     const input = {

@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { SignInLink } from '../../api/console/link-route.ts'
 import type { EvaluationView } from '../../api/evaluations/view.ts'
 import { EXAMPLE_MODELS } from '../../core/example-models.ts'
 import type { Activity } from '../../ledger/permit.ts'
@@ -13,6 +14,7 @@ import { noteResuming, pausedWork } from '../paused-work.ts'
 import { adminKeyOf, DEFAULT_PORT, dataFolder } from '../server/folder.ts'
 import type { RunningServer } from '../server/start.ts'
 import { serveCommands } from '../server/temporary.ts'
+import { getClient } from '../session.ts'
 
 interface ServeFlags {
   port: number
@@ -53,6 +55,21 @@ async function shutDown({ control, stop }: RunningServer): Promise<never> {
   process.exit()
 }
 
+const createSignInLink = (client: Client): Promise<SignInLink> => client.call('POST', '/v1/console/links')
+
+function describeSignInLink({ url, expiresInSeconds }: SignInLink): string {
+  const terms = `It signs in once, within ${expiresInSeconds / 60} minutes. For another: ${suggestedCommand('console')}`
+  return `Open the console: ${url}\n${terms}`
+}
+
+async function printSignInLink(): Promise<void> {
+  const client = await getClient()
+  if (client.temporary)
+    throw new CliError(`No server is running. \`${suggestedCommand('serve')}\` starts one, and prints a link.`)
+  const link = await createSignInLink(client)
+  print(link, describeSignInLink(link))
+}
+
 /** Starts the server, and returns a client of it. */
 async function serve(flags: ServeFlags): Promise<Client> {
   const folder = dataFolder()
@@ -78,7 +95,10 @@ async function serve(flags: ServeFlags): Promise<Client> {
   await server.control.allow('all')
   const keyPlace = process.env.ROSTRUM_API_KEY ? 'ROSTRUM_API_KEY' : `in ${shortPath(join(folder, 'admin-key'))}`
   const text = `Rostrum is serving at ${url}\nThe admin key is ${keyPlace}. Ctrl-C stops the server.`
-  print({ url, data: folder }, text)
+  // A link is a write, and a server whose disk is full must still start, so that its results can be read.
+  const link = await createSignInLink(client).catch(() => undefined)
+  const invitation = link ? describeSignInLink(link) : `The console is at ${url}/console`
+  print({ url, data: folder, consoleUrl: link?.url }, `${text}\n\n${invitation}`)
   return client
 }
 
@@ -120,4 +140,6 @@ export function addServeCommands(program: Command): void {
     .action(async (flags: ServeFlags) => {
       await serve(flags)
     })
+
+  program.command('console').description('print a one-time link that signs in to the console').action(printSignInLink)
 }

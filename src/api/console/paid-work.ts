@@ -1,0 +1,108 @@
+// Starting and extending an evaluation. Both show the estimate first, and spend only from that page.
+
+import type { Estimate, EvaluationView, ModelView, SuiteView } from '../../../reports/console/api-types.ts'
+import { renderEstimate } from '../../../reports/console/evaluation/estimate.ts'
+import { renderExtendForm } from '../../../reports/console/evaluation/extend.ts'
+import { renderStartForm } from '../../../reports/console/evaluation/start.ts'
+import { pathOf } from '../../../reports/console/paths.ts'
+import type { ConsolePage } from '../../../reports/console/viewer.ts'
+import { ApiError } from '../../core/errors.ts'
+import { apiPath } from './api-client.ts'
+import { loadEvaluation } from './evaluations.ts'
+import type { FormFields } from './fields.ts'
+import { type Answer, formOf, formRoutes, redirect, type Visit } from './handler.ts'
+
+/** A task's id may hold spaces and commas. */
+const LINE_BREAK = /\n/
+
+const DEFAULT_BUDGET_USD = 1
+
+interface PaidRequest {
+  verb: 'Start' | 'Extend'
+  path: string
+  body: object
+  /** What is to be run, in a few words. */
+  subject: string
+  /** The form, for someone who has seen the estimate and wants to change something. */
+  form(): ConsolePage
+}
+
+async function estimateThenSend(visit: Visit, { verb, path, body, subject, form }: PaidRequest): Promise<Answer> {
+  const { api, fields } = visit
+  const [step, nonce] = [fields.text('step'), fields.text('nonce')]
+  if (step === 'change') return form()
+  if (step !== 'confirm' || !nonce) {
+    const estimate = await api.send<Estimate>('POST', path, { ...body, dryRun: true })
+    return renderEstimate({ verb, subject, estimate }, formOf(visit, fields.values))
+  }
+  // A second post of one estimate's page gets the evaluation that the first one started.
+  const { id } = await api.send<EvaluationView>('POST', path, body, { 'idempotency-key': `console-${nonce}` })
+  return redirect(pathOf('evaluations', id))
+}
+
+function startRequest(fields: FormFields): object {
+  const { text, number, list, share } = fields
+  const models = list('models')
+  if (!models) throw new ApiError(400, 'missing_field', 'Choose at least one model.', 'models')
+  const within = share('race.within')
+  return {
+    ...{ suite: text('suite'), models, repetitions: number('repetitions'), budgetUsd: number('budgetUsd') },
+    ...{ name: text('name'), notes: text('notes'), share: text('share'), language: text('language') },
+    ...{ split: text('split'), tasks: list('tasks', LINE_BREAK), variants: number('variants') },
+    ...{ judge: text('judge'), user: text('user'), concurrency: number('concurrency') },
+    race: within === undefined ? undefined : { within },
+  }
+}
+
+const start = formRoutes({
+  path: '/new/evaluation',
+  needs: 'evaluate',
+  async load({ api }) {
+    const [suites, models] = await Promise.all([api.all<SuiteView>('/v1/suites'), api.all<ModelView>('/v1/models')])
+    // A program's episodes need its runner, which only the command line has.
+    return { suites: suites.filter(({ kind }) => kind !== 'program'), models }
+  },
+  initial: (_, { fields }) => ({
+    suite: fields.text('suite'),
+    models: fields.list('models'),
+    budgetUsd: DEFAULT_BUDGET_USD,
+    share: 'full',
+  }),
+  render: renderStartForm,
+  submit: (visit, choices) =>
+    estimateThenSend(visit, {
+      verb: 'Start',
+      path: '/v1/evaluations',
+      body: startRequest(visit.fields),
+      subject: [visit.fields.text('name'), visit.fields.text('suite')].filter(Boolean).join(' · '),
+      form: () => renderStartForm(choices, formOf(visit, visit.fields.values)),
+    }),
+})
+
+function extensionRequest({ text, number, list }: FormFields): object {
+  return {
+    ...{ models: list('models'), repetitions: number('repetitions'), budgetUsd: number('budgetUsd') ?? null },
+    ...{ split: text('split'), tasks: list('tasks', LINE_BREAK) },
+  }
+}
+
+const extend = formRoutes({
+  path: '/evaluations/:id/extend',
+  needs: 'evaluate',
+  async load(visit) {
+    const [evaluation, models] = await Promise.all([loadEvaluation(visit), visit.api.all<ModelView>('/v1/models')])
+    return { evaluation, models }
+  },
+  initial: ({ evaluation: { repetitions, budgetUsd } }) => ({ repetitions, budgetUsd }),
+  render: renderExtendForm,
+  submit: (visit, data) =>
+    estimateThenSend(visit, {
+      verb: 'Extend',
+      path: apiPath('evaluations', visit.id, 'extend'),
+      body: extensionRequest(visit.fields),
+      subject: [data.evaluation.name, data.evaluation.suite].filter(Boolean).join(' · '),
+      form: () => renderExtendForm(data, formOf(visit, visit.fields.values)),
+    }),
+})
+
+export const paidWorkForms = [start, extend].flat()
