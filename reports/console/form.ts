@@ -2,7 +2,7 @@
 
 import { attributes, type Content, type Html, html } from '../components/html.ts'
 import { withCode } from './parts.ts'
-import type { ConsolePage } from './viewer.ts'
+import type { ConsolePage, Subheading } from './viewer.ts'
 
 export interface Form {
   csrf: string
@@ -58,8 +58,7 @@ export function filterForm(form: Form, fields: Content, label = 'Filter'): Html 
   return html`<form class="filters" role="search">${fields}${submitButton(label, 'plain')}</form>${errorSummary(form)}`
 }
 
-interface Confirmation extends Pick<ConsolePage, 'section' | 'title'> {
-  parent: NonNullable<ConsolePage['parent']>
+interface Confirmation extends Subheading {
   consequence: Content
   options?: Content
   button: Html

@@ -19,7 +19,10 @@ const SECTIONS: Record<SectionName, { title: string; needs: Ability }> = {
 
 const BRAND = html`<a class="brand" href="${HOME}"><svg viewBox="0 0 16 16" aria-hidden="true"><path d="M0 7h5v8H0zM5.5 1h5v14h-5zM11 10h5v5h-5z"/></svg>Rostrum</a>`
 
-const LIVE_CONTROL = html`<p class="live needs-script" data-refresh><span>This page refreshes itself.</span> <button type="button" class="as-link">Pause</button></p>`
+function refreshControl({ isRateLimited }: Viewer): Html {
+  return html`<p class="live needs-script" data-refresh="${isRateLimited ? 30 : 3}"><span>This page refreshes itself.</span>
+    <button type="button" class="as-link">Pause</button></p>`
+}
 
 function navigation({ abilities }: Viewer, current: SectionName | undefined): Html {
   const names = (Object.keys(SECTIONS) as SectionName[]).filter((name) => abilities.has(SECTIONS[name].needs))
@@ -42,14 +45,14 @@ function breadcrumb({ section, title, parent }: ConsolePage): Content {
   return above && html`<p class="kicker"><a href="${above.href}">← ${above.title}</a></p>`
 }
 
-function main(page: ConsolePage, notice: string | undefined): Html {
-  const { title, lead, actions, body, isLive, address } = page
+function main(page: ConsolePage, notice: string | undefined, footer?: Content): Html {
+  const { title, lead, actions, body, address } = page
   const buttons = html`${actions}`
   return html`<main id="main"${attributes({ 'data-address': address })}>
     ${notice && html`<p class="notice" role="status">${notice}</p>`}${breadcrumb(page)}
     <div class="heading"><div><h1>${title}</h1>${lead && html`<p class="scope">${lead}</p>`}</div>
     ${buttons.markup !== '' && html`<div class="actions">${buttons}</div>`}</div>
-    ${body}${isLive && LIVE_CONTROL}</main>`
+    ${body}${footer}</main>`
 }
 
 function consoleDocument({ title }: ConsolePage, body: Html): Promise<string> {
@@ -62,7 +65,8 @@ function consoleDocument({ title }: ConsolePage, body: Html): Promise<string> {
 
 export function renderConsolePage(viewer: Viewer, page: ConsolePage, notice?: string): Promise<string> {
   const header = html`<header><a class="skip" href="#main">Skip to the content</a>${BRAND}${navigation(viewer, page.section)}${account(viewer)}</header>`
-  return consoleDocument(page, html`<div class="console signed-in">${header}${main(page, notice)}</div>`)
+  const content = main(page, notice, page.isLive && refreshControl(viewer))
+  return consoleDocument(page, html`<div class="console signed-in">${header}${content}</div>`)
 }
 
 export function renderSignedOutPage(page: ConsolePage, notice?: string): Promise<string> {

@@ -10,7 +10,7 @@ import type { ConsolePage, Viewer } from './viewer.ts'
 
 const SCOPE_HINTS: Record<Scope, string> = {
   chat: 'Call models through the proxy, and report outcomes. For an application.',
-  evaluate: 'Start evaluations, change its own, and read all.',
+  evaluate: 'Start and read evaluations, and change those that it started.',
   read: 'Read evaluations, spend, jobs, trials and live episodes, with recorded prompts.',
   admin: 'Everything, including models and keys.',
 }
@@ -45,7 +45,7 @@ function keyFields(form: Form, isRecording: boolean): Content {
       }),
       numberField(form, {
         name: 'maxEpisodeCostUsd',
-        label: 'Most for one episode (USD)',
+        label: 'USD an episode',
         min: 0,
         max: MAX_USD,
         placeholder: 'Any',
@@ -66,14 +66,13 @@ function keyFields(form: Form, isRecording: boolean): Content {
         max: 3650,
         isWhole: true,
         placeholder: String(DEFAULT_RECORD_DAYS),
-        hint: isRecording && 'Fewer days also deletes what is older.',
       }),
     ),
     isRecording &&
       checkbox(form, {
         name: 'deleteRecordings',
-        label: 'If recording is turned off, delete what it has recorded',
-        hint: 'It cannot be turned off without this.',
+        label: 'Delete the recordings that this change no longer keeps',
+        hint: 'Needed to turn recording off, or to keep it for fewer days.',
       }),
   ]
   return [

@@ -5,6 +5,8 @@ const NOTICES = {
   'session-ended': 'You had been signed out, so the form was not sent.',
   'link-used': 'That sign-in link has been used or has expired.',
   'link-replaced': 'The report has a new link. The old one no longer works.',
+  'evaluation-stopping':
+    'It starts no more calls, and is waiting for those in flight. Cancel it again to cut them off.',
   'evaluation-deleted': 'The evaluation is deleted. What it cost stays in the ledger.',
   'model-added': 'The model is added. Check it to see that it answers and can call a tool.',
   'model-key-dropped':

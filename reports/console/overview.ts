@@ -1,6 +1,5 @@
 // The first page: what needs attention, what is running, what it has cost, and the latest reports.
 
-import { formatUsd } from '../../src/core/money.ts'
 import { capitalise, formatInteger } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import {
@@ -17,7 +16,7 @@ import { budgetPeriodText } from './key-names.ts'
 import { costAgainst, link, linkButton, note, progressBar, recordTable, section, statistics, titled } from './parts.ts'
 import { newPath, pathOf } from './paths.ts'
 import { PERIOD_TITLES, type Period } from './period.ts'
-import { dayChart, knownCost, NEARLY_SPENT, shareSpent } from './spend-charts.ts'
+import { dayChart, formatTotal, NEARLY_SPENT, shareSpent } from './spend-charts.ts'
 import { trialTable } from './trial.ts'
 import type { ConsolePage, Viewer } from './viewer.ts'
 
@@ -85,10 +84,10 @@ function figures({ days, period, work, models }: Overview): Content {
   if (!days) return null
   const devices = models.filter(({ online }) => online !== undefined)
   return statistics([
-    ['Spent today', formatUsd(knownCost(days.filter(({ group }) => group === period.days.at(-1))))],
+    ['Spent today', formatTotal(days.filter(({ group }) => group === period.days.at(-1)))],
     [
       PERIOD_TITLES[period.name],
-      formatUsd(knownCost(days)),
+      formatTotal(days),
       days.some(({ unknownCalls }) => unknownCalls > 0) && 'and calls of unknown cost',
     ],
     ['Running', formatInteger(work.length)],
@@ -123,10 +122,9 @@ export function renderOverview(viewer: Viewer, overview: Overview): ConsolePage 
       figures(overview),
       attention(overview),
       runningSection(overview),
-      evaluations.length === 0 && noEvaluations(viewer),
       latest.length > 0 &&
         section('Latest evaluations', [evaluationTable(latest), note(link('All evaluations', pathOf('evaluations')))]),
-      nextStep(viewer, overview),
+      evaluations.length === 0 ? noEvaluations(viewer) : nextStep(viewer, overview),
       trials.length > 0 && section('Trials', trialTable(trials)),
       chart && section('Spend', chart),
     ],

@@ -13,7 +13,13 @@ const BUDGET_COLOUR = 'var(--bad)'
 const dayFormat = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' })
 const formatDay = (day: string): string => dayFormat.format(new Date(day))
 
-export const knownCost = (rows: UsageView[]): number => sum(rows.map(({ costUsd }) => costUsd ?? 0))
+const knownCost = (rows: UsageView[]): number => sum(rows.map(({ costUsd }) => costUsd ?? 0))
+
+/** The sum of the known costs. Where there are calls and none has one, that is "unknown" and not $0. */
+export function formatTotal(rows: UsageView[]): string {
+  const isUnknown = rows.length > 0 && rows.every(({ costUsd }) => costUsd === null)
+  return formatUsd(isUnknown ? null : knownCost(rows))
+}
 
 interface DayChart {
   period: Period
@@ -26,13 +32,14 @@ interface DayChart {
 interface Bar {
   day: string
   usd: number
+  cost: string
   calls: number
 }
 
 function barsOf({ period, rows, isCumulative }: DayChart): Bar[] {
   return period.days.map((day) => {
     const counted = rows.filter(({ group }) => (isCumulative ? group <= day : group === day))
-    return { day, usd: knownCost(counted), calls: sum(counted.map(({ calls }) => calls)) }
+    return { day, usd: knownCost(counted), cost: formatTotal(counted), calls: sum(counted.map(({ calls }) => calls)) }
   })
 }
 
@@ -48,7 +55,7 @@ function plotOptions(bars: Bar[], budgetUsd: number | undefined, narrow: boolean
   const days = bars.map(({ day }) => day)
   const stride = Math.ceil(days.length / (narrow ? 4 : 8))
   const labelledDays = days.filter((_, index) => (days.length - 1 - index) % stride === 0)
-  const tip = ({ day, usd, calls }: Bar): string => `${formatDay(day)}: ${formatUsd(usd)}, ${count(calls, 'call')}`
+  const tip = ({ day, cost, calls }: Bar): string => `${formatDay(day)}: ${cost}, ${count(calls, 'call')}`
   const budget = budgetUsd === undefined ? [] : [budgetUsd]
   return {
     height: 210,
@@ -80,7 +87,7 @@ export function dayChart(chart: DayChart, caption: Content): Html {
   const label = chart.isCumulative ? 'Spend so far, by day' : 'Spend by day'
   const data = dataTable(label, bars.filter(({ calls }) => calls > 0).toReversed(), [
     { title: 'Day', cell: ({ day }) => day },
-    numberColumn('Cost', ({ usd }) => usd, formatUsd),
+    { title: 'Cost', cell: ({ cost }) => cost, sort: ({ usd }) => usd },
     numberColumn('Calls', ({ calls }) => calls, formatInteger),
   ])
   return figure({ label, caption, data, chart: (_, narrow) => plotOptions(bars, chart.budgetUsd, narrow) })

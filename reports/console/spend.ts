@@ -12,7 +12,7 @@ import { budgetPeriodText, keyChoices, keyNameOf } from './key-names.ts'
 import { costAgainst, emptyState, link, note, recordTable, section, statistics, titled } from './parts.ts'
 import { pathOf, withQuery } from './paths.ts'
 import { PERIOD_TITLES, type Period } from './period.ts'
-import { dayChart, knownCost, shareBar, shareSpent } from './spend-charts.ts'
+import { dayChart, formatTotal, shareBar, shareSpent } from './spend-charts.ts'
 import type { ConsolePage } from './viewer.ts'
 
 interface Spend {
@@ -118,8 +118,8 @@ function totals({ period, byDay }: Spend): Content {
   const today = byDay.filter(({ group }) => group === period.days.at(-1))
   return [
     statistics([
-      [PERIOD_TITLES[period.name], formatUsd(knownCost(byDay))],
-      ['Today', formatUsd(knownCost(today))],
+      [PERIOD_TITLES[period.name], formatTotal(byDay)],
+      ['Today', formatTotal(today)],
       ['Calls', formatInteger(sum(byDay.map(({ calls }) => calls)))],
     ]),
     unknown > 0 &&

@@ -4,20 +4,20 @@ import type { ModelView, TrialModel } from './api-types.ts'
 import { checkbox, fieldRow, numberField, textField } from './fields.ts'
 import { buttonRow, confirmationPage, type Form, type FormValues, postForm, submitButton } from './form.ts'
 import { pathOf } from './paths.ts'
-import type { ConsolePage } from './viewer.ts'
+import type { ConsolePage, Subheading } from './viewer.ts'
 
 const inPercent = (share: number): number => Number((share * 100).toPrecision(12))
 
-function under({ id }: TrialModel, title: string): Required<Pick<ConsolePage, 'section' | 'title' | 'parent'>> {
+function under({ id }: TrialModel, title: string): Subheading {
   return { section: 'trials', title, parent: { title: id, href: pathOf('trials', id) } }
 }
 
 /** It stops short of 100%, which is a promotion and has a page that shows the verdict. */
 function shareField(form: Form, required = false): Html {
-  const hint = 'Of new episodes, up to 99.'
+  const hint = 'The candidate’s part of new episodes, up to 99.'
   return numberField(form, {
     name: 'share',
-    label: 'The candidate’s share (%)',
+    label: 'Share (%)',
     min: 0,
     max: 99,
     placeholder: '10',

@@ -106,7 +106,7 @@ export function renderTrial({ abilities, origin }: Viewer, model: TrialModel): C
     body: [
       statistics([
         ['Verdict', capitalise(verdict), `at a margin of ${describeMargin({ within })}`],
-        ['Saved', savedText(model), `over ${count(episodesOf(model), 'episode')}`],
+        ['Saved', savedText(model), `on the candidate’s ${count(trial.arms[1]?.episodes ?? 0, 'episode')}`],
         ['Share', percent(share), 'of new episodes go to the candidate'],
       ]),
       episodesOf(model) > 0 ? results : howToFeed,

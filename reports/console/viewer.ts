@@ -24,6 +24,8 @@ export interface Viewer {
   key: { id: string; name: string } | undefined
   scopes: Scope[]
   abilities: ReadonlySet<Ability>
+  /** Each page counts against such a key's limit, so its pages refresh less often. */
+  isRateLimited: boolean
   csrf: string
   /** The server's address, for the commands that pages show. */
   origin: string
@@ -47,3 +49,6 @@ export interface ConsolePage {
   address?: string
   status?: number
 }
+
+/** The heading of a page that lies below the page of one item. */
+export type Subheading = Required<Pick<ConsolePage, 'section' | 'title' | 'parent'>>

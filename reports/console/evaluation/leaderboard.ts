@@ -21,7 +21,7 @@ function intervalCell({ mean, interval, scripted, rank }: Standing): Content {
 function raceSection(race: RaceResult): Html {
   const margin = describeMargin(race)
   const state = race.winner
-    ? html`<strong>${race.winner}</strong> is the cheapest model within ${margin} of the best. Saved: ${describeSaving(race)}`
+    ? html`<strong>${race.winner}</strong> is the cheapest model within ${margin} of the best.`
     : `The race for the cheapest model within ${margin} of the best is not decided.`
   const table = recordTable('The race', race.models, [
     { title: 'Model', cell: ({ model }) => modelLabel(model) },
@@ -29,7 +29,11 @@ function raceSection(race: RaceResult): Html {
     numberColumn('Tasks', ({ tasks }) => tasks, formatInteger),
     { title: 'Cost against the leader', cell: describeCostRatio },
   ])
-  return section('Race', html`<p>${state}</p>${table}`)
+  return section('Race', [
+    html`<p>${state}</p>`,
+    table,
+    race.decided && note(`What the race saved. ${describeSaving(race)}`),
+  ])
 }
 
 export function resultsSection({ status, leaderboard, race, shared, tasks }: EvaluationView): Html {

@@ -10,7 +10,7 @@ import type { Form } from '../form.ts'
 import { priceText } from '../model/facts.ts'
 import { link } from '../parts.ts'
 import { pathOf } from '../paths.ts'
-import type { ConsolePage, Viewer } from '../viewer.ts'
+import type { Subheading, Viewer } from '../viewer.ts'
 
 export const evaluationTitle = (evaluation: EvaluationSummary): string => titleOf(evaluation, evaluation.suite)
 
@@ -19,10 +19,7 @@ export function evaluationLink(evaluation: EvaluationSummary): Html {
 }
 
 /** The heading of a page below an evaluation's own. */
-export function under(
-  evaluation: EvaluationSummary,
-  title: string,
-): Required<Pick<ConsolePage, 'section' | 'title' | 'parent'>> {
+export function under(evaluation: EvaluationSummary, title: string): Subheading {
   const parent = { title: evaluationTitle(evaluation), href: pathOf('evaluations', evaluation.id) }
   return { section: 'evaluations', title, parent }
 }

@@ -51,15 +51,17 @@ function settingsOf(model: ModelView): Html {
   ])
 }
 
-function relatedLinks({ abilities }: Viewer, { id, scripted, trial }: ModelView): Content {
+function relatedLinks({ abilities }: Viewer, model: ModelView): Content {
+  const { id, scripted, trial } = model
   const links = [
     trial && link('Trial results', pathOf('trials', id)),
     abilities.has('listEvaluations') && link('Evaluations', withQuery(pathOf('evaluations'), { q: id })),
     abilities.has('readLiveTraffic') &&
       !scripted &&
       link('Live episodes', withQuery(pathOf('episodes'), { model: id })),
+    abilities.has('readSpend') && isLeaf(model) && link('Spend', withQuery(pathOf('spend'), { model: id })),
   ].filter(Boolean)
-  return links.length > 0 && html`<p class="note">See its: ${join(links, ' · ')}</p>`
+  return links.length > 0 && html`<p class="note">See also: ${join(links, ' · ')}</p>`
 }
 
 export function renderModel(viewer: Viewer, model: ModelView, nonce: string, check?: ModelCheck): ConsolePage {

@@ -5,7 +5,7 @@ import { formatUsd } from '../../../src/core/money.ts'
 import { capitalise } from '../../components/format.ts'
 import type { ModelView } from '../api-types.ts'
 import { pathOf } from '../paths.ts'
-import type { ConsolePage } from '../viewer.ts'
+import type { Subheading } from '../viewer.ts'
 
 /** The models that a composite calls. Any other model has none. */
 export function membersOf({ conductor, models, control, candidate }: ModelView): string[] {
@@ -29,6 +29,6 @@ export function priceText(model: ModelView): string {
 }
 
 /** The heading of a page below a model's own. */
-export function under({ id }: ModelView, title: string): Required<Pick<ConsolePage, 'section' | 'title' | 'parent'>> {
+export function under({ id }: ModelView, title: string): Subheading {
   return { section: 'models', title, parent: { title: id, href: pathOf('models', id) } }
 }

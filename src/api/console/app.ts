@@ -15,7 +15,7 @@ import { episodePages } from './episodes.ts'
 import { evaluationActions } from './evaluation-actions.ts'
 import { evaluationPages } from './evaluations.ts'
 import { fieldsOf } from './fields.ts'
-import { isFromElsewhere, readGenuineForm } from './forgery.ts'
+import { readGenuineForm, refusePostsFromElsewhere } from './forgery.ts'
 import { type Answer, type ConsoleRoute, page } from './handler.ts'
 import { jobPages } from './jobs.ts'
 import { keyPages } from './keys.ts'
@@ -44,6 +44,7 @@ async function viewerOf(c: Context<AppEnv>, caller: Caller, api: InternalApi): P
     key: caller.key && { id: caller.key.id, name: caller.key.name },
     scopes: caller.scopes,
     abilities: new Set(ABILITIES.filter((ability) => hasScope(caller, api.scopesFor(ability)))),
+    isRateLimited: Boolean(caller.key?.requestsPerMinute),
     csrf: await csrfTokenOf(servicesOf(c.env), readCookie(c) ?? ''),
     origin: originOf(c),
   }
@@ -51,8 +52,6 @@ async function viewerOf(c: Context<AppEnv>, caller: Caller, api: InternalApi): P
 
 async function serve(c: Context<AppEnv>, { method, needs, handle }: ConsoleRoute, api: InternalApi): Promise<Response> {
   const caller = await signedInCaller(c)
-  // A post from another site comes without the cookie, and is refused rather than invited to sign in.
-  if (!caller && method === 'post' && isFromElsewhere(c)) await readGenuineForm(c)
   if (!caller) return toSignIn(c)
   const viewer = await viewerOf(c, caller, api)
   let answer: Answer
@@ -79,6 +78,7 @@ export function createConsole(routes: Route[]): Hono<AppEnv> {
     await next()
     for (const [name, value] of Object.entries(PRIVATE_HEADERS)) c.res.headers.set(name, value)
   })
+  app.use(refusePostsFromElsewhere)
   app.route('/', signInRoutes)
   for (const route of PAGES) app.on(route.method, route.path, (c) => serve(c, route, api))
   app.onError(async (thrown, c) => {

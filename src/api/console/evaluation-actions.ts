@@ -11,6 +11,9 @@ import { loadEvaluation } from './evaluations.ts'
 import { blanksAsNull } from './fields.ts'
 import { formRoutes, redirect } from './handler.ts'
 
+/** The API answers a cancel once the calls in flight have ended, which may take minutes. The page waits only this long. */
+const CANCEL_WAIT_MS = 2000
+
 const common = { needs: 'evaluate', load: loadEvaluation } as const
 
 const edit = formRoutes({
@@ -52,9 +55,11 @@ const cancel = formRoutes({
   ...common,
   path: '/evaluations/:id/cancel',
   render: confirmCancel,
-  async submit({ api, id, fields }) {
-    await api.send('POST', apiPath('evaluations', id, fields.isChecked('abort') ? 'abort' : 'cancel'))
-    return redirect(pathOf('evaluations', id))
+  async submit({ c, api, id, fields }) {
+    const stopping = api.send('POST', apiPath('evaluations', id, fields.isChecked('abort') ? 'abort' : 'cancel'))
+    c.executionCtx.waitUntil(Promise.allSettled([stopping]))
+    const hasStopped = await Promise.race([stopping.then(() => true), scheduler.wait(CANCEL_WAIT_MS)])
+    return redirect(pathOf('evaluations', id), hasStopped ? undefined : 'evaluation-stopping')
   },
 })
 

@@ -1,6 +1,6 @@
 // Refuses form posts that another site made the browser send.
 
-import type { Context } from 'hono'
+import type { Context, MiddlewareHandler } from 'hono'
 import { timingSafeEqual } from 'hono/utils/buffer'
 import { ApiError } from '../../core/errors.ts'
 import { LIMITS } from '../../core/limits.ts'
@@ -21,16 +21,24 @@ export function isFromElsewhere(c: Context<AppEnv>): boolean {
   return !['null', new URL(c.req.url).origin, originOf(c)].includes(origin)
 }
 
-/** The fields of a posted form. SameSite does not tell ports apart, so the form's token is what decides. */
-export async function readGenuineForm(c: Context<AppEnv>): Promise<URLSearchParams> {
-  const cookie = readCookie(c)
-  if (cookie !== undefined && !isFromElsewhere(c)) {
-    const fields = new URLSearchParams(await readText(c, LIMITS.bodyBytes))
-    const expected = await csrfTokenOf(servicesOf(c.env), cookie)
-    if (await timingSafeEqual(expected, fields.get('csrf') ?? '')) return fields
-  }
+function forgedFormError(): ApiError {
   const message =
     'Nothing was changed: this form came from another site, or from before your last sign-in. ' +
     'Open the page again and send it from there. The console needs cookies.'
-  throw new ApiError(403, 'forged_form', message)
+  return new ApiError(403, 'forged_form', message)
+}
+
+export const refusePostsFromElsewhere: MiddlewareHandler<AppEnv> = (c, next) => {
+  if (c.req.method === 'POST' && isFromElsewhere(c)) throw forgedFormError()
+  return next()
+}
+
+/** The fields of a posted form. A browser may not say where a post is from, so each must also have the form's token. */
+export async function readGenuineForm(c: Context<AppEnv>): Promise<URLSearchParams> {
+  const cookie = readCookie(c)
+  if (cookie === undefined) throw forgedFormError()
+  const fields = new URLSearchParams(await readText(c, LIMITS.bodyBytes))
+  const expected = await csrfTokenOf(servicesOf(c.env), cookie)
+  if (!(await timingSafeEqual(expected, fields.get('csrf') ?? ''))) throw forgedFormError()
+  return fields
 }

@@ -3,6 +3,7 @@ import { confirmRevocation, renderKeyForm, renderNewKeyForm, valuesOfKey } from 
 import { renderKeyList, renderNewKey } from '../../../reports/console/keys.ts'
 import { pathOf } from '../../../reports/console/paths.ts'
 import { ApiError } from '../../core/errors.ts'
+import { recordDaysOf } from '../../ledger/keys.ts'
 import { apiPath } from './api-client.ts'
 import { blanksAsNull, type FormFields } from './fields.ts'
 import { formRoutes, page, redirect, type Visit } from './handler.ts'
@@ -18,6 +19,11 @@ function keySettings({ text, number, list, isChecked }: FormFields): object {
     recordDays: number('recordDays'),
   })
   return { name: text('name'), scopes, record: isChecked('record'), ...limits }
+}
+
+function deletesRecordings({ record = false, recordDays = null }: KeyView, fields: FormFields): boolean {
+  const after = { record: fields.isChecked('record'), recordDays: Number(fields.text('recordDays')) || null }
+  return recordDaysOf(after) < recordDaysOf({ record, recordDays })
 }
 
 const list = page('/keys', 'manageKeys', async ({ api, viewer }) => renderKeyList(viewer, await api.all('/v1/keys')))
@@ -41,8 +47,8 @@ const edit = formRoutes({
   initial: valuesOfKey,
   render: renderKeyForm,
   async submit({ api, id, fields }, before) {
-    if (before.record && !fields.isChecked('record') && !fields.isChecked('deleteRecordings')) {
-      const message = 'Turning recording off deletes all that this key has recorded. Tick the box to confirm that.'
+    if (deletesRecordings(before, fields) && !fields.isChecked('deleteRecordings')) {
+      const message = 'This change deletes prompts and replies that the key has recorded. Tick the box to confirm that.'
       throw new ApiError(409, 'unconfirmed', message, 'deleteRecordings')
     }
     const settings = keySettings(fields)
