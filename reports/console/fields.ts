@@ -111,7 +111,7 @@ export function choiceGroup(form: Form, type: 'checkbox' | 'radio', field: Field
   const { name, label } = field
   const boxes = choices.map((choice) => tickBox(type, field, choice, form.values.getAll(name).includes(choice.value)))
   const marks = attributes({ class: isInvalid(form, name) ? 'field invalid' : 'field' })
-  return html`<fieldset${marks}><legend>${label}</legend><div class="choices">${boxes}</div></fieldset>`
+  return html`<fieldset${marks}><legend>${label}</legend><div class="choice-list">${boxes}</div></fieldset>`
 }
 
 /** Short fields side by side, where there is room. */

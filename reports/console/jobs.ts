@@ -2,6 +2,7 @@ import { type Fields, fieldsOf, stringOf } from '../../src/core/json.ts'
 import { formatUsd } from '../../src/core/money.ts'
 import { capitalise, shorten } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
+import { commandBlock } from '../components/prose.ts'
 import { caution, definitionList, disclosure, numberColumn } from '../components/table.ts'
 import { formatJson } from '../pages/transcript/json.ts'
 import type { JobView, ModelView, Page } from './api-types.ts'
@@ -9,7 +10,6 @@ import { anyOf, checkbox, selectField } from './fields.ts'
 import { confirmationPage, type Form, filterForm, submitButton } from './form.ts'
 import {
   badge,
-  command,
   emptyState,
   isFiltered,
   link,
@@ -59,7 +59,7 @@ export function renderJobList({ data, next }: Page<JobView>, models: ModelView[]
     const explanation =
       'Training a router or a cascade starts one. This learns from an evaluation which model to ask, and makes no calls:'
     const example = 'rostrum train thrifty --models SMALL_MODEL LARGE_MODEL --evaluation EVALUATION_ID'
-    return { ...page, body: emptyState('No jobs yet', explanation, command(example)) }
+    return { ...page, body: emptyState('No jobs yet', explanation, commandBlock(example)) }
   }
   const nameCell = (job: JobView): Html =>
     titled(link(jobTitle(job, models), pathOf('jobs', job.id)), moment(job.createdAt))

@@ -2,10 +2,11 @@ import { DEFAULT_RECORD_DAYS } from '../../src/core/live-episode.ts'
 import { formatUsd } from '../../src/core/money.ts'
 import { count, formatInteger, proseList } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
+import { commandBlock, note } from '../components/prose.ts'
 import { caution } from '../components/table.ts'
 import type { KeyView } from './api-types.ts'
 import { budgetPeriodText } from './key-names.ts'
-import { command, costAgainst, emptyState, link, linkButton, note, recordTable, section, titled } from './parts.ts'
+import { costAgainst, emptyState, link, linkButton, recordTable, section, titled } from './parts.ts'
 import { newPath, pathOf } from './paths.ts'
 import { shareBar, shareSpent } from './spend-charts.ts'
 import type { ConsolePage, Viewer } from './viewer.ts'
@@ -64,8 +65,8 @@ export function renderNewKey({ origin }: Viewer, { name, key, scopes }: KeyView 
     address: pathOf('keys'),
     body: [
       caution('Copy it now. Only its hash is stored, so it cannot be shown again.'),
-      section('Key', command(key)),
-      section(isForApplications ? 'For an OpenAI client' : 'For the command line', command(usage)),
+      section('Key', commandBlock(key)),
+      section(isForApplications ? 'For an OpenAI client' : 'For the command line', commandBlock(usage)),
       html`<div class="buttons">${linkButton('Done', pathOf('keys'), 'primary')}</div>`,
     ],
   }

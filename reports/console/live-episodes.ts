@@ -2,6 +2,7 @@ import { LIMITS } from '../../src/core/limits.ts'
 import { formatUsd } from '../../src/core/money.ts'
 import { formatInteger, proseList, shorten } from '../components/format.ts'
 import { type Html, html } from '../components/html.ts'
+import { commandBlock, note } from '../components/prose.ts'
 import { numberColumn } from '../components/table.ts'
 import type { LiveEpisodeView, Page, UsageView } from './api-types.ts'
 import { anyOf, selectField, textField } from './fields.ts'
@@ -9,14 +10,12 @@ import { type Form, filterForm } from './form.ts'
 import { keyChoices, keyNameById } from './key-names.ts'
 import {
   badge,
-  command,
   emptyState,
   isFiltered,
   link,
   linkButton,
   moment,
   noMatches,
-  note,
   pager,
   recordTable,
   titled,
@@ -29,7 +28,7 @@ export const episodeTitle = ({ name }: LiveEpisodeView): string => shorten(name 
 /** The two requests that make a live episode and grade it. */
 export function liveEpisodeExample(origin: string, model: string): Html {
   const key = '-H "authorization: Bearer $ROSTRUM_API_KEY"'
-  return command(`curl ${origin}/v1/chat/completions ${key} \\
+  return commandBlock(`curl ${origin}/v1/chat/completions ${key} \\
   -H "x-rostrum-episode: ticket-1042" \\
   -d '{"model": "${model}", "messages": [{"role": "user", "content": "Where is my order?"}]}'
 curl ${origin}/v1/outcomes ${key} \\

@@ -2,6 +2,7 @@
 
 import { capitalise, formatInteger } from '../components/format.ts'
 import { type Content, type Html, html } from '../components/html.ts'
+import { note } from '../components/prose.ts'
 import {
   type EvaluationSummary,
   isTrial,
@@ -13,7 +14,7 @@ import {
 import { evaluationTable, noEvaluations } from './evaluation/list.ts'
 import { evaluationLink } from './evaluation/parts.ts'
 import { budgetPeriodText } from './key-names.ts'
-import { costAgainst, link, linkButton, note, progressBar, recordTable, section, statistics, titled } from './parts.ts'
+import { costAgainst, link, linkButton, progressBar, recordTable, section, statistics, titled } from './parts.ts'
 import { newPath, pathOf } from './paths.ts'
 import { PERIOD_TITLES, type Period } from './period.ts'
 import { dayChart, formatTotal, NEARLY_SPENT, shareSpent } from './spend-charts.ts'

@@ -14,11 +14,6 @@ export function linkButton(text: string, href: string, look: 'primary' | 'plain'
 
 export const section = (title: string, content: Content): Html => html`<section><h2>${title}</h2>${content}</section>`
 
-export const note = (text: Content): Html => html`<p class="note">${text}</p>`
-
-/** Text to copy. Inside a section, the page's script gives it a button. */
-export const command = (text: string): Html => html`<pre><code>${text}</code></pre>`
-
 /** A message from the API, with its `commands` set as code. */
 export function withCode(message: string): Content {
   return message.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part))

@@ -1,8 +1,8 @@
 import { html } from '../components/html.ts'
+import { commandBlock } from '../components/prose.ts'
 import { textField } from './fields.ts'
 import { type Form, hiddenField, postForm, submitButton } from './form.ts'
 import { renderSignedOutPage } from './frame.ts'
-import { command } from './parts.ts'
 import { SIGN_IN } from './paths.ts'
 
 export function renderSignIn(form: Form, notice?: string): Promise<string> {
@@ -20,7 +20,7 @@ export function renderSignIn(form: Form, notice?: string): Promise<string> {
   ]
   const body = html`${postForm(form, fields, SIGN_IN)}
     <section><h2>No key at hand?</h2>
-    <p>On the server’s machine, this prints a link that signs you in:</p>${command('rostrum console')}
+    <p>On the server’s machine, this prints a link that signs you in:</p>${commandBlock('rostrum console')}
     <p class="note">In a clone, write <code>npm start -- console</code>. A local server’s admin key is in
     <code>.rostrum/admin-key</code>. For programs, <a href="/openapi.json">openapi.json</a> describes the API.</p></section>`
   const lead = 'The console shows and does only what your key may.'

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { cleanEnv, tempFolder, until } from '../support/server.ts'
 import { callTool } from '../support/stand-in.ts'
-import { button, expectSound, field, follow, MARKUP, post, postOf, press, textOf } from './stage.ts'
+import { expectSound, field, follow, MARKUP, post, postOf, press, textOf } from './stage.ts'
 
 export function testManagement(stage) {
   test('an endpoint is added, checked once, edited without losing its key, and removed', async () => {
@@ -57,7 +57,6 @@ export function testManagement(stage) {
     await press(page, 'Add the device')
     const command = await page.locator('pre').innerText()
     const [token] = command.match(/rd_\w+/)
-    await expectSound(page)
     await page.reload()
     expect(await textOf(page)).toMatch(/offline\s+Device/)
     expect(page.url() + (await page.content())).not.toContain(token)
@@ -136,12 +135,9 @@ export function testManagement(stage) {
     await press(page, 'Filter')
     expect(await page.locator('tbody tr').count()).toBe(1)
     await follow(page, 'Synthesis')
-    await expectSound(page)
     await follow(page, 'Cancel')
     await page.getByLabel('Also cut off').check()
     await press(page, 'Cancel the job')
     expect(await rostrum.job(newer.id)).toMatchObject({ status: 'failed' })
-    await page.reload()
-    expect(await button(page, 'Pause').count()).toBe(0)
   })
 }

@@ -6,7 +6,7 @@ import { useScriptedServer } from '../support/scripted.ts'
 export const MARKUP = `"'></textarea></title><img src=x onerror="document.title='run'">`
 
 const PHONE = { width: 375, height: 700 }
-const DESKTOP = { width: 1280, height: 800 }
+const DESKTOP = { width: 1024, height: 600 }
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true })
 export const field = (page, label) => page.getByLabel(label, { exact: true })
@@ -17,7 +17,11 @@ async function andLoad(page, action) {
 }
 
 export const press = (page, name) => andLoad(page, button(page, name).click())
-export const follow = (page, name) => andLoad(page, page.getByRole('link', { name, exact: true }).first().click())
+
+/** Skips the wait for a link to stop moving, which is most of the time that a click takes. */
+export function follow(page, name) {
+  return andLoad(page, page.getByRole('link', { name, exact: true }).first().dispatchEvent('click'))
+}
 
 /** The address and the body that a button of the page's form would post. */
 export function postOf(page, name) {

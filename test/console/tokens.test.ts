@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { findSession, issueToken, takeToken } from '../../src/api/console/tokens.ts'
+import { mayLog } from '../../src/api/http/logging.ts'
 import { useDatabase } from '../support/database.ts'
 
 const MINUTE_MS = 60_000
@@ -53,4 +54,9 @@ test('a key keeps its newest 100 sessions, and ends none of another key', async 
   const count = database.store.d1.prepare("select count(*) from console_tokens where key = 'key_busy'")
   expect(await count.raw()).toEqual([[100]])
   expect(await findSession(services, admins)).toEqual(ADMIN)
+})
+
+test('a deployed server logs nothing for a link, since Cloudflare may keep the address with each line', () => {
+  const logs = (path) => mayLog({}, new Request(`https://rostrum.example.com${path}`))
+  expect([logs('/console/link/token'), logs('/console/keys')]).toEqual([false, true])
 })

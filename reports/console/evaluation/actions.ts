@@ -3,11 +3,11 @@
 import { formatUsd } from '../../../src/core/money.ts'
 import { count } from '../../components/format.ts'
 import type { Content } from '../../components/html.ts'
+import { note } from '../../components/prose.ts'
 import type { EvaluationView } from '../api-types.ts'
 import { textField } from '../fields.ts'
 import { buttonRow, confirmationPage, type Form, postForm, submitButton } from '../form.ts'
 import { abortOption } from '../jobs.ts'
-import { note } from '../parts.ts'
 import type { ConsolePage } from '../viewer.ts'
 import { notesField, sharingFields, under } from './parts.ts'
 

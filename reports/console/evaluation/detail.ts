@@ -1,9 +1,10 @@
 import { formatUsd } from '../../../src/core/money.ts'
 import { count, formatInteger } from '../../components/format.ts'
 import { type Content, type Html, html, join } from '../../components/html.ts'
+import { commandBlock, note } from '../../components/prose.ts'
 import { caution, definitionList } from '../../components/table.ts'
 import type { EvaluationView } from '../api-types.ts'
-import { badge, command, link, linkButton, moment, note, progressBar, section, statistics, withCode } from '../parts.ts'
+import { badge, link, linkButton, moment, progressBar, section, statistics, withCode } from '../parts.ts'
 import { COMPARE, pathOf, withQuery } from '../paths.ts'
 import type { ConsolePage, Viewer } from '../viewer.ts'
 import { resultsSection } from './leaderboard.ts'
@@ -35,7 +36,7 @@ function reportSection(evaluation: EvaluationView, isChangeable: boolean): Html 
   const changes = html`<div class="buttons">${linkButton('Share', pathOf('evaluations', id, 'share'))}${reportUrl && linkButton('Replace the link', pathOf('evaluations', id, 'new-link'))}</div>`
   return section('Report', [
     html`<p><strong>${label}.</strong> ${hint} ${share !== 'summary' && reportDetail === 'summary' && 'This one shows only a summary, without prompts or transcripts.'}</p>`,
-    reportUrl && command(reportUrl),
+    reportUrl && commandBlock(reportUrl),
     isChangeable && changes,
     note(html`Download: ${join(downloads, ' · ')}`),
   ])

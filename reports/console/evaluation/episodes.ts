@@ -6,6 +6,7 @@ import { type Html, html } from '../../components/html.ts'
 import { taskText } from '../../components/labels.ts'
 import { caution, disclosure, numberColumn } from '../../components/table.ts'
 import { formatJson } from '../../pages/transcript/json.ts'
+import { ENGLISH } from '../../text/index.ts'
 import type { EpisodeDetail, EpisodeView, EvaluationView, Page } from '../api-types.ts'
 import { anyOf, selectField, textField } from '../fields.ts'
 import { type Form, filterForm } from '../form.ts'
@@ -31,7 +32,7 @@ function attemptOf({ model, variant, repetition }: EpisodeView): string {
 }
 
 function diagnosisOf({ diagnosis }: EpisodeView): string {
-  return diagnosis ? `${capitalise(diagnosis.kind.replaceAll('_', ' '))}: ${diagnosis.text}` : ''
+  return diagnosis ? `${capitalise(ENGLISH.text.diagnoses.kinds[diagnosis.kind].name)}: ${diagnosis.text}` : ''
 }
 
 export function renderEpisodeList(

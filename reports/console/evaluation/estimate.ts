@@ -4,10 +4,11 @@ import { formatUsd } from '../../../src/core/money.ts'
 import { capitalise, formatInteger } from '../../components/format.ts'
 import { type Content, html } from '../../components/html.ts'
 import { modelLabel } from '../../components/labels.ts'
+import { note } from '../../components/prose.ts'
 import { caution, numberColumn } from '../../components/table.ts'
 import type { Estimate, ModelEstimate } from '../api-types.ts'
 import { type Form, hiddenField, postForm, submitButton } from '../form.ts'
-import { note, recordTable, statistics } from '../parts.ts'
+import { recordTable, statistics } from '../parts.ts'
 import type { ConsolePage } from '../viewer.ts'
 
 interface Proposal {

@@ -8,9 +8,10 @@ import { formatInteger } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
 import { intervalBar } from '../../components/interval-bar.ts'
 import { modelLabel } from '../../components/labels.ts'
+import { note } from '../../components/prose.ts'
 import { dataTable, numberColumn } from '../../components/table.ts'
 import type { EvaluationView } from '../api-types.ts'
-import { note, recordTable, section } from '../parts.ts'
+import { recordTable, section } from '../parts.ts'
 
 function intervalCell({ mean, interval, scripted, rank }: Standing): Content {
   if (mean === null || interval === null) return NOTHING

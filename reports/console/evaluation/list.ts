@@ -1,6 +1,7 @@
 import { NOTHING } from '../../../src/core/rates.ts'
 import { count } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
+import { note } from '../../components/prose.ts'
 import type { EvaluationSummary, Page } from '../api-types.ts'
 import { anyOf, selectField, textField } from '../fields.ts'
 import { type Form, filterForm } from '../form.ts'
@@ -12,7 +13,6 @@ import {
   linkButton,
   moment,
   noMatches,
-  note,
   pager,
   progressBar,
   recordTable,

@@ -1,6 +1,7 @@
 import { type Content, html } from '../../components/html.ts'
+import { commandBlock, note } from '../../components/prose.ts'
 import { caution } from '../../components/table.ts'
-import { command, linkButton, note, section } from '../parts.ts'
+import { linkButton, section } from '../parts.ts'
 import { pathOf } from '../paths.ts'
 import type { ConsolePage, Viewer } from '../viewer.ts'
 
@@ -16,7 +17,7 @@ export function connectInstructions({ origin }: Viewer, id: string, token?: stri
   ]
   return [
     html`<p>Run this on the device, which needs Node 18.17 or later. <code>--upstream</code> is its model server: here, Ollama’s usual address.</p>`,
-    command(lines.join('\n')),
+    commandBlock(lines.join('\n')),
     LOOPBACK.test(origin) &&
       note(
         html`That address works only on the server’s own machine. For another, serve with <code>--host 0.0.0.0</code>, and use this machine’s address on the network.`,

@@ -2,10 +2,10 @@
 
 import { EXAMPLE_MODELS } from '../../../src/core/example-models.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
+import { note } from '../../components/prose.ts'
 import type { ModelView } from '../api-types.ts'
 import { anyOf, checkbox, fieldRow, moreFields, numberField, selectField, textField } from '../fields.ts'
 import { buttonRow, type Form, type FormValues, postForm, submitButton } from '../form.ts'
-import { note } from '../parts.ts'
 import { pathOf } from '../paths.ts'
 import type { ConsolePage } from '../viewer.ts'
 import { isLeaf, under } from './facts.ts'
