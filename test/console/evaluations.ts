@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
 import { until } from '../support/server.ts'
 import { taskOf, travelAgent } from '../support/travel-agent.ts'
-import { expectSound, field, follow, MARKUP, post, postOf, press, textOf } from './stage.ts'
+import { bringToFront, expectSound, field, follow, MARKUP, post, postOf, press, textOf } from './stage.ts'
 
 const tick = (page, value) => page.locator(`input[value="${value}"]`).check()
 
@@ -55,6 +55,8 @@ export function testEvaluations(stage) {
     expect(await named(MARKUP)).toMatchObject([{ budgetUsd: 1, notes: `First line\n${MARKUP}`, status: 'running' }])
     expect(await textOf(page)).toContain('0 of 2')
     release()
+    await stage.rostrum.finished(page.url().split('/').at(-1))
+    await bringToFront(page)
     await page.locator('.badge', { hasText: 'done' }).waitFor()
     expect(await page.locator('.leaderboard').innerText()).toMatch(/acme\/agent\s+100\.0/)
     await expectSound(page)

@@ -23,6 +23,12 @@ export function follow(page, name) {
   return andLoad(page, page.getByRole('link', { name, exact: true }).first().dispatchEvent('click'))
 }
 
+export function bringToFront(page) {
+  return page.evaluate(() => {
+    globalThis.isInFront = true
+  })
+}
+
 /** The address and the body that a button of the page's form would post. */
 export function postOf(page, name) {
   return button(page, name).evaluate((submitter) => ({
@@ -44,6 +50,8 @@ export function useConsole() {
 
   async function newPage(options = {}) {
     const page = await browser.newPage({ baseURL: server.rostrum.url, viewport: DESKTOP, ...options })
+    // A tab in the background does not refresh itself, so no page is replaced under a test's checks.
+    await page.addInitScript(() => Object.defineProperty(document, 'hidden', { get: () => !globalThis.isInFront }))
     page.on('pageerror', ({ message }) => complaints.push(message))
     page.on(
       'console',
@@ -87,8 +95,6 @@ export function useConsole() {
 
 /** The page runs no user's markup, is accessible, and fits both a desktop and a phone. */
 export async function expectSound(page) {
-  // A refresh would replace the page under the checks.
-  if (await button(page, 'Pause').count()) await button(page, 'Pause').click()
   expect(await page.locator('body img').count()).toBe(0)
   expect(await seriousFindings(page)).toEqual([])
   expect(await layoutFaults(page)).toEqual([])
