@@ -58,7 +58,7 @@ export function testEvaluations(stage) {
     await stage.rostrum.finished(page.url().split('/').at(-1))
     await bringToFront(page)
     await page.locator('.badge', { hasText: 'done' }).waitFor()
-    expect(await page.locator('.leaderboard').innerText()).toMatch(/acme\/agent\s+100\.0/)
+    expect(await page.getByRole('group', { name: 'Leaderboard' }).innerText()).toMatch(/acme\/agent\s+100\.0/)
     await expectSound(page)
   })
 

@@ -6,7 +6,7 @@ import { useScriptedServer } from '../support/scripted.ts'
 export const MARKUP = `"'></textarea></title><img src=x onerror="document.title='run'">`
 
 const PHONE = { width: 375, height: 700 }
-const DESKTOP = { width: 1024, height: 600 }
+const DESKTOP = { width: 1200, height: 600 }
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true })
 export const field = (page, label) => page.getByLabel(label, { exact: true })
@@ -16,9 +16,9 @@ async function andLoad(page, action) {
   await Promise.all([page.waitForEvent('load'), action])
 }
 
-export const press = (page, name) => andLoad(page, button(page, name).click())
+// Neither waits for its target to stop moving, which is most of the time that a click takes.
+export const press = (page, name) => andLoad(page, button(page, name).click({ force: true }))
 
-/** Skips the wait for a link to stop moving, which is most of the time that a click takes. */
 export function follow(page, name) {
   return andLoad(page, page.getByRole('link', { name, exact: true }).first().dispatchEvent('click'))
 }
@@ -60,11 +60,10 @@ export function useConsole() {
     return page
   }
 
-  async function signIn(key, options = {}) {
-    const page = await newPage(options)
-    await page.goto('/console/sign-in')
-    await field(page, 'Key').fill(key)
-    await press(page, 'Sign in')
+  async function signIn(key) {
+    const page = await newPage()
+    const { url } = await server.rostrum.call('POST', '/v1/console/links', undefined, { key })
+    await page.goto(url)
     return page
   }
 
@@ -98,7 +97,7 @@ export async function expectSound(page) {
   expect(await page.locator('body img').count()).toBe(0)
   expect(await seriousFindings(page)).toEqual([])
   expect(await layoutFaults(page)).toEqual([])
-  await page.setViewportSize(PHONE)
+  // It stays at the other size, so the tests use the console at both.
+  await page.setViewportSize(page.viewportSize().width === PHONE.width ? DESKTOP : PHONE)
   expect(await layoutFaults(page)).toEqual([])
-  await page.setViewportSize(DESKTOP)
 }

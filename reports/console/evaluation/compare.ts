@@ -67,7 +67,7 @@ function modelSection(comparison: ModelComparison, head: string): Html {
     ['Score', `${percent(baseScore)} → ${percent(headScore)}`, `on ${count(tasks, 'shared task')}`],
     ['Difference', difference === null ? NOTHING : `${signedPoints(difference, 1)} points`, range],
     [
-      'Cost of an episode',
+      'Episode cost',
       costRatio === null ? NOTHING : `${costRatio.toFixed(2)}×`,
       `${formatUsd(baseCostUsd)} → ${formatUsd(headCostUsd)}`,
     ],

@@ -65,7 +65,7 @@ export function resultsSection({ status, leaderboard, race, shared, tasks }: Eva
         'Faults outside the model, which count in no score',
       ),
     ],
-    { className: 'leaderboard' },
+    { className: 'standings' },
   )
   const hasRanks = leaderboard.some(({ rank }) => rank !== null)
   return section(status === 'running' ? 'Leaderboard so far' : 'Leaderboard', [
