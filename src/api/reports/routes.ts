@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { renderHome, renderMissing } from '../../../reports/pages/home.ts'
+import { renderMissingReport } from '../../../reports/pages/missing.ts'
 import { renderMissingTranscript } from '../../../reports/pages/transcript.ts'
 import { wordingOf } from '../../../reports/text/index.ts'
 import { renderTrialPage } from '../../../reports/trial/page.ts'
@@ -12,18 +12,9 @@ import { trialSnapshot } from '../../routing/trial/snapshot.ts'
 import { type EvaluationRow, findEvaluation, getPlan } from '../../store/evaluations.ts'
 import { findTrial } from '../../store/trials.ts'
 import { exportResults } from '../episodes/exports.ts'
-import { originOf, route } from '../http/route.ts'
+import { route } from '../http/route.ts'
 import { sharedLeaderboard, sharedLeaderboardSchema } from './leaderboard.ts'
 import { fileResponse, jsonResponse, openToOtherSites, pageResponse } from './responses.ts'
-
-const home = route({
-  method: 'get',
-  path: '/',
-  summary: 'A short page on how to start',
-  scopes: 'public',
-  produces: ['text/html'],
-  handle: async ({ c }) => pageResponse(await renderHome(originOf(c))),
-})
 
 // Not strict, because mail and chat programs add parameters of their own to a link.
 const linkQuery = z.object({
@@ -74,7 +65,7 @@ const reportPage = route({
     const row = await findEvaluation(store, 'token', params.token)
     const trial = row ? undefined : await findTrial(store, 'token', params.token)
     if (trial) return pageResponse(await renderTrialPage(await trialSnapshot(services, trial)))
-    if (!row || row.share === 'none') return pageResponse(await renderMissing('report'), 404)
+    if (!row || row.share === 'none') return pageResponse(await renderMissingReport(), 404)
     const response = await serveLink(services, row, query, c.req.header('if-none-match'))
     return isPublic(row) ? openToOtherSites(response) : response
   },
@@ -115,4 +106,4 @@ const exportReport = route({
   },
 })
 
-export const reportRoutes = [home, reportPage, trailingSlash, exportReport]
+export const reportRoutes = [reportPage, trailingSlash, exportReport]

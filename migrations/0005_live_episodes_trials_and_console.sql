@@ -14,6 +14,14 @@ CREATE TABLE `assignments` (
 );
 --> statement-breakpoint
 CREATE INDEX `assignments_draw` ON `assignments` (`draw`) WHERE draw <> episode;--> statement-breakpoint
+CREATE TABLE `console_tokens` (
+	`hash` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`key` text,
+	`expiresAt` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `console_tokens_key` ON `console_tokens` (`key`,`kind`,`expiresAt`);--> statement-breakpoint
 CREATE TABLE `live_episodes` (
 	`number` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,
