@@ -19,11 +19,13 @@ import { addTrainCommands } from './commands/train.ts'
 import { addTrialCommands } from './commands/trial.ts'
 import { addUsageCommand } from './commands/usage.ts'
 import { CliError, note } from './output.ts'
-import { DEFAULT_FOLDER } from './server/folder.ts'
+import { DEFAULT_FOLDER, returnToCallersFolder } from './server/folder.ts'
 import { runCommand } from './session.ts'
 
 /** The command could not run. Status 1 is kept for one that ran and whose check failed. */
 const EXIT_ERROR = 2
+
+returnToCallersFolder()
 
 program
   .name('rostrum')

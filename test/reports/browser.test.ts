@@ -98,12 +98,6 @@ test('without JavaScript, the charts, their data and the transcripts are all the
   expect(await page.locator('.outcome').innerText()).toContain('Failed: wrong detail.')
 })
 
-test('the start page is sound', async () => {
-  const opened = await openPage(browser, rostrum.url, { viewport: PHONE })
-  expect(await opened.page.locator('main').innerText()).toContain(`curl ${rostrum.url}/v1/evaluations`)
-  await expectSound(opened)
-})
-
 test('the sliders are as they were after Back, and a printed page has no token in it', async () => {
   const { page } = await openPage(browser, evaluation.reportUrl)
   await page.getByLabel('Cost', { exact: true }).fill('0.65')

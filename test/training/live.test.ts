@@ -67,7 +67,7 @@ test.skipIf(noBrowser)(
     const browser = await launchBrowser()
     try {
       const { page, errors } = await openPage(browser, singles.reportUrl, { viewport: { width: 390, height: 800 } })
-      const ranking = () => page.locator('.rewards tbody th').allTextContents()
+      const ranking = () => page.locator('.choices tbody th').allTextContents()
       await page.getByLabel('Cost', { exact: true }).fill('0')
       expect(await ranking()).toEqual(['scripted-strong', 'scripted-cheap'])
       await page.getByLabel('Outcome', { exact: true }).fill('0.5')

@@ -40,7 +40,10 @@ function episodeTable(episodes: LiveEpisodeView[]): string {
 
 async function list(flags: FilterFlags & { limit: number }): Promise<void> {
   const page = await callApi<{ data: LiveEpisodeView[]; next: string | null }>('GET', listPath(flags))
-  const none = 'There is no such live episode. Requests to the proxy name theirs in the header x-rostrum-episode.'
+  const isFiltered = Object.keys(flags).length > 1
+  const none = isFiltered
+    ? 'No live episode matches.'
+    : 'There are none yet. Requests to the proxy name theirs in the header x-rostrum-episode.'
   const more = page.next === null ? '' : '\n\nThere are older ones. Raise --limit, or narrow the list.'
   print(page, page.data.length > 0 ? episodeTable(page.data) + more : none)
 }

@@ -84,6 +84,6 @@ export function addRolloutsCommands(program: Command): void {
     .action(async (trainer: string) => {
       const path = `/v1/rollouts?${new URLSearchParams({ trainer })}`
       const result = await callApi<{ removed: number }>('DELETE', path)
-      print(result, `Removed ${result.removed} episodes.`)
+      print(result, `Removed ${count(result.removed, 'episode')}.`)
     })
 }

@@ -86,6 +86,6 @@ export async function writeOfflineReport(client: Client, evaluation: EvaluationV
   const file = out ?? (client.temporary ? `rostrum-${id}.html` : undefined)
   if (!file) return
   await writeReport(client, id, file, {})
-  note(`Offline report: ${file}`)
+  note(`${/\.(csv|jsonl)$/i.test(file) ? 'Episodes' : 'Offline report'}: ${file}`)
   if (client.temporary && reportUrl) note(`The link works while a server runs: ${suggestedCommand('serve')}`)
 }

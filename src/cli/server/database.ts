@@ -1,5 +1,5 @@
-import { Miniflare } from 'miniflare'
 import { readConfig, storageOptions } from './config.ts'
+import { Miniflare } from './miniflare.ts'
 
 export interface Statement {
   sql: string

@@ -3,17 +3,29 @@ import { join, resolve } from 'node:path'
 import { program } from 'commander'
 import { messageOf } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
-import { CliError } from '../output.ts'
+import { CliError, note } from '../output.ts'
+import { PACKAGE_ROOT } from '../package.ts'
 
 export const DEFAULT_FOLDER = '.rostrum'
 export const DEFAULT_PORT = 8787
+
+/** npm runs `npm start` in the clone's root. Paths are meant from where the user typed it, and the data stays in the root. */
+export function returnToCallersFolder(): void {
+  const { npm_lifecycle_event: script, INIT_CWD: typedIn, ROSTRUM_DATA: data } = process.env
+  if (script !== 'start' || !typedIn || resolve() !== resolve(PACKAGE_ROOT) || resolve() === typedIn) return
+  process.env.ROSTRUM_DATA = resolve(data || DEFAULT_FOLDER)
+  process.chdir(typedIn)
+}
 
 /** The folder that holds a local server's data, made if it is missing. */
 export function dataFolder(): string {
   const folder = resolve(program.opts().data ?? (process.env.ROSTRUM_DATA || DEFAULT_FOLDER))
   try {
     const isNew = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined
-    if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n')
+    if (isNew) {
+      writeFileSync(join(folder, '.gitignore'), '*\n')
+      note(`Made the data folder ${folder}. To use another, set ROSTRUM_DATA.`)
+    }
   } catch (error) {
     throw new CliError(`Cannot use ${folder} as the data folder: ${messageOf(error)}. Name another with --data.`)
   }
