@@ -35,3 +35,16 @@ test('nor does reading a CSV', async () => {
   const { stdout } = await run('suites', 'import', 'questions', 'quiz.csv', '--dry-run', '--json')
   expect(JSON.parse(stdout).questions).toEqual([{ id: '1', question: 'Who?', answer: 'Ada' }])
 })
+
+test('under npm start, a path is read from the folder that the user is in', async () => {
+  const inner = join(folder, 'inner')
+  mkdirSync(inner)
+  writeFileSync(join(inner, 'own.csv'), 'question,answer\nWhere?,Here\n')
+  const options = {
+    bin: join(folder, 'bin/rostrum.js'),
+    cwd: folder,
+    env: { npm_lifecycle_event: 'start', INIT_CWD: inner },
+  }
+  const { stdout } = await runCli(['suites', 'import', 'questions', 'own.csv', '--dry-run', '--json'], options)
+  expect(JSON.parse(stdout).questions).toMatchObject([{ answer: 'Here' }])
+})
