@@ -7,6 +7,7 @@ const NOTICES = {
   'link-replaced': 'The report has a new link. The old one no longer works.',
   'evaluation-stopping':
     'It starts no more calls, and is waiting for those in flight. Cancel it again to cut them off.',
+  'already-sent': 'That form was sent already, so nothing was done again.',
   'evaluation-deleted': 'The evaluation is deleted. What it cost stays in the ledger.',
   'model-added': 'The model is added. Check it to see that it answers and can call a tool.',
   'model-key-dropped':

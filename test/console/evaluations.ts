@@ -51,6 +51,9 @@ export function testEvaluations(stage) {
 
     const release = holdReplies()
     const start = await postOf(page, 'Start the evaluation')
+    for (const nonce of ['è€', 'a\nb']) {
+      expect((await post(page, { ...start, fields: { ...start.fields, nonce } })).status()).toBe(400)
+    }
     await Promise.all([post(page, start), post(page, start), press(page, 'Start the evaluation')])
     expect(await named(MARKUP)).toMatchObject([{ budgetUsd: 1, notes: `First line\n${MARKUP}`, status: 'running' }])
     expect(await textOf(page)).toContain('0 of 2')
@@ -84,8 +87,12 @@ export function testEvaluations(stage) {
     await tick(page, 'baseline/idle')
     await press(page, 'Show the estimate')
     expect(await textOf(page)).toMatch(/Episodes to run\s+4/)
+    const extend = await postOf(page, 'Extend the evaluation')
     await press(page, 'Extend the evaluation')
     expect(await rostrum.finished(id)).toMatchObject({ status: 'done', models: ['acme/agent', 'baseline/idle'] })
+    const repeat = await post(page, { ...extend, fields: { ...extend.fields, repetitions: '2' } })
+    expect(repeat.headers().location).toBe(`/console/evaluations/${id}?done=already-sent`)
+    expect(await rostrum.finished(id)).toMatchObject({ repetitions: 1 })
   })
 
   test('one is shared, renamed, downloaded and deleted', async () => {

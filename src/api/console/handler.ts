@@ -63,9 +63,14 @@ interface FormDefinition<Data> {
   submit(visit: Visit, data: Data): Promise<Answer>
 }
 
-async function requireFirstPost({ c, caller, fields }: Visit): Promise<void> {
+/** Records that this drawing of a form was sent. False if it had been sent before. */
+export async function claimPost({ c, caller, fields }: Visit): Promise<boolean> {
   const nonce = fields.text('nonce')
-  if (nonce && (await claimNonce(servicesOf(c.env), caller, nonce))) return
+  return nonce !== undefined && claimNonce(servicesOf(c.env), caller, nonce)
+}
+
+async function requireFirstPost(visit: Visit): Promise<void> {
+  if (await claimPost(visit)) return
   const message = 'This form was sent already, so nothing was done again. If you want to repeat it, send it once more.'
   throw new ApiError(409, 'form_already_sent', message)
 }

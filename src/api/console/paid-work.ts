@@ -10,12 +10,15 @@ import { ApiError } from '../../core/errors.ts'
 import { apiPath } from './api-client.ts'
 import { loadEvaluation } from './evaluations.ts'
 import type { FormFields } from './fields.ts'
-import { type Answer, formOf, formRoutes, redirect, type Visit } from './handler.ts'
+import { type Answer, claimPost, formOf, formRoutes, redirect, type Visit } from './handler.ts'
 
 /** A task's id may hold spaces and commas. */
 const LINE_BREAK = /\n/
 
 const DEFAULT_BUDGET_USD = 1
+
+/** The nonce goes into a header, which cannot hold every character. */
+const NONCE = /^[\w-]{1,100}$/
 
 interface PaidRequest {
   verb: 'Start' | 'Extend'
@@ -25,9 +28,12 @@ interface PaidRequest {
   subject: string
   /** The form, for someone who has seen the estimate and wants to change something. */
   form(): ConsolePage
+  /** Spends. A second post of one estimate's page must not spend again. */
+  confirm(nonce: string): Promise<Response>
 }
 
-async function estimateThenSend(visit: Visit, { verb, path, body, subject, form }: PaidRequest): Promise<Answer> {
+async function estimateThenSend(visit: Visit, request: PaidRequest): Promise<Answer> {
+  const { verb, path, body, subject, form, confirm } = request
   const { api, fields } = visit
   const [step, nonce] = [fields.text('step'), fields.text('nonce')]
   if (step === 'change') return form()
@@ -35,9 +41,8 @@ async function estimateThenSend(visit: Visit, { verb, path, body, subject, form 
     const estimate = await api.send<Estimate>('POST', path, { ...body, dryRun: true })
     return renderEstimate({ verb, subject, estimate }, formOf(visit, fields.values))
   }
-  // A second post of one estimate's page gets the evaluation that the first one started.
-  const { id } = await api.send<EvaluationView>('POST', path, body, { 'idempotency-key': `console-${nonce}` })
-  return redirect(pathOf('evaluations', id))
+  if (NONCE.test(nonce)) return confirm(nonce)
+  throw new ApiError(400, 'invalid_nonce', 'The form arrived damaged, so nothing was spent. Send it again from here.')
 }
 
 function startRequest(fields: FormFields): object {
@@ -69,14 +74,23 @@ const start = formRoutes({
     share: 'full',
   }),
   render: renderStartForm,
-  submit: (visit, choices) =>
-    estimateThenSend(visit, {
+  submit(visit, choices) {
+    const [path, body] = ['/v1/evaluations', startRequest(visit.fields)]
+    return estimateThenSend(visit, {
       verb: 'Start',
-      path: '/v1/evaluations',
-      body: startRequest(visit.fields),
+      path,
+      body,
       subject: [visit.fields.text('name'), visit.fields.text('suite')].filter(Boolean).join(' · '),
       form: () => renderStartForm(choices, formOf(visit, visit.fields.values)),
-    }),
+      async confirm(nonce) {
+        // With this key, a second post gets the evaluation that the first one started.
+        const { id } = await visit.api.send<EvaluationView>('POST', path, body, {
+          'idempotency-key': `console-${nonce}`,
+        })
+        return redirect(pathOf('evaluations', id))
+      },
+    })
+  },
 })
 
 function extensionRequest({ text, number, list }: FormFields): object {
@@ -95,14 +109,22 @@ const extend = formRoutes({
   },
   initial: ({ evaluation: { repetitions, budgetUsd } }) => ({ repetitions, budgetUsd }),
   render: renderExtendForm,
-  submit: (visit, data) =>
-    estimateThenSend(visit, {
+  submit(visit, data) {
+    const [path, body] = [apiPath('evaluations', visit.id, 'extend'), extensionRequest(visit.fields)]
+    return estimateThenSend(visit, {
       verb: 'Extend',
-      path: apiPath('evaluations', visit.id, 'extend'),
-      body: extensionRequest(visit.fields),
+      path,
+      body,
       subject: [data.evaluation.name, data.evaluation.suite].filter(Boolean).join(' · '),
       form: () => renderExtendForm(data, formOf(visit, visit.fields.values)),
-    }),
+      async confirm() {
+        // This route takes no idempotency key, and each call of it pays for the episodes that ended in an error.
+        const isFirst = await claimPost(visit)
+        if (isFirst) await visit.api.send('POST', path, body)
+        return redirect(pathOf('evaluations', visit.id), isFirst ? undefined : 'already-sent')
+      },
+    })
+  },
 })
 
 export const paidWorkForms = [start, extend].flat()
