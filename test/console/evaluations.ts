@@ -84,6 +84,8 @@ export function testEvaluations(stage) {
     release()
 
     await stage.open(`/evaluations/${id}/extend`)
+    const { costUsd } = await rostrum.finished(id)
+    expect(Number(await field(page, 'Total budget (USD)').inputValue())).toBeCloseTo(costUsd + 1.005, 1)
     await tick(page, 'baseline/idle')
     await press(page, 'Show the estimate')
     expect(await textOf(page)).toMatch(/Episodes to run\s+4/)
@@ -93,6 +95,12 @@ export function testEvaluations(stage) {
     const repeat = await post(page, { ...extend, fields: { ...extend.fields, repetitions: '2' } })
     expect(repeat.headers().location).toBe(`/console/evaluations/${id}?done=already-sent`)
     expect(await rostrum.finished(id)).toMatchObject({ repetitions: 1 })
+    const budgetAfter = async (fields) => {
+      await post(page, { ...extend, fields: { ...extend.fields, ...fields } })
+      return (await rostrum.finished(id)).budgetUsd
+    }
+    expect(await budgetAfter({ nonce: 'blank', budgetUsd: '' })).toBe(Number(extend.fields.budgetUsd))
+    expect(await budgetAfter({ nonce: 'removal', removeBudget: 'on' })).toBeNull()
   })
 
   test('one is shared, renamed, downloaded and deleted', async () => {

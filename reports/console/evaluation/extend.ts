@@ -1,7 +1,7 @@
 import { LIMITS } from '../../../src/core/limits.ts'
 import { formatUsd } from '../../../src/core/money.ts'
 import type { EvaluationView, ModelView } from '../api-types.ts'
-import { fieldRow, MAX_USD, moreFields, numberField } from '../fields.ts'
+import { checkbox, fieldRow, MAX_USD, moreFields, numberField } from '../fields.ts'
 import { buttonRow, type Form, postForm, submitButton } from '../form.ts'
 import type { ConsolePage } from '../viewer.ts'
 import { modelFields, taskFields, under } from './parts.ts'
@@ -11,6 +11,7 @@ export function renderExtendForm(
   form: Form,
 ): ConsolePage {
   const page = under(evaluation, 'Extend the evaluation')
+  const hasBudget = evaluation.budgetUsd !== null
   const budgetHint = `It counts what is spent already: ${formatUsd(evaluation.costUsd)}.`
   const fields = [
     modelFields(
@@ -24,7 +25,7 @@ export function renderExtendForm(
         label: 'Total budget (USD)',
         min: 0,
         max: MAX_USD,
-        placeholder: 'None',
+        placeholder: hasBudget ? 'Unchanged' : 'None',
         hint: budgetHint,
       }),
       numberField(form, {
@@ -35,6 +36,7 @@ export function renderExtendForm(
         isWhole: true,
       }),
     ),
+    hasBudget && checkbox(form, { name: 'removeBudget', label: 'Remove the budget' }),
     moreFields(form, 'Add tasks', ['split', 'tasks'], taskFields(form, 'A split whose tasks to add.')),
     buttonRow(submitButton('Show the estimate'), page.parent.href),
   ]

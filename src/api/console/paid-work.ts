@@ -93,9 +93,16 @@ const start = formRoutes({
   },
 })
 
-function extensionRequest({ text, number, list }: FormFields): object {
+/** A budget counts what is spent already, so a new one starts from there. */
+function suggestedBudget({ budgetUsd, costUsd }: EvaluationView): number {
+  return budgetUsd ?? Math.ceil(((costUsd ?? 0) + DEFAULT_BUDGET_USD) * 100) / 100
+}
+
+function extensionRequest({ text, number, list, isChecked }: FormFields): object {
+  // A blank keeps the budget, which may have been set since the form was drawn.
+  const budgetUsd = isChecked('removeBudget') ? null : number('budgetUsd')
   return {
-    ...{ models: list('models'), repetitions: number('repetitions'), budgetUsd: number('budgetUsd') ?? null },
+    ...{ models: list('models'), repetitions: number('repetitions'), budgetUsd },
     ...{ split: text('split'), tasks: list('tasks', LINE_BREAK) },
   }
 }
@@ -107,7 +114,7 @@ const extend = formRoutes({
     const [evaluation, models] = await Promise.all([loadEvaluation(visit), visit.api.all<ModelView>('/v1/models')])
     return { evaluation, models }
   },
-  initial: ({ evaluation: { repetitions, budgetUsd } }) => ({ repetitions, budgetUsd }),
+  initial: ({ evaluation }) => ({ repetitions: evaluation.repetitions, budgetUsd: suggestedBudget(evaluation) }),
   render: renderExtendForm,
   submit(visit, data) {
     const [path, body] = [apiPath('evaluations', visit.id, 'extend'), extensionRequest(visit.fields)]
