@@ -3,6 +3,7 @@
 import { budgetForEpisodes, extendWords, flag, programName, shellWords } from '../src/core/commands.ts'
 import { toUsd } from '../src/core/money.ts'
 import { isRacing } from '../src/core/plan.ts'
+import { modelIdSchema } from '../src/models/spec.ts'
 import { isGraded } from '../src/scoring/leaderboard.ts'
 import type { Report } from './analysis.ts'
 import type { Snapshot } from './snapshot.ts'
@@ -12,6 +13,11 @@ const LINE_LENGTH = 90
 
 export function programOf({ fromClone }: Snapshot): string {
   return programName(fromClone)
+}
+
+/** An imported model may have any name, but only one that is an id can be registered, and so be named in a command. */
+export function invalidIds(models: string[]): string[] {
+  return models.filter((model) => !modelIdSchema.safeParse(model).success)
 }
 
 interface Extension {

@@ -11,7 +11,7 @@ import { scroller } from '../components/table.ts'
 import { AXES, type ByAxis } from '../components/weights.ts'
 import { scoreOf } from '../findings.ts'
 import { modelsToChooseFrom } from '../saving.ts'
-import { whoIsLeftOut } from './saving.ts'
+import { importAgain, whoIsLeftOut } from './saving.ts'
 
 const DEFAULT_WEIGHTS: ByAxis = { outcome: 1, cost: 0.2, latency: 0 }
 
@@ -82,10 +82,14 @@ export function preferencesSection(report: Report): Section | null {
   const weights = html`<span data-weights="words">${text.browser.weights(DEFAULT_WEIGHTS)}</span>`
   const choice = html`<strong data-choice>${modelName(report, first.id)}</strong>`
   const command = html`${trainCommand(snapshot, models, '--preferences')} '<span data-weights="json">${JSON.stringify(DEFAULT_WEIGHTS)}</span>'`
+  const obstacle = importAgain(report, models)
+  const howToCreate = obstacle
+    ? paragraph(obstacle)
+    : [paragraph(words.command), commandBlock(command), snapshot.importedFrom && note(words.registerFirst)]
   const body = html`${paragraph(weights, words.intro, words.choice(choice))}
     <div class="sliders needs-script" role="group" aria-label="${words.slidersLabel}">${AXES.map((axis) => slider(report, axis))}</div>
     ${ranking(report, ranked)}
     ${note(words.rule, whoIsLeftOut(report, eligible))}
-    ${paragraph(words.command)}${commandBlock(command)}${snapshot.importedFrom && note(words.registerFirst)}`
+    ${howToCreate}`
   return { id: 'preferences', title: words.title, body }
 }

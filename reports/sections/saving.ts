@@ -4,10 +4,10 @@ import type { ChosenDesign, Saving } from '../../src/scoring/savings/saving.ts'
 import { createWords } from '../../src/scoring/savings/wording.ts'
 import type { Interval } from '../../src/scoring/statistics.ts'
 import type { Report, Section } from '../analysis.ts'
-import { programOf, trainCommand } from '../commands.ts'
+import { invalidIds, programOf, trainCommand } from '../commands.ts'
 import { type Content, type Html, html } from '../components/html.ts'
 import { modelName, modelNames, nameOf } from '../components/labels.ts'
-import { commandBlock, note, paragraph, sentences, strong } from '../components/prose.ts'
+import { code, commandBlock, note, paragraph, sentences, strong } from '../components/prose.ts'
 import { dataTable } from '../components/table.ts'
 import { findSaving, modelsToChooseFrom } from '../saving.ts'
 
@@ -52,14 +52,21 @@ function howItWorks(report: Report, { kind, models, asked = [] }: ChosenDesign):
   return sentences(kind === 'agree' ? words.untilAgreed(first) : words.untilAccepted(first), words.reached(later))
 }
 
+/** Takes the place of a command that could never work with these models' names. */
+export function importAgain({ text, format }: Report, models: string[]): Html | null {
+  const names = invalidIds(models)
+  return names.length > 0 ? text.weights.invalidIds(format.list(names.map(code)), names.length) : null
+}
+
 function howToCreate(report: Report, chosen: ChosenDesign): Content {
   const words = report.text.saving
   const { importedFrom } = report.snapshot
   const command = createWords(chosen)
   if (!command) return null
+  const obstacle = importAgain(report, chosen.models)
   return [
-    paragraph(howItWorks(report, chosen), importedFrom ? words.createOnceRegistered : words.create),
-    commandBlock(`${programOf(report.snapshot)} ${command}`),
+    paragraph(howItWorks(report, chosen), obstacle ?? (importedFrom ? words.createOnceRegistered : words.create)),
+    !obstacle && commandBlock(`${programOf(report.snapshot)} ${command}`),
     chosen.kind === 'verify' && note(words.attempts),
     chosen.kind === 'agree' && importedFrom && note(words.importedAnswers),
   ]
@@ -99,9 +106,12 @@ function whatWasTried(report: Report, { tried }: Saving, models: string[]): Html
 }
 
 /** Fitting routers takes too long for a page. */
-function tryRouters({ snapshot, text }: Report, { independentTasks, within }: Saving, models: string[]): Content {
+function tryRouters(report: Report, { independentTasks, within }: Saving, models: string[]): Content {
   if (independentTasks < tasksNeeded(within) || models.length > LIMITS.members) return null
+  const { snapshot, text } = report
   const words = text.saving
+  const obstacle = importAgain(report, models)
+  if (obstacle) return paragraph(words.routerMayDoBetter, obstacle)
   return [
     paragraph(words.routerMayDoBetter, snapshot.importedFrom ? words.tryRoutersOnceRegistered : words.tryRouters),
     commandBlock(trainCommand(snapshot, models)),

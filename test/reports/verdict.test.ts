@@ -5,6 +5,7 @@ import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
 import { costSection } from '../../reports/sections/cost.ts'
 import { preferencesSection } from '../../reports/sections/preferences.ts'
+import { savingSection } from '../../reports/sections/saving.ts'
 import { tasksSection } from '../../reports/sections/tasks.ts'
 import { verdictSection } from '../../reports/sections/verdict.ts'
 import { emptyTotals } from '../../reports/snapshot.ts'
@@ -113,6 +114,17 @@ describe('the verdict', () => {
 })
 
 describe('the page', () => {
+  test('prints no command for an imported model whose name is no id', () => {
+    const runs = 'p'.repeat(200)
+    const standIns = { 'My Model (v1)': { runs, usd: 0.1 }, small: { runs, usd: 0.01 } }
+    const report = reportOf(standIns, { importedFrom: 'results.csv' })
+    for (const section of [preferencesSection, savingSection]) {
+      const text = plainText(section(report).body)
+      expect(text).toContain('My Model (v1) is not a valid model id. Import them again')
+      expect(text).not.toContain('train auto')
+    }
+  })
+
   test("gives each task the pass rate that the terminal does, without baselines or one model's extra weight", async () => {
     const snapshot = snapshotOf({
       a: { runs: 'pf pf pp' },

@@ -49,5 +49,7 @@ export const weights = {
   rankedOnly: 'Models without a rank are left out.',
   command:
     'This command creates that router and trains it on this evaluation, without calling any model. It keeps to this order, except where held-out tasks show that another model suits a request better. If you already have a model called “auto”, it stops and asks for another name:',
+  invalidIds: (names: Html, count: number) =>
+    html`No command can use these results, because ${names} ${count === 1 ? 'is not a valid model id' : 'are not valid model ids'}. Import them again with ids of letters, digits and <code>_ . : @ + / -</code>, starting with a letter or digit.`,
   registerFirst: 'First register the models under the names that it uses.',
 }

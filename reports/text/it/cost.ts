@@ -49,5 +49,7 @@ export const weights: Catalogue['weights'] = {
   rankedOnly: 'I modelli fuori classifica sono esclusi.',
   command:
     'Questo comando crea il router e lo addestra su questa valutazione, senza chiamare alcun modello. Il router segue quest’ordine, tranne quando i compiti di verifica mostrano che a una richiesta si adatta meglio un altro modello. Se hai già un modello chiamato «auto», il comando si ferma e chiede un altro nome:',
+  invalidIds: (names, number) =>
+    html`Nessun comando può usare questi risultati, perché ${names} ${agree(number, 'non è un id di modello valido', 'non sono id di modello validi')}. Importali di nuovo con id composti da lettere, cifre e <code>_ . : @ + / -</code>, che inizino con una lettera o una cifra.`,
   registerFirst: 'Prima registra i modelli con i nomi usati nel comando.',
 }
