@@ -104,6 +104,12 @@ describe('the verdict', () => {
 
   test.each([
     [{ a: { runs: ZERO }, b: { runs: ZERO } }, {}, 'No ranked model passed an episode.'],
+    [
+      { a: { runs: ZERO }, b: { runs: ZERO }, 'baseline/reference': { runs: PERFECT } },
+      {},
+      'Baselines aside, no ranked',
+    ],
+    [{ a: { runs: 'eeeeee eeeeee' }, 'baseline/idle': { runs: ZERO } }, {}, 'Baselines aside, no model has enough'],
     [{ a: { runs: ZERO } }, {}, 'a passed no episode.'],
     [{ a: { runs: 'eeeeee eeeeee' } }, {}, 'No model has enough graded episodes to be ranked.'],
     [{ a: { runs: 'pp---- ------' } }, { status: 'running' }, 'It is too early to name a best model.'],

@@ -18,10 +18,14 @@ function withoutWinner(report: Report, [challenger]: Standing[]): Content {
   const [only] = contenders
   if (challenger)
     return text.unranked.headline(modelName(report, challenger.model), scoreOf(challenger), challenger.graded)
-  if (contenders.some(({ ownMean }) => ownMean)) return words.noSharedPass
-  if (only) return contenders.length === 1 ? words.onlyModelFailed(modelName(report, only.model)) : words.noPass
+  // The verdict is about real models, but the leaderboard below it ranks baselines too.
+  const baselines = report.leaderboard.filter(({ scripted, rank }) => scripted && rank !== null)
+  const hasBaselinePassed = baselines.some(({ mean }) => mean)
+  if (contenders.some(({ ownMean }) => ownMean)) return words.noSharedPass(hasBaselinePassed)
+  if (only && contenders.length === 1) return words.onlyModelFailed(modelName(report, only.model))
+  if (only) return words.noPass(hasBaselinePassed)
   if (focus.every(({ scripted }) => scripted)) return words.onlyBaselines
-  return snapshot.status === 'running' ? words.tooEarly : words.noneRanked
+  return snapshot.status === 'running' ? words.tooEarly : words.noneRanked(baselines.length > 0)
 }
 
 /** The verdict in a sentence or two. A link's preview shows it too. */

@@ -36,14 +36,18 @@ function atCost({ usd }: Scored): string {
 
 const rangeOf = ([low, high]: Interval): string => `${signedPoints(low)}\u00a0to\u00a0${signedPoints(high)} points`
 
+const noRankedModel = (withoutBaselines: boolean): string =>
+  withoutBaselines ? 'Baselines aside, no ranked model' : 'No ranked model'
+
 export const verdict = {
   title: 'Verdict',
-  noSharedPass: 'No ranked model passed any of the shared tasks.',
+  noSharedPass: (withoutBaselines: boolean) => `${noRankedModel(withoutBaselines)} passed any of the shared tasks.`,
   onlyModelFailed: (model: Html) => html`${model} passed no episode.`,
-  noPass: 'No ranked model passed an episode.',
+  noPass: (withoutBaselines: boolean) => `${noRankedModel(withoutBaselines)} passed an episode.`,
   onlyBaselines: 'Only scripted baselines ran, so there is no model to choose yet.',
   tooEarly: 'It is too early to name a best model.',
-  noneRanked: 'No model has enough graded episodes to be ranked.',
+  noneRanked: (withoutBaselines: boolean) =>
+    `${withoutBaselines ? 'Baselines aside, no' : 'No'} model has enough graded episodes to be ranked.`,
   onlyModel: (best: Scored) => html`${best.name} scored ${percent(best.score)}, ${atCost(best)}.`,
   highest: (best: Scored) => html`${best.name} scored highest, ${percent(best.score)}.`,
   highestAtCost: (best: Scored) => html`${best.name} scored highest: ${percent(best.score)}, ${atCost(best)}.`,

@@ -40,15 +40,19 @@ const betweenPoints = ([low, high]: Interval): string =>
 const gradedEpisodes = (graded: number): string => count(graded, 'episodio valutato', 'episodi valutati')
 const only = (number: number): string => (number === 1 ? 'un solo compito' : `soli ${tasks(number)}`)
 const inTasks = (number: number): string => (number === 0 ? 'in nessuno' : `in ${integer(number)}`)
+const noModel = (withoutBaselines: boolean): string =>
+  withoutBaselines ? 'Baseline a parte, nessun modello' : 'Nessun modello'
 
 export const verdict: Catalogue['verdict'] = {
   title: 'Verdetto',
-  noSharedPass: 'Nessun modello in classifica ha superato uno dei compiti in comune.',
+  noSharedPass: (withoutBaselines) =>
+    `${noModel(withoutBaselines)} in classifica ha superato uno dei compiti in comune.`,
   onlyModelFailed: (model) => html`${model} non ha superato nessun episodio.`,
-  noPass: 'Nessun modello in classifica ha superato un episodio.',
+  noPass: (withoutBaselines) => `${noModel(withoutBaselines)} in classifica ha superato un episodio.`,
   onlyBaselines: 'Sono state eseguite solo le baseline, quindi non c’è ancora un modello da scegliere.',
   tooEarly: 'È troppo presto per indicare il modello migliore.',
-  noneRanked: 'Nessun modello ha abbastanza episodi valutati per entrare in classifica.',
+  noneRanked: (withoutBaselines) =>
+    `${noModel(withoutBaselines)} ha abbastanza episodi valutati per entrare in classifica.`,
   onlyModel: (best) => html`${best.name} ha ottenuto ${thePercent(best.score)}, ${atCost(best)}.`,
   highest: (best) => html`${best.name} ha il punteggio più alto, ${percent(best.score)}.`,
   highestAtCost: (best) => html`${best.name} ha il punteggio più alto: ${percent(best.score)}, ${atCost(best)}.`,
