@@ -1,7 +1,7 @@
 // Formats numbers, dates and lists in English. A report goes through its `Wording`, which has each language's own.
 
 import { formatUsd, type Nano, toUsd } from '../../src/core/money.ts'
-import { NOTHING } from '../../src/core/rates.ts'
+import { formatPercent, formatRate, NOTHING } from '../../src/core/rates.ts'
 import { type Content, type Html, html, join } from './html.ts'
 
 export { formatPercent as percent, signedPoints } from '../../src/core/rates.ts'
@@ -11,6 +11,16 @@ const dates = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'U
 
 export function formatInteger(value: number): string {
   return integers.format(value)
+}
+
+/** "17.5–100.0", for a table. As precise as the score beside it, which could otherwise seem to lie outside it. */
+export function scoreRange(low: number, high: number): string {
+  return `${formatRate(low, 1)}–${formatRate(high, 1)}`
+}
+
+/** "17.5–100%", for a sentence. */
+export function percentRange(low: number, high: number): string {
+  return `${Number(formatRate(low, 1))}–${formatPercent(high)}`
 }
 
 /** An estimate, to two digits. */

@@ -42,7 +42,7 @@ function matchupTable(report: Report, best: Standing, matchups: Matchup[]): Html
   const limit = Math.max(0.1, ...matchups.flatMap(({ interval }) => interval.map(Math.abs)))
   const range = ({ difference, interval, separated }: Matchup): Html => {
     const bar = intervalBar({ value: difference, interval, domain: [-limit, limit], guides: [0], muted: !separated })
-    return html`<span class="ranged wordy">${bar}<span>${between(signedPoints(interval[0]), signedPoints(interval[1]))}</span></span>`
+    return html`<span class="ranged wordy">${bar}<span>${between(signedPoints(interval[0], 1), signedPoints(interval[1], 1))}</span></span>`
   }
   const lead = (difference: number): string => signedPoints(difference, 1)
   return dataTable(words.tableLabel(nameOf(report, best.model)), matchups, [

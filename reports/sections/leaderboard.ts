@@ -1,4 +1,4 @@
-import { formatRateRange, NOTHING } from '../../src/core/rates.ts'
+import { NOTHING } from '../../src/core/rates.ts'
 import type { Standing } from '../../src/scoring/leaderboard.ts'
 import type { Report, Section } from '../analysis.ts'
 import { type Content, html } from '../components/html.ts'
@@ -21,10 +21,11 @@ function isMuted({ focus }: Report, row: Standing): boolean {
   return row.rank === null || !focus.includes(row)
 }
 
-function intervalCell(row: Standing, start: number, muted: boolean): Content {
+function intervalCell(report: Report, row: Standing, start: number): Content {
+  const muted = isMuted(report, row)
   const { mean, interval } = row
   if (mean === null || interval === null) return NOTHING
-  return html`<span class="ranged">${intervalBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${formatRateRange(...interval)}</span></span>`
+  return html`<span class="ranged">${intervalBar({ value: mean, interval, domain: [start, 1], guides: [start, 1], muted })}<span>${report.format.scoreRange(...interval)}</span></span>`
 }
 
 function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
@@ -35,7 +36,7 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
   const incomplete = leaderboard.some(({ coverage }) => coverage < 1)
   const repeated = snapshot.repetitions > 1
   const { leaderboard: words, terms } = report.text
-  const { rate, usd, duration, integer, percent } = report.format
+  const { rate, scoreRange, usd, duration, integer, percent } = report.format
   return [
     { title: words.rank, kind: 'number', cell: ({ rank }) => rank ?? NOTHING, sort: ({ rank }) => rank },
     { ...modelColumn(report), kind: 'name' },
@@ -44,7 +45,7 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
       title: terms.interval,
       kind: 'graphic',
       hint: words.scaleHint(start),
-      cell: (row) => intervalCell(row, start, isMuted(report, row)),
+      cell: (row) => intervalCell(report, row, start),
       sort: ({ interval }) => interval?.[0] ?? null,
     },
     {
@@ -62,10 +63,16 @@ function columnsOf(report: Report, k: number): (Column<Standing> | false)[] {
     repeated && {
       title: words.range,
       hint: words.rangeHint,
-      cell: ({ min, max }) => (min === null || max === null ? NOTHING : formatRateRange(min, max)),
+      cell: ({ min, max }) => (min === null || max === null ? NOTHING : scoreRange(min, max)),
       sort: ({ min }) => min,
     },
-    repeated && numberColumn(`pass^${k}`, ({ passK }) => passK[k - 1] ?? null, rate, words.passKHint(k)),
+    repeated &&
+      numberColumn(
+        `pass^${k}`,
+        ({ passK }) => passK[k - 1] ?? null,
+        (share) => rate(share, 1),
+        words.passKHint(k),
+      ),
     timed && numberColumn(words.medianLatency, (row) => row.latencyMs.p50 || null, duration, words.latencyHint),
     timed && numberColumn('p95', (row) => row.latencyMs.p95 || null, duration, words.p95Hint),
     { title: terms.errors, hint: words.errorsHint, cell: ({ errors }) => integer(errors) },

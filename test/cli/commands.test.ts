@@ -53,7 +53,7 @@ describe('against a running server', () => {
       '0.8',
     ])
     expect(passing.code).toBe(0)
-    expect(passing.stdout).toMatch(/1 +baseline\/reference \(scripted\) +100\.0.*\n +2 +scripted +83\.3 +83–83/)
+    expect(passing.stdout).toMatch(/1 +baseline\/reference \(scripted\) +100\.0.*\n +2 +scripted +83\.3 +83\.3–83\.3/)
     expect(passing.stdout).toContain(`Report: ${rostrum.url}/r/`)
     expect(passing.stderr).toMatch(/24\/24 episodes +cost \$0\.0/)
     expect(standIn.exchanges.at(-1).headers.authorization).toBe('Bearer from-env')

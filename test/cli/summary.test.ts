@@ -15,7 +15,7 @@ test('the terminal never rounds a near miss to a perfect score', async () => {
   }))
   const scores = standings({ models: ['sharp'], tasks: ['sums'], repetitions: 1, variants: 4000 }, results)
   const text = await describeEvaluation(undefined, { ...scores, status: 'done', costUsd: 0, progress: { errors: 0 } })
-  expect(text).toMatch(/sharp +99\.9 +99–99 /)
+  expect(text).toMatch(/sharp +99\.9 +99\.9–99\.9 /)
   expect(text).toContain('sums 99.9%')
 })
 

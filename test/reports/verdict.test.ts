@@ -88,7 +88,7 @@ describe('the verdict', () => {
 
   test('names who is unstable, and the hardest task with its failure', () => {
     const text = verdictOf({ steady: { runs: 'ppppfp ppppfp' }, shaky: { runs: 'pffffp ppfpfp' } })
-    expect(text).toContain('shaky both passed and failed 2 tasks, and its runs scored 33–67%')
+    expect(text).toContain('shaky both passed and failed 2 tasks, and its runs scored 33.3–66.7%')
     expect(text).toMatch(/The hardest task is T5 .* never passed\..*expected Varanda do Tejo/)
   })
 

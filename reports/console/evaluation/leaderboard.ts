@@ -1,10 +1,10 @@
 import { formatUsd } from '../../../src/core/money.ts'
-import { formatRate, formatRateRange, NOTHING } from '../../../src/core/rates.ts'
+import { formatRate, NOTHING } from '../../../src/core/rates.ts'
 import type { Standing } from '../../../src/scoring/leaderboard.ts'
 import type { RaceResult } from '../../../src/scoring/race/result.ts'
 import { describeCostRatio, describeMargin, describeSaving, describeState } from '../../../src/scoring/race/wording.ts'
 import { describeShared, isPartial } from '../../../src/scoring/shared-samples.ts'
-import { formatInteger } from '../../components/format.ts'
+import { formatInteger, scoreRange } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
 import { intervalBar } from '../../components/interval-bar.ts'
 import { modelLabel } from '../../components/labels.ts'
@@ -16,7 +16,7 @@ import { recordTable, section } from '../parts.ts'
 function intervalCell({ mean, interval, scripted, rank }: Standing): Content {
   if (mean === null || interval === null) return NOTHING
   const bar = intervalBar({ value: mean, interval, domain: [0, 1], guides: [0, 1], muted: scripted || rank === null })
-  return html`<span class="ranged">${bar}<span>${formatRateRange(...interval)}</span></span>`
+  return html`<span class="ranged">${bar}<span>${scoreRange(...interval)}</span></span>`
 }
 
 function raceSection(race: RaceResult): Html {

@@ -1,6 +1,5 @@
-import { formatRateRange } from '../../../src/core/rates.ts'
 import type { Interval } from '../../../src/scoring/statistics.ts'
-import { count, formatInteger, percent, proseList, spellNumber } from '../../components/format.ts'
+import { count, formatInteger, percent, percentRange, proseList, spellNumber } from '../../components/format.ts'
 import { type Content, type Html, html } from '../../components/html.ts'
 import { type Basis, describeBasis, type Scored } from './verdict.ts'
 
@@ -34,7 +33,7 @@ export const caveats = {
   notRepeated: html`<strong>Stability is unknown.</strong> Nothing was repeated, so a lucky pass looks like a sure one.`,
   stable: html`<strong>Stable between runs.</strong> Every task ended the same way each time that a ranked model repeated it.`,
   unstable: (model: Html, tasks: number, runs: Interval | null) =>
-    html`<strong>Unstable between runs.</strong> ${model} both passed and failed ${count(tasks, 'task')}${runs && `, and its runs scored ${formatRateRange(...runs)}%`}.`,
+    html`<strong>Unstable between runs.</strong> ${model} both passed and failed ${count(tasks, 'task')}${runs && `, and its runs scored ${percentRange(...runs)}`}.`,
   alsoUnstable: (models: Html, _count: number) => html`${models} also changed outcome on a task or more.`,
 
   commonestFailure({ kind, ofKind, all, instance, isExample }: CommonestFailure) {

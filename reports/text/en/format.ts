@@ -8,6 +8,7 @@ import {
   formatP,
   percent,
   proseList,
+  scoreRange,
 } from '../../components/format.ts'
 
 const prices = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 6 })
@@ -25,6 +26,7 @@ export const format = {
   integer: formatInteger,
   percent,
   rate: formatRate,
+  scoreRange,
   signedPoints,
   ratio: (ratio: number): string => `${ratio.toFixed(2)}×`,
   p: formatP,

@@ -67,5 +67,5 @@ export const headToHead = {
   matrixLabel: 'Every pair of models',
   matrixNote: 'The row’s lead over the column, in points. A star marks a pair that the test separates.',
   pairTip: ({ interval: [low, high], p }: Comparison) =>
-    `${signedPoints(low)} to ${signedPoints(high)} points, ${pValue(p)}`,
+    `${signedPoints(low, 1)} to ${signedPoints(high, 1)} points, ${pValue(p)}`,
 }

@@ -1,8 +1,8 @@
 import { formatUsd } from '../../../src/core/money.ts'
-import { formatRate, formatRateRange, signedPoints } from '../../../src/core/rates.ts'
+import { formatRate, signedPoints } from '../../../src/core/rates.ts'
 import type { Comparison } from '../../../src/scoring/paired.ts'
 import type { Interval } from '../../../src/scoring/statistics.ts'
-import { count, formatInteger, percent, pValue, roughly, spellNumber } from '../../components/format.ts'
+import { count, formatInteger, percent, percentRange, pValue, roughly, spellNumber } from '../../components/format.ts'
 import { type Html, html } from '../../components/html.ts'
 import { points } from './format.ts'
 
@@ -34,7 +34,8 @@ function atCost({ usd }: Scored): string {
   return usd === 0 ? 'at no cost' : `at ${formatUsd(usd)} a\u00a0run`
 }
 
-const rangeOf = ([low, high]: Interval): string => `${signedPoints(low)}\u00a0to\u00a0${signedPoints(high)} points`
+const rangeOf = ([low, high]: Interval): string =>
+  `${signedPoints(low, 1)}\u00a0to\u00a0${signedPoints(high, 1)} points`
 
 const noRankedModel = (withoutBaselines: boolean): string =>
   withoutBaselines ? 'Baselines aside, no ranked model' : 'No ranked model'
@@ -69,12 +70,12 @@ export const verdict = {
   },
 
   alone: (interval: Interval) =>
-    `On more tasks like these, its pass rate would probably lie within ${formatRateRange(...interval)}% (a 95% interval). There is no other ranked model to compare it with.`,
+    `On more tasks like these, its pass rate would probably lie within ${percentRange(...interval)} (a 95% interval). There is no other ranked model to compare it with.`,
   theBest: 'The best.',
   bestPassed({ name, score, usd }: Scored, interval: Interval, sharedOnly: 'tasks' | 'repetitions' | null) {
     const where = sharedOnly && ` on the shared ${sharedOnly}`
     const cost = usd ? `, and a run over all tasks cost ${formatUsd(usd)}` : ''
-    return html`${name} passed ${percent(score)} of its episodes${where}, with a 95% interval of ${formatRateRange(...interval)}%${cost}.`
+    return html`${name} passed ${percent(score)} of its episodes${where}, with a 95% interval of ${percentRange(...interval)}${cost}.`
   },
   eachScored: (models: Html, score: number) => html`${models} each scored ${percent(score)}.`,
   noneNear: 'No other model comes within five points.',

@@ -88,6 +88,7 @@ export const format: Catalogue['format'] = {
   integer,
   percent,
   rate,
+  scoreRange: (low, high) => respell(english.scoreRange(low, high)),
   signedPoints,
   ratio: (ratio) => respell(english.ratio(ratio)),
   p: (p) => respell(english.p(p)),

@@ -66,5 +66,6 @@ export const headToHead: Catalogue['headToHead'] = {
   topPairs: (models) => `Tutte le coppie tra i primi ${models}`,
   matrixLabel: 'Tutte le coppie di modelli',
   matrixNote: 'Il vantaggio della riga sulla colonna, in punti. L’asterisco indica una differenza significativa.',
-  pairTip: ({ interval: [low, high], p }) => `da ${signedPoints(low)} a ${signedPoints(high)} punti, ${pValue(p)}`,
+  pairTip: ({ interval: [low, high], p }) =>
+    `da ${signedPoints(low, 1)} a ${signedPoints(high, 1)} punti, ${pValue(p)}`,
 }

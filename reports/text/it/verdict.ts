@@ -34,9 +34,9 @@ function atCost(model: Scored): string {
 }
 
 const wholePercent = (share: number): string => withArticle('il', `${rate(share)}%`)
-const betweenRates = ([low, high]: Interval): string => `tra ${wholePercent(low)} e ${wholePercent(high)}`
+const betweenRates = ([low, high]: Interval): string => `tra ${thePercent(low)} e ${thePercent(high)}`
 const betweenPoints = ([low, high]: Interval): string =>
-  `tra ${signedPoints(low)}\u00a0e\u00a0${signedPoints(high)} punti`
+  `tra ${signedPoints(low, 1)}\u00a0e\u00a0${signedPoints(high, 1)} punti`
 const gradedEpisodes = (graded: number): string => count(graded, 'episodio valutato', 'episodi valutati')
 const only = (number: number): string => (number === 1 ? 'un solo compito' : `soli ${tasks(number)}`)
 const inTasks = (number: number): string => (number === 0 ? 'in nessuno' : `in ${integer(number)}`)

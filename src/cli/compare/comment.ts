@@ -3,7 +3,7 @@
 import { escapeControls } from '../../core/control-characters.ts'
 import { inlineCode } from '../../core/markdown.ts'
 import { formatUsd } from '../../core/money.ts'
-import { differenceInPoints, formatRate, NOTHING } from '../../core/rates.ts'
+import { differenceInPoints, formatPercent, formatRate, NOTHING } from '../../core/rates.ts'
 import type { EvaluationComparison, ModelComparison, Note } from '../../evaluations/compare/schema.ts'
 import { MIN_DECISIVE } from '../../scoring/paired.ts'
 import { clip } from '../output.ts'
@@ -26,13 +26,13 @@ function listOf(items: string[], describe: (item: string) => string = nameOf): s
   return items.length > MAX_NAMES ? `${shown} and ${items.length - MAX_NAMES} more` : shown
 }
 
-function signedPoints(difference: number, digits = 0): string {
-  const points = differenceInPoints(difference, digits)
+function signedPoints(difference: number): string {
+  const points = differenceInPoints(difference, 1)
   const sign = difference < 0 ? '−' : '+'
-  return `${points === 0 ? '' : sign}${points.toFixed(digits)}`
+  return `${points === 0 ? '' : sign}${points.toFixed(1)}`
 }
 
-const percent = (rate: number | null, digits = 0): string => (rate === null ? NOTHING : `${formatRate(rate, digits)}%`)
+const percent = (rate: number | null): string => (rate === null ? NOTHING : `${formatRate(rate, 1)}%`)
 
 function modelLabel({ model, baseModel }: ModelComparison): string {
   return model === baseModel ? nameOf(model) : `${nameOf(baseModel)} → ${nameOf(model)}`
@@ -52,9 +52,9 @@ function tableRow(row: ModelComparison): string[] {
     // A bar ends a cell even inside a code span.
     modelLabel(row).replaceAll('|', '\\|'),
     String(tasks),
-    percent(baseScore, 1),
-    percent(headScore, 1),
-    difference === null ? NOTHING : signedPoints(difference, 1),
+    percent(baseScore),
+    percent(headScore),
+    difference === null ? NOTHING : signedPoints(difference),
     interval ? `${signedPoints(interval[0])} to ${signedPoints(interval[1])}` : NOTHING,
     costCell(row),
     verdict === 'undecided' ? verdict : `**${verdict}**`,
@@ -74,7 +74,7 @@ function taskLists(row: ModelComparison, isOnlyModel: boolean): string {
   function withRates(task: string): string {
     const { baseRate = 0, headRate = 0 } = changes.get(task) ?? {}
     const isTotal = Math.abs(headRate - baseRate) === 1
-    return isTotal ? nameOf(task) : `${nameOf(task)} (${percent(baseRate)} → ${percent(headRate)})`
+    return isTotal ? nameOf(task) : `${nameOf(task)} (${formatPercent(baseRate)} → ${formatPercent(headRate)})`
   }
   const lines = [
     row.broke.length > 0 && `- **Broke (${row.broke.length}):** ${listOf(row.broke, withRates)}`,

@@ -1,7 +1,7 @@
 import type { EpisodeView } from '../../api/episodes/view.ts'
 import type { EvaluationSummary, EvaluationView } from '../../api/evaluations/view.ts'
 import { formatUsd } from '../../core/money.ts'
-import { formatPercent, formatRate, formatRateRange, NOTHING } from '../../core/rates.ts'
+import { formatPercent, formatRate, NOTHING } from '../../core/rates.ts'
 import { type Standing, sharesTooFewSamples } from '../../scoring/leaderboard.ts'
 import { evaluationPath } from '../api-paths.ts'
 import type { Client } from '../client.ts'
@@ -15,14 +15,17 @@ import { savingLines } from './saving.ts'
 const MAX_TASKS_SHOWN = 12
 const MAX_SHORT_ID = 24
 
+/** As precise as the score beside it, which could otherwise seem to lie outside it. */
+const scoreRange = (low: number, high: number): string => `${formatRate(low, 1)}–${formatRate(high, 1)}`
+
 function leaderboardRow(standing: Standing): (string | number)[] {
   const { rank, model, scripted, mean, min, max, interval, graded, errors, costPerRunUsd, latencyMs } = standing
   return [
     rank ?? NOTHING,
     scripted ? `${model} (scripted)` : model,
     formatRate(mean, 1),
-    min === null || max === null ? NOTHING : formatRateRange(min, max),
-    interval ? formatRateRange(...interval) : NOTHING,
+    min === null || max === null ? NOTHING : scoreRange(min, max),
+    interval ? scoreRange(...interval) : NOTHING,
     graded > 0 ? formatUsd(costPerRunUsd) : NOTHING,
     latencyMs.p50 ? `${(latencyMs.p50 / 1000).toFixed(2)} s` : NOTHING,
     errors,
