@@ -1,7 +1,9 @@
 // What surrounds every page of the console: the navigation, who is signed in, and the heading.
 
 import { attributes, type Content, type Html, html } from '../components/html.ts'
+import { note } from '../components/prose.ts'
 import { renderDocument } from '../pages/document.ts'
+import { method } from '../text/en/method.ts'
 import { CONSOLE_ASSETS } from './assets.ts'
 import { HOME, pathOf, SIGN_OUT } from './paths.ts'
 import type { Ability, ConsolePage, SectionName, Viewer } from './viewer.ts'
@@ -63,9 +65,14 @@ function consoleDocument({ title }: ConsolePage, body: Html): Promise<string> {
   )
 }
 
+/** Found in the markup, because the API's messages hold commands too. */
+function cloneNote({ lead, body }: ConsolePage): Content {
+  return html`${lead}${body}`.markup.includes('<code>rostrum ') && note(method.inClone)
+}
+
 export function renderConsolePage(viewer: Viewer, page: ConsolePage, notice?: string): Promise<string> {
   const header = html`<header><a class="skip" href="#main">Skip to the content</a>${BRAND}${navigation(viewer, page.section)}${account(viewer)}</header>`
-  const content = main(page, notice, page.isLive && refreshControl(viewer))
+  const content = main(page, notice, [cloneNote(page), page.isLive && refreshControl(viewer)])
   return consoleDocument(page, html`<div class="console signed-in">${header}${content}</div>`)
 }
 

@@ -24,6 +24,7 @@ test('on a new server, each page says what to do next', async () => {
   for (const [path, nextStep] of Object.entries(nextSteps)) {
     const page = await stage.open(path)
     expect(await page.locator('.empty').innerText()).toContain(nextStep)
+    expect(await page.getByText('In a clone of Rostrum').count()).toBe(path === '/jobs' ? 1 : 0)
   }
   await expectSound(await stage.open('/episodes'))
 })
