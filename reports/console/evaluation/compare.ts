@@ -62,6 +62,10 @@ function modelSection(comparison: ModelComparison, head: string): Html {
     headCostUsd,
     costRatio,
   } = comparison
+  const title = model === baseModel ? model : `${baseModel} → ${model}`
+  if (tasks === 0) {
+    return html`<section><h2>${title}</h2><p>The two evaluations share no task that both have a grade for, so there is nothing to compare.</p></section>`
+  }
   const range = interval && `95% interval: ${signedPoints(interval[0], 1)} to ${signedPoints(interval[1], 1)}`
   const figures = statistics([
     ['Score', `${percent(baseScore)} → ${percent(headScore)}`, `on ${count(tasks, 'shared task')}`],
@@ -72,8 +76,7 @@ function modelSection(comparison: ModelComparison, head: string): Html {
       `${formatUsd(baseCostUsd)} → ${formatUsd(headCostUsd)}`,
     ],
   ])
-  const title = model === baseModel ? model : `${baseModel} → ${model}`
-  return html`<section><h2>${title} ${badge(verdict)}</h2>${figures}${tasks > 0 && changeTable(comparison, head)}</section>`
+  return html`<section><h2>${title} ${badge(verdict)}</h2>${figures}${changeTable(comparison, head)}</section>`
 }
 
 function results({ data, problems, warnings }: EvaluationComparison, head: string): Content {
@@ -83,7 +86,7 @@ function results({ data, problems, warnings }: EvaluationComparison, head: strin
     problems.map((problem) => caution(textOf(problem))),
     warnings.map((warning) => note(textOf(warning))),
     data.map((comparison) => modelSection(comparison, head)),
-    data.some(({ verdict }) => verdict === 'undecided') &&
+    data.some(({ verdict, tasks }) => verdict === 'undecided' && tasks > 0) &&
       note('“Undecided” means that the tasks cannot tell the difference from chance.'),
   ]
 }

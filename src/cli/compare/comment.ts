@@ -46,8 +46,13 @@ function costCell({ tasks, baseCostUsd, headCostUsd, costRatio }: ModelCompariso
   return `${formatUsd(baseCostUsd)} → ${formatUsd(headCostUsd)}${ratio}`.replaceAll('$', '\\$')
 }
 
+function verdictCell({ tasks, verdict }: ModelComparison): string {
+  if (tasks === 0) return 'no shared task'
+  return verdict === 'undecided' ? verdict : `**${verdict}**`
+}
+
 function tableRow(row: ModelComparison): string[] {
-  const { tasks, baseScore, headScore, difference, interval, verdict } = row
+  const { tasks, baseScore, headScore, difference, interval } = row
   return [
     // A bar ends a cell even inside a code span.
     modelLabel(row).replaceAll('|', '\\|'),
@@ -57,7 +62,7 @@ function tableRow(row: ModelComparison): string[] {
     difference === null ? NOTHING : signedPoints(difference),
     interval ? `${signedPoints(interval[0])} to ${signedPoints(interval[1])}` : NOTHING,
     costCell(row),
-    verdict === 'undecided' ? verdict : `**${verdict}**`,
+    verdictCell(row),
   ]
 }
 
@@ -93,6 +98,7 @@ function noteList(title: string, notes: Note[]): string {
 
 function headline({ data, problems }: EvaluationComparison): string {
   if (data.some(({ verdict }) => verdict === 'worse')) return 'Worse than the base, beyond noise'
+  if (data.length > 0 && data.every(({ tasks }) => tasks === 0)) return 'Incomplete: the two share no graded task'
   if (problems.length > 0) return 'Incomplete: this cannot show whether the score dropped'
   if (data.some(({ verdict }) => verdict === 'better')) return 'Better than the base, beyond noise'
   return 'Undecided: any change in score is within noise'
