@@ -94,13 +94,15 @@ function budgetsOf({ keys = [], evaluations }: Spend): Budget[] {
   return [...ofKeys, ...ofEvaluations]
 }
 
+const formatUsed = (share: number): string => (share > 0 && share < 0.01 ? '<1%' : `${formatRate(share)}%`)
+
 function budgetSection(spend: Spend): Html {
   const used = ({ spentUsd, budgetUsd }: Budget): number => shareSpent(spentUsd, budgetUsd)
   const budgets = budgetsOf(spend).sort((a, b) => used(b) - used(a))
   const table = recordTable('Budgets', budgets, [
     { title: 'Budget of', cell: ({ name }) => name },
     { title: 'Against the budget', kind: 'graphic', cell: (budget) => shareBar(used(budget), true), sort: used },
-    numberColumn('Used', used, (share) => `${formatRate(share)}%`),
+    numberColumn('Used', used, formatUsed),
     {
       title: 'Spent',
       cell: ({ spentUsd, budgetUsd }) => costAgainst(spentUsd, budgetUsd),
