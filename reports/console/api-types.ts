@@ -2,6 +2,7 @@
 
 import type { z } from 'zod'
 import type { detailSchema } from '../../src/api/episodes/view.ts'
+import type { EvaluationView } from '../../src/api/evaluations/view.ts'
 import type { TrialView } from '../../src/api/models/trial-view.ts'
 import type { ModelView } from '../../src/api/models/view.ts'
 
@@ -22,6 +23,8 @@ export type { ModelView }
 
 export type EpisodeDetail = z.infer<typeof detailSchema>
 export type CallView = EpisodeDetail['calls'][number]
+/** For a form. `reportDetail` tells of the present link alone, and not of what another level of sharing would show. */
+export type OwnEvaluation = EvaluationView & { suiteIsPrivate: boolean }
 export type TrialModel = ModelView & {
   trial: TrialView
   share: number

@@ -28,6 +28,16 @@ export function testScopes(stage) {
     const page = await stage.signIn(key)
     await page.goto(`/console/evaluations/${others.id}`)
     expect(await page.locator('a.button').allInnerTexts()).toEqual(['Compare', 'Open the report'])
+    for (const form of ['edit', 'share', 'new-link', 'extend', 'cancel', 'delete']) {
+      const response = await page.request.get(`/console/evaluations/${others.id}/${form}`)
+      expect([form, response.status()]).toEqual([form, 403])
+    }
+    const admin = await stage.open('/keys')
+    const [episode] = await rostrum.all(`/v1/evaluations/${others.id}/episodes`)
+    const idle = 'models/baseline%2Fidle'
+    for (const path of [`episodes/${episode.id}/forget`, `${idle}/edit`, `${idle}/remove`, `${idle}/token`]) {
+      expect([path, (await admin.request.get(`/console/${path}`)).status()]).toEqual([path, 404])
+    }
     const { csrf } = (await postOf(page, 'Sign out')).fields
     const attempts = [
       [`evaluations/${others.id}/delete`, {}, 'Another key started the evaluation'],

@@ -8,7 +8,7 @@ import { renderEpisode } from '../../../reports/console/evaluation/episodes.ts'
 import { confirmForget, renderLiveEpisode } from '../../../reports/console/live-episode.ts'
 import { renderLiveEpisodeList } from '../../../reports/console/live-episodes.ts'
 import { pathOf, type Query } from '../../../reports/console/paths.ts'
-import { ApiError } from '../../core/errors.ts'
+import { ApiError, quote } from '../../core/errors.ts'
 import { isLiveEpisode } from '../../core/live-episode.ts'
 import type { Page } from '../../store/store.ts'
 import { apiPath } from './api-client.ts'
@@ -18,7 +18,11 @@ import { formOf, formRoutes, PAGE_SIZE, page, redirect, type Visit } from './han
 /** Usage names every key that has made a call, revoked ones too, and needs only the `read` scope. */
 const loadKeyUsage = ({ api }: Visit): Promise<UsageView[]> => api.all('/v1/usage', { by: 'key' })
 
-const loadLiveEpisode = ({ api, id }: Visit): Promise<LiveEpisodeDetail> => api.get(apiPath('episodes', id))
+async function loadLiveEpisode({ api, id }: Visit): Promise<LiveEpisodeDetail> {
+  if (isLiveEpisode(id)) return api.get(apiPath('episodes', id))
+  const message = `There is no live episode ${quote(id)}. An evaluation's transcripts are deleted with the evaluation.`
+  throw new ApiError(404, 'episode_not_found', message)
+}
 
 function filterOf({ text }: FormFields): Query {
   return Object.fromEntries(['name', 'key', 'model', 'status', 'since'].map((name) => [name, text(name)]))

@@ -7,14 +7,14 @@ import {
 } from '../../../reports/console/evaluation/actions.ts'
 import { pathOf } from '../../../reports/console/paths.ts'
 import { apiPath } from './api-client.ts'
-import { loadEvaluation } from './evaluations.ts'
+import { loadOwnEvaluation } from './evaluations.ts'
 import { blanksAsNull } from './fields.ts'
 import { formRoutes, redirect } from './handler.ts'
 
 /** The API answers a cancel once the calls in flight have ended, which may take minutes. The page waits only this long. */
 const CANCEL_WAIT_MS = 2000
 
-const common = { needs: 'evaluate', load: loadEvaluation } as const
+const common = { needs: 'evaluate', load: loadOwnEvaluation } as const
 
 const edit = formRoutes({
   ...common,

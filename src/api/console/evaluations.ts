@@ -3,12 +3,15 @@ import type {
   EvaluationComparison,
   EvaluationSummary,
   EvaluationView,
+  OwnEvaluation,
 } from '../../../reports/console/api-types.ts'
 import { renderComparison } from '../../../reports/console/evaluation/compare.ts'
 import { renderEvaluation } from '../../../reports/console/evaluation/detail.ts'
 import { renderEpisodeList } from '../../../reports/console/evaluation/episodes.ts'
 import { renderEvaluationList } from '../../../reports/console/evaluation/list.ts'
 import { ApiError } from '../../core/errors.ts'
+import { servicesOf } from '../../durable/services.ts'
+import { requireOwnEvaluation } from '../../evaluations/access.ts'
 import type { Page } from '../../store/store.ts'
 import { apiPath } from './api-client.ts'
 import { formOf, PAGE_SIZE, page, type Visit } from './handler.ts'
@@ -16,7 +19,14 @@ import { formOf, PAGE_SIZE, page, type Visit } from './handler.ts'
 /** The API does not filter this list, so one page of the console looks through at most 1,000 evaluations. */
 const SEARCH = { pages: 5, limit: 200 }
 
-export const loadEvaluation = ({ api, id }: Visit): Promise<EvaluationView> => api.get(apiPath('evaluations', id))
+const loadEvaluation = ({ api, id }: Visit): Promise<EvaluationView> => api.get(apiPath('evaluations', id))
+
+/** For a form that changes it. The API's own rule refuses another key's evaluation before the form is filled in. */
+export async function loadOwnEvaluation(visit: Visit): Promise<OwnEvaluation> {
+  const evaluation = await loadEvaluation(visit)
+  const { suiteIsPrivate } = await requireOwnEvaluation(servicesOf(visit.c.env).store, visit.caller, visit.id)
+  return { ...evaluation, suiteIsPrivate }
+}
 
 async function findEvaluations({ api, fields }: Visit): Promise<Page<EvaluationSummary>> {
   const words = fields.text('q')?.toLowerCase().split(/\s+/) ?? []

@@ -2,9 +2,11 @@ import type { ModelCheck, ModelView } from '../../../reports/console/api-types.t
 import { confirmCheck, confirmNewToken, confirmRemoval } from '../../../reports/console/model/actions.ts'
 import { renderConnectCommand } from '../../../reports/console/model/connect.ts'
 import { renderModel } from '../../../reports/console/model/detail.ts'
+import { isRegistered } from '../../../reports/console/model/facts.ts'
 import { renderModelForm, renderNewModelForm, valuesOfModel } from '../../../reports/console/model/form.ts'
 import { renderModelList } from '../../../reports/console/model/list.ts'
 import { pathOf } from '../../../reports/console/paths.ts'
+import { ApiError, quote } from '../../core/errors.ts'
 import { newToken } from '../../core/ids.ts'
 import { apiPath } from './api-client.ts'
 import { blanksAsNull, type FormFields } from './fields.ts'
@@ -13,6 +15,22 @@ import { type ConsoleRoute, formRoutes, page, redirect, type Visit } from './han
 const RATES = ['input', 'output', 'cachedInput', 'cacheWrite', 'cacheWrite1h']
 
 export const loadModel = ({ api, id }: Visit): Promise<ModelView> => api.get(apiPath('models', id))
+
+async function loadRegisteredModel(visit: Visit): Promise<ModelView> {
+  const model = await loadModel(visit)
+  if (isRegistered(model)) return model
+  throw new ApiError(
+    404,
+    'model_not_found',
+    `${quote(model.id)} is not registered, so it cannot be changed or removed.`,
+  )
+}
+
+async function loadDevice(visit: Visit): Promise<ModelView> {
+  const model = await loadModel(visit)
+  if (model.kind === 'device') return model
+  throw new ApiError(404, 'device_not_found', `${quote(model.id)} is not a device, so it has no connect token.`)
+}
 
 /** The settings that endpoints and devices share. */
 function leafSettings({ text, number }: FormFields): object {
@@ -62,7 +80,7 @@ function addForm(kind: 'endpoint' | 'device'): ConsoleRoute[] {
 const edit = formRoutes({
   path: '/models/:id/edit',
   needs: 'changeModels',
-  load: loadModel,
+  load: loadRegisteredModel,
   initial: valuesOfModel,
   render: renderModelForm,
   async submit({ api, id, fields }, before) {
@@ -87,7 +105,7 @@ const renewToken = formRoutes({
   path: '/models/:id/token',
   needs: 'changeModels',
   onlyOnce: true,
-  load: loadModel,
+  load: loadDevice,
   render: confirmNewToken,
   async submit({ api, id, viewer }) {
     const { connectToken } = await api.send<{ connectToken: string }>('POST', apiPath('devices', id, 'token'))
@@ -98,7 +116,7 @@ const renewToken = formRoutes({
 const remove = formRoutes({
   path: '/models/:id/remove',
   needs: 'changeModels',
-  load: loadModel,
+  load: loadRegisteredModel,
   render: confirmRemoval,
   async submit({ api, id }) {
     await api.send('DELETE', apiPath('models', id))

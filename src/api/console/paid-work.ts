@@ -8,7 +8,7 @@ import { pathOf } from '../../../reports/console/paths.ts'
 import type { ConsolePage } from '../../../reports/console/viewer.ts'
 import { ApiError } from '../../core/errors.ts'
 import { apiPath } from './api-client.ts'
-import { loadEvaluation } from './evaluations.ts'
+import { loadOwnEvaluation } from './evaluations.ts'
 import type { FormFields } from './fields.ts'
 import { type Answer, claimPost, formOf, formRoutes, redirect, type Visit } from './handler.ts'
 
@@ -107,11 +107,23 @@ function extensionRequest({ text, number, list, isChecked }: FormFields): object
   }
 }
 
+async function loadExtensible(visit: Visit): Promise<EvaluationView> {
+  const evaluation = await loadOwnEvaluation(visit)
+  if (evaluation.importedFrom) {
+    throw new ApiError(409, 'imported', 'This evaluation was imported, so it cannot be extended. Start a new one.')
+  }
+  if (evaluation.runsProgram) {
+    const message = 'This evaluation runs a program, so only the command line can extend it.'
+    throw new ApiError(409, 'runs_program', message)
+  }
+  return evaluation
+}
+
 const extend = formRoutes({
   path: '/evaluations/:id/extend',
   needs: 'evaluate',
   async load(visit) {
-    const [evaluation, models] = await Promise.all([loadEvaluation(visit), visit.api.all<ModelView>('/v1/models')])
+    const [evaluation, models] = await Promise.all([loadExtensible(visit), visit.api.all<ModelView>('/v1/models')])
     return { evaluation, models }
   },
   initial: ({ evaluation }) => ({ repetitions: evaluation.repetitions, budgetUsd: suggestedBudget(evaluation) }),
