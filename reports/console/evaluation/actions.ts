@@ -4,7 +4,7 @@ import { formatUsd } from '../../../src/core/money.ts'
 import { count } from '../../components/format.ts'
 import type { Content } from '../../components/html.ts'
 import { note } from '../../components/prose.ts'
-import type { EvaluationView } from '../api-types.ts'
+import type { EvaluationView, OwnEvaluation } from '../api-types.ts'
 import { textField } from '../fields.ts'
 import { buttonRow, confirmationPage, type Form, postForm, submitButton } from '../form.ts'
 import { abortOption } from '../jobs.ts'
@@ -21,11 +21,11 @@ export function renderDetailsForm(evaluation: EvaluationView, form: Form): Conso
   return savingForm(evaluation, form, 'Name and notes', [name, notesField(form)])
 }
 
-export function renderShareForm(evaluation: EvaluationView, form: Form): ConsolePage {
+export function renderShareForm(evaluation: OwnEvaluation, form: Form): ConsolePage {
   const warning =
     evaluation.reportUrl &&
     note('“No link” ends the present link for good. The other choices keep it, and change what it shows.')
-  return savingForm(evaluation, form, 'Share the report', [sharingFields(form), warning])
+  return savingForm(evaluation, form, 'Share the report', [sharingFields(form, evaluation.suiteIsPrivate), warning])
 }
 
 export function confirmNewLink(evaluation: EvaluationView, form: Form): ConsolePage {

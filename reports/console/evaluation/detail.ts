@@ -8,7 +8,7 @@ import { badge, link, linkButton, moment, progressBar, section, statistics, with
 import { COMPARE, pathOf, withQuery } from '../paths.ts'
 import type { ConsolePage, Viewer } from '../viewer.ts'
 import { resultsSection } from './leaderboard.ts'
-import { evaluationTitle, mayChange, SHARING } from './parts.ts'
+import { describeSharing, evaluationTitle, mayChange } from './parts.ts'
 
 const DOWNLOADS = { html: 'HTML', markdown: 'Markdown', csv: 'CSV', jsonl: 'JSON Lines' }
 
@@ -28,14 +28,14 @@ function figures({ id, progress, costUsd, budgetUsd, unknownCalls }: EvaluationV
 }
 
 function reportSection(evaluation: EvaluationView, isChangeable: boolean): Html {
-  const { id, share, reportUrl, reportDetail } = evaluation
-  const { label, hint } = SHARING[reportUrl ? share : 'none']
+  const { id, reportUrl } = evaluation
+  const { label, hint } = describeSharing(evaluation)
   const downloads = Object.entries(DOWNLOADS).map(([format, name]) =>
     link(name, withQuery(pathOf('evaluations', id, 'download'), { format })),
   )
   const changes = html`<div class="buttons">${linkButton('Share', pathOf('evaluations', id, 'share'))}${reportUrl && linkButton('Replace the link', pathOf('evaluations', id, 'new-link'))}</div>`
   return section('Report', [
-    html`<p><strong>${label}.</strong> ${hint} ${share !== 'summary' && reportDetail === 'summary' && 'This one shows only a summary, without prompts or transcripts.'}</p>`,
+    html`<p><strong>${label}.</strong> ${hint}</p>`,
     reportUrl && commandBlock(reportUrl),
     isChangeable && changes,
     note(html`Download: ${join(downloads, ' · ')}`),

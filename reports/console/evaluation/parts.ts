@@ -29,7 +29,10 @@ export function mayChange({ abilities, scopes, key }: Viewer, { owner }: Evaluat
   return abilities.has('evaluate') && (scopes.includes('admin') || key?.id === owner)
 }
 
-export const SHARING: Record<EvaluationSummary['share'], Pick<Choice, 'label' | 'hint'>> = {
+type Share = EvaluationSummary['share']
+type SharingWords = Record<Share, Pick<Choice, 'label' | 'hint'>>
+
+const SHARING: SharingWords = {
   none: { label: 'No link', hint: 'Only keys can read it.' },
   summary: {
     label: 'Summary link',
@@ -39,8 +42,29 @@ export const SHARING: Record<EvaluationSummary['share'], Pick<Choice, 'label' | 
   public: { label: 'Public', hint: 'Like a full link, but search engines may index it and other sites may embed it.' },
 }
 
-export function sharingFields(form: Form): Content {
-  const levels = Object.entries(SHARING).map(([value, words]) => ({ value, ...words }))
+const PRIVATE_SUITE_SHARING: SharingWords = {
+  ...SHARING,
+  full: {
+    label: 'Full link, limited to a summary',
+    hint: 'The suite is private, so anyone with the link sees scores and costs, but no prompts or transcripts.',
+  },
+  public: {
+    label: 'Public summary',
+    hint: 'The suite is private, so it shows no prompts or transcripts. Search engines may index it and other sites may embed it.',
+  },
+}
+
+/** What the present link shows, which for a private suite is less than its level says. */
+export function describeSharing({ share, reportDetail }: EvaluationSummary): SharingWords[Share] {
+  if (reportDetail === null) return SHARING.none
+  return (reportDetail === 'summary' ? PRIVATE_SUITE_SHARING : SHARING)[share]
+}
+
+export function sharingFields(form: Form, suiteIsPrivate = false): Content {
+  const levels = Object.entries(suiteIsPrivate ? PRIVATE_SUITE_SHARING : SHARING).map(([value, words]) => ({
+    value,
+    ...words,
+  }))
   const languages = [
     { value: 'en', label: 'English' },
     { value: 'it', label: 'Italian' },

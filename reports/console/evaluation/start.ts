@@ -96,7 +96,16 @@ export function renderStartForm(choices: Choices, form: Form): ConsolePage {
     ),
     textField(form, { name: 'name', label: 'Name', hint: 'The report’s title. Optional.' }),
     moreFields(form, 'Tasks, judge and race', MORE_FIELDS, furtherFields(form, choices)),
-    moreFields(form, 'Sharing, language and notes', ['notes'], [sharingFields(form), notesField(form)]),
+    moreFields(
+      form,
+      'Sharing, language and notes',
+      ['notes'],
+      [
+        sharingFields(form),
+        note('A private suite’s link shows only a summary, whichever you choose.'),
+        notesField(form),
+      ],
+    ),
     buttonRow(submitButton('Show the estimate'), pathOf('evaluations')),
   ]
   return {
