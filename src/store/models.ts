@@ -1,4 +1,5 @@
 import { and, eq, sql } from 'drizzle-orm'
+import { forgetCheck } from './model-checks.ts'
 import { invalidatingWrite } from './read-cache.ts'
 import { calls, models } from './schema.ts'
 import type { Store } from './store.ts'
@@ -29,7 +30,7 @@ export async function updateModel({ db }: Store, id: string, change: ModelChange
  * write, because two changes that each passed a check beforehand could break the rule together.
  */
 export async function updateIfNestable(
-  { db }: Store,
+  store: Store,
   id: string,
   change: ModelChange,
   members: readonly string[],
@@ -50,12 +51,15 @@ export async function updateIfNestable(
     select not exists (select 1 from below where model = ${id})
       and (select max(depth) from below) + (select max(depth) from above) <= ${maxDepth})`
   const wanted = and(eq(models.id, id), members.length > 0 ? nestable : undefined)
-  const { meta } = await invalidatingWrite(db.update(models).set(change).where(wanted))
+  const { meta } = await invalidatingWrite(store.db.update(models).set(change).where(wanted))
+  // A check holds only for the settings that it was made with.
+  if (meta.changes > 0) await forgetCheck(store, id)
   return meta.changes > 0
 }
 
-export async function deleteModel({ db }: Store, id: string): Promise<void> {
-  await invalidatingWrite(db.delete(models).where(eq(models.id, id)))
+export async function deleteModel(store: Store, id: string): Promise<void> {
+  await invalidatingWrite(store.db.delete(models).where(eq(models.id, id)))
+  await forgetCheck(store, id)
 }
 
 /** A provider's model that nobody registered has no row to keep these in, so the isolate keeps them. */

@@ -195,6 +195,13 @@ describe('a model', () => {
     )
     await until(() => readFileSync(join(rostrum.folder, 'server.log'), 'utf8').includes('/v1/models/:id/check'))
     expect(filesHolding('sk-very-secret')).toEqual([])
+
+    const lastCheck = async (key = rostrum.key) => (await rostrum.call('GET', path, undefined, { key })).lastCheck
+    expect(await lastCheck()).toMatchObject({ ok: true, checkedAt: expect.stringMatching(/Z$/) })
+    const { key } = await rostrum.call('POST', '/v1/keys', { name: 'app', scopes: ['chat'] })
+    expect(await lastCheck(key)).toBeUndefined()
+    await rostrum.call('PATCH', path, { timeoutSeconds: 90 })
+    expect(await lastCheck()).toBeUndefined()
   })
 
   test('keeps its key through a change, but not through a change of address', async () => {

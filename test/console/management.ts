@@ -45,6 +45,10 @@ export function testManagement(stage) {
     expect((await post(page, check)).status()).toBe(409)
     const sent = standIn.exchanges.filter(({ body }) => body.model === 'lab/mini')
     expect(sent.map(({ headers }) => headers.authorization)).toEqual(['Bearer sk-secret'])
+    await stage.open('/models')
+    expect(await page.getByRole('row', { name: 'lab/mini' }).innerText()).toMatch(/passed.*UTC/s)
+    await follow(page, 'lab/mini')
+    expect(await textOf(page)).toContain('The last check passed')
 
     await follow(page, 'Remove')
     await press(page, 'Remove the model')

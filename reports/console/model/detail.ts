@@ -1,20 +1,23 @@
 import { stringOf } from '../../../src/core/json.ts'
 import { formatUsd } from '../../../src/core/money.ts'
 import { capitalise, duration } from '../../components/format.ts'
-import { type Content, type Html, html, join } from '../../components/html.ts'
+import { attributes, type Content, type Html, html, join } from '../../components/html.ts'
 import { caution, definitionList } from '../../components/table.ts'
 import type { ModelCheck, ModelView } from '../api-types.ts'
 import { postButton, submitButton } from '../form.ts'
-import { badge, link, linkButton, section, withCode } from '../parts.ts'
+import { badge, link, linkButton, moment, section, withCode } from '../parts.ts'
 import { newPath, pathOf, withQuery } from '../paths.ts'
 import type { ConsolePage, Viewer } from '../viewer.ts'
 import { connectInstructions } from './connect.ts'
 import { isLeaf, isRegistered, labelOf, membersOf, priceText } from './facts.ts'
 
-function checkResult({ ok, message, latencyMs, costUsd, repairs }: ModelCheck): Html {
+/** With `checkedAt` it is an earlier check, which a screen reader need not announce. */
+function checkResult({ ok, message, latencyMs, costUsd, repairs }: ModelCheck, checkedAt?: string): Html {
   const measured = ok && ` It took ${duration(latencyMs)}, and its cost is ${formatUsd(costUsd)}.`
   const repaired = repairs.length > 0 && ` Repaired on the way: ${repairs.join(', ')}.`
-  return html`<p class="outcome ${ok ? 'is-passed' : 'is-failed'}" role="status"><strong>The check ${ok ? 'passed' : 'failed'}.</strong> ${withCode(message)}${measured}${repaired}</p>`
+  const outcome = ok ? 'passed' : 'failed'
+  const title = checkedAt ? html`The last check ${outcome}, on ${moment(checkedAt)}.` : `The check ${outcome}.`
+  return html`<p class="outcome is-${outcome}"${attributes({ role: !checkedAt && 'status' })}><strong>${title}</strong> ${withCode(message)}${measured}${repaired}</p>`
 }
 
 const yesOrNo = (value: unknown): Content => typeof value === 'boolean' && (value ? 'Yes' : 'No')
@@ -65,7 +68,7 @@ function relatedLinks({ abilities }: Viewer, model: ModelView): Content {
 }
 
 export function renderModel(viewer: Viewer, model: ModelView, nonce: string, check?: ModelCheck): ConsolePage {
-  const { id, kind, scripted, online, price } = model
+  const { id, kind, scripted, online, price, lastCheck } = model
   const { abilities, csrf } = viewer
   const mayChange = abilities.has('changeModels') && isRegistered(model)
   const action = (text: string, name: string): Html => linkButton(text, pathOf('models', id, name))
@@ -83,7 +86,7 @@ export function renderModel(viewer: Viewer, model: ModelView, nonce: string, che
       abilities.has('evaluate') && linkButton('Evaluate', withQuery(newPath('evaluation'), { models: id }), 'primary'),
     ],
     body: [
-      check && checkResult(check),
+      check ? checkResult(check) : lastCheck && checkResult(lastCheck, lastCheck.checkedAt),
       isLeaf(model) && !price && caution(unpriced),
       settingsOf(model),
       mayChange && changes,

@@ -5,7 +5,7 @@ import { type Content, type Html, html, join } from '../../components/html.ts'
 import { note } from '../../components/prose.ts'
 import type { ModelView } from '../api-types.ts'
 import { postButton } from '../form.ts'
-import { badge, emptyState, link, linkButton, recordTable, section, titled } from '../parts.ts'
+import { badge, emptyState, link, linkButton, moment, recordTable, section, titled } from '../parts.ts'
 import { newPath, pathOf } from '../paths.ts'
 import type { ConsolePage, Viewer } from '../viewer.ts'
 import { isLeaf, labelOf, membersOf, priceText } from './facts.ts'
@@ -31,6 +31,11 @@ function versionCell({ policyVersion }: ModelView): string {
   return policyVersion === null ? 'Untrained' : `Version ${policyVersion}`
 }
 
+function lastCheckCell({ lastCheck }: ModelView): Content {
+  if (!lastCheck) return NOTHING
+  return html`${badge(lastCheck.ok ? 'passed' : 'failed')} <span class="quiet">${moment(lastCheck.checkedAt)}</span>`
+}
+
 function leafTable({ abilities, csrf }: Viewer, models: ModelView[], nonce: string): Content {
   const mayCheck = abilities.has('checkModels')
   function checkCell({ id }: ModelView): Html {
@@ -41,6 +46,7 @@ function leafTable({ abilities, csrf }: Viewer, models: ModelView[], nonce: stri
     { title: 'Model', cell: nameCell },
     { title: 'Where', kind: 'text', cell: whereCell },
     { title: 'Price, a million tokens', kind: 'text', cell: priceText, sort: ({ price }) => price?.output ?? null },
+    models.some(({ lastCheck }) => lastCheck) && { title: 'Last check', kind: 'text', cell: lastCheckCell },
     mayCheck && { title: 'Tool call', cell: checkCell },
   ])
   return [table, mayCheck && note('A check asks the model for one tool call, which is billed.')]

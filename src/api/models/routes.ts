@@ -5,7 +5,6 @@ import { sumCosts, toUsd } from '../../core/money.ts'
 import { requireEvaluation } from '../../evaluations/access.ts'
 import { hasBudget, mayUseModel, requireModels } from '../../ledger/keys.ts'
 import { baselineRecords } from '../../models/baselines.ts'
-import { checkModel, modelCheckSchema } from '../../models/check.ts'
 import { modelIdSchema } from '../../models/spec.ts'
 import { createContext } from '../../routing/context.ts'
 import { writeCard } from '../../routing/orchestrator/card.ts'
@@ -15,7 +14,8 @@ import { isScripted } from '../../scoring/leaderboard.ts'
 import { getModelRow, listModelRows } from '../../store/models.ts'
 import { toPage } from '../../store/store.ts'
 import { pageOf, pageQuery, route } from '../http/route.ts'
-import { modelView, modelViewSchema } from './view.ts'
+import { checkRoute } from './check.ts'
+import { checksFor, modelView, modelViewSchema } from './view.ts'
 
 const register = route({
   method: 'post',
@@ -46,7 +46,12 @@ const list = route({
       .filter(({ spec }) => spec.id > after && (episode ? spec.id === episode.model : mayUseModel(caller, spec.id)))
       .sort((a, b) => (a.spec.id < b.spec.id ? -1 : 1))
     const { data, next } = toPage(visible, limit, ({ spec }) => spec.id)
-    const views = await Promise.all(data.map(({ spec, row }) => modelView({ c, services, caller }, spec, row)))
+    const checks = await checksFor(
+      store,
+      caller,
+      data.flatMap(({ row }) => row ?? []),
+    )
+    const views = await Promise.all(data.map(({ spec, row }) => modelView({ c, services, caller }, spec, row, checks)))
     return { object: 'list' as const, data: views, next }
   },
 })
@@ -87,20 +92,6 @@ const remove = route({
   handle: ({ services, params }) => removeModel(services, params.id),
 })
 
-const check = route({
-  method: 'post',
-  path: '/v1/models/:id/check',
-  summary: 'Try one tool call, and say what is wrong. The call is billed',
-  scopes: ['evaluate'],
-  response: modelCheckSchema,
-  async handle({ c, services, caller, params: { id } }) {
-    requireModels(caller, [id])
-    const payer = { request: c.get('requestId'), key: caller.key?.id }
-    const context = createContext(services, { payer, capped: true, role: 'check', interactive: true })
-    return checkModel(await context.host.resolve(id), context)
-  },
-})
-
 const cardSchema = z.object({
   id: z.string(),
   card: z.string(),
@@ -137,4 +128,4 @@ const saveCard = route({
   },
 })
 
-export const modelRoutes = [register, list, show, change, remove, check, saveCard]
+export const modelRoutes = [register, list, show, change, remove, checkRoute, saveCard]

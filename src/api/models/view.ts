@@ -1,13 +1,16 @@
 import { z } from 'zod'
 import { priceSchema } from '../../core/call.ts'
 import { type Caller, hasScope } from '../../ledger/keys.ts'
+import { modelCheckSchema } from '../../models/check.ts'
 import { publicParams } from '../../models/params.ts'
 import { priceSourceOf } from '../../models/prices.ts'
 import type { ModelSpec } from '../../models/spec.ts'
 import { KINDS, type KindName, kindOf, priceOf } from '../../routing/kinds.ts'
 import { isScripted } from '../../scoring/leaderboard.ts'
 import { getJob } from '../../store/jobs.ts'
+import { getChecks, type StoredCheck } from '../../store/model-checks.ts'
 import type { ModelRow } from '../../store/models.ts'
+import type { Store } from '../../store/store.ts'
 import { originOf, type RouteInput } from '../http/route.ts'
 import { jobSchema, jobView } from '../jobs.ts'
 import { trialSchema, trialView } from './trial-view.ts'
@@ -33,6 +36,10 @@ export const modelViewSchema = z
     chain: z.array(z.string()).optional().describe('The members that a cascade asks, in order.'),
     training: jobSchema.optional().describe('The job that last trained it, for keys that may read jobs.'),
     trial: trialSchema.optional().describe("A trial's results, for keys that may read."),
+    lastCheck: modelCheckSchema
+      .extend({ checkedAt: z.iso.datetime() })
+      .optional()
+      .describe('Its last check since it was changed, for keys that may read.'),
     connectToken: z.string().optional().describe("A device's token. Only the answer to its registration holds it."),
   })
   .meta({
@@ -61,16 +68,27 @@ function settingsFor({ scopes }: Caller, spec: ModelSpec): Record<string, unknow
   }
 }
 
-/** A model as the API shows it. One that needs no registration has no row. */
+/** The last checks of these models that the caller may see. */
+export async function checksFor(store: Store, caller: Caller, rows: ModelRow[]): Promise<Map<string, StoredCheck>> {
+  if (rows.length === 0 || !hasScope(caller, ['read'])) return new Map()
+  return getChecks(
+    store,
+    rows.map(({ id }) => id),
+  )
+}
+
+/** A model as the API shows it. One that needs no registration has no row. A list reads all its `checks` at once. */
 export async function modelView(
   { c, services, caller }: Pick<RouteInput<string, unknown, unknown>, 'c' | 'services' | 'caller'>,
   spec: ModelSpec,
   row?: ModelRow,
+  checks?: Map<string, StoredCheck>,
 ): Promise<ModelView> {
   const price = await priceOf(spec)
   const reads = hasScope(caller, ['read'])
   const job = reads && row?.trainingJob ? await getJob(services.store, row.trainingJob) : undefined
   const trial = reads ? await kindOf(spec).trial?.(services, spec) : undefined
+  const lastCheck = (checks ?? (await checksFor(services.store, caller, row ? [row] : []))).get(spec.id)
   return {
     id: spec.id,
     kind: spec.kind,
@@ -82,6 +100,7 @@ export async function modelView(
     price,
     priceSource: price && priceSourceOf(spec),
     ...(await kindOf(spec).status?.(services, spec.id, row)),
+    lastCheck,
     training: job && jobView(job),
     ...(trial && { share: trial.share, trial: trialView(trial, originOf(c)) }),
   }
