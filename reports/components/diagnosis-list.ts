@@ -26,6 +26,13 @@ export function diagnosisText(wording: Wording, diagnosis: ReportedDiagnosis, ed
   return gist ? sentences(gist, wording.text.terms.untranslated, message) : message
 }
 
+/** The diagnosis as it follows its kind and a colon. A message that was recorded in English stays as it is. */
+function afterKind({ text }: Wording, diagnosis: ReportedDiagnosis): ReportedDiagnosis {
+  const { afterColon } = text.diagnoses
+  if (diagnosis.isEnglish) return { ...diagnosis, gist: diagnosis.gist && afterColon(diagnosis.gist) }
+  return { ...diagnosis, text: afterColon(diagnosis.text) }
+}
+
 /** The models or tasks that these episodes belong to, each with a link to one of its transcripts. */
 function exampleLinks(report: Report, episodes: ReportedEpisode[], nameOf: NameOf): Html {
   const { links, text, format } = report
@@ -47,7 +54,7 @@ export function diagnosisList(report: Report, episodes: ReportedEpisode[], nameO
   const groups = largestGroups(episodes, ({ diagnosis }) => `${diagnosis?.kind} ${diagnosis?.text}`)
   const items = groups.slice(0, max).map((group) => {
     const diagnosis = group[0]?.diagnosis ?? { kind: 'error', text: '' }
-    const detail = diagnosisText(report, diagnosis, (text) => shorten(text, 400))
+    const detail = diagnosisText(report, afterKind(report, diagnosis), (text) => shorten(text, 400))
     return html`<li><span class="times">${report.format.integer(group.length)}×</span> <div><strong>${capitalise(kinds[diagnosis.kind].name)}${detail && ':'}</strong> ${detail}
       <div class="quiet">${exampleLinks(report, group, nameOf)}</div></div></li>`
   })

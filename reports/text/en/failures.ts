@@ -29,6 +29,8 @@ export const diagnoses = {
   kinds,
   clauses: ENGLISH_CLAUSES,
   /** Says in a few words what an error's message does, which English has no need of. */
+  /** A sentence as it is written after a colon. */
+  afterColon: (sentence: string): string => sentence,
   gistOfError: (_code: string): string | undefined => undefined,
   transcriptOf: (attempt: string) => `Transcript of ${attempt}`,
   andMore: (shown: Html, rest: number) => html`${shown} and ${formatInteger(rest)} more`,

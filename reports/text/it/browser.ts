@@ -12,6 +12,6 @@ export const browser: typeof english = {
   weight,
   weights: ({ outcome, cost, latency }) =>
     `I pesi sono ${weight(outcome)} per l’esito, ${weight(cost)} per il costo e ${weight(latency)} per la latenza.`,
-  unknown: 'ignoto',
+  unknown: 'non noto',
   plainNumber: (figure) => figure.replaceAll('.', '').replace(',', '.'),
 }

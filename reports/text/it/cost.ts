@@ -26,7 +26,7 @@ export const cost: Catalogue['cost'] = {
   logarithmic: 'La scala dei costi è logaritmica.',
   hollowDots: 'I punti vuoti sono baseline o modelli fuori classifica.',
   freeMeans: '«Gratis» non tiene conto di hardware ed energia.',
-  unknownLane: 'I modelli dal costo ignoto hanno una fascia a parte e non possono stare sulla frontiera.',
+  unknownLane: 'I modelli dal costo non noto hanno una fascia a parte e non possono stare sulla frontiera.',
   crowded: 'I nomi che non trovano posto nel grafico sono nei dati qui sotto.',
   chartLabel: 'Il punteggio di ogni modello rispetto al costo per esecuzione',
   tableLabel: 'Costo e punteggio',
@@ -45,7 +45,7 @@ export const weights: Catalogue['weights'] = {
   latencyPerTurn: 'Latenza per turno',
   rule: 'Un router parte dal punteggio di ogni modello e ne sottrae costo e latenza, espressi come frazione dei valori più alti; ogni termine è moltiplicato per il suo peso. Con peso 1 per l’esito e 0,2 per il costo, un modello che fa risparmiare metà del costo più alto resta preferito anche con 10 punti in meno.',
   leftOut: (models, number) =>
-    html`${agree(number, 'Escluso, perché composto', 'Esclusi, perché composti')} o dal costo ignoto: ${models}.`,
+    html`${agree(number, 'Escluso, perché composto', 'Esclusi, perché composti')} o dal costo non noto: ${models}.`,
   rankedOnly: 'I modelli fuori classifica sono esclusi.',
   command:
     'Questo comando crea il router e lo addestra su questa valutazione, senza chiamare alcun modello. Il router segue quest’ordine, tranne quando i compiti di verifica mostrano che a una richiesta si adatta meglio un altro modello. Se hai già un modello chiamato «auto», il comando si ferma e chiede un altro nome:',

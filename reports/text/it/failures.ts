@@ -64,6 +64,7 @@ export const diagnoses: Catalogue['diagnoses'] = {
     error: { name: 'errore', meaning: 'Un problema esterno al modello, che non incide sui punteggi.' },
   },
   clauses,
+  afterColon: (sentence) => sentence.charAt(0).toLowerCase() + sentence.slice(1),
   gistOfError: (code) => ERRORS.get(code),
   transcriptOf: (attempt) => `Trascrizione: ${attempt}`,
   andMore: (shown, rest) => html`${shown} e ${agree(rest, 'un altro', `altri ${integer(rest)}`)}`,

@@ -20,7 +20,7 @@ export const percent = (share: number | null): string => respell(english.percent
 export const rate = (share: number | null, digits = 0): string => respell(english.rate(share, digits))
 export const signedPoints = (difference: number, digits = 0): string =>
   respell(english.signedPoints(difference, digits))
-export const usd = (amount: number | null): string => (amount === null ? 'ignoto' : dollars(english.usd(amount)))
+export const usd = (amount: number | null): string => (amount === null ? 'non noto' : dollars(english.usd(amount)))
 export const cost = (nano: number | null): string => usd(toUsd(nano))
 export const date = (time: number): string => dates.format(time).replace(/^1 /, '1º ')
 

@@ -1,3 +1,4 @@
+import { differenceInPoints } from '../../../src/core/rates.ts'
 import type { Interval } from '../../../src/scoring/statistics.ts'
 import { html } from '../../components/html.ts'
 import type { Catalogue } from '../en/index.ts'
@@ -29,8 +30,20 @@ export function describeBasis({ unit, shared, planned }: Basis): string {
 }
 
 function atCost(model: Scored): string {
-  if (model.usd === null) return 'a un costo ignoto'
+  if (model.usd === null) return 'a un costo non noto'
   return model.usd === 0 ? 'a costo zero' : `a ${usd(model.usd)} per esecuzione`
+}
+
+function costs(model: Scored): string {
+  if (model.usd === null) return 'ha un costo non noto'
+  return model.usd === 0 ? 'non costa nulla' : `costa ${usd(model.usd)} per esecuzione`
+}
+
+/** "Soli" agrees with its number, and cannot stand before "meno di". */
+function onlyPoints(gap: number): string {
+  const size = differenceInPoints(gap, 1)
+  if (size === 1) return 'un solo punto'
+  return size === 0 ? points(gap) : `soli ${points(gap)}`
 }
 
 const wholePercent = (share: number): string => withArticle('il', `${rate(share)}%`)
@@ -58,7 +71,7 @@ export const verdict: Catalogue['verdict'] = {
   highestAtCost: (best) => html`${best.name} ha il punteggio più alto: ${percent(best.score)}, ${atCost(best)}.`,
   sharedTop: (models, score) => `${spellNumber(models)} modelli sono primi a pari merito, con ${thePercent(score)}.`,
   sharedTopByName: (models, score) => html`${models} sono primi a pari merito, con ${thePercent(score)}.`,
-  comesWithin: (cheaper, gap) => html`${cheaper.name} è staccato di ${points(gap)}, ${atCost(cheaper)}.`,
+  comesWithin: (cheaper, gap) => html`${cheaper.name} è a ${onlyPoints(gap)} e ${costs(cheaper)}.`,
   cheapest: (model) => html`Il più economico è ${model.name}, ${atCost(model)}.`,
   cheapestKnown: (model) => html`Tra quelli dal costo noto, il più economico è ${model.name}, ${atCost(model)}.`,
 
