@@ -255,6 +255,8 @@ test("a trial's report shows sums alone, is accessible, and its link can be repl
   const { body } = await stage.rostrum.request('GET', reportUrl, undefined, { key: null })
   expect(body).toMatch(/is safe: it is within 20 points.*has saved \$0\.\d+/s)
   expect(body).not.toMatch(/job \d|Done\./)
+  expect((await stage.rostrum.request('GET', `${reportUrl}?format=csv`)).status).toBe(400)
+  expect((await stage.rostrum.request('GET', `${reportUrl}?episode=x`)).status).toBe(404)
   const replaced = (await act('support', 'link')).body.trial.reportUrl
   expect((await stage.rostrum.request('GET', reportUrl)).status).toBe(404)
 

@@ -3,6 +3,7 @@ import { renderMissingReport } from '../../../reports/pages/missing.ts'
 import { renderMissingTranscript } from '../../../reports/pages/transcript.ts'
 import { wordingOf } from '../../../reports/text/index.ts'
 import { renderTrialPage } from '../../../reports/trial/page.ts'
+import { ApiError } from '../../core/errors.ts'
 import { detailOf, isPublic, requireEvaluation } from '../../evaluations/access.ts'
 import { provenanceOf } from '../../evaluations/compare/side.ts'
 import { reportFile, storedPage, transcriptPage } from '../../evaluations/report.ts'
@@ -52,6 +53,14 @@ async function serveLink(
   return response
 }
 
+/** A trial's report holds sums alone, so it has no downloads and no transcripts. */
+function refuseTrialOptions({ episode, format }: z.infer<typeof linkQuery>): void {
+  if (format)
+    throw new ApiError(400, 'no_such_format', "A trial's report is only a page. Leave out `format`.", 'format')
+  if (episode === undefined) return
+  throw new ApiError(404, 'episode_not_found', "A trial's report has no transcripts. Leave out `episode`.", 'episode')
+}
+
 const reportPage = route({
   method: 'get',
   path: '/r/:token',
@@ -64,7 +73,10 @@ const reportPage = route({
   async handle({ c, services, store, params, query }) {
     const row = await findEvaluation(store, 'token', params.token)
     const trial = row ? undefined : await findTrial(store, 'token', params.token)
-    if (trial) return pageResponse(await renderTrialPage(await trialSnapshot(services, trial)))
+    if (trial) {
+      refuseTrialOptions(query)
+      return pageResponse(await renderTrialPage(await trialSnapshot(services, trial)))
+    }
     if (!row || row.share === 'none') return pageResponse(await renderMissingReport(), 404)
     const response = await serveLink(services, row, query, c.req.header('if-none-match'))
     return isPublic(row) ? openToOtherSites(response) : response
