@@ -3,7 +3,6 @@
 import { budgetForEpisodes, extendWords, flag, programName, shellWords } from '../src/core/commands.ts'
 import { toUsd } from '../src/core/money.ts'
 import { isRacing } from '../src/core/plan.ts'
-import { modelIdSchema } from '../src/models/spec.ts'
 import { isGraded } from '../src/scoring/leaderboard.ts'
 import type { Report } from './analysis.ts'
 import type { Snapshot } from './snapshot.ts'
@@ -11,13 +10,17 @@ import type { Snapshot } from './snapshot.ts'
 const NEXT_LINE = ' \\\n  '
 const LINE_LENGTH = 90
 
+/** The rule of `modelIdSchema`, which is in a layer that reports may not import. A test holds the two together. */
+const MODEL_ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u
+const MAX_ID_LENGTH = 200
+
 export function programOf({ fromClone }: Snapshot): string {
   return programName(fromClone)
 }
 
 /** An imported model may have any name, but only one that is an id can be registered, and so be named in a command. */
 export function invalidIds(models: string[]): string[] {
-  return models.filter((model) => !modelIdSchema.safeParse(model).success)
+  return models.filter((model) => model.length > MAX_ID_LENGTH || !MODEL_ID.test(model))
 }
 
 interface Extension {

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { analyse } from '../../reports/analysis.ts'
+import { invalidIds } from '../../reports/commands.ts'
 import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
 import { costSection } from '../../reports/sections/cost.ts'
@@ -10,6 +11,7 @@ import { tasksSection } from '../../reports/sections/tasks.ts'
 import { verdictSection } from '../../reports/sections/verdict.ts'
 import { emptyTotals } from '../../reports/snapshot.ts'
 import { describeEvaluation } from '../../src/cli/evaluation/summary.ts'
+import { modelIdSchema } from '../../src/models/spec.ts'
 import { standings } from '../../src/scoring/leaderboard.ts'
 import { crowdOf, snapshotOf } from '../support/snapshots.ts'
 
@@ -129,6 +131,9 @@ describe('the page', () => {
       expect(text).toContain('My Model (v1) is not a valid model id. Import them again')
       expect(text).not.toContain('train auto')
     }
+    const printable = Array.from({ length: 250 }, (_, index) => String.fromCharCode(32 + index))
+    const names = [...printable.flatMap((sign) => [sign, `a${sign}`]), 'a'.repeat(200), 'a'.repeat(201)]
+    expect(invalidIds(names)).toEqual(names.filter((name) => !modelIdSchema.safeParse(name).success))
   })
 
   test("gives each task the pass rate that the terminal does, without baselines or one model's extra weight", async () => {
