@@ -26,11 +26,9 @@ export function diagnosisText(wording: Wording, diagnosis: ReportedDiagnosis, ed
   return gist ? sentences(gist, wording.text.terms.untranslated, message) : message
 }
 
-/** The diagnosis as it follows its kind and a colon. A message that was recorded in English stays as it is. */
+/** The diagnosis as it follows its kind and a colon. Only its gist is a whole sentence of ours. */
 function afterKind({ text }: Wording, diagnosis: ReportedDiagnosis): ReportedDiagnosis {
-  const { afterColon } = text.diagnoses
-  if (diagnosis.isEnglish) return { ...diagnosis, gist: diagnosis.gist && afterColon(diagnosis.gist) }
-  return { ...diagnosis, text: afterColon(diagnosis.text) }
+  return { ...diagnosis, gist: diagnosis.gist && text.diagnoses.afterColon(diagnosis.gist) }
 }
 
 /** The models or tasks that these episodes belong to, each with a link to one of its transcripts. */

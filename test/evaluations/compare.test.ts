@@ -69,6 +69,7 @@ test.for<[string, Side]>([
   expect(codes(comparison.problems)).toEqual([code])
   expect(comparison.data.filter(({ verdict }) => verdict !== 'undecided')).toEqual([])
   expect(renderComment(comparison)).toContain('Incomplete')
+  expect(renderComment(comparison).includes('| no shared task |')).toBe(comparison.data[0]?.tasks === 0)
 })
 
 test('a drop stands in spite of errors or another version of the suite, but not under other grading rules', () => {

@@ -8,7 +8,6 @@ import {
   integer,
   list,
   percent,
-  rate,
   repetitions,
   spellNumber,
   tasks,
@@ -34,7 +33,7 @@ export const caveats: Catalogue['caveats'] = {
   unstable(model, flips, runs) {
     const range =
       runs &&
-      `, e i punteggi delle sue esecuzioni vanno ${withArticle('dal', rate(runs[0]))}% ${withArticle('al', rate(runs[1]))}%`
+      `, e i punteggi delle sue esecuzioni vanno ${withArticle('dal', percent(runs[0]))} ${withArticle('al', percent(runs[1]))}`
     return html`<strong>Risultati instabili.</strong> ${model} ha avuto esiti diversi in ${agree(flips, 'un compito', tasks(flips))}${range}.`
   },
   alsoUnstable: (models, number) =>

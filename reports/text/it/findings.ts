@@ -79,7 +79,7 @@ export const clauses: FindingClauses = {
     `al programma è stata rifiutata una chiamata perché aveva raggiunto il limite di ${limit === 'turn_limit' ? 'turni' : 'costo'}`,
   program_timeout: () => 'il programma ha esaurito il tempo a disposizione',
   program_failed: ({ line }) => `il programma è terminato con codice 1${line ? `: ${line}` : ''}`,
-  no_verdict: () => 'La riga importata non ha un esito.',
+  no_verdict: () => 'la riga importata non ha un esito',
   no_reason: () => 'la suite lo considera fallito, senza indicarne il motivo',
   suite_reason: ({ text }) => text,
   more: ({ count: more }) => agree(more, 'più un altro problema', `più altri ${integer(more)} problemi`),
