@@ -24,7 +24,8 @@ const PERIODS = [
 /** Room for the API's 1,000 ids of 200 characters. */
 const MAX_MODELS_LENGTH = 202_000
 
-function keyFields(form: Form, isRecording: boolean): Content {
+/** `key` is the one that is being changed. */
+function keyFields(form: Form, key?: KeyView): Content {
   const scopes = Object.entries(SCOPE_HINTS).map(([value, hint]) => ({ value, label: value, hint }))
   const limits = [
     textField(form, {
@@ -68,7 +69,7 @@ function keyFields(form: Form, isRecording: boolean): Content {
         placeholder: String(DEFAULT_RECORD_DAYS),
       }),
     ),
-    isRecording &&
+    key?.record &&
       checkbox(form, {
         name: 'deleteRecordings',
         label: 'Delete the recordings that this change no longer keeps',
@@ -87,13 +88,14 @@ function keyFields(form: Form, isRecording: boolean): Content {
       numberField(form, { name: 'budgetUsd', label: 'Budget (USD)', min: 0, max: MAX_USD, placeholder: 'None' }),
       selectField(form, { name: 'budgetPeriod', label: 'For' }, PERIODS),
     ),
+    typeof key?.budgetUsd === 'number' && checkbox(form, { name: 'removeBudget', label: 'Remove the budget' }),
     moreFields(form, 'Other limits', ['models', 'requestsPerMinute', 'maxEpisodeCostUsd'], limits),
     moreFields(form, 'Recording', ['record', 'recordDays', 'deleteRecordings'], recording),
   ]
 }
 
 export function renderNewKeyForm(form: Form): ConsolePage {
-  const body = postForm(form, [keyFields(form, false), buttonRow(submitButton('Make the key'), pathOf('keys'))])
+  const body = postForm(form, [keyFields(form), buttonRow(submitButton('Make the key'), pathOf('keys'))])
   return { section: 'keys', title: 'New key', body }
 }
 
@@ -102,7 +104,7 @@ export function valuesOfKey(key: KeyView): FormValues {
 }
 
 export function renderKeyForm(key: KeyView, form: Form): ConsolePage {
-  const { id, name, spentUsd, budgetUsd, createdAt, record = false } = key
+  const { id, name, spentUsd, budgetUsd, createdAt } = key
   return {
     section: 'keys',
     title: name,
@@ -112,7 +114,7 @@ export function renderKeyForm(key: KeyView, form: Form): ConsolePage {
       linkButton('Live episodes', withQuery(pathOf('episodes'), { key: id })),
       linkButton('Revoke', pathOf('keys', id, 'revoke')),
     ],
-    body: postForm(form, [keyFields(form, record), buttonRow(submitButton('Save'), pathOf('keys'))]),
+    body: postForm(form, [keyFields(form, key), buttonRow(submitButton('Save'), pathOf('keys'))]),
   }
 }
 

@@ -109,6 +109,9 @@ export function testManagement(stage) {
     await expectSound(page)
     await page.getByLabel('Delete the recordings').check()
     await press(page, 'Save')
+    expect(await page.getByRole('alert').innerText()).toContain('has a budget of $2.50')
+    await page.getByLabel('Remove the budget').check()
+    await press(page, 'Save')
     expect(await named()).toMatchObject([{ budgetUsd: null, record: false }])
 
     await follow(page, MARKUP)

@@ -3,6 +3,7 @@ import { confirmRevocation, renderKeyForm, renderNewKeyForm, valuesOfKey } from 
 import { renderKeyList, renderNewKey } from '../../../reports/console/keys.ts'
 import { pathOf } from '../../../reports/console/paths.ts'
 import { ApiError } from '../../core/errors.ts'
+import { formatUsd } from '../../core/money.ts'
 import { recordDaysOf } from '../../ledger/keys.ts'
 import { apiPath } from './api-client.ts'
 import { blanksAsNull, type FormFields } from './fields.ts'
@@ -51,7 +52,13 @@ const edit = formRoutes({
       const message = 'This change deletes prompts and replies that the key has recorded. Tick the box to confirm that.'
       throw new ApiError(409, 'unconfirmed', message, 'deleteRecordings')
     }
-    const settings = keySettings(fields)
+    const removesBudget = fields.isChecked('removeBudget')
+    // The field is also blank where the budget was set after the form was drawn.
+    if (typeof before.budgetUsd === 'number' && !fields.text('budgetUsd') && !removesBudget) {
+      const message = `This key has a budget of ${formatUsd(before.budgetUsd)}. Enter one, or tick the box to remove it.`
+      throw new ApiError(409, 'unconfirmed', message, 'budgetUsd')
+    }
+    const settings = { ...keySettings(fields), ...(removesBudget && { budgetUsd: null }) }
     // An empty list allows no model, and shows as the same blank field as no list, which allows all.
     const keepsEmptyList = before.models?.length === 0 && !fields.list('models')
     await api.send('PATCH', apiPath('keys', id), keepsEmptyList ? { ...settings, models: [] } : settings)
