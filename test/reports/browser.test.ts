@@ -100,7 +100,7 @@ test('without JavaScript, the charts, their data and the transcripts are all the
 
 test('the start page is sound', async () => {
   const opened = await openPage(browser, rostrum.url, { viewport: PHONE })
-  expect(await opened.page.locator('main').innerText()).toContain(`curl ${rostrum.url}/v1/evaluations`)
+  expect(await opened.page.locator('main').innerText()).toContain('Sign in')
   await expectSound(opened)
 })
 

@@ -346,7 +346,7 @@ describe('exports', () => {
     expect(readdirSync(join(folder, 'blog')).sort()).toEqual(expect.arrayContaining(['my post-1.svg', 'my post.md']))
     const markdown = readFileSync(join(folder, 'blog', 'my post.md'), 'utf8')
     expect(markdown).toContain('](my%20post-1.svg)')
-    expect(markdown).toContain('| 8 | stand-in/local | **50.0** | 20–80 |')
+    expect(markdown).toContain('| 8 | stand-in/local | **50.0** | 19.9–80.1 | \\$0 | \\$0 | 33.3–66.7 | 33.3 |')
     const chart = readFileSync(join(folder, 'blog', 'my post-1.svg'), 'utf8')
     expect(chart).toMatch(/^<svg xmlns=.*stand-in\/tiny/s)
     expect(chart).not.toContain('var(')

@@ -26,7 +26,7 @@ describe('the verdict', () => {
     const text = verdictOf({ dear: { runs: PERFECT, usd: 0.1 }, cheap: { runs: PERFECT, usd: 0.01 } })
     expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is cheap, at \$0\.060 a run\./)
     expect(text).toContain('Provisional: it rests on only 6 tasks')
-    expect(text).toContain('anywhere from −35 to +35 points')
+    expect(text).toContain('anywhere from −34.6 to +34.6 points')
     expect(text).toContain('The suite is saturated')
   })
 
