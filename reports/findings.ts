@@ -105,3 +105,8 @@ export function frontierOf({ contenders }: Report): Priced[] {
   }
   return priced.filter((row) => !priced.some((other) => dominates(other, row))).sort(byCost)
 }
+
+/** A sentence about the real models must then set the baselines aside, or the leaderboard would contradict it. */
+export function hasBaselinePassed({ leaderboard }: Report): boolean {
+  return leaderboard.some(({ scripted, rank, mean }) => scripted && rank !== null && mean)
+}

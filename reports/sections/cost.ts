@@ -5,14 +5,14 @@ import { type Content, html } from '../components/html.ts'
 import { modelColumn } from '../components/labels.ts'
 import { paragraph, sentences } from '../components/prose.ts'
 import { dataTable, numberColumn } from '../components/table.ts'
-import { frontierOf, isPriced, type Priced, scored, scoreOf } from '../findings.ts'
+import { frontierOf, hasBaselinePassed, isPriced, type Priced, scored, scoreOf } from '../findings.ts'
 import { costChart } from './cost/chart.ts'
 
 function summary(report: Report, frontier: Priced[]): Content {
   const words = report.text.cost
   const models = frontier.map((row) => scored(report, row))
   const [cheapest, costliest] = [models[0], models.at(-1)]
-  if (!cheapest || !costliest) return words.noFrontier
+  if (!cheapest || !costliest) return words.noFrontier(hasBaselinePassed(report))
   if (cheapest === costliest) return words.frontierOfOne(cheapest)
   // A model that passes nothing is never on the frontier, though it may be the cheapest of all.
   const priced = report.contenders.filter(isPriced)

@@ -188,3 +188,15 @@ describe('a diagnosis', () => {
     })
   })
 })
+
+test('an error goes on in lower case after its colon, and closeness is worded as closeness', () => {
+  const snapshot = snapshotOf({ a: { runs: 'pe' } }, { language: 'it' })
+  const errored = snapshot.episodes.find(({ status }) => status === 'error')
+  errored.diagnosis = translateDiagnosis({ kind: 'error', text: 'Bad gateway', code: 'upstream_error' }, 'it')
+  expect(plainText(errorsSection(analyse(snapshot, LINKS)).body)).toContain('Errore: il server del modello')
+  const near = (gap) => plainText(text.verdict.comesWithin({ name: 'b', score: 0.9, usd: 0 }, gap))
+  expect([0.05, 0.01].map(near)).toEqual([
+    'b è a soli 5 punti e non costa nulla.',
+    'b è a un solo punto e non costa nulla.',
+  ])
+})

@@ -7,7 +7,15 @@ import type { Report } from '../../analysis.ts'
 import type { Content, Html } from '../../components/html.ts'
 import { modelName, modelNames } from '../../components/labels.ts'
 import { paragraph, sentences, strong } from '../../components/prose.ts'
-import { comparisonOf, type Findings, isPriced, rankingBasis, scored, scoreOf } from '../../findings.ts'
+import {
+  comparisonOf,
+  type Findings,
+  hasBaselinePassed,
+  isPriced,
+  rankingBasis,
+  scored,
+  scoreOf,
+} from '../../findings.ts'
 
 /** A gap this large is not close, even where the test cannot confirm it. */
 const WIDE_GAP = 0.15
@@ -18,14 +26,12 @@ function withoutWinner(report: Report, [challenger]: Standing[]): Content {
   const [only] = contenders
   if (challenger)
     return text.unranked.headline(modelName(report, challenger.model), scoreOf(challenger), challenger.graded)
-  // The verdict is about real models, but the leaderboard below it ranks baselines too.
-  const baselines = report.leaderboard.filter(({ scripted, rank }) => scripted && rank !== null)
-  const hasBaselinePassed = baselines.some(({ mean }) => mean)
-  if (contenders.some(({ ownMean }) => ownMean)) return words.noSharedPass(hasBaselinePassed)
+  if (contenders.some(({ ownMean }) => ownMean)) return words.noSharedPass(hasBaselinePassed(report))
   if (only && contenders.length === 1) return words.onlyModelFailed(modelName(report, only.model))
-  if (only) return words.noPass(hasBaselinePassed)
+  if (only) return words.noPass(hasBaselinePassed(report))
   if (focus.every(({ scripted }) => scripted)) return words.onlyBaselines
-  return snapshot.status === 'running' ? words.tooEarly : words.noneRanked(baselines.length > 0)
+  if (snapshot.status === 'running') return words.tooEarly
+  return words.noneRanked(report.leaderboard.some(({ rank }) => rank !== null))
 }
 
 /** The verdict in a sentence or two. A link's preview shows it too. */

@@ -10,7 +10,8 @@ export const cost = {
   title: 'Cost against score',
   noCosts: 'No model’s cost is known, so there is nothing to set against the scores.',
   givePrices: html`Give the models a <code>price</code>, and the next evaluation will show which is the best value.`,
-  noFrontier: 'No ranked model has both a known cost and a pass, so there is no frontier to draw.',
+  noFrontier: (withoutBaselines: boolean) =>
+    `${withoutBaselines ? 'Baselines aside, no' : 'No'} ranked model has both a known cost and a pass, so there is no frontier to draw.`,
   frontierOfOne: (model: Scored) =>
     html`${describe(model)} is alone on the frontier: among ranked models with a known cost, none scores higher, and none that passes anything is cheaper.`,
   frontierOfFew: (models: Scored[]) =>

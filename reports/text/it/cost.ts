@@ -10,8 +10,8 @@ export const cost: Catalogue['cost'] = {
   title: 'Costo e punteggio',
   noCosts: 'Non si conosce il costo di nessun modello, quindi non c’è nulla da confrontare con i punteggi.',
   givePrices: html`Assegna un <code>price</code> ai modelli e la prossima valutazione mostrerà qual è il più conveniente.`,
-  noFrontier:
-    'Nessun modello in classifica ha sia un costo noto sia un episodio superato, quindi non c’è una frontiera da tracciare.',
+  noFrontier: (withoutBaselines) =>
+    `${withoutBaselines ? 'Baseline a parte, nessun' : 'Nessun'} modello in classifica ha sia un costo noto sia un episodio superato, quindi non c’è una frontiera da tracciare.`,
   frontierOfOne: (model) =>
     html`${describe(model)} è l’unico sulla frontiera: tra i modelli in classifica dal costo noto nessuno ha un punteggio più alto, e nessuno che superi almeno un episodio costa meno.`,
   frontierOfFew: (models) =>
