@@ -85,7 +85,7 @@ export function renderTrial({ abilities, origin }: Viewer, model: TrialModel): C
   const results = [
     section(
       'Verdict',
-      html`<p>${summary.verdict} ${summary.difference}</p><p><strong>Saved:</strong> ${summary.saving}</p>`,
+      html`<p>${summary.verdict} ${summary.difference}</p>${summary.promotion && html`<p>${summary.promotion}</p>`}<p><strong>Saved:</strong> ${summary.saving}</p>`,
     ),
     section('The arms', [
       armTable(model),

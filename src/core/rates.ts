@@ -21,10 +21,6 @@ export function formatPercent(rate: number | null): string {
   return rate === null ? NOTHING : `${Number(formatRate(rate, 1))}%`
 }
 
-export function formatRateRange(low: number, high: number): string {
-  return `${formatRate(low)}–${formatRate(high)}`
-}
-
 /** The size of a difference between two rates, in points. Unlike a rate, a small one does round to 0. */
 export function differenceInPoints(difference: number, digits = 0): number {
   return rounded(Math.abs(difference * 100), digits)

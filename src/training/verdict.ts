@@ -28,7 +28,7 @@ function singleWithin(models: readonly SingleModelPoint[], margin: number): Sing
 function describeGain(measured: HeldOut, units: number, counted: string): string {
   const { gain, gainInterval, presets } = measured
   const where = units < MIN_FIRM_UNITS ? `Provisionally, on only ${counted},` : `On ${counted}`
-  const lead = `${signedPoints(gain)} points (95% interval ${gainInterval.map(signedPoints).join(' to ')})`
+  const lead = `${signedPoints(gain)} points (95% interval ${gainInterval.map((bound) => signedPoints(bound)).join(' to ')})`
   const top = singleWithin(measured.models, 0)
   if (!top || !showsGain(measured)) return `${where} the router shows no gain over a random mix of its models: ${lead}.`
   return (

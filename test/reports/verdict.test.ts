@@ -1,14 +1,17 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { analyse } from '../../reports/analysis.ts'
+import { invalidIds } from '../../reports/commands.ts'
 import { plainText } from '../../reports/components/dom.ts'
 import { renderPage } from '../../reports/pages/report.ts'
 import { costSection } from '../../reports/sections/cost.ts'
 import { preferencesSection } from '../../reports/sections/preferences.ts'
+import { savingSection } from '../../reports/sections/saving.ts'
 import { tasksSection } from '../../reports/sections/tasks.ts'
 import { verdictSection } from '../../reports/sections/verdict.ts'
 import { emptyTotals } from '../../reports/snapshot.ts'
 import { describeEvaluation } from '../../src/cli/evaluation/summary.ts'
+import { modelIdSchema } from '../../src/models/spec.ts'
 import { standings } from '../../src/scoring/leaderboard.ts'
 import { crowdOf, snapshotOf } from '../support/snapshots.ts'
 
@@ -23,7 +26,7 @@ describe('the verdict', () => {
     const text = verdictOf({ dear: { runs: PERFECT, usd: 0.1 }, cheap: { runs: PERFECT, usd: 0.01 } })
     expect(text).toMatch(/^Two models share the top score, 100%\. The cheapest is cheap, at \$0\.060 a run\./)
     expect(text).toContain('Provisional: it rests on only 6 tasks')
-    expect(text).toContain('anywhere from −35 to +35 points')
+    expect(text).toContain('anywhere from −34.6 to +34.6 points')
     expect(text).toContain('The suite is saturated')
   })
 
@@ -87,7 +90,7 @@ describe('the verdict', () => {
 
   test('names who is unstable, and the hardest task with its failure', () => {
     const text = verdictOf({ steady: { runs: 'ppppfp ppppfp' }, shaky: { runs: 'pffffp ppfpfp' } })
-    expect(text).toContain('shaky both passed and failed 2 tasks, and its runs scored 33–67%')
+    expect(text).toContain('shaky both passed and failed 2 tasks, and its runs scored 33.3–66.7%')
     expect(text).toMatch(/The hardest task is T5 .* never passed\..*expected Varanda do Tejo/)
   })
 
@@ -103,6 +106,12 @@ describe('the verdict', () => {
 
   test.each([
     [{ a: { runs: ZERO }, b: { runs: ZERO } }, {}, 'No ranked model passed an episode.'],
+    [
+      { a: { runs: ZERO }, b: { runs: ZERO }, 'baseline/reference': { runs: PERFECT } },
+      {},
+      'Baselines aside, no ranked',
+    ],
+    [{ a: { runs: 'eeeeee eeeeee' }, 'baseline/idle': { runs: ZERO } }, {}, 'Baselines aside, no model has enough'],
     [{ a: { runs: ZERO } }, {}, 'a passed no episode.'],
     [{ a: { runs: 'eeeeee eeeeee' } }, {}, 'No model has enough graded episodes to be ranked.'],
     [{ a: { runs: 'pp---- ------' } }, { status: 'running' }, 'It is too early to name a best model.'],
@@ -113,6 +122,20 @@ describe('the verdict', () => {
 })
 
 describe('the page', () => {
+  test('prints no command for an imported model whose name is no id', () => {
+    const runs = 'p'.repeat(200)
+    const standIns = { 'My Model (v1)': { runs, usd: 0.1 }, small: { runs, usd: 0.01 } }
+    const report = reportOf(standIns, { importedFrom: 'results.csv' })
+    for (const section of [preferencesSection, savingSection]) {
+      const text = plainText(section(report).body)
+      expect(text).toContain('My Model (v1) is not a valid model id. Import them again')
+      expect(text).not.toContain('train auto')
+    }
+    const printable = Array.from({ length: 250 }, (_, index) => String.fromCharCode(32 + index))
+    const names = [...printable.flatMap((sign) => [sign, `a${sign}`]), 'a'.repeat(200), 'a'.repeat(201)]
+    expect(invalidIds(names)).toEqual(names.filter((name) => !modelIdSchema.safeParse(name).success))
+  })
+
   test("gives each task the pass rate that the terminal does, without baselines or one model's extra weight", async () => {
     const snapshot = snapshotOf({
       a: { runs: 'pf pf pp' },

@@ -10,7 +10,8 @@ export const cost = {
   title: 'Cost against score',
   noCosts: 'No model’s cost is known, so there is nothing to set against the scores.',
   givePrices: html`Give the models a <code>price</code>, and the next evaluation will show which is the best value.`,
-  noFrontier: 'No ranked model has both a known cost and a pass, so there is no frontier to draw.',
+  noFrontier: (withoutBaselines: boolean) =>
+    `${withoutBaselines ? 'Baselines aside, no' : 'No'} ranked model has both a known cost and a pass, so there is no frontier to draw.`,
   frontierOfOne: (model: Scored) =>
     html`${describe(model)} is alone on the frontier: among ranked models with a known cost, none scores higher, and none that passes anything is cheaper.`,
   frontierOfFew: (models: Scored[]) =>
@@ -49,5 +50,7 @@ export const weights = {
   rankedOnly: 'Models without a rank are left out.',
   command:
     'This command creates that router and trains it on this evaluation, without calling any model. It keeps to this order, except where held-out tasks show that another model suits a request better. If you already have a model called “auto”, it stops and asks for another name:',
+  invalidIds: (names: Html, count: number) =>
+    html`No command can use these results, because ${names} ${count === 1 ? 'is not a valid model id' : 'are not valid model ids'}. Import them again with ids of letters, digits and <code>_ . : @ + / -</code>, starting with a letter or digit.`,
   registerFirst: 'First register the models under the names that it uses.',
 }

@@ -1,3 +1,4 @@
+import { differenceInPoints } from '../../../src/core/rates.ts'
 import type { Interval } from '../../../src/scoring/statistics.ts'
 import { html } from '../../components/html.ts'
 import type { Catalogue } from '../en/index.ts'
@@ -29,32 +30,48 @@ export function describeBasis({ unit, shared, planned }: Basis): string {
 }
 
 function atCost(model: Scored): string {
-  if (model.usd === null) return 'a un costo ignoto'
+  if (model.usd === null) return 'a un costo non noto'
   return model.usd === 0 ? 'a costo zero' : `a ${usd(model.usd)} per esecuzione`
 }
 
+function costs(model: Scored): string {
+  if (model.usd === null) return 'ha un costo non noto'
+  return model.usd === 0 ? 'non costa nulla' : `costa ${usd(model.usd)} per esecuzione`
+}
+
+/** "Soli" agrees with its number, and cannot stand before "meno di". */
+function onlyPoints(gap: number): string {
+  const size = differenceInPoints(gap, 1)
+  if (size === 1) return 'un solo punto'
+  return size === 0 ? points(gap) : `soli ${points(gap)}`
+}
+
 const wholePercent = (share: number): string => withArticle('il', `${rate(share)}%`)
-const betweenRates = ([low, high]: Interval): string => `tra ${wholePercent(low)} e ${wholePercent(high)}`
+const betweenRates = ([low, high]: Interval): string => `tra ${thePercent(low)} e ${thePercent(high)}`
 const betweenPoints = ([low, high]: Interval): string =>
-  `tra ${signedPoints(low)}\u00a0e\u00a0${signedPoints(high)} punti`
+  `tra ${signedPoints(low, 1)}\u00a0e\u00a0${signedPoints(high, 1)} punti`
 const gradedEpisodes = (graded: number): string => count(graded, 'episodio valutato', 'episodi valutati')
 const only = (number: number): string => (number === 1 ? 'un solo compito' : `soli ${tasks(number)}`)
 const inTasks = (number: number): string => (number === 0 ? 'in nessuno' : `in ${integer(number)}`)
+const noModel = (withoutBaselines: boolean): string =>
+  withoutBaselines ? 'Baseline a parte, nessun modello' : 'Nessun modello'
 
 export const verdict: Catalogue['verdict'] = {
   title: 'Verdetto',
-  noSharedPass: 'Nessun modello in classifica ha superato uno dei compiti in comune.',
+  noSharedPass: (withoutBaselines) =>
+    `${noModel(withoutBaselines)} in classifica ha superato uno dei compiti in comune.`,
   onlyModelFailed: (model) => html`${model} non ha superato nessun episodio.`,
-  noPass: 'Nessun modello in classifica ha superato un episodio.',
+  noPass: (withoutBaselines) => `${noModel(withoutBaselines)} in classifica ha superato un episodio.`,
   onlyBaselines: 'Sono state eseguite solo le baseline, quindi non c’è ancora un modello da scegliere.',
   tooEarly: 'È troppo presto per indicare il modello migliore.',
-  noneRanked: 'Nessun modello ha abbastanza episodi valutati per entrare in classifica.',
+  noneRanked: (withoutBaselines) =>
+    `${noModel(withoutBaselines)} ha abbastanza episodi valutati per entrare in classifica.`,
   onlyModel: (best) => html`${best.name} ha ottenuto ${thePercent(best.score)}, ${atCost(best)}.`,
   highest: (best) => html`${best.name} ha il punteggio più alto, ${percent(best.score)}.`,
   highestAtCost: (best) => html`${best.name} ha il punteggio più alto: ${percent(best.score)}, ${atCost(best)}.`,
   sharedTop: (models, score) => `${spellNumber(models)} modelli sono primi a pari merito, con ${thePercent(score)}.`,
   sharedTopByName: (models, score) => html`${models} sono primi a pari merito, con ${thePercent(score)}.`,
-  comesWithin: (cheaper, gap) => html`${cheaper.name} è staccato di ${points(gap)}, ${atCost(cheaper)}.`,
+  comesWithin: (cheaper, gap) => html`${cheaper.name} è a ${onlyPoints(gap)} e ${costs(cheaper)}.`,
   cheapest: (model) => html`Il più economico è ${model.name}, ${atCost(model)}.`,
   cheapestKnown: (model) => html`Tra quelli dal costo noto, il più economico è ${model.name}, ${atCost(model)}.`,
 

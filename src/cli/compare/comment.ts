@@ -3,7 +3,7 @@
 import { escapeControls } from '../../core/control-characters.ts'
 import { inlineCode } from '../../core/markdown.ts'
 import { formatUsd } from '../../core/money.ts'
-import { differenceInPoints, formatRate, NOTHING } from '../../core/rates.ts'
+import { differenceInPoints, formatPercent, formatRate, NOTHING } from '../../core/rates.ts'
 import type { EvaluationComparison, ModelComparison, Note } from '../../evaluations/compare/schema.ts'
 import { MIN_DECISIVE } from '../../scoring/paired.ts'
 import { clip } from '../output.ts'
@@ -26,13 +26,13 @@ function listOf(items: string[], describe: (item: string) => string = nameOf): s
   return items.length > MAX_NAMES ? `${shown} and ${items.length - MAX_NAMES} more` : shown
 }
 
-function signedPoints(difference: number, digits = 0): string {
-  const points = differenceInPoints(difference, digits)
+function signedPoints(difference: number): string {
+  const points = differenceInPoints(difference, 1)
   const sign = difference < 0 ? '−' : '+'
-  return `${points === 0 ? '' : sign}${points.toFixed(digits)}`
+  return `${points === 0 ? '' : sign}${points.toFixed(1)}`
 }
 
-const percent = (rate: number | null, digits = 0): string => (rate === null ? NOTHING : `${formatRate(rate, digits)}%`)
+const percent = (rate: number | null): string => (rate === null ? NOTHING : `${formatRate(rate, 1)}%`)
 
 function modelLabel({ model, baseModel }: ModelComparison): string {
   return model === baseModel ? nameOf(model) : `${nameOf(baseModel)} → ${nameOf(model)}`
@@ -46,18 +46,23 @@ function costCell({ tasks, baseCostUsd, headCostUsd, costRatio }: ModelCompariso
   return `${formatUsd(baseCostUsd)} → ${formatUsd(headCostUsd)}${ratio}`.replaceAll('$', '\\$')
 }
 
+function verdictCell({ tasks, verdict }: ModelComparison): string {
+  if (tasks === 0) return 'no shared task'
+  return verdict === 'undecided' ? verdict : `**${verdict}**`
+}
+
 function tableRow(row: ModelComparison): string[] {
-  const { tasks, baseScore, headScore, difference, interval, verdict } = row
+  const { tasks, baseScore, headScore, difference, interval } = row
   return [
     // A bar ends a cell even inside a code span.
     modelLabel(row).replaceAll('|', '\\|'),
     String(tasks),
-    percent(baseScore, 1),
-    percent(headScore, 1),
-    difference === null ? NOTHING : signedPoints(difference, 1),
+    percent(baseScore),
+    percent(headScore),
+    difference === null ? NOTHING : signedPoints(difference),
     interval ? `${signedPoints(interval[0])} to ${signedPoints(interval[1])}` : NOTHING,
     costCell(row),
-    verdict === 'undecided' ? verdict : `**${verdict}**`,
+    verdictCell(row),
   ]
 }
 
@@ -74,7 +79,7 @@ function taskLists(row: ModelComparison, isOnlyModel: boolean): string {
   function withRates(task: string): string {
     const { baseRate = 0, headRate = 0 } = changes.get(task) ?? {}
     const isTotal = Math.abs(headRate - baseRate) === 1
-    return isTotal ? nameOf(task) : `${nameOf(task)} (${percent(baseRate)} → ${percent(headRate)})`
+    return isTotal ? nameOf(task) : `${nameOf(task)} (${formatPercent(baseRate)} → ${formatPercent(headRate)})`
   }
   const lines = [
     row.broke.length > 0 && `- **Broke (${row.broke.length}):** ${listOf(row.broke, withRates)}`,
@@ -93,6 +98,7 @@ function noteList(title: string, notes: Note[]): string {
 
 function headline({ data, problems }: EvaluationComparison): string {
   if (data.some(({ verdict }) => verdict === 'worse')) return 'Worse than the base, beyond noise'
+  if (data.length > 0 && data.every(({ tasks }) => tasks === 0)) return 'Incomplete: the two share no graded task'
   if (problems.length > 0) return 'Incomplete: this cannot show whether the score dropped'
   if (data.some(({ verdict }) => verdict === 'better')) return 'Better than the base, beyond noise'
   return 'Undecided: any change in score is within noise'
