@@ -145,6 +145,13 @@ test('unnamed conversations are costed whole, so a cheap model that takes many t
   expect(models.map(({ costUsd }) => costUsd)).toEqual([0.002, 0.0024])
 })
 
+test('the control of a named episode gets its conversation as it would without a trial', async () => {
+  await start('plain', { share: 0 })
+  const messages = [user('Hi'), { ...say('Hello.'), reasoning_content: 'A greeting.' }, user('Go on.')]
+  await ask('plain', 'job', { messages })
+  expect(stage.standIn.exchanges.at(-1).body.messages).toEqual(messages)
+})
+
 test('a request whose constraints rule the candidate out joins neither arm', async () => {
   await stage.scripted('home', reply, { local: true })
   await start('private', { control: 'home' })

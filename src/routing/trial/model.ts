@@ -34,9 +34,21 @@ interface Turn {
   context: CallContext
 }
 
-async function askAlone({ spec, request, context }: Turn, model: string, reason: string): Promise<Reply> {
+async function askAlone(
+  { spec, request, context }: Turn,
+  model: string,
+  reason: string,
+  ask = takeTurn,
+): Promise<Reply> {
   context.explain({ path: context.path, by: spec.id, chose: model, reason })
-  return takeTurn(await context.host.resolve(model), request, { ...context, path: `${context.path}/choice/1` })
+  return ask(await context.host.resolve(model), request, { ...context, path: `${context.path}/choice/1` })
+}
+
+/** No other model has a turn in a named episode of the control's, so it is served exactly as it would be without a trial. */
+function askControl(turn: Turn, { opening }: Assignment): Promise<Reply> {
+  const { control } = turn.spec
+  const ask: typeof takeTurn = opening ? takeTurn : (model, request, context) => model.complete(request, context)
+  return askAlone(turn, control, `This episode goes to the control, ${control}.`, ask)
 }
 
 /** `onError` hears of the candidate's own faults: not of a limit that Rostrum held it to, or a request that both refuse. */
@@ -68,10 +80,9 @@ async function askAsBefore(turn: Turn, held: HeldArm): Promise<Reply> {
 
 async function askArm(turn: Turn, assignment: Assignment, live: LiveEpisode): Promise<Reply> {
   const { trial, arm } = assignment
-  const { control } = turn.spec
   const assigned = { ...turn, context: withAssignment(turn.context, assignment) }
   try {
-    if (arm === 'control') return await askAlone(assigned, control, `This episode goes to the control, ${control}.`)
+    if (arm === 'control') return await askControl(assigned, assignment)
     return await askCandidate(assigned, () => live.noteCandidateError(trial))
   } catch (error) {
     if (!(error instanceof OtherArmError) || error.trial !== trial) throw error
