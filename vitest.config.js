@@ -13,6 +13,7 @@ export default defineConfig({
     maxWorkers: 4,
     // A file's state is in its own servers, so a worker need not load every module again for each.
     isolate: false,
+    setupFiles: 'test/support/sandbox.ts',
     globalSetup: 'test/support/setup.ts',
   },
 })

@@ -1,5 +1,4 @@
 // What src/suites/suite.ts promises, as one set of cases that every kind of suite must pass.
-import '../support/sandbox.ts'
 import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'

@@ -1,4 +1,3 @@
-import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
 import { describeCheck } from '../../src/cli/suites/check.ts'
 import { checkSuite } from '../../src/suites/check/check-suite.ts'

@@ -1,5 +1,4 @@
 // What is particular to modules, natively and in the sandbox. test/contracts/suite.test.ts has what all suites share.
-import '../support/sandbox.ts'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { playScript } from '../../src/suites/check/play-script.ts'

@@ -1,4 +1,3 @@
-import '../support/sandbox.ts'
 import { expect, test } from 'vitest'
 import { sandboxedSuite } from '../../src/suites/module/sandboxed-suite.ts'
 import { runScript } from '../../src/suites/sandbox/script.ts'

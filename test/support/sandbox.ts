@@ -1,8 +1,10 @@
-// Import this first in a test that runs the sandbox under Node, which cannot import WebAssembly as workerd does.
+// Node cannot import WebAssembly as workerd does. Test files share their modules, so this runs before every one of them.
 import { readFile } from 'node:fs/promises'
 import { vi } from 'vitest'
-import { fuelledQuickJs } from '../../scripts/build-suite-support.js'
 
 vi.mock('../../src/suites/sandbox/wasm.ts', () => ({
-  quickJsWasm: async () => WebAssembly.compile(await readFile(await fuelledQuickJs())),
+  async quickJsWasm() {
+    const { fuelledQuickJs } = await import('../../scripts/build-suite-support.js')
+    return WebAssembly.compile(await readFile(await fuelledQuickJs()))
+  },
 }))
